@@ -1,0 +1,62 @@
+//! The work that is measured. Each function says whether the library accepted the module.
+
+use std::hint::black_box;
+
+use spirv_lens::Module;
+
+pub type Contender = (&'static str, fn(&[u32]) -> bool);
+
+pub const ALL: [Contender; 5] = [
+    ("bare loop", bare_loop),
+    ("spirv-lens", lens),
+    ("spirv-lens, paths", lens_with_paths),
+    ("spirq", spirq),
+    ("rspirv-reflect", rspirv_reflect),
+];
+
+/// Hops from one instruction header to the next, and does nothing else.
+fn bare_loop(words: &[u32]) -> bool {
+    let (mut offset, mut count) = (5, 0_u32);
+    while let Some(&first) = words.get(offset) {
+        if first >> 16 == 0 {
+            return false;
+        }
+        offset += (first >> 16) as usize;
+        count += 1;
+    }
+    black_box(count) > 0
+}
+
+/// Construction, every entry point's bindings with their access, and the drop.
+fn lens(words: &[u32]) -> bool {
+    let Ok(module) = Module::from_words(words) else { return false };
+    for entry in module.entry_points() {
+        for binding in entry.bindings() {
+            black_box((binding.set(), binding.binding(), binding.descriptor_type(), binding.count(), entry.access(binding)));
+        }
+    }
+    true
+}
+
+/// With the analysis that runs on first request: members, sampler pairs and the like.
+fn lens_with_paths(words: &[u32]) -> bool {
+    let Ok(module) = Module::from_words(words) else { return false };
+    for entry in module.entry_points() {
+        for binding in entry.bindings() {
+            black_box((entry.access(binding), entry.usage(binding).members()));
+        }
+        black_box(entry.sampler_pairs());
+    }
+    true
+}
+
+fn spirq(words: &[u32]) -> bool {
+    black_box(spirq::ReflectConfig::new().spv(words).reflect()).is_ok()
+}
+
+fn rspirv_reflect(words: &[u32]) -> bool {
+    // SAFETY: any initialized memory can be read as bytes.
+    let bytes = unsafe { std::slice::from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(words)) };
+    rspirv_reflect::Reflection::new_from_spirv(bytes)
+        .is_ok_and(|module| black_box(module.get_descriptor_sets()).is_ok() && black_box(module.get_push_constant_range()).is_ok())
+}

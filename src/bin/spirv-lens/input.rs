@@ -1,0 +1,114 @@
+//! From arguments to modules and entry points.
+
+use std::error::Error;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use spirv_lens::reflect::SpecKey;
+use spirv_lens::{EntryPoint, Module, Specialization};
+
+/// Reads a file, or standard input for `-`. It stops just past the library's limit, so that an
+/// endless input gets that limit's error.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    const MOST: u64 = (256 << 20) + 4;
+    let mut bytes = Vec::new();
+    if path == Path::new("-") {
+        io::stdin().lock().take(MOST).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        bytes.try_reserve_exact(file.metadata()?.len().min(MOST) as usize)?;
+        file.take(MOST).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// One `--spec NAME_OR_ID=VALUE`.
+#[derive(Clone)]
+pub struct Assignment {
+    key: SpecKey,
+    value: String,
+}
+
+impl FromStr for Assignment {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts =
+            text.split_once('=').filter(|(key, value)| !key.is_empty() && !value.is_empty());
+        let (key, value) = parts.ok_or("write it as NAME_OR_ID=VALUE, such as LIGHTS=8")?;
+        Ok(Self {
+            key: key.parse().map_or_else(|_| key.into(), SpecKey::Id),
+            value: value.to_owned(),
+        })
+    }
+}
+
+impl Assignment {
+    pub fn applies_to(&self, module: &Module<'_>) -> bool {
+        !module
+            .spec_constant(self.key.clone())
+            .is_err_and(|error| error.kind() == spirv_lens::ErrorKind::NotFound)
+    }
+}
+
+pub fn specialize<'a, 'm>(
+    module: Module<'m>,
+    assignments: impl Iterator<Item = &'a Assignment>,
+) -> spirv_lens::Result<Module<'m>> {
+    let mut values = Specialization::new();
+    for assignment in
+        assignments.filter(|it| matches!(it.key, SpecKey::Name(_)) || it.applies_to(&module))
+    {
+        let constant = module.spec_constant(assignment.key.clone())?;
+        values = values.set(constant.spec_id(), constant.parse(&assignment.value)?);
+    }
+    if values == Specialization::new() { Ok(module) } else { module.specialize(&values) }
+}
+
+/// One `FILE[:ENTRY]`.
+pub struct Stages {
+    file: PathBuf,
+    entry_point: Option<String>,
+}
+
+impl Stages {
+    /// A colon may be part of the file's name or the entry point's, so the file that exists decides.
+    pub fn parse(argument: &Path) -> Self {
+        let text = argument.to_str().filter(|_| !argument.exists()).unwrap_or_default();
+        let splits = || text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
+        match splits().find(|(file, _)| *file == "-" || Path::new(file).is_file()) {
+            Some((file, entry_point)) => {
+                Self { file: file.into(), entry_point: Some(entry_point.to_owned()) }
+            }
+            None => Self { file: argument.to_owned(), entry_point: None },
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.file.to_string_lossy().into_owned()
+    }
+
+    /// Standard input can be read only once, so its bytes are kept in `standard_input`.
+    pub fn load(
+        &self,
+        standard_input: &mut Option<Vec<u8>>,
+    ) -> Result<Module<'static>, Box<dyn Error>> {
+        let is_standard_input = self.file == Path::new("-");
+        let bytes =
+            standard_input.take_if(|_| is_standard_input).map_or_else(|| read(&self.file), Ok)?;
+        let module = Module::from_bytes(&bytes).map(Module::into_owned);
+        if is_standard_input {
+            *standard_input = Some(bytes);
+        }
+        Ok(module?)
+    }
+
+    /// All entry points, or all that have the name.
+    pub fn select<'m>(&self, module: &'m Module<'_>) -> spirv_lens::Result<Vec<EntryPoint<'m>>> {
+        let Some(name) = &self.entry_point else { return Ok(module.entry_points().collect()) };
+        let named: Vec<_> = module.entry_points().filter(|entry| entry.name() == name).collect();
+        if named.is_empty() { module.entry_point(name).map(|entry| vec![entry]) } else { Ok(named) }
+    }
+}

@@ -1,0 +1,166 @@
+//! The `spirv-lens` tool.
+
+#![forbid(unsafe_code)]
+
+mod input;
+mod json;
+mod json_writer;
+mod table;
+mod text;
+mod type_walk;
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser};
+use spirv_lens::{EntryPoint, Module, PipelineLayout};
+
+use input::{Assignment, Stages};
+use table::escaped;
+
+/// Reflects SPIR-V shaders, and merges them into Vulkan pipeline layouts.
+#[derive(Parser)]
+#[command(name = "spirv-lens", version)]
+enum Command {
+    /// Print the entry points, bindings, blocks and constants of each file
+    Reflect {
+        #[command(flatten)]
+        options: Options,
+        /// SPIR-V files, or - for standard input
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Merge entry points into one pipeline layout
+    Layout {
+        #[command(flatten)]
+        options: Options,
+        /// The capacity of runtime arrays of descriptors
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        runtime_array_count: Option<u32>,
+        /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
+        #[arg(required = true, value_name = "FILE[:ENTRY]")]
+        files: Vec<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+struct Options {
+    /// Print one line of JSON for each result
+    #[arg(long)]
+    json: bool,
+    /// Give a specialization constant a value; may be repeated
+    #[arg(long, value_name = "NAME_OR_ID=VALUE")]
+    spec: Vec<Assignment>,
+}
+
+struct Run<W> {
+    out: W,
+    options: Options,
+    has_failed: bool,
+}
+
+fn main() -> ExitCode {
+    let out = BufWriter::new(io::stdout().lock());
+    let (written, has_failed) = match Command::parse() {
+        Command::Reflect { options, files } => {
+            let mut run = Run { out, options, has_failed: false };
+            (run.reflect(&files), run.has_failed)
+        }
+        Command::Layout { options, runtime_array_count, files } => {
+            let mut run = Run { out, options, has_failed: false };
+            (run.layout(&files, runtime_array_count), run.has_failed)
+        }
+    };
+    match written {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            complain("standard output", error);
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::from(u8::from(has_failed)),
+    }
+}
+
+fn complain(subject: &str, error: impl std::fmt::Display) {
+    // With standard error closed too, the exit code is all that is left to say.
+    let _ = writeln!(io::stderr(), "spirv-lens: {}: {error}", escaped(subject));
+}
+
+impl<W: Write> Run<W> {
+    /// The value, or `None` after the error is reported.
+    fn report<T>(&mut self, subject: &str, result: Result<T, impl std::fmt::Display>) -> Option<T> {
+        self.has_failed |= result.is_err();
+        result.map_err(|error| complain(subject, error)).ok()
+    }
+
+    fn reflect(&mut self, files: &[PathBuf]) -> io::Result<()> {
+        for (position, file) in files.iter().enumerate() {
+            let name = file.to_string_lossy();
+            let Some(bytes) = self.report(&name, input::read(file)) else { continue };
+            let module = Module::from_bytes(&bytes)
+                .and_then(|module| input::specialize(module, self.options.spec.iter()));
+            let Some(module) = self.report(&name, module) else { continue };
+            if self.options.json {
+                json::module(&mut self.out, &name, &module)?;
+            } else {
+                self.out.write_all(if position == 0 { b"" } else { b"\n" })?;
+                text::module(&mut self.out, &name, &module)?;
+            }
+            self.out.flush()?;
+        }
+        Ok(())
+    }
+
+    fn layout(
+        &mut self,
+        arguments: &[PathBuf],
+        runtime_array_count: Option<u32>,
+    ) -> io::Result<()> {
+        let mut loaded: Vec<(Stages, Module<'static>)> = Vec::new();
+        let mut standard_input = None;
+        for stages in arguments.iter().map(|argument| Stages::parse(argument)) {
+            let module = stages.load(&mut standard_input);
+            loaded.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
+        }
+        // A name needs to be known to one of the stages only.
+        let spec = std::mem::take(&mut self.options.spec);
+        let is_unknown_to_all: Vec<bool> =
+            spec.iter().map(|it| !loaded.iter().any(|(_, module)| it.applies_to(module))).collect();
+        let mut specialized = Vec::new();
+        for (stages, module) in loaded {
+            let own: Vec<_> = spec
+                .iter()
+                .zip(&is_unknown_to_all)
+                .filter(|&(it, &is_unknown)| is_unknown || it.applies_to(&module))
+                .collect();
+            let module = input::specialize(module, own.into_iter().map(|(it, _)| it));
+            specialized.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
+        }
+        let mut entry_points: Vec<EntryPoint<'_>> = Vec::new();
+        for (stages, module) in &specialized {
+            entry_points
+                .extend(self.report(&stages.name(), stages.select(module)).into_iter().flatten());
+        }
+        // The layout of only some stages would be a wrong answer.
+        if self.has_failed {
+            return Ok(());
+        }
+        let mut builder = PipelineLayout::builder(entry_points.iter().copied());
+        if let Some(count) = runtime_array_count {
+            builder = builder.runtime_array_count(count);
+        }
+        let layout = builder.build().map_err(|error| match error.kind() {
+            spirv_lens::ErrorKind::MissingCount => {
+                format!("{error} (here: --runtime-array-count N)")
+            }
+            _ => error.to_string(),
+        });
+        let files: Vec<String> = specialized.iter().map(|(stages, _)| stages.name()).collect();
+        match self.report(&files.join(", "), layout) {
+            Some(layout) if self.options.json => json::layout(&mut self.out, &layout)?,
+            Some(layout) => text::layout(&mut self.out, &layout, &entry_points)?,
+            None => {}
+        }
+        self.out.flush()
+    }
+}

@@ -1,0 +1,132 @@
+//! One instruction, as a view of its words.
+
+use std::ffi::CStr;
+
+use super::id::{Id, TypeId};
+use super::operands::{Operand, Operands};
+use crate::error::{Error, ErrorKind, excerpt};
+use crate::grammar::Opcode;
+
+/// One instruction of a module. It prints as a line of `spirv-dis --raw-id`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Instruction<'a> {
+    /// Never empty.
+    pub(super) words: &'a [u32],
+    pub(super) offset: u32,
+    pub(super) context: Context,
+}
+
+/// What only the rest of the module can say about an instruction's literals.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Context {
+    None,
+    Integer { wide: bool, signed: bool },
+    Float { half: bool },
+    GlslStd450,
+}
+
+impl<'a> Instruction<'a> {
+    /// Its opcode.
+    #[inline]
+    pub fn opcode(self) -> Opcode {
+        Opcode::from_raw(self.word(0) as u16)
+    }
+
+    /// All its words, starting with the one that holds the word count and opcode.
+    #[inline]
+    pub fn words(self) -> &'a [u32] {
+        self.words
+    }
+
+    /// Where it starts, in words from the start of the module.
+    pub fn word_offset(self) -> usize {
+        self.offset as usize
+    }
+
+    /// The id that it defines.
+    #[inline]
+    pub fn result_id(self) -> Option<Id> {
+        match self.opcode().shape().result_at {
+            0 => None,
+            at => self.words.get(usize::from(at)).copied().map(Id),
+        }
+    }
+
+    /// The type of the id that it defines.
+    #[inline]
+    pub fn result_type(self) -> Option<TypeId> {
+        self.words.get(1).filter(|_| self.opcode().has_result_type()).copied().map(TypeId)
+    }
+
+    /// Its operands by the grammar, which together cover every word after the first.
+    pub fn operands(self) -> Operands<'a> {
+        Operands::new(self)
+    }
+
+    #[inline]
+    pub(crate) fn offset(self) -> u32 {
+        self.offset
+    }
+
+    #[inline]
+    pub(crate) fn end(self) -> usize {
+        self.offset as usize + self.words.len()
+    }
+
+    /// A word by position; 0, which is never an id, past the end.
+    #[inline]
+    pub(crate) fn word(self, at: usize) -> u32 {
+        self.words.get(at).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn words_from(self, at: usize) -> &'a [u32] {
+        self.words.get(at..).unwrap_or_default()
+    }
+
+    pub(crate) fn with_context(self, context: Context) -> Self {
+        Self { context, ..self }
+    }
+
+    /// Visits every id after the result, and every word that the grammar cannot explain.
+    #[inline]
+    pub(crate) fn try_for_each_input<E>(
+        self,
+        mut visit: impl FnMut(Id) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let shape = self.opcode().shape();
+        if self.words.len() <= usize::from(shape.ids_end) {
+            let ids = self.words_from(usize::from(shape.result_at) + 1);
+            return ids.iter().try_for_each(|&word| visit(Id(word)));
+        }
+        self.operands().try_for_each(|operand| match operand {
+            Operand::Id(id) => visit(id),
+            Operand::Unknown(words) => words.iter().try_for_each(|&word| visit(Id(word))),
+            _ => Ok(()),
+        })
+    }
+
+    pub(crate) fn for_each_input(self, mut visit: impl FnMut(Id)) {
+        let Ok(()) = self.try_for_each_input(|id| {
+            visit(id);
+            Ok::<(), std::convert::Infallible>(())
+        });
+    }
+
+    /// An error that shows this instruction and has its offset.
+    #[cold]
+    pub(crate) fn error(self, kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
+        Error::new(kind, format!("{cause}, in `{}`", excerpt(&self.to_string()))).at(self.offset)
+    }
+}
+
+/// Splits a literal string from the words that follow it; `None` without a terminator.
+pub(crate) fn read_string(words: &[u32]) -> Option<(&CStr, &[u32])> {
+    let string = CStr::from_bytes_until_nul(bytemuck::cast_slice(words)).ok()?;
+    Some((string, words.get(string.count_bytes() / 4 + 1..)?))
+}
+
+/// A name, unless it is empty or not UTF-8.
+pub(crate) fn text(string: &CStr) -> Option<&str> {
+    string.to_str().ok().filter(|text| !text.is_empty())
+}

@@ -1,0 +1,18 @@
+//! From bytes to a stream of instructions and their operands.
+
+mod display;
+mod foreign;
+mod half;
+mod id;
+mod instruction;
+mod operands;
+mod stream;
+mod words;
+
+pub(crate) use half::{f16_from_f64, f16_to_f64};
+pub use id::{Id, TypeId, ValueId};
+pub use instruction::Instruction;
+pub(crate) use instruction::{Context, read_string, text};
+pub use operands::{Operand, Operands};
+pub(crate) use stream::{instruction_at, instructions, read_instruction, truncated};
+pub(crate) use words::{HEADER_WORDS, from_bytes, normalize};

@@ -1,0 +1,159 @@
+//! The operands of any instruction, told apart by the grammar.
+
+use std::ffi::CStr;
+
+use super::id::{Id, TypeId};
+use super::instruction::{Context, Instruction, read_string};
+use crate::grammar::{Category, Opcode, OperandKind, OperandSpec, Quantifier};
+
+/// One operand of an [`Instruction`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Operand<'a> {
+    /// The type of the result.
+    ResultType(TypeId),
+    /// The id that the instruction defines.
+    Result(Id),
+    /// A reference to an id. All arguments of an extended instruction count as ids.
+    Id(Id),
+    /// A literal 32-bit integer.
+    Integer(u32),
+    /// The bits of a literal 32-bit float.
+    Float(u32),
+    /// A literal as wide as its type, low word first: a constant's value, or a switch case.
+    Number(&'a [u32]),
+    /// A literal string.
+    String(&'a CStr),
+    /// The operation of an `OpSpecConstantOp`. Its operands follow.
+    Opcode(Opcode),
+    /// A value of an enumeration. Its parameters follow.
+    Enumerant(OperandKind, u32),
+    /// A set of bits. Their parameters follow, from the lowest bit up.
+    Mask(OperandKind, u32),
+    /// The remaining words, where the grammar lacks the opcode or an enumerant.
+    Unknown(&'a [u32]),
+}
+
+impl Operand<'_> {
+    /// The number of words that it takes.
+    pub fn word_count(self) -> usize {
+        match self {
+            Self::Number(words) | Self::Unknown(words) => words.len(),
+            Self::String(string) => string.count_bytes() / 4 + 1,
+            _ => 1,
+        }
+    }
+}
+
+/// The iterator of [`Instruction::operands`].
+#[derive(Clone, Debug)]
+pub struct Operands<'a> {
+    instruction: Instruction<'a>,
+    rest: &'a [u32],
+    expected: &'static [OperandSpec],
+    /// The parameters of the last enumerant, which come before `expected`.
+    parameters: &'static [OperandSpec],
+    /// The bits of the last mask whose parameters are still to come.
+    mask: Option<(OperandKind, u32)>,
+    second_of_pair: Option<OperandKind>,
+    /// An unknown enumerant may have parameters, so nothing after it can be placed.
+    lost: bool,
+}
+
+/// Takes the next kind from a list. A repeated operand stays, to take all remaining words.
+fn next_in(specs: &mut &'static [OperandSpec]) -> Option<OperandKind> {
+    let (spec, rest) = specs.split_first()?;
+    if spec.quantifier() != Quantifier::Any {
+        *specs = rest;
+    }
+    Some(spec.kind())
+}
+
+impl<'a> Operands<'a> {
+    pub(super) fn new(instruction: Instruction<'a>) -> Self {
+        Self {
+            instruction,
+            rest: instruction.words_from(1),
+            expected: instruction.opcode().operands(),
+            parameters: &[],
+            mask: None,
+            second_of_pair: None,
+            lost: false,
+        }
+    }
+
+    fn next_kind(&mut self) -> Option<OperandKind> {
+        while let (Some((kind, bits @ 1..)), []) = (self.mask, self.parameters) {
+            self.parameters = kind.enumerant_parameters(1 << bits.trailing_zeros())?;
+            self.mask = Some((kind, bits & (bits - 1)));
+        }
+        if self.lost {
+            return None;
+        }
+        let takes_more_strings = matches!(
+            self.instruction.opcode(),
+            Opcode::DecorateString | Opcode::MemberDecorateString
+        );
+        (self.second_of_pair.take())
+            .or_else(|| next_in(&mut self.parameters))
+            .or_else(|| next_in(&mut self.expected))
+            .or(takes_more_strings.then_some(OperandKind::LiteralString))
+    }
+
+    fn read(&mut self, kind: OperandKind, word: u32) -> Option<Operand<'a>> {
+        use OperandKind as Kind;
+        Some(match kind {
+            Kind::IdResultType => Operand::ResultType(TypeId(word)),
+            Kind::IdResult => Operand::Result(Id(word)),
+            Kind::LiteralFloat => Operand::Float(word),
+            Kind::LiteralString => Operand::String(read_string(self.rest)?.0),
+            Kind::LiteralContextDependentNumber => Operand::Number(self.rest),
+            Kind::LiteralSpecConstantOpInteger => {
+                let opcode = Opcode::from_raw(word.try_into().ok()?);
+                self.expected = opcode.operands().get(2..).unwrap_or_default();
+                Operand::Opcode(opcode)
+            }
+            Kind::PairLiteralIntegerIdRef => {
+                let wide = matches!(self.instruction.context, Context::Integer { wide: true, .. });
+                self.second_of_pair = Some(Kind::IdRef);
+                Operand::Number(self.rest.get(..1 + usize::from(wide))?)
+            }
+            Kind::PairIdRefLiteralInteger | Kind::PairIdRefIdRef => {
+                let ids = kind == Kind::PairIdRefIdRef;
+                self.second_of_pair = Some(if ids { Kind::IdRef } else { Kind::LiteralInteger });
+                Operand::Id(Id(word))
+            }
+            _ => match kind.category() {
+                Category::Id => Operand::Id(Id(word)),
+                Category::Literal => Operand::Integer(word),
+                Category::BitEnum => {
+                    self.mask = Some((kind, word));
+                    Operand::Mask(kind, word)
+                }
+                Category::ValueEnum => {
+                    match kind.enumerant_parameters(word) {
+                        Some([]) => {}
+                        Some(parameters) => self.parameters = parameters,
+                        None => self.lost = matches!(kind, Kind::Decoration | Kind::ExecutionMode),
+                    }
+                    Operand::Enumerant(kind, word)
+                }
+                Category::Composite => return None,
+            },
+        })
+    }
+}
+
+impl<'a> Iterator for Operands<'a> {
+    type Item = Operand<'a>;
+
+    fn next(&mut self) -> Option<Operand<'a>> {
+        let word = *self.rest.first()?;
+        let known = self.next_kind().and_then(|kind| self.read(kind, word));
+        let operand = known.unwrap_or(Operand::Unknown(self.rest));
+        self.rest = self.rest.get(operand.word_count()..).unwrap_or_default();
+        Some(operand)
+    }
+}
+
+impl std::iter::FusedIterator for Operands<'_> {}

@@ -1,0 +1,99 @@
+//! Where each binding goes.
+
+use std::collections::BTreeMap;
+
+use spirv::Decoration;
+
+use super::rewrite::{Rewrite, Target, agree};
+use crate::error::{Error, ErrorKind, Result};
+use crate::module::Module;
+use crate::reflect::BindingKey;
+use crate::reflect::binding::Binding;
+
+/// A set and a binding.
+type Number = (u32, u32);
+
+#[derive(Clone, Debug)]
+pub(super) enum BindingEdit {
+    Binding(BindingKey, Number),
+    Set { from: u32, to: u32 },
+}
+
+fn number_of(binding: Binding<'_>) -> Number {
+    (binding.set(), binding.binding())
+}
+
+pub(super) fn plan(
+    module: &Module<'_>,
+    edits: &[BindingEdit],
+    rewrite: &mut Rewrite<'_>,
+) -> Result<()> {
+    let declared: BTreeMap<Number, Binding<'_>> =
+        module.bindings().map(|it| (number_of(it), it)).collect();
+    let (mut moves, mut set_moves) = (BTreeMap::new(), BTreeMap::new());
+    for edit in edits {
+        match *edit {
+            BindingEdit::Binding(ref key, to) => {
+                let from = match *key {
+                    BindingKey::Number(set, binding) if declared.contains_key(&(set, binding)) => {
+                        (set, binding)
+                    }
+                    _ => only_number(key, &key.select(module.bindings())?)?,
+                };
+                agree(&mut moves, from, to, || key.to_string())?;
+            }
+            BindingEdit::Set { from, .. }
+                if declared.range((from, 0)..=(from, u32::MAX)).next().is_none() =>
+            {
+                return Err(Error::new(
+                    ErrorKind::NotFound,
+                    format!("set {from} has no bindings to move"),
+                ));
+            }
+            BindingEdit::Set { from, to } => {
+                agree(&mut set_moves, from, to, || format!("set {from}"))?
+            }
+        }
+    }
+
+    let mut taken = BTreeMap::new();
+    for binding in module.bindings() {
+        let from = number_of(binding);
+        let to = moves
+            .get(&from)
+            .copied()
+            .unwrap_or((set_moves.get(&from.0).copied().unwrap_or(from.0), from.1));
+        let first: Binding<'_> = *taken.entry(to).or_insert(binding);
+        if number_of(first) != from {
+            let (one, other) = (first.variable.describe(), binding.variable.describe());
+            let message = format!(
+                "{one} and {other} would both be at {}: move the other one too",
+                BindingKey::from(to)
+            );
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        let target = Target { id: binding.id().into(), member: None };
+        for (decoration, old, new) in
+            [(Decoration::DescriptorSet, from.0, to.0), (Decoration::Binding, from.1, to.1)]
+        {
+            if old != new {
+                rewrite.decorate(target, decoration, Some(new));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn only_number(key: &BindingKey, meant: &[Binding<'_>]) -> Result<Number> {
+    match meant {
+        [first, others @ ..]
+            if others.iter().all(|&other| number_of(other) == number_of(*first)) =>
+        {
+            Ok(number_of(*first))
+        }
+        _ => Err(Error::new(
+            ErrorKind::Ambiguous,
+            format!("{key} names several bindings: give its set and number"),
+        )),
+    }
+}

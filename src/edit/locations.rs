@@ -1,0 +1,176 @@
+//! Where each input and output goes.
+
+use std::collections::BTreeMap;
+
+use spirv::Decoration;
+
+use super::rewrite::{Rewrite, Target, agree};
+use crate::binary::Id;
+use crate::error::{Error, ErrorKind, Result};
+use crate::module::Module;
+use crate::reflect::entry_point::EntryPoint;
+use crate::reflect::leaves::{Leaf, leaves};
+use crate::reflect::{InterfaceVariable, Variable};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LocationEdit<'m> {
+    pub(super) variable: InterfaceVariable<'m>,
+    pub(super) member: Option<u32>,
+    pub(super) location: u32,
+}
+
+/// The new locations for one variable: its first under `None`, and members' under their indices.
+type Wishes = BTreeMap<Option<u32>, u32>;
+
+fn refuse(variable: Variable<'_>, cause: &str) -> Error {
+    Error::new(
+        ErrorKind::InvalidArgument,
+        format!("{} cannot be moved: {cause}", variable.describe()),
+    )
+}
+
+pub(super) fn plan(
+    module: &Module<'_>,
+    edits: &[LocationEdit<'_>],
+    rewrite: &mut Rewrite<'_>,
+) -> Result<()> {
+    let mut by_variable = BTreeMap::<u32, (InterfaceVariable<'_>, Wishes)>::new();
+    for &LocationEdit { variable, member, location } in edits {
+        if !module.has_same_words(variable.variable.module) {
+            return Err(refuse(variable.variable, "it belongs to another module"));
+        }
+        let (_, wishes) =
+            by_variable.entry(variable.variable.index).or_insert((variable, Wishes::new()));
+        agree(wishes, member, location, || variable.variable.describe())?;
+    }
+
+    // A member's location is a decoration of the struct, so all its variables must want the same.
+    let mut by_struct = BTreeMap::<Id, Vec<Option<u32>>>::new();
+    for (variable, wishes) in by_variable.values() {
+        let own = Target { id: variable.id().into(), member: None };
+        if !has_member_locations(*variable, wishes) {
+            variable.location().ok_or_else(|| refuse(variable.variable, "it has no location"))?;
+            rewrite.decorate(own, Decoration::Location, wishes.get(&None).copied());
+            continue;
+        }
+        let block = variable.ty().without_arrays().id().into();
+        let locations = member_locations(*variable, wishes)?;
+        for (member, &location) in (0..).zip(&locations).filter(|(_, location)| location.is_some())
+        {
+            rewrite.decorate(
+                Target { id: block, member: Some(member) },
+                Decoration::Location,
+                location,
+            );
+        }
+        rewrite.decorate(own, Decoration::Location, None);
+        agree(&mut by_struct, block, locations, || {
+            format!("the members of {}", module.describe(block))
+        })?;
+    }
+    for other in module
+        .variables()
+        .filter(|other| by_struct.contains_key(&other.ty().without_arrays().id().into()))
+    {
+        let moves_too = by_variable
+            .get(&other.index)
+            .is_some_and(|(variable, wishes)| has_member_locations(*variable, wishes));
+        let is_interface = [spirv::StorageClass::Input, spirv::StorageClass::Output]
+            .iter()
+            .any(|&class| other.storage_class() == class);
+        if is_interface && !moves_too {
+            let message = format!(
+                "{} has the same struct type as a block whose members move: move both alike",
+                other.describe()
+            );
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+    }
+    Ok(())
+}
+
+/// Whether the variable's locations will be on its members.
+fn has_member_locations(variable: InterfaceVariable<'_>, wishes: &Wishes) -> bool {
+    variable.has_placed_members() || wishes.keys().any(Option::is_some)
+}
+
+fn member_locations(variable: InterfaceVariable<'_>, wishes: &Wishes) -> Result<Vec<Option<u32>>> {
+    let block = variable.vertex_type();
+    let is_block =
+        block.is_struct() && block.module.decorations_of(block.id().into()).has(Decoration::Block);
+    if !is_block && !variable.has_placed_members() {
+        return Err(refuse(
+            variable.variable,
+            "only the members of a single block can have locations of their own",
+        ));
+    }
+    let lowest = variable.members().filter_map(|member| member.location()).min().unwrap_or(0);
+    let first = wishes.get(&None).copied().unwrap_or(lowest);
+    let locations = variable.members().map(|member| {
+        match (member.location(), wishes.get(&Some(member.member().index()))) {
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(refuse(variable.variable, "that member has no location")),
+            (Some(_), Some(&wished)) => Ok(Some(wished)),
+            (Some(old), None) => (old - lowest)
+                .checked_add(first)
+                .map(Some)
+                .ok_or_else(|| refuse(variable.variable, "a location overflows")),
+        }
+    });
+    locations.collect()
+}
+
+/// Refuses components that are shared now, and were not before.
+pub(super) fn check_overlaps(before: &Module<'_>, after: &Module<'_>) -> Result<()> {
+    for (old, new) in before.entry_points().zip(after.entry_points()) {
+        for side in [inputs, outputs] {
+            // An interface that could not be flattened before is not this edit's fault.
+            let Ok(old) = side(old) else { continue };
+            let (old, new) = (overlaps(&old), overlaps(&side(new)?));
+            if let Some((_, (location, one, other))) =
+                new.iter().find(|(pair, _)| !old.contains_key(pair))
+            {
+                let message = format!(
+                    "{} and {} would share location {location}",
+                    one.describe(),
+                    other.describe()
+                );
+                return Err(Error::new(ErrorKind::Conflict, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn inputs(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
+    leaves(entry.inputs())
+}
+
+fn outputs(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
+    leaves(entry.outputs())
+}
+
+/// A variable's row, and a member's index.
+type Owner = (u32, Option<u32>);
+
+/// The pairs that share a component, or a location although their types differ.
+fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), (u32, Leaf<'m>, Leaf<'m>)> {
+    let owner = |leaf: &Leaf<'m>| {
+        (leaf.variable.variable.index, leaf.member.map(|member| member.member().index()))
+    };
+    let (mut taken, mut pairs) = (BTreeMap::new(), BTreeMap::new());
+    for leaf in leaves {
+        for (location, component) in leaf.cells() {
+            let index = leaf.variable.index();
+            let in_location: &Leaf<'m> = taken.entry((index, location, None)).or_insert(leaf);
+            let in_component: &Leaf<'m> =
+                taken.entry((index, location, Some(component))).or_insert(leaf);
+            let other = if in_location.scalar == leaf.scalar { in_component } else { in_location };
+            let (a, b) = (owner(other), owner(leaf));
+            if a != b {
+                pairs.insert((a.min(b), a.max(b)), (location, *other, *leaf));
+            }
+        }
+    }
+    pairs
+}

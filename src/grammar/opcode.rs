@@ -1,0 +1,165 @@
+//! An opcode, and what the grammar declares about it.
+
+use std::fmt;
+
+use spirv::{Capability, Op};
+
+use super::enumerant::Enumerant;
+use super::generated::{OPCODE_NAMES, OPCODES, OpcodeClass, OperandKind};
+use super::rows::{Category, OpcodeRow, OperandSpec, Quantifier};
+
+/// An opcode, which may be newer than the grammar. It compares with [`spirv::Op`].
+///
+/// ```
+/// use spirv_lens::{instruction::Opcode, spirv::Op};
+///
+/// let opcode = Opcode::from(Op::AtomicIAdd);
+/// assert_eq!(Opcode::from_name("OpAtomicIAdd"), Some(opcode));
+/// assert!(opcode.is_atomic() && opcode.has_result());
+/// assert_eq!(Opcode::from_raw(65000).name(), None);
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Opcode(pub(super) u16);
+
+/// What the passes need to know of an opcode, found in one step.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    row: u16,
+    /// The fewest words in an instruction, its first word included.
+    pub(crate) min_words: u8,
+    /// The word that holds the result id: 2 after a result type, else 1, or 0 for none.
+    pub(crate) result_at: u8,
+    /// The words after the result and before this one are all ids, as far as they are present.
+    pub(crate) ids_end: u16,
+}
+
+impl Shape {
+    const UNKNOWN: Self = Self { row: u16::MAX, min_words: 1, result_at: 0, ids_end: 1 };
+
+    pub(crate) const fn is_known(self) -> bool {
+        self.row != Self::UNKNOWN.row
+    }
+
+    const fn of(row: usize) -> Self {
+        let operands = OPCODES[row].operands;
+        let mut shape = Self { row: row as u16, ..Self::UNKNOWN };
+        let mut at = 0;
+        while at < operands.len() {
+            let (kind, quantifier) = (operands[at].kind(), operands[at].quantifier());
+            at += 1;
+            shape.min_words += matches!(quantifier, Quantifier::One) as u8;
+            if matches!(kind, OperandKind::IdResult) {
+                shape.result_at = at as u8;
+            }
+            let is_id = matches!(kind.category(), Category::Id)
+                || matches!(kind, OperandKind::PairIdRefIdRef);
+            if is_id && shape.ids_end as usize == at {
+                let repeats = matches!(quantifier, Quantifier::Any);
+                shape.ids_end = if repeats { u16::MAX } else { shape.ids_end + 1 };
+            }
+        }
+        shape
+    }
+}
+
+const OPCODE_END: usize = OPCODES[OPCODES.len() - 1].number as usize + 1;
+
+static SHAPES: [Shape; OPCODE_END] = {
+    let mut shapes = [Shape::UNKNOWN; OPCODE_END];
+    let mut row = 0;
+    while row < OPCODES.len() {
+        shapes[OPCODES[row].number as usize] = Shape::of(row);
+        row += 1;
+    }
+    shapes
+};
+
+impl Opcode {
+    /// The opcode with this number.
+    pub const fn from_raw(number: u16) -> Self {
+        Self(number)
+    }
+
+    /// The opcode with this name or alias, such as `"OpLoad"`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let at = OPCODE_NAMES.binary_search_by_key(&name, |row| row.0).ok()?;
+        Some(Self(OPCODE_NAMES[at].1))
+    }
+
+    /// Its number.
+    pub const fn as_raw(self) -> u16 {
+        self.0
+    }
+
+    /// The `spirv` crate's value, to `match` on; `None` if the opcode is newer than that crate.
+    pub fn known(self) -> Option<Op> {
+        Op::from_u32(self.0.into())
+    }
+
+    #[inline]
+    pub(crate) const fn shape(self) -> Shape {
+        if (self.0 as usize) < OPCODE_END { SHAPES[self.0 as usize] } else { Shape::UNKNOWN }
+    }
+
+    fn row(self) -> Option<&'static OpcodeRow> {
+        OPCODES.get(usize::from(self.shape().row))
+    }
+
+    /// The grammar's name, such as `"OpLoad"`.
+    pub fn name(self) -> Option<&'static str> {
+        self.row().map(|row| row.name)
+    }
+
+    /// The section of the specification that holds it.
+    pub fn class(self) -> Option<OpcodeClass> {
+        self.row().map(|row| row.class)
+    }
+
+    /// Whether it defines an id.
+    pub fn has_result(self) -> bool {
+        self.shape().result_at != 0
+    }
+
+    /// Whether its result has a type.
+    pub fn has_result_type(self) -> bool {
+        self.shape().result_at == 2
+    }
+
+    /// Its operands, the result type and result included; empty for an unknown opcode.
+    pub fn operands(self) -> &'static [OperandSpec] {
+        self.row().map_or(&[], |row| row.operands)
+    }
+
+    /// The capabilities of which any one enables it; empty if it needs none.
+    pub fn capabilities(self) -> impl ExactSizeIterator<Item = Enumerant<Capability>> + Clone {
+        let numbers: &[u32] = self.row().map_or(&[], |row| row.capabilities);
+        numbers.iter().copied().map(Enumerant::from_raw)
+    }
+}
+
+impl From<Op> for Opcode {
+    fn from(op: Op) -> Self {
+        Self(op as u16)
+    }
+}
+
+impl PartialEq<Op> for Opcode {
+    fn eq(&self, op: &Op) -> bool {
+        *self == Self::from(*op)
+    }
+}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            Some(name) => f.pad(name),
+            None => write!(f, "OpUnknown({})", self.0),
+        }
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,247 @@
+//! Id → definition and name.
+
+use super::annotations::{Annotation, AnnotationList};
+use super::id_map::IdMap;
+use crate::binary::{Context, Id, Instruction, TypeId, instruction_at, read_string, text};
+use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::grammar::Opcode;
+use crate::limits::Budget;
+use crate::op;
+
+/// Word offsets into the module, so that the table borrows nothing.
+#[derive(Clone)]
+pub(crate) struct Index {
+    pub(crate) slots: IdMap<Slot>,
+    pub(super) annotations: Vec<Annotation>,
+    pub(super) group_budget: Budget,
+}
+
+/// Offset 0 is the header, so it stands for "none".
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Slot {
+    pub(crate) definition: u32,
+    name: u32,
+    pub(super) annotations: AnnotationList,
+    meaning: u32,
+}
+
+/// What a later pass has made of an id, with its row in that pass's table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    None,
+    Type(u32),
+    Variable(u32),
+    Function(u32),
+    /// A constant whose value is not simply in its words.
+    Computed(u32),
+    ExtSet(ExtSet),
+    /// Perhaps the result of the unknown opcode at this offset.
+    Guessed(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ExtSet {
+    GlslStd450,
+    NonSemantic,
+    Other,
+}
+
+impl Meaning {
+    const ROW_BITS: u32 = 28;
+
+    #[inline]
+    fn pack(self) -> u32 {
+        let (tag, row) = match self {
+            Self::None => (0, 0),
+            Self::Type(row) => (1, row),
+            Self::Variable(row) => (2, row),
+            Self::Function(row) => (3, row),
+            Self::Computed(row) => (4, row),
+            Self::Guessed(offset) => (5, offset),
+            Self::ExtSet(ExtSet::GlslStd450) => (6, 0),
+            Self::ExtSet(ExtSet::NonSemantic) => (7, 0),
+            Self::ExtSet(ExtSet::Other) => (8, 0),
+        };
+        tag << Self::ROW_BITS | row
+    }
+
+    #[inline]
+    fn unpack(packed: u32) -> Self {
+        let row = packed & ((1 << Self::ROW_BITS) - 1);
+        match packed >> Self::ROW_BITS {
+            1 => Self::Type(row),
+            2 => Self::Variable(row),
+            3 => Self::Function(row),
+            4 => Self::Computed(row),
+            5 => Self::Guessed(row),
+            6 => Self::ExtSet(ExtSet::GlslStd450),
+            7 => Self::ExtSet(ExtSet::NonSemantic),
+            8 => Self::ExtSet(ExtSet::Other),
+            _ => Self::None,
+        }
+    }
+}
+
+impl Index {
+    pub(crate) fn new(words: &[u32]) -> Self {
+        Self {
+            slots: IdMap::for_module(words),
+            annotations: Vec::with_capacity((words.len() / 16 + 16).min(256)),
+            group_budget: Budget::for_expansion(words.len()),
+        }
+    }
+
+    /// Records that `instruction` defines `id`, and returns the id's annotations.
+    #[inline]
+    pub(crate) fn define(
+        &mut self,
+        id: impl Into<Id>,
+        instruction: Instruction<'_>,
+        meaning: Meaning,
+    ) -> Result<AnnotationList> {
+        let id = id.into();
+        let slot = self.slots.get_mut(id.0);
+        if slot.definition != 0 || id.0 == 0 {
+            return Err(redefined(id, slot.definition, instruction));
+        }
+        slot.definition = instruction.offset();
+        slot.meaning = meaning.pack();
+        Ok(slot.annotations)
+    }
+
+    /// Records the result of an instruction that reflection has no other interest in.
+    #[inline]
+    pub(crate) fn define_result(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        match instruction.result_id() {
+            Some(id) => self.define(id, instruction, Meaning::None).map(drop),
+            None if instruction.opcode().shape().is_known() => Ok(()),
+            None => {
+                self.guess_result(instruction);
+                Ok(())
+            }
+        }
+    }
+
+    /// An unknown opcode may define a type or a value. A real definition overrides the guess.
+    #[cold]
+    fn guess_result(&mut self, instruction: Instruction<'_>) {
+        let follows_type =
+            matches!(self.meaning(Id(instruction.word(1))), Meaning::Type(_) | Meaning::Guessed(_));
+        let id = Id(instruction.word(1 + usize::from(follows_type)));
+        if id.0 != 0 && !self.is_defined(id) && self.meaning(id) == Meaning::None {
+            self.set_meaning(id, Meaning::Guessed(instruction.offset()));
+        }
+    }
+
+    pub(crate) fn import(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let import: op::ExtInstImport<'_> = instruction.require()?;
+        let set = match import.name.to_bytes() {
+            b"GLSL.std.450" => ExtSet::GlslStd450,
+            b"DebugInfo" | b"OpenCL.DebugInfo.100" => ExtSet::NonSemantic,
+            name if name.starts_with(b"NonSemantic.") => ExtSet::NonSemantic,
+            _ => ExtSet::Other,
+        };
+        self.define(import.result, instruction, Meaning::ExtSet(set)).map(drop)
+    }
+
+    /// Whether it is an extended instruction that has no effect on what the shader does.
+    #[inline]
+    pub(crate) fn is_non_semantic(&self, instruction: Instruction<'_>) -> bool {
+        (instruction.decode::<op::ExtInst<'_>>())
+            .is_some_and(|call| self.meaning(call.set) == Meaning::ExtSet(ExtSet::NonSemantic))
+    }
+
+    #[inline]
+    pub(crate) fn set_name(&mut self, name: Instruction<'_>) {
+        self.slots.get_mut(name.word(1)).name = name.offset();
+    }
+
+    pub(crate) fn set_meaning(&mut self, id: impl Into<Id>, meaning: Meaning) {
+        self.slots.get_mut(id.into().0).meaning = meaning.pack();
+    }
+
+    #[inline]
+    pub(crate) fn meaning(&self, id: impl Into<Id>) -> Meaning {
+        Meaning::unpack(self.slots.get(id.into().0).meaning)
+    }
+
+    #[inline]
+    pub(crate) fn is_defined(&self, id: impl Into<Id>) -> bool {
+        self.slots.get(id.into().0).definition != 0
+    }
+
+    /// Whether it is defined, or may be by an unknown opcode.
+    pub(crate) fn may_be_defined(&self, id: impl Into<Id> + Copy) -> bool {
+        self.is_defined(id) || matches!(self.meaning(id), Meaning::Guessed(_))
+    }
+
+    #[inline]
+    pub(crate) fn definition<'w>(
+        &self,
+        words: &'w [u32],
+        id: impl Into<Id>,
+    ) -> Option<Instruction<'w>> {
+        match self.slots.get(id.into().0).definition {
+            0 => None,
+            offset => instruction_at(words, offset),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn type_of(&self, words: &[u32], value: impl Into<Id>) -> Option<TypeId> {
+        self.definition(words, value)?.result_type()
+    }
+
+    pub(crate) fn name<'w>(&self, words: &'w [u32], id: impl Into<Id>) -> Option<&'w str> {
+        let offset = Some(self.slots.get(id.into().0).name).filter(|&offset| offset != 0)?;
+        text(read_string(instruction_at(words, offset)?.words_from(2))?.0)
+    }
+
+    /// The name and id, for a message.
+    pub(crate) fn describe(&self, words: &[u32], id: impl Into<Id>) -> String {
+        let id = id.into();
+        self.name(words, id).map_or(id.to_string(), |name| format!("{} ({id})", quoted(name)))
+    }
+
+    /// The error for an operand that should be a `wanted`, and is undefined or something else.
+    #[cold]
+    pub(crate) fn not_a(&self, wanted: &str, id: impl Into<Id>, user: Instruction<'_>) -> Error {
+        let id = id.into();
+        let fault = if self.is_defined(id) { "is something else" } else { "is not defined" };
+        user.error(ErrorKind::InvalidId, format!("{id} should be {wanted} but {fault}"))
+    }
+
+    /// Adds what is needed to split and print the instruction's literals.
+    pub(crate) fn with_context<'w>(
+        &self,
+        words: &'w [u32],
+        instruction: Instruction<'w>,
+    ) -> Instruction<'w> {
+        let number = |ty: Option<TypeId>| {
+            let ty = self.definition(words, ty?)?;
+            if let Some(int) = ty.decode::<op::TypeInt>() {
+                return Some(Context::Integer { wide: int.width > 32, signed: int.signed });
+            }
+            let float = ty.decode::<op::TypeFloat>().filter(|float| float.encoding.is_none())?;
+            Some(Context::Float { half: float.width == 16 })
+        };
+        let context = match instruction.opcode() {
+            Opcode::Constant | Opcode::SpecConstant => number(instruction.result_type()),
+            Opcode::Switch => number(self.type_of(words, Id(instruction.word(1)))),
+            Opcode::ExtInst => (self.meaning(Id(instruction.word(3)))
+                == Meaning::ExtSet(ExtSet::GlslStd450))
+            .then_some(Context::GlslStd450),
+            _ => None,
+        };
+        instruction.with_context(context.unwrap_or(Context::None))
+    }
+}
+
+#[cold]
+fn redefined(id: Id, first: u32, instruction: Instruction<'_>) -> Error {
+    let cause = match first {
+        0 => "0 is not a valid id".to_owned(),
+        _ => format!("{id} is defined twice, first at word {first}"),
+    };
+    instruction.error(ErrorKind::InvalidId, cause)
+}

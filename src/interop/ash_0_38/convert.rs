@@ -1,0 +1,62 @@
+//! Plain values as ash's.
+
+use ash::vk;
+
+use crate::pipeline::{PoolSize, PushRange, Slot, VertexAttribute};
+use crate::reflect::MapEntry;
+use crate::vulkan::{BindingFlags, DescriptorType, Format, Stage, Stages, ViewType};
+
+macro_rules! by_number {
+    ($($ours:ident => $theirs:ident),+) => {$(
+        impl From<$ours> for vk::$theirs {
+            fn from(value: $ours) -> Self {
+                Self::from_raw(value.as_raw())
+            }
+        }
+    )+};
+}
+
+by_number! {
+    Stage => ShaderStageFlags, Stages => ShaderStageFlags, DescriptorType => DescriptorType,
+    BindingFlags => DescriptorBindingFlags, Format => Format, ViewType => ImageViewType
+}
+
+impl From<Slot> for vk::DescriptorSetLayoutBinding<'_> {
+    fn from(slot: Slot) -> Self {
+        Self::default()
+            .binding(slot.binding())
+            .descriptor_type(slot.descriptor_type().into())
+            .descriptor_count(slot.count())
+            .stage_flags(slot.stages().into())
+    }
+}
+
+impl From<PushRange> for vk::PushConstantRange {
+    fn from(range: PushRange) -> Self {
+        Self { stage_flags: range.stages().into(), offset: range.offset(), size: range.size() }
+    }
+}
+
+impl From<PoolSize> for vk::DescriptorPoolSize {
+    fn from(size: PoolSize) -> Self {
+        Self { ty: size.descriptor_type().into(), descriptor_count: size.count() }
+    }
+}
+
+impl From<MapEntry> for vk::SpecializationMapEntry {
+    fn from(entry: MapEntry) -> Self {
+        Self { constant_id: entry.spec_id(), offset: entry.offset(), size: entry.size() }
+    }
+}
+
+/// In vertex buffer 0, at its tightly packed offset.
+impl From<VertexAttribute<'_>> for vk::VertexInputAttributeDescription {
+    fn from(attribute: VertexAttribute<'_>) -> Self {
+        Self {
+            location: attribute.location(),
+            binding: 0,
+            format: attribute.format().into(),
+            offset: attribute.offset(),
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Other crates' types, each behind its feature.
+
+#[cfg(feature = "ash-0-38")]
+pub mod ash_0_38;
+#[cfg(feature = "serde")]
+mod serde;

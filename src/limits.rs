@@ -1,0 +1,57 @@
+//! Every limit on input, each far above what real shaders reach.
+
+use crate::error::{Error, ErrorKind};
+
+/// The largest module. It also lets every word offset and table index fit in 28 bits.
+pub(crate) const MODULE_BYTES: usize = 256 << 20;
+
+/// Structs within structs, by value: the specification's universal limit.
+pub(crate) const STRUCT_DEPTH: u16 = 255;
+
+/// Composites of any kind within one another, by value.
+pub(crate) const TYPE_DEPTH: u16 = 1024;
+
+/// Decorations and execution modes on one id or member, so that a look-up takes bounded time.
+pub(crate) const ANNOTATIONS_PER_TARGET: usize = 1024;
+
+/// Descriptor sets in a pipeline layout, where every gap costs an empty set.
+pub(crate) const DESCRIPTOR_SETS: u32 = 4096;
+
+/// Locations in one stage interface, where they are listed one by one.
+pub(crate) const INTERFACE_LOCATIONS: u64 = 4096;
+
+/// Transform-feedback buffers that one array of blocks is listed in. Devices have 4.
+pub(crate) const FEEDBACK_BUFFERS: u64 = 64;
+
+/// The steps allowed to one analysis that is not linear by nature.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget {
+    left: usize,
+}
+
+/// A [`Budget`] ran out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Exhausted;
+
+impl Budget {
+    /// For analyses whose steps are cheap: tracing usage, walking an interface.
+    pub(crate) fn for_analysis(module_words: usize) -> Self {
+        Self { left: (1 << 22) + 16 * module_words }
+    }
+
+    /// For expansions where each step takes memory: decoration groups, composite constants.
+    pub(crate) fn for_expansion(module_words: usize) -> Self {
+        Self { left: (1 << 18) + 2 * module_words }
+    }
+
+    #[inline]
+    pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {
+        self.left = self.left.checked_sub(steps).ok_or(Exhausted)?;
+        Ok(())
+    }
+}
+
+#[cold]
+pub(crate) fn exceeded(what: &str, limit: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::LimitExceeded, format!("{what} exceeds the limit of {limit}"))
+}

@@ -1,0 +1,86 @@
+//! Whether one stage's outputs match the next stage's inputs.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, ErrorKind, Result, listed};
+use crate::reflect::entry_point::EntryPoint;
+use crate::reflect::leaves::{Leaf, leaves};
+use crate::vulkan::Stage;
+
+/// What [`EntryPoint::check_feeds`] learned of two stages that match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StageLink {
+    needs_maintenance4: bool,
+}
+
+impl StageLink {
+    /// Whether an output vector is wider than its input, which is legal only with the device
+    /// feature `maintenance4`.
+    pub fn needs_maintenance4(self) -> bool {
+        self.needs_maintenance4
+    }
+}
+
+impl EntryPoint<'_> {
+    /// Checks that every input component of `next` has an output of the same type and width here.
+    /// Outputs that nothing reads are fine, and built-ins are not compared.
+    ///
+    /// # Errors
+    ///
+    /// One error that names both sides of every location that does not match. Also if `next`
+    /// cannot directly follow this stage.
+    pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<StageLink> {
+        if !self.stage().zip(next.stage()).is_some_and(|(own, next)| can_feed(own, next)) {
+            let message = format!("{} cannot directly follow {}", next.describe(), self.describe());
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        let outputs = leaves(self.outputs())?;
+        let by_cell: BTreeMap<(u32, u32), &Leaf<'_>> = outputs
+            .iter()
+            .flat_map(|output| output.cells().map(move |cell| (cell, output)))
+            .collect();
+        let (mut faults, mut needs_maintenance4) = (Vec::new(), false);
+        for input in leaves(next.inputs())? {
+            for cell @ (location, component) in input.cells() {
+                let found = match by_cell.get(&cell) {
+                    Some(output) if output.scalar != input.scalar => output.describe(),
+                    Some(output) if output.is_patch() != input.is_patch() => {
+                        format!("{}, and only one of them is per patch", output.describe())
+                    }
+                    Some(output) => {
+                        needs_maintenance4 |= output.length > input.length;
+                        continue;
+                    }
+                    None => by_cell
+                        .get(&(input.location, input.component))
+                        .map_or("missing".to_owned(), |output| {
+                            format!("{}, which is too short", output.describe())
+                        }),
+                };
+                let input = input.describe();
+                faults.push(format!("at location {location}, component {component} [the input is {input}; the output is {found}]"));
+                break;
+            }
+        }
+        if faults.is_empty() {
+            return Ok(StageLink { needs_maintenance4 });
+        }
+        let message =
+            format!("{} does not feed {}: {}", self.describe(), next.describe(), listed(faults));
+        Err(Error::new(ErrorKind::InterfaceMismatch, message))
+    }
+}
+
+fn can_feed(stage: Stage, next: Stage) -> bool {
+    use Stage::{
+        Fragment, Geometry, Mesh, Task, TessellationControl, TessellationEvaluation, Vertex,
+    };
+    matches!(
+        (stage, next),
+        (Vertex, TessellationControl)
+            | (TessellationControl, TessellationEvaluation)
+            | (Vertex | TessellationEvaluation, Geometry)
+            | (Vertex | TessellationEvaluation | Geometry | Mesh, Fragment)
+            | (Task, Mesh)
+    )
+}

@@ -1,0 +1,69 @@
+//! The merged layout, as a plain value.
+
+use super::push::{PushRange, check_ranges};
+use super::set::SetLayout;
+use crate::error::Result;
+use crate::limits;
+
+/// The contents of a `VkPipelineLayout`: sorted, without names, and fit to be a cache key.
+///
+/// ```
+/// use spirv_lens::{Module, PipelineLayout, Stages};
+///
+/// let vert = std::fs::read("fixtures/forward.vert.spv")?;
+/// let frag = std::fs::read("fixtures/forward.frag.spv")?;
+/// let (vert, frag) = (Module::from_bytes(&vert)?, Module::from_bytes(&frag)?);
+/// let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+///
+/// let layout = PipelineLayout::builder(stages).runtime_array_count(4096).build()?;
+/// assert_eq!(layout.sets()[0].bindings()[0].stages(), Stages::VERTEX | Stages::FRAGMENT);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PipelineLayout {
+    sets: Vec<SetLayout>,
+    push_ranges: Vec<PushRange>,
+}
+
+impl PipelineLayout {
+    pub(crate) fn from_parts(
+        sets: Vec<SetLayout>,
+        mut push_ranges: Vec<PushRange>,
+    ) -> Result<Self> {
+        check_set_count(sets.len() as u64)?;
+        check_ranges(&push_ranges)?;
+        push_ranges.sort_unstable_by_key(|range| (range.offset(), range.size(), range.stages()));
+        Ok(Self { sets, push_ranges })
+    }
+
+    /// The sets, each at the position of its number. A set that no shader uses is empty.
+    pub fn sets(&self) -> &[SetLayout] {
+        &self.sets
+    }
+
+    /// The ranges to create the layout with, by offset. Each stage is in one at most. To update
+    /// them, use [`push_segments`](Self::push_segments).
+    pub fn push_ranges(&self) -> &[PushRange] {
+        &self.push_ranges
+    }
+
+    /// The number of leading sets that stay bound when a pipeline with one layout follows a
+    /// pipeline with the other. It is 0 if their push ranges differ.
+    ///
+    /// After a hot reload, the descriptor sets below this number need no attention. One above it
+    /// must be bound again, and allocated again only if its [`SetLayout`] differs.
+    pub fn compatible_sets(&self, other: &Self) -> usize {
+        let common = self.sets.iter().zip(&other.sets).take_while(|(own, other)| own == other);
+        if self.push_ranges == other.push_ranges { common.count() } else { 0 }
+    }
+}
+
+pub(super) fn check_set_count(count: u64) -> Result<()> {
+    if count > limits::DESCRIPTOR_SETS.into() {
+        return Err(limits::exceeded(
+            &format!("set {}", count - 1),
+            format_args!("{} sets", limits::DESCRIPTOR_SETS),
+        ));
+    }
+    Ok(())
+}

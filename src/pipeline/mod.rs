@@ -1,0 +1,26 @@
+//! From entry points to what a pipeline is created with. The [guide](crate::guide::pipeline_layouts)
+//! shows how the parts fit together.
+
+mod builder;
+mod feeds;
+pub(crate) mod layout;
+mod merge;
+mod overrides;
+pub(crate) mod pool;
+mod push;
+mod set;
+mod vertex;
+
+pub use builder::Builder;
+pub use feeds::StageLink;
+pub use overrides::Override;
+pub use pool::PoolSize;
+pub use push::PushRange;
+pub use set::{SetLayout, Slot};
+pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
+
+use crate::error::{Error, ErrorKind};
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidLayout, message)
+}

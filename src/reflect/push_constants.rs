@@ -1,0 +1,44 @@
+//! Push-constant blocks.
+
+use super::block::Block;
+use super::variable::{Variable, variable_view};
+use crate::module::Module;
+use crate::resource::Role;
+
+/// A block of push constants.
+#[derive(Clone, Copy)]
+pub struct PushConstants<'m> {
+    pub(crate) variable: Variable<'m>,
+}
+
+variable_view!(PushConstants, debug: offset size);
+
+impl<'m> PushConstants<'m> {
+    pub(crate) fn of(variable: Variable<'m>) -> Option<Self> {
+        (variable.row().role == Role::PushConstants).then_some(Self { variable })
+    }
+
+    /// The block's layout. Its offsets count from the start of all push constants.
+    pub fn block(self) -> Block<'m> {
+        Block { is_push_constants: true, ..Block::new(self.ty(), self.name()) }
+    }
+
+    /// The lowest offset of a member; `None` if the device decides.
+    pub fn offset(self) -> Option<u64> {
+        let lowest = self.ty().members().map(|member| member.offset()).min();
+        lowest.unwrap_or(Some(0))
+    }
+
+    /// The bytes from [`offset`](Self::offset) to the block's end, not rounded.
+    pub fn size(self) -> Option<u64> {
+        self.ty().size()?.checked_sub(self.offset()?)
+    }
+}
+
+impl Module<'_> {
+    /// All declared push-constant blocks. An entry point uses
+    /// [one at most](crate::EntryPoint::push_constants).
+    pub fn push_constants(&self) -> impl Iterator<Item = PushConstants<'_>> + Clone {
+        self.variables().filter_map(PushConstants::of)
+    }
+}

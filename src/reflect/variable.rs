@@ -1,0 +1,127 @@
+//! Global variables of any kind.
+
+use spirv::{Decoration, StorageClass};
+
+use super::block::Block;
+use super::decoration::{Decorations, Qualifiers};
+use super::ty::Type;
+use super::view_traits;
+use crate::binary::ValueId;
+use crate::grammar::Enumerant;
+use crate::module::Module;
+use crate::resource::VariableRow;
+
+/// A global variable. Bindings, push constants, inputs and outputs convert to it.
+#[derive(Clone, Copy)]
+pub struct Variable<'m> {
+    pub(crate) module: &'m Module<'m>,
+    pub(crate) index: u32,
+}
+
+view_traits!(Variable, identity: |this| (this.module.address(), this.index), debug: id name storage_class ty);
+
+impl Module<'_> {
+    /// Every global variable, in the order of declaration.
+    pub fn variables(&self) -> impl ExactSizeIterator<Item = Variable<'_>> + Clone {
+        (0..self.declarations().variables.len() as u32).map(|index| self.variable_at(index))
+    }
+
+    #[inline]
+    pub(crate) fn variable_at(&self, index: u32) -> Variable<'_> {
+        Variable { module: self, index }
+    }
+}
+
+impl<'m> Variable<'m> {
+    #[inline]
+    pub(crate) fn row(self) -> &'m VariableRow {
+        &self.module.declarations().variables[self.index as usize]
+    }
+
+    pub(crate) fn decorated(self) -> Decorations<'m> {
+        Decorations::new(self.module, self.row().annotations)
+    }
+
+    /// Its id.
+    pub fn id(self) -> ValueId {
+        self.row().id
+    }
+
+    /// Its debug name.
+    pub fn name(self) -> Option<&'m str> {
+        self.module.name(self.id())
+    }
+
+    /// The type of its data. For an untyped variable without one, its pointer type.
+    pub fn ty(self) -> Type<'m> {
+        self.module.type_at(self.row().ty)
+    }
+
+    /// The kind of memory that it is in.
+    pub fn storage_class(self) -> Enumerant<StorageClass> {
+        self.row().class
+    }
+
+    /// Its `Location`, by which NV ray tracing finds payloads and callable data.
+    pub fn location(self) -> Option<u32> {
+        self.decorated().value(Decoration::Location)
+    }
+
+    /// The qualifiers of the variable, and those that all members of its struct share.
+    pub fn qualifiers(self) -> Qualifiers {
+        let mut shared = None;
+        for member in self.ty().without_arrays().members() {
+            if shared.insert(shared.unwrap_or(Qualifiers::all()) & member.qualifiers()).is_empty() {
+                break;
+            }
+        }
+        self.decorated().qualifiers() | shared.unwrap_or_default()
+    }
+
+    /// The layout of its struct, or of one element of an array of them.
+    pub fn block(self) -> Option<Block<'m>> {
+        let ty = self.ty().without_arrays();
+        ty.is_struct().then(|| Block::new(ty, self.name()))
+    }
+
+    /// The name and id for a message; the type's name for an anonymous block.
+    pub(crate) fn describe(self) -> String {
+        match (self.name(), self.ty().without_arrays().name()) {
+            (None, Some(block)) => format!("{} ({})", crate::error::quoted(block), self.id()),
+            _ => self.module.describe(self.id()),
+        }
+    }
+}
+
+/// Declares a view that is a [`Variable`] of one kind, with the accessors that all of them share.
+macro_rules! variable_view {
+    ($view:ident, debug: $($accessor:ident)+) => {
+        super::view_traits!($view, identity: |this| this.variable, debug: id name $($accessor)+);
+
+        impl<'m> From<$view<'m>> for Variable<'m> {
+            #[inline]
+            fn from(view: $view<'m>) -> Self {
+                view.variable
+            }
+        }
+
+        impl<'m> $view<'m> {
+            /// The variable's id.
+            pub fn id(self) -> crate::binary::ValueId {
+                self.variable.id()
+            }
+
+            /// The variable's debug name. An anonymous GLSL block has none; its type does.
+            pub fn name(self) -> Option<&'m str> {
+                self.variable.name()
+            }
+
+            /// The variable's type, with all its array dimensions.
+            pub fn ty(self) -> super::ty::Type<'m> {
+                self.variable.ty()
+            }
+        }
+    };
+}
+
+pub(super) use variable_view;

@@ -1,0 +1,231 @@
+//! One pass over everything before the first function.
+
+use spirv::{BuiltIn, Capability, Decoration};
+
+use super::entry::EntryRow;
+use super::variable::VariableRow;
+use crate::binary::{HEADER_WORDS, Instruction, TypeId, ValueId, read_instruction};
+use crate::error::{ErrorKind, Result};
+use crate::grammar::Opcode;
+use crate::index::{IdMap, Index, Meaning};
+use crate::op;
+use crate::types::{Constants, Holds, Scalar, Scope, Types};
+
+/// All that a module declares outside its functions.
+#[derive(Clone)]
+pub(crate) struct Declarations {
+    pub(crate) index: Index,
+    pub(crate) types: Types,
+    pub(crate) constants: Constants,
+    pub(crate) variables: Vec<VariableRow>,
+    /// The rows of the variables that have a binding, by set and number.
+    pub(crate) bindings: Vec<u32>,
+    pub(crate) entries: Vec<EntryRow>,
+    pub(crate) features: Features,
+    /// The constant that is the `WorkgroupSize` built-in.
+    pub(crate) workgroup_size: Option<ValueId>,
+    /// Whether any variable has a part in a pipeline layout or is a heap.
+    pub(crate) has_resources: bool,
+    /// Marks resources, the types that can lead to one, and the values of those types.
+    pub(crate) leads_to_resource: IdMap<bool>,
+    /// Where the declarations end and the functions start.
+    pub(crate) end: usize,
+}
+
+bitflags::bitflags! {
+    /// The facts from the module's opening section that later steps depend on.
+    #[derive(Clone, Copy)]
+    pub(crate) struct Features: u8 {
+        const MEMORY_MODEL = 1;
+        const LINKAGE = 2;
+        const GRAPH = 4;
+        const RAY_TRACING_NV = 8;
+        const RAY_TRACING_KHR = 16;
+    }
+}
+
+impl Features {
+    pub(super) fn is_nv_ray_tracing_only(self) -> bool {
+        self.contains(Self::RAY_TRACING_NV) && !self.contains(Self::RAY_TRACING_KHR)
+    }
+
+    pub(crate) fn has_memory_model(self) -> bool {
+        self.contains(Self::MEMORY_MODEL)
+    }
+
+    pub(crate) fn is_library(self) -> bool {
+        self.contains(Self::LINKAGE)
+    }
+
+    pub(crate) fn is_graph(self) -> bool {
+        self.contains(Self::GRAPH)
+    }
+
+    fn of(declared: op::Capability) -> Self {
+        let is = |capability| declared.capability == capability;
+        let mut features = Self::empty();
+        features.set(Self::LINKAGE, is(Capability::Linkage));
+        features.set(Self::GRAPH, is(Capability::GraphARM));
+        features.set(Self::RAY_TRACING_NV, is(Capability::RayTracingNV));
+        features.set(
+            Self::RAY_TRACING_KHR,
+            is(Capability::RayTracingKHR) || is(Capability::RayQueryKHR),
+        );
+        features
+    }
+}
+
+impl Declarations {
+    /// `overrides` replace the defaults of specialization constants, and are sorted by `SpecId`.
+    #[inline]
+    pub(crate) fn new(words: &[u32], overrides: Vec<(u32, Scalar)>) -> Self {
+        Self {
+            index: Index::new(words),
+            types: Types::new(words.len()),
+            constants: Constants::new(words.len(), overrides),
+            variables: Vec::with_capacity(16),
+            bindings: Vec::new(),
+            entries: Vec::new(),
+            features: Features::empty(),
+            workgroup_size: None,
+            has_resources: false,
+            leads_to_resource: IdMap::for_module(words),
+            end: HEADER_WORDS,
+        }
+    }
+
+    pub(crate) fn read(&mut self, words: &[u32]) -> Result<()> {
+        let mut offset = HEADER_WORDS;
+        while let Some(instruction) = read_instruction(words, offset)? {
+            if instruction.opcode() == Opcode::Function {
+                break;
+            }
+            self.declare(words, instruction)?;
+            offset = instruction.end();
+        }
+        self.end = offset;
+        self.rank_bindings();
+        self.constants.specs.sort_by_key(|spec| spec.spec_id);
+        Ok(())
+    }
+
+    pub(crate) fn scope<'a>(&'a self, words: &'a [u32]) -> Scope<'a> {
+        Scope { words, index: &self.index, types: &self.types }
+    }
+
+    #[inline]
+    fn declare(&mut self, words: &[u32], instruction: Instruction<'_>) -> Result<()> {
+        match instruction.opcode() {
+            Opcode::Name => {
+                self.index.set_name(instruction);
+                check_string(instruction, 2)
+            }
+            Opcode::MemberName => {
+                check_string(instruction, 3)?;
+                self.index.name_member(instruction)
+            }
+            Opcode::Decorate | Opcode::DecorateId | Opcode::DecorateString => {
+                self.index.decorate(instruction)
+            }
+            Opcode::MemberDecorate | Opcode::MemberDecorateIdEXT | Opcode::MemberDecorateString => {
+                self.index.decorate_member(instruction)
+            }
+            Opcode::GroupDecorate | Opcode::GroupMemberDecorate => {
+                self.index.apply_group(words, instruction)
+            }
+            Opcode::Variable | Opcode::UntypedVariableKHR => {
+                self.declare_variable(words, instruction)
+            }
+            Opcode::Constant => self
+                .index
+                .define(ValueId(instruction.word(2)), instruction, Meaning::None)
+                .map(drop),
+            Opcode::SpecConstant
+            | Opcode::SpecConstantTrue
+            | Opcode::SpecConstantFalse
+            | Opcode::SpecConstantOp => {
+                let ty = TypeId(instruction.word(1));
+                let ty = self.types.resolve(words, &mut self.index, ty, instruction)?;
+                self.constants.declare(words, &mut self.index, &self.types, ty, instruction)?;
+                self.note_workgroup_size(instruction)
+            }
+            Opcode::ConstantComposite
+            | Opcode::SpecConstantComposite
+            | Opcode::ConstantCompositeReplicateEXT
+            | Opcode::SpecConstantCompositeReplicateEXT => {
+                self.index.define_result(instruction)?;
+                self.note_workgroup_size(instruction)
+            }
+            Opcode::Capability => {
+                self.features |= Features::of(instruction.require()?);
+                Ok(())
+            }
+            Opcode::MemoryModel if self.features.has_memory_model() => {
+                let cause = "a second module seems to start here: keep one module in each file";
+                Err(instruction.error(ErrorKind::Malformed, cause))
+            }
+            Opcode::MemoryModel => {
+                self.features |= Features::MEMORY_MODEL;
+                Ok(())
+            }
+            Opcode::EntryPoint => EntryRow::read(instruction).map(|entry| self.entries.push(entry)),
+            Opcode::ExecutionMode | Opcode::ExecutionModeId => {
+                self.index.add_execution_mode(instruction)
+            }
+            Opcode::ExtInstImport => self.index.import(instruction),
+            Opcode::Extension
+            | Opcode::SourceExtension
+            | Opcode::SourceContinued
+            | Opcode::ModuleProcessed => check_string(instruction, 1),
+            Opcode::Source if instruction.words().len() > 4 => check_string(instruction, 4),
+            Opcode::Source => Ok(()),
+            Opcode::String => {
+                check_string(instruction, 2)?;
+                self.index.define_result(instruction)
+            }
+            Opcode::TypeForwardPointer => self.types.declare_forward(&mut self.index, instruction),
+            opcode if is_core_type(opcode) || opcode.is_type() => {
+                let holds =
+                    self.types.declare(words, &mut self.index, &self.constants, instruction)?;
+                *self.leads_to_resource.get_mut(instruction.word(1)) =
+                    holds.contains(Holds::RESOURCE);
+                Ok(())
+            }
+            _ => self.index.define_result(instruction),
+        }
+    }
+
+    #[inline]
+    pub(super) fn inherit_mark(&mut self, ty: u32, value: u32) {
+        *self.leads_to_resource.get_mut(value) = self.leads_to_resource.get(ty);
+    }
+
+    #[inline]
+    fn note_workgroup_size(&mut self, constant: Instruction<'_>) -> Result<()> {
+        let id = ValueId(constant.word(2));
+        let annotations = self.index.annotations_of(id);
+        if self.index.value(annotations, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
+        {
+            self.workgroup_size = Some(id);
+        }
+        self.index.check_length(annotations, constant)
+    }
+}
+
+/// A quicker test than the grammar's, for the types that nearly every module has.
+#[inline]
+fn is_core_type(opcode: Opcode) -> bool {
+    (Opcode::TypeVoid..=Opcode::TypeFunction).contains(&opcode)
+}
+
+/// Checks that the string that starts at word `start` ends within the instruction.
+#[inline]
+fn check_string(instruction: Instruction<'_>, start: usize) -> Result<()> {
+    let string = instruction.words_from(start);
+    let ends_in_zero = string.last().is_some_and(|word| word >> 24 == 0);
+    if ends_in_zero || crate::binary::read_string(string).is_some() {
+        Ok(())
+    } else {
+        Err(instruction.incomplete())
+    }
+}

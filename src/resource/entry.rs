@@ -1,0 +1,70 @@
+//! Entry points as they are declared.
+
+use std::ffi::CStr;
+
+use spirv::{ExecutionMode, ExecutionModel};
+
+use super::declarations::Declarations;
+use crate::binary::{Id, Instruction, ValueId, read_string};
+use crate::error::Result;
+use crate::grammar::Enumerant;
+use crate::index::{Key, Meaning, Span};
+use crate::op;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EntryRow {
+    pub(crate) offset: u32,
+    pub(crate) model: Enumerant<ExecutionModel>,
+    pub(crate) function: Id,
+    /// The words of the module that list its variables.
+    pub(crate) interface: Span,
+}
+
+impl EntryRow {
+    pub(super) fn read(instruction: Instruction<'_>) -> Result<Self> {
+        let op::EntryPoint { model, function, interface, .. } = instruction.require()?;
+        let interface = Span::new(instruction.end() - interface.len(), instruction.end());
+        Ok(Self { offset: instruction.offset(), model, function, interface })
+    }
+
+    pub(crate) fn name<'w>(&self, words: &'w [u32]) -> &'w CStr {
+        let name = words.get(self.offset as usize + 3..).and_then(read_string);
+        name.map_or(c"", |(name, _)| name)
+    }
+}
+
+impl Declarations {
+    /// The rows of the variables that an entry point lists. Old modules may list one twice.
+    #[inline]
+    pub(crate) fn listed<'a>(
+        &'a self,
+        words: &'a [u32],
+        entry: &EntryRow,
+    ) -> impl Iterator<Item = u32> + use<'a> {
+        entry.interface.of(words).iter().filter_map(|&id| match self.index.meaning(Id(id)) {
+            Meaning::Variable(row) => Some(row),
+            _ => None,
+        })
+    }
+
+    /// The `WorkgroupSize` built-in, or else `LocalSizeId` or `LocalSize`.
+    pub(crate) fn workgroup_size(&self, words: &[u32], entry: &EntryRow) -> Option<[u32; 3]> {
+        let scope = self.scope(words);
+        if let Some(built_in) = self.workgroup_size {
+            let axis =
+                |at| self.constants.component(scope, built_in, at)?.as_integer()?.try_into().ok();
+            return Some([axis(0)?, axis(1)?, axis(2)?]);
+        }
+        let parameters = |mode: ExecutionMode| -> Option<[u32; 3]> {
+            let mut annotations = self.index.walk(self.index.annotations_of(entry.function));
+            let found =
+                annotations.find(|a| a.key == Key::EXECUTION_MODE && a.value == mode as u32)?;
+            found.parameters(words).first_chunk().copied()
+        };
+        let Some(ids) = parameters(ExecutionMode::LocalSizeId) else {
+            return parameters(ExecutionMode::LocalSize);
+        };
+        let [x, y, z] = ids.map(|id| self.constants.unsigned(scope, ValueId(id)));
+        Some([x?, y?, z?])
+    }
+}

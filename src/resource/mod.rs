@@ -1,0 +1,12 @@
+//! Global variables and entry points, and the one pass over a module's declarations.
+
+mod declarations;
+mod descriptor;
+mod entry;
+mod variable;
+
+pub(crate) use declarations::Declarations;
+pub use descriptor::DescriptorCount;
+pub(crate) use descriptor::buffer_descriptor;
+pub(crate) use entry::EntryRow;
+pub(crate) use variable::{Role, VariableRow};

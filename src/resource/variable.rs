@@ -1,0 +1,141 @@
+//! Global variables, and the part that each plays.
+
+use spirv::{BuiltIn, Decoration, StorageClass};
+
+use super::declarations::Declarations;
+use super::descriptor::DescriptorCount;
+use crate::binary::{Instruction, ValueId};
+use crate::error::{ErrorKind, Result};
+use crate::grammar::Enumerant;
+use crate::index::{AnnotationList, Meaning};
+use crate::op;
+use crate::types::{Shape, TypeIndex};
+use crate::vulkan::DescriptorType;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Binding,
+    PushConstants,
+    /// A descriptor heap.
+    Heap,
+    /// Needs a descriptor but has no `Binding`, so no layout can serve it.
+    Unbound,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct VariableRow {
+    pub(crate) id: ValueId,
+    pub(crate) class: Enumerant<StorageClass>,
+    /// The data's type. An untyped variable without one has its pointer type here.
+    pub(crate) ty: TypeIndex,
+    pub(crate) annotations: AnnotationList,
+    pub(crate) role: Role,
+    /// Its place in the order of all variables: bindings first, by set and number.
+    pub(crate) rank: u32,
+    pub(crate) set: u32,
+    pub(crate) binding: u32,
+    pub(crate) count: DescriptorCount,
+    pub(crate) descriptor_type: Option<DescriptorType>,
+}
+
+impl Declarations {
+    /// Takes `OpVariable` or `OpUntypedVariableKHR`.
+    #[inline]
+    pub(super) fn declare_variable(
+        &mut self,
+        words: &[u32],
+        instruction: Instruction<'_>,
+    ) -> Result<()> {
+        // The typed form has the same operands, with an initializer in the data type's place.
+        let op::UntypedVariableKHR {
+            result_type, result: id, storage_class: class, data_type, ..
+        } = instruction.require()?;
+        let pointer = self.types.resolve(words, &mut self.index, result_type, instruction)?;
+        let Shape::Pointer { pointee, .. } = self.types[pointer].shape else {
+            return Err(self.index.not_a("a pointer type", result_type, instruction));
+        };
+        let is_untyped = instruction.opcode() == crate::grammar::Opcode::UntypedVariableKHR;
+        let data = match data_type.filter(|_| is_untyped) {
+            Some(data) => Some(self.types.resolve(words, &mut self.index, data, instruction)?),
+            None if pointee.is_none() && !is_untyped => {
+                return Err(self.index.not_a(
+                    "a pointer type with a pointee",
+                    result_type,
+                    instruction,
+                ));
+            }
+            None => pointee,
+        };
+        let row = self.variables.len() as u32;
+        let annotations = self.index.define(id, instruction, Meaning::Variable(row))?;
+        self.index.check_length(annotations, instruction)?;
+
+        let mut variable = VariableRow {
+            id,
+            class,
+            ty: data.unwrap_or(pointer),
+            annotations,
+            role: Role::Other,
+            rank: u32::MAX / 2 + row,
+            set: 0,
+            binding: 0,
+            count: DescriptorCount::Single,
+            descriptor_type: None,
+        };
+        if class != StorageClass::Input && class != StorageClass::Output {
+            self.classify(words, &mut variable, data, instruction)?;
+        }
+        if variable.role != Role::Other {
+            self.has_resources = true;
+            *self.leads_to_resource.get_mut(id.0) = true;
+        } else {
+            self.inherit_mark(result_type.0, id.0);
+        }
+        self.variables.push(variable);
+        Ok(())
+    }
+
+    fn classify(
+        &mut self,
+        words: &[u32],
+        variable: &mut VariableRow,
+        data: Option<TypeIndex>,
+        instruction: Instruction<'_>,
+    ) -> Result<()> {
+        let (class, annotations) = (variable.class, variable.annotations);
+        let value = |decoration| self.index.value(annotations, decoration);
+        if class == StorageClass::PushConstant {
+            variable.role = Role::PushConstants;
+        } else if let Some(binding) = value(Decoration::Binding) {
+            let element = data.map(|ty| self.types.without_arrays(ty));
+            variable.role = Role::Binding;
+            variable.set = value(Decoration::DescriptorSet).unwrap_or(0);
+            variable.binding = binding;
+            variable.descriptor_type = self.descriptor_type(words, class, element, annotations);
+            variable.count = DescriptorCount::of(&self.types, variable.ty).ok_or_else(|| {
+                instruction.error(ErrorKind::Overflow, "the descriptor count overflows 32 bits")
+            })?;
+            self.bindings.reserve(16_usize.saturating_sub(self.bindings.len()));
+            self.bindings.push(self.variables.len() as u32);
+        } else if let Some(built_in) = value(Decoration::BuiltIn) {
+            let heaps = [BuiltIn::ResourceHeapEXT as u32, BuiltIn::SamplerHeapEXT as u32];
+            variable.role = if heaps.contains(&built_in) { Role::Heap } else { Role::Other };
+        } else if class == StorageClass::UniformConstant
+            || super::buffer_descriptor(class).is_some()
+        {
+            variable.role = Role::Unbound;
+        }
+        Ok(())
+    }
+
+    pub(super) fn rank_bindings(&mut self) {
+        let variables = &mut self.variables;
+        self.bindings.sort_unstable_by_key(|&row| {
+            (variables[row as usize].set, variables[row as usize].binding, row)
+        });
+        for (rank, &row) in self.bindings.iter().enumerate() {
+            variables[row as usize].rank = rank as u32;
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! The values of constants. Plain ones are read from their words when asked for; specialization
+//! constants, and what is computed from them, are evaluated once, in the order of declaration.
+
+use spirv::Decoration;
+
+use super::fold::fold;
+use super::scalar::{Scalar, ScalarType};
+use super::table::{Shape, TypeIndex, Types};
+use crate::binary::{Instruction, ValueId, instruction_at};
+use crate::error::Result;
+use crate::grammar::Opcode;
+use crate::index::{Index, Meaning, Span};
+use crate::limits::Budget;
+use crate::op;
+
+/// What has been declared so far.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub(crate) words: &'a [u32],
+    pub(crate) index: &'a Index,
+    pub(crate) types: &'a Types,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Value {
+    Unknown,
+    Scalar(Scalar),
+    /// A composite of zeros.
+    Null(TypeIndex),
+    /// A composite whose parts are the operands of the instruction at this offset.
+    Declared(u32),
+    /// A composite whose parts are in the table of values.
+    Computed(Span),
+}
+
+/// A constant with a `SpecId`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SpecRow {
+    pub(crate) spec_id: u32,
+    pub(crate) id: ValueId,
+    pub(crate) ty: TypeIndex,
+    pub(crate) default: Scalar,
+}
+
+#[derive(Clone)]
+pub(crate) struct Constants {
+    values: Vec<Value>,
+    /// Sorted by `SpecId` once the module is read, and within one id by declaration.
+    pub(crate) specs: Vec<SpecRow>,
+    /// The values that replace defaults, sorted by `SpecId`.
+    pub(crate) overrides: Vec<(u32, Scalar)>,
+    budget: Budget,
+}
+
+impl Constants {
+    pub(crate) fn new(module_words: usize, overrides: Vec<(u32, Scalar)>) -> Self {
+        let budget = Budget::for_expansion(module_words);
+        Self { values: Vec::new(), specs: Vec::new(), overrides, budget }
+    }
+
+    /// Takes a scalar specialization constant, or an `OpSpecConstantOp`, of type `ty`.
+    pub(crate) fn declare(
+        &mut self,
+        words: &[u32],
+        index: &mut Index,
+        types: &Types,
+        ty: TypeIndex,
+        instruction: Instruction<'_>,
+    ) -> Result<()> {
+        let id = ValueId(instruction.word(2));
+        let value = if let Some(operation) = instruction.decode() {
+            self.evaluate(Scope { words, index, types }, ty, operation).unwrap_or(Value::Unknown)
+        } else if let Some(default) = literal(types, ty, instruction) {
+            let spec_id = index.value(index.annotations_of(id), Decoration::SpecId);
+            self.specs.extend(spec_id.map(|spec_id| SpecRow { spec_id, id, ty, default }));
+            let given = spec_id.and_then(|spec_id| self.override_for(spec_id));
+            Value::Scalar(
+                given.map_or(default, |given| Scalar::from_bits(default.ty(), given.to_bits())),
+            )
+        } else {
+            Value::Unknown
+        };
+        self.values.push(value);
+        let annotations =
+            index.define(id, instruction, Meaning::Computed(self.values.len() as u32 - 1))?;
+        index.check_length(annotations, instruction)
+    }
+
+    pub(crate) fn override_for(&self, spec_id: u32) -> Option<Scalar> {
+        let at = self.overrides.binary_search_by_key(&spec_id, |&(id, _)| id).ok()?;
+        Some(self.overrides[at].1)
+    }
+
+    /// The value of a scalar constant.
+    pub(crate) fn scalar(&self, scope: Scope<'_>, id: ValueId) -> Option<Scalar> {
+        self.value(scope, id)?.scalar()
+    }
+
+    /// The value of an integer constant, if it fits.
+    pub(crate) fn unsigned(&self, scope: Scope<'_>, id: ValueId) -> Option<u32> {
+        self.scalar(scope, id)?.as_integer()?.try_into().ok()
+    }
+
+    /// One component of a vector constant.
+    pub(crate) fn component(&self, scope: Scope<'_>, id: ValueId, position: u32) -> Option<Scalar> {
+        self.part(scope, self.value(scope, id)?, position)?.scalar()
+    }
+
+    fn value(&self, scope: Scope<'_>, id: ValueId) -> Option<Value> {
+        if let Meaning::Computed(row) = scope.index.meaning(id) {
+            return self.values.get(row as usize).copied();
+        }
+        let definition = scope.index.definition(scope.words, id)?;
+        let ty = || Types::find(scope.index, definition.result_type()?);
+        match definition.opcode() {
+            Opcode::Constant | Opcode::ConstantTrue | Opcode::ConstantFalse => {
+                literal(scope.types, ty()?, definition).map(Value::Scalar)
+            }
+            Opcode::ConstantNull => Some(Value::zero(scope.types, ty()?)),
+            Opcode::ConstantComposite
+            | Opcode::SpecConstantComposite
+            | Opcode::ConstantCompositeReplicateEXT
+            | Opcode::SpecConstantCompositeReplicateEXT => {
+                Some(Value::Declared(definition.offset()))
+            }
+            _ => None,
+        }
+    }
+
+    fn part(&self, scope: Scope<'_>, whole: Value, position: u32) -> Option<Value> {
+        match whole {
+            Value::Unknown | Value::Scalar(_) => None,
+            Value::Null(ty) => Some(Value::zero(scope.types, scope.types.part(ty, position)?)),
+            Value::Computed(parts) => parts.of(&self.values).get(position as usize).copied(),
+            Value::Declared(offset) => {
+                let definition = instruction_at(scope.words, offset)?;
+                if let Some(op::ConstantCompositeReplicateEXT { value, .. }) = definition.decode() {
+                    return self.value(scope, value);
+                }
+                let parts = definition.decode::<op::ConstantComposite<'_>>()?.constituents;
+                self.value(scope, ValueId(*parts.as_raw().get(position as usize)?))
+            }
+        }
+    }
+
+    /// Stores a new composite, whose parts are unknown where `part` has no answer.
+    fn compose(&mut self, count: u64, part: impl Fn(&Self, u32) -> Option<Value>) -> Option<Value> {
+        self.budget.spend(count.try_into().ok()?).ok()?;
+        let start = self.values.len();
+        for position in 0..count as u32 {
+            self.values.push(part(self, position).unwrap_or(Value::Unknown));
+        }
+        Some(Value::Computed(Span::new(start, self.values.len())))
+    }
+
+    fn evaluate(
+        &mut self,
+        scope: Scope<'_>,
+        ty: TypeIndex,
+        operation: op::SpecConstantOp<'_>,
+    ) -> Option<Value> {
+        let value = |id: u32| self.value(scope, ValueId(id));
+        match (operation.opcode, operation.operands) {
+            (Opcode::CompositeExtract, &[whole, ref path @ ..]) => {
+                path.iter().try_fold(value(whole)?, |whole, &at| self.part(scope, whole, at))
+            }
+            (Opcode::CompositeInsert, &[new, whole, ref path @ ..]) => {
+                let (new, whole) = (value(new), value(whole));
+                self.insert(
+                    scope,
+                    ty,
+                    whole.unwrap_or(Value::Unknown),
+                    path,
+                    new.unwrap_or(Value::Unknown),
+                )
+            }
+            (Opcode::VectorShuffle, &[first, second, ref picks @ ..]) => {
+                let first_type =
+                    Types::find(scope.index, scope.index.type_of(scope.words, ValueId(first))?)?;
+                let (_, split) = scope.types.components(first_type)?;
+                let (first, second) = (value(first), value(second));
+                self.compose(picks.len() as u64, |constants, at| {
+                    let pick = picks[at as usize];
+                    match pick.checked_sub(split) {
+                        None => constants.part(scope, first?, pick),
+                        Some(pick) => constants.part(scope, second?, pick),
+                    }
+                })
+            }
+            (Opcode::Select, &[condition, a, b]) if value(condition)?.scalar().is_some() => {
+                value(if value(condition)?.scalar()?.as_bool()? { a } else { b })
+            }
+            (opcode, operands) => {
+                let (scalar, count) = scope.types.components(ty)?;
+                if matches!(scope.types[ty].shape, Shape::Scalar(_)) {
+                    return apply(opcode, scalar, operands, |id| self.scalar(scope, id));
+                }
+                self.compose(count.into(), |constants, at| {
+                    apply(opcode, scalar, operands, |id| constants.component(scope, id, at))
+                })
+            }
+        }
+    }
+
+    /// A copy of `whole` with `new` at `path`.
+    fn insert(
+        &mut self,
+        scope: Scope<'_>,
+        ty: TypeIndex,
+        whole: Value,
+        path: &[u32],
+        new: Value,
+    ) -> Option<Value> {
+        let mut levels = Vec::new();
+        let (mut ty, mut whole) = (ty, whole);
+        for &position in path {
+            levels.push((whole, scope.types.part_count(ty)?, position));
+            ty = scope.types.part(ty, position)?;
+            whole = self.part(scope, whole, position).unwrap_or(Value::Unknown);
+        }
+        levels.into_iter().rev().try_fold(new, |inner, (outer, count, position)| {
+            self.compose(count, |constants, at| {
+                if at == position { Some(inner) } else { constants.part(scope, outer, at) }
+            })
+        })
+    }
+}
+
+impl Value {
+    fn scalar(self) -> Option<Scalar> {
+        match self {
+            Self::Scalar(scalar) => Some(scalar),
+            _ => None,
+        }
+    }
+
+    fn zero(types: &Types, ty: TypeIndex) -> Self {
+        match types[ty].shape {
+            Shape::Scalar(scalar) => Self::Scalar(Scalar::from_bits(scalar, 0)),
+            _ => Self::Null(ty),
+        }
+    }
+}
+
+fn apply(
+    opcode: Opcode,
+    ty: ScalarType,
+    operands: &[u32],
+    value: impl Fn(ValueId) -> Option<Scalar>,
+) -> Option<Value> {
+    let mut scalars = [Scalar::from(false); 3];
+    let scalars = scalars.get_mut(..operands.len())?;
+    for (scalar, &id) in scalars.iter_mut().zip(operands) {
+        *scalar = value(ValueId(id))?;
+    }
+    fold(opcode, ty, scalars).map(Value::Scalar)
+}
+
+/// The value in the words of a scalar constant.
+fn literal(types: &Types, ty: TypeIndex, instruction: Instruction<'_>) -> Option<Scalar> {
+    let Shape::Scalar(scalar) = types[ty].shape else { return None };
+    let bits = match instruction.decode::<op::Constant<'_>>().map(|constant| constant.value) {
+        None => instruction.decode::<op::ConstantTrue>().is_some().into(),
+        Some(&[word]) if scalar.bits() <= 32 => word.into(),
+        Some(&[low, high]) if scalar.bits() == 64 => u64::from(high) << 32 | u64::from(low),
+        Some(_) => return None,
+    };
+    Some(Scalar::from_bits(scalar, bits))
+}

@@ -1,0 +1,228 @@
+//! Scalar types, and values of them.
+
+use std::fmt;
+
+use spirv::FPEncoding;
+
+use crate::binary::{f16_from_f64, f16_to_f64};
+use crate::op;
+
+/// A boolean, integer or floating-point type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ScalarType {
+    /// A boolean, which has no size in a block.
+    Bool,
+    /// A signed 8-bit integer.
+    I8,
+    /// A signed 16-bit integer.
+    I16,
+    /// A signed 32-bit integer.
+    I32,
+    /// A signed 64-bit integer.
+    I64,
+    /// An unsigned 8-bit integer.
+    U8,
+    /// An unsigned 16-bit integer.
+    U16,
+    /// An unsigned 32-bit integer.
+    U32,
+    /// An unsigned 64-bit integer.
+    U64,
+    /// An IEEE 754 half.
+    F16,
+    /// An IEEE 754 single.
+    F32,
+    /// An IEEE 754 double.
+    F64,
+    /// A 16-bit brain float.
+    BF16,
+    /// An 8-bit float with 4 bits of exponent.
+    F8E4M3,
+    /// An 8-bit float with 5 bits of exponent.
+    F8E5M2,
+}
+
+impl ScalarType {
+    pub(super) fn of_int(int: op::TypeInt) -> Option<Self> {
+        let (signed, unsigned) = match int.width {
+            8 => (Self::I8, Self::U8),
+            16 => (Self::I16, Self::U16),
+            32 => (Self::I32, Self::U32),
+            64 => (Self::I64, Self::U64),
+            _ => return None,
+        };
+        Some(if int.signed { signed } else { unsigned })
+    }
+
+    pub(super) fn of_float(float: op::TypeFloat) -> Option<Self> {
+        match (float.width, float.encoding.map(|encoding| encoding.known())) {
+            (16, None) => Some(Self::F16),
+            (32, None) => Some(Self::F32),
+            (64, None) => Some(Self::F64),
+            (16, Some(Some(FPEncoding::BFloat16KHR))) => Some(Self::BF16),
+            (8, Some(Some(FPEncoding::Float8E4M3EXT))) => Some(Self::F8E4M3),
+            (8, Some(Some(FPEncoding::Float8E5M2EXT))) => Some(Self::F8E5M2),
+            _ => None,
+        }
+    }
+
+    /// The width in bits; 32 for a boolean, which the host gives as a `VkBool32`.
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::I8 | Self::U8 | Self::F8E4M3 | Self::F8E5M2 => 8,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 16,
+            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 | Self::U64 | Self::F64 => 64,
+        }
+    }
+
+    /// Whether it is an integer, signed or not.
+    pub const fn is_integer(self) -> bool {
+        self.is_signed_integer() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    /// Whether it is a signed integer.
+    pub const fn is_signed_integer(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// Whether it is a floating-point type.
+    pub const fn is_float(self) -> bool {
+        !self.is_integer() && !matches!(self, Self::Bool)
+    }
+}
+
+/// As in Rust: `bool`, `u32`, `f16`.
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A value of a [`ScalarType`]. It converts from Rust's primitives; equality compares the bits.
+///
+/// ```
+/// use spirv_lens::reflect::{Scalar, ScalarType};
+///
+/// assert_eq!(Scalar::from(-3_i8).to_bits(), 0xfd);
+/// assert_eq!(Scalar::from_bits(ScalarType::F16, 0x3e00).as_float(), Some(1.5));
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Scalar {
+    ty: ScalarType,
+    bits: u64,
+}
+
+impl Scalar {
+    /// The value with these low bits. For a boolean, anything but 0 is true.
+    pub const fn from_bits(ty: ScalarType, bits: u64) -> Self {
+        let bits = match ty {
+            ScalarType::Bool => (bits != 0) as u64,
+            _ => bits & (u64::MAX >> (64 - ty.bits())),
+        };
+        Self { ty, bits }
+    }
+
+    /// Its type.
+    pub const fn ty(self) -> ScalarType {
+        self.ty
+    }
+
+    /// Its bits at its own width, as an unsigned integer.
+    pub const fn to_bits(self) -> u64 {
+        self.bits
+    }
+
+    /// The value of a boolean.
+    pub fn as_bool(self) -> Option<bool> {
+        (self.ty == ScalarType::Bool).then_some(self.bits != 0)
+    }
+
+    /// The value of an integer of any width and sign.
+    pub fn as_integer(self) -> Option<i128> {
+        let signed = self.ty.is_signed_integer();
+        (self.ty.is_integer()).then(|| if signed { self.signed().into() } else { self.bits.into() })
+    }
+
+    /// The value of a float of any width.
+    pub fn as_float(self) -> Option<f64> {
+        let half = self.bits as u16;
+        Some(match self.ty {
+            ScalarType::F64 => f64::from_bits(self.bits),
+            ScalarType::F32 => f32::from_bits(self.bits as u32).into(),
+            ScalarType::BF16 => f32::from_bits(u32::from(half) << 16).into(),
+            ScalarType::F16 => f16_to_f64(half),
+            ScalarType::F8E5M2 => f16_to_f64(half << 8),
+            ScalarType::F8E4M3 if half & 0x7f == 0x7f => f64::NAN,
+            // The same fields in a half, whose exponent's bias is greater by 8.
+            ScalarType::F8E4M3 => f16_to_f64((half & 0x80) << 8 | (half & 0x7f) << 7) * 256.0,
+            _ => return None,
+        })
+    }
+
+    /// The bits, sign-extended whatever the type says.
+    pub(crate) fn signed(self) -> i64 {
+        let unused = 64 - self.ty.bits();
+        ((self.bits << unused) as i64) >> unused
+    }
+
+    /// The integer of this type with this value, if there is one.
+    pub(crate) fn from_integer(ty: ScalarType, value: i128) -> Option<Self> {
+        Some(Self::from_bits(ty, value as u64)).filter(|scalar| scalar.as_integer() == Some(value))
+    }
+
+    /// The nearest value of an IEEE 754 type.
+    pub(crate) fn from_float(ty: ScalarType, value: f64) -> Option<Self> {
+        match ty {
+            ScalarType::F64 => Some(value.into()),
+            ScalarType::F32 => Some((value as f32).into()),
+            ScalarType::F16 => Some(Self::from_bits(ty, f16_from_f64(value).into())),
+            _ => None,
+        }
+    }
+}
+
+macro_rules! from_primitives {
+    ($($primitive:ty => $ty:ident),+) => {$(
+        impl From<$primitive> for Scalar {
+            fn from(value: $primitive) -> Self {
+                Self::from_bits(ScalarType::$ty, value as u64)
+            }
+        }
+    )+};
+}
+
+from_primitives! {
+    bool => Bool, i8 => I8, i16 => I16, i32 => I32, i64 => I64,
+    u8 => U8, u16 => U16, u32 => U32, u64 => U64
+}
+
+impl From<f32> for Scalar {
+    fn from(value: f32) -> Self {
+        Self::from_bits(ScalarType::F32, value.to_bits().into())
+    }
+}
+
+impl From<f64> for Scalar {
+    fn from(value: f64) -> Self {
+        Self::from_bits(ScalarType::F64, value.to_bits())
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.as_integer(), self.as_float()) {
+            (Some(integer), _) => write!(f, "{integer}"),
+            (_, Some(float)) if self.ty == ScalarType::F64 => write!(f, "{float:?}"),
+            (_, Some(float)) => write!(f, "{:?}", float as f32),
+            _ => write!(f, "{}", self.bits != 0),
+        }
+    }
+}
+
+impl fmt::Debug for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}_{}", self.ty)
+    }
+}

@@ -1,0 +1,202 @@
+//! The flat tables of types and struct members. A row refers only to earlier rows, except
+//! through a pointer.
+
+use spirv::StorageClass;
+
+use super::scalar::ScalarType;
+use crate::binary::TypeId;
+use crate::grammar::Enumerant;
+use crate::index::{AnnotationList, Index, Meaning, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TypeIndex(pub(crate) u32);
+
+/// The number of elements in an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Length {
+    /// This many, with the specialization constants as they are now. Never 0.
+    Fixed(u64),
+    /// As many as the bound buffer or descriptor set holds.
+    Runtime,
+    /// Given by a constant that cannot be evaluated without a device, or that is not positive.
+    Unknown,
+}
+
+impl Length {
+    /// The number, if it is [`Fixed`](Self::Fixed).
+    pub const fn fixed(self) -> Option<u64> {
+        match self {
+            Self::Fixed(length) => Some(length),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Shape {
+    Void,
+    Scalar(ScalarType),
+    Vector { element: TypeIndex, length: u32 },
+    Matrix { column: TypeIndex, columns: u32 },
+    Array { element: TypeIndex, length: Length, stride: Option<u32> },
+    Struct(Span),
+    Pointer { class: Enumerant<StorageClass>, pointee: Option<TypeIndex> },
+    Image,
+    Sampler,
+    SampledImage(TypeIndex),
+    AccelerationStructure,
+    Tensor { element: TypeIndex, rank: Option<u32> },
+    Opaque,
+}
+
+bitflags::bitflags! {
+    /// What a value of a type can carry, at any depth.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Holds: u8 {
+        /// An image, a sampler or the like.
+        const HANDLE = 1;
+        /// A pointer that is no device address.
+        const POINTER = 2;
+        /// A way to a descriptor or to push constants, also through pointers.
+        const RESOURCE = 4;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TypeRow {
+    pub(crate) id: TypeId,
+    pub(crate) shape: Shape,
+    /// `None` for a matrix, whose size belongs to the member that has it.
+    pub(crate) size: Option<u64>,
+    /// The interface locations that it takes; [`Self::UNKNOWN_LOCATIONS`] if that has no answer.
+    pub(super) locations: u32,
+    pub(super) depth: u16,
+    pub(super) struct_depth: u16,
+    pub(crate) holds: Holds,
+}
+
+impl TypeRow {
+    pub(super) const UNKNOWN_LOCATIONS: u32 = u32::MAX;
+
+    pub(crate) fn locations(&self) -> Option<u32> {
+        Some(self.locations).filter(|&count| count != Self::UNKNOWN_LOCATIONS)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MemberRow {
+    pub(crate) ty: TypeIndex,
+    pub(crate) annotations: AnnotationList,
+    pub(crate) offset: Option<u32>,
+    /// The next higher offset in the struct, whatever the order of declaration.
+    pub(crate) next_offset: Option<u32>,
+    pub(crate) matrix_stride: Option<u32>,
+    pub(crate) row_major: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Types {
+    pub(crate) rows: Vec<TypeRow>,
+    pub(crate) members: Vec<MemberRow>,
+    /// Pointers that were declared forward and still lack their definition.
+    pub(super) unresolved_pointers: u32,
+}
+
+impl std::ops::Index<TypeIndex> for Types {
+    type Output = TypeRow;
+
+    #[inline]
+    fn index(&self, ty: TypeIndex) -> &TypeRow {
+        &self.rows[ty.0 as usize]
+    }
+}
+
+impl Types {
+    pub(crate) fn new(module_words: usize) -> Self {
+        let rows = Vec::with_capacity((module_words / 24 + 16).min(128));
+        Self { rows, members: Vec::new(), unresolved_pointers: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn find(index: &Index, id: TypeId) -> Option<TypeIndex> {
+        match index.meaning(id) {
+            Meaning::Type(row) => Some(TypeIndex(row)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, index: &Index, id: TypeId) -> Option<&TypeRow> {
+        Self::find(index, id).map(|ty| &self[ty])
+    }
+
+    #[inline]
+    pub(crate) fn members_of(&self, ty: TypeIndex) -> &[MemberRow] {
+        match self[ty].shape {
+            Shape::Struct(members) => members.of(&self.members),
+            _ => &[],
+        }
+    }
+
+    /// What is left of a type without its array dimensions.
+    #[inline]
+    pub(crate) fn without_arrays(&self, mut ty: TypeIndex) -> TypeIndex {
+        while let Shape::Array { element, .. } = self[ty].shape {
+            ty = element;
+        }
+        ty
+    }
+
+    /// The scalar type of a scalar or vector, and its number of components.
+    pub(crate) fn components(&self, ty: TypeIndex) -> Option<(ScalarType, u32)> {
+        let (scalar, count) = match self[ty].shape {
+            Shape::Vector { element, length } => (element, length),
+            _ => (ty, 1),
+        };
+        match self[scalar].shape {
+            Shape::Scalar(scalar) => Some((scalar, count)),
+            _ => None,
+        }
+    }
+
+    /// The number of parts of a composite.
+    pub(crate) fn part_count(&self, ty: TypeIndex) -> Option<u64> {
+        match self[ty].shape {
+            Shape::Vector { length: count, .. } | Shape::Matrix { columns: count, .. } => {
+                Some(count.into())
+            }
+            Shape::Array { length, .. } => length.fixed(),
+            Shape::Struct(members) => Some(members.range().len() as u64),
+            _ => None,
+        }
+    }
+
+    /// The type of a composite's part.
+    pub(crate) fn part(&self, ty: TypeIndex, position: u32) -> Option<TypeIndex> {
+        match self[ty].shape {
+            Shape::Vector { element, .. }
+            | Shape::Array { element, .. }
+            | Shape::Matrix { column: element, .. } => Some(element),
+            _ => self.members_of(ty).get(position as usize).map(|member| member.ty),
+        }
+    }
+
+    /// The declared size of a type inside a member that has this matrix layout.
+    #[inline]
+    pub(crate) fn size_in(
+        &self,
+        ty: TypeIndex,
+        stride: Option<u32>,
+        row_major: bool,
+    ) -> Option<u64> {
+        let Shape::Matrix { column, columns } = self[ty].shape else { return self[ty].size };
+        let vectors = if row_major { self.components(column)?.1 } else { columns };
+        Some(u64::from(stride?) * u64::from(vectors))
+    }
+
+    #[inline]
+    pub(crate) fn member_size(&self, member: &MemberRow) -> Option<u64> {
+        self.size_in(member.ty, member.matrix_stride, member.row_major)
+    }
+}

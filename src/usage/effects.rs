@@ -1,0 +1,100 @@
+//! Effects: what is done to a place, in lists that hold each place once.
+
+use super::places::{PlaceIndex, Places, Step};
+use crate::index::Span;
+use crate::limits::{Budget, Exhausted};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Flags: u16 {
+        const READ = 1;
+        const WRITE = 1 << 1;
+        const ATOMIC = 1 << 2;
+        /// Its size or length is asked.
+        const QUERY = 1 << 3;
+        /// An instruction has the variable as an operand.
+        const NAMED = 1 << 4;
+        /// The entry point's interface has the variable.
+        const LISTED = 1 << 5;
+        /// The effects may be more than what the code does.
+        const INEXACT = 1 << 6;
+        /// Tracing lost it, so all of its variable may be reached.
+        const LOST = 1 << 7;
+        const SAMPLED = 1 << 8;
+        const DEPTH_COMPARED = 1 << 9;
+        const NON_UNIFORM = 1 << 10;
+
+        const ESCAPED = Self::READ.bits() | Self::WRITE.bits() | Self::INEXACT.bits() | Self::LOST.bits();
+        const REACHED = Self::READ.bits() | Self::WRITE.bits() | Self::QUERY.bits();
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effect {
+    pub(crate) place: PlaceIndex,
+    pub(crate) flags: Flags,
+    /// In an entry point's list, the rank of the place's variable; `u32::MAX` without one.
+    pub(crate) rank: u32,
+}
+
+/// The places, and all lists of effects one after the other. Only the last list grows.
+pub(super) struct Ledger {
+    pub(super) places: Places,
+    pub(super) effects: Vec<Effect>,
+    pub(super) budget: Budget,
+    pub(super) list_start: usize,
+}
+
+impl Ledger {
+    pub(super) fn new(variables: usize, budget: Budget) -> Self {
+        let places = Places::of_variables(variables);
+        Self { places, effects: Vec::with_capacity(32), budget, list_start: 0 }
+    }
+
+    /// Ends the current list, and starts the next.
+    #[inline]
+    pub(super) fn end_list(&mut self) -> Span {
+        Span::new(std::mem::replace(&mut self.list_start, self.effects.len()), self.effects.len())
+    }
+
+    #[inline]
+    pub(super) fn record(&mut self, place: PlaceIndex, flags: Flags) {
+        let latest = &mut self.places[place].latest_effect;
+        match self.effects.get_mut(*latest as usize) {
+            Some(effect) if *latest as usize >= self.list_start => effect.flags |= flags,
+            _ => {
+                *latest = self.effects.len() as u32;
+                self.effects.push(Effect { place, flags, rank: u32::MAX });
+            }
+        }
+    }
+
+    /// Records an effect, which on an image joined with a sampler is one on both as well.
+    #[inline]
+    pub(super) fn touch(&mut self, place: PlaceIndex, flags: Flags) {
+        self.record(place, flags);
+        if let Step::SampledBy(sampler) = self.places[place].step {
+            self.record(self.places[place].parent, flags);
+            self.record(sampler, flags);
+        }
+    }
+
+    /// Adds an earlier list to the current one.
+    #[inline]
+    pub(super) fn include(&mut self, list: Span) -> Result<(), Exhausted> {
+        self.budget.spend(list.range().len())?;
+        for at in list.range() {
+            let Effect { place, flags, .. } = self.effects[at];
+            self.record(place, flags);
+        }
+        Ok(())
+    }
+
+    pub(super) fn root(&mut self, kind: Step) -> Result<PlaceIndex, Exhausted> {
+        self.places.intern(None, kind, &mut self.budget)
+    }
+
+    pub(super) fn step(&mut self, from: PlaceIndex, step: Step) -> Result<PlaceIndex, Exhausted> {
+        self.places.step(from, step, &mut self.budget)
+    }
+}

@@ -1,0 +1,157 @@
+//! Places: a trie of paths, each from a root such as a variable, that grows only by what the
+//! code's access chains name. Steps know no types; those are applied when a path is read.
+
+use crate::binary::{Id, TypeId};
+use crate::hash::FastMap;
+use crate::limits::{Budget, Exhausted, TYPE_DEPTH};
+
+/// The first places are the global variables, in the order of their rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct PlaceIndex(pub(crate) u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Step {
+    /// A root: a global variable.
+    Variable,
+    /// A root: whatever the caller passes at this position.
+    Parameter(u32),
+    /// A root: all memory behind device addresses.
+    DeviceMemory,
+    /// A root: a type or constant that depends on specialization.
+    Declaration(Id),
+    /// A member or element, by a constant index.
+    Index(u32),
+    /// An element, by an index that is known only at run time.
+    Dynamic,
+    /// Any element of the array that holds the parent.
+    Sibling,
+    /// Anywhere in the buffer that holds the parent.
+    Anywhere,
+    /// The parent, taken as this type through an untyped pointer.
+    Cast(TypeId),
+    /// A descriptor of this type, taken through an untyped pointer. For a buffer, the pointer type.
+    Descriptor(TypeId),
+    /// The parent image, joined with this sampler.
+    SampledBy(PlaceIndex),
+    /// The image of a parameter that is a sampled image.
+    ImageOf,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    /// A root is its own parent.
+    pub(crate) parent: PlaceIndex,
+    pub(crate) root: PlaceIndex,
+    pub(crate) step: Step,
+    pub(super) depth: u16,
+    /// Whether it depends on a parameter, and so means something only at a call.
+    pub(super) is_symbolic: bool,
+    /// Where its latest effect is, which spares a search.
+    pub(super) latest_effect: u32,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Places {
+    rows: Vec<Place>,
+    known: FastMap<(Option<PlaceIndex>, Step), PlaceIndex>,
+}
+
+impl std::ops::Index<PlaceIndex> for Places {
+    type Output = Place;
+
+    #[inline]
+    fn index(&self, place: PlaceIndex) -> &Place {
+        &self.rows[place.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<PlaceIndex> for Places {
+    #[inline]
+    fn index_mut(&mut self, place: PlaceIndex) -> &mut Place {
+        &mut self.rows[place.0 as usize]
+    }
+}
+
+impl Place {
+    fn root(own: PlaceIndex, step: Step) -> Self {
+        let is_symbolic = matches!(step, Step::Parameter(_));
+        Self { parent: own, root: own, step, depth: 0, is_symbolic, latest_effect: u32::MAX }
+    }
+}
+
+impl Places {
+    pub(super) fn of_variables(count: usize) -> Self {
+        let mut rows = Vec::with_capacity(count + 8);
+        rows.extend((0..count as u32).map(|row| Place::root(PlaceIndex(row), Step::Variable)));
+        Self { rows, known: FastMap::default() }
+    }
+
+    /// The place one step from `parent`, or the root of this kind if there is no parent.
+    pub(super) fn intern(
+        &mut self,
+        parent: Option<PlaceIndex>,
+        step: Step,
+        budget: &mut Budget,
+    ) -> Result<PlaceIndex, Exhausted> {
+        /// A place takes far more memory than any other step of the analysis.
+        const COST: usize = 16;
+        let new = PlaceIndex(self.rows.len() as u32);
+        let found = *self.known.entry((parent, step)).or_insert(new);
+        if found != new {
+            return Ok(found);
+        }
+        let mut place = Place::root(new, step);
+        if let Some(parent) = parent {
+            let Place { root, depth, is_symbolic, .. } = self[parent];
+            let has_symbolic_sampler =
+                matches!(step, Step::SampledBy(sampler) if self[sampler].is_symbolic);
+            let is_symbolic = is_symbolic || has_symbolic_sampler;
+            place = Place { parent, root, depth: depth + 1, is_symbolic, ..place };
+        }
+        self.rows.push(place);
+        if place.depth > 2 * TYPE_DEPTH {
+            return Err(Exhausted);
+        }
+        budget.spend(COST).map(|()| new)
+    }
+
+    /// Takes a step. Steps that add nothing are dropped, so that a loop reaches a fixed point.
+    pub(super) fn step(
+        &mut self,
+        from: PlaceIndex,
+        step: Step,
+        budget: &mut Budget,
+    ) -> Result<PlaceIndex, Exhausted> {
+        let place = self[from];
+        match (place.step, step) {
+            (Step::SampledBy(_), Step::ImageOf) => Ok(place.parent),
+            (Step::SampledBy(_), _)
+            | (Step::ImageOf, Step::ImageOf)
+            | (Step::Sibling, Step::Sibling) => Ok(from),
+            (_, Step::ImageOf) if !place.is_symbolic => Ok(from),
+            (Step::Anywhere, _) if !matches!(step, Step::Descriptor(_) | Step::SampledBy(_)) => {
+                Ok(from)
+            }
+            _ => self.intern(Some(from), step, budget),
+        }
+    }
+
+    /// The steps from a place's root to the place, without the root's own.
+    pub(crate) fn path(&self, mut place: PlaceIndex) -> Vec<Step> {
+        let mut steps = Vec::with_capacity(self[place].depth.into());
+        while self[place].parent != place {
+            steps.push(self[place].step);
+            place = self[place].parent;
+        }
+        steps.reverse();
+        steps
+    }
+
+    /// The sampler of a joined place, or the place itself.
+    pub(super) fn sampler_side(&self, place: PlaceIndex) -> PlaceIndex {
+        match self[place].step {
+            Step::SampledBy(sampler) => sampler,
+            _ => place,
+        }
+    }
+}

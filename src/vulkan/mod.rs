@@ -1,0 +1,55 @@
+//! Vulkan's concepts, with Vulkan's numbers.
+
+pub(crate) mod descriptor;
+mod format;
+pub(crate) mod stage;
+
+pub(crate) use descriptor::DescriptorType;
+pub use descriptor::{BindingFlags, ViewType};
+pub use format::Format;
+pub(crate) use stage::{Stage, Stages};
+
+/// Declares an enum whose variants have Vulkan's numbers and names.
+macro_rules! vulkan_enum {
+    (
+        $(#[$doc:meta])* $name:ident: $raw:ty, $prefix:literal;
+        $($variant:ident = $number:literal $text:literal $($suffix:literal)?,)+
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum $name {
+            $(#[doc = concat!("`", $prefix, $text, $($suffix,)? "`")] $variant = $number,)+
+        }
+
+        impl $name {
+            /// Vulkan's number for it.
+            pub const fn as_raw(self) -> $raw {
+                self as $raw
+            }
+
+            /// The value that has this number in Vulkan.
+            pub const fn from_raw(number: $raw) -> Option<Self> {
+                match number {
+                    $($number => Some(Self::$variant),)+
+                    _ => None,
+                }
+            }
+
+            /// Vulkan's name for it, without prefix or vendor suffix.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    };
+}
+
+use vulkan_enum;
