@@ -149,7 +149,7 @@ fn check_complete(words: &[u32], declarations: &Declarations) -> Result<()> {
     }
     for entry in entries {
         let is_variable =
-            |id| matches!(index.meaning(Id(id)), Meaning::Variable(_) | Meaning::Guessed(_));
+            |id| matches!(index.meaning(Id(id)), Meaning::Variable(_) | Meaning::Guessed);
         let stray = entry.interface.of(words).iter().find(|&&id| !is_variable(id));
         if let Some((&id, user)) =
             stray.and_then(|id| Some((id, instruction_at(words, entry.offset)?)))

@@ -89,16 +89,28 @@ impl<'a> Instruction<'a> {
     }
 
     /// Visits every id after the result, and every word that the grammar cannot explain.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_for_each_input<E>(
         self,
         mut visit: impl FnMut(Id) -> Result<(), E>,
     ) -> Result<(), E> {
         let shape = self.opcode().shape();
-        if self.words.len() <= usize::from(shape.ids_end) {
-            let ids = self.words_from(usize::from(shape.result_at) + 1);
-            return ids.iter().try_for_each(|&word| visit(Id(word)));
+        if self.words.len() > usize::from(shape.fixed_words) {
+            return self.visit_inputs_by_operand(&mut visit);
         }
+        let mut positions = u64::from(shape.input_bits) | 1 << 63;
+        while let Some(&word) = self.words.get(positions.trailing_zeros() as usize) {
+            visit(Id(word))?;
+            positions &= positions - 1;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn visit_inputs_by_operand<E>(
+        self,
+        visit: &mut dyn FnMut(Id) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.operands().try_for_each(|operand| match operand {
             Operand::Id(id) => visit(id),
             Operand::Unknown(words) => words.iter().try_for_each(|&word| visit(Id(word))),
@@ -106,6 +118,7 @@ impl<'a> Instruction<'a> {
         })
     }
 
+    #[inline(always)]
     pub(crate) fn for_each_input(self, mut visit: impl FnMut(Id)) {
         let Ok(()) = self.try_for_each_input(|id| {
             visit(id);

@@ -3,6 +3,7 @@
 use super::instruction::{Context, Instruction};
 use super::words::is_magic;
 use crate::error::{Error, ErrorKind, Result};
+use crate::grammar::Opcode;
 
 /// The instruction that starts at `offset`, if a whole one does.
 #[inline]
@@ -22,39 +23,46 @@ pub(crate) fn instructions(
     })
 }
 
-/// Checks and returns the instruction at `offset`; `None` at the end, or at zero padding.
+/// The instruction at `offset`, if a whole one with all its operands starts there. Where this
+/// gives `None`, [`check_end`] tells the end of the module from a fault.
+#[inline(always)]
+pub(crate) fn read_instruction(module: &[u32], offset: usize) -> Option<Instruction<'_>> {
+    let first = *module.get(offset)?;
+    let words = module.get(offset..offset + (first >> 16) as usize)?;
+    let is_complete =
+        words.len() >= usize::from(Opcode::from_raw(first as u16).shape().min_words).max(1);
+    is_complete.then_some(Instruction { words, offset: offset as u32, context: Context::None })
+}
+
+/// Checks that nothing but zero padding follows from `offset`.
 #[inline]
-pub(crate) fn read_instruction(module: &[u32], offset: usize) -> Result<Option<Instruction<'_>>> {
-    match instruction_at(module, offset as u32) {
-        Some(found)
-            if found.words.len() >= usize::from(found.opcode().shape().min_words)
-                && !is_magic(found.word(0)) =>
-        {
-            Ok(Some(found))
-        }
-        None if offset >= module.len() => Ok(None),
-        _ => explain(module, offset).map_or(Ok(None), Err),
-    }
+pub(crate) fn check_end(module: &[u32], offset: usize) -> Result<()> {
+    if offset == module.len() { Ok(()) } else { explain(module, offset).map_or(Ok(()), Err) }
+}
+
+/// A header reads as a long instruction with an unknown opcode.
+pub(crate) fn check_not_header(unknown: Instruction<'_>) -> Result<()> {
+    if is_magic(unknown.word(0)) { Err(second_module(unknown.word_offset())) } else { Ok(()) }
+}
+
+fn second_module(offset: usize) -> Error {
+    let message = "a second module starts here: keep one module in each file, or combine them with `spirv-link`";
+    Error::new(ErrorKind::Malformed, message).at(offset as u32)
 }
 
 #[cold]
 fn explain(module: &[u32], offset: usize) -> Option<Error> {
     let rest = module.get(offset..)?;
     let padding = rest.iter().position(|&word| word != 0)?;
-    let malformed = |message: &str, at| Error::new(ErrorKind::Malformed, message).at(at as u32);
     Some(if is_magic(rest[padding]) {
-        let message = "a second module starts here: keep one module in each file, or combine them \
-                       with `spirv-link`";
-        malformed(message, offset + padding)
+        second_module(offset + padding)
     } else if rest[0] >> 16 == 0 {
-        malformed(
-            "an instruction has a word count of zero: the file is damaged, rebuild it",
-            offset,
-        )
+        let message = "an instruction has a word count of zero: the file is damaged, rebuild it";
+        Error::new(ErrorKind::Malformed, message).at(offset as u32)
     } else if let Some(instruction) = instruction_at(module, offset as u32) {
         instruction.error(ErrorKind::Malformed, "the file is damaged: an operand is missing")
     } else {
-        let opcode = crate::grammar::Opcode::from_raw(rest[0] as u16);
+        let opcode = Opcode::from_raw(rest[0] as u16);
         truncated(format!("{opcode} needs {} words and has {}", rest[0] >> 16, rest.len()), offset)
     })
 }

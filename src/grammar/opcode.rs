@@ -29,12 +29,15 @@ pub(crate) struct Shape {
     pub(crate) min_words: u8,
     /// The word that holds the result id: 2 after a result type, else 1, or 0 for none.
     pub(crate) result_at: u8,
-    /// The words after the result and before this one are all ids, as far as they are present.
-    pub(crate) ids_end: u16,
+    /// Up to this many words, at most 32, a word's position alone tells what it is.
+    pub(crate) fixed_words: u8,
+    /// Bit `n` is set if word `n`, among those, is an id other than the result or its type.
+    pub(crate) input_bits: u32,
 }
 
 impl Shape {
-    const UNKNOWN: Self = Self { row: u16::MAX, min_words: 1, result_at: 0, ids_end: 1 };
+    const UNKNOWN: Self =
+        Self { row: u16::MAX, min_words: 1, result_at: 0, fixed_words: 1, input_bits: 0 };
 
     pub(crate) const fn is_known(self) -> bool {
         self.row != Self::UNKNOWN.row
@@ -43,20 +46,33 @@ impl Shape {
     const fn of(row: usize) -> Self {
         let operands = OPCODES[row].operands;
         let mut shape = Self { row: row as u16, ..Self::UNKNOWN };
-        let mut at = 0;
+        let (mut at, mut is_fixed) = (0, true);
         while at < operands.len() {
             let (kind, quantifier) = (operands[at].kind(), operands[at].quantifier());
             at += 1;
             shape.min_words += matches!(quantifier, Quantifier::One) as u8;
-            if matches!(kind, OperandKind::IdResult) {
-                shape.result_at = at as u8;
+            let (is_input, is_one_word) = match kind {
+                OperandKind::IdResult => {
+                    shape.result_at = at as u8;
+                    (false, true)
+                }
+                OperandKind::IdResultType
+                | OperandKind::LiteralInteger
+                | OperandKind::LiteralExtInstInteger => (false, true),
+                OperandKind::PairIdRefIdRef => (true, true),
+                _ => (
+                    matches!(kind.category(), Category::Id),
+                    matches!(kind.category(), Category::Id),
+                ),
+            };
+            let is_enumerant = matches!(kind.category(), Category::BitEnum | Category::ValueEnum);
+            if is_fixed && (is_one_word || is_enumerant) {
+                let repeats = is_one_word && matches!(quantifier, Quantifier::Any);
+                shape.fixed_words = if repeats { 32 } else { at as u8 + 1 };
+                shape.input_bits |= (if repeats { u32::MAX } else { 1 } << at) * is_input as u32;
             }
-            let is_id = matches!(kind.category(), Category::Id)
-                || matches!(kind, OperandKind::PairIdRefIdRef);
-            if is_id && shape.ids_end as usize == at {
-                let repeats = matches!(quantifier, Quantifier::Any);
-                shape.ids_end = if repeats { u16::MAX } else { shape.ids_end + 1 };
-            }
+            // An enumerant's parameters, like a string, shift all that follows.
+            is_fixed &= is_one_word;
         }
         shape
     }

@@ -10,25 +10,24 @@ pub(crate) struct IdMap<T> {
 }
 
 impl<T: Copy + Default> IdMap<T> {
-    /// The header's bound is only a claim, but each definition takes at least two words.
     pub(crate) fn for_module(words: &[u32]) -> Self {
-        const ROOM_FOR_GAPS: usize = 4096;
-        let bound = words.get(3).map_or(0, |&bound| bound as usize);
-        let length = bound.clamp(1, words.len() / 2 + ROOM_FOR_GAPS);
-        Self { dense: vec![T::default(); length], sparse: FastMap::default() }
+        Self { dense: vec![T::default(); dense_length(words)], sparse: FastMap::default() }
     }
 
     #[inline]
     pub(crate) fn get(&self, id: u32) -> T {
-        match self.dense.get(id as usize) {
-            Some(value) => *value,
-            None => self.get_sparse(id),
-        }
+        self.get_ref(id).copied().unwrap_or_default()
+    }
+
+    /// `None` stands for the default.
+    #[inline]
+    pub(crate) fn get_ref(&self, id: u32) -> Option<&T> {
+        self.dense.get(id as usize).or_else(|| self.get_sparse(id))
     }
 
     #[cold]
-    fn get_sparse(&self, id: u32) -> T {
-        self.sparse.get(&id).copied().unwrap_or_default()
+    fn get_sparse(&self, id: u32) -> Option<&T> {
+        self.sparse.get(&id)
     }
 
     #[inline]
@@ -43,9 +42,46 @@ impl<T: Copy + Default> IdMap<T> {
         }
     }
 
-    /// The values of the low ids, for a hot loop; `None` once a higher id has a value.
+    /// The values of the low ids, for a hot loop.
     #[inline]
-    pub(crate) fn dense_mut(&mut self) -> Option<&mut [T]> {
-        self.sparse.is_empty().then_some(&mut self.dense)
+    pub(crate) fn dense_mut(&mut self) -> &mut [T] {
+        &mut self.dense
     }
+}
+
+/// A set of ids that may also hold ids that were never put in, but only in a module with sparse
+/// ids. In return, a test needs no branch.
+#[derive(Clone)]
+pub(crate) struct IdFilter {
+    /// A power of two long.
+    marks: Vec<u8>,
+}
+
+impl IdFilter {
+    pub(crate) fn for_module(words: &[u32]) -> Self {
+        Self { marks: vec![0; dense_length(words).next_power_of_two()] }
+    }
+
+    #[inline]
+    pub(crate) fn may_contain(&self, id: u32) -> bool {
+        self.marks[id as usize & (self.marks.len() - 1)] != 0
+    }
+
+    #[inline]
+    pub(crate) fn insert_if(&mut self, id: u32, condition: bool) {
+        let at = id as usize & (self.marks.len() - 1);
+        self.marks[at] |= u8::from(condition);
+    }
+
+    /// The marks, each 0 or 1, by the low bits of an id: for a hot loop.
+    #[inline]
+    pub(crate) fn marks_mut(&mut self) -> &mut [u8] {
+        &mut self.marks
+    }
+}
+
+/// The header's bound is only a claim, but each definition takes at least two words.
+fn dense_length(words: &[u32]) -> usize {
+    const ROOM_FOR_GAPS: usize = 4096;
+    words.get(3).map_or(0, |&bound| bound as usize).clamp(1, words.len() / 2 + ROOM_FOR_GAPS)
 }

@@ -5,7 +5,7 @@ mod id_map;
 mod table;
 
 pub(crate) use annotations::{Annotation, AnnotationList, Key};
-pub(crate) use id_map::IdMap;
+pub(crate) use id_map::{IdFilter, IdMap};
 pub(crate) use table::{ExtSet, Index, Meaning};
 
 /// The rows `start..end` of a flat table.

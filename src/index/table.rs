@@ -2,7 +2,9 @@
 
 use super::annotations::{Annotation, AnnotationList};
 use super::id_map::IdMap;
-use crate::binary::{Context, Id, Instruction, TypeId, instruction_at, read_string, text};
+use crate::binary::{
+    Context, Id, Instruction, TypeId, check_not_header, instruction_at, read_string, text,
+};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::grammar::Opcode;
 use crate::limits::Budget;
@@ -35,8 +37,8 @@ pub(crate) enum Meaning {
     /// A constant whose value is not simply in its words.
     Computed(u32),
     ExtSet(ExtSet),
-    /// Perhaps the result of the unknown opcode at this offset.
-    Guessed(u32),
+    /// Perhaps the result of an unknown opcode.
+    Guessed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +59,7 @@ impl Meaning {
             Self::Variable(row) => (2, row),
             Self::Function(row) => (3, row),
             Self::Computed(row) => (4, row),
-            Self::Guessed(offset) => (5, offset),
+            Self::Guessed => (5, 0),
             Self::ExtSet(ExtSet::GlslStd450) => (6, 0),
             Self::ExtSet(ExtSet::NonSemantic) => (7, 0),
             Self::ExtSet(ExtSet::Other) => (8, 0),
@@ -73,7 +75,7 @@ impl Meaning {
             2 => Self::Variable(row),
             3 => Self::Function(row),
             4 => Self::Computed(row),
-            5 => Self::Guessed(row),
+            5 => Self::Guessed,
             6 => Self::ExtSet(ExtSet::GlslStd450),
             7 => Self::ExtSet(ExtSet::NonSemantic),
             8 => Self::ExtSet(ExtSet::Other),
@@ -115,22 +117,21 @@ impl Index {
         match instruction.result_id() {
             Some(id) => self.define(id, instruction, Meaning::None).map(drop),
             None if instruction.opcode().shape().is_known() => Ok(()),
-            None => {
-                self.guess_result(instruction);
-                Ok(())
-            }
+            None => self.guess_result(instruction),
         }
     }
 
     /// An unknown opcode may define a type or a value. A real definition overrides the guess.
     #[cold]
-    fn guess_result(&mut self, instruction: Instruction<'_>) {
+    fn guess_result(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        check_not_header(instruction)?;
         let follows_type =
-            matches!(self.meaning(Id(instruction.word(1))), Meaning::Type(_) | Meaning::Guessed(_));
+            matches!(self.meaning(Id(instruction.word(1))), Meaning::Type(_) | Meaning::Guessed);
         let id = Id(instruction.word(1 + usize::from(follows_type)));
         if id.0 != 0 && !self.is_defined(id) && self.meaning(id) == Meaning::None {
-            self.set_meaning(id, Meaning::Guessed(instruction.offset()));
+            self.set_meaning(id, Meaning::Guessed);
         }
+        Ok(())
     }
 
     pub(crate) fn import(&mut self, instruction: Instruction<'_>) -> Result<()> {
@@ -165,14 +166,36 @@ impl Index {
         Meaning::unpack(self.slots.get(id.into().0).meaning)
     }
 
+    /// The row of a type. Like [`Self::variable_row`], it spares hot loops the whole of [`Self::meaning`].
+    #[inline]
+    pub(crate) fn type_row(&self, id: TypeId) -> Option<u32> {
+        self.row_if(id.into(), Meaning::Type(0))
+    }
+
+    #[inline]
+    pub(crate) fn variable_row(&self, id: Id) -> Option<u32> {
+        self.row_if(id, Meaning::Variable(0))
+    }
+
+    #[inline]
+    pub(crate) fn function_row(&self, id: Id) -> Option<u32> {
+        self.row_if(id, Meaning::Function(0))
+    }
+
+    #[inline]
+    fn row_if(&self, id: Id, first_row: Meaning) -> Option<u32> {
+        Some(self.slots.get_ref(id.0)?.meaning ^ first_row.pack())
+            .filter(|row| row >> Meaning::ROW_BITS == 0)
+    }
+
     #[inline]
     pub(crate) fn is_defined(&self, id: impl Into<Id>) -> bool {
-        self.slots.get(id.into().0).definition != 0
+        self.slots.get_ref(id.into().0).is_some_and(|slot| slot.definition != 0)
     }
 
     /// Whether it is defined, or may be by an unknown opcode.
     pub(crate) fn may_be_defined(&self, id: impl Into<Id> + Copy) -> bool {
-        self.is_defined(id) || matches!(self.meaning(id), Meaning::Guessed(_))
+        self.is_defined(id) || matches!(self.meaning(id), Meaning::Guessed)
     }
 
     #[inline]

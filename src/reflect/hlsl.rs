@@ -11,7 +11,7 @@ use super::entry_point::EntryPoint;
 use super::interface::InterfaceVariable;
 use crate::binary::Id;
 use crate::hash::FastMap;
-use crate::index::{Key, Meaning};
+use crate::index::Key;
 use crate::module::Module;
 use crate::resource::Role;
 use crate::usage::Flags;
@@ -44,10 +44,7 @@ impl<'m> Binding<'m> {
     pub fn counter(self) -> Option<Self> {
         let module = self.variable.module;
         let row = match self.variable.decorated().value(Decoration::CounterBuffer) {
-            Some(id) => match module.declarations().index.meaning(Id(id)) {
-                Meaning::Variable(row) => row,
-                _ => return None,
-            },
+            Some(id) => module.declarations().index.variable_row(Id(id))?,
             None => *module
                 .tables
                 .counters_by_name

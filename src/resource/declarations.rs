@@ -7,7 +7,7 @@ use super::variable::VariableRow;
 use crate::binary::{HEADER_WORDS, Instruction, TypeId, ValueId, read_instruction};
 use crate::error::{ErrorKind, Result};
 use crate::grammar::Opcode;
-use crate::index::{IdMap, Index, Meaning};
+use crate::index::{IdFilter, Index, Meaning};
 use crate::op;
 use crate::types::{Constants, Holds, Scalar, Scope, Types};
 
@@ -27,7 +27,7 @@ pub(crate) struct Declarations {
     /// Whether any variable has a part in a pipeline layout or is a heap.
     pub(crate) has_resources: bool,
     /// Marks resources, the types that can lead to one, and the values of those types.
-    pub(crate) leads_to_resource: IdMap<bool>,
+    pub(crate) leads_to_resource: IdFilter,
     /// Where the declarations end and the functions start.
     pub(crate) end: usize,
 }
@@ -89,14 +89,14 @@ impl Declarations {
             features: Features::empty(),
             workgroup_size: None,
             has_resources: false,
-            leads_to_resource: IdMap::for_module(words),
+            leads_to_resource: IdFilter::for_module(words),
             end: HEADER_WORDS,
         }
     }
 
     pub(crate) fn read(&mut self, words: &[u32]) -> Result<()> {
         let mut offset = HEADER_WORDS;
-        while let Some(instruction) = read_instruction(words, offset)? {
+        while let Some(instruction) = read_instruction(words, offset) {
             if instruction.opcode() == Opcode::Function {
                 break;
             }
@@ -184,20 +184,28 @@ impl Declarations {
                 self.index.define_result(instruction)
             }
             Opcode::TypeForwardPointer => self.types.declare_forward(&mut self.index, instruction),
+            Opcode::TypePointer => self.declare_type(words, Opcode::TypePointer, instruction),
+            Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, instruction),
+            Opcode::ExtInst => self.index.define_result(instruction),
             opcode if is_core_type(opcode) || opcode.is_type() => {
-                let holds =
-                    self.types.declare(words, &mut self.index, &self.constants, instruction)?;
-                *self.leads_to_resource.get_mut(instruction.word(1)) =
-                    holds.contains(Holds::RESOURCE);
-                Ok(())
+                self.declare_type(words, opcode, instruction)
             }
             _ => self.index.define_result(instruction),
         }
     }
 
-    #[inline]
-    pub(super) fn inherit_mark(&mut self, ty: u32, value: u32) {
-        *self.leads_to_resource.get_mut(value) = self.leads_to_resource.get(ty);
+    /// `opcode` is the instruction's. Where it is a constant, the second dispatch on it folds away.
+    #[inline(always)]
+    fn declare_type(
+        &mut self,
+        words: &[u32],
+        opcode: Opcode,
+        instruction: Instruction<'_>,
+    ) -> Result<()> {
+        let holds =
+            self.types.declare(words, &mut self.index, &self.constants, opcode, instruction)?;
+        self.leads_to_resource.insert_if(instruction.word(1), holds.contains(Holds::RESOURCE));
+        Ok(())
     }
 
     #[inline]

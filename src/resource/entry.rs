@@ -8,7 +8,7 @@ use super::declarations::Declarations;
 use crate::binary::{Id, Instruction, ValueId, read_string};
 use crate::error::Result;
 use crate::grammar::Enumerant;
-use crate::index::{Key, Meaning, Span};
+use crate::index::{Key, Span};
 use crate::op;
 
 #[derive(Clone, Copy, Debug)]
@@ -41,10 +41,7 @@ impl Declarations {
         words: &'a [u32],
         entry: &EntryRow,
     ) -> impl Iterator<Item = u32> + use<'a> {
-        entry.interface.of(words).iter().filter_map(|&id| match self.index.meaning(Id(id)) {
-            Meaning::Variable(row) => Some(row),
-            _ => None,
-        })
+        entry.interface.of(words).iter().filter_map(|&id| self.index.variable_row(Id(id)))
     }
 
     /// The `WorkgroupSize` built-in, or else `LocalSizeId` or `LocalSize`.

@@ -9,7 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::grammar::Enumerant;
 use crate::index::{AnnotationList, Meaning};
 use crate::op;
-use crate::types::{Shape, TypeIndex};
+use crate::types::{Holds, Shape, TypeIndex};
 use crate::vulkan::DescriptorType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,12 +86,10 @@ impl Declarations {
         if class != StorageClass::Input && class != StorageClass::Output {
             self.classify(words, &mut variable, data, instruction)?;
         }
-        if variable.role != Role::Other {
-            self.has_resources = true;
-            *self.leads_to_resource.get_mut(id.0) = true;
-        } else {
-            self.inherit_mark(result_type.0, id.0);
-        }
+        self.has_resources |= variable.role != Role::Other;
+        let is_marked =
+            variable.role != Role::Other || self.types[pointer].holds.contains(Holds::RESOURCE);
+        self.leads_to_resource.insert_if(id.0, is_marked);
         self.variables.push(variable);
         Ok(())
     }

@@ -66,17 +66,18 @@ fn is_shader_local(class: Enumerant<StorageClass>) -> bool {
 
 impl Types {
     /// Adds the type that `instruction` defines, and returns what it holds.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn declare(
         &mut self,
         words: &[u32],
         index: &mut Index,
         constants: &Constants,
+        opcode: Opcode,
         instruction: Instruction<'_>,
     ) -> Result<Holds> {
         let id = TypeId(instruction.word(1));
         let mut resolve = |id| self.resolve(words, index, id, instruction);
-        let row = match instruction.opcode() {
+        let row = match opcode {
             Opcode::TypeVoid => TypeRow::leaf(id, Shape::Void, Holds::empty()),
             Opcode::TypeBool => TypeRow::scalar(id, Some(ScalarType::Bool), 0),
             Opcode::TypeInt => {
@@ -154,7 +155,7 @@ impl Types {
         self.add(index, row, instruction)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(
         &mut self,
         index: &mut Index,

@@ -6,7 +6,7 @@ use spirv::StorageClass;
 use super::scalar::ScalarType;
 use crate::binary::TypeId;
 use crate::grammar::Enumerant;
-use crate::index::{AnnotationList, Index, Meaning, Span};
+use crate::index::{AnnotationList, Index, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TypeIndex(pub(crate) u32);
@@ -120,10 +120,7 @@ impl Types {
 
     #[inline]
     pub(crate) fn find(index: &Index, id: TypeId) -> Option<TypeIndex> {
-        match index.meaning(id) {
-            Meaning::Type(row) => Some(TypeIndex(row)),
-            _ => None,
-        }
+        index.type_row(id).map(TypeIndex)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use crate::binary::{Id, instruction_at, truncated};
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::{Index, Meaning, Span};
+use crate::index::{Index, Span};
 use crate::resource::Declarations;
 
 #[derive(Clone, Copy, Debug)]
@@ -65,14 +65,15 @@ impl CallGraph {
     pub(crate) fn link(&mut self, words: &[u32], declarations: &Declarations) -> Result<()> {
         let index = &declarations.index;
         for call in &mut self.calls {
-            call.callee = function_row(index, call.target);
+            call.callee = index.function_row(call.target);
             if call.callee.is_none() && call.certainty == Certainty::Direct {
                 return Err(missing_function(words, index, call.target, call.site));
             }
         }
         self.order.reserve_exact(self.functions.len());
         for entry in &declarations.entries {
-            let root = function_row(index, entry.function)
+            let root = index
+                .function_row(entry.function)
                 .ok_or_else(|| missing_function(words, index, entry.function, entry.offset))?;
             self.order_from(root, words, index)?;
         }
@@ -137,14 +138,6 @@ impl CallGraph {
             .of(&self.calls)
             .iter()
             .filter_map(|call| call.callee)
-    }
-}
-
-#[inline]
-pub(super) fn function_row(index: &Index, id: Id) -> Option<u32> {
-    match index.meaning(id) {
-        Meaning::Function(row) => Some(row),
-        _ => None,
     }
 }
 

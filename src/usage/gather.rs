@@ -4,7 +4,7 @@
 //! function is quadratic along a deep chain. So totals are kept only for *regions*: a region is a
 //! function that is an entry point or is called from several regions, with all that only it reaches.
 
-use super::calls::{CallGraph, function_row};
+use super::calls::CallGraph;
 use super::effects::{Effect, Flags};
 use super::places::{PlaceIndex, Places};
 use super::trace::{Resolution, Traced, Tracer};
@@ -97,12 +97,14 @@ impl Tracer<'_> {
                 .order
                 .iter()
                 .try_for_each(|&row| self.ledger.include(self.summaries[row as usize].concrete))?;
-            return Ok(vec![self.end_entry(entry, with_dependencies)?]);
+            let list = self.end_entry(entry, with_dependencies)?;
+            self.ledger.effects.drain(..list.range().start);
+            return Ok(Vec::new());
         }
         let nodes = self.total_regions(graph)?;
         let mut lists = Vec::with_capacity(entries.len());
         for entry in entries {
-            if let Some(row) = function_row(index, entry.function) {
+            if let Some(row) = index.function_row(entry.function) {
                 self.ledger.include(nodes[row as usize].total)?;
             }
             lists.push(self.end_entry(entry, with_dependencies)?);
@@ -169,7 +171,7 @@ fn find_regions(graph: &CallGraph, declarations: &Declarations) -> Vec<Node> {
     for row in declarations
         .entries
         .iter()
-        .filter_map(|entry| function_row(&declarations.index, entry.function))
+        .filter_map(|entry| declarations.index.function_row(entry.function))
     {
         nodes[row as usize].head = Some(row);
     }

@@ -1,7 +1,7 @@
 //! The one pass over the functions' code, which is most of a module.
 
 use super::calls::{Call, CallGraph, Certainty, Function};
-use crate::binary::{Id, Instruction, read_instruction, truncated};
+use crate::binary::{Id, Instruction, check_end, read_instruction, truncated};
 use crate::error::{ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
 use crate::index::{Meaning, Span};
@@ -10,8 +10,7 @@ use crate::resource::Declarations;
 /// The functions, and the instructions in them that may concern a resource.
 pub(crate) struct Code {
     pub(crate) graph: CallGraph,
-    /// Word offsets. Any word that equals a marked id selects its instruction, so that no mistake
-    /// about operands can lose a use; the tracer then applies the grammar.
+    /// Word offsets of the instructions in which a marked id is, or may be, an operand.
     pub(crate) selected: Vec<u32>,
     /// Where the last instruction ends, and zero padding may start.
     pub(crate) end: usize,
@@ -20,18 +19,19 @@ pub(crate) struct Code {
 pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Code> {
     let mut scanner = Scanner {
         graph: CallGraph::default(),
-        selected: Vec::with_capacity((words.len() - declarations.end) / 24 + 16),
+        selected: Vec::with_capacity((words.len() - declarations.end) / 16 + 16),
         open: None,
         declarations,
     };
     let mut offset = scanner.declarations.end;
-    while let Some(instruction) = read_instruction(words, offset)? {
+    while let Some(instruction) = read_instruction(words, offset) {
         scanner.visit(instruction)?;
         offset = instruction.end();
         if scanner.open.is_some() {
             offset = scanner.run_through_plain_code(words, offset);
         }
     }
+    check_end(words, offset)?;
     if let Some(function) = scanner.open {
         let name = scanner.declarations.index.describe(words, function.id);
         return Err(truncated(format!("function {name} has no end"), offset));
@@ -39,15 +39,21 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
     Ok(Code { graph: scanner.graph, selected: scanner.selected, end: offset })
 }
 
-/// For an opcode that needs only the usual treatment: its fewest words and where its result is.
+/// What the fast loop needs to know of an opcode that gets only the usual treatment.
 #[derive(Clone, Copy)]
 struct Plain {
-    min_words: u8,
+    min_words: u16,
     result_at: u8,
+    /// Bit `n` is clear if word `n` is certain to be the result or a literal. The highest bit
+    /// stands for all the words after the window.
+    id_bits: u8,
 }
 
-/// No short instruction has this many words, so these go to [`Scanner::visit`].
-const NOT_PLAIN: Plain = Plain { min_words: u8::MAX, result_at: 0 };
+/// The words that the fast loop reads at once, so that it need not branch on a word count.
+const WINDOW: usize = 6;
+
+/// No instruction in that loop has this many words, so these go to [`Scanner::visit`].
+const NOT_PLAIN: Plain = Plain { min_words: u16::MAX, result_at: 0, id_bits: 0 };
 
 /// Code consists of the opcodes from `OpVariable` to `OpUnreachable`, with few exceptions.
 static PLAIN: [Plain; 512] = {
@@ -64,8 +70,12 @@ static PLAIN: [Plain; 512] = {
             );
         let shape = opcode.shape();
         if is_code && shape.is_known() {
+            let result_type = if shape.result_at == 2 { 0b10 } else { 0 };
+            let ids = result_type | shape.input_bits as u64 | u64::MAX << shape.fixed_words;
+            let has_later_ids = ids as u32 >> WINDOW != 0;
+            let id_bits = ids as u8 & !(u8::MAX << WINDOW) | (has_later_ids as u8) << WINDOW;
             table[number as usize] =
-                Plain { min_words: shape.min_words, result_at: shape.result_at };
+                Plain { min_words: shape.min_words as u16, result_at: shape.result_at, id_bits };
         }
         number += 1;
     }
@@ -85,33 +95,43 @@ impl Scanner<'_> {
     /// ids. Returns the offset of the first that is not.
     #[inline(never)]
     fn run_through_plain_code(&mut self, words: &[u32], mut offset: usize) -> usize {
-        let Declarations { index, leads_to_resource, .. } = &mut *self.declarations;
-        let (Some(slots), Some(marks)) = (index.slots.dense_mut(), leads_to_resource.dense_mut())
-        else {
-            return offset;
-        };
-        while let Some(&first) = words.get(offset) {
-            let count = (first >> 16) as usize;
-            let Some(plain) = PLAIN.get((first & 0xffff) as usize) else { break };
-            let Some(instruction) = words.get(offset..offset + count) else { break };
-            if count < usize::from(plain.min_words) || count >= usize::from(u8::MAX) {
+        let slots = self.declarations.index.slots.dense_mut();
+        let marks = self.declarations.leads_to_resource.marks_mut();
+        let Some(low_bits) = marks.len().checked_sub(1) else { return offset };
+        while let Some(window) = words.get(offset..).and_then(<[u32]>::first_chunk::<WINDOW>) {
+            let count = (window[0] >> 16) as usize;
+            let Some(plain) = PLAIN.get((window[0] & 0xffff) as usize) else { break };
+            if count < usize::from(plain.min_words) {
                 break;
             }
-            let is_marked = |word: u32| marks.get(word as usize) == Some(&true);
-            let is_selected = instruction[1..].iter().any(|&word| is_marked(word));
+            let mark = |word: u32| u32::from(marks[word as usize & low_bits]);
+            let marked =
+                window[1..].iter().rev().fold(1, |later, &word| 2 * later + mark(word)) * 2;
+            let mut found = marked & u32::from(plain.id_bits);
+            if count <= WINDOW {
+                found &= (1 << count) - 1;
+            } else {
+                let Some(later) =
+                    words.get(offset + WINDOW..offset + count).filter(|_| count <= 32)
+                else {
+                    break;
+                };
+                if found >> WINDOW != 0 && later.iter().all(|&word| mark(word) == 0) {
+                    found ^= 1 << WINDOW;
+                }
+            }
             if plain.result_at != 0 {
-                let id = instruction[usize::from(plain.result_at)] as usize;
+                let id = window[usize::from(plain.result_at & 3)] as usize;
                 match slots.get_mut(id) {
                     Some(slot) if slot.definition == 0 && id != 0 => {
                         slot.definition = offset as u32
                     }
                     _ => break,
                 }
-                if is_selected {
-                    marks[id] = is_marked(instruction[1]);
-                }
             }
-            if is_selected {
+            if found != 0 {
+                // A value of a marked type is marked.
+                marks[window[2] as usize & low_bits] |= (found >> 1) as u8 & plain.result_at >> 1;
                 self.selected.push(offset as u32);
             }
             offset += count;
@@ -119,6 +139,7 @@ impl Scanner<'_> {
         offset
     }
 
+    #[inline]
     fn visit(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let opcode = instruction.opcode();
         let is_always_selected = match (opcode, self.open) {
@@ -130,7 +151,7 @@ impl Scanner<'_> {
             (Opcode::FunctionParameter, Some(_)) => true,
             (Opcode::FunctionCall, Some(_)) => {
                 self.add_call(Id(instruction.word(3)), instruction, Certainty::Direct);
-                true
+                false
             }
             (Opcode::Variable | Opcode::UntypedVariableKHR | Opcode::Function, open)
                 if open.is_none() || opcode == Opcode::Function =>
@@ -146,11 +167,12 @@ impl Scanner<'_> {
         };
         self.declarations.index.define_result(instruction)?;
         let marks = &mut self.declarations.leads_to_resource;
-        if is_always_selected || instruction.words_from(1).iter().any(|&word| marks.get(word)) {
+        if is_always_selected
+            || instruction.words_from(1).iter().any(|&word| marks.may_contain(word))
+        {
             self.selected.push(instruction.offset());
-            if let Some(result) = instruction.result_id().filter(|_| marks.get(instruction.word(1)))
-            {
-                *marks.get_mut(result.0) = true;
+            if let (Some(result), Some(ty)) = (instruction.result_id(), instruction.result_type()) {
+                marks.insert_if(result.0, marks.may_contain(ty.0));
             }
         }
         Ok(())

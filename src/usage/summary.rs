@@ -1,6 +1,6 @@
 //! A function's effects in terms of its parameters, and their use at a call.
 
-use super::calls::{Function, function_row};
+use super::calls::Function;
 use super::effects::{Effect, Flags};
 use super::origins::Origin;
 use super::places::{PlaceIndex, Step};
@@ -75,7 +75,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn call(&mut self, call: op::FunctionCall<'_>) -> Traced<Origin> {
-        let Some(row) = function_row(&self.declarations.index, call.function) else {
+        let Some(row) = self.declarations.index.function_row(call.function) else {
             return Ok(Origin::None);
         };
         let (callee, arguments) = (self.summaries[row as usize], call.arguments.as_raw());

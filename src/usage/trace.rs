@@ -68,7 +68,10 @@ impl<'a> Tracer<'a> {
         });
         let mut origins = Origins::new(words);
         for (row, variable) in declarations.variables.iter().enumerate() {
-            if detail.is_some() || declarations.leads_to_resource.get(variable.id.0) {
+            if detail.is_some()
+                || variable.role != Role::Other
+                || declarations.types[variable.ty].holds.contains(Holds::RESOURCE)
+            {
                 origins.set(variable.id, Origin::One(PlaceIndex(row as u32)));
             }
         }
@@ -118,41 +121,42 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, instruction: Instruction<'_>) -> Traced {
         if self.declarations.index.is_non_semantic(instruction) {
             return Ok(());
         }
         // Static use rests on the grammar alone. All that follows only refines it.
         instruction.for_each_input(|id| {
-            if let Meaning::Variable(row) = self.declarations.index.meaning(id) {
+            if let Some(row) = self.declarations.index.variable_row(id) {
                 self.ledger.record(PlaceIndex(row), Flags::NAMED);
             }
         });
-        let origin = self.follow(instruction).unwrap_or(Ok(Origin::None))?;
+        let origin = if let Some(load) = instruction.decode() {
+            self.load(load)?
+        } else if let Some(op::AccessChain { base, indexes, .. }) = instruction.decode() {
+            self.chain(self.origins.of(base), None, indexes)?
+        } else {
+            self.follow(instruction).unwrap_or(Ok(Origin::None))?
+        };
         if origin != Origin::None {
             self.origins.set(Id(instruction.word(2)), origin);
         }
         if self.detail.is_some() { self.add_detail(instruction, origin) } else { Ok(()) }
     }
 
-    /// Records an instruction's effects, and gives the origin of its result.
-    #[inline]
+    /// Records the effects of any instruction but the two most common, and gives its result's origin.
+    #[inline(never)]
     fn follow(&mut self, instruction: Instruction<'_>) -> Option<Traced<Origin>> {
         let no_result = |traced: Traced| traced.map(|()| Origin::None);
         let word = |at| ValueId(instruction.word(at));
         Some(match instruction.opcode() {
-            Opcode::Load => self.load(instruction.decode()?),
             Opcode::Store => {
                 let op::Store { pointer, object, .. } = instruction.decode()?;
                 no_result(self.write(pointer, self.origins.of(object)))
             }
             Opcode::CopyMemory => no_result(self.copy(word(1), word(2))),
             Opcode::CopyMemorySized => no_result(self.copy_sized(word(1), word(2))),
-            Opcode::AccessChain | Opcode::InBoundsAccessChain => {
-                let op::AccessChain { base, indexes, .. } = instruction.decode()?;
-                self.chain(self.origins.of(base), None, indexes)
-            }
             Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain => {
                 let op::PtrAccessChain { base, element, indexes, .. } = instruction.decode()?;
                 let step = (self.constant(element) != Some(0)).then_some(Step::Sibling);
@@ -268,13 +272,16 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn access(&mut self, pointer: ValueId, flags: Flags) -> Traced {
-        self.reach(pointer, &[], flags)
+        let Origin::One(place) = self.origins.of(pointer) else {
+            return self.reach(pointer, &[], flags);
+        };
+        self.ledger.touch(place, flags);
+        Ok(())
     }
 
     /// Records an effect on what lies `steps` away from `pointer`.
-    #[inline]
     fn reach(&mut self, pointer: ValueId, steps: &[Step], flags: Flags) -> Traced {
         let origin = self.origins.of(pointer);
         if origin == Origin::None {
@@ -291,7 +298,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Records an access to a value of type `ty`, which an untyped pointer does not vouch for.
-    #[inline]
+    #[inline(always)]
     fn access_as(&mut self, pointer: ValueId, ty: TypeId, flags: Flags) -> Traced {
         if self.is_untyped(pointer) {
             self.reach(pointer, &[Step::Cast(ty)], flags)
@@ -300,7 +307,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn load(&mut self, load: op::Load<'_>) -> Traced<Origin> {
         let origin = self.origins.of(load.pointer);
         if matches!(origin, Origin::Cell(_)) {
@@ -345,7 +352,7 @@ impl<'a> Tracer<'a> {
         self.reach(target, &[Step::Anywhere], Flags::WRITE)
     }
 
-    #[inline]
+    #[inline(always)]
     fn chain(
         &mut self,
         base: Origin,
@@ -355,6 +362,15 @@ impl<'a> Tracer<'a> {
         if self.detail.is_none() || base == Origin::None {
             return Ok(base);
         }
+        self.descend(base, first, indexes)
+    }
+
+    fn descend(
+        &mut self,
+        base: Origin,
+        first: Option<Step>,
+        indexes: Ids<'_, ValueId>,
+    ) -> Traced<Origin> {
         let mut origin = first.map_or(Ok(base), |step| self.step(base, step))?;
         for index in indexes.iter() {
             origin = self.step(origin, self.constant(index).map_or(Step::Dynamic, Step::Index))?;
@@ -453,6 +469,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    #[inline(never)]
     fn add_detail(&mut self, instruction: Instruction<'_>, origin: Origin) -> Traced {
         if let (Some(result), Some(ty)) = (instruction.result_id(), instruction.result_type()) {
             self.note_non_uniform(result, origin)?;
@@ -561,9 +578,6 @@ impl<'a> Tracer<'a> {
         }
         let initializer =
             *self.declarations.index.definition(self.words, row.id)?.words_from(4).last()?;
-        match self.declarations.index.meaning(Id(initializer)) {
-            Meaning::Variable(target) => Some(PlaceIndex(target)),
-            _ => None,
-        }
+        self.declarations.index.variable_row(Id(initializer)).map(PlaceIndex)
     }
 }
