@@ -180,10 +180,10 @@ fn check_without_entry_points(words: &[u32], declarations: &Declarations) -> Res
         opcode.is_decoration() || matches!(opcode, Opcode::Name | Opcode::GraphEntryPointARM)
     };
     let targets = all().filter(|instruction| has_target(instruction.opcode()));
-    match targets
-        .map(|instruction| Id(instruction.word(1)))
-        .find(|&id| !declarations.index.may_be_defined(id))
-    {
+    match targets.map(|instruction| Id(instruction.word(1))).find(|&id| {
+        !declarations.index.may_be_defined(id)
+            && declarations.index.any_definition(words, id).is_none()
+    }) {
         Some(id) => Err(truncated(
             format!("{} is not defined", declarations.index.describe(words, id)),
             words.len(),

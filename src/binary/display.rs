@@ -15,7 +15,7 @@ impl fmt::Display for Instruction<'_> {
         write!(f, "{}", self.opcode())?;
         for operand in self.operands().filter(|operand| !matches!(operand, Operand::Result(_))) {
             f.write_char(' ')?;
-            write_operand(f, operand, self.context)?;
+            write_operand(f, operand, self.context())?;
         }
         Ok(())
     }
@@ -91,11 +91,11 @@ fn write_enumerant(f: &mut fmt::Formatter<'_>, kind: OperandKind, value: u32) ->
 fn write_number(f: &mut fmt::Formatter<'_>, words: &[u32], context: Context) -> fmt::Result {
     let join = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
     match (context, words) {
-        (Context::Float { half: true }, &[word]) => write!(f, "{}", f16_to_f64(word as u16)),
-        (Context::Float { .. }, &[word]) => write!(f, "{}", f32::from_bits(word)),
-        (Context::Float { .. }, &[low, high]) => write!(f, "{}", f64::from_bits(join(low, high))),
-        (Context::Integer { signed: true, .. }, &[word]) => write!(f, "{}", word as i32),
-        (Context::Integer { signed: true, .. }, &[low, high]) => {
+        (Context::Half, &[word]) => write!(f, "{}", f16_to_f64(word as u16)),
+        (Context::Float, &[word]) => write!(f, "{}", f32::from_bits(word)),
+        (Context::Float, &[low, high]) => write!(f, "{}", f64::from_bits(join(low, high))),
+        (Context::Signed, &[word]) => write!(f, "{}", word as i32),
+        (Context::WideSigned, &[low, high]) => {
             write!(f, "{}", join(low, high) as i64)
         }
         (_, &[word]) => write!(f, "{word}"),

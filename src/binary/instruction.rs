@@ -12,20 +12,29 @@ use crate::grammar::Opcode;
 pub struct Instruction<'a> {
     /// Never empty.
     pub(super) words: &'a [u32],
-    pub(super) offset: u32,
-    pub(super) context: Context,
+    /// The offset, with the context above it. As two fields they stall the hot loops, which would
+    /// write them apart and copy them together.
+    place: u64,
 }
 
 /// What only the rest of the module can say about an instruction's literals.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Context {
     None,
-    Integer { wide: bool, signed: bool },
-    Float { half: bool },
+    Signed,
+    WideSigned,
+    WideUnsigned,
+    Half,
+    Float,
     GlslStd450,
 }
 
 impl<'a> Instruction<'a> {
+    #[inline(always)]
+    pub(crate) fn new(words: &'a [u32], offset: u32) -> Self {
+        Self { words, place: offset.into() }
+    }
+
     /// Its opcode.
     #[inline]
     pub fn opcode(self) -> Opcode {
@@ -40,7 +49,7 @@ impl<'a> Instruction<'a> {
 
     /// Where it starts, in words from the start of the module.
     pub fn word_offset(self) -> usize {
-        self.offset as usize
+        self.offset() as usize
     }
 
     /// The id that it defines.
@@ -65,12 +74,12 @@ impl<'a> Instruction<'a> {
 
     #[inline]
     pub(crate) fn offset(self) -> u32 {
-        self.offset
+        self.place as u32
     }
 
     #[inline]
     pub(crate) fn end(self) -> usize {
-        self.offset as usize + self.words.len()
+        self.offset() as usize + self.words.len()
     }
 
     /// A word by position; 0, which is never an id, past the end.
@@ -85,20 +94,36 @@ impl<'a> Instruction<'a> {
     }
 
     pub(crate) fn with_context(self, context: Context) -> Self {
-        Self { context, ..self }
+        Self { place: u64::from(self.offset()) | (context as u64) << 32, ..self }
+    }
+
+    pub(super) fn context(self) -> Context {
+        use Context::{Float, GlslStd450, Half, Signed, WideSigned, WideUnsigned};
+        let mut all = [Signed, WideSigned, WideUnsigned, Half, Float, GlslStd450].into_iter();
+        all.find(|&context| context as u64 == self.place >> 32).unwrap_or(Context::None)
     }
 
     /// Visits every id after the result, and every word that the grammar cannot explain.
     #[inline(always)]
     pub(crate) fn try_for_each_input<E>(
         self,
+        visit: impl FnMut(Id) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.try_for_each_input_in(u32::MAX, visit)
+    }
+
+    /// The same, but free to skip word `n` if bit `n` of `wanted` is clear.
+    #[inline(always)]
+    pub(crate) fn try_for_each_input_in<E>(
+        self,
+        wanted: u32,
         mut visit: impl FnMut(Id) -> Result<(), E>,
     ) -> Result<(), E> {
         let shape = self.opcode().shape();
         if self.words.len() > usize::from(shape.fixed_words) {
             return self.visit_inputs_by_operand(&mut visit);
         }
-        let mut positions = u64::from(shape.input_bits) | 1 << 63;
+        let mut positions = u64::from(shape.input_bits & wanted) | 1 << 63;
         while let Some(&word) = self.words.get(positions.trailing_zeros() as usize) {
             visit(Id(word))?;
             positions &= positions - 1;
@@ -129,7 +154,7 @@ impl<'a> Instruction<'a> {
     /// An error that shows this instruction and has its offset.
     #[cold]
     pub(crate) fn error(self, kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
-        Error::new(kind, format!("{cause}, in `{}`", excerpt(&self.to_string()))).at(self.offset)
+        Error::new(kind, format!("{cause}, in `{}`", excerpt(&self.to_string()))).at(self.offset())
     }
 }
 

@@ -114,7 +114,10 @@ impl<'a> Operands<'a> {
                 Operand::Opcode(opcode)
             }
             Kind::PairLiteralIntegerIdRef => {
-                let wide = matches!(self.instruction.context, Context::Integer { wide: true, .. });
+                let wide = matches!(
+                    self.instruction.context(),
+                    Context::WideSigned | Context::WideUnsigned
+                );
                 self.second_of_pair = Some(Kind::IdRef);
                 Operand::Number(self.rest.get(..1 + usize::from(wide))?)
             }

@@ -1,6 +1,6 @@
 //! Hopping from one instruction to the next.
 
-use super::instruction::{Context, Instruction};
+use super::instruction::Instruction;
 use super::words::is_magic;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Opcode;
@@ -10,7 +10,7 @@ use crate::grammar::Opcode;
 pub(crate) fn instruction_at(module: &[u32], offset: u32) -> Option<Instruction<'_>> {
     let rest = module.get(offset as usize..)?;
     let words = rest.get(..(*rest.first()? >> 16) as usize).filter(|words| !words.is_empty())?;
-    Some(Instruction { words, offset, context: Context::None })
+    Some(Instruction::new(words, offset))
 }
 
 /// The instructions from `offset` on, in words that were already checked.
@@ -29,9 +29,8 @@ pub(crate) fn instructions(
 pub(crate) fn read_instruction(module: &[u32], offset: usize) -> Option<Instruction<'_>> {
     let first = *module.get(offset)?;
     let words = module.get(offset..offset + (first >> 16) as usize)?;
-    let is_complete =
-        words.len() >= usize::from(Opcode::from_raw(first as u16).shape().min_words).max(1);
-    is_complete.then_some(Instruction { words, offset: offset as u32, context: Context::None })
+    let is_complete = words.len() >= usize::from(Opcode::from_raw(first as u16).shape().min_words);
+    is_complete.then_some(Instruction::new(words, offset as u32))
 }
 
 /// Checks that nothing but zero padding follows from `offset`.

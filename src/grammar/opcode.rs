@@ -71,6 +71,11 @@ impl Shape {
                 shape.fixed_words = if repeats { 32 } else { at as u8 + 1 };
                 shape.input_bits |= (if repeats { u32::MAX } else { 1 } << at) * is_input as u32;
             }
+            if is_fixed && matches!(kind, OperandKind::ImageOperands) && at == operands.len() {
+                // Every parameter of these is an id.
+                (shape.fixed_words, shape.input_bits) =
+                    (32, shape.input_bits | u32::MAX << (at + 1));
+            }
             // An enumerant's parameters, like a string, shift all that follows.
             is_fixed &= is_one_word;
         }

@@ -41,12 +41,6 @@ impl<T: Copy + Default> IdMap<T> {
             None => sparse_entry(&mut self.sparse, id),
         }
     }
-
-    /// The values of the low ids, for a hot loop.
-    #[inline]
-    pub(crate) fn dense_mut(&mut self) -> &mut [T] {
-        &mut self.dense
-    }
 }
 
 /// A set of ids that may also hold ids that were never put in, but only in a module with sparse

@@ -1,9 +1,12 @@
 //! Id → definition and name.
 
+use std::sync::OnceLock;
+
 use super::annotations::{Annotation, AnnotationList};
 use super::id_map::IdMap;
 use crate::binary::{
-    Context, Id, Instruction, TypeId, check_not_header, instruction_at, read_string, text,
+    Context, HEADER_WORDS, Id, Instruction, TypeId, check_not_header, instruction_at, instructions,
+    read_string, text,
 };
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::grammar::Opcode;
@@ -13,15 +16,17 @@ use crate::op;
 /// Word offsets into the module, so that the table borrows nothing.
 #[derive(Clone)]
 pub(crate) struct Index {
-    pub(crate) slots: IdMap<Slot>,
+    pub(super) slots: IdMap<Slot>,
     pub(super) annotations: Vec<Annotation>,
     pub(super) group_budget: Budget,
+    /// Reading records only the values in code that may concern a resource. This has every id.
+    all_definitions: OnceLock<IdMap<u32>>,
 }
 
 /// Offset 0 is the header, so it stands for "none".
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Slot {
-    pub(crate) definition: u32,
+pub(super) struct Slot {
+    pub(super) definition: u32,
     name: u32,
     pub(super) annotations: AnnotationList,
     meaning: u32,
@@ -88,8 +93,9 @@ impl Index {
     pub(crate) fn new(words: &[u32]) -> Self {
         Self {
             slots: IdMap::for_module(words),
-            annotations: Vec::with_capacity((words.len() / 16 + 16).min(256)),
+            annotations: Vec::with_capacity((words.len() / 24).clamp(40, 256)),
             group_budget: Budget::for_expansion(words.len()),
+            all_definitions: OnceLock::new(),
         }
     }
 
@@ -198,6 +204,7 @@ impl Index {
         self.is_defined(id) || matches!(self.meaning(id), Meaning::Guessed)
     }
 
+    /// The definition of a declaration, a function, or a value that may concern a resource.
     #[inline]
     pub(crate) fn definition<'w>(
         &self,
@@ -210,9 +217,18 @@ impl Index {
         }
     }
 
+    /// The definition of any id. The first use may take a pass over the module.
+    #[inline]
+    pub(crate) fn any_definition<'w>(&self, words: &'w [u32], id: Id) -> Option<Instruction<'w>> {
+        self.definition(words, id).or_else(|| {
+            let offset = self.all_definitions.get_or_init(|| all_definitions(words)).get(id.0);
+            instruction_at(words, offset).filter(|_| offset != 0)
+        })
+    }
+
     #[inline]
     pub(crate) fn type_of(&self, words: &[u32], value: impl Into<Id>) -> Option<TypeId> {
-        self.definition(words, value)?.result_type()
+        self.any_definition(words, value.into())?.result_type()
     }
 
     pub(crate) fn name<'w>(&self, words: &'w [u32], id: impl Into<Id>) -> Option<&'w str> {
@@ -243,10 +259,15 @@ impl Index {
         let number = |ty: Option<TypeId>| {
             let ty = self.definition(words, ty?)?;
             if let Some(int) = ty.decode::<op::TypeInt>() {
-                return Some(Context::Integer { wide: int.width > 32, signed: int.signed });
+                return Some(match (int.width > 32, int.signed) {
+                    (false, false) => Context::None,
+                    (false, true) => Context::Signed,
+                    (true, false) => Context::WideUnsigned,
+                    (true, true) => Context::WideSigned,
+                });
             }
             let float = ty.decode::<op::TypeFloat>().filter(|float| float.encoding.is_none())?;
-            Some(Context::Float { half: float.width == 16 })
+            Some(if float.width == 16 { Context::Half } else { Context::Float })
         };
         let context = match instruction.opcode() {
             Opcode::Constant | Opcode::SpecConstant => number(instruction.result_type()),
@@ -258,6 +279,16 @@ impl Index {
         };
         instruction.with_context(context.unwrap_or(Context::None))
     }
+}
+
+fn all_definitions(words: &[u32]) -> IdMap<u32> {
+    let mut offsets = IdMap::for_module(words);
+    for instruction in instructions(words, HEADER_WORDS as u32) {
+        if let Some(id) = instruction.result_id() {
+            *offsets.get_mut(id.0) = instruction.offset();
+        }
+    }
+    offsets
 }
 
 #[cold]

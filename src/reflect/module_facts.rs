@@ -93,7 +93,7 @@ impl Module<'_> {
 
     /// The instruction that defines an id.
     pub fn definition(&self, id: impl Into<Id>) -> Option<Instruction<'_>> {
-        Some(self.with_context(self.declarations().index.definition(self.words(), id)?))
+        Some(self.with_context(self.declarations().index.any_definition(self.words(), id.into())?))
     }
 
     /// The debug name of an id, unless it is empty or not UTF-8.

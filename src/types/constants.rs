@@ -175,8 +175,10 @@ impl Constants {
                 )
             }
             (Opcode::VectorShuffle, &[first, second, ref picks @ ..]) => {
-                let first_type =
-                    Types::find(scope.index, scope.index.type_of(scope.words, ValueId(first))?)?;
+                let first_type = Types::find(
+                    scope.index,
+                    scope.index.definition(scope.words, ValueId(first))?.result_type()?,
+                )?;
                 let (_, split) = scope.types.components(first_type)?;
                 let (first, second) = (value(first), value(second));
                 self.compose(picks.len() as u64, |constants, at| {

@@ -48,7 +48,7 @@ pub(super) struct Ledger {
 impl Ledger {
     pub(super) fn new(variables: usize, budget: Budget) -> Self {
         let places = Places::of_variables(variables);
-        Self { places, effects: Vec::with_capacity(32), budget, list_start: 0 }
+        Self { places, effects: Vec::with_capacity(80), budget, list_start: 0 }
     }
 
     /// Ends the current list, and starts the next.
@@ -57,7 +57,7 @@ impl Ledger {
         Span::new(std::mem::replace(&mut self.list_start, self.effects.len()), self.effects.len())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, place: PlaceIndex, flags: Flags) {
         let latest = &mut self.places[place].latest_effect;
         match self.effects.get_mut(*latest as usize) {
@@ -70,7 +70,7 @@ impl Ledger {
     }
 
     /// Records an effect, which on an image joined with a sampler is one on both as well.
-    #[inline]
+    #[inline(always)]
     pub(super) fn touch(&mut self, place: PlaceIndex, flags: Flags) {
         self.record(place, flags);
         if let Step::SampledBy(sampler) = self.places[place].step {

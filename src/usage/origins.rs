@@ -17,6 +17,29 @@ pub(super) enum Origin {
     Cell(u32),
 }
 
+impl Origin {
+    /// There is one for every id, so it is stored in a word. The work budget bounds the rows.
+    #[inline]
+    fn pack(self) -> u32 {
+        match self {
+            Self::None => 0,
+            Self::One(place) => place.0 << 2 | 1,
+            Self::Many(row) => row << 2 | 2,
+            Self::Cell(row) => row << 2 | 3,
+        }
+    }
+
+    #[inline]
+    fn unpack(packed: u32) -> Self {
+        match packed & 3 {
+            0 => Self::None,
+            1 => Self::One(PlaceIndex(packed >> 2)),
+            2 => Self::Many(packed >> 2),
+            _ => Self::Cell(packed >> 2),
+        }
+    }
+}
+
 /// Everything that is ever stored in one local variable, in any order.
 #[derive(Clone, Copy, Default)]
 struct Cell {
@@ -27,7 +50,7 @@ struct Cell {
 }
 
 pub(super) struct Origins {
-    by_id: IdMap<Origin>,
+    by_id: IdMap<u32>,
     sets: Vec<Span>,
     set_members: Vec<PlaceIndex>,
     cells: Vec<Cell>,
@@ -49,12 +72,12 @@ impl Origins {
 
     #[inline]
     pub(super) fn of(&self, id: impl Into<Id>) -> Origin {
-        self.by_id.get(id.into().0)
+        Origin::unpack(self.by_id.get(id.into().0))
     }
 
     #[inline]
     pub(super) fn set(&mut self, id: impl Into<Id>, origin: Origin) {
-        *self.by_id.get_mut(id.into().0) = origin;
+        *self.by_id.get_mut(id.into().0) = origin.pack();
     }
 
     pub(super) fn new_cell(&mut self) -> Origin {

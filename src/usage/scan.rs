@@ -10,16 +10,28 @@ use crate::resource::Declarations;
 /// The functions, and the instructions in them that may concern a resource.
 pub(crate) struct Code {
     pub(crate) graph: CallGraph,
-    /// Word offsets of the instructions in which a marked id is, or may be, an operand.
-    pub(crate) selected: Vec<u32>,
+    pub(crate) selected: Vec<Selected>,
     /// Where the last instruction ends, and zero padding may start.
     pub(crate) end: usize,
 }
 
+/// An instruction in which a marked id is, or may be, an operand.
+#[derive(Clone, Copy)]
+pub(crate) struct Selected {
+    pub(super) offset: u32,
+    /// Bit `n` is clear if word `n` is no marked id.
+    pub(super) marked_words: u32,
+}
+
 pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Code> {
+    let code_words = words.len() - declarations.end;
     let mut scanner = Scanner {
         graph: CallGraph::default(),
-        selected: Vec::with_capacity((words.len() - declarations.end) / 16 + 16),
+        selected: Vec::with_capacity(if declarations.has_resources {
+            code_words / 20 + 16
+        } else {
+            0
+        }),
         open: None,
         declarations,
     };
@@ -28,7 +40,7 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
         scanner.visit(instruction)?;
         offset = instruction.end();
         if scanner.open.is_some() {
-            offset = scanner.run_through_plain_code(words, offset);
+            offset = scanner.run_through_plain_code(words, offset)?;
         }
     }
     check_end(words, offset)?;
@@ -39,25 +51,22 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
     Ok(Code { graph: scanner.graph, selected: scanner.selected, end: offset })
 }
 
-/// What the fast loop needs to know of an opcode that gets only the usual treatment.
-#[derive(Clone, Copy)]
-struct Plain {
-    min_words: u16,
-    result_at: u8,
-    /// Bit `n` is clear if word `n` is certain to be the result or a literal. The highest bit
-    /// stands for all the words after the window.
-    id_bits: u8,
-}
+/// The operands that the fast loop looks at in one go, so that it need not branch on their number.
+const WINDOW: usize = 5;
 
-/// The words that the fast loop reads at once, so that it need not branch on a word count.
-const WINDOW: usize = 6;
+/// What the fast loop does with one opcode and word count. Bit `n` below [`WINDOW`] is clear if
+/// operand `n` is absent or certain to be a literal.
+type Plan = u8;
+/// Operands after the window may be ids.
+const LATER_IDS: Plan = 1 << WINDOW;
+/// It has a result type and a result.
+const HAS_VALUE: Plan = 1 << 6;
+/// Leave it to [`Scanner::visit`]: it is no plain code, or it lacks an operand.
+const NOT_PLAIN: Plan = 1 << 7;
 
-/// No instruction in that loop has this many words, so these go to [`Scanner::visit`].
-const NOT_PLAIN: Plain = Plain { min_words: u16::MAX, result_at: 0, id_bits: 0 };
-
-/// Code consists of the opcodes from `OpVariable` to `OpUnreachable`, with few exceptions.
-static PLAIN: [Plain; 512] = {
-    let mut table = [NOT_PLAIN; 512];
+/// By opcode and word count. Plain code is `OpVariable` to `OpUnreachable`, with few exceptions.
+static PLANS: [[Plan; 16]; 512] = {
+    let mut table = [[NOT_PLAIN; 16]; 512];
     let mut number = 0;
     while number < 512 {
         let opcode = Opcode::from_raw(number);
@@ -69,13 +78,15 @@ static PLAIN: [Plain; 512] = {
                 Opcode::ExtInst | Opcode::Line | Opcode::NoLine | Opcode::CopyLogical
             );
         let shape = opcode.shape();
-        if is_code && shape.is_known() {
-            let result_type = if shape.result_at == 2 { 0b10 } else { 0 };
-            let ids = result_type | shape.input_bits as u64 | u64::MAX << shape.fixed_words;
-            let has_later_ids = ids as u32 >> WINDOW != 0;
-            let id_bits = ids as u8 & !(u8::MAX << WINDOW) | (has_later_ids as u8) << WINDOW;
-            table[number as usize] =
-                Plain { min_words: shape.min_words as u16, result_at: shape.result_at, id_bits };
+        let ids =
+            ((2 << shape.result_at) - 2) | shape.input_bits as u64 | u64::MAX << shape.fixed_words;
+        let value = if shape.result_at == 2 { HAS_VALUE } else { 0 };
+        let mut count = shape.min_words as usize;
+        while is_code && shape.is_known() && count < 16 {
+            let present = (ids & ((1 << count) - 1)) >> 1;
+            let later = if present >> WINDOW == 0 { 0 } else { LATER_IDS };
+            table[number as usize][count] = present as u8 & (LATER_IDS - 1) | later | value;
+            count += 1;
         }
         number += 1;
     }
@@ -85,58 +96,55 @@ static PLAIN: [Plain; 512] = {
 struct Scanner<'d> {
     declarations: &'d mut Declarations,
     graph: CallGraph,
-    selected: Vec<u32>,
+    selected: Vec<Selected>,
     /// The function whose end is still to come.
     open: Option<Function>,
 }
 
 impl Scanner<'_> {
-    /// Does what [`Self::visit`] does, for as long as instructions are plain, sound and have dense
-    /// ids. Returns the offset of the first that is not.
+    /// Does what [`Self::visit`] does, for as long as instructions are plain, short and complete.
+    /// Returns the offset of the first that is not.
     #[inline(never)]
-    fn run_through_plain_code(&mut self, words: &[u32], mut offset: usize) -> usize {
-        let slots = self.declarations.index.slots.dense_mut();
-        let marks = self.declarations.leads_to_resource.marks_mut();
-        let Some(low_bits) = marks.len().checked_sub(1) else { return offset };
-        while let Some(window) = words.get(offset..).and_then(<[u32]>::first_chunk::<WINDOW>) {
-            let count = (window[0] >> 16) as usize;
-            let Some(plain) = PLAIN.get((window[0] & 0xffff) as usize) else { break };
-            if count < usize::from(plain.min_words) {
+    fn run_through_plain_code(&mut self, words: &[u32], offset: usize) -> Result<usize> {
+        const WITHIN_TABLE: u32 = 15 << 16 | 511;
+        let Declarations { index, leads_to_resource, .. } = &mut *self.declarations;
+        let marks = leads_to_resource.marks_mut();
+        let Some(low_bits) = marks.len().checked_sub(1) else { return Ok(offset) };
+        let mut rest = &words[offset..];
+        while let Some(&[first, ref window @ ..]) = rest.first_chunk::<{ WINDOW + 1 }>() {
+            if first & !WITHIN_TABLE != 0 {
                 break;
             }
-            let mark = |word: u32| u32::from(marks[word as usize & low_bits]);
+            let count = (first >> 16) as usize;
+            let Some((current, next)) = rest.split_at_checked(count) else { break };
+            let plan = PLANS[usize::from(first as u16)][count];
+            let mark = |word: u32| marks[word as usize & low_bits];
             let marked =
-                window[1..].iter().rev().fold(1, |later, &word| 2 * later + mark(word)) * 2;
-            let mut found = marked & u32::from(plain.id_bits);
-            if count <= WINDOW {
-                found &= (1 << count) - 1;
-            } else {
-                let Some(later) =
-                    words.get(offset + WINDOW..offset + count).filter(|_| count <= 32)
-                else {
-                    break;
-                };
-                if found >> WINDOW != 0 && later.iter().all(|&word| mark(word) == 0) {
-                    found ^= 1 << WINDOW;
-                }
-            }
-            if plain.result_at != 0 {
-                let id = window[usize::from(plain.result_at & 3)] as usize;
-                match slots.get_mut(id) {
-                    Some(slot) if slot.definition == 0 && id != 0 => {
-                        slot.definition = offset as u32
-                    }
-                    _ => break,
-                }
-            }
+                window.iter().rev().fold(0, |later, &word| 2 * later + u32::from(mark(word)));
+            let found = (marked | u32::from(LATER_IDS | NOT_PLAIN)) & u32::from(plan);
             if found != 0 {
-                // A value of a marked type is marked.
-                marks[window[2] as usize & low_bits] |= (found >> 1) as u8 & plain.result_at >> 1;
-                self.selected.push(offset as u32);
+                if plan == NOT_PLAIN {
+                    break;
+                }
+                if found != u32::from(LATER_IDS)
+                    || current[WINDOW + 1..].iter().fold(0, |any, &word| any | mark(word)) != 0
+                {
+                    let offset = (words.len() - rest.len()) as u32;
+                    let instruction = Instruction::new(current, offset);
+                    // A value of a marked type is marked.
+                    if plan & HAS_VALUE != 0 {
+                        index.define(Id(window[1]), instruction, Meaning::None)?;
+                        marks[window[1] as usize & low_bits] |= mark(window[0]);
+                    }
+                    self.selected.push(Selected {
+                        offset,
+                        marked_words: marked << 1 | u32::MAX << (WINDOW + 1),
+                    });
+                }
             }
-            offset += count;
+            rest = next;
         }
-        offset
+        Ok(words.len() - rest.len())
     }
 
     #[inline]
@@ -149,6 +157,7 @@ impl Scanner<'_> {
                 return Ok(());
             }
             (Opcode::FunctionParameter, Some(_)) => true,
+            (Opcode::Return, Some(_)) => return Ok(()),
             (Opcode::FunctionCall, Some(_)) => {
                 self.add_call(Id(instruction.word(3)), instruction, Certainty::Direct);
                 false
@@ -170,7 +179,7 @@ impl Scanner<'_> {
         if is_always_selected
             || instruction.words_from(1).iter().any(|&word| marks.may_contain(word))
         {
-            self.selected.push(instruction.offset());
+            self.selected.push(Selected { offset: instruction.offset(), marked_words: u32::MAX });
             if let (Some(result), Some(ty)) = (instruction.result_id(), instruction.result_type()) {
                 marks.insert_if(result.0, marks.may_contain(ty.0));
             }

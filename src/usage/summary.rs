@@ -129,6 +129,9 @@ impl Tracer<'_> {
         let Step::Parameter(position) = places[places[place].root].step else {
             return Ok(Origin::One(place));
         };
+        if places[place].root == place {
+            return Ok(self.origins.contents(self.argument(arguments, position)));
+        }
         let path = places.path(place);
         self.ledger.budget.spend(path.len())?;
         let passed = self.origins.contents(self.argument(arguments, position));

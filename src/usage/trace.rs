@@ -8,6 +8,7 @@ use super::effects::{Flags, Ledger};
 use super::origins::{Origin, Origins};
 use super::places::{PlaceIndex, Step};
 use super::rules::{effect_of, effect_of_glsl};
+use super::scan::Selected;
 use super::summary::Summary;
 use crate::binary::{Id, Instruction, TypeId, ValueId, instruction_at, instructions};
 use crate::grammar::{Opcode, OpcodeClass};
@@ -22,7 +23,7 @@ use crate::types::{Holds, Scalar, Shape, TypeRow, fold};
 #[derive(Clone, Copy)]
 pub(crate) enum Resolution<'a> {
     /// Whole resources, in the instructions that the scan selected.
-    Resources(&'a [u32]),
+    Resources(&'a [Selected]),
     /// Paths into every variable, device memory and specialization constants, in all instructions.
     Paths,
 }
@@ -105,13 +106,15 @@ impl<'a> Tracer<'a> {
         loop {
             self.current.parameters = 0;
             if let Resolution::Resources(selected) = self.resolution {
-                for &offset in function.selected.of(selected) {
-                    instruction_at(self.words, offset).map_or(Ok(()), |found| self.visit(found))?;
+                for &Selected { offset, marked_words } in function.selected.of(selected) {
+                    if let Some(instruction) = instruction_at(self.words, offset) {
+                        self.visit(instruction, marked_words)?;
+                    }
                 }
             } else {
                 let body = instructions(self.words, function.body.start);
                 body.take_while(|next| next.offset() < function.body.end)
-                    .try_for_each(|next| self.visit(next))?;
+                    .try_for_each(|next| self.visit_in_detail(next))?;
             }
             if !std::mem::take(&mut self.origins.is_unsettled) {
                 return Ok(());
@@ -121,28 +124,35 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// Returns the origin of the result. Words whose bit in `marked_words` is clear are of no concern.
     #[inline(always)]
-    fn visit(&mut self, instruction: Instruction<'_>) -> Traced {
-        if self.declarations.index.is_non_semantic(instruction) {
-            return Ok(());
+    fn visit(&mut self, instruction: Instruction<'_>, marked_words: u32) -> Traced<Origin> {
+        let index = &self.declarations.index;
+        if index.is_non_semantic(instruction) {
+            return Ok(Origin::None);
         }
         // Static use rests on the grammar alone. All that follows only refines it.
-        instruction.for_each_input(|id| {
-            if let Some(row) = self.declarations.index.variable_row(id) {
+        instruction.try_for_each_input_in(marked_words, |id| {
+            if let Some(row) = index.variable_row(id) {
                 self.ledger.record(PlaceIndex(row), Flags::NAMED);
             }
-        });
+            Ok(())
+        })?;
         let origin = if let Some(load) = instruction.decode() {
             self.load(load)?
         } else if let Some(op::AccessChain { base, indexes, .. }) = instruction.decode() {
-            self.chain(self.origins.of(base), None, indexes)?
+            if self.detail.is_none() {
+                self.origins.of(base)
+            } else {
+                self.chain(self.origins.of(base), None, indexes)?
+            }
         } else {
             self.follow(instruction).unwrap_or(Ok(Origin::None))?
         };
         if origin != Origin::None {
             self.origins.set(Id(instruction.word(2)), origin);
         }
-        if self.detail.is_some() { self.add_detail(instruction, origin) } else { Ok(()) }
+        Ok(origin)
     }
 
     /// Records the effects of any instruction but the two most common, and gives its result's origin.
@@ -352,7 +362,6 @@ impl<'a> Tracer<'a> {
         self.reach(target, &[Step::Anywhere], Flags::WRITE)
     }
 
-    #[inline(always)]
     fn chain(
         &mut self,
         base: Origin,
@@ -362,15 +371,6 @@ impl<'a> Tracer<'a> {
         if self.detail.is_none() || base == Origin::None {
             return Ok(base);
         }
-        self.descend(base, first, indexes)
-    }
-
-    fn descend(
-        &mut self,
-        base: Origin,
-        first: Option<Step>,
-        indexes: Ids<'_, ValueId>,
-    ) -> Traced<Origin> {
         let mut origin = first.map_or(Ok(base), |step| self.step(base, step))?;
         for index in indexes.iter() {
             origin = self.step(origin, self.constant(index).map_or(Step::Dynamic, Step::Index))?;
@@ -470,7 +470,11 @@ impl<'a> Tracer<'a> {
     }
 
     #[inline(never)]
-    fn add_detail(&mut self, instruction: Instruction<'_>, origin: Origin) -> Traced {
+    fn visit_in_detail(&mut self, instruction: Instruction<'_>) -> Traced {
+        if self.declarations.index.is_non_semantic(instruction) {
+            return Ok(());
+        }
+        let origin = self.visit(instruction, u32::MAX)?;
         if let (Some(result), Some(ty)) = (instruction.result_id(), instruction.result_type()) {
             self.note_non_uniform(result, origin)?;
             self.note_specialized(ty.into())?;
