@@ -110,7 +110,7 @@ impl Index {
         let id = id.into();
         let slot = self.slots.get_mut(id.0);
         if slot.definition != 0 || id.0 == 0 {
-            return Err(redefined(id, slot.definition, instruction));
+            return Err(redefined(id, slot.definition, instruction.words(), instruction.offset()));
         }
         slot.definition = instruction.offset();
         slot.meaning = meaning.pack();
@@ -291,11 +291,12 @@ fn all_definitions(words: &[u32]) -> IdMap<u32> {
     offsets
 }
 
+/// It takes the instruction in parts, which spares the hot paths a copy of it on the stack.
 #[cold]
-fn redefined(id: Id, first: u32, instruction: Instruction<'_>) -> Error {
+fn redefined(id: Id, first: u32, words: &[u32], offset: u32) -> Error {
     let cause = match first {
         0 => "0 is not a valid id".to_owned(),
         _ => format!("{id} is defined twice, first at word {first}"),
     };
-    instruction.error(ErrorKind::InvalidId, cause)
+    Instruction::new(words, offset).error(ErrorKind::InvalidId, cause)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::error::{Error, ErrorKind, Result, listed};
 use crate::reflect::entry_point::EntryPoint;
 use crate::reflect::leaves::{Leaf, leaves};
+use crate::types::ScalarType;
 use crate::vulkan::Stage;
 
 /// What [`EntryPoint::check_feeds`] learned of two stages that match.
@@ -43,7 +44,7 @@ impl EntryPoint<'_> {
         for input in leaves(next.inputs())? {
             for cell @ (location, component) in input.cells() {
                 let found = match by_cell.get(&cell) {
-                    Some(output) if output.scalar != input.scalar => output.describe(),
+                    Some(output) if !is_same_kind(output.scalar, input.scalar) => output.describe(),
                     Some(output) if output.is_patch() != input.is_patch() => {
                         format!("{}, and only one of them is per patch", output.describe())
                     }
@@ -69,6 +70,11 @@ impl EntryPoint<'_> {
             format!("{} does not feed {}: {}", self.describe(), next.describe(), listed(faults));
         Err(Error::new(ErrorKind::InterfaceMismatch, message))
     }
+}
+
+/// As for the validation layer, an integer's sign makes no difference.
+fn is_same_kind(a: ScalarType, b: ScalarType) -> bool {
+    a == b || a.is_integer() && b.is_integer() && a.bits() == b.bits()
 }
 
 fn can_feed(stage: Stage, next: Stage) -> bool {

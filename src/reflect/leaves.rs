@@ -47,7 +47,7 @@ impl Leaf<'_> {
             )
         });
         format!(
-            "{}{}, a {}",
+            "{}{} of type {}",
             member.unwrap_or_default(),
             self.variable.variable.describe(),
             self.ty

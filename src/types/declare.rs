@@ -4,17 +4,18 @@ use spirv::{Decoration, StorageClass};
 
 use super::constants::{Constants, Scope};
 use super::scalar::ScalarType;
-use super::table::{Holds, Length, MemberRow, Shape, TypeIndex, TypeRow, Types};
-use crate::binary::{Id, Instruction, TypeId, ValueId, instructions};
+use super::structure::cycle_through;
+use super::table::{Holds, Length, Shape, TypeIndex, TypeRow, Types};
+use crate::binary::{Instruction, TypeId, ValueId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
-use crate::hash::FastMap;
-use crate::index::{AnnotationList, Index, Key, Meaning, Span};
+
+use crate::index::{AnnotationList, Index, Meaning};
 use crate::{limits, op};
 
 impl TypeRow {
     #[inline]
-    fn leaf(id: TypeId, shape: Shape, holds: Holds) -> Self {
+    pub(super) fn leaf(id: TypeId, shape: Shape, holds: Holds) -> Self {
         let locations = Self::UNKNOWN_LOCATIONS;
         Self { id, shape, size: None, locations, depth: 0, struct_depth: 0, holds }
     }
@@ -286,81 +287,6 @@ impl Types {
         let shape = Shape::Array { element, length, stride };
         Ok(TypeRow { size, ..self[element].repeated(id, shape, length.fixed()) })
     }
-
-    fn structure(
-        &mut self,
-        words: &[u32],
-        index: &mut Index,
-        instruction: Instruction<'_>,
-    ) -> Result<TypeRow> {
-        let declared: op::TypeStruct<'_> = instruction.require()?;
-        let start = self.members.len();
-        self.members.reserve(declared.members.len().max(24_usize.saturating_sub(start)));
-        for id in declared.members.iter() {
-            let ty = self.resolve(words, index, id, instruction)?;
-            self.members.push(MemberRow {
-                ty,
-                annotations: AnnotationList::default(),
-                offset: None,
-                next_offset: None,
-                matrix_stride: None,
-                row_major: false,
-            });
-        }
-        let members = Span::new(start, self.members.len());
-        index.split_by_member(
-            declared.result.into(),
-            &mut self.members[start..],
-            |member, found| {
-                match found.key {
-                    key if key == Key::of(Decoration::Offset) => member.offset = Some(found.value),
-                    key if key == Key::of(Decoration::MatrixStride) => {
-                        member.matrix_stride = Some(found.value)
-                    }
-                    key if key == Key::of(Decoration::RowMajor) => member.row_major = true,
-                    _ => {}
-                }
-                &mut member.annotations
-            },
-        );
-        link_offsets(&mut self.members[start..]);
-
-        let empty = TypeRow::leaf(declared.result, Shape::Struct(members), Holds::empty());
-        let mut row = TypeRow { size: Some(0), locations: 0, depth: 1, struct_depth: 1, ..empty };
-        for member in members.of(&self.members) {
-            index.check_length(member.annotations, instruction)?;
-            row.size = match (row.size, member.offset, self.member_size(member)) {
-                (Some(so_far), Some(offset), Some(size)) => Some(
-                    size.checked_add(offset.into())
-                        .ok_or_else(|| too_large(instruction))?
-                        .max(so_far),
-                ),
-                _ => None,
-            };
-            let part = &self[member.ty];
-            row.locations = row.locations.saturating_add(part.locations);
-            row.depth = row.depth.max(part.depth + 1);
-            row.struct_depth = row.struct_depth.max(part.struct_depth + 1);
-            row.holds |= part.holds;
-        }
-        Ok(row)
-    }
-}
-
-fn link_offsets(members: &mut [MemberRow]) {
-    if members.is_sorted_by(|a, b| a.offset < b.offset || a.offset.or(b.offset).is_none()) {
-        let mut next = None;
-        for member in members.iter_mut().rev() {
-            member.next_offset = std::mem::replace(&mut next, member.offset);
-        }
-        return;
-    }
-    let mut offsets: Vec<Option<u32>> = members.iter().map(|member| member.offset).collect();
-    offsets.sort_unstable();
-    for member in members {
-        let higher = offsets.partition_point(|&offset| offset <= member.offset);
-        member.next_offset = offsets.get(higher).copied().flatten();
-    }
 }
 
 fn array_length(
@@ -383,31 +309,8 @@ fn array_length(
     }
 }
 
-/// Explains a reference to the later type `id`, if that type contains `user`'s type by value.
-fn cycle_through(words: &[u32], id: TypeId, user: Instruction<'_>) -> Option<Error> {
-    let is_composite = |instruction: &Instruction<'_>| instruction.opcode().is_composite_type();
-    let own = Some(user).filter(is_composite)?.result_id()?;
-    let mut later: FastMap<u32, Instruction<'_>> = instructions(words, user.offset())
-        .filter(is_composite)
-        .map(|ty| (ty.word(1), ty))
-        .collect();
-    let mut pending = vec![Id::from(id)];
-    while let Some(next) = pending.pop() {
-        if next == own {
-            let cause = format!(
-                "type {own} contains itself by value: only a device address may form a cycle"
-            );
-            return Some(user.error(ErrorKind::RecursiveType, cause));
-        }
-        if let Some(ty) = later.remove(&next.0) {
-            ty.for_each_input(|part| pending.push(part));
-        }
-    }
-    None
-}
-
 #[cold]
-fn too_large(instruction: Instruction<'_>) -> Error {
+pub(super) fn too_large(instruction: Instruction<'_>) -> Error {
     instruction.error(ErrorKind::Overflow, "the size of this type overflows 64 bits")
 }
 

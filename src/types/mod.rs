@@ -5,6 +5,7 @@ mod declare;
 mod fold;
 mod scalar;
 mod std430;
+mod structure;
 mod table;
 
 pub(crate) use constants::{Constants, Scope, SpecRow};

@@ -159,6 +159,10 @@ impl Tracer<'_> {
                 .get(place.root.0 as usize)
                 .map_or(u32::MAX, |variable| variable.rank);
             path_steps += usize::from(place.depth);
+            // Broken code may use a pointer that another function made.
+            if effect.flags.intersects(Flags::REACHED) {
+                effect.flags |= Flags::NAMED;
+            }
         }
         effects.sort_unstable_by_key(|effect| (effect.rank, effect.place));
         // Whoever reads the list walks each path.

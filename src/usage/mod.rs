@@ -10,10 +10,14 @@
 
 mod calls;
 mod dependence;
+mod detail;
 mod effects;
+mod filter;
+mod follow;
 mod gather;
 mod origins;
 mod places;
+mod pointers;
 mod rules;
 mod scan;
 mod summary;

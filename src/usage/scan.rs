@@ -1,6 +1,7 @@
 //! The one pass over the functions' code, which is most of a module.
 
 use super::calls::{Call, CallGraph, Certainty, Function};
+use super::filter::{HAS_VALUE, WINDOW, skip_unmarked};
 use crate::binary::{Id, Instruction, check_end, read_instruction, truncated};
 use crate::error::{ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
@@ -51,48 +52,6 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
     Ok(Code { graph: scanner.graph, selected: scanner.selected, end: offset })
 }
 
-/// The operands that the fast loop looks at in one go, so that it need not branch on their number.
-const WINDOW: usize = 5;
-
-/// What the fast loop does with one opcode and word count. Bit `n` below [`WINDOW`] is clear if
-/// operand `n` is absent or certain to be a literal.
-type Plan = u8;
-/// Operands after the window may be ids.
-const LATER_IDS: Plan = 1 << WINDOW;
-/// It has a result type and a result.
-const HAS_VALUE: Plan = 1 << 6;
-/// Leave it to [`Scanner::visit`]: it is no plain code, or it lacks an operand.
-const NOT_PLAIN: Plan = 1 << 7;
-
-/// By opcode and word count. Plain code is `OpVariable` to `OpUnreachable`, with few exceptions.
-static PLANS: [[Plan; 16]; 512] = {
-    let mut table = [[NOT_PLAIN; 16]; 512];
-    let mut number = 0;
-    while number < 512 {
-        let opcode = Opcode::from_raw(number);
-        let is_code = number >= Opcode::Variable.as_raw() && number < Opcode::Decorate.as_raw()
-            || number > Opcode::GroupMemberDecorate.as_raw()
-                && number <= Opcode::Unreachable.as_raw()
-            || matches!(
-                opcode,
-                Opcode::ExtInst | Opcode::Line | Opcode::NoLine | Opcode::CopyLogical
-            );
-        let shape = opcode.shape();
-        let ids =
-            ((2 << shape.result_at) - 2) | shape.input_bits as u64 | u64::MAX << shape.fixed_words;
-        let value = if shape.result_at == 2 { HAS_VALUE } else { 0 };
-        let mut count = shape.min_words as usize;
-        while is_code && shape.is_known() && count < 16 {
-            let present = (ids & ((1 << count) - 1)) >> 1;
-            let later = if present >> WINDOW == 0 { 0 } else { LATER_IDS };
-            table[number as usize][count] = present as u8 & (LATER_IDS - 1) | later | value;
-            count += 1;
-        }
-        number += 1;
-    }
-    table
-};
-
 struct Scanner<'d> {
     declarations: &'d mut Declarations,
     graph: CallGraph,
@@ -106,45 +65,30 @@ impl Scanner<'_> {
     /// Returns the offset of the first that is not.
     #[inline(never)]
     fn run_through_plain_code(&mut self, words: &[u32], offset: usize) -> Result<usize> {
-        const WITHIN_TABLE: u32 = 15 << 16 | 511;
-        let Declarations { index, leads_to_resource, .. } = &mut *self.declarations;
-        let marks = leads_to_resource.marks_mut();
-        let Some(low_bits) = marks.len().checked_sub(1) else { return Ok(offset) };
         let mut rest = &words[offset..];
-        while let Some(&[first, ref window @ ..]) = rest.first_chunk::<{ WINDOW + 1 }>() {
-            if first & !WITHIN_TABLE != 0 {
-                break;
+        loop {
+            let stop;
+            (rest, stop) = skip_unmarked(rest, self.declarations.leads_to_resource.marks());
+            let offset = (words.len() - rest.len()) as u32;
+            let Some((plan, marked)) = stop else { return Ok(offset as usize) };
+            let current;
+            (current, rest) = rest.split_at((rest[0] >> 16) as usize);
+            // A value of a marked type is marked. Other results are of no concern to the tracer.
+            if plan & HAS_VALUE != 0 && marked & 0b11 != 0 {
+                self.define_marked(Instruction::new(current, offset))?;
             }
-            let count = (first >> 16) as usize;
-            let Some((current, next)) = rest.split_at_checked(count) else { break };
-            let plan = PLANS[usize::from(first as u16)][count];
-            let mark = |word: u32| marks[word as usize & low_bits];
-            let marked =
-                window.iter().rev().fold(0, |later, &word| 2 * later + u32::from(mark(word)));
-            let found = (marked | u32::from(LATER_IDS | NOT_PLAIN)) & u32::from(plan);
-            if found != 0 {
-                if plan == NOT_PLAIN {
-                    break;
-                }
-                if found != u32::from(LATER_IDS)
-                    || current[WINDOW + 1..].iter().fold(0, |any, &word| any | mark(word)) != 0
-                {
-                    let offset = (words.len() - rest.len()) as u32;
-                    let instruction = Instruction::new(current, offset);
-                    // A value of a marked type is marked.
-                    if plan & HAS_VALUE != 0 {
-                        index.define(Id(window[1]), instruction, Meaning::None)?;
-                        marks[window[1] as usize & low_bits] |= mark(window[0]);
-                    }
-                    self.selected.push(Selected {
-                        offset,
-                        marked_words: marked << 1 | u32::MAX << (WINDOW + 1),
-                    });
-                }
-            }
-            rest = next;
+            self.selected
+                .push(Selected { offset, marked_words: marked << 1 | u32::MAX << (WINDOW + 1) });
         }
-        Ok(words.len() - rest.len())
+    }
+
+    #[inline(always)]
+    fn define_marked(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        self.declarations.leads_to_resource.insert_if(instruction.word(2), true);
+        self.declarations
+            .index
+            .define(Id(instruction.word(2)), instruction, Meaning::None)
+            .map(drop)
     }
 
     #[inline]
@@ -157,7 +101,7 @@ impl Scanner<'_> {
                 return Ok(());
             }
             (Opcode::FunctionParameter, Some(_)) => true,
-            (Opcode::Return, Some(_)) => return Ok(()),
+            (Opcode::Return | Opcode::ReturnValue, Some(_)) => false,
             (Opcode::FunctionCall, Some(_)) => {
                 self.add_call(Id(instruction.word(3)), instruction, Certainty::Direct);
                 false

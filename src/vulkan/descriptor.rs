@@ -18,7 +18,7 @@ vulkan_enum! {
     InputAttachment = 10 "INPUT_ATTACHMENT",
     InlineUniformBlock = 1_000_138_000 "INLINE_UNIFORM_BLOCK",
     AccelerationStructure = 1_000_150_000 "ACCELERATION_STRUCTURE" "_KHR",
-    AccelerationStructureNv = 1_000_165_000 "ACCELERATION_STRUCTURE" "_NV",
+    AccelerationStructureNv = 1_000_165_000 "ACCELERATION_STRUCTURE_NV",
     SampleWeightImage = 1_000_440_000 "SAMPLE_WEIGHT_IMAGE" "_QCOM",
     BlockMatchImage = 1_000_440_001 "BLOCK_MATCH_IMAGE" "_QCOM",
     Tensor = 1_000_460_000 "TENSOR" "_ARM",

@@ -36,7 +36,7 @@ macro_rules! vulkan_enum {
                 }
             }
 
-            /// Vulkan's name for it, without prefix or vendor suffix.
+            /// Vulkan's name for it, without its prefix, and without a suffix where none is needed.
             pub const fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)+

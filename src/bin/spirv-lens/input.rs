@@ -1,6 +1,7 @@
 //! From arguments to modules and entry points.
 
 use std::error::Error;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -8,6 +9,16 @@ use std::str::FromStr;
 
 use spirv_lens::reflect::SpecKey;
 use spirv_lens::{EntryPoint, Module, Specialization};
+
+/// Hides the dash of `-:ENTRY`, which would be taken for a flag. No real argument has a NUL.
+const HIDDEN: &str = "\0";
+
+pub fn arguments() -> impl Iterator<Item = OsString> {
+    std::env::args_os().map(|argument| match argument.to_str() {
+        Some(text) if text.starts_with("-:") => format!("{HIDDEN}{text}").into(),
+        _ => argument,
+    })
+}
 
 /// Reads a file, or standard input for `-`. It stops just past the library's limit, so that an
 /// endless input gets that limit's error.
@@ -76,7 +87,11 @@ pub struct Stages {
 impl Stages {
     /// A colon may be part of the file's name or the entry point's, so the file that exists decides.
     pub fn parse(argument: &Path) -> Self {
-        let text = argument.to_str().filter(|_| !argument.exists()).unwrap_or_default();
+        let text = argument
+            .to_str()
+            .filter(|_| !argument.exists())
+            .unwrap_or_default()
+            .trim_start_matches(HIDDEN);
         let splits = || text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
         match splits().find(|(file, _)| *file == "-" || Path::new(file).is_file()) {
             Some((file, entry_point)) => {

@@ -9,7 +9,7 @@ use spirv_lens::reflect::{
     Scalar, ScalarType, SpirvEnum, Type, TypeKind, Variable,
 };
 use spirv_lens::spirv::StorageClass;
-use spirv_lens::{Access, Binding, EntryPoint, Module, PipelineLayout, Stages};
+use spirv_lens::{Access, Binding, DescriptorType, EntryPoint, Module, PipelineLayout, Stages};
 
 use crate::json_writer::{Object, object};
 
@@ -21,6 +21,11 @@ fn enumerant<T: SpirvEnum>(value: Enumerant<T>) -> Value {
 
 fn flag_names<F: bitflags::Flags>(flags: F) -> Value {
     flags.iter_names().map(|(name, _)| name.to_lowercase()).collect()
+}
+
+/// The two kinds of acceleration structure have one name here; `descriptor_type_raw` tells them apart.
+fn descriptor_name(descriptor_type: DescriptorType) -> &'static str {
+    descriptor_type.name().trim_end_matches("_NV")
 }
 
 fn stage_names(stages: Stages) -> Value {
@@ -111,7 +116,7 @@ fn binding(row: &mut Object<'_>, binding: Binding<'_>) -> Result<()> {
     variable(row, binding.into())?;
     row.put("set", binding.set())?;
     row.put("binding", binding.binding())?;
-    row.put("descriptor_type", binding.descriptor_type().map(|it| it.name()))?;
+    row.put("descriptor_type", binding.descriptor_type().map(descriptor_name))?;
     row.put("descriptor_type_raw", binding.descriptor_type().map(|it| it.as_raw()))?;
     row.put("count", binding.count().fixed())?;
     row.put("runtime_array", binding.count() == DescriptorCount::Runtime)?;
@@ -150,7 +155,7 @@ fn entry_point(row: &mut Object<'_>, entry: EntryPoint<'_>) -> Result<()> {
     row.rows("heap_accesses", entry.heap_accesses(), |row, access| {
         row.put("heap", access.heap().id().as_raw())?;
         row.put("type", access.ty().id().as_raw())?;
-        row.put("descriptor_type", access.descriptor_type().map(|it| it.name()))?;
+        row.put("descriptor_type", access.descriptor_type().map(descriptor_name))?;
         row.put("access", flag_names(access.access()))
     })?;
     row.put("device_address_access", flag_names(entry.device_address_access()))?;
@@ -306,7 +311,8 @@ pub fn layout(out: &mut dyn Write, layout: &PipelineLayout) -> Result<()> {
             row.put("set", number)?;
             row.rows("bindings", set.bindings(), |row, slot| {
                 row.put("binding", slot.binding())?;
-                row.put("descriptor_type", slot.descriptor_type().name())?;
+                row.put("descriptor_type", descriptor_name(slot.descriptor_type()))?;
+                row.put("descriptor_type_raw", slot.descriptor_type().as_raw())?;
                 row.put("count", slot.count())?;
                 row.put("stages", stage_names(slot.stages()))
             })

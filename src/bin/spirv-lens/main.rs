@@ -62,7 +62,7 @@ struct Run<W> {
 
 fn main() -> ExitCode {
     let out = BufWriter::new(io::stdout().lock());
-    let (written, has_failed) = match Command::parse() {
+    let (written, has_failed) = match Command::parse_from(input::arguments()) {
         Command::Reflect { options, files } => {
             let mut run = Run { out, options, has_failed: false };
             (run.reflect(&files), run.has_failed)

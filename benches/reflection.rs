@@ -1,0 +1,72 @@
+//! `cargo bench`: parsing, reflection, specialization and merging, on the fixtures.
+
+use std::hint::black_box;
+
+use divan::Bencher;
+use spirv_lens::{Module, PipelineLayout, Specialization};
+
+const SHADERS: [&str; 4] =
+    ["forward.vert", "forward.frag", "large/uber.frag", "large/uber.frag.debug"];
+
+fn main() {
+    divan::main();
+}
+
+fn load(name: &str) -> Module<'static> {
+    let bytes = std::fs::read(format!("{}/fixtures/{name}.spv", env!("CARGO_MANIFEST_DIR")))
+        .expect("a fixture");
+    Module::from_bytes(&bytes).expect("a valid fixture").into_owned()
+}
+
+fn reflect_bindings(words: &[u32]) {
+    let module = Module::from_words(black_box(words)).expect("a valid fixture");
+    for entry in module.entry_points() {
+        entry.bindings().for_each(|binding| _ = black_box(entry.access(binding)));
+    }
+}
+
+/// Every operand of every instruction, by the grammar.
+#[divan::bench(args = SHADERS)]
+fn parse(bencher: Bencher, name: &str) {
+    let module = load(name);
+    bencher.bench(|| black_box(&module).instructions().flat_map(|found| found.operands()).count());
+}
+
+#[divan::bench(args = SHADERS)]
+fn reflect(bencher: Bencher, name: &str) {
+    let module = load(name);
+    bencher.bench(|| reflect_bindings(module.words()));
+}
+
+/// With the analysis that runs on first request.
+#[divan::bench(args = SHADERS)]
+fn reflect_with_paths(bencher: Bencher, name: &str) {
+    let module = load(name);
+    bencher.bench(|| {
+        let module = Module::from_words(black_box(module.words())).expect("a valid fixture");
+        module.entry_points().map(|entry| entry.sampler_pairs().len()).sum::<usize>()
+    });
+}
+
+#[divan::bench(args = ["forward.frag", "large/uber.frag"])]
+fn specialize(bencher: Bencher, name: &str) {
+    let owned = load(name);
+    let module = Module::from_words(owned.words()).expect("a valid fixture");
+    let values = Specialization::new().set("LIGHTS", 8u32);
+    bencher.bench(|| module.specialize(black_box(&values)).is_ok());
+}
+
+#[divan::bench]
+fn pair_reflect(bencher: Bencher) {
+    let pair = [load("forward.vert"), load("forward.frag")];
+    bencher.bench(|| pair.iter().for_each(|module| reflect_bindings(module.words())));
+}
+
+#[divan::bench]
+fn pair_merge(bencher: Bencher) {
+    let pair = [load("forward.vert"), load("forward.frag")];
+    let entry_points = || black_box(&pair).iter().flat_map(Module::entry_points);
+    bencher.bench(|| {
+        PipelineLayout::builder(entry_points()).runtime_array_count(4096).build().is_ok()
+    });
+}

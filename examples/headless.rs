@@ -1,0 +1,195 @@
+//! Runs a compute shader on any Vulkan device. Every layout, size and offset comes from reflection.
+//!
+//! `cargo run --example headless --features ash-0-38`
+
+use std::error::Error;
+
+use ash::vk;
+use spirv_lens::ash_0_38::{PipelineLayoutInfo, PoolInfo, SetLayoutInfo, StageInfo};
+use spirv_lens::{Block, Module, PipelineLayout, Specialization};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const PARTICLES: u32 = 100;
+
+fn main() -> Result<()> {
+    let module = Module::from_bytes(include_bytes!("../fixtures/particles.comp.spv"))?;
+    let module = module.specialize(&Specialization::new().set("DRAG", 0.5f32))?;
+    let main = module.entry_point("main")?;
+    let layout = PipelineLayout::builder([main]).build()?;
+
+    let swarm = module.binding("swarm")?.block()?;
+    let mut particles = vec![0; swarm.size_with(PARTICLES.into())? as usize];
+    write(&mut particles, swarm, "count", PARTICLES.to_le_bytes())?;
+    for index in 0..PARTICLES {
+        write(
+            &mut particles,
+            swarm,
+            &format!("particles[{index}].mass"),
+            (index as f32 + 1.0).to_le_bytes(),
+        )?;
+    }
+    let tick = main.push_constants().ok_or("the shader has no push constants")?.block();
+    let mut push = [0; 128];
+    write(&mut push, tick, "force[1]", (-10.0f32).to_le_bytes())?;
+    write(&mut push, tick, "seconds", 2.0f32.to_le_bytes())?;
+
+    // SAFETY: the calls follow Vulkan's rules. The process ends at once, which frees the objects.
+    unsafe { simulate(&module, &layout, &mut particles, &push)? };
+
+    for index in [0, 1, PARTICLES - 1] {
+        let height = swarm.field(&format!("particles[{index}].position[1]"))?.bytes()?;
+        println!("particle {index} fell to {}", f32::from_le_bytes(particles[height].try_into()?));
+    }
+    Ok(())
+}
+
+fn write(bytes: &mut [u8], block: Block<'_>, path: &str, value: [u8; 4]) -> Result<()> {
+    bytes[block.field(path)?.bytes()?].copy_from_slice(&value);
+    Ok(())
+}
+
+unsafe fn simulate(
+    module: &Module<'_>,
+    layout: &PipelineLayout,
+    data: &mut [u8],
+    push: &[u8],
+) -> Result<()> {
+    unsafe {
+        let loader = Box::leak(Box::new(ash::Entry::load()?));
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+        let instance = loader.create_instance(
+            &vk::InstanceCreateInfo::default().application_info(&application),
+            None,
+        )?;
+        let physical = *instance.enumerate_physical_devices()?.first().ok_or("no Vulkan device")?;
+        let families = instance.get_physical_device_queue_family_properties(physical);
+        let family = families
+            .iter()
+            .position(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE))
+            .ok_or("no compute queue")? as u32;
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(&[1.0])];
+        let device = instance.create_device(
+            physical,
+            &vk::DeviceCreateInfo::default().queue_create_infos(&queues),
+            None,
+        )?;
+
+        // The layouts, the pipeline and the descriptor sets.
+        let mut set_layouts = Vec::new();
+        for set in layout.sets() {
+            set_layouts.push(
+                device
+                    .create_descriptor_set_layout(&SetLayoutInfo::new(set).create_info(), None)?,
+            );
+        }
+        let pipeline_layout = device.create_pipeline_layout(
+            &PipelineLayoutInfo::new(layout, &set_layouts)?.create_info(),
+            None,
+        )?;
+        let shader = device.create_shader_module(
+            &vk::ShaderModuleCreateInfo::default().code(module.words()),
+            None,
+        )?;
+        let main = module.entry_point("main")?;
+        let mut stage = StageInfo::new(main, shader)?;
+        let info = vk::ComputePipelineCreateInfo::default()
+            .stage(stage.create_info())
+            .layout(pipeline_layout);
+        let pipeline = device
+            .create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+            .map_err(|it| it.1)?[0];
+        let pool =
+            device.create_descriptor_pool(&PoolInfo::new(layout.sets(), 1)?.create_info(), None)?;
+        let sets = device.allocate_descriptor_sets(
+            &vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(&set_layouts),
+        )?;
+
+        // The buffer.
+        let info = vk::BufferCreateInfo::default()
+            .size(data.len() as u64)
+            .usage(vk::BufferUsageFlags::STORAGE_BUFFER);
+        let buffer = device.create_buffer(&info, None)?;
+        let needs = device.get_buffer_memory_requirements(buffer);
+        let types = instance.get_physical_device_memory_properties(physical).memory_types;
+        let mappable =
+            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let fits = |&at: &u32| {
+            needs.memory_type_bits >> at & 1 == 1
+                && types[at as usize].property_flags.contains(mappable)
+        };
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index((0..32).find(fits).ok_or("no mappable memory")?);
+        let memory = device.allocate_memory(&info, None)?;
+        device.bind_buffer_memory(buffer, memory, 0)?;
+        let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
+        mapped.copy_from(data.as_ptr(), data.len());
+        let swarm = module.binding("swarm")?;
+        let whole = [vk::DescriptorBufferInfo::default().buffer(buffer).range(vk::WHOLE_SIZE)];
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(sets[swarm.set() as usize])
+            .dst_binding(swarm.binding())
+            .descriptor_type(swarm.descriptor_type().ok_or("an unknown descriptor")?.into())
+            .buffer_info(&whole);
+        device.update_descriptor_sets(&[write], &[]);
+
+        // The work.
+        let pool = device.create_command_pool(
+            &vk::CommandPoolCreateInfo::default().queue_family_index(family),
+            None,
+        )?;
+        let commands = device.allocate_command_buffers(
+            &vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1),
+        )?[0];
+        device.begin_command_buffer(commands, &Default::default())?;
+        device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+        device.cmd_bind_descriptor_sets(
+            commands,
+            vk::PipelineBindPoint::COMPUTE,
+            pipeline_layout,
+            0,
+            &sets,
+            &[],
+        );
+        for segment in layout.push_segments() {
+            device.cmd_push_constants(
+                commands,
+                pipeline_layout,
+                segment.stages().into(),
+                segment.offset(),
+                &push[segment.bytes()],
+            );
+        }
+        let [width, ..] = main.workgroup_size().ok_or("no workgroup size")?;
+        device.cmd_dispatch(commands, PARTICLES.div_ceil(width), 1, 1);
+        let to_host = vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+            .dst_access_mask(vk::AccessFlags::HOST_READ);
+        let (compute, host) =
+            (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
+        device.cmd_pipeline_barrier(
+            commands,
+            compute,
+            host,
+            Default::default(),
+            &[to_host],
+            &[],
+            &[],
+        );
+        device.end_command_buffer(commands)?;
+        let queue = device.get_device_queue(family, 0);
+        device.queue_submit(
+            queue,
+            &[vk::SubmitInfo::default().command_buffers(&[commands])],
+            vk::Fence::null(),
+        )?;
+        device.queue_wait_idle(queue)?;
+        mapped.copy_to(data.as_mut_ptr(), data.len());
+    }
+    Ok(())
+}

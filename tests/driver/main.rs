@@ -1,0 +1,9 @@
+//! Proves layouts on a real Vulkan driver, under the Khronos validation layer. `.ci/vulkan` runs it.
+
+mod gpu;
+mod pipelines;
+mod readback;
+mod shader_sets;
+#[path = "../support/mod.rs"]
+mod support;
+mod work;

@@ -1,0 +1,22 @@
+//! The tests that need nothing but Rust. Expected values come from the fixtures' sources.
+
+mod bad_input;
+mod cases;
+#[cfg(feature = "cli")]
+mod cli;
+mod constants;
+mod design_example;
+mod edit;
+mod generated;
+mod instructions;
+mod interfaces;
+mod layouts;
+mod limits;
+mod mutations;
+mod paths;
+#[cfg(feature = "serde")]
+mod stored;
+#[path = "../support/mod.rs"]
+mod support;
+mod tolerance;
+mod usage;

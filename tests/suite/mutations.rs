@@ -1,0 +1,71 @@
+//! Seeded damage to every fixture.
+
+use spirv_lens::Module;
+
+use crate::support::facts::ALL;
+use crate::support::{
+    Random, binaries_in, bytes_of, fixture_path, read_words, small_fixtures, walk,
+};
+
+#[test]
+fn every_prefix_is_an_error_or_reflects_as_the_whole() {
+    for path in binaries_in(&fixture_path("")) {
+        let words = read_words(&path);
+        let (whole, bytes) = (Module::from_words(&words).unwrap(), bytes_of(&words));
+        // A cut in a large fixture can go unnoticed only between two functions.
+        let ends = match words.len() < 10_000 {
+            true => Vec::from_iter(0..bytes.len()),
+            false => whole
+                .instructions()
+                .filter(|it| it.opcode() == spirv_lens::spirv::Op::Function)
+                .map(|it| 4 * it.word_offset())
+                .collect(),
+        };
+        for end in ends {
+            if let Ok(prefix) = Module::from_bytes(&bytes[..end]) {
+                ALL.assert_same(&whole, &prefix, &format!("{} bytes of {}", end, path.display()));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_whole_api_survives_random_changes() {
+    let (mut random, mut accepted, mut refused) = (Random(1), 0, 0);
+    for (_, clean) in small_fixtures() {
+        for changes in (0..150).map(|round| round % 4) {
+            let mut words = clean.clone();
+            for _ in 0..changes {
+                let (at, other) = (random.below(words.len()), random.pick(&clean));
+                let choices = [
+                    0,
+                    u32::MAX,
+                    other,
+                    random.word(),
+                    random.below(clean[3] as usize) as u32,
+                    words[at] ^ 1 << random.below(32),
+                ];
+                words[at] = random.pick(&choices);
+            }
+            match Module::from_words(&words) {
+                Ok(module) => {
+                    accepted += 1;
+                    walk::everything(
+                        &module,
+                        &Vec::from_iter(
+                            (0..16).map(|_| random.word() >> random.pick(&[0, 28, 30])),
+                        ),
+                    );
+                }
+                Err(error) => {
+                    refused += 1;
+                    assert!(
+                        error.word_offset().is_some_and(|offset| offset <= words.len()),
+                        "{error}"
+                    );
+                }
+            }
+        }
+    }
+    assert!(accepted > 2000 && refused > 2000, "{accepted} and {refused}");
+}
