@@ -1,4 +1,37 @@
-#![doc = include_str!("../README.md")]
+//! Reflects SPIR-V shaders, and merges them into a Vulkan pipeline layout.
+//!
+//! ```
+//! use spirv_lens::{Module, PipelineLayout};
+//!
+//! let vert = std::fs::read("fixtures/forward.vert.spv")?;
+//! let frag = std::fs::read("fixtures/forward.frag.spv")?;
+//! let (vert, frag) = (Module::from_bytes(&vert)?, Module::from_bytes(&frag)?);
+//! let (vs, fs) = (vert.entry_point("main")?, frag.entry_point("main")?);
+//! vs.check_feeds(fs)?;
+//!
+//! let layout = PipelineLayout::builder([vs, fs]).runtime_array_count(1024).build()?;
+//! assert_eq!(layout.sets().len(), 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Read a shader | [`Module`], and its [`EntryPoint`]s and [`Binding`]s |
+//! | Create a pipeline | [`PipelineLayout::builder`], [`Module::specialize`], [`EntryPoint::vertex_input`] |
+//! | Fill a buffer | [`Block::field`], [`Block::check_host`] |
+//! | Place barriers | [`EntryPoint::access`], [`EntryPoint::usage`] |
+//! | Renumber bindings | [`Module::edit`] |
+//! | Write a pass of your own | [`instruction`] |
+//!
+//! The feature `ash-0-38` adds the module `ash_0_38`, with conversions and create-infos. The
+//! feature `serde` lets a [`PipelineLayout`] be stored.
+//!
+//! # The promise
+//!
+//! No input makes this crate panic, hang or run away with memory, and it has no `unsafe` code. Bad
+//! input gets an [`Error`] that names the cause. Opcodes and enumerants newer than the crate are
+//! not bad input. It is no validator, though: a module that reflects may still be unfit for a driver.
+
 #![forbid(unsafe_code)]
 #![deny(missing_docs, missing_debug_implementations)]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::unreachable)]
@@ -77,3 +110,16 @@ pub mod instruction {
         pub use crate::op::*;
     }
 }
+
+/// Compiles and runs the snippets in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/architecture.md")]
+#[doc = include_str!("../docs/cli.md")]
+#[doc = include_str!("../docs/facts.md")]
+#[doc = include_str!("../docs/json.md")]
+#[doc = include_str!("../docs/limits-and-testing.md")]
+#[doc = include_str!("../docs/migrating.md")]
+#[doc = include_str!("../docs/performance.md")]
+#[doc = include_str!("../docs/pipeline-layouts.md")]
+struct Manual;

@@ -1,5 +1,5 @@
-//! From entry points to what a pipeline is created with. The [guide](crate::guide::pipeline_layouts)
-//! shows how the parts fit together.
+//! From entry points to what a pipeline is created with. It starts at
+//! [`PipelineLayout::builder`](crate::PipelineLayout::builder).
 
 mod builder;
 mod feeds;
