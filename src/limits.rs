@@ -20,8 +20,8 @@ pub(crate) const DESCRIPTOR_SETS: u32 = 4096;
 /// Locations in one stage interface, where they are listed one by one.
 pub(crate) const INTERFACE_LOCATIONS: u64 = 4096;
 
-/// Transform-feedback buffers that one array of blocks is listed in. Devices have 4.
-pub(crate) const FEEDBACK_BUFFERS: u64 = 64;
+/// Outputs that one entry point's transform feedback captures.
+pub(crate) const CAPTURED_OUTPUTS: usize = 4096;
 
 /// The steps allowed to one analysis that is not linear by nature.
 #[derive(Clone, Debug)]
@@ -53,5 +53,5 @@ impl Budget {
 
 #[cold]
 pub(crate) fn exceeded(what: &str, limit: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::LimitExceeded, format!("{what} exceeds the limit of {limit}"))
+    Error::new(ErrorKind::LimitExceeded, format!("{what} exceeds its limit ({limit})"))
 }

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use crate::binary::{self, Id, instruction_at, instructions, truncated};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grammar::Opcode;
+use crate::binary;
+use crate::error::Result;
 use crate::hash::FastMap;
-use crate::index::Meaning;
-use crate::resource::Declarations;
+
+use crate::resource::{Declarations, check_whole};
 use crate::types::{Footprint, Scalar, std430_footprints};
 use crate::usage::{self, CallGraph, Findings, Resolution};
 
@@ -114,7 +113,7 @@ impl<'a> Module<'a> {
         }
         *graph = code.graph;
         graph.link(&words, declarations)?;
-        check_complete(&words, declarations)?;
+        check_whole(&words, declarations)?;
         *resource_usage =
             usage::analyze(&words, declarations, graph, Resolution::Resources(&code.selected));
         Ok(Self { words, tables })
@@ -135,59 +134,5 @@ impl<'a> Module<'a> {
     /// By type row.
     pub(crate) fn footprints(&self) -> &[Option<Footprint>] {
         self.tables.footprints.get_or_init(|| std430_footprints(&self.declarations().types))
-    }
-}
-
-/// Checks the references that point forwards, which is how a cut between instructions shows.
-fn check_complete(words: &[u32], declarations: &Declarations) -> Result<()> {
-    let Declarations { index, types, entries, features, .. } = declarations;
-    if !features.has_memory_model() {
-        return Err(truncated("it has no OpMemoryModel", words.len()));
-    }
-    if entries.is_empty() {
-        check_without_entry_points(words, declarations)?;
-    }
-    for entry in entries {
-        let is_variable =
-            |id| matches!(index.meaning(Id(id)), Meaning::Variable(_) | Meaning::Guessed);
-        let stray = entry.interface.of(words).iter().find(|&&id| !is_variable(id));
-        if let Some((&id, user)) =
-            stray.and_then(|id| Some((id, instruction_at(words, entry.offset)?)))
-        {
-            return Err(index.not_a("a global variable", Id(id), user));
-        }
-    }
-    match types.unresolved_pointer(index, words) {
-        Some(pointer) => {
-            let message = format!("pointer type {pointer} is declared forward but is not defined");
-            Err(Error::new(ErrorKind::InvalidId, message).at(declarations.end as u32))
-        }
-        None => Ok(()),
-    }
-}
-
-/// Only a library or a data graph may lack entry points, and then all its targets must exist.
-#[cold]
-fn check_without_entry_points(words: &[u32], declarations: &Declarations) -> Result<()> {
-    let all = || instructions(words, binary::HEADER_WORDS as u32);
-    let count = |opcode| all().filter(|instruction| instruction.opcode() == opcode).count();
-    let is_whole_graph = declarations.features.is_graph()
-        && count(Opcode::GraphEndARM) >= count(Opcode::GraphARM).max(1);
-    if !declarations.features.is_library() && !is_whole_graph {
-        return Err(truncated("it has no entry point, and is no `Linkage` library", words.len()));
-    }
-    let has_target = |opcode: Opcode| {
-        opcode.is_decoration() || matches!(opcode, Opcode::Name | Opcode::GraphEntryPointARM)
-    };
-    let targets = all().filter(|instruction| has_target(instruction.opcode()));
-    match targets.map(|instruction| Id(instruction.word(1))).find(|&id| {
-        !declarations.index.may_be_defined(id)
-            && declarations.index.any_definition(words, id).is_none()
-    }) {
-        Some(id) => Err(truncated(
-            format!("{} is not defined", declarations.index.describe(words, id)),
-            words.len(),
-        )),
-        None => Ok(()),
     }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use spirv::Decoration;
+use spirv::{Decoration, StorageClass};
 
 use super::rewrite::{Rewrite, Target, agree};
 use crate::binary::Id;
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Budget;
 use crate::module::Module;
-use crate::reflect::entry_point::EntryPoint;
-use crate::reflect::leaves::{Leaf, leaves};
+
+use crate::reflect::leaves::{Leaf, leaves_within};
 use crate::reflect::{InterfaceVariable, Variable};
 
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +76,7 @@ pub(super) fn plan(
         let moves_too = by_variable
             .get(&other.index)
             .is_some_and(|(variable, wishes)| has_member_locations(*variable, wishes));
-        let is_interface = [spirv::StorageClass::Input, spirv::StorageClass::Output]
+        let is_interface = [StorageClass::Input, StorageClass::Output]
             .iter()
             .any(|&class| other.storage_class() == class);
         if is_interface && !moves_too {
@@ -122,11 +123,18 @@ fn member_locations(variable: InterfaceVariable<'_>, wishes: &Wishes) -> Result<
 
 /// Refuses components that are shared now, and were not before.
 pub(super) fn check_overlaps(before: &Module<'_>, after: &Module<'_>) -> Result<()> {
+    let mut budget = Budget::for_expansion(before.words().len());
     for (old, new) in before.entry_points().zip(after.entry_points()) {
-        for side in [inputs, outputs] {
-            // An interface that could not be flattened before is not this edit's fault.
-            let Ok(old) = side(old) else { continue };
-            let (old, new) = (overlaps(&old), overlaps(&side(new)?));
+        for class in [StorageClass::Input, StorageClass::Output] {
+            let old = match leaves_within(old.interface(class).into_iter(), &mut budget) {
+                // An interface without sound locations is not this edit's fault.
+                Err(error) if error.kind() == ErrorKind::Indeterminate => continue,
+                flattened => flattened?,
+            };
+            let (old, new) = (
+                overlaps(&old),
+                overlaps(&leaves_within(new.interface(class).into_iter(), &mut budget)?),
+            );
             if let Some((_, (location, one, other))) =
                 new.iter().find(|(pair, _)| !old.contains_key(pair))
             {
@@ -140,14 +148,6 @@ pub(super) fn check_overlaps(before: &Module<'_>, after: &Module<'_>) -> Result<
         }
     }
     Ok(())
-}
-
-fn inputs(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
-    leaves(entry.inputs())
-}
-
-fn outputs(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
-    leaves(entry.outputs())
 }
 
 /// A variable's row, and a member's index.

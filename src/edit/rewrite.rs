@@ -121,7 +121,7 @@ impl<'m> Rewrite<'m> {
             if source.words().len() == usize::from(u16::MAX) || copies.len() > 16 * words.len() {
                 return Err(crate::limits::exceeded(
                     "the expansion of decoration groups",
-                    "its work budget",
+                    "a work budget",
                 ));
             }
             copies.extend(encode(opcode, target, source.words_from(2)));

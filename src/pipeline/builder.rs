@@ -1,6 +1,6 @@
 //! Collects the stages and the overrides, and builds the layout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::invalid;
@@ -121,60 +121,32 @@ impl<'m> Builder<'m> {
     /// breaks a rule of Vulkan. The message names the set, binding, variables and stages.
     pub fn build(&self) -> Result<PipelineLayout> {
         let (mut claims, mut ranges) = (Vec::with_capacity(16), Vec::new());
+        // Claims on a whole module are the same for all its entry points of one stage.
+        let mut seen = BTreeSet::new();
         for &entry in &self.entry_points {
-            self.collect(entry, &mut claims, &mut ranges)?;
+            let stage = Stages::from(entry.vulkan_stage()?);
+            let is_conservative = entry.module.tables.resource_usage.is_conservative;
+            let is_first = (is_conservative || self.takes_all_declared)
+                && seen.insert((entry.module.address(), stage));
+            if is_first || !is_conservative {
+                add_used(entry, stage, &mut claims, &mut ranges)?;
+            }
+            if is_first && self.takes_all_declared {
+                // An attachment that another stage of the module declares is not this stage's to have.
+                let is_legal = |binding: &Binding<'m>| {
+                    stage == Stages::FRAGMENT || binding.input_attachment_index().is_none()
+                };
+                claims.extend(
+                    entry
+                        .module
+                        .bindings()
+                        .filter(is_legal)
+                        .map(|binding| Claim::new(binding, stage, Need::Declared)),
+                );
+            }
         }
         claims.sort_by_key(|claim| claim.at);
         PipelineLayout::from_parts(self.sets(&claims)?, self.push_ranges(ranges)?)
-    }
-
-    /// Adds an entry point's claims, and its stage's push range.
-    fn collect(
-        &self,
-        entry: EntryPoint<'m>,
-        claims: &mut Vec<Claim<'m>>,
-        ranges: &mut Vec<PushRange>,
-    ) -> Result<()> {
-        let stage = Stages::from(entry.vulkan_stage()?);
-        let claim = |binding: Binding<'m>, need| Claim {
-            at: (binding.set(), binding.binding()),
-            binding,
-            stage,
-            need,
-        };
-        for (variable, flags) in entry.resources() {
-            let need = if flags.contains(Flags::NAMED) { Need::Named } else { Need::Listed };
-            match variable.row().role {
-                Role::Binding => claims.push(claim(Binding { variable }, need)),
-                Role::PushConstants => {
-                    if let Some(range) = PushRange::of(PushConstants { variable }, stage)? {
-                        absorb(ranges, range, |known| known.stages() == stage);
-                    }
-                }
-                Role::Unbound if need == Need::Named => {
-                    let (name, user) = (variable.describe(), entry.describe());
-                    let message = format!(
-                        "{name} in {user} has no Binding decoration: give it one in the shader"
-                    );
-                    return Err(Error::new(ErrorKind::Indeterminate, message));
-                }
-                _ => {}
-            }
-        }
-        if self.takes_all_declared {
-            // An attachment that another stage of the module declares is not this stage's to have.
-            let is_legal = |binding: &Binding<'m>| {
-                stage == Stages::FRAGMENT || binding.input_attachment_index().is_none()
-            };
-            claims.extend(
-                entry
-                    .module
-                    .bindings()
-                    .filter(is_legal)
-                    .map(|binding| claim(binding, Need::Declared)),
-            );
-        }
-        Ok(())
     }
 
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
@@ -270,6 +242,35 @@ impl<'m> Builder<'m> {
             }
         }
     }
+}
+
+/// Adds the claims of what an entry point uses, and its stage's push range.
+fn add_used<'m>(
+    entry: EntryPoint<'m>,
+    stage: Stages,
+    claims: &mut Vec<Claim<'m>>,
+    ranges: &mut Vec<PushRange>,
+) -> Result<()> {
+    for (variable, flags) in entry.resources() {
+        let need = if flags.contains(Flags::NAMED) { Need::Named } else { Need::Listed };
+        match variable.row().role {
+            Role::Binding => claims.push(Claim::new(Binding { variable }, stage, need)),
+            Role::PushConstants => {
+                if let Some(range) = PushRange::of(PushConstants { variable }, stage)? {
+                    absorb(ranges, range, |known| known.stages() == stage);
+                }
+            }
+            Role::Unbound if need == Need::Named => {
+                let (name, user) = (variable.describe(), entry.describe());
+                let message = format!(
+                    "{name} in {user} has no Binding decoration: give it one in the shader"
+                );
+                return Err(Error::new(ErrorKind::Indeterminate, message));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Builder<'_> {

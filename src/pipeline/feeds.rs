@@ -36,14 +36,20 @@ impl EntryPoint<'_> {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let outputs = leaves(self.outputs())?;
-        let by_cell: BTreeMap<(u32, u32), &Leaf<'_>> = outputs
+        // Per-patch outputs may have the same locations as per-vertex ones.
+        let by_cell: BTreeMap<(bool, (u32, u32)), &Leaf<'_>> = outputs
             .iter()
-            .flat_map(|output| output.cells().map(move |cell| (cell, output)))
+            .flat_map(|output| output.cells().map(move |cell| ((output.is_patch(), cell), output)))
             .collect();
         let (mut faults, mut needs_maintenance4) = (Vec::new(), false);
         for input in leaves(next.inputs())? {
+            let output_at = |cell| {
+                [input.is_patch(), !input.is_patch()]
+                    .iter()
+                    .find_map(|&patch| by_cell.get(&(patch, cell)))
+            };
             for cell @ (location, component) in input.cells() {
-                let found = match by_cell.get(&cell) {
+                let found = match output_at(cell) {
                     Some(output) if !is_same_kind(output.scalar, input.scalar) => output.describe(),
                     Some(output) if output.is_patch() != input.is_patch() => {
                         format!("{}, and only one of them is per patch", output.describe())
@@ -52,8 +58,7 @@ impl EntryPoint<'_> {
                         needs_maintenance4 |= output.length > input.length;
                         continue;
                     }
-                    None => by_cell
-                        .get(&(input.location, input.component))
+                    None => output_at((input.location, input.component))
                         .map_or("missing".to_owned(), |output| {
                             format!("{}, which is too short", output.describe())
                         }),

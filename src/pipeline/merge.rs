@@ -22,8 +22,14 @@ pub(super) struct Claim<'m> {
     /// The set and binding.
     pub(super) at: (u32, u32),
     pub(super) binding: Binding<'m>,
-    pub(super) stage: Stages,
-    pub(super) need: Need,
+    stage: Stages,
+    need: Need,
+}
+
+impl<'m> Claim<'m> {
+    pub(super) fn new(binding: Binding<'m>, stage: Stages, need: Need) -> Self {
+        Self { at: (binding.set(), binding.binding()), binding, stage, need }
+    }
 }
 
 /// All claims on one set and binding; never none.

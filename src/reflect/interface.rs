@@ -83,7 +83,7 @@ impl<'m> EntryPoint<'m> {
         self.interface(StorageClass::Output).into_iter()
     }
 
-    fn interface(self, class: StorageClass) -> Vec<InterfaceVariable<'m>> {
+    pub(crate) fn interface(self, class: StorageClass) -> Vec<InterfaceVariable<'m>> {
         let listed = self.module.declarations().listed(self.module.words(), self.row());
         let variables =
             listed.map(|row| self.module.variable_at(row)).filter(|it| it.storage_class() == class);

@@ -59,7 +59,15 @@ impl Leaf<'_> {
 pub(crate) fn leaves<'m>(
     variables: impl Iterator<Item = InterfaceVariable<'m>>,
 ) -> Result<Vec<Leaf<'m>>> {
-    let mut walker = Walker { leaves: Vec::new(), budget: Budget::for_expansion(0) };
+    leaves_within(variables, &mut Budget::for_expansion(0))
+}
+
+/// The same, for a caller that flattens many interfaces on one budget.
+pub(crate) fn leaves_within<'m>(
+    variables: impl Iterator<Item = InterfaceVariable<'m>>,
+    budget: &mut Budget,
+) -> Result<Vec<Leaf<'m>>> {
+    let mut walker = Walker { leaves: Vec::new(), budget };
     for variable in variables.filter(|variable| variable.built_in().is_none()) {
         let ty = variable.vertex_type();
         if !(ty.is_struct() || ty.without_arrays().is_struct() && variable.location().is_none()) {
@@ -77,12 +85,12 @@ pub(crate) fn leaves<'m>(
     Ok(walker.leaves)
 }
 
-struct Walker<'m> {
+struct Walker<'m, 'b> {
     leaves: Vec<Leaf<'m>>,
-    budget: Budget,
+    budget: &'b mut Budget,
 }
 
-impl<'m> Walker<'m> {
+impl<'m> Walker<'m, '_> {
     fn spend(&mut self, steps: u64) -> Result<()> {
         let is_within = self.leaves.len() as u64 <= 4 * INTERFACE_LOCATIONS
             && self.budget.spend(steps as usize).is_ok();

@@ -8,6 +8,8 @@ use super::entry_point::EntryPoint;
 use super::interface::{InterfaceMember, InterfaceVariable};
 use super::ty::{Type, TypeKind};
 use super::variable::Variable;
+use crate::error::Result;
+use crate::limits::{CAPTURED_OUTPUTS, exceeded};
 use crate::types::Footprint;
 
 impl<'m> EntryPoint<'m> {
@@ -56,8 +58,12 @@ impl<'m> EntryPoint<'m> {
     }
 
     /// The transform-feedback buffers that its outputs are captured in, by number.
-    pub fn feedback_buffers(self) -> Vec<FeedbackBuffer<'m>> {
-        let mut buffers = BTreeMap::new();
+    ///
+    /// # Errors
+    ///
+    /// If more outputs are captured than the limit allows.
+    pub fn feedback_buffers(self) -> Result<Vec<FeedbackBuffer<'m>>> {
+        let (mut buffers, mut captured) = (BTreeMap::new(), 0);
         for variable in self.outputs() {
             for member in std::iter::once(None).chain(variable.members().map(Some)) {
                 let own = member.map_or(variable.decorated(), InterfaceMember::decorated);
@@ -72,6 +78,10 @@ impl<'m> EntryPoint<'m> {
                 // Each element of an array of blocks has a buffer of its own.
                 let elements =
                     if member.is_some() { element_count(variable.vertex_type()) } else { 1 };
+                captured += elements as usize;
+                if captured > CAPTURED_OUTPUTS {
+                    return Err(exceeded("the number of captured outputs", CAPTURED_OUTPUTS));
+                }
                 for buffer in (0..elements).filter_map(|element| first.checked_add(element)) {
                     let empty = FeedbackBuffer { buffer, stride, stream, outputs: Vec::new() };
                     let found = buffers.entry(buffer).or_insert(empty);
@@ -81,7 +91,7 @@ impl<'m> EntryPoint<'m> {
             }
         }
         buffers.values_mut().for_each(|buffer| buffer.outputs.sort_by_key(|output| output.offset));
-        buffers.into_values().collect()
+        Ok(buffers.into_values().collect())
     }
 }
 
@@ -90,7 +100,7 @@ fn element_count(mut ty: Type<'_>) -> u32 {
     while let TypeKind::Array { element, length, .. } = ty.kind() {
         (count, ty) = (count.saturating_mul(length.fixed().unwrap_or(1)), element);
     }
-    count.min(crate::limits::FEEDBACK_BUFFERS) as u32
+    count.min(CAPTURED_OUTPUTS as u64 + 1) as u32
 }
 
 impl Type<'_> {

@@ -211,7 +211,7 @@ fn a_task_stage_has_a_payload_and_workgroup_memory() {
 #[test]
 fn transform_feedback_buffers_list_their_outputs() {
     let module = fixture("facts/feedback.vert");
-    let buffers = module.entry_point("main").unwrap().feedback_buffers();
+    let buffers = module.entry_point("main").unwrap().feedback_buffers().unwrap();
     let captured = buffers.iter().flat_map(|buffer| {
         buffer.outputs().iter().map(|it| {
             (
@@ -255,4 +255,31 @@ fn images_and_tensors_are_described() {
         (weights.descriptor_type(), module.entry_point("main").unwrap().access(weights)),
         (Some(DescriptorType::Tensor), Access::READ)
     );
+}
+
+#[test]
+fn per_patch_and_per_vertex_locations_are_apart() {
+    use spirv_lens::spirv::{Decoration, ExecutionModel};
+    let stage = |model, class, patch_location| {
+        let mut it = Assembler::new();
+        let per_vertex = it.array(it.uint, 3, None);
+        let both = [per_vertex, it.float].map(|ty| it.variable(class, ty));
+        it.decorate(both[0], Decoration::Location, &[0]);
+        it.decorate(both[1], Decoration::Location, &[patch_location]);
+        it.decorate(both[1], Decoration::Patch, &[]);
+        let main = it.function(|_| {});
+        it.entry(model, "main", main, &both);
+        Module::from_vec(it.words()).unwrap()
+    };
+    let evaluation = stage(ExecutionModel::TessellationEvaluation, StorageClass::Input, 0);
+    let feeds = |patch_location| {
+        let control =
+            stage(ExecutionModel::TessellationControl, StorageClass::Output, patch_location);
+        control
+            .entry_point("main")
+            .unwrap()
+            .check_feeds(evaluation.entry_point("main").unwrap())
+            .is_ok()
+    };
+    assert_eq!([feeds(0), feeds(1)], [true, false]);
 }

@@ -99,5 +99,30 @@ fn past_the_work_budget_usage_is_conservative_and_says_so() {
     let entry = module.entry_point("main7").unwrap();
     let usage = entry.usage(module.binding((0, 0)).unwrap());
     assert_eq!((entry.bindings().count(), usage.access()), (4000, Access::READ | Access::WRITE));
+    assert_eq!(
+        PipelineLayout::builder(module.entry_points()).all_declared().build().unwrap().sets()[0]
+            .bindings()
+            .len(),
+        4000
+    );
     assert!(!usage.is_exact() && !usage.is_listed() && !entry.is_usage_exact());
+}
+
+#[test]
+fn many_variables_of_one_wide_struct() {
+    let outputs = |count| {
+        let mut it = Assembler::new();
+        let wide = it.structure(&vec![(it.float, 0); 3000]);
+        let outputs = Vec::from_iter((0..count).map(|_| it.variable(StorageClass::Output, wide)));
+        outputs.iter().for_each(|&output| it.decorate(output, Decoration::XfbBuffer, &[0]));
+        let main = it.function(|_| {});
+        it.entry(ExecutionModel::Vertex, "main", main, &outputs);
+        Module::from_vec(it.words())
+    };
+    assert_error(
+        outputs(2).unwrap().entry_point("main").unwrap().feedback_buffers(),
+        KIND,
+        &["captured outputs"],
+    );
+    assert_error(outputs(3000), KIND, &["members in all variables"]);
 }

@@ -172,7 +172,10 @@ fn entry_point(row: &mut Object<'_>, entry: EntryPoint<'_>) -> Result<()> {
     row.put("hit_attributes", ids(entry.hit_attributes()))?;
     row.put("shader_record", entry.shader_record().map(|it| it.id().as_raw()))?;
     row.put("task_payload", entry.task_payload().map(|it| it.id().as_raw()))?;
-    row.rows("feedback_buffers", entry.feedback_buffers(), |row, buffer| {
+    let Ok(buffers) = entry.feedback_buffers() else {
+        return row.put("feedback_buffers", Value::Null);
+    };
+    row.rows("feedback_buffers", buffers, |row, buffer| {
         row.put("buffer", buffer.buffer())?;
         row.put("stride", buffer.stride())?;
         row.put("stream", buffer.stream())?;
