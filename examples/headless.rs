@@ -94,7 +94,7 @@ unsafe fn simulate(
             None,
         )?;
         let main = module.entry_point("main")?;
-        let mut stage = StageInfo::new(main, shader)?;
+        let stage = StageInfo::new(main, shader)?;
         let info = vk::ComputePipelineCreateInfo::default()
             .stage(stage.create_info())
             .layout(pipeline_layout);

@@ -121,7 +121,7 @@ impl<'a> Instruction<'a> {
     ) -> Result<(), E> {
         let shape = self.opcode().shape();
         if self.words.len() > usize::from(shape.fixed_words) {
-            return self.visit_inputs_by_operand(&mut visit);
+            return self.inputs_by_operand().into_iter().try_for_each(visit);
         }
         let mut positions = u64::from(shape.input_bits & wanted) | 1 << 63;
         while let Some(&word) = self.words.get(positions.trailing_zeros() as usize) {
@@ -132,15 +132,16 @@ impl<'a> Instruction<'a> {
     }
 
     #[cold]
-    fn visit_inputs_by_operand<E>(
-        self,
-        visit: &mut dyn FnMut(Id) -> Result<(), E>,
-    ) -> Result<(), E> {
-        self.operands().try_for_each(|operand| match operand {
-            Operand::Id(id) => visit(id),
-            Operand::Unknown(words) => words.iter().try_for_each(|&word| visit(Id(word))),
-            _ => Ok(()),
-        })
+    fn inputs_by_operand(self) -> Vec<Id> {
+        let mut inputs = Vec::new();
+        for operand in self.operands() {
+            match operand {
+                Operand::Id(id) => inputs.push(id),
+                Operand::Unknown(words) => inputs.extend(words.iter().copied().map(Id)),
+                _ => {}
+            }
+        }
+        inputs
     }
 
     #[inline(always)]

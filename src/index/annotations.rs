@@ -224,7 +224,7 @@ impl Index {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_decoration(
     instruction: Instruction<'_>,
     number: u32,
@@ -245,7 +245,10 @@ fn read_decoration(
 #[inline]
 fn takes_parameters(decoration: u32) -> bool {
     // Most decorations without parameters are these, so they skip the search.
-    let is_common = (Decoration::Block as u32..=Decoration::ColMajor as u32).contains(&decoration);
+    let is_in =
+        |first: Decoration, last: Decoration| (first as u32..=last as u32).contains(&decoration);
+    let is_common = is_in(Decoration::Block, Decoration::ColMajor)
+        || is_in(Decoration::NoPerspective, Decoration::NonReadable);
     let parameters = || OperandKind::Decoration.enumerant_parameters(decoration);
     !is_common
         && parameters()

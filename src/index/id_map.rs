@@ -69,8 +69,8 @@ impl IdFilter {
 
     /// The marks, each 0 or 1, by the low bits of an id: for a hot loop.
     #[inline]
-    pub(crate) fn marks(&self) -> &[u8] {
-        &self.marks
+    pub(crate) fn marks_mut(&mut self) -> &mut [u8] {
+        &mut self.marks
     }
 }
 

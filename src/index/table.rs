@@ -19,7 +19,7 @@ pub(crate) struct Index {
     pub(super) slots: IdMap<Slot>,
     pub(super) annotations: Vec<Annotation>,
     pub(super) group_budget: Budget,
-    /// Reading records only the values in code that may concern a resource. This has every id.
+    /// Reading skips most values in code. This has every id.
     all_definitions: OnceLock<IdMap<u32>>,
 }
 
@@ -204,7 +204,7 @@ impl Index {
         self.is_defined(id) || matches!(self.meaning(id), Meaning::Guessed)
     }
 
-    /// The definition of a declaration, a function, or a value that may concern a resource.
+    /// The definition of a declaration or a function; for a value in code it may be missing.
     #[inline]
     pub(crate) fn definition<'w>(
         &self,

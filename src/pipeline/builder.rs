@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use super::invalid;
 use super::layout::{PipelineLayout, check_set_count};
@@ -15,9 +16,9 @@ use crate::reflect::entry_point::EntryPoint;
 use crate::reflect::{BindingKey, PushConstants};
 use crate::resource::Role;
 use crate::usage::Flags;
-use crate::vulkan::Stages;
+use crate::vulkan::{BindingFlags, Stages};
 
-type Rule<'m> = Box<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
+type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 
 /// Merges entry points into a [`PipelineLayout`]. [`PipelineLayout::builder`] makes one.
 ///
@@ -36,11 +37,12 @@ type Rule<'m> = Box<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 /// assert_eq!(layout.sets()[0].bindings()[0].descriptor_type(), DescriptorType::UniformBufferDynamic);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Default)]
+#[derive(Clone)]
 #[must_use]
 pub struct Builder<'m> {
     entry_points: Vec<EntryPoint<'m>>,
-    runtime_array_count: Option<u32>,
+    /// The default count and the flags of runtime arrays.
+    runtime_arrays: Override,
     overrides: Vec<(BindingKey, Override)>,
     rules: Vec<Rule<'m>>,
     fixed_sets: BTreeMap<u32, SetLayout>,
@@ -49,9 +51,8 @@ pub struct Builder<'m> {
     push: PushPolicy,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 enum PushPolicy {
-    #[default]
     PerStage,
     Single,
     Fixed(PushRange),
@@ -60,14 +61,28 @@ enum PushPolicy {
 impl PipelineLayout {
     /// Starts the layout that serves all these entry points.
     pub fn builder<'m>(entry_points: impl IntoIterator<Item = EntryPoint<'m>>) -> Builder<'m> {
-        Builder { entry_points: entry_points.into_iter().collect(), ..Builder::default() }
+        Builder {
+            entry_points: entry_points.into_iter().collect(),
+            runtime_arrays: Override::new(),
+            overrides: Vec::new(),
+            rules: Vec::new(),
+            fixed_sets: BTreeMap::new(),
+            widening: Stages::empty(),
+            takes_all_declared: false,
+            push: PushPolicy::PerStage,
+        }
     }
 }
 
 impl<'m> Builder<'m> {
     /// The capacity of each runtime array of descriptors that has no [count](Override::count) of its own.
     pub fn runtime_array_count(self, count: u32) -> Self {
-        Self { runtime_array_count: Some(count), ..self }
+        Self { runtime_arrays: self.runtime_arrays.count(count), ..self }
+    }
+
+    /// Binding flags for every runtime array of descriptors, such as partially bound.
+    pub fn runtime_array_flags(self, flags: BindingFlags) -> Self {
+        Self { runtime_arrays: self.runtime_arrays.flags(flags), ..self }
     }
 
     /// Changes the binding with a name, or at a `(set, binding)`. It must be in the layout.
@@ -82,7 +97,7 @@ impl<'m> Builder<'m> {
         mut self,
         rule: impl Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm,
     ) -> Self {
-        self.rules.push(Box::new(rule));
+        self.rules.push(Arc::new(rule));
         self
     }
 
@@ -176,7 +191,7 @@ impl<'m> Builder<'m> {
                 let changes = by_rule
                     .chain(overrides.get(&group.0[0].at).copied())
                     .fold(Override::new(), Override::then);
-                slots.push(group.merge(changes, self.runtime_array_count, self.widening)?);
+                slots.push(group.merge(changes, self.runtime_arrays, self.widening)?);
             }
             sets[set as usize] = SetLayout::checked(slots, |slot| {
                 groups()

@@ -109,11 +109,11 @@ impl<'c, 'm> Claims<'c, 'm> {
         self.0.iter().map(|claim| claim.stage).collect()
     }
 
-    /// The slot that serves them. `capacity` is the default for runtime arrays.
+    /// The slot that serves them. `runtime_arrays` has the defaults for one of those.
     pub(super) fn merge(
         self,
         changes: Override,
-        capacity: Option<u32>,
+        runtime_arrays: Override,
         widening: Stages,
     ) -> Result<Slot> {
         use DescriptorType::{
@@ -134,7 +134,7 @@ impl<'c, 'm> Claims<'c, 'm> {
             (_, true, true) => return refuse("a buffer cannot be both dynamic and inline"),
         };
         let (least, is_open) = self.least_count(descriptor_type)?;
-        let count = match (changes.count, capacity) {
+        let count = match (changes.count, runtime_arrays.count) {
             (Some(count), _) if count < least => return Err(self.too_few(count, least)),
             (Some(count), _) => count,
             (None, _) if !is_open => least,
@@ -151,7 +151,8 @@ impl<'c, 'm> Claims<'c, 'm> {
             widening
         };
         let stages = self.stages() | changes.stages | widening;
-        Ok(Slot { binding: self.0[0].at.1, descriptor_type, count, stages, flags: changes.flags })
+        let flags = if is_open { changes.flags | runtime_arrays.flags } else { changes.flags };
+        Ok(Slot { binding: self.0[0].at.1, descriptor_type, count, stages, flags })
     }
 
     /// Checks them against what an engine-owned set has at their number.

@@ -42,6 +42,7 @@ impl<'m> Block<'m> {
             matrix_stride: None,
             row_major: false,
             step: None,
+            barrier: None,
         };
         Self { root, variable_name, is_push_constants: false }
     }
@@ -131,6 +132,8 @@ pub struct Field<'m> {
     row_major: bool,
     /// For a column of a row-major matrix, the bytes from one component to the next.
     step: Option<u32>,
+    /// The offset of the nearest member that follows it, or follows what holds it.
+    barrier: Option<u64>,
 }
 
 view_traits!(Field, identity: |field| (field.ty, field.member, field.offset), debug: name ty offset size);
@@ -177,13 +180,18 @@ impl<'m> Field<'m> {
     ///
     /// # Errors
     ///
-    /// If the device decides its offset or size, or they do not fit in `usize`.
+    /// If the device decides its offset or size, or they do not fit in `usize`. Also if it lies on
+    /// top of a later member: offsets stay as they are when specialization makes an array longer.
     pub fn bytes(self) -> Result<std::ops::Range<usize>> {
         let error = |kind, cause: &str| Error::new(kind, format!("this `{}` {cause}", self.ty));
         let (offset, size) = self
             .offset
             .zip(self.size())
             .ok_or_else(|| error(ErrorKind::Indeterminate, "has no known offset and size"))?;
+        if size > 0 && self.barrier.is_some_and(|barrier| offset >= barrier) {
+            let cause = "lies on top of a later member: declare an array with a specialized length last in its block";
+            return Err(error(ErrorKind::Conflict, cause));
+        }
         let range = || Some(offset.try_into().ok()?..offset.checked_add(size)?.try_into().ok()?);
         range().ok_or_else(|| error(ErrorKind::Overflow, "lies beyond the address space"))
     }
@@ -234,6 +242,8 @@ impl<'m> Field<'m> {
 
     fn enter(self, member: Member<'m>) -> Self {
         let row = member.row();
+        let next =
+            self.offset.zip(row.next_offset).map(|(base, next)| base.saturating_add(next.into()));
         let limit = row.next_offset.map(u64::from).or(self.room);
         Self {
             ty: member.ty(),
@@ -243,6 +253,7 @@ impl<'m> Field<'m> {
             matrix_stride: row.matrix_stride,
             row_major: row.row_major,
             step: None,
+            barrier: next.into_iter().chain(self.barrier).min(),
         }
     }
 

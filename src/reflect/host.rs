@@ -156,6 +156,9 @@ impl Block<'_> {
     /// partner, nor does a runtime array. For push constants that start above offset 0, the
     /// struct may also start there.
     ///
+    /// Types are not compared. A nested struct counts as one field here: check its own fields with
+    /// [`Field::check_host`].
+    ///
     /// # Errors
     ///
     /// One error that names every field that is out of place.

@@ -34,6 +34,10 @@ fn segments(path: &str) -> Result<Vec<Segment<'_>>> {
     })
 }
 
+fn in_path(path: &str, error: &Error) -> Error {
+    Error::new(error.kind(), format!("in the path {}, {error}", quoted(path)))
+}
+
 impl<'m> Field<'m> {
     /// The field at a path that starts here, such as `color`, `[2].color` or `matrix[1][0]`.
     ///
@@ -41,11 +45,15 @@ impl<'m> Field<'m> {
     ///
     /// If the path is malformed, a name is unknown, or an index is out of range.
     pub fn field(self, path: &str) -> Result<Self> {
-        self.follow(&segments(path)?)
+        self.follow(&segments(path)?).map_err(|error| in_path(path, &error))
     }
 
     fn follow(self, segments: &[Segment<'_>]) -> Result<Self> {
         segments.iter().try_fold(self, |field, segment| match *segment {
+            Segment::Name(name) if field.length().is_some() => Err(Error::new(
+                ErrorKind::NotFound,
+                format!("`{}` needs an index before {}", field.ty(), quoted(name)),
+            )),
             Segment::Name(name) => {
                 field.fields().find(|inner| inner.name() == Some(name)).ok_or_else(|| {
                     not_found(
@@ -79,12 +87,15 @@ impl<'m> Block<'m> {
     ///
     /// If the path is malformed, a name is unknown, or an index is out of range.
     pub fn field(self, path: &str) -> Result<Field<'m>> {
-        let segments = segments(path)?;
-        let direct = self.root.follow(&segments);
+        self.follow(&segments(path)?).map_err(|error| in_path(path, &error))
+    }
+
+    fn follow(self, segments: &[Segment<'_>]) -> Result<Field<'m>> {
+        let direct = self.root.follow(segments);
         let Some(only) = self.root.only_field().filter(|_| direct.is_err()) else { return direct };
         match segments[..] {
             [Segment::Name(name), ..] if only.name() == Some(name) => {
-                only.follow(&segments).or(direct)
+                only.follow(segments).or(direct)
             }
             [Segment::Name(name), ref rest @ ..]
                 if only.length().is_some() && self.variable_name == Some(name) =>
@@ -92,7 +103,7 @@ impl<'m> Block<'m> {
                 only.follow(rest)
             }
             [Segment::Name(_), ..] if !only.ty().is_struct() => direct,
-            _ => only.follow(&segments),
+            _ => only.follow(segments),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::ty::Type;
 use super::view_traits;
 use crate::binary::ValueId;
-use crate::error::{Error, ErrorKind, Result, not_found, quoted};
+use crate::error::{Error, ErrorKind, Result, listed, not_found, quoted};
 use crate::module::Module;
 use crate::types::{Length, Scalar, ScalarType, Shape, SpecRow};
 
@@ -309,10 +309,14 @@ impl Module<'_> {
         else {
             return Ok(());
         };
-        let message = format!(
-            "these values leave the array {} (`{array}`) without a positive length",
-            array.id()
+        let changes = self
+            .spec_constants()
+            .zip(changed.spec_constants())
+            .filter(|(old, new)| old.value() != new.value());
+        let values = listed(
+            changes.map(|(_, new)| format!("{} = {}", changed.describe(new.id()), new.value())),
         );
+        let message = format!("the array `{array}` has no positive length with {values}");
         Err(Error::new(ErrorKind::InvalidArgument, message))
     }
 }

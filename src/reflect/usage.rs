@@ -73,7 +73,7 @@ pub enum Indexing {
 #[derive(Clone, Copy)]
 pub struct Usage<'m> {
     entry: EntryPoint<'m>,
-    /// `None` for a variable of another module.
+    /// `None` for a variable of another module that has no counterpart.
     pub(super) variable: Option<Variable<'m>>,
 }
 
@@ -81,18 +81,37 @@ view_traits!(Usage, identity: |usage| (usage.entry, usage.variable), debug: acce
 
 impl<'m> EntryPoint<'m> {
     /// What its code does with a binding, push constants, or any other global variable.
+    ///
+    /// A binding of another stage's module stands for all that this module has at the same set and
+    /// number, and its push constants stand for this entry point's.
     #[inline]
     pub fn access<'v>(self, variable: impl Into<Variable<'v>>) -> Access {
-        self.usage(variable).access()
+        let variable = variable.into();
+        if self.module.has_same_words(variable.module) {
+            return self.usage(variable).access();
+        }
+        self.counterparts(variable).map(|own| self.usage(own).access()).collect()
     }
 
-    /// The details of what it does with a variable. One of another module counts as unused, but a
-    /// clone or a specialization of this module is not another.
+    /// The details of what it does with a variable. One of another module stands for the first
+    /// of those that [`access`](Self::access) takes it for.
     #[inline]
     pub fn usage<'v>(self, variable: impl Into<Variable<'v>>) -> Usage<'m> {
         let variable = variable.into();
-        let is_own = self.module.has_same_words(variable.module);
-        Usage { entry: self, variable: is_own.then(|| self.module.variable_at(variable.index)) }
+        let own = self
+            .module
+            .has_same_words(variable.module)
+            .then(|| self.module.variable_at(variable.index));
+        Usage { entry: self, variable: own.or_else(|| self.counterparts(variable).next()) }
+    }
+
+    fn counterparts(self, foreign: Variable<'_>) -> impl Iterator<Item = Variable<'m>> + use<'m> {
+        let place = |variable: Variable<'_>| {
+            (variable.row().role, variable.row().set, variable.row().binding)
+        };
+        let wanted = Some(place(foreign))
+            .filter(|(role, ..)| matches!(role, Role::Binding | Role::PushConstants));
+        self.resources().map(|(own, _)| own).filter(move |&own| Some(place(own)) == wanted)
     }
 }
 

@@ -48,7 +48,7 @@ pub(super) struct Ledger {
 impl Ledger {
     pub(super) fn new(variables: usize, budget: Budget) -> Self {
         let places = Places::of_variables(variables);
-        Self { places, effects: Vec::with_capacity(80), budget, list_start: 0 }
+        Self { places, effects: Vec::with_capacity(64), budget, list_start: 0 }
     }
 
     /// Ends the current list, and starts the next.

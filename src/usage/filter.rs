@@ -2,41 +2,55 @@
 
 use crate::grammar::Opcode;
 
+/// An instruction in which a marked id is, or may be, an operand.
+#[derive(Clone, Copy)]
+pub(crate) struct Selected {
+    pub(super) offset: u32,
+    /// Bit `n` is clear if word `n` is no marked id.
+    pub(super) marked_words: u32,
+}
+
 /// The operands that the fast loop looks at in one go, so that it need not branch on their number.
-pub(super) const WINDOW: usize = 5;
+const WINDOW: usize = 5;
 
 /// What the fast loop does with one opcode and word count. Bit `n` below [`WINDOW`] is clear if
 /// operand `n` is absent or certain to be a literal.
-pub(super) type Plan = u8;
+type Plan = u8;
 /// Operands after the window may be ids.
 const LATER_IDS: Plan = 1 << WINDOW;
 /// It has a result type and a result.
-pub(super) const HAS_VALUE: Plan = 1 << 6;
+const HAS_VALUE: Plan = 1 << 6;
 /// Leave it to the scanner: it is no plain code, or it lacks an operand.
 const NOT_PLAIN: Plan = 1 << 7;
 
-/// By opcode and word count. Plain code is `OpVariable` to `OpUnreachable`, with few exceptions.
-static PLANS: [[Plan; 16]; 512] = {
-    let mut table = [[NOT_PLAIN; 16]; 512];
+/// The most words in an instruction that has a plan.
+const LONGEST: usize = 15;
+
+/// Whether an opcode is ordinary code, which declares nothing and calls nothing.
+#[inline]
+pub(super) const fn is_plain(opcode: Opcode) -> bool {
+    let number = opcode.as_raw();
+    let is_code = number >= Opcode::Variable.as_raw() && number < Opcode::Decorate.as_raw()
+        || number > Opcode::GroupMemberDecorate.as_raw() && number <= Opcode::Unreachable.as_raw()
+        || matches!(opcode, Opcode::ExtInst | Opcode::Line | Opcode::NoLine | Opcode::CopyLogical);
+    is_code && opcode.shape().is_known()
+}
+
+/// By word count and opcode.
+static PLANS: [[Plan; 512]; LONGEST + 1] = {
+    let mut table = [[NOT_PLAIN; 512]; LONGEST + 1];
     let mut number = 0;
     while number < 512 {
         let opcode = Opcode::from_raw(number);
-        let is_code = number >= Opcode::Variable.as_raw() && number < Opcode::Decorate.as_raw()
-            || number > Opcode::GroupMemberDecorate.as_raw()
-                && number <= Opcode::Unreachable.as_raw()
-            || matches!(
-                opcode,
-                Opcode::ExtInst | Opcode::Line | Opcode::NoLine | Opcode::CopyLogical
-            );
         let shape = opcode.shape();
         let ids =
             ((2 << shape.result_at) - 2) | shape.input_bits as u64 | u64::MAX << shape.fixed_words;
         let value = if shape.result_at == 2 { HAS_VALUE } else { 0 };
         let mut count = shape.min_words as usize;
-        while is_code && shape.is_known() && count < 16 {
+        while is_plain(opcode) && count <= LONGEST {
             let present = (ids & ((1 << count) - 1)) >> 1;
             let later = if present >> WINDOW == 0 { 0 } else { LATER_IDS };
-            table[number as usize][count] = present as u8 & (LATER_IDS - 1) | later | value;
+            table[count][number as usize] = present as u8 & (LATER_IDS - 1) | later | value;
             count += 1;
         }
         number += 1;
@@ -44,36 +58,53 @@ static PLANS: [[Plan; 16]; 512] = {
     table
 };
 
-/// The hot loop. It stops before an instruction that is not plain, or before one with a marked
-/// operand; for that it also gives the plan, and a bit for each marked operand in the window.
-#[inline(always)]
-pub(super) fn skip_unmarked<'w>(
-    mut rest: &'w [u32],
-    marks: &[u8],
-) -> (&'w [u32], Option<(Plan, u32)>) {
-    const WITHIN_TABLE: u32 = 15 << 16 | 511;
-    let Some(low_bits) = marks.len().checked_sub(1) else { return (rest, None) };
-    let mark = |word: u32| u32::from(marks[word as usize & low_bits]);
-    while let Some(&[first, ref window @ ..]) = rest.first_chunk::<{ WINDOW + 1 }>() {
+/// The hot loop: selects the instructions that have a marked operand, and marks the values of
+/// marked types. Returns the offset of the first instruction that it leaves to the scanner.
+#[inline(never)]
+pub(super) fn filter_plain_code(
+    words: &[u32],
+    mut offset: usize,
+    marks: &mut [u8],
+    selected: &mut Vec<Selected>,
+) -> usize {
+    const WITHIN_TABLE: u32 = (LONGEST as u32) << 16 | 511;
+    const RESULT: u32 = 0b10;
+    // The last words are left out, so that any instruction with a plan is whole.
+    let (Some(low_bits), Some(last_start)) =
+        (marks.len().checked_sub(1), words.len().checked_sub(LONGEST))
+    else {
+        return offset;
+    };
+    while offset <= last_start {
+        let Some(&[first, ref window @ ..]) = words[offset..].first_chunk::<{ WINDOW + 1 }>()
+        else {
+            break;
+        };
+        let count = (first >> 16) as usize;
         if first & !WITHIN_TABLE != 0 {
             break;
         }
-        let count = (first >> 16) as usize;
-        let Some((current, next)) = rest.split_at_checked(count) else { break };
-        let plan = PLANS[usize::from(first as u16)][count];
+        let plan = PLANS[count][usize::from(first as u16)];
+        let mark = |word: u32| u32::from(marks[word as usize & low_bits]);
         let marked = window.iter().rev().fold(0, |later, &word| 2 * later + mark(word));
-        let found = (marked + u32::from(LATER_IDS | NOT_PLAIN)) & u32::from(plan);
-        if found != 0 {
-            if plan == NOT_PLAIN {
+        if (marked + u32::from(LATER_IDS | NOT_PLAIN)) & u32::from(plan) != 0 {
+            let has_value = plan & HAS_VALUE != 0;
+            // A result that is marked already may be a resource's id, defined twice.
+            if plan == NOT_PLAIN || has_value && marked & RESULT != 0 {
                 break;
             }
-            if found != u32::from(LATER_IDS)
-                || current[WINDOW + 1..].iter().any(|&word| mark(word) != 0)
-            {
-                return (rest, Some((plan, marked)));
+            let later =
+                words.get(offset + WINDOW + 1..offset + count).filter(|_| plan & LATER_IDS != 0);
+            let is_later_marked =
+                later.is_some_and(|later| later.iter().fold(0, |any, &word| any | mark(word)) != 0);
+            let marked_words = (marked & u32::from(plan)) << 1
+                | if is_later_marked { u32::MAX << (WINDOW + 1) } else { 0 };
+            if marked_words != 0 {
+                marks[window[1] as usize & low_bits] |= marked as u8 & u8::from(has_value);
+                selected.push(Selected { offset: offset as u32, marked_words });
             }
         }
-        rest = next;
+        offset += count;
     }
-    (rest, None)
+    offset
 }

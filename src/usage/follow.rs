@@ -12,12 +12,17 @@ use crate::op;
 use crate::types::{Holds, Shape};
 
 impl Tracer<'_> {
-    /// Records the effects of any instruction but the two most common, and gives its result's origin.
-    #[inline(never)]
+    /// Records the effects of an instruction, and gives its result's origin.
+    #[inline(always)]
     pub(super) fn follow(&mut self, instruction: Instruction<'_>) -> Option<Traced<Origin>> {
         let no_result = |traced: Traced| traced.map(|()| Origin::None);
         let word = |at| ValueId(instruction.word(at));
         Some(match instruction.opcode() {
+            Opcode::Load => self.load(instruction.decode()?),
+            Opcode::AccessChain | Opcode::InBoundsAccessChain => {
+                let op::AccessChain { base, indexes, .. } = instruction.decode()?;
+                self.chain(self.origins.of(base), None, indexes)
+            }
             Opcode::Store => {
                 let op::Store { pointer, object, .. } = instruction.decode()?;
                 no_result(self.write(pointer, self.origins.of(object)))
@@ -122,6 +127,7 @@ impl Tracer<'_> {
     fn consume(&mut self, instruction: Instruction<'_>) -> Traced {
         let opcode = instruction.opcode();
         let flags = effect_of(opcode);
+        let types = &self.declarations.types;
         let is_known = opcode.shape().is_known();
         // Turning an address into a number, or back, does not touch the memory behind it.
         let is_arithmetic = opcode.class() == Some(OpcodeClass::Conversion);
@@ -130,11 +136,15 @@ impl Tracer<'_> {
             if self.origins.of(id) == Origin::None && (is_arithmetic || self.detail.is_none()) {
                 return Ok(());
             }
-            let is_traced_through = is_known
-                && flags.contains(Flags::WRITE)
-                && self
-                    .type_of(id)
-                    .is_some_and(|ty| matches!(ty.shape, Shape::AccelerationStructure));
+            let only_traced_through = || {
+                let root = self
+                    .root_variable(self.origins.of(id))
+                    .map(|root| &types[types.without_arrays(root.ty)]);
+                root.or_else(|| self.type_of(id))
+                    .is_some_and(|ty| matches!(ty.shape, Shape::AccelerationStructure))
+            };
+            let is_traced_through =
+                is_known && flags.contains(Flags::WRITE) && only_traced_through();
             self.access(id, if is_traced_through { Flags::READ } else { flags })
         })
     }

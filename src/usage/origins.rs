@@ -31,9 +31,11 @@ impl Origin {
 
     #[inline]
     fn unpack(packed: u32) -> Self {
+        if packed & 3 == 1 {
+            return Self::One(PlaceIndex(packed >> 2));
+        }
         match packed & 3 {
             0 => Self::None,
-            1 => Self::One(PlaceIndex(packed >> 2)),
             2 => Self::Many(packed >> 2),
             _ => Self::Cell(packed >> 2),
         }

@@ -28,7 +28,7 @@ impl Tracer<'_> {
         let origin = self.origins.of(pointer);
         if origin == Origin::None {
             if self.detail.is_some()
-                && self.points_into(pointer, StorageClass::PhysicalStorageBuffer)
+                && self.class_of(pointer) == Some(StorageClass::PhysicalStorageBuffer.into())
             {
                 let memory = self.ledger.root(Step::DeviceMemory)?;
                 self.ledger.record(memory, flags);
@@ -49,15 +49,16 @@ impl Tracer<'_> {
         }
     }
 
-    #[inline(always)]
     pub(super) fn load(&mut self, load: op::Load<'_>) -> Traced<Origin> {
         let origin = self.origins.of(load.pointer);
         if matches!(origin, Origin::Cell(_)) {
             return Ok(self.origins.contents(origin));
         }
-        if !self.holds(load.result_type).contains(Holds::HANDLE)
-            || !self.points_into(load.pointer, StorageClass::UniformConstant)
-                && !self.points_into(load.pointer, StorageClass::TileAttachmentQCOM)
+        let is_descriptor = |class| {
+            class == StorageClass::UniformConstant || class == StorageClass::TileAttachmentQCOM
+        };
+        if !(self.holds(load.result_type).contains(Holds::HANDLE)
+            && self.class_of(load.pointer).is_some_and(is_descriptor))
         {
             return self
                 .access_as(load.pointer, load.result_type, Flags::READ)
@@ -77,7 +78,12 @@ impl Tracer<'_> {
 
     pub(super) fn copy(&mut self, target: ValueId, source: ValueId) -> Traced {
         let origin = self.origins.of(source);
-        if matches!(origin, Origin::Cell(_)) || self.points_to(source, Holds::HANDLE) {
+        if matches!(origin, Origin::Cell(_))
+            || self
+                .type_of(source)
+                .and_then(|ty| self.pointer_type(ty))
+                .is_some_and(|(_, holds)| holds.contains(Holds::HANDLE))
+        {
             let handles = self.origins.contents(origin);
             return self.write(target, handles);
         }
@@ -182,19 +188,18 @@ impl Tracer<'_> {
 
     pub(super) fn local_variable(&mut self, variable: Instruction<'_>) -> Traced<Origin> {
         let id = ValueId(variable.word(2));
-        let cell = self.cell_for(id);
+        let cell = self.cell_for(id, TypeId(variable.word(1)));
         let initializer =
             variable.words_from(4).last().map_or(Origin::None, |&id| self.origins.of(Id(id)));
         self.origins.store(cell, initializer, &mut self.ledger).map(|()| cell)
     }
 
     /// The cell of a pointer to local pointers or handles, which is the same in every round.
-    pub(super) fn cell_for(&mut self, pointer: ValueId) -> Origin {
-        match self.origins.of(pointer) {
-            cell @ Origin::Cell(_) => cell,
-            _ if self.points_into(pointer, StorageClass::Function)
-                && self.points_to(pointer, Holds::all()) =>
-            {
+    pub(super) fn cell_for(&mut self, pointer: ValueId, ty: TypeId) -> Origin {
+        let row = self.declarations.types.row(&self.declarations.index, ty);
+        match (self.origins.of(pointer), row.and_then(|row| self.pointer_type(row))) {
+            (cell @ Origin::Cell(_), _) => cell,
+            (_, Some((class, holds))) if class == StorageClass::Function && !holds.is_empty() => {
                 self.origins.new_cell()
             }
             _ => Origin::None,

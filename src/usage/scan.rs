@@ -1,7 +1,7 @@
 //! The one pass over the functions' code, which is most of a module.
 
 use super::calls::{Call, CallGraph, Certainty, Function};
-use super::filter::{HAS_VALUE, WINDOW, skip_unmarked};
+use super::filter::{Selected, filter_plain_code, is_plain};
 use crate::binary::{Id, Instruction, check_end, read_instruction, truncated};
 use crate::error::{ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
@@ -14,14 +14,6 @@ pub(crate) struct Code {
     pub(crate) selected: Vec<Selected>,
     /// Where the last instruction ends, and zero padding may start.
     pub(crate) end: usize,
-}
-
-/// An instruction in which a marked id is, or may be, an operand.
-#[derive(Clone, Copy)]
-pub(crate) struct Selected {
-    pub(super) offset: u32,
-    /// Bit `n` is clear if word `n` is no marked id.
-    pub(super) marked_words: u32,
 }
 
 pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Code> {
@@ -41,7 +33,8 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
         scanner.visit(instruction)?;
         offset = instruction.end();
         if scanner.open.is_some() {
-            offset = scanner.run_through_plain_code(words, offset)?;
+            let marks = scanner.declarations.leads_to_resource.marks_mut();
+            offset = filter_plain_code(words, offset, marks, &mut scanner.selected);
         }
     }
     check_end(words, offset)?;
@@ -61,36 +54,6 @@ struct Scanner<'d> {
 }
 
 impl Scanner<'_> {
-    /// Does what [`Self::visit`] does, for as long as instructions are plain, short and complete.
-    /// Returns the offset of the first that is not.
-    #[inline(never)]
-    fn run_through_plain_code(&mut self, words: &[u32], offset: usize) -> Result<usize> {
-        let mut rest = &words[offset..];
-        loop {
-            let stop;
-            (rest, stop) = skip_unmarked(rest, self.declarations.leads_to_resource.marks());
-            let offset = (words.len() - rest.len()) as u32;
-            let Some((plan, marked)) = stop else { return Ok(offset as usize) };
-            let current;
-            (current, rest) = rest.split_at((rest[0] >> 16) as usize);
-            // A value of a marked type is marked. Other results are of no concern to the tracer.
-            if plan & HAS_VALUE != 0 && marked & 0b11 != 0 {
-                self.define_marked(Instruction::new(current, offset))?;
-            }
-            self.selected
-                .push(Selected { offset, marked_words: marked << 1 | u32::MAX << (WINDOW + 1) });
-        }
-    }
-
-    #[inline(always)]
-    fn define_marked(&mut self, instruction: Instruction<'_>) -> Result<()> {
-        self.declarations.leads_to_resource.insert_if(instruction.word(2), true);
-        self.declarations
-            .index
-            .define(Id(instruction.word(2)), instruction, Meaning::None)
-            .map(drop)
-    }
-
     #[inline]
     fn visit(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let opcode = instruction.opcode();
@@ -101,7 +64,7 @@ impl Scanner<'_> {
                 return Ok(());
             }
             (Opcode::FunctionParameter, Some(_)) => true,
-            (Opcode::Return | Opcode::ReturnValue, Some(_)) => false,
+
             (Opcode::FunctionCall, Some(_)) => {
                 self.add_call(Id(instruction.word(3)), instruction, Certainty::Direct);
                 false
@@ -111,6 +74,7 @@ impl Scanner<'_> {
             {
                 return Err(out_of_place(instruction));
             }
+            (_, Some(_)) if is_plain(opcode) => false,
             _ if is_declaration(opcode) => return Err(out_of_place(instruction)),
             (_, None) => return self.declarations.index.define_result(instruction),
             _ => {

@@ -58,7 +58,9 @@ impl Tracer<'_> {
             return Ok(known);
         }
         let passed = Origin::One(self.ledger.root(Step::Parameter(position))?);
-        let cell @ Origin::Cell(_) = self.cell_for(parameter.result) else { return Ok(passed) };
+        let cell @ Origin::Cell(_) = self.cell_for(parameter.result, parameter.result_type) else {
+            return Ok(passed);
+        };
         self.out_parameters.push((position, cell));
         self.origins.store(cell, passed, &mut self.ledger).map(|()| cell)
     }

@@ -5,14 +5,15 @@ use spirv::StorageClass;
 use super::calls::{CallGraph, Function};
 use super::detail::Detail;
 use super::effects::{Flags, Ledger};
+use super::filter::Selected;
 use super::origins::{Origin, Origins};
 use super::places::PlaceIndex;
-use super::scan::Selected;
 use super::summary::Summary;
 use crate::binary::{Id, Instruction, TypeId, ValueId, instruction_at, instructions};
+use crate::grammar::{Enumerant, Opcode};
 use crate::limits::{Budget, Exhausted};
-use crate::op;
-use crate::resource::{Declarations, Role};
+
+use crate::resource::{Declarations, Role, VariableRow};
 use crate::types::{Holds, Shape, TypeRow};
 
 /// How closely the tracer looks.
@@ -84,13 +85,17 @@ impl<'a> Tracer<'a> {
 
     /// Once, unless a loop or a local variable carries a pointer backwards.
     fn trace_function(&mut self, function: &Function) -> Traced {
+        let words = self.words;
         self.round = 0;
         loop {
             self.current.parameters = 0;
             if let Resolution::Resources(selected) = self.resolution {
-                for &Selected { offset, marked_words } in function.selected.of(selected) {
-                    if let Some(instruction) = instruction_at(self.words, offset) {
-                        self.visit(instruction, marked_words)?;
+                for &selected in function.selected.of(selected) {
+                    if !self.visit_simple(words, selected) {
+                        let instruction = instruction_at(words, selected.offset);
+                        instruction.map_or(Ok(Origin::None), |found| {
+                            self.visit(found, selected.marked_words)
+                        })?;
                     }
                 }
             } else {
@@ -106,35 +111,51 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Returns the origin of the result. Words whose bit in `marked_words` is clear are of no concern.
+    /// Most selected instructions are an access chain, or a load of plain data, whose only marked
+    /// input is a pointer to one place. This does for those what [`Self::visit`] would, without
+    /// detail, and returns false for all others.
     #[inline(always)]
+    fn visit_simple(&mut self, words: &[u32], selected: Selected) -> bool {
+        const RESULT_TYPE: u32 = 1 << 1;
+        const POINTER: u32 = 1 << 3;
+        let Some(&[first, _, result, pointer]) = words[selected.offset as usize..].first_chunk()
+        else {
+            return false;
+        };
+        let form = (Opcode::from_raw(first as u16), selected.marked_words);
+        let is_load = form == (Opcode::Load, POINTER);
+        let (true, Origin::One(place)) = (
+            is_load | (form == (Opcode::AccessChain, RESULT_TYPE | POINTER)),
+            self.origins.of(Id(pointer)),
+        ) else {
+            return false;
+        };
+        self.ledger.record(place, if is_load { Flags::NAMED | Flags::READ } else { Flags::NAMED });
+        self.origins.set(Id(result), if is_load { Origin::None } else { Origin::One(place) });
+        true
+    }
+
+    /// Returns the origin of the result. Words whose bit in `marked_words` is clear are of no concern.
+    #[inline(never)]
     pub(super) fn visit(
         &mut self,
         instruction: Instruction<'_>,
         marked_words: u32,
     ) -> Traced<Origin> {
-        let index = &self.declarations.index;
-        if index.is_non_semantic(instruction) {
+        if self.declarations.index.is_non_semantic(instruction) {
             return Ok(Origin::None);
         }
-        // Static use rests on the grammar alone. All that follows only refines it.
+        // Static use rests on the grammar alone: a variable's origin is set before any tracing.
+        let variables = self.declarations.variables.len() as u32;
         instruction.try_for_each_input_in(marked_words, |id| {
-            if let Some(row) = index.variable_row(id) {
-                self.ledger.record(PlaceIndex(row), Flags::NAMED);
+            if let Origin::One(place) = self.origins.of(id) {
+                if place.0 < variables {
+                    self.ledger.record(place, Flags::NAMED);
+                }
             }
             Ok(())
         })?;
-        let origin = if let Some(load) = instruction.decode() {
-            self.load(load)?
-        } else if let Some(op::AccessChain { base, indexes, .. }) = instruction.decode() {
-            if self.detail.is_none() {
-                self.origins.of(base)
-            } else {
-                self.chain(self.origins.of(base), None, indexes)?
-            }
-        } else {
-            self.follow(instruction).unwrap_or(Ok(Origin::None))?
-        };
+        let origin = self.follow(instruction).unwrap_or(Ok(Origin::None))?;
         if origin != Origin::None {
             self.origins.set(Id(instruction.word(2)), origin);
         }
@@ -165,13 +186,25 @@ impl<'a> Tracer<'a> {
         types.row(index, index.type_of(self.words, value)?)
     }
 
-    pub(super) fn points_into(&self, pointer: ValueId, wanted: StorageClass) -> bool {
-        matches!(self.type_of(pointer), Some(&TypeRow { shape: Shape::Pointer { class, .. }, .. }) if class == wanted)
+    /// The storage class of a pointer type, and what its pointee holds.
+    pub(super) fn pointer_type(&self, ty: &TypeRow) -> Option<(Enumerant<StorageClass>, Holds)> {
+        let Shape::Pointer { class, pointee } = ty.shape else { return None };
+        Some((
+            class,
+            pointee.map_or(Holds::empty(), |pointee| self.declarations.types[pointee].holds),
+        ))
     }
 
-    pub(super) fn points_to(&self, pointer: ValueId, wanted: Holds) -> bool {
-        matches!(self.type_of(pointer), Some(&TypeRow { shape: Shape::Pointer { pointee: Some(ty), .. }, .. })
-            if self.declarations.types[ty].holds.intersects(wanted))
+    /// The variable that is an origin's only root. It spares a look at the types of values, which
+    /// the first time takes a pass over the module.
+    pub(super) fn root_variable(&self, origin: Origin) -> Option<&'a VariableRow> {
+        let Origin::One(place) = origin else { return None };
+        self.declarations.variables.get(self.ledger.places[place].root.0 as usize)
+    }
+
+    pub(super) fn class_of(&self, pointer: ValueId) -> Option<Enumerant<StorageClass>> {
+        let of_root = self.root_variable(self.origins.of(pointer)).map(|variable| variable.class);
+        of_root.or_else(|| Some(self.pointer_type(self.type_of(pointer)?)?.0))
     }
 
     /// Always false without detail, where it makes no difference.

@@ -47,7 +47,7 @@ impl Gpu {
             )
         }?;
 
-        let infos: Vec<_> = owners.iter_mut().map(StageInfo::create_info).collect();
+        let infos: Vec<_> = owners.iter().map(StageInfo::create_info).collect();
         let handle = match stages[0].stage().unwrap() {
             Stage::Compute => {
                 let info = vk::ComputePipelineCreateInfo::default().stage(infos[0]).layout(layout);

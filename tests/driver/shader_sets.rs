@@ -247,7 +247,7 @@ fn overrides_pass_validation() {
 
     gpu.descriptor_sets(&layout, &gpu.pipeline(&stages, &layout).unwrap());
     let sampler = unsafe { gpu.device.create_sampler(&Default::default(), None) }.unwrap();
-    let mut info = spirv_lens::ash_0_38::SetLayoutInfo::new(&layout.sets()[1])
+    let info = spirv_lens::ash_0_38::SetLayoutInfo::new(&layout.sets()[1])
         .immutable_samplers(0, &[sampler])
         .unwrap();
     unsafe { gpu.device.create_descriptor_set_layout(&info.create_info(), None) }.unwrap();

@@ -154,7 +154,11 @@ fn values_are_checked() {
     assert_error(with(empty().set("LIGHTS", 1u64)), ErrorKind::InvalidArgument, &["1_u64"]);
     assert_error(with(empty().set("LIGHTS", -1)), ErrorKind::InvalidArgument, &["-1_i32"]);
     assert_error(with(empty().set(2, 1u32)), ErrorKind::InvalidArgument, &["`FOG`", "bool"]);
-    assert_error(with(empty().set("LIGHTS", 0)), ErrorKind::InvalidArgument, &["positive length"]);
+    assert_error(
+        with(empty().set("LIGHTS", 0)),
+        ErrorKind::InvalidArgument,
+        &["positive length", "`LIGHTS`", "= 0"],
+    );
     assert_eq!(with(empty().set(99, 1.0f64)).unwrap().specialization_info().entries(), []);
 
     let twice = with(empty().set("FOG", true).set(0, 5).set("LIGHTS", 6))

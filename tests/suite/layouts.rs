@@ -187,6 +187,12 @@ fn overrides_say_what_spirv_cannot() {
     assert_eq!(slots(&layout), expected);
     assert_eq!(layout.sets()[2].bindings()[0].flags().as_raw(), 8);
 
+    let bindless = forward(|it| it.runtime_array_flags(BindingFlags::PARTIALLY_BOUND)).unwrap();
+    assert_eq!(
+        Vec::from_iter(bindless.sets().iter().map(|set| set.bindings()[0].flags().as_raw())),
+        [0, 0, 4]
+    );
+
     let widened =
         build(&["cases/texel-buffers-and-attachments.frag"], |it| it.widen_stages(VERTEX)).unwrap();
     assert_eq!(

@@ -77,6 +77,11 @@ fn a_wrong_path_or_name_says_what_exists() {
         ErrorKind::NotFound,
         &["`colour`", "`Light`", "`color`, `intensity`"],
     );
+    assert_error(
+        lighting.field("lights.color"),
+        ErrorKind::NotFound,
+        &["`lights.color`", "needs an index"],
+    );
     assert_error(lighting.field("lights[4]"), ErrorKind::NotFound, &["Light[4]", "no element 4"]);
     for path in ["", "lights[", "lights[-1]", "lights..color", "lights.[1]", "lights[1]x"] {
         assert_error(lighting.field(path), ErrorKind::InvalidArgument, &["is no path"]);
@@ -166,5 +171,28 @@ fn a_host_struct_sees_through_wrappers_and_push_offsets() {
         block(&module, "lighting").check_host(&host_layout!(Scene { ambient, lights })),
         ErrorKind::HostMismatch,
         &["96 bytes on the host and 128"],
+    );
+}
+
+#[test]
+fn an_element_that_specialization_pushed_onto_a_later_member_has_no_bytes() {
+    use spirv_lens::spirv::{Decoration, Op, StorageClass};
+    let mut it = crate::support::assembler::Assembler::new();
+    let length = it.global(Op::SpecConstant, it.uint, &[2]);
+    let array = it.ty(Op::TypeArray, &[it.float, length]);
+    it.decorate(length, Decoration::SpecId, &[0]);
+    it.decorate(array, Decoration::ArrayStride, &[4]);
+    let crowded = it.structure(&[(array, 0), (it.float, 8)]);
+    it.bound(StorageClass::StorageBuffer, crowded, 0, 0);
+    let module = Module::from_vec(it.compute(|_| {}))
+        .unwrap()
+        .specialize(&spirv_lens::Specialization::new().set(0, 4))
+        .unwrap();
+    let array = module.binding((0, 0)).unwrap().block().unwrap().fields().next().unwrap();
+    assert_eq!(array.element(1).unwrap().bytes().unwrap(), 4..8);
+    assert_error(
+        array.element(2).unwrap().bytes(),
+        ErrorKind::Conflict,
+        &["on top of a later member"],
     );
 }

@@ -264,7 +264,7 @@ fn naga_output_reflects() {
 }
 
 #[test]
-fn views_serve_a_specialization_but_not_another_module() {
+fn views_serve_a_specialization_and_another_stage() {
     let module = fixture("forward.frag");
     let (specialized, other) = (
         module.specialize(&Specialization::new().set("FOG", true)).unwrap(),
@@ -272,7 +272,11 @@ fn views_serve_a_specialization_but_not_another_module() {
     );
     let main = specialized.entry_point("main").unwrap();
     assert_eq!(main.access(module.binding("albedo").unwrap()), READ);
-    assert_eq!(main.access(other.binding("camera").unwrap()), NONE);
+    assert_eq!(main.access(other.binding("camera").unwrap()), READ);
+    assert_eq!(
+        other.entry_point("main").unwrap().access(module.binding("lighting").unwrap()),
+        NONE
+    );
 }
 
 #[test]

@@ -1,5 +1,5 @@
-//! Owners of the arrays that create-infos point to. Each `create_info` sets its pointers afresh,
-//! so an owner can be moved or cloned.
+//! Owners of the arrays that create-infos point to. A pointer that an owner holds goes into one of
+//! its own heap blocks, which stay in place when it moves. Such an owner cannot be cloned.
 
 use std::ffi::CString;
 
@@ -17,7 +17,6 @@ fn converted<A: Copy + Into<B>, B>(values: &[A]) -> Vec<B> {
 }
 
 /// Owns a `VkDescriptorSetLayoutCreateInfo`, with its binding flags and immutable samplers.
-#[derive(Clone)]
 pub struct SetLayoutInfo {
     set: SetLayout,
     bindings: Vec<vk::DescriptorSetLayoutBinding<'static>>,
@@ -29,12 +28,18 @@ pub struct SetLayoutInfo {
 impl SetLayoutInfo {
     /// For one set of a layout.
     pub fn new(set: &SetLayout) -> Self {
+        let binding_flags: Vec<_> = set.bindings().iter().map(|slot| slot.flags().into()).collect();
+        let flags_info = vk::DescriptorSetLayoutBindingFlagsCreateInfo {
+            binding_count: binding_flags.len() as u32,
+            p_binding_flags: binding_flags.as_ptr(),
+            ..Default::default()
+        };
         Self {
             set: set.clone(),
             bindings: converted(set.bindings()),
-            samplers: vec![Vec::new(); set.bindings().len()],
-            binding_flags: set.bindings().iter().map(|slot| slot.flags().into()).collect(),
-            flags_info: vk::DescriptorSetLayoutBindingFlagsCreateInfo::default(),
+            samplers: vec![Vec::new(); binding_flags.len()],
+            binding_flags,
+            flags_info,
         }
     }
 
@@ -64,32 +69,20 @@ impl SetLayoutInfo {
             );
         }
         self.samplers[at] = samplers.to_vec();
+        self.bindings[at].p_immutable_samplers = self.samplers[at].as_ptr();
         Ok(self)
     }
 
     /// For `create_descriptor_set_layout`. It has the update-after-bind flag if a binding needs that.
-    pub fn create_info(&mut self) -> vk::DescriptorSetLayoutCreateInfo<'_> {
-        for (binding, samplers) in self
-            .bindings
-            .iter_mut()
-            .zip(&self.samplers)
-            .filter(|(_, samplers)| !samplers.is_empty())
-        {
-            binding.p_immutable_samplers = samplers.as_ptr();
-        }
+    pub fn create_info(&self) -> vk::DescriptorSetLayoutCreateInfo<'_> {
         let mut info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&self.bindings);
         if self.set.updates_after_bind() {
             info.flags = vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL;
         }
-        if self.binding_flags.iter().all(|flags| flags.is_empty()) {
-            return info;
+        if self.binding_flags.iter().any(|flags| !flags.is_empty()) {
+            info.p_next = std::ptr::from_ref(&self.flags_info).cast();
         }
-        self.flags_info = vk::DescriptorSetLayoutBindingFlagsCreateInfo {
-            binding_count: self.binding_flags.len() as u32,
-            p_binding_flags: self.binding_flags.as_ptr(),
-            ..Default::default()
-        };
-        info.push_next(&mut self.flags_info)
+        info
     }
 }
 
@@ -157,30 +150,26 @@ impl PoolInfo {
     }
 
     /// For `create_descriptor_pool`.
-    pub fn create_info(&mut self) -> vk::DescriptorPoolCreateInfo<'_> {
+    pub fn create_info(&self) -> vk::DescriptorPoolCreateInfo<'_> {
         let mut info =
             vk::DescriptorPoolCreateInfo::default().max_sets(self.max_sets).pool_sizes(&self.sizes);
         if self.updates_after_bind {
             info.flags = vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND;
         }
-        // The caller may have chained more to the last one.
-        self.inline_blocks.p_next = std::ptr::null();
-        if self.inline_blocks.max_inline_uniform_block_bindings == 0 {
-            info
-        } else {
-            info.push_next(&mut self.inline_blocks)
+        if self.inline_blocks.max_inline_uniform_block_bindings > 0 {
+            info.p_next = std::ptr::from_ref(&self.inline_blocks).cast();
         }
+        info
     }
 }
 
 /// Owns a `VkPipelineShaderStageCreateInfo`, with its name and specialization.
-#[derive(Clone)]
 pub struct StageInfo {
     stage: vk::ShaderStageFlags,
     module: vk::ShaderModule,
     name: CString,
     entries: Vec<vk::SpecializationMapEntry>,
-    data: Vec<u8>,
+    _data: Vec<u8>,
     specialization: vk::SpecializationInfo<'static>,
 }
 
@@ -193,34 +182,37 @@ impl StageInfo {
     /// If Vulkan has no such stage.
     pub fn new(entry: EntryPoint<'_>, module: vk::ShaderModule) -> Result<Self> {
         let values = entry.module().specialization_info();
+        let (entries, data): (Vec<vk::SpecializationMapEntry>, _) =
+            (converted(values.entries()), values.data().to_vec());
+        let specialization = vk::SpecializationInfo {
+            map_entry_count: entries.len() as u32,
+            p_map_entries: entries.as_ptr(),
+            data_size: data.len(),
+            p_data: data.as_ptr().cast(),
+            ..Default::default()
+        };
         Ok(Self {
             stage: entry.vulkan_stage()?.into(),
             module,
             name: entry.c_name().to_owned(),
-            entries: converted(values.entries()),
-            data: values.data().to_vec(),
-            specialization: vk::SpecializationInfo::default(),
+            entries,
+            _data: data,
+            specialization,
         })
     }
 
     /// For the stages of any kind of pipeline.
-    pub fn create_info(&mut self) -> vk::PipelineShaderStageCreateInfo<'_> {
+    pub fn create_info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
         let info = vk::PipelineShaderStageCreateInfo::default()
             .stage(self.stage)
             .module(self.module)
             .name(&self.name);
-        self.specialization = vk::SpecializationInfo {
-            map_entry_count: self.entries.len() as u32,
-            p_map_entries: self.entries.as_ptr(),
-            data_size: self.data.len(),
-            p_data: self.data.as_ptr().cast(),
-            ..Default::default()
-        };
         if self.entries.is_empty() { info } else { info.specialization_info(&self.specialization) }
     }
 }
 
-/// Owns a `VkPipelineVertexInputStateCreateInfo` for one buffer of tightly packed vertices.
+/// Owns a `VkPipelineVertexInputStateCreateInfo` for one buffer of tightly packed vertices. For
+/// another arrangement, convert each attribute with `into()` and change its fields.
 #[derive(Clone)]
 pub struct VertexInputInfo {
     buffer: Option<vk::VertexInputBindingDescription>,
