@@ -85,7 +85,7 @@ impl Declarations {
             constants: Constants::new(words.len(), overrides),
             variables: Vec::with_capacity(16),
             bindings: Vec::new(),
-            entries: Vec::new(),
+            entries: Vec::with_capacity(1),
             features: Features::empty(),
             workgroup_size: None,
             has_resources: false,
@@ -186,6 +186,7 @@ impl Declarations {
             Opcode::TypeForwardPointer => self.types.declare_forward(&mut self.index, instruction),
             Opcode::TypePointer => self.declare_type(words, Opcode::TypePointer, instruction),
             Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, instruction),
+            Opcode::TypeStruct => self.declare_type(words, Opcode::TypeStruct, instruction),
             Opcode::ExtInst => self.index.define_result(instruction),
             opcode if is_core_type(opcode) || opcode.is_type() => {
                 self.declare_type(words, opcode, instruction)

@@ -114,7 +114,9 @@ impl Declarations {
             variable.count = DescriptorCount::of(&self.types, variable.ty).ok_or_else(|| {
                 instruction.error(ErrorKind::Overflow, "the descriptor count overflows 32 bits")
             })?;
-            self.bindings.reserve(16_usize.saturating_sub(self.bindings.len()));
+            if self.bindings.is_empty() {
+                self.bindings = Vec::with_capacity(16);
+            }
             self.bindings.push(self.variables.len() as u32);
         } else if let Some(built_in) = value(Decoration::BuiltIn) {
             let heaps = [BuiltIn::ResourceHeapEXT as u32, BuiltIn::SamplerHeapEXT as u32];

@@ -19,7 +19,9 @@ impl Types {
     ) -> Result<TypeRow> {
         let declared: op::TypeStruct<'_> = instruction.require()?;
         let start = self.members.len();
-        self.members.reserve(declared.members.len().max(24_usize.saturating_sub(start)));
+        if self.members.capacity() == 0 {
+            self.members = Vec::with_capacity(declared.members.len().max(24));
+        }
         for id in declared.members.iter() {
             let ty = self.resolve(words, index, id, instruction)?;
             self.members.push(MemberRow {

@@ -114,7 +114,7 @@ impl std::ops::Index<TypeIndex> for Types {
 
 impl Types {
     pub(crate) fn new(module_words: usize) -> Self {
-        let rows = Vec::with_capacity((module_words / 24 + 16).min(128));
+        let rows = Vec::with_capacity((module_words / 24).clamp(16, 128));
         Self { rows, members: Vec::new(), unresolved_pointers: 0 }
     }
 

@@ -70,7 +70,7 @@ impl CallGraph {
                 return Err(missing_function(words, index, call.target, call.site));
             }
         }
-        self.order.reserve_exact(self.functions.len());
+        self.order = Vec::with_capacity(self.functions.len());
         for entry in &declarations.entries {
             let root = index
                 .function_row(entry.function)

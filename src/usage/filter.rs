@@ -63,27 +63,21 @@ static PLANS: [[Plan; 512]; LONGEST + 1] = {
 #[inline(never)]
 pub(super) fn filter_plain_code(
     words: &[u32],
-    mut offset: usize,
+    offset: usize,
     marks: &mut [u8],
     selected: &mut Vec<Selected>,
 ) -> usize {
     const WITHIN_TABLE: u32 = (LONGEST as u32) << 16 | 511;
     const RESULT: u32 = 0b10;
-    // The last words are left out, so that any instruction with a plan is whole.
-    let (Some(low_bits), Some(last_start)) =
-        (marks.len().checked_sub(1), words.len().checked_sub(LONGEST))
-    else {
-        return offset;
-    };
-    while offset <= last_start {
-        let Some(&[first, ref window @ ..]) = words[offset..].first_chunk::<{ WINDOW + 1 }>()
+    let Some(low_bits) = marks.len().checked_sub(1) else { return offset };
+    let mut rest = words.get(offset..).unwrap_or_default();
+    while let Some(&[first, ref window @ ..]) = rest.first_chunk::<{ WINDOW + 1 }>() {
+        let count = (first >> 16) as usize;
+        let Some((current, next)) =
+            rest.split_at_checked(count).filter(|_| first & !WITHIN_TABLE == 0)
         else {
             break;
         };
-        let count = (first >> 16) as usize;
-        if first & !WITHIN_TABLE != 0 {
-            break;
-        }
         let plan = PLANS[count][usize::from(first as u16)];
         let mark = |word: u32| u32::from(marks[word as usize & low_bits]);
         let marked = window.iter().rev().fold(0, |later, &word| 2 * later + mark(word));
@@ -93,18 +87,17 @@ pub(super) fn filter_plain_code(
             if plan == NOT_PLAIN || has_value && marked & RESULT != 0 {
                 break;
             }
-            let later =
-                words.get(offset + WINDOW + 1..offset + count).filter(|_| plan & LATER_IDS != 0);
+            let later = current.get(WINDOW + 1..).filter(|_| plan & LATER_IDS != 0);
             let is_later_marked =
                 later.is_some_and(|later| later.iter().fold(0, |any, &word| any | mark(word)) != 0);
             let marked_words = (marked & u32::from(plan)) << 1
                 | if is_later_marked { u32::MAX << (WINDOW + 1) } else { 0 };
             if marked_words != 0 {
                 marks[window[1] as usize & low_bits] |= marked as u8 & u8::from(has_value);
-                selected.push(Selected { offset: offset as u32, marked_words });
+                selected.push(Selected { offset: (words.len() - rest.len()) as u32, marked_words });
             }
         }
-        offset += count;
+        rest = next;
     }
-    offset
+    words.len() - rest.len()
 }

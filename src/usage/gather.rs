@@ -10,7 +10,7 @@ use super::places::{PlaceIndex, Places};
 use super::trace::{Resolution, Traced, Tracer};
 use crate::index::Span;
 use crate::limits::Exhausted;
-use crate::resource::{Declarations, EntryRow};
+use crate::resource::{Declarations, EntryRow, Role};
 
 /// The result of one analysis.
 #[derive(Clone, Default)]
@@ -140,9 +140,7 @@ impl Tracer<'_> {
             }
         }
         for row in declarations.listed(self.words, entry) {
-            if with_dependencies
-                || declarations.variables[row as usize].role != crate::resource::Role::Other
-            {
+            if with_dependencies || declarations.variables[row as usize].role != Role::Other {
                 self.ledger.record(PlaceIndex(row), Flags::LISTED);
             }
         }

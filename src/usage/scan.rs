@@ -19,7 +19,10 @@ pub(crate) struct Code {
 pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Code> {
     let code_words = words.len() - declarations.end;
     let mut scanner = Scanner {
-        graph: CallGraph::default(),
+        graph: CallGraph {
+            functions: Vec::with_capacity(code_words / 512 + 4),
+            ..CallGraph::default()
+        },
         selected: Vec::with_capacity(if declarations.has_resources {
             code_words / 20 + 16
         } else {

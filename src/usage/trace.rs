@@ -74,7 +74,7 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn trace_all(&mut self, graph: &CallGraph) -> Traced {
-        self.summaries.resize(graph.functions.len(), Summary::default());
+        self.summaries = vec![Summary::default(); graph.functions.len()];
         for &row in &graph.order {
             self.begin_summary();
             self.trace_function(&graph.functions[row as usize])?;

@@ -187,10 +187,7 @@ fn entry_point(entry: EntryPoint<'_>) {
 
 fn usage(entry: EntryPoint<'_>, variable: Variable<'_>) {
     let it = entry.usage(variable);
-    assert!(
-        it.is_named() || it.is_listed() || it.access().is_empty(),
-        "{variable:?} is accessed without being used"
-    );
+    assert!(it.is_named() || it.access().is_empty(), "{variable:?} is accessed without being used");
     debug((
         it,
         it.members(),

@@ -32,7 +32,13 @@ fn lens(words: &[u32]) -> bool {
     let Ok(module) = Module::from_words(words) else { return false };
     for entry in module.entry_points() {
         for binding in entry.bindings() {
-            black_box((binding.set(), binding.binding(), binding.descriptor_type(), binding.count(), entry.access(binding)));
+            black_box((
+                binding.set(),
+                binding.binding(),
+                binding.descriptor_type(),
+                binding.count(),
+                entry.access(binding),
+            ));
         }
     }
     true
@@ -56,7 +62,10 @@ fn spirq(words: &[u32]) -> bool {
 
 fn rspirv_reflect(words: &[u32]) -> bool {
     // SAFETY: any initialized memory can be read as bytes.
-    let bytes = unsafe { std::slice::from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(words)) };
-    rspirv_reflect::Reflection::new_from_spirv(bytes)
-        .is_ok_and(|module| black_box(module.get_descriptor_sets()).is_ok() && black_box(module.get_push_constant_range()).is_ok())
+    let bytes =
+        unsafe { std::slice::from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(words)) };
+    rspirv_reflect::Reflection::new_from_spirv(bytes).is_ok_and(|module| {
+        black_box(module.get_descriptor_sets()).is_ok()
+            && black_box(module.get_push_constant_range()).is_ok()
+    })
 }

@@ -11,19 +11,26 @@ use std::time::{Duration, Instant};
 
 use contenders::Contender;
 
-const ROUNDS: usize = 41;
-/// A sample repeats its pass until it has read this many words, so that the clock can see it.
-const WORDS_PER_SAMPLE: usize = 500_000;
+const ROUNDS: usize = 21;
+/// A sample repeats its pass until it has read this many words. Its first pass, which finds the
+/// caches and the branch predictor as the other contenders left them, is also reported alone.
+const WORDS_PER_SAMPLE: usize = 4_000_000;
 
 fn load(path: &Path, modules: &mut Vec<Vec<u32>>) -> std::io::Result<()> {
     if path.is_dir() {
-        let mut entries = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+        let mut entries =
+            path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
         entries.sort();
         return entries.iter().try_for_each(|entry| load(entry, modules));
     }
     if path.extension().is_some_and(|extension| extension == "spv") {
         let bytes = std::fs::read(path)?;
-        modules.push(bytes.chunks_exact(4).map(|word| u32::from_le_bytes([word[0], word[1], word[2], word[3]])).collect());
+        modules.push(
+            bytes
+                .chunks_exact(4)
+                .map(|word| u32::from_le_bytes([word[0], word[1], word[2], word[3]]))
+                .collect(),
+        );
     }
     Ok(())
 }
@@ -33,46 +40,67 @@ fn median<T: PartialOrd + Copy>(mut values: Vec<T>) -> T {
     values[values.len() / 2]
 }
 
-/// The median time of one pass over all modules, for each contender.
-fn time(contenders: &[Contender], modules: &[&[u32]]) -> Vec<Duration> {
+/// For each contender, the median time of a pass over all modules, and that of a first pass.
+fn time(contenders: &[Contender], modules: &[&[u32]]) -> Vec<[Duration; 2]> {
     let passes = WORDS_PER_SAMPLE.div_ceil(modules.iter().map(|words| words.len()).sum()) as u32;
-    let mut samples = vec![Vec::new(); contenders.len()];
+    let mut samples = vec![[Vec::new(), Vec::new()]; contenders.len()];
     for _ in 0..ROUNDS {
-        for (samples, (_, run)) in samples.iter_mut().zip(contenders) {
+        for ([all, first], (_, run)) in samples.iter_mut().zip(contenders) {
+            let pass = || modules.iter().for_each(|words| _ = black_box(run(black_box(words))));
             let start = Instant::now();
-            for words in (0..passes).flat_map(|_| modules) {
-                black_box(run(black_box(words)));
-            }
-            samples.push(start.elapsed() / passes);
+            pass();
+            first.push(start.elapsed());
+            (1..passes).for_each(|_| pass());
+            all.push(start.elapsed() / passes);
         }
     }
-    samples.into_iter().map(median).collect()
+    samples.into_iter().map(|kinds| kinds.map(median)).collect()
 }
 
 fn compare(contenders: &[Contender], modules: &[Vec<u32>]) {
-    let accepts = |(_, run): &Contender, words: &[u32]| std::panic::catch_unwind(|| run(words)).unwrap_or(false);
-    let refusals = |contender: &Contender| modules.iter().filter(|words| !accepts(contender, words)).count();
-    let (timed, absent): (Vec<Contender>, Vec<Contender>) = contenders.iter().partition(|it| refusals(it) < modules.len());
-    let common: Vec<&[u32]> = modules.iter().map(Vec::as_slice).filter(|words| timed.iter().all(|it| accepts(it, words))).collect();
+    let accepts = |(_, run): &Contender, words: &[u32]| {
+        std::panic::catch_unwind(|| run(words)).unwrap_or(false)
+    };
+    let refusals =
+        |contender: &Contender| modules.iter().filter(|words| !accepts(contender, words)).count();
+    let (timed, absent): (Vec<Contender>, Vec<Contender>) =
+        contenders.iter().partition(|it| refusals(it) < modules.len());
+    let common: Vec<&[u32]> = modules
+        .iter()
+        .map(Vec::as_slice)
+        .filter(|words| timed.iter().all(|it| accepts(it, words)))
+        .collect();
     println!("{} files, {} accepted by all", modules.len(), common.len());
     if common.is_empty() {
         return;
     }
     let times = time(&timed, &common);
-    let time_of = |name| timed.iter().position(|it| it.0 == name).map_or(f64::NAN, |at| times[at].as_secs_f64());
-    println!("{:18} {:>8} {:>11} {:>8} {:>8} {:>12} {:>10}", "", "refused", "pass", "x bare", "x ours", "allocations", "peak/size");
-    for (contender @ (name, run), time) in timed.iter().zip(&times) {
-        let heaps: Vec<_> = common.iter().map(|words| (heap::measure(|| _ = run(words)), size_of_val(*words))).collect();
+    let columns =
+        ["refused", "pass", "x bare", "(first)", "x ours", "(first)", "allocs", "peak/size"];
+    println!("{:18}{}", "", columns.map(|title| format!("{title:>10}")).concat());
+    for (contender @ (name, run), own) in timed.iter().zip(&times) {
+        let ratios = |other| {
+            let base = timed.iter().position(|it| it.0 == other).map(|at| times[at]);
+            [0, 1].map(|kind| base.map_or(f64::NAN, |base| own[kind].div_duration_f64(base[kind])))
+        };
+        let heaps: Vec<_> = common
+            .iter()
+            .map(|words| (heap::measure(|| _ = run(words)), size_of_val(*words)))
+            .collect();
         println!(
-            "{name:18} {:8} {time:11.1?} {:8.2} {:8.2} {:12} {:10.2}",
+            "{name:18}{:10}{:10.1?}{}{:10}{:10.2}",
             refusals(contender),
-            time.as_secs_f64() / time_of("bare loop"),
-            time.as_secs_f64() / time_of("spirv-lens"),
+            own[0],
+            [ratios("bare loop"), ratios("spirv-lens")]
+                .concat()
+                .iter()
+                .map(|ratio| format!("{ratio:10.2}"))
+                .collect::<String>(),
             median(heaps.iter().map(|((calls, _), _)| *calls).collect()),
             median(heaps.iter().map(|&((_, peak), size)| peak as f64 / size as f64).collect()),
         );
     }
-    absent.iter().for_each(|(name, _)| println!("{name:18} {:8}", modules.len()));
+    absent.iter().for_each(|(name, _)| println!("{name:18}{:10}", modules.len()));
 }
 
 fn main() -> std::io::Result<()> {
@@ -80,12 +108,19 @@ fn main() -> std::io::Result<()> {
     unsafe { std::env::set_var("RUST_BACKTRACE", "0") };
     std::panic::set_hook(Box::new(|_| {}));
     let mut paths: Vec<String> = std::env::args().skip(1).collect();
-    let only = paths.first().is_some_and(|first| first == "--only").then(|| paths.drain(..paths.len().min(2)).next_back()).flatten();
+    let only = paths
+        .first()
+        .is_some_and(|first| first == "--only")
+        .then(|| paths.drain(..paths.len().min(2)).next_back())
+        .flatten();
     if paths.is_empty() {
-        return Err(std::io::Error::other("usage: spirv-lens-peers [--only NAME] FOLDER_OR_FILE..."));
+        return Err(std::io::Error::other(
+            "usage: spirv-lens-peers [--only NAME] FOLDER_OR_FILE...",
+        ));
     }
     let is_wanted = |name| name == "bare loop" || only.as_deref().is_none_or(|only| only == name);
-    let contenders: Vec<Contender> = contenders::ALL.into_iter().filter(|it| is_wanted(it.0)).collect();
+    let contenders: Vec<Contender> =
+        contenders::ALL.into_iter().filter(|it| is_wanted(it.0)).collect();
     for path in paths {
         let mut modules = Vec::new();
         load(Path::new(&path), &mut modules)?;
