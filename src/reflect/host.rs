@@ -89,11 +89,9 @@ impl HostLayout {
                 None => faults.push(format!("{name} is missing on the host")),
             }
         }
-        let unmatched = self
-            .fields
-            .iter()
-            .zip(is_matched)
-            .filter(|(field, is_matched)| !is_matched && !is_padding(&field.name));
+        let unmatched = self.fields.iter().zip(is_matched).filter(|(field, is_matched)| {
+            !is_matched && !field.name.starts_with('_') && !is_padding(&field.name)
+        });
         faults.extend(
             unmatched.map(|(field, _)| format!("{} is not in the shader", quoted(&field.name))),
         );

@@ -2,7 +2,8 @@
 
 use super::places::Step;
 use super::trace::{Traced, Tracer};
-use crate::binary::{HEADER_WORDS, Id, instructions};
+use crate::binary::{HEADER_WORDS, Id, instruction_at, instructions};
+use crate::grammar::Opcode;
 use crate::index::{IdMap, Key};
 use crate::resource::{Declarations, EntryRow};
 
@@ -13,11 +14,12 @@ pub(super) fn specialized_ids(words: &[u32], declarations: &Declarations) -> IdM
         *specialized.get_mut(spec.id.0) = true;
     }
     for instruction in instructions(&words[..declarations.end], HEADER_WORDS as u32) {
+        let Some(result) = instruction.result_id() else { continue };
         let mut depends = instruction.result_type().is_some_and(|ty| specialized.get(ty.0));
-        instruction.for_each_input(|id| depends |= specialized.get(id.0));
-        if let Some(result) = instruction.result_id().filter(|_| depends) {
-            *specialized.get_mut(result.0) = true;
+        if instruction.opcode() != Opcode::Constant {
+            instruction.for_each_input(|id| depends |= specialized.get(id.0));
         }
+        *specialized.get_mut(result.0) |= depends;
     }
     specialized
 }
@@ -30,7 +32,7 @@ impl Tracer<'_> {
         entry.interface.of(words).iter().try_for_each(|&id| self.note_specialized(Id(id)))?;
         self.declarations.workgroup_size.map_or(Ok(()), |id| self.note_specialized(id.into()))?;
         for mode in index.walk(index.annotations_of(entry.function)) {
-            let instruction = crate::binary::instruction_at(words, mode.offset);
+            let instruction = instruction_at(words, mode.offset);
             if let Some(instruction) = instruction.filter(|_| mode.key == Key::EXECUTION_MODE) {
                 self.ledger.budget.spend(instruction.words().len())?;
                 instruction.try_for_each_input(|id| self.note_specialized(id))?;

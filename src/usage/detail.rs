@@ -1,6 +1,6 @@
 //! What the tracer adds when it follows paths: constant indices, non-uniformity, specialization.
 
-use spirv::Decoration;
+use spirv::{Decoration, StorageClass};
 
 use super::dependence::specialized_ids;
 use super::effects::Flags;
@@ -12,17 +12,25 @@ use crate::hash::FastMap;
 use crate::index::IdMap;
 use crate::op;
 use crate::resource::Declarations;
-use crate::types::{Scalar, Shape, fold};
+use crate::types::{Scalar, Shape, TypeRow, fold};
 
 pub(super) struct Detail {
     /// The integers that the code computes from constants alone.
     folded: FastMap<u32, Scalar>,
-    specialized: IdMap<bool>,
+    /// `None` in a module without specialization constants.
+    specialized: Option<IdMap<bool>>,
+    pub(super) has_device_addresses: bool,
 }
 
 impl Detail {
     pub(super) fn new(words: &[u32], declarations: &Declarations) -> Self {
-        Self { folded: FastMap::default(), specialized: specialized_ids(words, declarations) }
+        let is_address = |row: &TypeRow| matches!(row.shape, Shape::Pointer { class, .. } if class == StorageClass::PhysicalStorageBuffer);
+        Self {
+            folded: FastMap::default(),
+            specialized: (!declarations.constants.specs.is_empty())
+                .then(|| specialized_ids(words, declarations)),
+            has_device_addresses: declarations.types.rows.iter().any(is_address),
+        }
     }
 }
 
@@ -41,15 +49,21 @@ impl Tracer<'_> {
             }
         }
         if let Some(op::Store { pointer, object, .. }) = instruction.decode() {
-            if let Some(ty) = self.type_of(object).filter(|_| self.is_untyped(pointer)) {
+            if let Some(ty) = self.is_untyped(pointer).then(|| self.type_of(object)).flatten() {
                 self.access_as(pointer, ty.id, Flags::WRITE)?;
             }
         }
         instruction.try_for_each_input(|id| self.note_specialized(id))
     }
 
+    #[inline]
     pub(super) fn note_specialized(&mut self, id: Id) -> Traced {
-        if self.detail.as_ref().is_some_and(|detail| detail.specialized.get(id.0)) {
+        if self
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.specialized.as_ref())
+            .is_some_and(|ids| ids.get(id.0))
+        {
             let declaration = self.ledger.root(Step::Declaration(id))?;
             self.ledger.record(declaration, Flags::NAMED);
         }

@@ -133,7 +133,7 @@ impl Tracer<'_> {
         let is_arithmetic = opcode.class() == Some(OpcodeClass::Conversion);
         instruction.try_for_each_input(|id| {
             let id = ValueId(id.0);
-            if self.origins.of(id) == Origin::None && (is_arithmetic || self.detail.is_none()) {
+            if self.origins.of(id) == Origin::None && (is_arithmetic || !self.traces_addresses()) {
                 return Ok(());
             }
             let only_traced_through = || {

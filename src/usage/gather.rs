@@ -31,7 +31,7 @@ impl Findings {
         self.lists.get(entry as usize).map_or(&self.effects, |list| list.of(&self.effects))
     }
 
-    /// An entry point's effects within one variable; with `u32::MAX`, those outside all variables.
+    /// An entry point's effects within one variable.
     #[inline]
     pub(crate) fn of_rank(&self, entry: u32, rank: u32) -> &[Effect] {
         let effects = self.of_entry(entry);

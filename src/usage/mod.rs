@@ -1,6 +1,6 @@
 //! What each entry point does with each variable, over its call graph.
 //!
-//! [`scan`] hops over the code once, and keeps the few instructions that may concern a resource.
+//! [`scan`] hops over the code once, and [`filter`] keeps the instructions that may concern a resource.
 //! [`calls`] orders the functions, callees first. [`trace`] visits each function once and records
 //! its effects on [`places`], in terms of its parameters where need be. [`gather`] adds up the
 //! functions for each entry point.

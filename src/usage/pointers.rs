@@ -27,7 +27,7 @@ impl Tracer<'_> {
     pub(super) fn reach(&mut self, pointer: ValueId, steps: &[Step], flags: Flags) -> Traced {
         let origin = self.origins.of(pointer);
         if origin == Origin::None {
-            if self.detail.is_some()
+            if self.traces_addresses()
                 && self.class_of(pointer) == Some(StorageClass::PhysicalStorageBuffer.into())
             {
                 let memory = self.ledger.root(Step::DeviceMemory)?;

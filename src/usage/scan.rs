@@ -3,7 +3,7 @@
 use super::calls::{Call, CallGraph, Certainty, Function};
 use super::filter::{Selected, filter_plain_code, is_plain};
 use crate::binary::{Id, Instruction, check_end, read_instruction, truncated};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
 use crate::index::{Meaning, Span};
 use crate::resource::Declarations;
@@ -67,7 +67,6 @@ impl Scanner<'_> {
                 return Ok(());
             }
             (Opcode::FunctionParameter, Some(_)) => true,
-
             (Opcode::FunctionCall, Some(_)) => {
                 self.add_call(Id(instruction.word(3)), instruction, Certainty::Direct);
                 false
@@ -156,7 +155,7 @@ fn is_declaration(opcode: Opcode) -> bool {
 }
 
 #[cold]
-fn out_of_place(instruction: Instruction<'_>) -> crate::error::Error {
+fn out_of_place(instruction: Instruction<'_>) -> Error {
     instruction
         .error(ErrorKind::Malformed, "this instruction is out of place: check with `spirv-val`")
 }

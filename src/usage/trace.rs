@@ -124,12 +124,11 @@ impl<'a> Tracer<'a> {
         };
         let form = (Opcode::from_raw(first as u16), selected.marked_words);
         let is_load = form == (Opcode::Load, POINTER);
-        let (true, Origin::One(place)) = (
-            is_load | (form == (Opcode::AccessChain, RESULT_TYPE | POINTER)),
-            self.origins.of(Id(pointer)),
-        ) else {
+        let is_chain = form == (Opcode::AccessChain, RESULT_TYPE | POINTER);
+        let Origin::One(place) = self.origins.of(Id(pointer)) else { return false };
+        if !(is_load | is_chain) {
             return false;
-        };
+        }
         self.ledger.record(place, if is_load { Flags::NAMED | Flags::READ } else { Flags::NAMED });
         self.origins.set(Id(result), if is_load { Origin::None } else { Origin::One(place) });
         true
@@ -160,6 +159,11 @@ impl<'a> Tracer<'a> {
             self.origins.set(Id(instruction.word(2)), origin);
         }
         Ok(origin)
+    }
+
+    #[inline]
+    pub(super) fn traces_addresses(&self) -> bool {
+        self.detail.as_ref().is_some_and(|detail| detail.has_device_addresses)
     }
 
     /// Whether values of this type matter at the tracer's resolution.
@@ -211,6 +215,7 @@ impl<'a> Tracer<'a> {
     #[inline]
     pub(super) fn is_untyped(&self, pointer: ValueId) -> bool {
         self.detail.is_some()
+            && self.origins.of(pointer) != Origin::None
             && matches!(
                 self.type_of(pointer),
                 Some(TypeRow { shape: Shape::Pointer { pointee: None, .. }, .. })

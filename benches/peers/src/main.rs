@@ -47,6 +47,9 @@ fn time(contenders: &[Contender], modules: &[&[u32]]) -> Vec<[Duration; 2]> {
     for _ in 0..ROUNDS {
         for ([all, first], (_, run)) in samples.iter_mut().zip(contenders) {
             let pass = || modules.iter().for_each(|words| _ = black_box(run(black_box(words))));
+            // glibc merges small freed blocks at the next large request. This one takes that bill,
+            // which would otherwise go to whoever runs after the contender that freed them.
+            drop(black_box(Vec::<u8>::with_capacity(64 << 10)));
             let start = Instant::now();
             pass();
             first.push(start.elapsed());
@@ -88,7 +91,7 @@ fn compare(contenders: &[Contender], modules: &[Vec<u32>]) {
             .map(|words| (heap::measure(|| _ = run(words)), size_of_val(*words)))
             .collect();
         println!(
-            "{name:18}{:10}{:10.1?}{}{:10}{:10.2}",
+            "{name:18}{:10}{:>10.1?}{}{:10}{:10.2}",
             refusals(contender),
             own[0],
             [ratios("bare loop"), ratios("spirv-lens")]
