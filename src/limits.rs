@@ -34,9 +34,10 @@ pub(crate) struct Budget {
 pub(crate) struct Exhausted;
 
 impl Budget {
-    /// For analyses whose steps are cheap: tracing usage, walking an interface.
+    /// For analyses whose steps are cheap: tracing usage, walking an interface. A small module
+    /// gets a small budget, so that it is never slow.
     pub(crate) fn for_analysis(module_words: usize) -> Self {
-        Self { left: (1 << 22) + 16 * module_words }
+        Self { left: module_words.saturating_mul(64).clamp(1 << 14, 1 << 22) + 16 * module_words }
     }
 
     /// For expansions where each step takes memory: decoration groups, composite constants.

@@ -126,3 +126,21 @@ fn many_variables_of_one_wide_struct() {
     );
     assert_error(outputs(3000), KIND, &["members in all variables"]);
 }
+
+#[test]
+fn tracing_that_never_settles_ends_conservatively() {
+    let mut it = Assembler::new();
+    let [first, second] = [0, 1].map(|binding| it.buffer(binding));
+    let pointer = it.pointer(StorageClass::Private, it.uint);
+    let [one, other] =
+        [(); 2].map(|()| it.global(Op::Variable, pointer, &[StorageClass::Private as u32]));
+    // The copy takes the phi's id, and so undoes in every round what the phi has gathered.
+    let words = it.compute(|it| {
+        let phi = it.value(Op::Phi, pointer, &[one, 1, other, 1]);
+        it.statement(Op::CopyObject, &[pointer, phi, one]);
+        [first, second].iter().for_each(|&buffer| it.mention(buffer));
+    });
+    let module = Module::from_vec(words).unwrap();
+    let main = module.entry_point("main").unwrap();
+    assert_eq!((main.bindings().count(), main.is_usage_exact()), (2, false));
+}
