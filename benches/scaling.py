@@ -23,7 +23,7 @@ TOOL = ROOT / "target/release/spirv-lens"
 LIBRARY = ROOT / "target/release/examples/summary"
 MOST = 20
 
-# The smaller and the larger N. nested-structs has no tenfold N: 24 levels is the most that fits.
+# The smaller and the larger N. For nested-structs, 24 levels is the most that fits.
 SIZES: dict[str, tuple[int, int]] = {
     "many-bindings": (6_500, 65_000),
     "long-body": (200_000, 2_000_000),

@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 use contenders::Contender;
 
 const ROUNDS: usize = 21;
-/// A sample repeats its pass until it has read this many words. Its first pass, which finds the
-/// caches and the branch predictor as the other contenders left them, is also reported alone.
+/// A sample repeats its pass until it has read this many words.
 const WORDS_PER_SAMPLE: usize = 4_000_000;
 
 fn load(path: &Path, modules: &mut Vec<Vec<u32>>) -> std::io::Result<()> {
@@ -40,24 +39,22 @@ fn median<T: PartialOrd + Copy>(mut values: Vec<T>) -> T {
     values[values.len() / 2]
 }
 
-/// For each contender, the median time of a pass over all modules, and that of a first pass.
-fn time(contenders: &[Contender], modules: &[&[u32]]) -> Vec<[Duration; 2]> {
+/// The median time of a pass over all modules, for each contender.
+fn time(contenders: &[Contender], modules: &[&[u32]]) -> Vec<Duration> {
     let passes = WORDS_PER_SAMPLE.div_ceil(modules.iter().map(|words| words.len()).sum()) as u32;
-    let mut samples = vec![[Vec::new(), Vec::new()]; contenders.len()];
+    let mut samples = vec![Vec::new(); contenders.len()];
     for _ in 0..ROUNDS {
-        for ([all, first], (_, run)) in samples.iter_mut().zip(contenders) {
+        for (samples, (_, run)) in samples.iter_mut().zip(contenders) {
             let pass = || modules.iter().for_each(|words| _ = black_box(run(black_box(words))));
             // glibc merges small freed blocks at the next large request. This one takes that bill,
             // which would otherwise go to whoever runs after the contender that freed them.
             drop(black_box(Vec::<u8>::with_capacity(64 << 10)));
             let start = Instant::now();
-            pass();
-            first.push(start.elapsed());
-            (1..passes).for_each(|_| pass());
-            all.push(start.elapsed() / passes);
+            (0..passes).for_each(|_| pass());
+            samples.push(start.elapsed() / passes);
         }
     }
-    samples.into_iter().map(|kinds| kinds.map(median)).collect()
+    samples.into_iter().map(median).collect()
 }
 
 fn compare(contenders: &[Contender], modules: &[Vec<u32>]) {
@@ -78,27 +75,24 @@ fn compare(contenders: &[Contender], modules: &[Vec<u32>]) {
         return;
     }
     let times = time(&timed, &common);
-    let columns =
-        ["refused", "pass", "x bare", "(first)", "x ours", "(first)", "allocs", "peak/size"];
+    let columns = ["refused", "pass", "x bare", "x ours", "allocs", "peak/size"];
     println!("{:18}{}", "", columns.map(|title| format!("{title:>10}")).concat());
     for (contender @ (name, run), own) in timed.iter().zip(&times) {
-        let ratios = |other| {
-            let base = timed.iter().position(|it| it.0 == other).map(|at| times[at]);
-            [0, 1].map(|kind| base.map_or(f64::NAN, |base| own[kind].div_duration_f64(base[kind])))
+        let ratio = |other| {
+            timed
+                .iter()
+                .position(|it| it.0 == other)
+                .map_or(f64::NAN, |at| own.div_duration_f64(times[at]))
         };
         let heaps: Vec<_> = common
             .iter()
             .map(|words| (heap::measure(|| _ = run(words)), size_of_val(*words)))
             .collect();
         println!(
-            "{name:18}{:10}{:>10.1?}{}{:10}{:10.2}",
+            "{name:18}{:10}{own:>10.1?}{:10.2}{:10.2}{:10}{:10.2}",
             refusals(contender),
-            own[0],
-            [ratios("bare loop"), ratios("spirv-lens")]
-                .concat()
-                .iter()
-                .map(|ratio| format!("{ratio:10.2}"))
-                .collect::<String>(),
+            ratio("bare loop"),
+            ratio("spirv-lens"),
             median(heaps.iter().map(|((calls, _), _)| *calls).collect()),
             median(heaps.iter().map(|&((_, peak), size)| peak as f64 / size as f64).collect()),
         );
