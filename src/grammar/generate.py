@@ -7,6 +7,7 @@ With --check nothing is written, and the exit code tells whether the file is up 
 """
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,6 +42,16 @@ def public_enum(name: str, doc: str, variants: list[tuple[str, str]]) -> Iterato
     yield "}\n"
 
 
+def in_released_order(rows: list[Row], names: list[str], enum: str, present: str) -> list[Row]:
+    """A public enum's variants keep their numbers, so new ones go last, and none may go."""
+    body = present.split(f"pub enum {enum} {{")[1].split("}")[0]
+    old = re.findall(r"^    (\w+),$", body, re.M)
+    if gone := set(old) - set(names):
+        sys.exit(f"the grammar has lost {sorted(gone)}, which are public variants of {enum}")
+    by_name = dict(zip(names, rows))
+    return [by_name[name] for name in dict.fromkeys(old + names)]
+
+
 def opcodes(instructions: list[Row], capabilities: dict[str, int]) -> Iterator[str]:
     yield "#[allow(dead_code, non_upper_case_globals)]"
     yield "impl Opcode {"
@@ -72,8 +83,10 @@ def operand_kinds(kinds: list[Row]) -> Iterator[str]:
     yield "];"
 
 
-def source(grammar: Row) -> Iterator[str]:
-    kinds = grammar["operand_kinds"]
+def source(grammar: Row, present: str) -> Iterator[str]:
+    kinds, sections = grammar["operand_kinds"], grammar["instruction_printing_class"]
+    kinds = in_released_order(kinds, [kind["kind"] for kind in kinds], "OperandKind", present)
+    sections = in_released_order(sections, [class_name(row["tag"]) for row in sections], "OpcodeClass", present)
     capabilities = {
         name: row["value"]
         for kind in kinds
@@ -89,7 +102,7 @@ def source(grammar: Row) -> Iterator[str]:
     yield "use {OpcodeClass as C, OperandKind as K};\n"
     classes = [
         (class_name(row["tag"]), row.get("heading", "Vendor instructions that the specification does not list") + ".")
-        for row in grammar["instruction_printing_class"]
+        for row in sections
     ]
     yield from public_enum("OpcodeClass", "The section of the specification that holds an opcode.", classes)
     variants = [(kind["kind"], f"The grammar's `{kind['kind']}`.") for kind in kinds]
@@ -101,8 +114,8 @@ def source(grammar: Row) -> Iterator[str]:
 def main(args: list[str]) -> int:
     if not args or args[1:] not in ([], ["--check"]):
         sys.exit(__doc__)
-    text = "\n".join(source(json.loads(Path(args[0]).read_text()))) + "\n"
     target = Path(__file__).with_name("generated.rs")
+    text = "\n".join(source(json.loads(Path(args[0]).read_text()), target.read_text())) + "\n"
     if args[1:]:
         return 0 if target.read_text() == text else 1
     target.write_text(text)

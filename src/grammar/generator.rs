@@ -8,7 +8,7 @@ pub struct Generator(u32);
 
 /// By tool id, as registered in SPIRV-Headers' `spir-v.xml`: the vendor, then the tool.
 #[rustfmt::skip]
-const NAMES: [&str; 50] = [
+const NAMES: [&str; 52] = [
     "Khronos", "LunarG", "Valve", "Codeplay", "NVIDIA", "ARM", "Khronos LLVM/SPIR-V Translator",
     "Khronos SPIR-V Tools Assembler", "Khronos Glslang Reference Front End", "Qualcomm",
     "AMD", "Intel", "Imagination", "Google Shaderc over Glslang", "Google spiregg", "Google rspirv",
@@ -25,7 +25,7 @@ const NAMES: [&str; 50] = [
     "Khronos Slang Compiler", "Zig Software Foundation Zig Compiler", "Rendong Liang spq",
     "LLVM LLVM SPIR-V Backend", "Robert Konrad Kongruent",
     "Kitsunebi Games Nuvk SPIR-V Emitter and DLSL compiler", "Nintendo", "ARM", "Goopax",
-    "Icyllis Milica Arc3D Shader Compiler",
+    "Icyllis Milica Arc3D Shader Compiler", "Isochron Pred", "apilatosba Apila Jai Compiler",
 ];
 
 impl Generator {

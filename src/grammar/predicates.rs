@@ -67,7 +67,7 @@ impl Opcode {
             || among!(self, Load ImageFetch ImageGather ImageDrefGather ImageRead ImageSparseFetch
                 ImageSparseGather ImageSparseDrefGather ImageSparseRead FragmentFetchAMD
                 FragmentMaskFetchAMD TensorReadARM CooperativeMatrixLoadKHR CooperativeMatrixLoadNV
-                CooperativeMatrixLoadTensorNV CooperativeVectorLoadNV)
+                CooperativeMatrixLoadTensorNV CooperativeVectorLoadNV ImageGatherQCOM PredicatedLoadINTEL)
     }
 
     /// Whether it is an atomic operation.
@@ -101,7 +101,7 @@ impl Opcode {
     /// Whether it ends a block without a branch or a return.
     pub fn is_abort(self) -> bool {
         among!(self, Kill Unreachable TerminateInvocation TerminateRayKHR IgnoreIntersectionKHR
-            EmitMeshTasksEXT)
+            EmitMeshTasksEXT AbortKHR)
     }
 
     /// Whether it ends a block.

@@ -33,11 +33,13 @@ pub(super) fn effect_of(opcode: Opcode) -> Flags {
         | Opcode::CooperativeVectorLoadNV
         | Opcode::CooperativeVectorMatrixMulNV
         | Opcode::CooperativeVectorMatrixMulAddNV
+        | Opcode::PredicatedLoadINTEL
         | Opcode::EmitMeshTasksEXT => Flags::READ,
 
-        Opcode::ImageWrite | Opcode::TensorWriteARM | Opcode::CooperativeVectorStoreNV => {
-            Flags::WRITE
-        }
+        Opcode::ImageWrite
+        | Opcode::TensorWriteARM
+        | Opcode::CooperativeVectorStoreNV
+        | Opcode::PredicatedStoreINTEL => Flags::WRITE,
 
         Opcode::ImageQueryFormat
         | Opcode::ImageQueryOrder

@@ -92,8 +92,8 @@ fn operands_agree_with_the_disassembler() {
             );
             // Floats have many spellings, and only GLSL's extended instructions have names here.
             if !matches!(
-                found.opcode().known().unwrap(),
-                Op::Constant | Op::SpecConstant | Op::ExtInst | Op::ExtInstWithForwardRefsKHR
+                found.opcode().known(),
+                Some(Op::Constant | Op::SpecConstant | Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
             ) {
                 assert_eq!(&without_strings(&found.to_string())[0], line, "{name}");
             }

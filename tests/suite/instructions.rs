@@ -85,13 +85,14 @@ fn opcodes_have_their_grammar() {
         [Op::AtomicCompareExchange, Op::AtomicStore, Op::MemoryBarrier, Op::Load].map(semantics),
         [vec![4, 5], vec![2], vec![1], vec![]]
     );
-    for raw in 0..=u16::MAX {
-        assert_eq!(
-            Opcode::from_raw(raw).name().is_some(),
-            Op::from_u32(raw.into()).is_some(),
-            "{raw}"
-        );
+    // The grammar may be newer than the `spirv` crate, never older.
+    for raw in (0..=u16::MAX).filter(|&raw| Op::from_u32(raw.into()).is_some()) {
+        assert!(Opcode::from_raw(raw).name().is_some(), "{raw}");
     }
+    assert_eq!(Opcode::from_raw(4545).name(), Some("OpImageGatherQCOM"));
+    assert_eq!(Opcode::from_name("OpCooperativeMatrixReduceNV"), Some(Opcode::from_raw(5366)));
+    assert_eq!(Generator::from_raw(50 << 16).name(), Some("Isochron Pred"));
+    assert_eq!(Generator::from_raw(51 << 16).name(), Some("apilatosba Apila Jai Compiler"));
 }
 
 #[test]
