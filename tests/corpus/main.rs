@@ -14,7 +14,7 @@ use spirv_lens::spirv::Op;
 use spirv_lens::{Access, Module};
 
 use support::facts::{ALL, Facts};
-use support::{binaries_in, bytes_of, fixture_path, read_words, walk};
+use support::{binaries_in, bytes_of, fixture_path, read_words, static_use, walk};
 
 fn shaders() -> Vec<(String, Module<'static>)> {
     let paths = binaries_in(
@@ -225,4 +225,13 @@ fn both_resolutions_of_usage_agree_and_the_api_holds() {
             }
         }
     }
+}
+
+#[test]
+#[ignore = "meant for a folder of real shaders: run .ci/run"]
+fn static_use_agrees_with_a_naive_scan() {
+    let compared: usize =
+        shaders().iter().map(|(name, module)| static_use::assert_agrees(module, name)).sum();
+    println!("{compared} uses of bindings agree");
+    assert!(compared > 0);
 }

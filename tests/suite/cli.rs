@@ -16,7 +16,7 @@ fn command(arguments: &str) -> Command {
 }
 
 /// The exit code, standard output and standard error.
-fn run(arguments: &str, input: &[u8]) -> (i32, String, String) {
+pub fn run(arguments: &str, input: &[u8]) -> (i32, String, String) {
     let mut child = command(arguments).spawn().unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
     let output = child.wait_with_output().unwrap();

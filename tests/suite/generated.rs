@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use fastrand::Rng;
 use spirv_lens::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use spirv_lens::{Access, Module};
 
-use crate::support::Random;
 use crate::support::assembler::{Assembler, instruction, string};
+use crate::support::pick;
 
 /// A type with its size, its matrix layout, and some paths into it with their offsets and sizes.
 struct Laid {
@@ -26,12 +27,12 @@ impl Laid {
     }
 }
 
-fn random_type(it: &mut Assembler, random: &mut Random, depth: u32) -> Laid {
-    let bytes = random.pick(&[2, 4, 8]);
+fn random_type(it: &mut Assembler, random: &mut Rng, depth: u32) -> Laid {
+    let bytes = pick(random, &[2, 4, 8]);
     let (scalar, rows, columns) =
-        (it.ty(Op::TypeFloat, &[8 * bytes]), random.pick(&[2, 3, 4]), random.pick(&[2, 3, 4]));
+        (it.ty(Op::TypeFloat, &[8 * bytes]), pick(random, &[2, 3, 4]), pick(random, &[2, 3, 4]));
     let vector = it.ty(Op::TypeVector, &[scalar, rows]);
-    match random.below(if depth == 0 { 3 } else { 6 }) {
+    match random.usize(..if depth == 0 { 3 } else { 6 }) {
         0 => Laid { id: scalar, size: bytes, matrix: None, paths: vec![] },
         1 => Laid {
             id: vector,
@@ -40,7 +41,7 @@ fn random_type(it: &mut Assembler, random: &mut Random, depth: u32) -> Laid {
             paths: vec![("[1]".into(), bytes, bytes)],
         },
         2 => {
-            let (stride, row_major) = (random.pick(&[32, 48]), random.pick(&[false, true]));
+            let (stride, row_major) = (pick(random, &[32, 48]), pick(random, &[false, true]));
             let (vectors, offset) = if row_major { (rows, bytes) } else { (columns, stride) };
             let id = it.ty(Op::TypeMatrix, &[vector, columns]);
             Laid {
@@ -53,7 +54,7 @@ fn random_type(it: &mut Assembler, random: &mut Random, depth: u32) -> Laid {
         3 => {
             let element = random_type(it, random, depth - 1);
             let (stride, index) =
-                (element.size + random.pick(&[0, 8]), random.below(rows as usize) as u32);
+                (element.size + pick(random, &[0, 8]), random.usize(..rows as usize) as u32);
             let paths = element.paths_from(&format!("[{index}]"), index * stride);
             Laid {
                 id: it.array(element.id, rows, Some(stride)),
@@ -66,12 +67,12 @@ fn random_type(it: &mut Assembler, random: &mut Random, depth: u32) -> Laid {
     }
 }
 
-fn random_struct(it: &mut Assembler, random: &mut Random, depth: u32) -> Laid {
+fn random_struct(it: &mut Assembler, random: &mut Rng, depth: u32) -> Laid {
     let (mut members, mut size) = (Vec::new(), 0);
-    for _ in 0..=random.below(4) {
-        let (member, offset) = (random_type(it, random, depth), size + random.pick(&[0, 4, 16]));
+    for _ in 0..=random.usize(..4) {
+        let (member, offset) = (random_type(it, random, depth), size + pick(random, &[0, 4, 16]));
         size = offset + member.size;
-        members.insert(random.below(members.len() + 1), (member, offset));
+        members.insert(random.usize(..members.len() + 1), (member, offset));
     }
     let id =
         it.structure(&Vec::from_iter(members.iter().map(|(member, offset)| (member.id, *offset))));
@@ -99,7 +100,7 @@ fn random_struct(it: &mut Assembler, random: &mut Random, depth: u32) -> Laid {
 fn blocks_have_the_intended_layout() {
     for seed in 0..300 {
         let mut it = Assembler::new();
-        let intended = random_struct(&mut it, &mut Random(seed), 3);
+        let intended = random_struct(&mut it, &mut Rng::with_seed(seed), 3);
         it.bound(StorageClass::Uniform, intended.id, 0, 0);
         let module = Module::from_vec(it.compute(|_| {})).unwrap();
         let block = module.binding((0, 0)).unwrap().block().unwrap();
@@ -122,7 +123,7 @@ type Touch = (usize, u32, bool);
 #[test]
 fn call_graphs_have_the_intended_accesses() {
     for seed in 0..300 {
-        let (mut it, mut random) = (Assembler::new(), Random(seed));
+        let (mut it, mut random) = (Assembler::new(), Rng::with_seed(seed));
         let block = it.structure(&[(it.uint, 0), (it.uint, 4), (it.uint, 8)]);
         let [to_block, to_uint] =
             [block, it.uint].map(|ty| it.pointer(StorageClass::StorageBuffer, ty));
@@ -138,10 +139,11 @@ fn call_graphs_have_the_intended_accesses() {
             let is_entry = index >= 11 - seed % 4;
             it.define(id, &[to_block; 2][..if is_entry { 0 } else { 2 }], |it, parameters| {
                 let pointers = [&buffers[..], parameters].concat();
-                for _ in 0..random.below(4) {
-                    let [first, second] = [(); 2].map(|()| random.below(pointers.len()));
-                    if helpers.is_empty() || random.below(3) == 0 {
-                        let (member, writes) = (random.below(3), random.pick(&[false, true]));
+                for _ in 0..random.usize(..4) {
+                    let [first, second] = [(); 2].map(|()| random.usize(..pointers.len()));
+                    if helpers.is_empty() || random.usize(..3) == 0 {
+                        let (member, writes) =
+                            (random.usize(..3), pick(&mut random, &[false, true]));
                         let pointer =
                             it.value(Op::AccessChain, to_uint, &[pointers[first], indices[member]]);
                         if writes {
@@ -151,7 +153,7 @@ fn call_graphs_have_the_intended_accesses() {
                         }
                         touches.insert((first, member as u32, writes));
                     } else {
-                        let (callee, inner) = &helpers[random.below(helpers.len())];
+                        let (callee, inner) = &helpers[random.usize(..helpers.len())];
                         it.call(*callee, &[pointers[first], pointers[second]]);
                         let actual = |target: usize| {
                             target.checked_sub(BUFFERS).map_or(target, |at| [first, second][at])
@@ -164,7 +166,7 @@ fn call_graphs_have_the_intended_accesses() {
                     }
                 }
             });
-            bodies.insert(random.below(bodies.len() + 1), std::mem::take(&mut it.code));
+            bodies.insert(random.usize(..bodies.len() + 1), std::mem::take(&mut it.code));
             if is_entry {
                 it.entry(ExecutionModel::GLCompute, &format!("main{index}"), id, &[]);
                 entries.push(touches);

@@ -8,6 +8,8 @@ mod constants;
 mod design_example;
 mod edit;
 mod generated;
+#[cfg(feature = "cli")]
+mod golden;
 mod instructions;
 mod interfaces;
 mod layouts;

@@ -1,11 +1,10 @@
 //! Seeded damage to every fixture.
 
+use fastrand::Rng;
 use spirv_lens::Module;
 
 use crate::support::facts::ALL;
-use crate::support::{
-    Random, binaries_in, bytes_of, fixture_path, read_words, small_fixtures, walk,
-};
+use crate::support::{binaries_in, bytes_of, fixture_path, pick, read_words, small_fixtures, walk};
 
 #[test]
 fn every_prefix_is_an_error_or_reflects_as_the_whole() {
@@ -31,21 +30,21 @@ fn every_prefix_is_an_error_or_reflects_as_the_whole() {
 
 #[test]
 fn the_whole_api_survives_random_changes() {
-    let (mut random, mut accepted, mut refused) = (Random(1), 0, 0);
+    let (mut random, mut accepted, mut refused) = (Rng::with_seed(1), 0, 0);
     for (_, clean) in small_fixtures() {
         for changes in (0..150).map(|round| round % 4) {
             let mut words = clean.clone();
             for _ in 0..changes {
-                let (at, other) = (random.below(words.len()), random.pick(&clean));
+                let (at, other) = (random.usize(..words.len()), pick(&mut random, &clean));
                 let choices = [
                     0,
                     u32::MAX,
                     other,
-                    random.word(),
-                    random.below(clean[3] as usize) as u32,
-                    words[at] ^ 1 << random.below(32),
+                    random.u32(..),
+                    random.usize(..clean[3] as usize) as u32,
+                    words[at] ^ 1 << random.usize(..32),
                 ];
-                words[at] = random.pick(&choices);
+                words[at] = pick(&mut random, &choices);
             }
             match Module::from_words(&words) {
                 Ok(module) => {
@@ -53,7 +52,7 @@ fn the_whole_api_survives_random_changes() {
                     walk::everything(
                         &module,
                         &Vec::from_iter(
-                            (0..16).map(|_| random.word() >> random.pick(&[0, 28, 30])),
+                            (0..16).map(|_| random.u32(..) >> pick(&mut random, &[0, 28, 30])),
                         ),
                     );
                 }

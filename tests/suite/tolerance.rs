@@ -1,5 +1,6 @@
 //! Input that looks different and means the same.
 
+use fastrand::Rng;
 use spirv_lens::Module;
 use spirv_lens::instruction::{Opcode, Operand};
 use spirv_lens::reflect::{TypeKind, Version};
@@ -7,7 +8,7 @@ use spirv_lens::spirv::{Decoration, Op, StorageClass};
 
 use crate::support::assembler::{Assembler, instruction};
 use crate::support::facts::{ALL, Facts};
-use crate::support::{Random, bytes_of, fixture, small_fixtures};
+use crate::support::{bytes_of, fixture, small_fixtures};
 
 fn assert_all_fixtures_survive(change: impl Fn(&Module<'_>) -> Module<'static>) {
     for (name, words) in small_fixtures() {
@@ -108,13 +109,13 @@ fn a_name_that_is_not_utf8_is_the_only_loss() {
 
 #[test]
 fn renumbering_ids_changes_nothing_but_ids() {
-    let mut random = Random(6);
+    let mut random = Rng::with_seed(6);
     for (name, words) in small_fixtures() {
         let clean = Module::from_words(&words).unwrap();
         // Dense, sparse, and sparse with equal low bits.
         for spacing in [1, 1009, 1 << 16] {
             let mut order = Vec::from_iter(1..=words[3]);
-            (1..order.len()).for_each(|at| order.swap(at, random.below(at + 1)));
+            random.shuffle(&mut order);
             let id = |old: u32| order[old as usize] * spacing;
             let mut new = [&words[..3], &[(words[3] + 1) * spacing], &words[4..]].concat();
             for found in clean.instructions() {

@@ -5,7 +5,7 @@ use spirv_lens::spirv::{BuiltIn, ExecutionModel, Op, StorageClass};
 use spirv_lens::{Access, DescriptorType, ErrorKind, Module, Specialization};
 
 use crate::support::assembler::{Assembler, instruction};
-use crate::support::{assert_error, fixture};
+use crate::support::{assert_error, binaries_in, fixture, fixture_path, read_words, static_use};
 
 const READ: Access = Access::READ;
 const WRITE: Access = Access::WRITE;
@@ -294,4 +294,13 @@ fn debug_information_changes_no_use_in_the_large_fixture() {
         Vec::from_iter(uses("large/uber.frag").iter().map(|it| it.1)),
         [READ, READ, READ, READ, Access::all(), READ, READ, READ]
     );
+}
+
+#[test]
+fn static_use_agrees_with_a_naive_scan() {
+    let compare = |path: &std::path::PathBuf| {
+        let module = Module::from_vec(read_words(path)).unwrap();
+        static_use::assert_agrees(&module, &path.display().to_string())
+    };
+    assert!(binaries_in(&fixture_path("")).iter().map(compare).sum::<usize>() > 100);
 }

@@ -3,11 +3,13 @@
 
 pub mod assembler;
 pub mod facts;
+pub mod static_use;
 pub mod walk;
 
 use std::path::{Path, PathBuf};
 
 use spirv_lens::{Error, ErrorKind, Module};
+use walkdir::WalkDir;
 
 pub fn fixture_path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
@@ -27,19 +29,16 @@ pub fn fixture(name: &str) -> Module<'static> {
     Module::from_vec(read_words(&fixture_path(&format!("{name}.spv")))).unwrap()
 }
 
+/// All files below a folder, sorted.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    entries.filter(|entry| !entry.path().is_dir()).map(|entry| entry.into_path()).collect()
+}
+
 /// All `.spv` files below a folder, sorted.
 pub fn binaries_in(folder: &Path) -> Vec<PathBuf> {
-    let mut found = Vec::new();
-    for entry in folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display())) {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            found.extend(binaries_in(&path));
-        } else if path.extension().is_some_and(|extension| extension == "spv") {
-            found.push(path);
-        }
-    }
-    found.sort();
-    found
+    let is_binary = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "spv");
+    files_in(folder).into_iter().filter(is_binary).collect()
 }
 
 /// Every fixture but the large ones, with its path.
@@ -64,21 +63,6 @@ pub fn assert_error<T: std::fmt::Debug>(
     error
 }
 
-/// SplitMix64, so that a seed means the same everywhere.
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn word(&mut self) -> u32 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        ((mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32
-    }
-
-    pub fn below(&mut self, end: usize) -> usize {
-        self.word() as usize % end
-    }
-
-    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
+pub fn pick<T: Copy>(random: &mut fastrand::Rng, items: &[T]) -> T {
+    *random.choice(items).unwrap()
 }
