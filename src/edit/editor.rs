@@ -31,14 +31,11 @@ pub struct Editor<'m> {
     defaults: Vec<(SpecKey, Scalar)>,
 }
 
-impl Module<'_> {
-    /// Starts a set of edits, which yields new words for `vkCreateShaderModule`.
-    pub fn edit(&self) -> Editor<'_> {
-        Editor { module: self, bindings: Vec::new(), locations: Vec::new(), defaults: Vec::new() }
-    }
-}
-
 impl<'m> Editor<'m> {
+    pub(crate) fn new(module: &'m Module<'m>) -> Self {
+        Self { module, bindings: Vec::new(), locations: Vec::new(), defaults: Vec::new() }
+    }
+
     /// Gives a binding, and all its aliases, another set and number.
     pub fn move_binding(mut self, key: impl Into<BindingKey>, set: u32, binding: u32) -> Self {
         self.bindings.push(BindingEdit::Binding(key.into(), (set, binding)));

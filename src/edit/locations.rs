@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::module::Module;
 
-use crate::reflect::leaves::{Leaf, leaves_within};
+use crate::reflect::interface::leaves::{Leaf, leaves_within};
 use crate::reflect::{InterfaceVariable, Variable};
 
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::error::{Error, ErrorKind, Result, listed};
 use crate::reflect::entry_point::EntryPoint;
-use crate::reflect::leaves::{Leaf, leaves};
+use crate::reflect::interface::leaves::{Leaf, leaves};
 use crate::types::ScalarType;
 use crate::vulkan::Stage;
 
@@ -22,59 +22,50 @@ impl StageLink {
     }
 }
 
-impl EntryPoint<'_> {
-    /// Checks that every input component of `next` has an output of the same type and width here.
-    /// Outputs that nothing reads are fine, and built-ins are not compared.
-    ///
-    /// # Errors
-    ///
-    /// One error that names both sides of every location that does not match. Also if `next`
-    /// cannot directly follow this stage.
-    pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<StageLink> {
-        if !self.stage().zip(next.stage()).is_some_and(|(own, next)| can_feed(own, next)) {
-            let message = format!("{} cannot directly follow {}", next.describe(), self.describe());
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
-        }
-        let outputs = leaves(self.outputs())?;
-        // Per-patch outputs may have the same locations as per-vertex ones.
-        let by_cell: BTreeMap<(bool, (u32, u32)), &Leaf<'_>> = outputs
-            .iter()
-            .flat_map(|output| output.cells().map(move |cell| ((output.is_patch(), cell), output)))
-            .collect();
-        let (mut faults, mut needs_maintenance4) = (Vec::new(), false);
-        for input in leaves(next.inputs())? {
-            let output_at = |cell| {
-                [input.is_patch(), !input.is_patch()]
-                    .iter()
-                    .find_map(|&patch| by_cell.get(&(patch, cell)))
-            };
-            for cell @ (location, component) in input.cells() {
-                let found = match output_at(cell) {
-                    Some(output) if !is_same_kind(output.scalar, input.scalar) => output.describe(),
-                    Some(output) if output.is_patch() != input.is_patch() => {
-                        format!("{}, and only one of them is per patch", output.describe())
-                    }
-                    Some(output) => {
-                        needs_maintenance4 |= output.length > input.length;
-                        continue;
-                    }
-                    None => output_at((input.location, input.component))
-                        .map_or("missing".to_owned(), |output| {
-                            format!("{}, which is too short", output.describe())
-                        }),
-                };
-                let input = input.describe();
-                faults.push(format!("at location {location}, component {component} [the input is {input}; the output is {found}]"));
-                break;
-            }
-        }
-        if faults.is_empty() {
-            return Ok(StageLink { needs_maintenance4 });
-        }
-        let message =
-            format!("{} does not feed {}: {}", self.describe(), next.describe(), listed(faults));
-        Err(Error::new(ErrorKind::InterfaceMismatch, message))
+pub(crate) fn check_feeds(entry: EntryPoint<'_>, next: EntryPoint<'_>) -> Result<StageLink> {
+    if !entry.stage().zip(next.stage()).is_some_and(|(own, next)| can_feed(own, next)) {
+        let message = format!("{} cannot directly follow {}", next.describe(), entry.describe());
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
+    let outputs = leaves(entry.outputs())?;
+    // Per-patch outputs may have the same locations as per-vertex ones.
+    let by_cell: BTreeMap<(bool, (u32, u32)), &Leaf<'_>> = outputs
+        .iter()
+        .flat_map(|output| output.cells().map(move |cell| ((output.is_patch(), cell), output)))
+        .collect();
+    let (mut faults, mut needs_maintenance4) = (Vec::new(), false);
+    for input in leaves(next.inputs())? {
+        let output_at = |cell| {
+            [input.is_patch(), !input.is_patch()]
+                .iter()
+                .find_map(|&patch| by_cell.get(&(patch, cell)))
+        };
+        for cell @ (location, component) in input.cells() {
+            let found = match output_at(cell) {
+                Some(output) if !is_same_kind(output.scalar, input.scalar) => output.describe(),
+                Some(output) if output.is_patch() != input.is_patch() => {
+                    format!("{}, and only one of them is per patch", output.describe())
+                }
+                Some(output) => {
+                    needs_maintenance4 |= output.length > input.length;
+                    continue;
+                }
+                None => output_at((input.location, input.component))
+                    .map_or("missing".to_owned(), |output| {
+                        format!("{}, which is too short", output.describe())
+                    }),
+            };
+            let input = input.describe();
+            faults.push(format!("at location {location}, component {component} [the input is {input}; the output is {found}]"));
+            break;
+        }
+    }
+    if faults.is_empty() {
+        return Ok(StageLink { needs_maintenance4 });
+    }
+    let message =
+        format!("{} does not feed {}: {}", entry.describe(), next.describe(), listed(faults));
+    Err(Error::new(ErrorKind::InterfaceMismatch, message))
 }
 
 /// As for the validation layer, an integer's sign makes no difference.

@@ -13,11 +13,13 @@ mod vertex;
 
 pub use builder::Builder;
 pub use feeds::StageLink;
+pub(crate) use feeds::check_feeds;
 pub use overrides::Override;
 pub use pool::PoolSize;
 pub use push::PushRange;
 pub use set::{SetLayout, Slot};
 pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
+pub(crate) use vertex::{color_outputs, vertex_input};
 
 use crate::error::{Error, ErrorKind};
 

@@ -3,8 +3,8 @@
 use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::InterfaceVariable;
 use crate::reflect::entry_point::EntryPoint;
+use crate::reflect::interface::leaves::{Leaf, leaves};
 use crate::reflect::interface::vector_format;
-use crate::reflect::leaves::{Leaf, leaves};
 use crate::types::ScalarType;
 use crate::vulkan::{Format, Stage};
 
@@ -95,58 +95,35 @@ impl<'m> ColorOutput<'m> {
     }
 }
 
-impl<'m> EntryPoint<'m> {
-    /// A vertex stage's attributes, with a tightly packed layout as a default.
-    ///
-    /// # Errors
-    ///
-    /// For another stage, or an input that no format can hold.
-    pub fn vertex_input(self) -> Result<VertexInput<'m>> {
-        self.require_stage(Stage::Vertex)?;
-        let (mut attributes, mut end, mut alignment) = (Vec::new(), 0_u32, 1);
-        for sharing in leaves(self.inputs())?.chunk_by(|a, b| a.location == b.location) {
-            let (Leaf { variable, location, scalar, .. }, components) = whole_location(sharing)?;
-            let format = vector_format(scalar, components).ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Indeterminate,
-                    format!("no vertex format holds {}", sharing[0].describe()),
-                )
-            })?;
-            let component_size = scalar.bits() / 8;
-            let offset = end.next_multiple_of(component_size);
-            (end, alignment) =
-                (offset + components * component_size, alignment.max(component_size));
-            attributes.push(VertexAttribute { variable, location, format, offset });
-        }
-        Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
+pub(crate) fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
+    entry.require_stage(Stage::Vertex)?;
+    let (mut attributes, mut end, mut alignment) = (Vec::new(), 0_u32, 1);
+    for sharing in leaves(entry.inputs())?.chunk_by(|a, b| a.location == b.location) {
+        let (Leaf { variable, location, scalar, .. }, components) = whole_location(sharing)?;
+        let format = vector_format(scalar, components).ok_or_else(|| {
+            Error::new(
+                ErrorKind::Indeterminate,
+                format!("no vertex format holds {}", sharing[0].describe()),
+            )
+        })?;
+        let component_size = scalar.bits() / 8;
+        let offset = end.next_multiple_of(component_size);
+        (end, alignment) = (offset + components * component_size, alignment.max(component_size));
+        attributes.push(VertexAttribute { variable, location, format, offset });
     }
+    Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
+}
 
-    /// A fragment stage's color outputs, by location and index.
-    ///
-    /// # Errors
-    ///
-    /// For another stage, or outputs of different types in one location.
-    pub fn color_outputs(self) -> Result<Vec<ColorOutput<'m>>> {
-        self.require_stage(Stage::Fragment)?;
-        let mut outputs = leaves(self.outputs())?;
-        let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
-        outputs.sort_by_key(attachment);
-        let locations = outputs.chunk_by(|a, b| attachment(a) == attachment(b)).map(|sharing| {
-            let (Leaf { variable, location, scalar, .. }, components) = whole_location(sharing)?;
-            Ok(ColorOutput { variable, location, scalar_type: scalar, components })
-        });
-        locations.collect()
-    }
-
-    fn require_stage(self, wanted: Stage) -> Result<()> {
-        if self.stage() == Some(wanted) {
-            return Ok(());
-        }
-        Err(Error::new(
-            ErrorKind::InvalidArgument,
-            format!("{} is no {wanted} stage", self.describe()),
-        ))
-    }
+pub(crate) fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput<'m>>> {
+    entry.require_stage(Stage::Fragment)?;
+    let mut outputs = leaves(entry.outputs())?;
+    let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
+    outputs.sort_by_key(attachment);
+    let locations = outputs.chunk_by(|a, b| attachment(a) == attachment(b)).map(|sharing| {
+        let (Leaf { variable, location, scalar, .. }, components) = whole_location(sharing)?;
+        Ok(ColorOutput { variable, location, scalar_type: scalar, components })
+    });
+    locations.collect()
 }
 
 /// The first of the leaves that share a location, and the components that they need together.

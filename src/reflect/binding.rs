@@ -1,17 +1,15 @@
 //! Descriptor bindings and sets.
 
-use std::fmt;
-
 use spirv::Decoration;
 
-use super::block::Block;
-use super::decoration::Qualifiers;
-use super::ty::{Image, TypeKind};
-use super::variable::{Variable, variable_view};
-use super::view_traits;
-use crate::error::{Error, ErrorKind, Result, listed, not_found, quoted};
+use super::compilers::glslang::counters_by_name;
+use super::variable::variable_view;
+use super::{Block, Image, Qualifiers, RegisterClass, TypeKind, Variable, view_traits};
+use crate::binary::Id;
+use crate::error::{Error, ErrorKind, Result};
+use crate::index::Key;
 use crate::module::Module;
-use crate::resource::DescriptorCount;
+use crate::resource::{DescriptorCount, Role};
 use crate::vulkan::DescriptorType;
 
 /// A variable that is bound through a descriptor set. Several may share one set and number.
@@ -89,6 +87,44 @@ impl<'m> Binding<'m> {
         }
     }
 
+    /// The counter of an append, consume or read-write structured buffer: linked by the
+    /// `CounterBuffer` decoration, or by the name `NAME@count`.
+    pub fn counter(self) -> Option<Self> {
+        let module = self.variable.module;
+        let row = match self.variable.decorated().value(Decoration::CounterBuffer) {
+            Some(id) => module.declarations().index.variable_row(Id(id))?,
+            None => *module
+                .tables
+                .counters_by_name
+                .get_or_init(|| counters_by_name(module))
+                .get(&self.variable.index)?,
+        };
+        Some(module.binding_at(row)).filter(|counter| counter.variable.row().role == Role::Binding)
+    }
+
+    /// Its HLSL type as DXC records it with `-fspv-reflect`, such as `rwstructuredbuffer:<float>`.
+    pub fn user_type(self) -> Option<&'m str> {
+        self.variable.decorated().text(Key::of(Decoration::UserTypeGOOGLE))
+    }
+
+    /// Its register class. A storage buffer that is declared read-only is a shader resource view.
+    pub fn register_class(self) -> Option<RegisterClass> {
+        use DescriptorType as Type;
+        Some(match self.descriptor_type()? {
+            Type::Sampler => RegisterClass::Sampler,
+            Type::UniformBuffer => RegisterClass::Cbv,
+            Type::StorageBuffer | Type::Tensor
+                if self.qualifiers().contains(Qualifiers::READ_ONLY) =>
+            {
+                RegisterClass::Srv
+            }
+            Type::StorageBuffer | Type::Tensor | Type::StorageImage | Type::StorageTexelBuffer => {
+                RegisterClass::Uav
+            }
+            _ => RegisterClass::Srv,
+        })
+    }
+
     /// The name of its block's type, which stands in for the name of an anonymous block.
     pub(crate) fn block_name(self) -> Option<&'m str> {
         Some(self.ty().without_arrays()).filter(|ty| ty.is_struct())?.name()
@@ -99,81 +135,12 @@ impl<'m> Binding<'m> {
     }
 }
 
-/// Says which binding is meant: a name, or a `(set, binding)` pair.
-///
-/// A name is the variable's. Where no variable has it, it may be the name of a block's type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum BindingKey {
-    /// By name.
-    Name(String),
-    /// By set and number.
-    Number(u32, u32),
-}
-
-impl BindingKey {
-    /// The bindings among `candidates` that are meant; at least one.
-    pub(crate) fn select<'m>(
-        &self,
-        candidates: impl Iterator<Item = Binding<'m>> + Clone,
-    ) -> Result<Vec<Binding<'m>>> {
-        let matching = |is_meant: &dyn Fn(Binding<'m>) -> bool| {
-            Some(candidates.clone().filter(|&binding| is_meant(binding)).collect::<Vec<_>>())
-                .filter(|found| !found.is_empty())
-        };
-        match self {
-            Self::Number(set, number) => matching(&|it| {
-                (it.set(), it.binding()) == (*set, *number)
-            })
-            .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is nothing at {self}"))),
-            Self::Name(name) => matching(&|it| it.name() == Some(name))
-                .or_else(|| matching(&|it| it.block_name() == Some(name)))
-                .ok_or_else(|| {
-                    not_found("binding", name, candidates.clone().filter_map(Binding::lookup_name))
-                }),
-        }
-    }
-}
-
-impl From<&str> for BindingKey {
-    fn from(name: &str) -> Self {
-        Self::Name(name.to_owned())
-    }
-}
-
-impl From<String> for BindingKey {
-    fn from(name: String) -> Self {
-        Self::Name(name)
-    }
-}
-
-impl From<(u32, u32)> for BindingKey {
-    fn from((set, binding): (u32, u32)) -> Self {
-        Self::Number(set, binding)
-    }
-}
-
-impl From<Binding<'_>> for BindingKey {
-    fn from(binding: Binding<'_>) -> Self {
-        Self::Number(binding.set(), binding.binding())
-    }
-}
-
-impl fmt::Display for BindingKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Name(name) => f.write_str(&quoted(name)),
-            Self::Number(set, binding) => write!(f, "set {set}, binding {binding}"),
-        }
-    }
-}
-
 /// The bindings that a module declares in one set.
 #[derive(Clone, Copy)]
 pub struct DescriptorSet<'m> {
-    module: &'m Module<'m>,
-    set: u32,
-    rows: &'m [u32],
+    pub(crate) module: &'m Module<'m>,
+    pub(crate) set: u32,
+    pub(crate) rows: &'m [u32],
 }
 
 view_traits!(DescriptorSet, identity: |this| (this.module.address(), this.set), debug: set);
@@ -187,51 +154,5 @@ impl<'m> DescriptorSet<'m> {
     /// Its bindings by number, aliases included.
     pub fn bindings(self) -> impl ExactSizeIterator<Item = Binding<'m>> + Clone + use<'m> {
         self.rows.iter().map(move |&row| self.module.binding_at(row))
-    }
-}
-
-/// # Bindings
-impl Module<'_> {
-    /// All declared bindings, used or not, by set and number.
-    pub fn bindings(&self) -> impl ExactSizeIterator<Item = Binding<'_>> + Clone {
-        self.declarations().bindings.iter().map(|&row| self.binding_at(row))
-    }
-
-    /// The binding with a name, or at a `(set, binding)`.
-    ///
-    /// # Errors
-    ///
-    /// If there is none, or there are several; [`descriptor_set`](Self::descriptor_set) lists aliases.
-    pub fn binding(&self, key: impl Into<BindingKey>) -> Result<Binding<'_>> {
-        let key = key.into();
-        match key.select(self.bindings())?[..] {
-            [only] => Ok(only),
-            ref several => {
-                let all = listed(several.iter().map(|binding| binding.variable.describe()));
-                Err(Error::new(
-                    ErrorKind::Ambiguous,
-                    format!("{key} stands for several variables: {all}"),
-                ))
-            }
-        }
-    }
-
-    /// The sets that have bindings, by number.
-    pub fn descriptor_sets(&self) -> impl Iterator<Item = DescriptorSet<'_>> + Clone {
-        let set_of = |row: u32| self.binding_at(row).set();
-        let sets = self.declarations().bindings.chunk_by(move |&a, &b| set_of(a) == set_of(b));
-        let sets: Vec<_> =
-            sets.map(|rows| DescriptorSet { module: self, set: set_of(rows[0]), rows }).collect();
-        sets.into_iter()
-    }
-
-    /// The set with this number, if it has bindings.
-    pub fn descriptor_set(&self, set: u32) -> Option<DescriptorSet<'_>> {
-        self.descriptor_sets().find(|found| found.set == set)
-    }
-
-    #[inline]
-    pub(crate) fn binding_at(&self, row: u32) -> Binding<'_> {
-        Binding { variable: self.variable_at(row) }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::view_traits;
-use crate::binary::{Id, read_string, text};
+use crate::binary::{read_string, text};
 use crate::grammar::{Enumerant, OperandKind};
 use crate::index::{Annotation, AnnotationList, Key};
 use crate::module::Module;
@@ -70,7 +70,7 @@ pub(crate) struct Decorations<'m> {
 }
 
 impl<'m> Decorations<'m> {
-    pub(super) fn new(module: &'m Module<'m>, list: AnnotationList) -> Self {
+    pub(crate) fn new(module: &'m Module<'m>, list: AnnotationList) -> Self {
         Self { module, list }
     }
 
@@ -86,46 +86,34 @@ impl<'m> Decorations<'m> {
         self.value(decoration).is_some()
     }
 
-    pub(super) fn text(self, key: Key) -> Option<&'m str> {
+    pub(crate) fn text(self, key: Key) -> Option<&'m str> {
         text(self.find(key)?.string(self.module.words())?)
     }
 
-    pub(super) fn qualifiers(self) -> Qualifiers {
+    pub(crate) fn qualifiers(self) -> Qualifiers {
         use spirv::Decoration::{Aliased, Coherent, NonReadable, NonWritable, Restrict, Volatile};
         self.flags(&[NonWritable, NonReadable, Coherent, Volatile, Restrict, Aliased])
     }
 
     /// Flags whose bits, from the lowest, stand for these decorations.
-    pub(super) fn flags<F: bitflags::Flags<Bits = u32>>(self, kinds: &[spirv::Decoration]) -> F {
+    pub(crate) fn flags<F: bitflags::Flags<Bits = u32>>(self, kinds: &[spirv::Decoration]) -> F {
         F::from_bits_retain(
             kinds.iter().zip(0..).map(|(&kind, bit)| u32::from(self.has(kind)) << bit).sum(),
         )
     }
 
     /// The annotations in the module's order.
-    pub(super) fn annotations(self) -> std::vec::IntoIter<&'m Annotation> {
+    pub(crate) fn annotations(self) -> std::vec::IntoIter<&'m Annotation> {
         let mut all: Vec<&Annotation> = self.module.declarations().index.walk(self.list).collect();
         all.sort_by_key(|annotation| annotation.offset);
         all.into_iter()
     }
 
-    pub(super) fn iter(self) -> impl Iterator<Item = Decoration<'m>> + Clone + use<'m> {
+    pub(crate) fn iter(self) -> impl Iterator<Item = Decoration<'m>> + Clone + use<'m> {
         self.annotations().filter_map(move |annotation| {
             let kind = Enumerant::from_raw(annotation.key.decoration()?);
             Some(Decoration { kind, parameters: annotation.parameters(self.module.words()) })
         })
-    }
-}
-
-impl Module<'_> {
-    /// The decorations of an id, in the module's order. A member has
-    /// [its own](super::Member::decorations).
-    pub fn decorations(&self, id: impl Into<Id>) -> impl Iterator<Item = Decoration<'_>> + Clone {
-        self.decorations_of(id.into()).iter()
-    }
-
-    pub(crate) fn decorations_of(&self, id: Id) -> Decorations<'_> {
-        Decorations::new(self, self.declarations().index.annotations_of(id))
     }
 }
 
@@ -136,7 +124,7 @@ impl fmt::Display for Qualifiers {
     }
 }
 
-pub(super) fn write_names(
+pub(crate) fn write_names(
     f: &mut fmt::Formatter<'_>,
     names: impl Iterator<Item = &'static str>,
 ) -> fmt::Result {

@@ -1,20 +1,22 @@
-//! Entry points, and the resources that each needs.
+//! [`EntryPoint`], and all its public methods.
 
 use std::ffi::CStr;
 
-use spirv::{ExecutionModel, StorageClass};
+use spirv::{BuiltIn, ExecutionModel, StorageClass};
 
-use super::binding::Binding;
-use super::push_constants::PushConstants;
-use super::variable::Variable;
-use super::view_traits;
-use crate::binary::{Id, ValueId};
-use crate::error::{Error, ErrorKind, Result, listed, not_found, quoted};
-use crate::grammar::{Category, Enumerant, OperandKind};
+use super::compilers::dxc::has_semantic;
+use super::{
+    Access, Binding, ExecutionMode, FeedbackBuffer, HeapAccess, InterfaceVariable, PushConstants,
+    SamplerPair, SpecConstant, Usage, Variable, interface, usage, view_traits,
+};
+use crate::binary::Id;
+use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::grammar::Enumerant;
 use crate::index::Key;
 use crate::module::Module;
+use crate::pipeline::{self, ColorOutput, StageLink, VertexInput};
 use crate::resource::{EntryRow, Role};
-use crate::usage::{Findings, Flags};
+use crate::usage::{Effect, Findings, Flags, PlaceIndex, Step};
 use crate::vulkan::Stage;
 
 /// One shader in a module.
@@ -33,43 +35,10 @@ use crate::vulkan::Stage;
 #[derive(Clone, Copy)]
 pub struct EntryPoint<'m> {
     pub(crate) module: &'m Module<'m>,
-    pub(super) index: u32,
+    pub(crate) index: u32,
 }
 
 view_traits!(EntryPoint, identity: |entry| (entry.module.address(), entry.index), debug: name execution_model);
-
-/// # Entry points
-impl Module<'_> {
-    /// The entry points, in the module's order.
-    pub fn entry_points(&self) -> impl ExactSizeIterator<Item = EntryPoint<'_>> + Clone {
-        (0..self.declarations().entries.len() as u32)
-            .map(|index| EntryPoint { module: self, index })
-    }
-
-    /// The entry point with this name.
-    ///
-    /// # Errors
-    ///
-    /// If there is none, with the names that exist. Also if entry points of several stages share
-    /// the name; pick one from [`entry_points`](Self::entry_points) then.
-    pub fn entry_point(&self, name: &str) -> Result<EntryPoint<'_>> {
-        let named =
-            self.entry_points().filter(|entry| entry.c_name().to_bytes() == name.as_bytes());
-        let mut found = named.clone();
-        match (found.next(), found.next()) {
-            (Some(only), None) => Ok(only),
-            (None, _) => {
-                Err(not_found("entry point", name, self.entry_points().map(EntryPoint::name)))
-            }
-            _ => {
-                let all = listed(named.map(EntryPoint::describe));
-                let message =
-                    format!("several entry points share a name, so pick one by its stage: {all}");
-                Err(Error::new(ErrorKind::Ambiguous, message))
-            }
-        }
-    }
-}
 
 impl<'m> EntryPoint<'m> {
     #[inline]
@@ -197,36 +166,214 @@ impl<'m> EntryPoint<'m> {
     }
 }
 
-/// An execution mode of an entry point, such as `OutputVertices 3`.
-#[derive(Clone, Copy)]
-pub struct ExecutionMode<'m> {
-    module: &'m Module<'m>,
-    kind: Enumerant<spirv::ExecutionMode>,
-    parameters: &'m [u32],
+/// # Inputs, outputs and other interfaces
+impl<'m> EntryPoint<'m> {
+    /// The inputs that it lists, read or not: by location, and then the built-ins.
+    pub fn inputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
+        self.interface(StorageClass::Input).into_iter()
+    }
+
+    /// The outputs that it lists, written or not: by location, and then the built-ins.
+    pub fn outputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
+        self.interface(StorageClass::Output).into_iter()
+    }
+
+    pub(crate) fn interface(self, class: StorageClass) -> Vec<InterfaceVariable<'m>> {
+        let listed = self.module.declarations().listed(self.module.words(), self.row());
+        let variables =
+            listed.map(|row| self.module.variable_at(row)).filter(|it| it.storage_class() == class);
+        let mut found: Vec<_> =
+            variables.map(|variable| InterfaceVariable { variable, entry: self }).collect();
+        found.sort_by_cached_key(|it| {
+            let first = it.location().or_else(|| it.members().next()?.location());
+            (first.unwrap_or(u32::MAX), it.component(), it.variable.index)
+        });
+        found.dedup();
+        found
+    }
+
+    /// The input with an HLSL semantic. Case does not matter, and `TEXCOORD` is `TEXCOORD0`.
+    pub fn input_by_semantic(self, semantic: &str) -> Option<InterfaceVariable<'m>> {
+        self.inputs().find(|input| has_semantic(*input, semantic))
+    }
+
+    /// The output with an HLSL semantic, matched as in [`input_by_semantic`](Self::input_by_semantic).
+    pub fn output_by_semantic(self, semantic: &str) -> Option<InterfaceVariable<'m>> {
+        self.outputs().find(|output| has_semantic(*output, semantic))
+    }
+
+    /// A vertex stage's attributes, with a tightly packed layout as a default.
+    ///
+    /// # Errors
+    ///
+    /// For another stage, or an input that no format can hold.
+    pub fn vertex_input(self) -> Result<VertexInput<'m>> {
+        pipeline::vertex_input(self)
+    }
+
+    /// A fragment stage's color outputs, by location and index.
+    ///
+    /// # Errors
+    ///
+    /// For another stage, or outputs of different types in one location.
+    pub fn color_outputs(self) -> Result<Vec<ColorOutput<'m>>> {
+        pipeline::color_outputs(self)
+    }
+
+    /// Checks that every input component of `next` has an output of the same type and width here.
+    /// Outputs that nothing reads are fine, and built-ins are not compared.
+    ///
+    /// # Errors
+    ///
+    /// One error that names both sides of every location that does not match. Also if `next`
+    /// cannot directly follow this stage.
+    pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<StageLink> {
+        pipeline::check_feeds(self, next)
+    }
+
+    /// The transform-feedback buffers that its outputs are captured in, by number.
+    ///
+    /// # Errors
+    ///
+    /// If more outputs are captured than the limit allows.
+    pub fn feedback_buffers(self) -> Result<Vec<FeedbackBuffer<'m>>> {
+        interface::feedback::buffers(self)
+    }
+
+    /// The payloads of the rays that it traces, and of the one that invoked it. The
+    /// [storage class](Variable::storage_class) tells them apart.
+    pub fn ray_payloads(self) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
+        self.variables_in(&[StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR])
+    }
+
+    /// The data of the callable shaders that it runs, and its own if it is one.
+    pub fn callable_data(self) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
+        self.variables_in(&[StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR])
+    }
+
+    /// Its hit attributes.
+    pub fn hit_attributes(self) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
+        self.variables_in(&[StorageClass::HitAttributeKHR])
+    }
+
+    /// Its record in the shader binding table, whose layout is the [`block`](Variable::block).
+    pub fn shader_record(self) -> Option<Variable<'m>> {
+        self.variables_in(&[StorageClass::ShaderRecordBufferKHR]).next()
+    }
+
+    /// What a task stage passes to its mesh stage.
+    pub fn task_payload(self) -> Option<Variable<'m>> {
+        self.variables_in(&[StorageClass::TaskPayloadWorkgroupEXT]).next()
+    }
+
+    /// The bytes of workgroup memory that it uses, to compare with `maxComputeSharedMemorySize`.
+    ///
+    /// Explicitly laid out blocks alias one another, so the largest counts. Other variables follow
+    /// one another in std430, which is the most that Vulkan lets a driver take. `None` if a size is
+    /// unknown.
+    pub fn workgroup_memory_size(self) -> Option<u64> {
+        interface::memory::workgroup_size(self)
+    }
+
+    pub(crate) fn require_stage(self, wanted: Stage) -> Result<()> {
+        if self.stage() == Some(wanted) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::InvalidArgument,
+            format!("{} is no {wanted} stage", self.describe()),
+        ))
+    }
 }
 
-view_traits!(ExecutionMode, identity: |mode| (mode.module.address(), mode.kind, mode.parameters), debug: kind parameters);
-
-impl<'m> ExecutionMode<'m> {
-    /// Which mode it is.
-    pub fn kind(self) -> Enumerant<spirv::ExecutionMode> {
-        self.kind
-    }
-
-    /// The words of its parameters: literals or ids, as its kind has them.
-    pub fn parameters(self) -> &'m [u32] {
-        self.parameters
-    }
-
-    /// The value of a parameter: the literal, or the integer constant that the id stands for.
-    pub fn value(self, position: usize) -> Option<u32> {
-        let word = *self.parameters.get(position)?;
-        let spec =
-            OperandKind::ExecutionMode.enumerant_parameters(self.kind.as_raw())?.get(position)?;
-        if spec.kind().category() != Category::Id {
-            return Some(word);
+/// # What its code does
+impl<'m> EntryPoint<'m> {
+    /// What its code does with a binding, push constants, or any other global variable.
+    ///
+    /// A binding of another stage's module stands for all that this module has at the same set and
+    /// number, and its push constants stand for this entry point's.
+    #[inline]
+    pub fn access<'v>(self, variable: impl Into<Variable<'v>>) -> Access {
+        let variable = variable.into();
+        if self.module.has_same_words(variable.module) {
+            return self.usage(variable).access();
         }
-        let declarations = self.module.declarations();
-        declarations.constants.unsigned(declarations.scope(self.module.words()), ValueId(word))
+        self.counterparts(variable).map(|own| self.usage(own).access()).collect()
+    }
+
+    /// The details of what it does with a variable. One of another module stands for the first
+    /// of those that [`access`](Self::access) takes it for.
+    #[inline]
+    pub fn usage<'v>(self, variable: impl Into<Variable<'v>>) -> Usage<'m> {
+        let variable = variable.into();
+        let own = self
+            .module
+            .has_same_words(variable.module)
+            .then(|| self.module.variable_at(variable.index));
+        Usage { entry: self, variable: own.or_else(|| self.counterparts(variable).next()) }
+    }
+
+    fn counterparts(self, foreign: Variable<'_>) -> impl Iterator<Item = Variable<'m>> + use<'m> {
+        let place = |variable: Variable<'_>| {
+            (variable.row().role, variable.row().set, variable.row().binding)
+        };
+        let wanted = Some(place(foreign))
+            .filter(|(role, ..)| matches!(role, Role::Binding | Role::PushConstants));
+        self.resources().map(|(own, _)| own).filter(move |&own| Some(place(own)) == wanted)
+    }
+
+    /// False if an answer about this entry point may include more than its code does. Lists that
+    /// come from tracing, such as [`sampler_pairs`](Self::sampler_pairs), may then be incomplete.
+    pub fn is_usage_exact(self) -> bool {
+        let findings = self.module.path_usage();
+        !findings.is_conservative
+            && self.resources().all(|(variable, _)| {
+                variable.row().role == Role::Other || self.usage(variable).is_exact()
+            })
+    }
+
+    pub(super) fn effects(self) -> impl Iterator<Item = (Step, &'m Effect)> + Clone {
+        let findings = self.module.path_usage();
+        findings
+            .of_entry(self.index)
+            .iter()
+            .map(|effect| (findings.places[effect.place].step, effect))
+    }
+
+    pub(super) fn variable_of(self, place: PlaceIndex) -> Option<Variable<'m>> {
+        let root = self.module.path_usage().places[place].root.0;
+        ((root as usize) < self.module.variables().len()).then(|| self.module.variable_at(root))
+    }
+
+    /// What it does with memory behind device addresses.
+    pub fn device_address_access(self) -> Access {
+        if self.module.path_usage().is_conservative {
+            return Access::READ | Access::WRITE;
+        }
+        let on_memory = self.effects().filter(|(step, _)| *step == Step::DeviceMemory);
+        Access::of(on_memory.map(|(_, effect)| effect.flags).collect())
+    }
+
+    /// Which images it samples with which samplers, sorted by their ids. A combined image sampler
+    /// is no pair.
+    pub fn sampler_pairs(self) -> Vec<SamplerPair<'m>> {
+        usage::samplers::pairs(self)
+    }
+
+    /// What it takes from the descriptor heaps: one item for each heap and type.
+    pub fn heap_accesses(self) -> Vec<HeapAccess<'m>> {
+        usage::heaps::accesses(self)
+    }
+
+    /// The built-in inputs and outputs that its code reads or writes, by number. A compiler
+    /// declares all of `gl_PerVertex`; this has only the members that are touched.
+    pub fn used_built_ins(self) -> Vec<(Enumerant<BuiltIn>, Access)> {
+        usage::built_ins::used(self)
+    }
+
+    /// The specialization constants that its code, its variables' types or its workgroup size
+    /// depend on, by `SpecId`.
+    pub fn used_spec_constants(self) -> Vec<SpecConstant<'m>> {
+        usage::constants::used(self)
     }
 }

@@ -1,42 +1,43 @@
 //! Views of a [`Module`](crate::Module): small `Copy` values whose accessors cannot fail.
 //!
-//! The ones that every renderer needs are at the crate's root.
+//! The ones that every renderer needs are also at the crate's root.
 
 pub(crate) mod binding;
-pub(crate) mod block;
-mod coverage;
-mod decoration;
+mod binding_key;
+mod block;
+mod compilers;
+pub(crate) mod decoration;
 pub(crate) mod entry_point;
-mod entry_usage;
-mod hlsl;
-mod host;
+mod execution_mode;
 pub(crate) mod interface;
-pub(crate) mod leaves;
-mod module_facts;
-mod other_interfaces;
-mod path;
-pub(crate) mod push_constants;
+mod push_constants;
+mod register_class;
 mod source;
-pub(crate) mod specialization;
+mod specialization;
 mod ty;
 pub(crate) mod usage;
 mod variable;
+mod version;
 
-pub use binding::{BindingKey, DescriptorSet};
+pub use binding::{Binding, DescriptorSet};
+pub use binding_key::BindingKey;
+pub use block::{Block, Field, HostLayout};
 pub use decoration::{Decoration, Qualifiers};
-pub use entry_point::ExecutionMode;
-pub use entry_usage::{HeapAccess, SamplerPair};
-pub use hlsl::RegisterClass;
-pub use host::HostLayout;
-pub use interface::{InterfaceMember, InterfaceVariable, Interpolation};
-pub use module_facts::Version;
-pub use other_interfaces::{FeedbackBuffer, FeedbackOutput};
+pub use entry_point::EntryPoint;
+pub use execution_mode::ExecutionMode;
+pub use interface::{
+    FeedbackBuffer, FeedbackOutput, InterfaceMember, InterfaceVariable, Interpolation,
+};
 pub use push_constants::PushConstants;
+pub use register_class::RegisterClass;
 pub use source::Source;
-pub use specialization::{MapEntry, SpecConstant, SpecKey, SpecializationInfo};
+pub use specialization::{MapEntry, SpecConstant, SpecKey, Specialization, SpecializationInfo};
 pub use ty::{Image, Member, Type, TypeKind};
-pub use usage::{Indexing, Usage};
+pub use usage::heaps::HeapAccess;
+pub use usage::samplers::SamplerPair;
+pub use usage::{Access, Indexing, Usage};
 pub use variable::Variable;
+pub use version::Version;
 
 pub use crate::grammar::{Enumerant, Generator, SpirvEnum};
 pub use crate::resource::DescriptorCount;

@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::variable::{Variable, variable_view};
-use crate::module::Module;
+
 use crate::resource::Role;
 
 /// A block of push constants.
@@ -32,13 +32,5 @@ impl<'m> PushConstants<'m> {
     /// The bytes from [`offset`](Self::offset) to the block's end, not rounded.
     pub fn size(self) -> Option<u64> {
         self.ty().size()?.checked_sub(self.offset()?)
-    }
-}
-
-impl Module<'_> {
-    /// All declared push-constant blocks. An entry point uses
-    /// [one at most](crate::EntryPoint::push_constants).
-    pub fn push_constants(&self) -> impl Iterator<Item = PushConstants<'_>> + Clone {
-        self.variables().filter_map(PushConstants::of)
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use spirv::SourceLanguage;
 
 use super::view_traits;
-use crate::binary::{instructions, text};
+use crate::binary::{Instruction, instructions, text};
 use crate::grammar::{Enumerant, Opcode};
 use crate::module::Module;
 use crate::op;
@@ -20,20 +20,11 @@ pub struct Source<'m> {
 
 view_traits!(Source, identity: |source| (source.module.address(), source.end), debug: language version file);
 
-impl Module<'_> {
-    /// Its sources: the main file first, and with debug information the included ones too.
-    pub fn sources(&self) -> impl Iterator<Item = Source<'_>> + Clone {
-        self.preamble().filter_map(|instruction| {
-            Some(Source {
-                module: self,
-                declared: instruction.decode()?,
-                end: instruction.end() as u32,
-            })
-        })
-    }
-}
-
 impl<'m> Source<'m> {
+    pub(crate) fn of(module: &'m Module<'m>, instruction: Instruction<'m>) -> Option<Self> {
+        Some(Self { module, declared: instruction.decode()?, end: instruction.end() as u32 })
+    }
+
     /// The language.
     pub fn language(self) -> Enumerant<SourceLanguage> {
         self.declared.language

@@ -20,18 +20,6 @@ pub struct Variable<'m> {
 
 view_traits!(Variable, identity: |this| (this.module.address(), this.index), debug: id name storage_class ty);
 
-impl Module<'_> {
-    /// Every global variable, in the order of declaration.
-    pub fn variables(&self) -> impl ExactSizeIterator<Item = Variable<'_>> + Clone {
-        (0..self.declarations().variables.len() as u32).map(|index| self.variable_at(index))
-    }
-
-    #[inline]
-    pub(crate) fn variable_at(&self, index: u32) -> Variable<'_> {
-        Variable { module: self, index }
-    }
-}
-
 impl<'m> Variable<'m> {
     #[inline]
     pub(crate) fn row(self) -> &'m VariableRow {
@@ -96,7 +84,7 @@ impl<'m> Variable<'m> {
 /// Declares a view that is a [`Variable`] of one kind, with the accessors that all of them share.
 macro_rules! variable_view {
     ($view:ident, debug: $($accessor:ident)+) => {
-        super::view_traits!($view, identity: |this| this.variable, debug: id name $($accessor)+);
+        crate::reflect::view_traits!($view, identity: |this| this.variable, debug: id name $($accessor)+);
 
         impl<'m> From<$view<'m>> for Variable<'m> {
             #[inline]
@@ -117,7 +105,7 @@ macro_rules! variable_view {
             }
 
             /// The variable's type, with all its array dimensions.
-            pub fn ty(self) -> super::ty::Type<'m> {
+            pub fn ty(self) -> crate::reflect::Type<'m> {
                 self.variable.ty()
             }
         }

@@ -1,8 +1,8 @@
 //! Checks a Rust struct against the block that it is meant to fill.
 
-use super::block::{Block, Field};
-use super::ty::TypeKind;
+use super::{Block, Field};
 use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::reflect::TypeKind;
 use crate::types::Length;
 
 /// The layout of a `#[repr(C)]` struct on the host. [`host_layout!`](crate::host_layout) makes one.

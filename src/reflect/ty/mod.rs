@@ -1,19 +1,20 @@
 //! Types, as nodes of a graph.
 
+mod image;
+mod member;
+
 use std::fmt;
 
-use spirv::{Dim, ImageFormat, StorageClass};
+use spirv::StorageClass;
 
-use super::decoration::{Decoration, Decorations, Qualifiers};
-use super::view_traits;
+pub use self::image::Image;
+pub use self::member::Member;
+use super::{Block, view_traits};
 use crate::binary::TypeId;
 use crate::error::excerpt;
 use crate::grammar::Enumerant;
-use crate::index::Key;
 use crate::module::Module;
-use crate::op;
-use crate::types::{Length, MemberRow, ScalarType, Shape, TypeIndex, TypeRow, Types};
-use crate::vulkan::{Format, ViewType};
+use crate::types::{Footprint, Length, ScalarType, Shape, TypeIndex, TypeRow, Types};
 
 /// A type. Types may form cycles through device addresses, so keep track of
 /// [`id`](Self::id)s when you follow pointers.
@@ -91,23 +92,6 @@ pub enum TypeKind<'m> {
     Opaque,
 }
 
-/// # Types
-impl Module<'_> {
-    /// Every type, in the order of declaration.
-    pub fn types(&self) -> impl ExactSizeIterator<Item = Type<'_>> + Clone {
-        (0..self.declarations().types.rows.len() as u32).map(|row| self.type_at(TypeIndex(row)))
-    }
-
-    /// The type with this id.
-    pub fn ty(&self, id: TypeId) -> Option<Type<'_>> {
-        Types::find(&self.declarations().index, id).map(|index| self.type_at(index))
-    }
-
-    pub(crate) fn type_at(&self, index: TypeIndex) -> Type<'_> {
-        Type { module: self, index }
-    }
-}
-
 impl<'m> Type<'m> {
     pub(crate) fn table(self) -> &'m Types {
         &self.module.declarations().types
@@ -159,6 +143,21 @@ impl<'m> Type<'m> {
     /// decides.
     pub fn size(self) -> Option<u64> {
         self.row().size
+    }
+
+    /// Its size under std430 with 32-bit booleans, whatever its decorations say. This is how Vulkan
+    /// measures what has no explicit layout: payloads, hit attributes and workgroup memory.
+    pub fn std430_size(self) -> Option<u64> {
+        Some(self.footprint()?.size)
+    }
+
+    pub(crate) fn footprint(self) -> Option<Footprint> {
+        self.module.footprints()[self.index.0 as usize]
+    }
+
+    /// A struct's layout from offset 0, as for the memory behind a device address.
+    pub fn block(self) -> Option<Block<'m>> {
+        self.is_struct().then(|| Block::new(self, None))
     }
 
     /// A struct's members in the order of declaration; nothing for another type.
@@ -220,144 +219,5 @@ impl fmt::Display for Type<'_> {
             ty = element;
         }
         Ok(())
-    }
-}
-
-/// A member as its struct type declares it. For its place in a block, see [`Field`](crate::Field).
-#[derive(Clone, Copy)]
-pub struct Member<'m> {
-    pub(crate) parent: Type<'m>,
-    index: u32,
-}
-
-view_traits!(Member, identity: |member| (member.parent, member.index), debug: name ty offset size);
-
-impl<'m> Member<'m> {
-    pub(super) fn row(self) -> &'m MemberRow {
-        &self.parent.table().members_of(self.parent.index)[self.index as usize]
-    }
-
-    pub(crate) fn decorated(self) -> Decorations<'m> {
-        Decorations::new(self.parent.module, self.row().annotations)
-    }
-
-    /// Its position among the struct's members.
-    pub fn index(self) -> u32 {
-        self.index
-    }
-
-    /// Its debug name.
-    pub fn name(self) -> Option<&'m str> {
-        self.decorated().text(Key::MEMBER_NAME)
-    }
-
-    /// Its type.
-    pub fn ty(self) -> Type<'m> {
-        self.parent.module.type_at(self.row().ty)
-    }
-
-    /// Bytes from the start of its struct; `None` outside blocks, or if the device decides.
-    pub fn offset(self) -> Option<u64> {
-        self.row().offset.map(u64::from)
-    }
-
-    /// Its declared size in bytes, as [`Type::size`] but for matrices too.
-    pub fn size(self) -> Option<u64> {
-        self.parent.table().member_size(self.row())
-    }
-
-    /// For a matrix or an array of them, the bytes from one column (or row) to the next.
-    pub fn matrix_stride(self) -> Option<u32> {
-        self.row().matrix_stride
-    }
-
-    /// Whether its matrices are stored row by row, in SPIR-V's terms.
-    pub fn is_row_major(self) -> bool {
-        self.row().row_major
-    }
-
-    /// The qualifiers that it declares.
-    pub fn qualifiers(self) -> Qualifiers {
-        self.decorated().qualifiers()
-    }
-
-    /// Its decorations, in the module's order.
-    pub fn decorations(self) -> impl Iterator<Item = Decoration<'m>> + Clone + use<'m> {
-        self.decorated().iter()
-    }
-}
-
-/// An image type. It prints as its dimensions: `2D`, `CubeArray`, `2DMS`.
-#[derive(Clone, Copy)]
-pub struct Image<'m> {
-    ty: Type<'m>,
-    declared: op::TypeImage,
-}
-
-view_traits!(Image, identity: |image| image.ty, debug: dim is_arrayed is_multisampled image_format);
-
-impl<'m> Image<'m> {
-    fn of(ty: Type<'m>) -> Option<Self> {
-        Some(Self { ty, declared: ty.module.definition(ty.id())?.decode()? })
-    }
-
-    /// The image as a type.
-    pub fn ty(self) -> Type<'m> {
-        self.ty
-    }
-
-    /// Its dimensionality.
-    pub fn dim(self) -> Enumerant<Dim> {
-        self.declared.dim
-    }
-
-    /// Whether it has layers.
-    pub fn is_arrayed(self) -> bool {
-        self.declared.arrayed
-    }
-
-    /// Whether it has several samples for each texel.
-    pub fn is_multisampled(self) -> bool {
-        self.declared.multisampled
-    }
-
-    /// Whether it is declared to hold depths; `None` if the compiler leaves that open, as DXC does.
-    /// [`Usage::is_depth_compared`](super::Usage::is_depth_compared) says what the code does.
-    pub fn is_depth(self) -> Option<bool> {
-        (self.declared.depth < 2).then_some(self.declared.depth == 1)
-    }
-
-    /// The type of a texel's components as the shader sees them.
-    pub fn sampled_type(self) -> Option<ScalarType> {
-        Some(self.ty.table().components(self.ty.module.ty(self.declared.sampled_type)?.index)?.0)
-    }
-
-    /// The format that the shader declares, in SPIR-V's terms.
-    pub fn image_format(self) -> Enumerant<ImageFormat> {
-        self.declared.format
-    }
-
-    /// The format that the view must have; `None` if the shader declares none.
-    pub fn format(self) -> Option<Format> {
-        Format::of_image(self.declared.format.known()?)
-    }
-
-    /// The type that the view must have; `None` for a texel buffer.
-    pub fn view_type(self) -> Option<ViewType> {
-        let (single, layered) = match self.dim().known()? {
-            Dim::Dim1D => (ViewType::D1, ViewType::D1Array),
-            Dim::Dim2D | Dim::DimRect | Dim::DimSubpassData => (ViewType::D2, ViewType::D2Array),
-            Dim::Dim3D => (ViewType::D3, ViewType::D3),
-            Dim::DimCube => (ViewType::Cube, ViewType::CubeArray),
-            Dim::DimBuffer | Dim::DimTileImageDataEXT => return None,
-        };
-        Some(if self.is_arrayed() { layered } else { single })
-    }
-}
-
-impl fmt::Display for Image<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let samples = if self.is_multisampled() { "MS" } else { "" };
-        write!(f, "{}{samples}{}", self.dim(), if self.is_arrayed() { "Array" } else { "" })
     }
 }

@@ -1,5 +1,9 @@
 //! The layout of a block: where each of its fields lies.
 
+mod host;
+mod path;
+
+pub use self::host::HostLayout;
 use super::ty::{Member, Type, TypeKind};
 use super::view_traits;
 use crate::error::{Error, ErrorKind, Result};
@@ -24,13 +28,6 @@ pub struct Block<'m> {
 }
 
 view_traits!(Block, identity: |block| block.root, debug: ty size);
-
-impl<'m> Type<'m> {
-    /// A struct's layout from offset 0, as for the memory behind a device address.
-    pub fn block(self) -> Option<Block<'m>> {
-        self.is_struct().then(|| Block::new(self, None))
-    }
-}
 
 impl<'m> Block<'m> {
     pub(super) fn new(ty: Type<'m>, variable_name: Option<&'m str>) -> Self {

@@ -1,47 +1,19 @@
 //! What one entry point does with one variable.
 
-use std::fmt;
+mod access;
+pub(crate) mod built_ins;
+pub(crate) mod constants;
+pub(crate) mod coverage;
+pub(crate) mod heaps;
+pub(crate) mod samplers;
+
 use std::ops::Range;
 
-use super::block::Field;
-use super::coverage::{Coverage, join};
-use super::decoration::write_names;
-use super::entry_point::EntryPoint;
-use super::ty::TypeKind;
-use super::variable::Variable;
-use super::view_traits;
+pub use self::access::Access;
+use self::coverage::{Coverage, join};
+use super::{EntryPoint, Field, TypeKind, Variable, view_traits};
 use crate::resource::Role;
 use crate::usage::{Effect, Findings, Flags};
-
-bitflags::bitflags! {
-    /// What code does with memory. Empty for a resource that is only named, or asked for its size.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Access: u32 {
-        /// It is loaded, sampled, fetched or traced through.
-        const READ = 1;
-        /// It is stored to.
-        const WRITE = 1 << 1;
-        /// Some of the reads or writes are atomic.
-        const ATOMIC = 1 << 2;
-    }
-}
-
-impl Access {
-    #[inline]
-    pub(super) fn of(flags: Flags) -> Self {
-        const _: () = assert!(
-            Flags::READ.bits() == 1 && Flags::WRITE.bits() == 2 && Flags::ATOMIC.bits() == 4
-        );
-        Self::from_bits_truncate(flags.bits().into())
-    }
-}
-
-/// The names in lower case, joined by `+`, as in `read+write`.
-impl fmt::Display for Access {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_names(f, self.iter_names().map(|(name, _)| name))
-    }
-}
 
 /// How an entry point chooses among the descriptors of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -72,48 +44,12 @@ pub enum Indexing {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Usage<'m> {
-    entry: EntryPoint<'m>,
+    pub(super) entry: EntryPoint<'m>,
     /// `None` for a variable of another module that has no counterpart.
     pub(super) variable: Option<Variable<'m>>,
 }
 
 view_traits!(Usage, identity: |usage| (usage.entry, usage.variable), debug: access is_listed is_named is_exact);
-
-impl<'m> EntryPoint<'m> {
-    /// What its code does with a binding, push constants, or any other global variable.
-    ///
-    /// A binding of another stage's module stands for all that this module has at the same set and
-    /// number, and its push constants stand for this entry point's.
-    #[inline]
-    pub fn access<'v>(self, variable: impl Into<Variable<'v>>) -> Access {
-        let variable = variable.into();
-        if self.module.has_same_words(variable.module) {
-            return self.usage(variable).access();
-        }
-        self.counterparts(variable).map(|own| self.usage(own).access()).collect()
-    }
-
-    /// The details of what it does with a variable. One of another module stands for the first
-    /// of those that [`access`](Self::access) takes it for.
-    #[inline]
-    pub fn usage<'v>(self, variable: impl Into<Variable<'v>>) -> Usage<'m> {
-        let variable = variable.into();
-        let own = self
-            .module
-            .has_same_words(variable.module)
-            .then(|| self.module.variable_at(variable.index));
-        Usage { entry: self, variable: own.or_else(|| self.counterparts(variable).next()) }
-    }
-
-    fn counterparts(self, foreign: Variable<'_>) -> impl Iterator<Item = Variable<'m>> + use<'m> {
-        let place = |variable: Variable<'_>| {
-            (variable.row().role, variable.row().set, variable.row().binding)
-        };
-        let wanted = Some(place(foreign))
-            .filter(|(role, ..)| matches!(role, Role::Binding | Role::PushConstants));
-        self.resources().map(|(own, _)| own).filter(move |&own| Some(place(own)) == wanted)
-    }
-}
 
 impl<'m> Usage<'m> {
     #[inline]
@@ -251,5 +187,22 @@ impl<'m> Usage<'m> {
             elements.dedup();
             Indexing::Constant(elements)
         }))
+    }
+
+    /// The sorted byte offsets of the words that are read at constant addresses from a
+    /// byte-address buffer, which is a block of nothing but a runtime array of 32-bit words.
+    pub fn byte_address_offsets(self) -> Vec<u64> {
+        let words = self.variable.and_then(|variable| variable.block()?.root.only_field());
+        if words.is_none_or(|words| words.array_stride() != Some(4)) {
+            return Vec::new();
+        }
+        let reads = self.coverage().filter(|part| part.flags.contains(Flags::READ));
+        let mut offsets: Vec<u64> = reads
+            .filter(|part| matches!(part.path[..], [_, Some(_), ..]))
+            .map(|part| part.bytes().start)
+            .collect();
+        offsets.sort_unstable();
+        offsets.dedup();
+        offsets
     }
 }

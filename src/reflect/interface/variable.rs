@@ -5,13 +5,12 @@ use std::ops::Range;
 
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use super::decoration::{Decorations, write_names};
-use super::entry_point::EntryPoint;
-use super::ty::{Member, Type, TypeKind};
-use super::variable::{Variable, variable_view};
-use super::view_traits;
 use crate::grammar::Enumerant;
 use crate::index::Key;
+use crate::reflect::decoration::{Decorations, write_names};
+use crate::reflect::variable::{Variable, variable_view};
+use crate::reflect::view_traits;
+use crate::reflect::{EntryPoint, Member, Type, TypeKind};
 use crate::types::ScalarType;
 use crate::vulkan::{Format, Stage};
 
@@ -71,32 +70,6 @@ pub struct InterfaceVariable<'m> {
 }
 
 variable_view!(InterfaceVariable, debug: ty location component built_in);
-
-impl<'m> EntryPoint<'m> {
-    /// The inputs that it lists, read or not: by location, and then the built-ins.
-    pub fn inputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
-        self.interface(StorageClass::Input).into_iter()
-    }
-
-    /// The outputs that it lists, written or not: by location, and then the built-ins.
-    pub fn outputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
-        self.interface(StorageClass::Output).into_iter()
-    }
-
-    pub(crate) fn interface(self, class: StorageClass) -> Vec<InterfaceVariable<'m>> {
-        let listed = self.module.declarations().listed(self.module.words(), self.row());
-        let variables =
-            listed.map(|row| self.module.variable_at(row)).filter(|it| it.storage_class() == class);
-        let mut found: Vec<_> =
-            variables.map(|variable| InterfaceVariable { variable, entry: self }).collect();
-        found.sort_by_cached_key(|it| {
-            let first = it.location().or_else(|| it.members().next()?.location());
-            (first.unwrap_or(u32::MAX), it.component(), it.variable.index)
-        });
-        found.dedup();
-        found
-    }
-}
 
 /// The accessors that a variable and a block's member have in common.
 macro_rules! interface_accessors {
@@ -204,7 +177,7 @@ impl<'m> InterfaceVariable<'m> {
                 .into_iter()
                 .collect();
         }
-        super::coverage::join(
+        crate::reflect::usage::coverage::join(
             self.members().filter_map(|member| span(member.location?, member.ty())).collect(),
         )
     }

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::block::{Block, Field};
-use super::ty::{Type, TypeKind};
-use super::variable::Variable;
+use crate::reflect::block::{Block, Field};
+use crate::reflect::ty::{Type, TypeKind};
+use crate::reflect::variable::Variable;
 use crate::types::Length;
 use crate::usage::{Flags, Step};
 
 /// The part of a variable that one effect concerns.
-pub(super) struct Coverage<'m> {
+pub(crate) struct Coverage<'m> {
     /// The index into each of the variable's own array dimensions; `None` where it is not constant.
     pub(super) descriptor: Vec<Option<u32>>,
     /// The indices within one element, as far as they are known.
@@ -102,7 +102,7 @@ fn is_open_ended(field: Field<'_>) -> bool {
 }
 
 /// Sorts ranges, and joins those that overlap or touch.
-pub(super) fn join<T: Ord + Copy>(mut ranges: Vec<Range<T>>) -> Vec<Range<T>> {
+pub(crate) fn join<T: Ord + Copy>(mut ranges: Vec<Range<T>>) -> Vec<Range<T>> {
     ranges.retain(|range| range.start < range.end);
     ranges.sort_unstable_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {

@@ -1,6 +1,6 @@
 //! Fields by path, such as `lights[2].color`, through the wrappers of each compiler.
 
-use super::block::{Block, Field};
+use super::{Block, Field};
 use crate::error::{Error, ErrorKind, Result, not_found, quoted};
 
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ impl<'m> Field<'m> {
     }
 
     /// The only field of a struct that has just one.
-    pub(super) fn only_field(self) -> Option<Self> {
+    pub(crate) fn only_field(self) -> Option<Self> {
         self.fields().next().filter(|_| self.ty().members().len() == 1)
     }
 }

@@ -2,10 +2,10 @@
 
 use spirv::Decoration;
 
-use super::interface::{InterfaceMember, InterfaceVariable};
-use super::ty::{Type, TypeKind};
+use super::{InterfaceMember, InterfaceVariable};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::limits::{self, Budget, INTERFACE_LOCATIONS};
+use crate::reflect::{Type, TypeKind};
 use crate::types::ScalarType;
 
 /// One scalar or vector of an input or output.
