@@ -43,7 +43,7 @@
 compile_error!("spirv-lens needs a little-endian target");
 
 // In the order of the data: each uses only those above it.
-mod error;
+pub mod error;
 mod hash;
 mod limits;
 

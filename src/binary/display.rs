@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use super::half::f16_to_f64;
 use super::instruction::{Context, Instruction};
 use super::operands::Operand;
+use crate::error::escaped;
 use crate::grammar::OperandKind;
 
 impl fmt::Display for Instruction<'_> {
@@ -106,13 +107,5 @@ fn write_number(f: &mut fmt::Formatter<'_>, words: &[u32], context: Context) -> 
 
 /// Unlike `spirv-dis`, this escapes line breaks, so that an instruction stays on one line.
 fn write_string(f: &mut fmt::Formatter<'_>, string: &str) -> fmt::Result {
-    f.write_char('"')?;
-    for character in string.chars() {
-        if character.is_control() || matches!(character, '"' | '\\') {
-            write!(f, "{}", character.escape_debug())?;
-        } else {
-            f.write_char(character)?;
-        }
-    }
-    f.write_char('"')
+    write!(f, "\"{}\"", escaped(&string.replace('\\', r"\\").replace('"', "\\\"")))
 }

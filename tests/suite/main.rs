@@ -7,6 +7,7 @@ mod cli;
 mod constants;
 mod design_example;
 mod edit;
+mod errors;
 mod generated;
 #[cfg(feature = "cli")]
 mod golden;

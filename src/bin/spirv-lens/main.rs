@@ -14,10 +14,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
+use spirv_lens::error::escaped;
 use spirv_lens::{EntryPoint, Module, PipelineLayout};
 
 use input::{Assignment, Stages};
-use table::escaped;
 
 /// Reflects SPIR-V shaders, and merges them into Vulkan pipeline layouts.
 #[derive(Parser)]

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::io::{Result, Write};
 
+use spirv_lens::error::escaped;
 use spirv_lens::pipeline::PushRange;
 use spirv_lens::reflect::{InterfaceVariable, Member, Type, TypeKind, Variable};
 use spirv_lens::spirv::StorageClass;
 use spirv_lens::{Access, Binding, EntryPoint, Module, PipelineLayout};
 
-use crate::table::{escaped, section, table};
+use crate::table::{section, table};
 use crate::type_walk::reachable;
 
 /// The value between two texts; nothing without a value.

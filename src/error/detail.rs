@@ -1,0 +1,130 @@
+//! What an error is about, as data, and the text that follows from it.
+
+use std::fmt;
+
+use super::{StageVariable, listed};
+use crate::vulkan::DescriptorType;
+
+/// What an [`Error`](super::Error) is about: which binding, location or field.
+///
+/// `Display` gives the sentence that the error shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Detail {
+    /// A runtime array of descriptors was given no capacity.
+    #[non_exhaustive]
+    MissingCount {
+        /// The array's set.
+        set: u32,
+        /// The array's number within the set.
+        binding: u32,
+        /// The variables there.
+        variables: Vec<StageVariable>,
+    },
+    /// The variables of one binding need descriptor types that no single type serves.
+    #[non_exhaustive]
+    TypeConflict {
+        /// Their set.
+        set: u32,
+        /// Their number within the set.
+        binding: u32,
+        /// The types that they need, sorted.
+        types: Vec<DescriptorType>,
+        /// The variables there.
+        variables: Vec<StageVariable>,
+    },
+    /// A binding cannot go into a layout for another reason, such as a rule of Vulkan.
+    #[non_exhaustive]
+    InvalidBinding {
+        /// The binding's set.
+        set: u32,
+        /// The binding's number within the set.
+        binding: u32,
+        /// The variables there.
+        variables: Vec<StageVariable>,
+        /// The reason, for people.
+        reason: String,
+    },
+    /// An input has no matching output in the stage before it.
+    #[non_exhaustive]
+    LocationMismatch {
+        /// The location where they first differ.
+        location: u32,
+        /// The component in that location.
+        component: u32,
+        /// The input.
+        input: StageVariable,
+        /// The output, if there is one.
+        output: Option<StageVariable>,
+        /// How they differ.
+        cause: Mismatch,
+    },
+}
+
+/// How an output differs from the input that it should feed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// There is no output.
+    Missing,
+    /// The output has fewer components.
+    TooShort,
+    /// Their types differ.
+    Type,
+    /// Only one of them is `Patch`.
+    PerPatch,
+    /// Only one of them is `PerPrimitiveEXT`.
+    PerPrimitive,
+}
+
+impl fmt::Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingCount { set, binding, variables } => {
+                write_binding(f, *set, *binding, variables)?;
+                f.write_str(
+                    "a runtime array needs a count: give one with `runtime_array_count`, or with an override",
+                )
+            }
+            Self::TypeConflict { set, binding, variables, .. } => {
+                write_binding(f, *set, *binding, variables)?;
+                f.write_str("no descriptor type serves them all: give them different bindings")
+            }
+            Self::InvalidBinding { set, binding, variables, reason } => {
+                write_binding(f, *set, *binding, variables)?;
+                f.write_str(reason)
+            }
+            Self::LocationMismatch { location, component, input, output, cause } => {
+                write!(f, "at location {location}, component {component}, ")?;
+                write_mismatch(f, input, output.as_ref(), *cause)
+            }
+        }
+    }
+}
+
+fn write_binding(
+    f: &mut fmt::Formatter<'_>,
+    set: u32,
+    binding: u32,
+    variables: &[StageVariable],
+) -> fmt::Result {
+    let variables = listed(variables.iter().map(StageVariable::to_string));
+    write!(f, "set {set}, binding {binding} [{variables}]: ")
+}
+
+fn write_mismatch(
+    f: &mut fmt::Formatter<'_>,
+    input: &StageVariable,
+    output: Option<&StageVariable>,
+    cause: Mismatch,
+) -> fmt::Result {
+    write!(f, "the input is {input}, and the output is ")?;
+    output.map_or(Ok(()), |output| write!(f, "{output}"))?;
+    f.write_str(match cause {
+        Mismatch::Missing => "missing",
+        Mismatch::TooShort => ", which is too short",
+        Mismatch::Type => ", whose type differs",
+        Mismatch::PerPatch => ", but only one of them is per patch",
+        Mismatch::PerPrimitive => ", but only one of them is per primitive",
+    })
+}

@@ -1,0 +1,14 @@
+//! The one error type, and the details that let a program act on an error.
+
+mod detail;
+mod kind;
+mod report;
+mod text;
+mod variable;
+
+pub use detail::{Detail, Mismatch};
+pub use kind::ErrorKind;
+pub use report::{Error, Result};
+pub use text::escaped;
+pub(crate) use text::{excerpt, listed, not_found, quoted};
+pub use variable::StageVariable;

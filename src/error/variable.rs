@@ -1,0 +1,39 @@
+//! The variable that an error is about.
+
+use std::fmt;
+
+use crate::vulkan::Stage;
+
+/// A variable of one stage, as an error names it. It borrows nothing from the module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StageVariable {
+    pub(crate) stage: Stage,
+    pub(crate) id: u32,
+    pub(crate) name: Option<String>,
+    /// The name, id and type for a message, escaped.
+    pub(crate) description: String,
+}
+
+impl StageVariable {
+    /// The stage that has the variable.
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    /// The variable's result id in that stage's module.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// The variable's debug name, or its type's for an anonymous block. It is cut after 1,024
+    /// bytes, and not [escaped](super::escaped).
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+}
+
+impl fmt::Display for StageVariable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", self.description, self.stage)
+    }
+}
