@@ -86,7 +86,7 @@ impl<'m> Editor<'m> {
         }
         let words = rewrite.finish()?;
         // The words hold defaults, so that is what both sides are compared with.
-        let (before, after) = (self.module.reread(Vec::new())?, Module::from_words(&words)?);
+        let (before, after) = (self.module.with_values(Vec::new())?, Module::from_words(&words)?);
         before.check_lengths_survive(&after)?;
         if !self.locations.is_empty() {
             locations::check_overlaps(&before, &after)?;

@@ -14,7 +14,6 @@ use crate::limits::Budget;
 use crate::op;
 
 /// Word offsets into the module, so that the table borrows nothing.
-#[derive(Clone)]
 pub(crate) struct Index {
     pub(super) slots: IdMap<Slot>,
     pub(super) annotations: Vec<Annotation>,

@@ -140,7 +140,7 @@ impl<'m> Builder<'m> {
         let mut seen = BTreeSet::new();
         for &entry in &self.entry_points {
             let stage = Stages::from(entry.vulkan_stage()?);
-            let is_conservative = entry.module.tables.resource_usage.is_conservative;
+            let is_conservative = entry.module.parsed.resource_usage.is_conservative;
             let is_first = (is_conservative || self.takes_all_declared)
                 && seen.insert((entry.module.address(), stage));
             if is_first || !is_conservative {

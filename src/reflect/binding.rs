@@ -54,7 +54,9 @@ impl<'m> Binding<'m> {
     /// How many descriptors it declares.
     #[inline]
     pub fn count(self) -> DescriptorCount {
-        self.variable.row().count
+        let Variable { module, .. } = self.variable;
+        DescriptorCount::of(module.type_table(), self.variable.row().ty)
+            .unwrap_or(DescriptorCount::Unknown)
     }
 
     /// For an input attachment, its index in the subpass.
@@ -94,7 +96,7 @@ impl<'m> Binding<'m> {
         let row = match self.variable.decorated().value(Decoration::CounterBuffer) {
             Some(id) => module.declarations().index.variable_row(Id(id))?,
             None => *module
-                .tables
+                .parsed
                 .counters_by_name
                 .get_or_init(|| counters_by_name(module))
                 .get(&self.variable.index)?,

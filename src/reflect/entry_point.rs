@@ -106,7 +106,11 @@ impl<'m> EntryPoint<'m> {
     /// The workgroup size of a compute, task or mesh stage, in whichever way it is encoded.
     pub fn workgroup_size(self) -> Option<[u32; 3]> {
         self.stage().filter(|stage| matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh))?;
-        self.module.declarations().workgroup_size(self.module.words(), self.row())
+        self.module.declarations().workgroup_size(
+            self.module.scope(),
+            self.module.constants(),
+            self.row(),
+        )
     }
 
     /// The bindings that it statically uses, by set and number: those that its code names, and
@@ -143,7 +147,7 @@ impl<'m> EntryPoint<'m> {
     /// At least the variables that matter to a pipeline layout, with what is done to each.
     #[inline]
     pub(crate) fn resources(self) -> impl Iterator<Item = (Variable<'m>, Flags)> + Clone + use<'m> {
-        self.used_in(&self.module.tables.resource_usage)
+        self.used_in(&self.module.parsed.resource_usage)
     }
 
     #[inline]

@@ -34,7 +34,6 @@ impl<'m> ExecutionMode<'m> {
         if spec.kind().category() != Category::Id {
             return Some(word);
         }
-        let declarations = self.module.declarations();
-        declarations.constants.unsigned(declarations.scope(self.module.words()), ValueId(word))
+        self.module.constants().unsigned(self.module.scope(), ValueId(word))
     }
 }

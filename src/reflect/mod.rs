@@ -13,7 +13,7 @@ pub(crate) mod interface;
 mod push_constants;
 mod register_class;
 mod source;
-mod specialization;
+pub(crate) mod specialization;
 mod ty;
 pub(crate) mod usage;
 mod variable;

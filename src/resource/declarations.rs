@@ -9,14 +9,17 @@ use crate::error::{ErrorKind, Result};
 use crate::grammar::Opcode;
 use crate::index::{IdFilter, Index, Meaning};
 use crate::op;
-use crate::types::{Constants, Holds, Scalar, Scope, Types};
+use crate::types::{Constants, Holds, Scope, SpecRow, Types};
 
-/// All that a module declares outside its functions.
-#[derive(Clone)]
+/// All that a module declares outside its functions, with the constants at their defaults.
 pub(crate) struct Declarations {
     pub(crate) index: Index,
     pub(crate) types: Types,
     pub(crate) constants: Constants,
+    /// Sorted by `SpecId` once the module is read, and within one id by declaration.
+    pub(crate) specs: Vec<SpecRow>,
+    /// The offsets of the constants and types that specialization may change, in their order.
+    pub(crate) specialized: Vec<u32>,
     pub(crate) variables: Vec<VariableRow>,
     /// The rows of the variables that have a binding, by set and number.
     pub(crate) bindings: Vec<u32>,
@@ -76,13 +79,14 @@ impl Features {
 }
 
 impl Declarations {
-    /// `overrides` replace the defaults of specialization constants, and are sorted by `SpecId`.
     #[inline]
-    pub(crate) fn new(words: &[u32], overrides: Vec<(u32, Scalar)>) -> Self {
+    pub(crate) fn new(words: &[u32]) -> Self {
         Self {
             index: Index::new(words),
             types: Types::new(words.len()),
-            constants: Constants::new(words.len(), overrides),
+            constants: Constants::new(words.len(), Vec::new()),
+            specs: Vec::new(),
+            specialized: Vec::new(),
             variables: Vec::with_capacity(16),
             bindings: Vec::new(),
             entries: Vec::with_capacity(1),
@@ -105,12 +109,8 @@ impl Declarations {
         }
         self.end = offset;
         self.rank_bindings();
-        self.constants.specs.sort_by_key(|spec| spec.spec_id);
+        self.specs.sort_by_key(|spec| spec.spec_id);
         Ok(())
-    }
-
-    pub(crate) fn scope<'a>(&'a self, words: &'a [u32]) -> Scope<'a> {
-        Scope { words, index: &self.index, types: &self.types }
     }
 
     #[inline]
@@ -143,12 +143,7 @@ impl Declarations {
             Opcode::SpecConstant
             | Opcode::SpecConstantTrue
             | Opcode::SpecConstantFalse
-            | Opcode::SpecConstantOp => {
-                let ty = TypeId(instruction.word(1));
-                let ty = self.types.resolve(words, &mut self.index, ty, instruction)?;
-                self.constants.declare(words, &mut self.index, &self.types, ty, instruction)?;
-                self.note_workgroup_size(instruction)
-            }
+            | Opcode::SpecConstantOp => self.declare_computed(words, instruction),
             Opcode::ConstantComposite
             | Opcode::SpecConstantComposite
             | Opcode::ConstantCompositeReplicateEXT
@@ -203,10 +198,23 @@ impl Declarations {
         opcode: Opcode,
         instruction: Instruction<'_>,
     ) -> Result<()> {
-        let holds =
+        let row =
             self.types.declare(words, &mut self.index, &self.constants, opcode, instruction)?;
-        self.leads_to_resource.insert_if(instruction.word(1), holds.contains(Holds::RESOURCE));
+        self.leads_to_resource.insert_if(row.id.0, row.holds.contains(Holds::RESOURCE));
+        if row.is_specialized {
+            self.specialized.push(instruction.offset());
+        }
         Ok(())
+    }
+
+    fn declare_computed(&mut self, words: &[u32], constant: Instruction<'_>) -> Result<()> {
+        let ty = self.types.resolve(words, &mut self.index, TypeId(constant.word(1)), constant)?;
+        let scope = Scope { words, index: &self.index, types: &self.types };
+        let row = self.constants.add(scope, ty, constant);
+        self.specs.extend(SpecRow::read(scope, ty, constant));
+        self.specialized.push(constant.offset());
+        self.index.define(ValueId(constant.word(2)), constant, Meaning::Computed(row))?;
+        self.note_workgroup_size(constant)
     }
 
     #[inline]

@@ -35,20 +35,17 @@ impl DescriptorCount {
 
     /// `None` if the product overflows.
     #[inline]
-    pub(super) fn of(types: &Types, mut ty: TypeIndex) -> Option<Self> {
-        let mut count = Self::Single;
-        while let Shape::Array { element, length, .. } = types[ty].shape {
-            ty = element;
-            count = match (count.fixed(), length) {
+    pub(crate) fn of(types: &Types, ty: TypeIndex) -> Option<Self> {
+        types.dimensions(ty).try_fold(Self::Single, |count, length| {
+            Some(match (count.fixed(), length) {
                 (Some(so_far), Length::Fixed(length)) => {
                     Self::Array(so_far.checked_mul(length.try_into().ok()?)?)
                 }
                 (_, Length::Runtime) => Self::Runtime,
                 (Some(_), Length::Unknown) => Self::Unknown,
                 (None, _) => count,
-            };
-        }
-        Some(count)
+            })
+        })
     }
 }
 

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::grammar::Enumerant;
 use crate::index::{Key, Span};
 use crate::op;
+use crate::types::{Constants, Scope};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct EntryRow {
@@ -45,23 +46,26 @@ impl Declarations {
     }
 
     /// The `WorkgroupSize` built-in, or else `LocalSizeId` or `LocalSize`.
-    pub(crate) fn workgroup_size(&self, words: &[u32], entry: &EntryRow) -> Option<[u32; 3]> {
-        let scope = self.scope(words);
+    pub(crate) fn workgroup_size(
+        &self,
+        scope: Scope<'_>,
+        constants: &Constants,
+        entry: &EntryRow,
+    ) -> Option<[u32; 3]> {
         if let Some(built_in) = self.workgroup_size {
-            let axis =
-                |at| self.constants.component(scope, built_in, at)?.as_integer()?.try_into().ok();
+            let axis = |at| constants.component(scope, built_in, at)?.as_integer()?.try_into().ok();
             return Some([axis(0)?, axis(1)?, axis(2)?]);
         }
         let parameters = |mode: ExecutionMode| -> Option<[u32; 3]> {
             let mut annotations = self.index.walk(self.index.annotations_of(entry.function));
             let found =
                 annotations.find(|a| a.key == Key::EXECUTION_MODE && a.value == mode as u32)?;
-            found.parameters(words).first_chunk().copied()
+            found.parameters(scope.words).first_chunk().copied()
         };
         let Some(ids) = parameters(ExecutionMode::LocalSizeId) else {
             return parameters(ExecutionMode::LocalSize);
         };
-        let [x, y, z] = ids.map(|id| self.constants.unsigned(scope, ValueId(id)));
+        let [x, y, z] = ids.map(|id| constants.unsigned(scope, ValueId(id)));
         Some([x?, y?, z?])
     }
 }

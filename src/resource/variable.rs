@@ -9,7 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::grammar::Enumerant;
 use crate::index::{AnnotationList, Meaning};
 use crate::op;
-use crate::types::{Holds, Shape, TypeIndex};
+use crate::types::{Holds, Shape, TypeIndex, Types};
 use crate::vulkan::DescriptorType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,12 +31,22 @@ pub(crate) struct VariableRow {
     pub(crate) ty: TypeIndex,
     pub(crate) annotations: AnnotationList,
     pub(crate) role: Role,
-    /// Its place in the order of all variables: bindings first, by set and number.
+    /// A key that sorts all variables: bindings by set and number, then the others as declared.
     pub(crate) rank: u32,
     pub(crate) set: u32,
     pub(crate) binding: u32,
-    pub(crate) count: DescriptorCount,
+
     pub(crate) descriptor_type: Option<DescriptorType>,
+}
+
+impl VariableRow {
+    /// Refuses a binding with more descriptors than Vulkan can count.
+    #[inline]
+    pub(crate) fn check_count(&self, types: &Types, definition: Instruction<'_>) -> Result<()> {
+        let overflow =
+            || definition.error(ErrorKind::Overflow, "the descriptor count overflows 32 bits");
+        DescriptorCount::of(types, self.ty).map(drop).ok_or_else(overflow)
+    }
 }
 
 impl Declarations {
@@ -80,7 +90,7 @@ impl Declarations {
             rank: u32::MAX / 2 + row,
             set: 0,
             binding: 0,
-            count: DescriptorCount::Single,
+
             descriptor_type: None,
         };
         if class != StorageClass::Input && class != StorageClass::Output {
@@ -111,9 +121,7 @@ impl Declarations {
             variable.set = value(Decoration::DescriptorSet).unwrap_or(0);
             variable.binding = binding;
             variable.descriptor_type = self.descriptor_type(words, class, element, annotations);
-            variable.count = DescriptorCount::of(&self.types, variable.ty).ok_or_else(|| {
-                instruction.error(ErrorKind::Overflow, "the descriptor count overflows 32 bits")
-            })?;
+            variable.check_count(&self.types, instruction)?;
             if self.bindings.is_empty() {
                 self.bindings = Vec::with_capacity(16);
             }

@@ -7,7 +7,7 @@ use super::fold::fold;
 use super::scalar::{Scalar, ScalarType};
 use super::table::{Shape, TypeIndex, Types};
 use crate::binary::{Instruction, ValueId, instruction_at};
-use crate::error::Result;
+
 use crate::grammar::Opcode;
 use crate::index::{Index, Meaning, Span};
 use crate::limits::Budget;
@@ -29,7 +29,7 @@ enum Value {
     Null(TypeIndex),
     /// A composite whose parts are the operands of the instruction at this offset.
     Declared(u32),
-    /// A composite whose parts are in the table of values.
+    /// A composite whose parts are in the table of parts.
     Computed(Span),
 }
 
@@ -42,48 +42,50 @@ pub(crate) struct SpecRow {
     pub(crate) default: Scalar,
 }
 
-#[derive(Clone)]
 pub(crate) struct Constants {
+    /// One for each specialization constant and `OpSpecConstantOp`, whatever their values are.
     values: Vec<Value>,
-    /// Sorted by `SpecId` once the module is read, and within one id by declaration.
-    pub(crate) specs: Vec<SpecRow>,
+    /// The parts of computed composites.
+    parts: Vec<Value>,
     /// The values that replace defaults, sorted by `SpecId`.
     pub(crate) overrides: Vec<(u32, Scalar)>,
     budget: Budget,
 }
 
+impl SpecRow {
+    /// The row of a constant of type `ty`, if it has a `SpecId`.
+    pub(crate) fn read(scope: Scope<'_>, ty: TypeIndex, constant: Instruction<'_>) -> Option<Self> {
+        let id = ValueId(constant.word(2));
+        let spec_id = scope.index.value(scope.index.annotations_of(id), Decoration::SpecId)?;
+        let is_computed = constant.opcode() == Opcode::SpecConstantOp;
+        let default = literal(scope.types, ty, constant).filter(|_| !is_computed)?;
+        Some(Self { spec_id, id, ty, default })
+    }
+}
+
 impl Constants {
     pub(crate) fn new(module_words: usize, overrides: Vec<(u32, Scalar)>) -> Self {
         let budget = Budget::for_expansion(module_words);
-        Self { values: Vec::new(), specs: Vec::new(), overrides, budget }
+        Self { values: Vec::new(), parts: Vec::new(), overrides, budget }
     }
 
-    /// Takes a scalar specialization constant, or an `OpSpecConstantOp`, of type `ty`.
-    pub(crate) fn declare(
+    /// Evaluates the next specialization constant or `OpSpecConstantOp`, and returns its row.
+    pub(crate) fn add(
         &mut self,
-        words: &[u32],
-        index: &mut Index,
-        types: &Types,
+        scope: Scope<'_>,
         ty: TypeIndex,
-        instruction: Instruction<'_>,
-    ) -> Result<()> {
-        let id = ValueId(instruction.word(2));
-        let value = if let Some(operation) = instruction.decode() {
-            self.evaluate(Scope { words, index, types }, ty, operation).unwrap_or(Value::Unknown)
-        } else if let Some(default) = literal(types, ty, instruction) {
-            let spec_id = index.value(index.annotations_of(id), Decoration::SpecId);
-            self.specs.extend(spec_id.map(|spec_id| SpecRow { spec_id, id, ty, default }));
-            let given = spec_id.and_then(|spec_id| self.override_for(spec_id));
-            Value::Scalar(
-                given.map_or(default, |given| Scalar::from_bits(default.ty(), given.to_bits())),
-            )
-        } else {
-            Value::Unknown
+        constant: Instruction<'_>,
+    ) -> u32 {
+        let value = match constant.decode() {
+            Some(operation) => self.evaluate(scope, ty, operation),
+            None => literal(scope.types, ty, constant).map(|default| {
+                let given =
+                    SpecRow::read(scope, ty, constant).and_then(|it| self.override_for(it.spec_id));
+                Value::Scalar(Scalar::from_bits(default.ty(), given.unwrap_or(default).to_bits()))
+            }),
         };
-        self.values.push(value);
-        let annotations =
-            index.define(id, instruction, Meaning::Computed(self.values.len() as u32 - 1))?;
-        index.check_length(annotations, instruction)
+        self.values.push(value.unwrap_or(Value::Unknown));
+        self.values.len() as u32 - 1
     }
 
     pub(crate) fn override_for(&self, spec_id: u32) -> Option<Scalar> {
@@ -131,7 +133,7 @@ impl Constants {
         match whole {
             Value::Unknown | Value::Scalar(_) => None,
             Value::Null(ty) => Some(Value::zero(scope.types, scope.types.part(ty, position)?)),
-            Value::Computed(parts) => parts.of(&self.values).get(position as usize).copied(),
+            Value::Computed(parts) => parts.of(&self.parts).get(position as usize).copied(),
             Value::Declared(offset) => {
                 let definition = instruction_at(scope.words, offset)?;
                 if let Some(op::ConstantCompositeReplicateEXT { value, .. }) = definition.decode() {
@@ -146,13 +148,12 @@ impl Constants {
     /// Stores a new composite, whose parts are unknown where `part` has no answer.
     fn compose(&mut self, count: u64, part: impl Fn(&Self, u32) -> Option<Value>) -> Option<Value> {
         self.budget.spend(count.try_into().ok()?).ok()?;
-        let start = self.values.len();
+        let start = self.parts.len();
         for position in 0..count as u32 {
-            self.values.push(part(self, position).unwrap_or(Value::Unknown));
+            self.parts.push(part(self, position).unwrap_or(Value::Unknown));
         }
-        Some(Value::Computed(Span::new(start, self.values.len())))
+        Some(Value::Computed(Span::new(start, self.parts.len())))
     }
-
     fn evaluate(
         &mut self,
         scope: Scope<'_>,

@@ -1,12 +1,13 @@
 //! Type declarations become rows. References point backwards, so each size is known at once.
 
-use spirv::{Decoration, StorageClass};
+use spirv::StorageClass;
 
 use super::constants::{Constants, Scope};
+use super::repeated::of_elements;
 use super::scalar::ScalarType;
 use super::structure::cycle_through;
-use super::table::{Holds, Length, Shape, TypeIndex, TypeRow, Types};
-use crate::binary::{Instruction, TypeId, ValueId};
+use super::table::{Holds, Shape, TypeIndex, TypeRow, Types};
+use crate::binary::{Instruction, TypeId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
 
@@ -17,11 +18,20 @@ impl TypeRow {
     #[inline]
     pub(super) fn leaf(id: TypeId, shape: Shape, holds: Holds) -> Self {
         let locations = Self::UNKNOWN_LOCATIONS;
-        Self { id, shape, size: None, locations, depth: 0, struct_depth: 0, holds }
+        Self {
+            id,
+            shape,
+            size: None,
+            locations,
+            depth: 0,
+            struct_depth: 0,
+            holds,
+            is_specialized: false,
+        }
     }
 
     #[inline]
-    fn handle(id: TypeId, shape: Shape) -> Self {
+    pub(super) fn handle(id: TypeId, shape: Shape) -> Self {
         Self::leaf(id, shape, Holds::HANDLE | Holds::RESOURCE)
     }
 
@@ -47,15 +57,6 @@ impl TypeRow {
         let shape = Shape::Pointer { class, pointee: pointee.map(|(ty, _)| ty) };
         Self { size: Some(8), locations: 1, ..Self::leaf(id, shape, holds) }
     }
-
-    /// `count` times this type, as `shape`.
-    #[inline]
-    fn repeated(&self, id: TypeId, shape: Shape, count: Option<u64>) -> Self {
-        let locations =
-            count.and_then(|count| self.locations()?.checked_mul(count.try_into().ok()?));
-        let locations = locations.unwrap_or(Self::UNKNOWN_LOCATIONS);
-        Self { id, shape, size: None, locations, depth: self.depth + 1, ..*self }
-    }
 }
 
 /// Whether memory of this class is certain not to be a descriptor's or push constants.
@@ -66,7 +67,7 @@ fn is_shader_local(class: Enumerant<StorageClass>) -> bool {
 }
 
 impl Types {
-    /// Adds the type that `instruction` defines, and returns what it holds.
+    /// Adds the type that `instruction` defines, and returns its row.
     #[inline(always)]
     pub(crate) fn declare(
         &mut self,
@@ -75,7 +76,7 @@ impl Types {
         constants: &Constants,
         opcode: Opcode,
         instruction: Instruction<'_>,
-    ) -> Result<Holds> {
+    ) -> Result<TypeRow> {
         let id = TypeId(instruction.word(1));
         let mut resolve = |id| self.resolve(words, index, id, instruction);
         let row = match opcode {
@@ -89,34 +90,15 @@ impl Types {
                 let float: op::TypeFloat = instruction.require()?;
                 TypeRow::scalar(id, ScalarType::of_float(float), float.width)
             }
-            Opcode::TypeVector => {
-                let vector: op::TypeVector = instruction.require()?;
-                let element = resolve(vector.component)?;
-                self.vector(id, element, vector.count)
-            }
-            Opcode::TypeVectorIdEXT => {
-                let vector: op::TypeVectorIdEXT = instruction.require()?;
-                let element = resolve(vector.component)?;
-                match constants.unsigned(Scope { words, index, types: self }, vector.count) {
-                    Some(length) => self.vector(id, element, length),
-                    None => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
-                }
-            }
-            Opcode::TypeMatrix => {
-                let op::TypeMatrix { column, count: columns, .. } = instruction.require()?;
-                let column = resolve(column)?;
-                self[column].repeated(id, Shape::Matrix { column, columns }, Some(columns.into()))
-            }
-            Opcode::TypeArray => {
-                let array: op::TypeArray = instruction.require()?;
-                let element = resolve(array.element)?;
+            Opcode::TypeVector
+            | Opcode::TypeVectorIdEXT
+            | Opcode::TypeMatrix
+            | Opcode::TypeArray
+            | Opcode::TypeRuntimeArray
+            | Opcode::TypeTensorARM => {
+                let element = resolve(TypeId(instruction.word(2)))?;
                 let scope = Scope { words, index, types: self };
-                let length = array_length(scope, constants, array.length, instruction)?;
-                self.array(index, element, length, instruction)?
-            }
-            Opcode::TypeRuntimeArray => {
-                let element = resolve(instruction.require::<op::TypeRuntimeArray>()?.element)?;
-                self.array(index, element, Length::Runtime, instruction)?
+                of_elements(scope, constants, opcode, element, instruction)?
             }
             Opcode::TypeStruct => self.structure(words, index, instruction)?,
             Opcode::TypePointer => {
@@ -144,16 +126,30 @@ impl Types {
                 TypeRow::handle(id, Shape::AccelerationStructure)
             }
             Opcode::TypeBufferEXT => TypeRow::handle(id, Shape::Opaque),
-            Opcode::TypeTensorARM => {
-                let tensor: op::TypeTensorARM = instruction.require()?;
-                let element = resolve(tensor.element)?;
-                let scope = Scope { words, index, types: self };
-                let rank = tensor.rank.and_then(|rank| constants.unsigned(scope, rank));
-                TypeRow::handle(id, Shape::Tensor { element, rank })
-            }
             _ => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
         };
         self.add(index, row, instruction)
+    }
+
+    /// Works out a declared type again, after the values of the constants have changed.
+    pub(crate) fn update(
+        &mut self,
+        words: &[u32],
+        index: &Index,
+        constants: &Constants,
+        instruction: Instruction<'_>,
+    ) -> Result<()> {
+        let operand = |at| Self::find(index, TypeId(instruction.word(at)));
+        let Some(ty) = operand(1) else { return Ok(()) };
+        self.rows[ty.0 as usize] = match (self[ty].shape, operand(2)) {
+            (Shape::Struct(members), _) => self.add_up(members, instruction)?,
+            (_, Some(element)) => {
+                let scope = Scope { words, index, types: self };
+                of_elements(scope, constants, instruction.opcode(), element, instruction)?
+            }
+            (_, None) => self[ty],
+        };
+        Ok(())
     }
 
     #[inline(always)]
@@ -162,7 +158,7 @@ impl Types {
         index: &mut Index,
         row: TypeRow,
         instruction: Instruction<'_>,
-    ) -> Result<Holds> {
+    ) -> Result<TypeRow> {
         if row.struct_depth > limits::STRUCT_DEPTH || row.depth > limits::TYPE_DEPTH {
             return Err(nested_too_deeply(&row).at(instruction.offset()));
         }
@@ -174,7 +170,7 @@ impl Types {
             }
         };
         index.check_length(annotations, instruction)?;
-        Ok(row.holds)
+        Ok(row)
     }
 
     /// Takes `OpTypeForwardPointer`: the pointer gets its row now, and its pointee later.
@@ -257,61 +253,6 @@ impl Types {
         self.rows.push(TypeRow::handle(id, Shape::Opaque));
         Ok(TypeIndex(row))
     }
-
-    fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
-        let row = self[element].repeated(id, Shape::Vector { element, length }, None);
-        // Only a scalar's size is small enough for this product to be safe.
-        let Some(scalar) = self[element].size.filter(|&size| size <= 8) else {
-            return TypeRow { locations: 1, ..row };
-        };
-        let locations = if scalar == 8 && length > 2 { 2 } else { 1 };
-        TypeRow { size: Some(scalar * u64::from(length)), locations, ..row }
-    }
-
-    fn array(
-        &self,
-        index: &Index,
-        element: TypeIndex,
-        length: Length,
-        instruction: Instruction<'_>,
-    ) -> Result<TypeRow> {
-        let id = TypeId(instruction.word(1));
-        let stride = index.value(index.annotations_of(id), Decoration::ArrayStride);
-        let size = match (length, stride) {
-            (Length::Runtime, _) => Some(0),
-            (Length::Fixed(length), Some(stride)) => {
-                Some(length.checked_mul(stride.into()).ok_or_else(|| too_large(instruction))?)
-            }
-            _ => None,
-        };
-        let shape = Shape::Array { element, length, stride };
-        Ok(TypeRow { size, ..self[element].repeated(id, shape, length.fixed()) })
-    }
-}
-
-fn array_length(
-    scope: Scope<'_>,
-    constants: &Constants,
-    length: ValueId,
-    array: Instruction<'_>,
-) -> Result<Length> {
-    let definition = scope.index.definition(scope.words, length).map(Instruction::opcode);
-    let Some(value) = constants.scalar(scope, length) else {
-        if definition.map_or(scope.index.may_be_defined(length), Opcode::is_constant) {
-            return Ok(Length::Unknown);
-        }
-        return Err(scope.index.not_a("an integer constant", length, array));
-    };
-    match value.as_integer() {
-        None => Err(scope.index.not_a("an integer constant", length, array)),
-        Some(positive @ 1..) => Ok(Length::Fixed(positive as u64)),
-        Some(_) => Ok(Length::Unknown),
-    }
-}
-
-#[cold]
-pub(super) fn too_large(instruction: Instruction<'_>) -> Error {
-    instruction.error(ErrorKind::Overflow, "the size of this type overflows 64 bits")
 }
 
 #[cold]

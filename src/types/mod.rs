@@ -3,6 +3,7 @@
 mod constants;
 mod declare;
 mod fold;
+mod repeated;
 mod scalar;
 mod std430;
 mod structure;

@@ -2,8 +2,7 @@
 
 use spirv::Decoration;
 
-use super::declare::too_large;
-use super::table::{Holds, MemberRow, Shape, TypeRow, Types};
+use super::table::{Holds, MemberRow, Shape, TypeRow, Types, too_large};
 use crate::binary::{Id, Instruction, TypeId, instructions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::FastMap;
@@ -51,10 +50,19 @@ impl Types {
         );
         link_offsets(&mut self.members[start..]);
 
-        let empty = TypeRow::leaf(declared.result, Shape::Struct(members), Holds::empty());
-        let mut row = TypeRow { size: Some(0), locations: 0, depth: 1, struct_depth: 1, ..empty };
         for member in members.of(&self.members) {
             index.check_length(member.annotations, instruction)?;
+        }
+        self.add_up(members, instruction)
+    }
+
+    /// The row of the struct that has these members.
+    #[inline]
+    pub(super) fn add_up(&self, members: Span, instruction: Instruction<'_>) -> Result<TypeRow> {
+        let empty =
+            TypeRow::leaf(TypeId(instruction.word(1)), Shape::Struct(members), Holds::empty());
+        let mut row = TypeRow { size: Some(0), locations: 0, depth: 1, struct_depth: 1, ..empty };
+        for member in members.of(&self.members) {
             row.size = match (row.size, member.offset, self.member_size(member)) {
                 (Some(so_far), Some(offset), Some(size)) => Some(
                     size.checked_add(offset.into())
@@ -68,6 +76,7 @@ impl Types {
             row.depth = row.depth.max(part.depth + 1);
             row.struct_depth = row.struct_depth.max(part.struct_depth + 1);
             row.holds |= part.holds;
+            row.is_specialized |= part.is_specialized;
         }
         Ok(row)
     }

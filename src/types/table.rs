@@ -4,7 +4,8 @@
 use spirv::StorageClass;
 
 use super::scalar::ScalarType;
-use crate::binary::TypeId;
+use crate::binary::{Instruction, TypeId};
+use crate::error::{Error, ErrorKind};
 use crate::grammar::Enumerant;
 use crate::index::{AnnotationList, Index, Span};
 
@@ -74,6 +75,8 @@ pub(crate) struct TypeRow {
     pub(super) depth: u16,
     pub(super) struct_depth: u16,
     pub(crate) holds: Holds,
+    /// Whether this row may change with the values of specialization constants.
+    pub(crate) is_specialized: bool,
 }
 
 impl TypeRow {
@@ -145,6 +148,16 @@ impl Types {
         ty
     }
 
+    /// The lengths of a type's array dimensions, from the outermost.
+    #[inline]
+    pub(crate) fn dimensions(&self, mut ty: TypeIndex) -> impl Iterator<Item = Length> + Clone {
+        std::iter::from_fn(move || {
+            let Shape::Array { element, length, .. } = self[ty].shape else { return None };
+            ty = element;
+            Some(length)
+        })
+    }
+
     /// The scalar type of a scalar or vector, and its number of components.
     pub(crate) fn components(&self, ty: TypeIndex) -> Option<(ScalarType, u32)> {
         let (scalar, count) = match self[ty].shape {
@@ -196,4 +209,9 @@ impl Types {
     pub(crate) fn member_size(&self, member: &MemberRow) -> Option<u64> {
         self.size_in(member.ty, member.matrix_stride, member.row_major)
     }
+}
+
+#[cold]
+pub(super) fn too_large(instruction: Instruction<'_>) -> Error {
+    instruction.error(ErrorKind::Overflow, "the size of this type overflows 64 bits")
 }

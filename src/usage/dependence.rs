@@ -10,7 +10,7 @@ use crate::resource::{Declarations, EntryRow};
 /// Marks the specialization constants, and the constants, types and variables built from them.
 pub(super) fn specialized_ids(words: &[u32], declarations: &Declarations) -> IdMap<bool> {
     let mut specialized = IdMap::for_module(words);
-    for spec in &declarations.constants.specs {
+    for spec in &declarations.specs {
         *specialized.get_mut(spec.id.0) = true;
     }
     for instruction in instructions(&words[..declarations.end], HEADER_WORDS as u32) {

@@ -27,7 +27,7 @@ impl Detail {
         let is_address = |row: &TypeRow| matches!(row.shape, Shape::Pointer { class, .. } if class == StorageClass::PhysicalStorageBuffer);
         Self {
             folded: FastMap::default(),
-            specialized: (!declarations.constants.specs.is_empty())
+            specialized: (!declarations.specs.is_empty())
                 .then(|| specialized_ids(words, declarations)),
             has_device_addresses: declarations.types.rows.iter().any(is_address),
         }
@@ -93,7 +93,8 @@ impl Tracer<'_> {
     }
 
     fn scalar(&self, id: ValueId) -> Option<Scalar> {
-        let declared = self.declarations.constants.scalar(self.declarations.scope(self.words), id);
+        let super::Resolution::Paths(scope, constants) = self.resolution else { return None };
+        let declared = constants.scalar(scope, id);
         declared.or_else(|| self.detail.as_ref()?.folded.get(&id.0).copied())
     }
 

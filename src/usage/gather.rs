@@ -66,7 +66,7 @@ pub(crate) fn analyze(
     }
     let mut tracer = Tracer::new(words, declarations, resolution);
     let traced = if graph.is_doubtful { Err(Exhausted) } else { tracer.trace_all(graph) };
-    match traced.and_then(|()| tracer.gather(graph, matches!(resolution, Resolution::Paths))) {
+    match traced.and_then(|()| tracer.gather(graph, matches!(resolution, Resolution::Paths(..)))) {
         Ok(lists) => Findings {
             places: tracer.ledger.places,
             effects: tracer.ledger.effects,

@@ -23,9 +23,8 @@ mod scan;
 mod summary;
 mod trace;
 
-pub(crate) use calls::CallGraph;
 pub(crate) use effects::{Effect, Flags};
 pub(crate) use gather::{Findings, analyze};
 pub(crate) use places::{PlaceIndex, Step};
-pub(crate) use scan::scan;
+pub(crate) use scan::{Code, scan};
 pub(crate) use trace::Resolution;

@@ -22,7 +22,7 @@ pub(crate) enum Resolution<'a> {
     /// Whole resources, in the instructions that the scan selected.
     Resources(&'a [Selected]),
     /// Paths into every variable, device memory and specialization constants, in all instructions.
-    Paths,
+    Paths(crate::types::Scope<'a>, &'a crate::types::Constants),
 }
 
 pub(super) type Traced<T = ()> = Result<T, Exhausted>;
@@ -37,7 +37,7 @@ pub(super) struct Tracer<'a> {
     /// The parameters that point to cells, with their positions, for all summaries.
     pub(super) out_parameters: Vec<(u32, Origin)>,
     pub(super) current: Summary,
-    resolution: Resolution<'a>,
+    pub(super) resolution: Resolution<'a>,
     pub(super) detail: Option<Box<Detail>>,
     pub(super) round: u32,
 }
@@ -48,7 +48,7 @@ impl<'a> Tracer<'a> {
         declarations: &'a Declarations,
         resolution: Resolution<'a>,
     ) -> Self {
-        let detail = matches!(resolution, Resolution::Paths)
+        let detail = matches!(resolution, Resolution::Paths(..))
             .then(|| Box::new(Detail::new(words, declarations)));
         let mut origins = Origins::new(words);
         for (row, variable) in declarations.variables.iter().enumerate() {

@@ -54,15 +54,17 @@ impl<'m> Field<'m> {
                 ErrorKind::NotFound,
                 format!("`{}` needs an index before {}", field.ty(), quoted(name)),
             )),
-            Segment::Name(name) => {
-                field.fields().find(|inner| inner.name() == Some(name)).ok_or_else(|| {
+            Segment::Name(name) => field
+                .ty
+                .member_named(name)
+                .map(|member| field.enter(member).unwrapped())
+                .ok_or_else(|| {
                     not_found(
                         &format!("member of `{}`", field.ty()),
                         name,
                         field.fields().filter_map(Field::name),
                     )
-                })
-            }
+                }),
             Segment::Index(index) => field.element(index).ok_or_else(|| {
                 Error::new(ErrorKind::NotFound, format!("`{}` has no element {index}", field.ty()))
             }),

@@ -7,7 +7,7 @@ use spirv::Decoration;
 use super::{InterfaceMember, InterfaceVariable};
 use crate::error::Result;
 use crate::limits::{CAPTURED_OUTPUTS, exceeded};
-use crate::reflect::{EntryPoint, Type, TypeKind};
+use crate::reflect::{EntryPoint, Type};
 
 pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> {
     let (mut buffers, mut captured) = (BTreeMap::new(), 0);
@@ -40,11 +40,10 @@ pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> 
     Ok(buffers.into_values().collect())
 }
 
-fn element_count(mut ty: Type<'_>) -> u32 {
-    let mut count = 1_u64;
-    while let TypeKind::Array { element, length, .. } = ty.kind() {
-        (count, ty) = (count.saturating_mul(length.fixed().unwrap_or(1)), element);
-    }
+fn element_count(ty: Type<'_>) -> u32 {
+    let count = ty
+        .dimensions()
+        .fold(1_u64, |count, length| count.saturating_mul(length.fixed().unwrap_or(1)));
     count.min(CAPTURED_OUTPUTS as u64 + 1) as u32
 }
 

@@ -29,11 +29,7 @@ impl<'m> SpecConstant<'m> {
 
     /// The first name that one of them has.
     pub fn name(self) -> Option<&'m str> {
-        self.names().next()
-    }
-
-    pub(crate) fn names(self) -> impl Iterator<Item = &'m str> {
-        self.rows.iter().filter_map(move |row| self.module.name(row.id))
+        self.rows.iter().find_map(|row| self.module.name(row.id))
     }
 
     /// Its type, which is a scalar.
@@ -48,11 +44,7 @@ impl<'m> SpecConstant<'m> {
 
     /// The value that this module's facts rest on: the specialized one, or else the default.
     pub fn value(self) -> Scalar {
-        self.module
-            .declarations()
-            .constants
-            .override_for(self.spec_id())
-            .unwrap_or(self.default_value())
+        self.module.constants().override_for(self.spec_id()).unwrap_or(self.default_value())
     }
 
     /// Reads a value of its type from text: `true`, `-3`, `0xff` or `1.5`. For a float, `0x` gives

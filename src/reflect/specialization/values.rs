@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::error::quoted;
+use super::SpecConstant;
+use crate::error::{Error, ErrorKind, not_found, quoted};
 use crate::types::Scalar;
 
 /// Says which specialization constant is meant: a name, or a `constant_id`.
@@ -13,6 +14,21 @@ pub enum SpecKey {
     Name(String),
     /// By `SpecId`.
     Id(u32),
+}
+
+impl SpecKey {
+    /// The error for a key that none of these constants has.
+    pub(crate) fn missing<'m>(&self, known: impl Iterator<Item = SpecConstant<'m>>) -> Error {
+        match self {
+            Self::Name(name) => {
+                not_found("specialization constant", name, known.filter_map(SpecConstant::name))
+            }
+            Self::Id(id) => Error::new(
+                ErrorKind::NotFound,
+                format!("no specialization constant has the id {id}"),
+            ),
+        }
+    }
 }
 
 impl From<&str> for SpecKey {

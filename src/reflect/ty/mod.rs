@@ -9,10 +9,12 @@ use spirv::StorageClass;
 
 pub use self::image::Image;
 pub use self::member::Member;
+use super::decoration::Decorations;
 use super::{Block, view_traits};
 use crate::binary::TypeId;
 use crate::error::excerpt;
 use crate::grammar::Enumerant;
+use crate::index::Key;
 use crate::module::Module;
 use crate::types::{Footprint, Length, ScalarType, Shape, TypeIndex, TypeRow, Types};
 
@@ -94,7 +96,7 @@ pub enum TypeKind<'m> {
 
 impl<'m> Type<'m> {
     pub(crate) fn table(self) -> &'m Types {
-        &self.module.declarations().types
+        self.module.type_table()
     }
 
     pub(crate) fn row(self) -> &'m TypeRow {
@@ -170,9 +172,25 @@ impl<'m> Type<'m> {
         ((index as usize) < self.members().len()).then_some(Member { parent: self, index })
     }
 
+    /// The first member with a name.
+    pub(crate) fn member_named(self, name: &str) -> Option<Member<'m>> {
+        let Shape::Struct(own) = self.row().shape else { return None };
+        let (module, all) = (self.module, &self.table().members);
+        let name_of =
+            |row: usize| Decorations::new(module, all[row].annotations).text(Key::MEMBER_NAME);
+        let row =
+            module.parsed.names.members.find(all.len(), own.range(), name_of, Some(name)).next()?;
+        self.member(row as u32 - own.start)
+    }
+
     /// The innermost element of an array, or the type itself.
     pub fn without_arrays(self) -> Self {
         self.module.type_at(self.table().without_arrays(self.index))
+    }
+
+    /// The lengths of the array dimensions, from the outermost.
+    pub(crate) fn dimensions(self) -> impl Iterator<Item = Length> + Clone + use<'m> {
+        self.table().dimensions(self.index)
     }
 
     pub(crate) fn is_struct(self) -> bool {
@@ -209,15 +227,10 @@ impl fmt::Display for Type<'_> {
         } else {
             core.write_core(f)?;
         }
-        let mut ty = *self;
-        while let TypeKind::Array { element, length, .. } = ty.kind() {
-            match length {
-                Length::Fixed(length) => write!(f, "[{length}]")?,
-                Length::Runtime => f.write_str("[]")?,
-                Length::Unknown => f.write_str("[?]")?,
-            }
-            ty = element;
-        }
-        Ok(())
+        self.dimensions().try_for_each(|length| match length {
+            Length::Fixed(length) => write!(f, "[{length}]"),
+            Length::Runtime => f.write_str("[]"),
+            Length::Unknown => f.write_str("[?]"),
+        })
     }
 }

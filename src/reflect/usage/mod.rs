@@ -68,7 +68,7 @@ impl<'m> Usage<'m> {
         let module = self.entry.module;
         let is_resource = self.variable.is_none_or(|variable| variable.row().role != Role::Other);
         self.all_flags(if is_resource {
-            &module.tables.resource_usage
+            &module.parsed.resource_usage
         } else {
             module.path_usage()
         })

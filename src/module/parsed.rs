@@ -1,0 +1,62 @@
+//! What no specialization changes. A module shares it with its clones and specializations.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use super::names::NameIndex;
+use super::specialized::Derived;
+use crate::error::Result;
+use crate::hash::FastMap;
+use crate::resource::{Declarations, check_whole};
+use crate::usage::{self, Code, Findings, Resolution};
+
+/// Offsets and rows: nothing here borrows the words. What few callers need is worked out on request.
+pub(crate) struct Parsed {
+    pub(crate) declarations: Declarations,
+    pub(crate) code: Code,
+    /// What each entry point does with whole resources.
+    pub(crate) resource_usage: Findings,
+    /// What follows from the defaults of the specialization constants.
+    pub(super) defaults: Derived,
+    pub(crate) counters_by_name: OnceLock<FastMap<u32, u32>>,
+    pub(crate) names: Names,
+    fingerprint: OnceLock<[u64; 2]>,
+}
+
+/// For each kind of thing that is looked up by name.
+#[derive(Default)]
+pub(crate) struct Names {
+    pub(crate) entry_points: NameIndex,
+    pub(crate) bindings: NameIndex,
+    pub(crate) blocks: NameIndex,
+    pub(crate) spec_constants: NameIndex,
+    pub(crate) members: NameIndex,
+}
+
+impl Parsed {
+    /// The words have a checked header, and may end in zero padding.
+    pub(super) fn read(words: &[u32]) -> Result<Arc<Self>> {
+        let mut declarations = Declarations::new(words);
+        declarations.read(words)?;
+        let mut code = usage::scan(words, &mut declarations)?;
+        let words = &words[..code.end];
+        code.graph.link(words, &declarations)?;
+        check_whole(words, &declarations)?;
+        let resolution = Resolution::Resources(&code.selected);
+        Ok(Arc::new(Self {
+            resource_usage: usage::analyze(words, &declarations, &code.graph, resolution),
+            declarations,
+            code,
+            defaults: Derived::default(),
+            counters_by_name: OnceLock::new(),
+            names: Names::default(),
+            fingerprint: OnceLock::new(),
+        }))
+    }
+
+    /// 128 bits that tell modules apart in one step. The keys are secret, so no input can aim at them.
+    pub(super) fn fingerprint(&self, words: &[u32]) -> [u64; 2] {
+        static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
+        *self.fingerprint.get_or_init(|| KEYS.each_ref().map(|key| key.hash_one(words)))
+    }
+}

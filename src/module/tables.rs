@@ -1,0 +1,111 @@
+//! How the views reach a module's tables.
+
+use std::sync::Arc;
+
+use super::Module;
+use super::specialized::{Derived, Specialized};
+use crate::binary::{HEADER_WORDS, Id, Instruction, instructions};
+use crate::error::Result;
+use crate::op::TypedOp;
+use crate::reflect::decoration::Decorations;
+use crate::reflect::{Binding, Type, Variable};
+use crate::resource::Declarations;
+use crate::types::{Constants, Footprint, Scalar, Scope, TypeIndex, Types, std430_footprints};
+use crate::usage::{self, Findings, Resolution};
+
+impl Module<'_> {
+    /// For sizes and values, ask [`Self::type_table`] and [`Self::constants`] instead.
+    #[inline]
+    pub(crate) fn declarations(&self) -> &Declarations {
+        &self.parsed.declarations
+    }
+
+    #[inline]
+    pub(crate) fn type_table(&self) -> &Types {
+        self.specialized.as_ref().map_or(&self.declarations().types, |it| &it.types)
+    }
+
+    #[inline]
+    pub(crate) fn constants(&self) -> &Constants {
+        self.specialized.as_ref().map_or(&self.declarations().constants, |it| &it.constants)
+    }
+
+    #[inline]
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        Scope { words: self.words(), index: &self.declarations().index, types: self.type_table() }
+    }
+
+    fn derived(&self) -> &Derived {
+        self.specialized.as_ref().map_or(&self.parsed.defaults, |it| &it.derived)
+    }
+
+    /// The same words with these values, sorted by `SpecId`, in place of any earlier ones.
+    pub(crate) fn with_values(&self, overrides: Vec<(u32, Scalar)>) -> Result<Self> {
+        let specialized = (!overrides.is_empty())
+            .then(|| Specialized::new(self.words(), self.declarations(), overrides));
+        Ok(Self { specialized: specialized.transpose()?.map(Arc::new), ..self.clone() })
+    }
+
+    /// What each entry point does with each part of each variable.
+    pub(crate) fn path_usage(&self) -> &Findings {
+        let resolution = Resolution::Paths(self.scope(), self.constants());
+        let analyze = || {
+            usage::analyze(self.words(), self.declarations(), &self.parsed.code.graph, resolution)
+        };
+        self.derived().path_usage.get_or_init(analyze)
+    }
+
+    /// By type row.
+    pub(crate) fn footprints(&self) -> &[Option<Footprint>] {
+        self.derived().footprints.get_or_init(|| std430_footprints(self.type_table()))
+    }
+
+    /// What tells this module's views from another's. Clones have the same.
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref(self.derived()).addr()
+    }
+
+    /// Whether rows of one are rows of the other, as for a clone or a specialization.
+    #[inline]
+    pub(crate) fn has_same_words(&self, other: &Module<'_>) -> bool {
+        let fingerprint = |module: &Module<'_>| module.parsed.fingerprint(module.words());
+        Arc::ptr_eq(&self.parsed, &other.parsed)
+            || self.words().len() == other.words().len() && fingerprint(self) == fingerprint(other)
+    }
+
+    /// The instructions before the first function.
+    pub(crate) fn preamble(&self) -> impl Iterator<Item = Instruction<'_>> + Clone {
+        instructions(&self.words()[..self.declarations().end], HEADER_WORDS as u32)
+    }
+
+    pub(super) fn declared<'m, T: TypedOp<'m>>(&'m self) -> impl Iterator<Item = T> + Clone {
+        self.preamble().filter_map(Instruction::decode)
+    }
+
+    #[inline]
+    pub(crate) fn binding_at(&self, row: u32) -> Binding<'_> {
+        Binding { variable: self.variable_at(row) }
+    }
+
+    #[inline]
+    pub(crate) fn variable_at(&self, index: u32) -> Variable<'_> {
+        Variable { module: self, index }
+    }
+
+    pub(crate) fn type_at(&self, index: TypeIndex) -> Type<'_> {
+        Type { module: self, index }
+    }
+
+    /// The name and id, for a message.
+    pub(crate) fn describe(&self, id: impl Into<Id>) -> String {
+        self.declarations().index.describe(self.words(), id)
+    }
+
+    pub(super) fn with_context<'m>(&'m self, instruction: Instruction<'m>) -> Instruction<'m> {
+        self.declarations().index.with_context(self.words(), instruction)
+    }
+
+    pub(crate) fn decorations_of(&self, id: Id) -> Decorations<'_> {
+        Decorations::new(self, self.declarations().index.annotations_of(id))
+    }
+}

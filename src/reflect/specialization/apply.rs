@@ -1,0 +1,45 @@
+//! Gives a module's constants their values.
+
+use super::{SpecKey, Specialization};
+use crate::error::{Error, ErrorKind, Result, listed};
+use crate::module::Module;
+use crate::reflect::Type;
+use crate::types::{Length, Shape};
+
+pub(crate) fn specialize<'a>(module: &Module<'a>, given: &Specialization) -> Result<Module<'a>> {
+    let mut overrides = module.constants().overrides.clone();
+    for (key, value) in &given.values {
+        match module.find_spec_constant(key)? {
+            Some(constant) => overrides.push((constant.spec_id(), constant.accept(*value)?)),
+            None if matches!(key, SpecKey::Id(_)) => {}
+            None => return Err(key.missing(module.spec_constants())),
+        }
+    }
+    overrides.reverse();
+    overrides.sort_by_key(|&(spec_id, _)| spec_id);
+    overrides.dedup_by_key(|&mut (spec_id, _)| spec_id);
+    let specialized = module.with_values(overrides)?;
+    module.check_lengths_survive(&specialized)?;
+    Ok(specialized)
+}
+
+impl Module<'_> {
+    /// Refuses new values that take an array's length away.
+    pub(crate) fn check_lengths_survive(&self, changed: &Module<'_>) -> Result<()> {
+        let is_unknown =
+            |ty: &Type<'_>| matches!(ty.row().shape, Shape::Array { length: Length::Unknown, .. });
+        let mut pairs = self.types().zip(changed.types());
+        let Some((array, _)) = pairs.find(|(old, new)| is_unknown(new) && !is_unknown(old)) else {
+            return Ok(());
+        };
+        let changes = self
+            .spec_constants()
+            .zip(changed.spec_constants())
+            .filter(|(old, new)| old.value() != new.value());
+        let values = listed(
+            changes.map(|(_, new)| format!("{} = {}", changed.describe(new.id()), new.value())),
+        );
+        let message = format!("the array `{array}` has no positive length with {values}");
+        Err(Error::new(ErrorKind::InvalidArgument, message))
+    }
+}

@@ -1,0 +1,110 @@
+//! Types that repeat one element: vectors, matrices, arrays and tensors.
+
+use spirv::Decoration;
+
+use super::constants::{Constants, Scope};
+use super::table::{Holds, Length, Shape, TypeIndex, TypeRow, Types, too_large};
+use crate::binary::{Instruction, TypeId, ValueId};
+use crate::error::Result;
+use crate::grammar::Opcode;
+use crate::index::{Index, Meaning};
+
+/// The row of such a type. In all their instructions, the count follows the element.
+#[inline(always)]
+pub(super) fn of_elements(
+    scope: Scope<'_>,
+    constants: &Constants,
+    opcode: Opcode,
+    element: TypeIndex,
+    instruction: Instruction<'_>,
+) -> Result<TypeRow> {
+    let (Scope { index, types, .. }, id, count) =
+        (scope, TypeId(instruction.word(1)), instruction.word(3));
+    let row = match opcode {
+        Opcode::TypeVector => return Ok(types.vector(id, element, count)),
+        Opcode::TypeMatrix => {
+            let shape = Shape::Matrix { column: element, columns: count };
+            return Ok(types[element].repeated(id, shape, Some(count.into())));
+        }
+        Opcode::TypeRuntimeArray => {
+            return types.array(index, element, Length::Runtime, instruction);
+        }
+        Opcode::TypeArray => {
+            let length = array_length(scope, constants, ValueId(count), instruction)?;
+            types.array(index, element, length, instruction)?
+        }
+        Opcode::TypeTensorARM => {
+            let rank = constants.unsigned(scope, ValueId(count));
+            TypeRow::handle(id, Shape::Tensor { element, rank })
+        }
+        _ => match constants.unsigned(scope, ValueId(count)) {
+            Some(length) => types.vector(id, element, length),
+            None => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
+        },
+    };
+    let is_computed = matches!(index.meaning(ValueId(count)), Meaning::Computed(_));
+    Ok(TypeRow { is_specialized: row.is_specialized || is_computed, ..row })
+}
+
+impl TypeRow {
+    /// `count` times this type, as `shape`.
+    #[inline]
+    fn repeated(&self, id: TypeId, shape: Shape, count: Option<u64>) -> Self {
+        let locations =
+            count.and_then(|count| self.locations()?.checked_mul(count.try_into().ok()?));
+        let locations = locations.unwrap_or(Self::UNKNOWN_LOCATIONS);
+        Self { id, shape, size: None, locations, depth: self.depth + 1, ..*self }
+    }
+}
+
+impl Types {
+    fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
+        let row = self[element].repeated(id, Shape::Vector { element, length }, None);
+        // Only a scalar's size is small enough for this product to be safe.
+        let Some(scalar) = self[element].size.filter(|&size| size <= 8) else {
+            return TypeRow { locations: 1, ..row };
+        };
+        let locations = if scalar == 8 && length > 2 { 2 } else { 1 };
+        TypeRow { size: Some(scalar * u64::from(length)), locations, ..row }
+    }
+
+    fn array(
+        &self,
+        index: &Index,
+        element: TypeIndex,
+        length: Length,
+        instruction: Instruction<'_>,
+    ) -> Result<TypeRow> {
+        let id = TypeId(instruction.word(1));
+        let stride = index.value(index.annotations_of(id), Decoration::ArrayStride);
+        let size = match (length, stride) {
+            (Length::Runtime, _) => Some(0),
+            (Length::Fixed(length), Some(stride)) => {
+                Some(length.checked_mul(stride.into()).ok_or_else(|| too_large(instruction))?)
+            }
+            _ => None,
+        };
+        let shape = Shape::Array { element, length, stride };
+        Ok(TypeRow { size, ..self[element].repeated(id, shape, length.fixed()) })
+    }
+}
+
+fn array_length(
+    scope: Scope<'_>,
+    constants: &Constants,
+    length: ValueId,
+    array: Instruction<'_>,
+) -> Result<Length> {
+    let definition = scope.index.definition(scope.words, length).map(Instruction::opcode);
+    let Some(value) = constants.scalar(scope, length) else {
+        if definition.map_or(scope.index.may_be_defined(length), Opcode::is_constant) {
+            return Ok(Length::Unknown);
+        }
+        return Err(scope.index.not_a("an integer constant", length, array));
+    };
+    match value.as_integer() {
+        None => Err(scope.index.not_a("an integer constant", length, array)),
+        Some(positive @ 1..) => Ok(Length::Fixed(positive as u64)),
+        Some(_) => Ok(Length::Unknown),
+    }
+}
