@@ -4,7 +4,6 @@
 
 mod input;
 mod json;
-mod json_writer;
 mod table;
 mod text;
 mod type_walk;

@@ -1,0 +1,27 @@
+//! The JSON reports, as docs/json.md describes them. Keys may be added, never changed.
+
+mod entry_point;
+mod layout;
+mod module;
+mod types;
+mod values;
+
+use std::io::{Result, Write};
+
+use serde::Serialize;
+use spirv_lens::{Module, PipelineLayout};
+
+const FORMAT: u32 = 1;
+
+pub fn module(out: &mut dyn Write, file: &str, module: &Module<'_>) -> Result<()> {
+    write_line(out, &module::ModuleReport::new(file, module))
+}
+
+pub fn layout(out: &mut dyn Write, layout: &PipelineLayout) -> Result<()> {
+    write_line(out, &layout::LayoutReport::new(layout))
+}
+
+fn write_line(out: &mut dyn Write, report: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *out, report)?;
+    out.write_all(b"\n")
+}
