@@ -77,11 +77,10 @@ pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "ash-0-38")]
 pub use interop::ash_0_38;
 pub use module::Module;
-pub use pipeline::layout::PipelineLayout;
+pub use pipeline::PipelineLayout;
 pub use reflect::{Access, Binding, Block, EntryPoint, Field, Specialization};
 pub use spirv;
-pub use vulkan::descriptor::DescriptorType;
-pub use vulkan::stage::{Stage, Stages};
+pub use vulkan::{DescriptorType, Stage, Stages};
 
 /// Instructions, operands and opcodes, for writing passes of your own.
 ///

@@ -23,6 +23,9 @@ pub(crate) const INTERFACE_LOCATIONS: u64 = 4096;
 /// Outputs that one entry point's transform feedback captures.
 pub(crate) const CAPTURED_OUTPUTS: usize = 4096;
 
+/// Words that an edit may copy out of decoration groups, for each word of the module.
+pub(crate) const UNGROUPED_GROWTH: usize = 16;
+
 /// The steps allowed to one analysis that is not linear by nature.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {

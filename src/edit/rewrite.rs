@@ -8,6 +8,7 @@ use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instruction_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
 use crate::index::Annotation;
+use crate::limits;
 use crate::module::Module;
 use crate::op;
 use crate::types::Scalar;
@@ -118,8 +119,10 @@ impl<'m> Rewrite<'m> {
                 (Some(_), Opcode::DecorateId) => Opcode::MemberDecorateIdEXT,
                 (Some(_), _) => Opcode::MemberDecorate,
             };
-            if source.words().len() == usize::from(u16::MAX) || copies.len() > 16 * words.len() {
-                return Err(crate::limits::exceeded(
+            if source.words().len() == usize::from(u16::MAX)
+                || copies.len() > limits::UNGROUPED_GROWTH * words.len()
+            {
+                return Err(limits::exceeded(
                     "the expansion of decoration groups",
                     "a work budget",
                 ));

@@ -1,28 +1,8 @@
-//! From entry points to what a pipeline is created with. It starts at
-//! [`PipelineLayout::builder`](crate::PipelineLayout::builder).
+//! From entry points to what a pipeline is created with. It starts at [`PipelineLayout::builder`].
 
-mod builder;
-mod feeds;
 pub(crate) mod layout;
-mod merge;
-mod overrides;
-pub(crate) mod pool;
-mod push;
-mod set;
-mod vertex;
+pub(crate) mod stages;
 
-pub use builder::Builder;
-pub use feeds::StageLink;
-pub(crate) use feeds::check_feeds;
-pub use overrides::Override;
-pub use pool::PoolSize;
-pub use push::PushRange;
-pub use set::{SetLayout, Slot};
-pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
-pub(crate) use vertex::{color_outputs, vertex_input};
-
-use crate::error::{Error, ErrorKind};
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidLayout, message)
-}
+pub use layout::{Builder, Override, PipelineLayout, PoolSize, PushRange, SetLayout, Slot};
+pub use stages::{ColorOutput, StageLink, VertexAttribute, VertexInput};
+pub(crate) use stages::{check_feeds, color_outputs, vertex_input};

@@ -1,13 +1,12 @@
 //! Vulkan's concepts, with Vulkan's numbers.
 
-pub(crate) mod descriptor;
+mod descriptor;
 mod format;
-pub(crate) mod stage;
+mod stage;
 
-pub(crate) use descriptor::DescriptorType;
-pub use descriptor::{BindingFlags, ViewType};
+pub use descriptor::{BindingFlags, DescriptorType, ViewType};
 pub use format::Format;
-pub(crate) use stage::{Stage, Stages};
+pub use stage::{Stage, Stages};
 
 /// Declares an enum whose variants have Vulkan's numbers and names.
 macro_rules! vulkan_enum {

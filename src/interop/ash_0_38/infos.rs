@@ -7,7 +7,7 @@ use ash::vk;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::layout::PipelineLayout;
-use crate::pipeline::pool::pool_sizes;
+use crate::pipeline::layout::pool;
 use crate::pipeline::{SetLayout, VertexInput};
 use crate::reflect::entry_point::EntryPoint;
 use crate::vulkan::DescriptorType;
@@ -141,7 +141,7 @@ impl PoolInfo {
             .filter(|slot| slot.descriptor_type() == DescriptorType::InlineUniformBlock)
             .count();
         Ok(Self {
-            sizes: converted(&pool_sizes(sets, copies)?),
+            sizes: converted(&pool::sizes(sets, copies)?),
             max_sets: times_copies(sets.len()).max(1),
             updates_after_bind: sets.iter().any(SetLayout::updates_after_bind),
             inline_blocks: vk::DescriptorPoolInlineUniformBlockCreateInfo::default()

@@ -1,9 +1,9 @@
 //! The merged layout, as a plain value.
 
-use super::push::{PushRange, check_ranges};
-use super::set::SetLayout;
+use super::{Builder, PoolSize, PushRange, SetLayout, pool, push};
 use crate::error::Result;
 use crate::limits;
+use crate::reflect::EntryPoint;
 
 /// The contents of a `VkPipelineLayout`: sorted, without names, and fit to be a cache key.
 ///
@@ -26,12 +26,17 @@ pub struct PipelineLayout {
 }
 
 impl PipelineLayout {
+    /// Starts the layout that serves all these entry points.
+    pub fn builder<'m>(entry_points: impl IntoIterator<Item = EntryPoint<'m>>) -> Builder<'m> {
+        Builder::new(entry_points.into_iter().collect())
+    }
+
     pub(crate) fn from_parts(
         sets: Vec<SetLayout>,
         mut push_ranges: Vec<PushRange>,
     ) -> Result<Self> {
         check_set_count(sets.len() as u64)?;
-        check_ranges(&push_ranges)?;
+        push::check_ranges(&push_ranges)?;
         push_ranges.sort_unstable_by_key(|range| (range.offset(), range.size(), range.stages()));
         Ok(Self { sets, push_ranges })
     }
@@ -45,6 +50,22 @@ impl PipelineLayout {
     /// them, use [`push_segments`](Self::push_segments).
     pub fn push_ranges(&self) -> &[PushRange] {
         &self.push_ranges
+    }
+
+    /// The disjoint pieces of the push ranges, by offset: one `vkCmdPushConstants` for each. A
+    /// call must name exactly the stages whose ranges hold its bytes, so ranges that overlap cannot
+    /// be pushed as they are.
+    pub fn push_segments(&self) -> Vec<PushRange> {
+        push::segments(&self.push_ranges)
+    }
+
+    /// What a pool needs to hold `copies` of each of the sets, by descriptor type.
+    ///
+    /// # Errors
+    ///
+    /// If a total overflows 32 bits.
+    pub fn pool_sizes(&self, copies: u32) -> Result<Vec<PoolSize>> {
+        pool::sizes(self.sets(), copies)
     }
 
     /// The number of leading sets that stay bound when a pipeline with one layout follows a

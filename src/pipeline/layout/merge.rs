@@ -1,36 +1,12 @@
 //! Reconciles all that the stages want from one set and binding into one slot.
 
+use super::Slot;
+use super::claims::Claim;
 use super::invalid;
 use super::overrides::Override;
-use super::set::Slot;
 use crate::error::{Error, ErrorKind, Result, listed};
-use crate::reflect::binding::Binding;
 use crate::resource::DescriptorCount;
 use crate::vulkan::{DescriptorType, Stages};
-
-/// How much a stage needs a variable. Where types conflict, the strongest need decides.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Need {
-    Declared,
-    Listed,
-    Named,
-}
-
-/// One stage's use of one variable.
-#[derive(Clone, Copy)]
-pub(super) struct Claim<'m> {
-    /// The set and binding.
-    pub(super) at: (u32, u32),
-    pub(super) binding: Binding<'m>,
-    stage: Stages,
-    need: Need,
-}
-
-impl<'m> Claim<'m> {
-    pub(super) fn new(binding: Binding<'m>, stage: Stages, need: Need) -> Self {
-        Self { at: (binding.set(), binding.binding()), binding, stage, need }
-    }
-}
 
 /// All claims on one set and binding; never none.
 #[derive(Clone, Copy)]

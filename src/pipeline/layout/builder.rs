@@ -1,21 +1,16 @@
 //! Collects the stages and the overrides, and builds the layout.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::invalid;
-use super::layout::{PipelineLayout, check_set_count};
-use super::merge::{Claim, Claims, Need};
-use super::overrides::Override;
-use super::push::{PushRange, absorb};
-use super::set::SetLayout;
-use crate::error::{Error, ErrorKind, Result};
-use crate::reflect::binding::Binding;
-use crate::reflect::entry_point::EntryPoint;
-use crate::reflect::{BindingKey, PushConstants};
-use crate::resource::Role;
-use crate::usage::Flags;
+use super::claims::{Claim, Demands};
+use super::merge::Claims;
+use super::pipeline::check_set_count;
+use super::push::PushPolicy;
+use super::{Override, PipelineLayout, PushRange, SetLayout, invalid};
+use crate::error::{Error, Result};
+use crate::reflect::{Binding, BindingKey, EntryPoint};
 use crate::vulkan::{BindingFlags, Stages};
 
 type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
@@ -51,18 +46,10 @@ pub struct Builder<'m> {
     push: PushPolicy,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum PushPolicy {
-    PerStage,
-    Single,
-    Fixed(PushRange),
-}
-
-impl PipelineLayout {
-    /// Starts the layout that serves all these entry points.
-    pub fn builder<'m>(entry_points: impl IntoIterator<Item = EntryPoint<'m>>) -> Builder<'m> {
-        Builder {
-            entry_points: entry_points.into_iter().collect(),
+impl<'m> Builder<'m> {
+    pub(super) fn new(entry_points: Vec<EntryPoint<'m>>) -> Self {
+        Self {
+            entry_points,
             runtime_arrays: Override::new(),
             overrides: Vec::new(),
             rules: Vec::new(),
@@ -72,9 +59,7 @@ impl PipelineLayout {
             push: PushPolicy::PerStage,
         }
     }
-}
 
-impl<'m> Builder<'m> {
     /// The capacity of each runtime array of descriptors that has no [count](Override::count) of its own.
     pub fn runtime_array_count(self, count: u32) -> Self {
         Self { runtime_arrays: self.runtime_arrays.count(count), ..self }
@@ -135,33 +120,10 @@ impl<'m> Builder<'m> {
     /// If variables conflict, a runtime array has no count, or an override matches nothing or
     /// breaks a rule of Vulkan. The message names the set, binding, variables and stages.
     pub fn build(&self) -> Result<PipelineLayout> {
-        let (mut claims, mut ranges) = (Vec::with_capacity(16), Vec::new());
-        // Claims on a whole module are the same for all its entry points of one stage.
-        let mut seen = BTreeSet::new();
-        for &entry in &self.entry_points {
-            let stage = Stages::from(entry.vulkan_stage()?);
-            let is_conservative = entry.module.parsed.resource_usage.is_conservative;
-            let is_first = (is_conservative || self.takes_all_declared)
-                && seen.insert((entry.module.address(), stage));
-            if is_first || !is_conservative {
-                add_used(entry, stage, &mut claims, &mut ranges)?;
-            }
-            if is_first && self.takes_all_declared {
-                // An attachment that another stage of the module declares is not this stage's to have.
-                let is_legal = |binding: &Binding<'m>| {
-                    stage == Stages::FRAGMENT || binding.input_attachment_index().is_none()
-                };
-                claims.extend(
-                    entry
-                        .module
-                        .bindings()
-                        .filter(is_legal)
-                        .map(|binding| Claim::new(binding, stage, Need::Declared)),
-                );
-            }
-        }
-        claims.sort_by_key(|claim| claim.at);
-        PipelineLayout::from_parts(self.sets(&claims)?, self.push_ranges(ranges)?)
+        let Demands { claims, push_ranges } =
+            Demands::of(&self.entry_points, self.takes_all_declared)?;
+        let sets = self.sets(&claims)?;
+        PipelineLayout::from_parts(sets, self.push.ranges(push_ranges, self.widening)?)
     }
 
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
@@ -226,66 +188,6 @@ impl<'m> Builder<'m> {
         }
         Ok(resolved)
     }
-
-    fn push_ranges(&self, by_stage: Vec<PushRange>) -> Result<Vec<PushRange>> {
-        match self.push {
-            PushPolicy::PerStage if by_stage.len() < 2 => Ok(by_stage),
-            PushPolicy::PerStage => {
-                let mut ranges = Vec::with_capacity(by_stage.len());
-                by_stage.into_iter().for_each(|range| {
-                    absorb(&mut ranges, range, |known| known.bytes() == range.bytes())
-                });
-                Ok(ranges)
-            }
-            PushPolicy::Single => Ok(by_stage
-                .into_iter()
-                .reduce(PushRange::hull)
-                .map(|all| all.widened(self.widening))
-                .into_iter()
-                .collect()),
-            PushPolicy::Fixed(fixed) => {
-                match by_stage.into_iter().find(|&needed| fixed.hull(needed) != fixed) {
-                    None => Ok(vec![fixed]),
-                    Some(needed) => Err(invalid(format!(
-                        "{} needs the push-constant bytes {:?}, and the fixed range gives {:?} to {}",
-                        needed.stages(),
-                        needed.bytes(),
-                        fixed.bytes(),
-                        fixed.stages()
-                    ))),
-                }
-            }
-        }
-    }
-}
-
-/// Adds the claims of what an entry point uses, and its stage's push range.
-fn add_used<'m>(
-    entry: EntryPoint<'m>,
-    stage: Stages,
-    claims: &mut Vec<Claim<'m>>,
-    ranges: &mut Vec<PushRange>,
-) -> Result<()> {
-    for (variable, flags) in entry.resources() {
-        let need = if flags.contains(Flags::NAMED) { Need::Named } else { Need::Listed };
-        match variable.row().role {
-            Role::Binding => claims.push(Claim::new(Binding { variable }, stage, need)),
-            Role::PushConstants => {
-                if let Some(range) = PushRange::of(PushConstants { variable }, stage)? {
-                    absorb(ranges, range, |known| known.stages() == stage);
-                }
-            }
-            Role::Unbound if need == Need::Named => {
-                let (name, user) = (variable.describe(), entry.describe());
-                let message = format!(
-                    "{name} in {user} has no Binding decoration: give it one in the shader"
-                );
-                return Err(Error::new(ErrorKind::Indeterminate, message));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
 }
 
 impl fmt::Debug for Builder<'_> {

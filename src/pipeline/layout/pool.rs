@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::layout::PipelineLayout;
 use super::set::SetLayout;
 use crate::error::{Error, ErrorKind, Result};
 use crate::vulkan::DescriptorType;
@@ -26,29 +25,7 @@ impl PoolSize {
     }
 }
 
-impl PipelineLayout {
-    /// What a pool needs to hold `copies` of each of the sets, by descriptor type.
-    ///
-    /// # Errors
-    ///
-    /// If a total overflows 32 bits.
-    pub fn pool_sizes(&self, copies: u32) -> Result<Vec<PoolSize>> {
-        pool_sizes(self.sets(), copies)
-    }
-}
-
-impl SetLayout {
-    /// What a pool needs to hold `copies` of this set, by descriptor type.
-    ///
-    /// # Errors
-    ///
-    /// If a total overflows 32 bits.
-    pub fn pool_sizes(&self, copies: u32) -> Result<Vec<PoolSize>> {
-        pool_sizes(std::slice::from_ref(self), copies)
-    }
-}
-
-pub(crate) fn pool_sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
+pub(crate) fn sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
     let mut totals = BTreeMap::<DescriptorType, u32>::new();
     for slot in sets.iter().flat_map(SetLayout::bindings).filter(|_| copies > 0) {
         let total = totals.entry(slot.descriptor_type).or_default();

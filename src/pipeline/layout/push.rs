@@ -1,7 +1,6 @@
 //! Push-constant ranges: those that a layout declares, and the segments that update them.
 
 use super::invalid;
-use super::layout::PipelineLayout;
 use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::PushConstants;
 use crate::vulkan::Stages;
@@ -118,21 +117,58 @@ pub(super) fn check_ranges(ranges: &[PushRange]) -> Result<()> {
     Ok(())
 }
 
-impl PipelineLayout {
-    /// The disjoint pieces of the push ranges, by offset: one `vkCmdPushConstants` for each. A
-    /// call must name exactly the stages whose ranges hold its bytes, so ranges that overlap cannot
-    /// be pushed as they are.
-    pub fn push_segments(&self) -> Vec<PushRange> {
-        let ranges = self.push_ranges();
-        let mut edges: Vec<u32> =
-            ranges.iter().flat_map(|range| [range.offset, range.end()]).collect();
-        edges.sort_unstable();
-        edges.dedup();
-        let segments = edges.windows(2).map(|edge| {
-            let covering =
-                ranges.iter().filter(|range| (range.offset..range.end()).contains(&edge[0]));
-            PushRange::new(covering.map(|range| range.stages).collect(), edge[0], edge[1] - edge[0])
-        });
-        segments.filter(|segment| !segment.stages.is_empty()).collect()
+pub(super) fn segments(ranges: &[PushRange]) -> Vec<PushRange> {
+    let mut edges: Vec<u32> = ranges.iter().flat_map(|range| [range.offset, range.end()]).collect();
+    edges.sort_unstable();
+    edges.dedup();
+    let segments = edges.windows(2).map(|edge| {
+        let covering = ranges.iter().filter(|range| (range.offset..range.end()).contains(&edge[0]));
+        PushRange::new(covering.map(|range| range.stages).collect(), edge[0], edge[1] - edge[0])
+    });
+    segments.filter(|segment| !segment.stages.is_empty()).collect()
+}
+
+/// How the ranges that the stages need become those of the layout.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum PushPolicy {
+    PerStage,
+    Single,
+    Fixed(PushRange),
+}
+
+impl PushPolicy {
+    pub(super) fn ranges(
+        self,
+        by_stage: Vec<PushRange>,
+        widening: Stages,
+    ) -> Result<Vec<PushRange>> {
+        match self {
+            Self::PerStage if by_stage.len() < 2 => Ok(by_stage),
+            Self::PerStage => {
+                let mut ranges = Vec::with_capacity(by_stage.len());
+                by_stage.into_iter().for_each(|range| {
+                    absorb(&mut ranges, range, |known| known.bytes() == range.bytes())
+                });
+                Ok(ranges)
+            }
+            Self::Single => Ok(by_stage
+                .into_iter()
+                .reduce(PushRange::hull)
+                .map(|all| all.widened(widening))
+                .into_iter()
+                .collect()),
+            Self::Fixed(fixed) => {
+                match by_stage.into_iter().find(|&needed| fixed.hull(needed) != fixed) {
+                    None => Ok(vec![fixed]),
+                    Some(needed) => Err(invalid(format!(
+                        "{} needs the push-constant bytes {:?}, and the fixed range gives {:?} to {}",
+                        needed.stages(),
+                        needed.bytes(),
+                        fixed.bytes(),
+                        fixed.stages()
+                    ))),
+                }
+            }
+        }
     }
 }

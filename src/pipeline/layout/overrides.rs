@@ -16,8 +16,14 @@ pub struct Override {
 
 impl Override {
     /// No changes so far.
-    pub fn new() -> Self {
-        Self::default()
+    pub const fn new() -> Self {
+        Self {
+            is_dynamic: false,
+            is_inline: false,
+            count: None,
+            flags: BindingFlags::empty(),
+            stages: Stages::empty(),
+        }
     }
 
     /// Makes a uniform or storage buffer dynamic.

@@ -1,10 +1,8 @@
-//! The layout of one descriptor set, and Vulkan's rules for it.
+//! One binding of a set layout, and Vulkan's rules for it.
 
-use super::invalid;
-use crate::error::Result;
 use crate::vulkan::{BindingFlags, DescriptorType, Stages};
 
-/// One binding of a [`SetLayout`]: a `VkDescriptorSetLayoutBinding` with its binding flags.
+/// One binding of a [`SetLayout`](super::SetLayout): a `VkDescriptorSetLayoutBinding` with its binding flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub(super) binding: u32,
@@ -58,7 +56,11 @@ impl Slot {
 
     /// The rule that it breaks in a set where it has the highest number or not, and which is
     /// updated after binding or not. Numbers are VUID suffixes.
-    fn fault(self, is_highest: bool, set_updates_after_bind: bool) -> Option<&'static str> {
+    pub(super) fn fault(
+        self,
+        is_highest: bool,
+        set_updates_after_bind: bool,
+    ) -> Option<&'static str> {
         let is = |wanted| self.descriptor_type == wanted;
         let is_variable = self.flags.contains(BindingFlags::VARIABLE_DESCRIPTOR_COUNT);
         Some(match () {
@@ -89,57 +91,5 @@ impl Slot {
             }
             () => return None,
         })
-    }
-}
-
-/// The contents of a `VkDescriptorSetLayout`. Two sets are interchangeable if these are equal.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct SetLayout {
-    slots: Vec<Slot>,
-}
-
-impl SetLayout {
-    /// A set with these slots, in any order.
-    ///
-    /// # Errors
-    ///
-    /// If two slots have one number, or one breaks a rule of Vulkan.
-    pub fn new(slots: impl IntoIterator<Item = Slot>) -> Result<Self> {
-        Self::checked(slots.into_iter().collect(), |slot| format!("binding {}", slot.binding))
-    }
-
-    /// `describe` names a slot for the error.
-    pub(super) fn checked(mut slots: Vec<Slot>, describe: impl Fn(Slot) -> String) -> Result<Self> {
-        slots.sort_unstable_by_key(|slot| slot.binding);
-        let set = Self { slots };
-        let updates_after_bind = set.updates_after_bind();
-        for (at, &slot) in set.slots.iter().enumerate() {
-            let next = set.slots.get(at + 1);
-            let repeated = next
-                .filter(|next| next.binding == slot.binding)
-                .map(|_| "it is given twice (00279)");
-            if let Some(fault) = repeated.or_else(|| slot.fault(next.is_none(), updates_after_bind))
-            {
-                return Err(invalid(format!("{}: {fault}", describe(slot))));
-            }
-        }
-        Ok(set)
-    }
-
-    /// Its slots, by number.
-    pub fn bindings(&self) -> &[Slot] {
-        &self.slots
-    }
-
-    /// The slot with this number.
-    pub fn binding(&self, binding: u32) -> Option<Slot> {
-        self.slots
-            .get(self.slots.binary_search_by_key(&binding, |slot| slot.binding).ok()?)
-            .copied()
-    }
-
-    /// Whether its layout and its pool must be created with the update-after-bind flag.
-    pub fn updates_after_bind(&self) -> bool {
-        self.slots.iter().any(|slot| slot.flags.contains(BindingFlags::UPDATE_AFTER_BIND))
     }
 }

@@ -1,0 +1,25 @@
+//! Pipeline layouts: merging what the stages use, overrides, and Vulkan's rules.
+
+mod builder;
+mod claims;
+mod merge;
+mod overrides;
+mod pipeline;
+pub(crate) mod pool;
+mod push;
+mod set;
+mod slot;
+
+pub use builder::Builder;
+pub use overrides::Override;
+pub use pipeline::PipelineLayout;
+pub use pool::PoolSize;
+pub use push::PushRange;
+pub use set::SetLayout;
+pub use slot::Slot;
+
+use crate::error::{Error, ErrorKind};
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidLayout, message)
+}
