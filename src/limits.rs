@@ -26,6 +26,9 @@ pub(crate) const CAPTURED_OUTPUTS: usize = 4096;
 /// Words that an edit may copy out of decoration groups, for each word of the module.
 pub(crate) const UNGROUPED_GROWTH: usize = 16;
 
+/// Indices from a field down to a scalar, for a value that is written or read in one call.
+pub(crate) const VALUE_AXES: usize = 6;
+
 /// The steps allowed to one analysis that is not linear by nature.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {

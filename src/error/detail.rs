@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{StageVariable, listed};
+use super::{HostFault, StageVariable, listed};
 use crate::vulkan::DescriptorType;
 
 /// What an [`Error`](super::Error) is about: which binding, location or field.
@@ -59,6 +59,43 @@ pub enum Detail {
         /// How they differ.
         cause: Mismatch,
     },
+
+    /// A field of a host struct does not match the shader's.
+    #[non_exhaustive]
+    HostField {
+        /// The field's name, or its path from the block; `None` for a member without a name.
+        name: Option<String>,
+        /// How the two differ.
+        fault: HostFault,
+    },
+    /// A host struct's size is not the stride of the array or pointer that it should fill.
+    #[non_exhaustive]
+    HostStride {
+        /// The struct's size in bytes.
+        size: u64,
+        /// The shader's stride in bytes.
+        stride: u64,
+    },
+    /// A value has the wrong type or length for a field.
+    #[non_exhaustive]
+    WrongValue {
+        /// The field's name and type, for people.
+        field: String,
+        /// The Rust type that suits the field.
+        expected: String,
+        /// The Rust type of the value.
+        given: String,
+    },
+    /// A buffer ends before a field does.
+    #[non_exhaustive]
+    ShortBuffer {
+        /// The field's name and type, for people.
+        field: String,
+        /// Where the field ends, in bytes from the start of its block.
+        needed: u64,
+        /// The buffer's length.
+        given: u64,
+    },
 }
 
 /// How an output differs from the input that it should feed.
@@ -80,6 +117,23 @@ pub enum Mismatch {
 impl fmt::Display for Detail {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::HostField { name, fault } => {
+                write!(
+                    f,
+                    "{} {fault}",
+                    name.as_deref().map_or("a member without a name".into(), super::quoted)
+                )
+            }
+            Self::HostStride { size, stride } => write!(
+                f,
+                "the struct has {size} bytes on the host and the shader's stride is {stride}"
+            ),
+            Self::WrongValue { field, expected, given } => {
+                write!(f, "{field} takes `{expected}`, not `{given}`")
+            }
+            Self::ShortBuffer { field, needed, given } => {
+                write!(f, "{field} ends at byte {needed}, but the buffer has only {given} bytes")
+            }
             Self::MissingCount { set, binding, variables } => {
                 write_binding(f, *set, *binding, variables)?;
                 f.write_str(

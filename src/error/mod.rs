@@ -1,12 +1,14 @@
 //! The one error type, and the details that let a program act on an error.
 
 mod detail;
+mod host;
 mod kind;
 mod report;
 mod text;
 mod variable;
 
 pub use detail::{Detail, Mismatch};
+pub use host::HostFault;
 pub use kind::ErrorKind;
 pub use report::{Error, Result};
 pub use text::escaped;

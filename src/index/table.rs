@@ -18,6 +18,7 @@ pub(crate) struct Index {
     pub(super) slots: IdMap<Slot>,
     pub(super) annotations: Vec<Annotation>,
     pub(super) group_budget: Budget,
+    pub(crate) has_names: bool,
     /// Reading skips most values in code. This has every id.
     all_definitions: OnceLock<IdMap<u32>>,
 }
@@ -94,6 +95,7 @@ impl Index {
             slots: IdMap::for_module(words),
             annotations: Vec::with_capacity((words.len() / 24).clamp(40, 256)),
             group_budget: Budget::for_expansion(words.len()),
+            has_names: false,
             all_definitions: OnceLock::new(),
         }
     }
@@ -160,6 +162,7 @@ impl Index {
     #[inline]
     pub(crate) fn set_name(&mut self, name: Instruction<'_>) {
         self.slots.get_mut(name.word(1)).name = name.offset();
+        self.has_names = true;
     }
 
     pub(crate) fn set_meaning(&mut self, id: impl Into<Id>, meaning: Meaning) {

@@ -8,6 +8,7 @@ use super::specialized::Derived;
 use crate::error::Result;
 use crate::hash::FastMap;
 use crate::resource::{Declarations, check_whole};
+use crate::types::TypeIndex;
 use crate::usage::{self, Code, Findings, Resolution};
 
 /// Offsets and rows: nothing here borrows the words. What few callers need is worked out on request.
@@ -19,6 +20,8 @@ pub(crate) struct Parsed {
     /// What follows from the defaults of the specialization constants.
     pub(super) defaults: Derived,
     pub(crate) counters_by_name: OnceLock<FastMap<u32, u32>>,
+    pub(super) pointer_strides: OnceLock<FastMap<TypeIndex, Option<u32>>>,
+    pub(crate) boolean_members: OnceLock<Vec<(u32, u32)>>,
     pub(crate) names: Names,
     fingerprint: OnceLock<[u64; 2]>,
 }
@@ -49,6 +52,8 @@ impl Parsed {
             code,
             defaults: Derived::default(),
             counters_by_name: OnceLock::new(),
+            pointer_strides: OnceLock::new(),
+            boolean_members: OnceLock::new(),
             names: Names::default(),
             fingerprint: OnceLock::new(),
         }))

@@ -6,9 +6,11 @@ use super::Module;
 use super::specialized::{Derived, Specialized};
 use crate::binary::{HEADER_WORDS, Id, Instruction, instructions};
 use crate::error::Result;
+use crate::hash::FastMap;
 use crate::op::TypedOp;
+use crate::reflect::compilers::debug_info;
 use crate::reflect::decoration::Decorations;
-use crate::reflect::{Binding, Type, Variable};
+use crate::reflect::{Binding, Type, TypeKind, Variable};
 use crate::resource::Declarations;
 use crate::types::{Constants, Footprint, Scalar, Scope, TypeIndex, Types, std430_footprints};
 use crate::usage::{self, Findings, Resolution};
@@ -78,7 +80,7 @@ impl Module<'_> {
         instructions(&self.words()[..self.declarations().end], HEADER_WORDS as u32)
     }
 
-    pub(super) fn declared<'m, T: TypedOp<'m>>(&'m self) -> impl Iterator<Item = T> + Clone {
+    pub(crate) fn declared<'m, T: TypedOp<'m>>(&'m self) -> impl Iterator<Item = T> + Clone {
         self.preamble().filter_map(Instruction::decode)
     }
 
@@ -107,5 +109,30 @@ impl Module<'_> {
 
     pub(crate) fn decorations_of(&self, id: Id) -> Decorations<'_> {
         Decorations::new(self, self.declarations().index.annotations_of(id))
+    }
+
+    /// False for a stripped module.
+    pub(crate) fn has_names(&self) -> bool {
+        self.declarations().index.has_names
+    }
+
+    /// The stride that all device addresses of a type agree on.
+    pub(crate) fn stride_of_pointers_to(&self, pointee: TypeIndex) -> Option<u32> {
+        let strides = self.parsed.pointer_strides.get_or_init(|| {
+            let mut strides = FastMap::default();
+            for pointer in self.types().filter(|ty| ty.is_address()) {
+                if let TypeKind::Pointer { pointee: Some(pointee), stride, .. } = pointer.kind() {
+                    let agreed = strides.entry(pointee.index).or_insert(stride);
+                    *agreed = stride.filter(|_| *agreed == stride);
+                }
+            }
+            strides
+        });
+        *strides.get(&pointee)?
+    }
+
+    /// The sorted `(type row, member index)` of the members that are booleans in the source.
+    pub(crate) fn boolean_members(&self) -> &[(u32, u32)] {
+        self.parsed.boolean_members.get_or_init(|| debug_info::boolean_members(self))
     }
 }

@@ -2,7 +2,7 @@
 
 use spirv::Decoration;
 
-use super::compilers::glslang::counters_by_name;
+use super::compilers::{counters_by_name, glslang};
 use super::variable::variable_view;
 use super::{Block, Image, Qualifiers, RegisterClass, TypeKind, Variable, view_traits};
 use crate::binary::Id;
@@ -90,7 +90,7 @@ impl<'m> Binding<'m> {
     }
 
     /// The counter of an append, consume or read-write structured buffer: linked by the
-    /// `CounterBuffer` decoration, or by the name `NAME@count`.
+    /// `CounterBuffer` decoration, or by the name that glslang, DXC or Slang gives it.
     pub fn counter(self) -> Option<Self> {
         let module = self.variable.module;
         let row = match self.variable.decorated().value(Decoration::CounterBuffer) {
@@ -129,7 +129,7 @@ impl<'m> Binding<'m> {
 
     /// The name of its block's type, which stands in for the name of an anonymous block.
     pub(crate) fn block_name(self) -> Option<&'m str> {
-        Some(self.ty().without_arrays()).filter(|ty| ty.is_struct())?.name()
+        glslang::block_name(self.variable)
     }
 
     pub(crate) fn lookup_name(self) -> Option<&'m str> {

@@ -4,8 +4,8 @@
 
 pub(crate) mod binding;
 mod binding_key;
-mod block;
-mod compilers;
+pub(crate) mod block;
+pub(crate) mod compilers;
 pub(crate) mod decoration;
 pub(crate) mod entry_point;
 mod execution_mode;
@@ -21,7 +21,7 @@ mod version;
 
 pub use binding::{Binding, DescriptorSet};
 pub use binding_key::BindingKey;
-pub use block::{Block, Field, HostLayout};
+pub use block::{Block, Field, FieldKind, HostLayout, OwnedValue, Value};
 pub use decoration::{Decoration, Qualifiers};
 pub use entry_point::EntryPoint;
 pub use execution_mode::ExecutionMode;

@@ -20,7 +20,7 @@ impl<'m> PushConstants<'m> {
 
     /// The block's layout. Its offsets count from the start of all push constants.
     pub fn block(self) -> Block<'m> {
-        Block { is_push_constants: true, ..Block::new(self.ty(), self.name()) }
+        self.variable.block_of(self.ty())
     }
 
     /// The lowest offset of a member; `None` if the device decides.

@@ -2,14 +2,14 @@
 
 use spirv::{Decoration, StorageClass};
 
-use super::block::Block;
+use super::block::{Block, Origin};
 use super::decoration::{Decorations, Qualifiers};
 use super::ty::Type;
 use super::view_traits;
 use crate::binary::ValueId;
 use crate::grammar::Enumerant;
 use crate::module::Module;
-use crate::resource::VariableRow;
+use crate::resource::{Role, VariableRow};
 
 /// A global variable. Bindings, push constants, inputs and outputs convert to it.
 #[derive(Clone, Copy)]
@@ -69,7 +69,17 @@ impl<'m> Variable<'m> {
     /// The layout of its struct, or of one element of an array of them.
     pub fn block(self) -> Option<Block<'m>> {
         let ty = self.ty().without_arrays();
-        ty.is_struct().then(|| Block::new(ty, self.name()))
+        ty.is_struct().then(|| self.block_of(ty))
+    }
+
+    pub(crate) fn block_of(self, ty: Type<'m>) -> Block<'m> {
+        Block::new(
+            ty,
+            Origin::Variable {
+                name: self.name(),
+                is_push_constants: self.row().role == Role::PushConstants,
+            },
+        )
     }
 
     /// The name and id for a message; the type's name for an anonymous block.

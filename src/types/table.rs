@@ -32,6 +32,15 @@ impl Length {
             _ => None,
         }
     }
+
+    /// As it follows an element's type in a message.
+    pub(crate) fn brackets(self) -> String {
+        match self {
+            Self::Fixed(length) => format!("[{length}]"),
+            Self::Runtime => "[]".to_owned(),
+            Self::Unknown => "[?]".to_owned(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +93,10 @@ impl TypeRow {
 
     pub(crate) fn locations(&self) -> Option<u32> {
         Some(self.locations).filter(|&count| count != Self::UNKNOWN_LOCATIONS)
+    }
+
+    pub(crate) fn is_address(&self) -> bool {
+        matches!(self.shape, Shape::Pointer { class, .. } if class == StorageClass::PhysicalStorageBuffer)
     }
 }
 

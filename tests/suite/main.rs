@@ -8,6 +8,7 @@ mod constants;
 mod design_example;
 mod edit;
 mod errors;
+mod fields;
 mod generated;
 #[cfg(feature = "cli")]
 mod golden;
@@ -23,3 +24,4 @@ mod stored;
 mod support;
 mod tolerance;
 mod usage;
+mod values;

@@ -11,11 +11,12 @@ fn block<'m>(module: &'m Module<'_>, name: &str) -> spirv_lens::Block<'m> {
 #[test]
 fn one_path_serves_all_three_compilers() {
     let (glsl, others) = (fixture("forward.frag"), fixture("facts/hlsl-facts.spvasm"));
-    for block in [block(&glsl, "lighting"), block(&others, "dxc"), block(&others, "slang")] {
+    let slang = fixture("facts/slang-scene.slang");
+    for block in [block(&glsl, "lighting"), block(&others, "dxc"), block(&slang, "scene")] {
         assert_eq!(block.field("lights[2].color").unwrap().offset(), Some(96));
         assert_eq!(block.field("lights").unwrap().array_stride(), Some(32));
     }
-    let turn = block(&others, "slang").field("turn").unwrap();
+    let turn = block(&slang, "scene").field("turn").unwrap();
     assert_eq!(
         (turn.bytes().unwrap(), turn.matrix_stride(), turn.name()),
         (112..176, Some(16), Some("turn"))
@@ -31,7 +32,9 @@ fn matrices_are_indexed_by_column_in_either_order() {
     let module = fixture("cases/row-major-non-square-matrix.vert");
     let bytes = |path| block(&module, "frames").field(path).unwrap().bytes().unwrap();
     assert_eq!([bytes("by_column[3]"), bytes("by_column[3][1]")], [48..60, 52..56]);
-    assert_eq!([bytes("by_row[3]"), bytes("by_row[3][1]")], [76..112, 92..96]);
+    assert_eq!(bytes("by_row[3][1]"), 92..96);
+    let scattered = block(&module, "frames").field("by_row[3]").unwrap();
+    assert_error(scattered.bytes(), ErrorKind::InvalidArgument, &["scattered", "`write`"]);
 }
 
 #[test]
@@ -84,7 +87,7 @@ fn a_wrong_path_or_name_says_what_exists() {
     );
     assert_error(lighting.field("lights[4]"), ErrorKind::NotFound, &["Light[4]", "no element 4"]);
     for path in ["", "lights[", "lights[-1]", "lights..color", "lights.[1]", "lights[1]x"] {
-        assert_error(lighting.field(path), ErrorKind::InvalidArgument, &["is no path"]);
+        assert_error(lighting.field(path), ErrorKind::InvalidArgument, &["is not a valid path"]);
     }
     assert_error(
         module.binding("albedo").unwrap().block(),

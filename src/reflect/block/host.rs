@@ -1,8 +1,9 @@
 //! Checks a Rust struct against the block that it is meant to fill.
 
-use super::{Block, Field};
-use crate::error::{Error, ErrorKind, Result, quoted};
-use crate::reflect::TypeKind;
+use std::collections::HashMap;
+
+use super::{Block, Field, FieldKind, Origin};
+use crate::error::{Detail, Error, ErrorKind, HostFault, Result};
 use crate::types::Length;
 
 /// The layout of a `#[repr(C)]` struct on the host. [`host_layout!`](crate::host_layout) makes one.
@@ -61,40 +62,73 @@ impl HostLayout {
         self.fields.push(HostField { name: name.into(), offset: offset as u64, size: size as u64 });
         self
     }
+}
 
-    fn position(&self, name: &str) -> Option<usize> {
-        let plain = |name: &str| name.trim_start_matches("r#").replace('_', "").to_lowercase();
-        let exact = self.fields.iter().position(|field| field.name == name);
-        exact.or_else(|| self.fields.iter().position(|field| plain(&field.name) == plain(name)))
+/// A host struct's fields by name: as they are spelled, and without case and underscores.
+struct Partners<'h> {
+    host: &'h HostLayout,
+    exact: HashMap<&'h str, usize>,
+    loose: HashMap<String, usize>,
+}
+
+fn loosely(name: &str) -> String {
+    name.trim_start_matches("r#").replace('_', "").to_lowercase()
+}
+
+impl<'h> Partners<'h> {
+    fn new(host: &'h HostLayout) -> Self {
+        // In reverse, so that the first of two equal names stays.
+        let names =
+            host.fields.iter().enumerate().rev().map(|(at, field)| (field.name.as_str(), at));
+        Self {
+            host,
+            exact: names.clone().collect(),
+            loose: names.map(|(name, at)| (loosely(name), at)).collect(),
+        }
+    }
+
+    fn of(&self, field: Field<'_>) -> Option<usize> {
+        let name = field.name()?;
+        self.exact.get(name).or_else(|| self.loose.get(&loosely(name))).copied()
     }
 
     /// What is out of place, with host offsets counted from `base` in the block.
-    fn faults(&self, shader: Field<'_>, base: u64) -> Vec<String> {
-        let mut faults = Vec::new();
-        let mut is_matched = vec![false; self.fields.len()];
-        for field in shader.fields() {
-            let name = field.name().map_or_else(|| "a member without a name".to_owned(), quoted);
-            let offset = field.offset().and_then(|offset| offset.checked_sub(base));
-            match field.name().and_then(|name| self.position(name)) {
+    fn faults(&self, shader: Field<'_>, base: u64) -> Vec<Detail> {
+        let (mut faults, mut is_matched) = (Vec::new(), vec![false; self.host.fields.len()]);
+        let mut report = |name: Option<&str>, fault| {
+            faults.push(Detail::HostField { name: name.map(str::to_owned), fault })
+        };
+        // The host may have one of naga's split matrices whole, or column by column.
+        let is_apart = |matrix: &Field<'_>| {
+            self.of(*matrix).is_none() && matrix.element(0).and_then(|it| self.of(it)).is_some()
+        };
+        let fields = shader.source_fields().flat_map(|field| {
+            let columns = Some(field)
+                .filter(is_apart)
+                .map(|matrix| (0..).map_while(move |at| matrix.element(at)));
+            columns.is_none().then_some(field).into_iter().chain(columns.into_iter().flatten())
+        });
+        for field in fields {
+            match self.of(field) {
                 Some(at) => {
                     is_matched[at] = true;
-                    faults.extend(
-                        self.fields[at]
-                            .faults(field, offset)
-                            .map(|fault| format!("{name} {fault}")),
-                    );
+                    let offset = field.offset().and_then(|offset| offset.checked_sub(base));
+                    self.host.fields[at]
+                        .faults(field, offset)
+                        .into_iter()
+                        .flatten()
+                        .for_each(|fault| report(field.name(), fault));
                 }
                 None if field.length() == Some(Length::Runtime)
                     || field.name().is_some_and(is_padding) => {}
-                None => faults.push(format!("{name} is missing on the host")),
+                None => report(field.name(), HostFault::MissingOnHost),
             }
         }
-        let unmatched = self.fields.iter().zip(is_matched).filter(|(field, is_matched)| {
-            !is_matched && !field.name.starts_with('_') && !is_padding(&field.name)
-        });
-        faults.extend(
-            unmatched.map(|(field, _)| format!("{} is not in the shader", quoted(&field.name))),
-        );
+        for (field, is_matched) in self.host.fields.iter().zip(is_matched) {
+            if !is_matched && !field.name.starts_with('_') && !is_padding(&field.name) {
+                report(Some(&field.name), HostFault::MissingInShader);
+            }
+        }
         faults
     }
 }
@@ -106,30 +140,27 @@ fn is_padding(name: &str) -> bool {
 }
 
 impl HostField {
-    fn faults(&self, shader: Field<'_>, offset: Option<u64>) -> impl Iterator<Item = String> {
+    fn faults(&self, shader: Field<'_>, offset: Option<u64>) -> [Option<HostFault>; 2] {
         let (Some(offset), Some(size)) = (offset, shader.size()) else {
-            return [Some("has no known offset and size in the shader".to_owned()), None]
-                .into_iter()
-                .flatten();
+            return [Some(HostFault::Unplaced), None];
         };
         // A three-component vector or a struct may take its padding along. Anything else that is
         // larger has other strides or another type.
-        let fits = match shader.ty().kind() {
-            TypeKind::Array { length: Length::Runtime, stride, .. } => {
+        let fits = match shader.kind() {
+            FieldKind::Array { length: Length::Runtime, stride } => {
                 self.size.checked_rem(stride.unwrap_or(0).into()) == Some(0)
             }
-            TypeKind::Vector { length: 3, .. } if self.size == size / 3 * 4 => {
+            FieldKind::Vector { length: 3, .. } if self.size == size / 3 * 4 => {
                 has_room(shader, self.size)
             }
-            TypeKind::Struct => self.size >= size && has_room(shader, self.size),
+            FieldKind::Struct => self.size >= size && has_room(shader, self.size),
             _ => self.size == size,
         };
-        let misplaced = (self.offset != offset).then(|| {
-            format!("is at offset {} on the host and {offset} in the shader", self.offset)
-        });
-        let missized = (!fits)
-            .then(|| format!("has {} bytes on the host and {size} in the shader", self.size));
-        [misplaced, missized].into_iter().flatten()
+        [
+            (self.offset != offset)
+                .then_some(HostFault::Offset { host: self.offset, shader: offset }),
+            (!fits).then_some(HostFault::Size { host: self.size, shader: size }),
+        ]
     }
 }
 
@@ -139,60 +170,51 @@ fn has_room(field: Field<'_>, bytes: u64) -> bool {
     bytes <= if is_last { size.checked_next_multiple_of(16).unwrap_or(size) } else { size }
 }
 
-fn verdict(shader: Field<'_>, faults: &[String]) -> Result<()> {
+fn verdict(
+    shader: Field<'_>,
+    host: &HostLayout,
+    stride: Option<u64>,
+    mut faults: Vec<Detail>,
+) -> Result<()> {
+    let stride = stride.filter(|&stride| stride != host.size);
+    faults.extend(stride.map(|stride| Detail::HostStride { size: host.size, stride }));
     if faults.is_empty() {
         return Ok(());
     }
-    let message =
-        format!("the host struct does not match `{}`: {}", shader.ty(), faults.join("; "));
-    Err(Error::new(ErrorKind::HostMismatch, message))
+    let heading = format!("the host struct does not match `{}`", shader.type_name());
+    Err(Error::with_details(ErrorKind::HostMismatch, heading, faults))
 }
 
-impl Block<'_> {
-    /// Checks that a host struct can be copied to the start of this block: the same fields, at
-    /// the same offsets, with the same sizes. Fields named like `_padding` or `pad0` need no
-    /// partner, nor does a runtime array. For push constants that start above offset 0, the
-    /// struct may also start there.
-    ///
-    /// Types are not compared. A nested struct counts as one field here: check its own fields with
-    /// [`Field::check_host`].
-    ///
-    /// # Errors
-    ///
-    /// One error that names every field that is out of place.
-    pub fn check_host(self, host: &HostLayout) -> Result<()> {
-        let is_wrapper = |only: &Field<'_>| {
-            only.ty().is_struct() && only.name().is_none_or(|name| host.position(name).is_none())
-        };
-        let shader = self.root.only_field().filter(is_wrapper).unwrap_or(self.root);
-        let faults = host.faults(shader, 0);
+pub(super) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
+    let (partners, mut shader) = (Partners::new(host), block.root());
+    while let Some(only) = shader
+        .only_field()
+        .filter(|&only| only.kind() == FieldKind::Struct && partners.of(only).is_none())
+    {
+        shader = only;
+    }
+    let mut faults = partners.faults(shader, 0);
+    if let Origin::Variable { is_push_constants: true, .. } = block.origin {
         let lowest = shader.fields().filter_map(Field::offset).min().unwrap_or(0);
-        let is_push_range = self.is_push_constants && host.faults(shader, lowest).is_empty();
-        verdict(shader, if is_push_range { &[] } else { &faults })
+        if partners.faults(shader, lowest).is_empty() {
+            faults.clear();
+        }
     }
+    verdict(shader, host, block.stride().map(u64::from), faults)
 }
 
-impl Field<'_> {
-    /// Checks a host struct against this struct, as [`Block::check_host`] does. For an array of
-    /// structs it checks an element, and that the host struct's size is the array's stride.
-    ///
-    /// # Errors
-    ///
-    /// One error that names every field that is out of place.
-    pub fn check_host(self, host: &HostLayout) -> Result<()> {
-        let (mut shader, mut stride) = (self, None);
-        while let Some(element) = shader.length().and_then(|_| shader.element(0)) {
-            (shader, stride) = (element, shader.array_stride().map(u64::from));
-        }
-        let is_element = self.member().is_none();
-        let stride = stride.or(self.padded_size().filter(|_| is_element));
-        let mut faults = host.faults(shader, shader.offset().unwrap_or(0));
-        if let Some(stride) = stride.filter(|&stride| stride != host.size) {
-            faults.push(format!(
-                "the struct has {} bytes on the host and the array's stride is {stride}",
-                host.size
-            ));
-        }
-        verdict(shader, &faults)
+pub(super) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
+    let (mut shader, mut stride) = (field, None);
+    while let (FieldKind::Array { stride: own, .. }, Some(element)) =
+        (shader.kind(), shader.element(0))
+    {
+        (shader, stride) = (element, own.map(u64::from));
     }
+    if let Some(pointee) = shader.pointee() {
+        return check_block(pointee, host);
+    }
+    let is_element =
+        field.member().is_none() && field.chain().is_none_or(|chain| !chain.is_empty());
+    let stride = stride.or(field.padded_size().filter(|_| is_element));
+    verdict(shader, host, stride, Partners::new(host).faults(shader, shader.offset().unwrap_or(0)))
 }

@@ -1,10 +1,10 @@
 //! Fields by path, such as `lights[2].color`, through the wrappers of each compiler.
 
-use super::{Block, Field};
+use super::{Block, Field, FieldKind, Origin};
 use crate::error::{Error, ErrorKind, Result, not_found, quoted};
 
-#[derive(Clone, Copy)]
-enum Segment<'p> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Segment<'p> {
     Name(&'p str),
     Index(u64),
 }
@@ -27,85 +27,113 @@ fn parse(path: &str) -> Option<Vec<Segment<'_>>> {
     Some(segments)
 }
 
-fn segments(path: &str) -> Result<Vec<Segment<'_>>> {
+pub(crate) fn segments(path: &str) -> Result<Vec<Segment<'_>>> {
     parse(path).ok_or_else(|| {
-        let message = format!("{} is no path: write one like `lights[2].color`", quoted(path));
+        let message =
+            format!("{} is not a valid path: write one like `lights[2].color`", quoted(path));
         Error::new(ErrorKind::InvalidArgument, message)
     })
 }
 
-fn in_path(path: &str, error: &Error) -> Error {
-    Error::new(error.kind(), format!("in the path {}, {error}", quoted(path)))
+/// Where a path leads nowhere.
+#[derive(Clone, Copy)]
+pub(crate) struct Miss<'m, 'p> {
+    /// The last field that exists.
+    pub(crate) field: Field<'m>,
+    pub(crate) segment: Segment<'p>,
+    /// The segments from this one to the end.
+    pub(crate) left: usize,
 }
 
-impl<'m> Field<'m> {
-    /// The field at a path that starts here, such as `color`, `[2].color` or `matrix[1][0]`.
-    ///
-    /// # Errors
-    ///
-    /// If the path is malformed, a name is unknown, or an index is out of range.
-    pub fn field(self, path: &str) -> Result<Self> {
-        self.follow(&segments(path)?).map_err(|error| in_path(path, &error))
-    }
+pub(crate) type Found<'m, 'p> = Result<Field<'m>, Box<Miss<'m, 'p>>>;
 
-    fn follow(self, segments: &[Segment<'_>]) -> Result<Self> {
-        segments.iter().try_fold(self, |field, segment| match *segment {
-            Segment::Name(name) if field.length().is_some() => Err(Error::new(
-                ErrorKind::NotFound,
-                format!("`{}` needs an index before {}", field.ty(), quoted(name)),
-            )),
-            Segment::Name(name) => field
-                .ty
-                .member_named(name)
-                .map(|member| field.enter(member).unwrapped())
-                .ok_or_else(|| {
-                    not_found(
-                        &format!("member of `{}`", field.ty()),
-                        name,
-                        field.fields().filter_map(Field::name),
-                    )
-                }),
-            Segment::Index(index) => field.element(index).ok_or_else(|| {
-                Error::new(ErrorKind::NotFound, format!("`{}` has no element {index}", field.ty()))
-            }),
-        })
-    }
-
-    /// The only field of a struct that has just one.
-    pub(crate) fn only_field(self) -> Option<Self> {
-        self.fields().next().filter(|_| self.ty().members().len() == 1)
-    }
-}
-
-impl<'m> Block<'m> {
-    /// The field at a path such as `lights[2].color`.
-    ///
-    /// The same path works for GLSL, HLSL and Slang. A block that holds only a struct, as a
-    /// `cbuffer` often does, can be addressed as that struct. A block that holds only an array, as
-    /// a structured buffer does, can be addressed as `[3].position`, or with the variable's name
-    /// in front.
-    ///
-    /// # Errors
-    ///
-    /// If the path is malformed, a name is unknown, or an index is out of range.
-    pub fn field(self, path: &str) -> Result<Field<'m>> {
-        self.follow(&segments(path)?).map_err(|error| in_path(path, &error))
-    }
-
-    fn follow(self, segments: &[Segment<'_>]) -> Result<Field<'m>> {
-        let direct = self.root.follow(segments);
-        let Some(only) = self.root.only_field().filter(|_| direct.is_err()) else { return direct };
-        match segments[..] {
-            [Segment::Name(name), ..] if only.name() == Some(name) => {
-                only.follow(segments).or(direct)
+impl Miss<'_, '_> {
+    pub(crate) fn explain(&self) -> Error {
+        let (field, ty) = (self.field, self.field.type_name());
+        let message = match (self.segment, field.kind()) {
+            (_, FieldKind::Address) => {
+                format!("{} points to other memory: go on from its `pointee`", field.describe())
             }
-            [Segment::Name(name), ref rest @ ..]
-                if only.length().is_some() && self.variable_name == Some(name) =>
+            (Segment::Index(index), _) => format!("`{ty}` has no element {index}"),
+            (Segment::Name(name), FieldKind::Array { .. }) => {
+                format!("`{ty}` needs an index before {}", quoted(name))
+            }
+            (Segment::Name(name), FieldKind::Struct)
+                if field.fields().all(|inner| inner.name().is_none()) =>
             {
-                only.follow(rest)
+                format!(
+                    "the members of `{ty}` have no names, as in a stripped module: give a position in place of {}",
+                    quoted(name)
+                )
             }
-            [Segment::Name(_), ..] if !only.ty().is_struct() => direct,
-            _ => only.follow(segments),
+            (Segment::Name(name), _) => {
+                return not_found(
+                    &format!("member of `{ty}`"),
+                    name,
+                    field.source_fields().filter_map(Field::name),
+                );
+            }
+        };
+        Error::new(ErrorKind::NotFound, message)
+    }
+
+    /// Of two ways to read a path, the one that got further, or else at least had the right kind of step.
+    fn progress(&self) -> impl Ord + use<> {
+        let is_struct = self.field.kind() == FieldKind::Struct;
+        (std::cmp::Reverse(self.left), is_struct == matches!(self.segment, Segment::Name(_)))
+    }
+}
+
+pub(super) fn find<'m, 'p>(
+    path: &'p str,
+    search: impl FnOnce(&[Segment<'p>]) -> Found<'m, 'p>,
+) -> Result<Field<'m>> {
+    search(&segments(path)?).map_err(|miss| {
+        let error = miss.explain();
+        Error::new(error.kind(), format!("in the path {}, {error}", quoted(path)))
+    })
+}
+
+pub(crate) fn follow<'m, 'p>(start: Field<'m>, segments: &[Segment<'p>]) -> Found<'m, 'p> {
+    segments.iter().enumerate().try_fold(start, |field, (at, &segment)| {
+        let part = match segment {
+            Segment::Index(index) => field.element(index),
+            Segment::Name(name) => field
+                .named(name)
+                .or_else(|| Some(field.enter(field.ty().member(name.parse().ok()?)?).unwrapped())),
+        };
+        part.ok_or_else(|| Box::new(Miss { field, segment, left: segments.len() - at }))
+    })
+}
+
+/// Tries each field that a path into a block may start from.
+pub(crate) fn in_block<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> Found<'m, 'p> {
+    let (root, contents) = (block.root(), block.contents());
+    let after_first = segments.get(1..).unwrap_or_default();
+    let by_origin = match (block.origin, segments.first()) {
+        (Origin::Variable { name, .. }, Some(&Segment::Name(first))) if name == Some(first) => {
+            let array = contents
+                .only_field()
+                .filter(|_| matches!(after_first, [Segment::Index(_), ..] | []));
+            Some(array.filter(|only| only.length().is_some()).unwrap_or(contents))
+        }
+        (_, Some(&Segment::Index(index))) => {
+            block.stride().and_then(|stride| root.shifted(index, stride))
+        }
+        _ => None,
+    };
+    if let (Origin::Pointer { .. }, Some(element)) = (block.origin, by_origin) {
+        return follow(element, after_first);
+    }
+    let others =
+        [root.only_field(), Some(contents)].into_iter().flatten().map(|start| (start, segments));
+    let mut found = follow(root, segments);
+    for (start, segments) in others.chain(by_origin.map(|start| (start, after_first))) {
+        let Err(best) = &found else { break };
+        match follow(start, segments) {
+            Err(miss) if miss.progress() < best.progress() => {}
+            better => found = better,
         }
     }
+    found
 }

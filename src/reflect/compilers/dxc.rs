@@ -15,3 +15,8 @@ pub(crate) fn has_semantic(variable: InterfaceVariable<'_>, wanted: &str) -> boo
     };
     variable.semantic().or_else(in_name).is_some_and(|own| split(own) == split(wanted))
 }
+
+/// The buffer that a counter of this name belongs to.
+pub(super) fn counted_buffer(counter: &str) -> Option<&str> {
+    counter.strip_prefix("counter.var.")
+}

@@ -1,15 +1,16 @@
-//! The habits of glslang.
+//! The habits of glslang, which `glslc` uses too.
 
-use std::collections::HashMap;
+use crate::reflect::Variable;
 
-use crate::hash::FastMap;
-use crate::module::Module;
+/// The array in a structured buffer that was written in HLSL.
+pub(super) const WRAPPED_MEMBER: &str = "@data";
 
-/// From the row of each buffer to the row of the one that is named as its counter.
-pub(crate) fn counters_by_name(module: &Module<'_>) -> FastMap<u32, u32> {
-    let named =
-        || module.bindings().filter_map(|binding| Some((binding.name()?, binding.variable.index)));
-    let counters: HashMap<&str, u32> =
-        named().filter_map(|(name, row)| Some((name.strip_suffix("@count")?, row))).collect();
-    named().filter_map(|(name, row)| Some((row, *counters.get(name)?))).collect()
+/// The buffer that a counter of this name belongs to.
+pub(super) fn counted_buffer(counter: &str) -> Option<&str> {
+    counter.strip_suffix("@count")
+}
+
+/// The name of a block's type. An anonymous block has no other.
+pub(crate) fn block_name(variable: Variable<'_>) -> Option<&str> {
+    Some(variable.ty().without_arrays()).filter(|ty| ty.is_struct())?.name()
 }

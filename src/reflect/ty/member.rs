@@ -59,6 +59,17 @@ impl<'m> Member<'m> {
         self.row().row_major
     }
 
+    /// Whether debug information says that the member is a `bool`, or a vector or array of them.
+    ///
+    /// Compilers store a `bool` in a block as a 32-bit integer, so without that information this is false.
+    pub fn is_bool(self) -> bool {
+        self.parent
+            .module
+            .boolean_members()
+            .binary_search(&(self.parent.index.0, self.index))
+            .is_ok()
+    }
+
     /// The qualifiers that it declares.
     pub fn qualifiers(self) -> Qualifiers {
         self.decorated().qualifiers()

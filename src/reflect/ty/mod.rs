@@ -5,10 +5,11 @@ mod member;
 
 use std::fmt;
 
-use spirv::StorageClass;
+use spirv::{Decoration, StorageClass};
 
 pub use self::image::Image;
 pub use self::member::Member;
+use super::block::Origin;
 use super::decoration::Decorations;
 use super::{Block, view_traits};
 use crate::binary::TypeId;
@@ -73,6 +74,8 @@ pub enum TypeKind<'m> {
         storage_class: Enumerant<StorageClass>,
         /// `None` for an untyped pointer.
         pointee: Option<Type<'m>>,
+        /// The bytes from `pointer[0]` to `pointer[1]`, if the shader has them.
+        stride: Option<u32>,
     },
     /// An image without a sampler.
     Image(Image<'m>),
@@ -126,7 +129,9 @@ impl<'m> Type<'m> {
             }
             Shape::Struct(_) => TypeKind::Struct,
             Shape::Pointer { class, pointee } => {
-                TypeKind::Pointer { storage_class: class, pointee: pointee.map(ty) }
+                let stride =
+                    self.module.decorations_of(self.id().into()).value(Decoration::ArrayStride);
+                TypeKind::Pointer { storage_class: class, pointee: pointee.map(ty), stride }
             }
             Shape::Image => Image::of(self).map_or(TypeKind::Opaque, TypeKind::Image),
             Shape::Sampler => TypeKind::Sampler,
@@ -157,9 +162,18 @@ impl<'m> Type<'m> {
         self.module.footprints()[self.index.0 as usize]
     }
 
-    /// A struct's layout from offset 0, as for the memory behind a device address.
+    /// A struct's layout from offset 0, or the layout of what a device address points to.
     pub fn block(self) -> Option<Block<'m>> {
-        self.is_struct().then(|| Block::new(self, None))
+        match self.kind() {
+            TypeKind::Struct => Some(Block::new(
+                self,
+                Origin::Type { stride: self.module.stride_of_pointers_to(self.index) },
+            )),
+            TypeKind::Pointer { pointee, stride, .. } if self.is_address() => {
+                Some(Block::new(pointee?, Origin::Pointer { stride }))
+            }
+            _ => None,
+        }
     }
 
     /// A struct's members in the order of declaration; nothing for another type.
@@ -170,6 +184,20 @@ impl<'m> Type<'m> {
 
     pub(crate) fn member(self, index: u32) -> Option<Member<'m>> {
         ((index as usize) < self.members().len()).then_some(Member { parent: self, index })
+    }
+
+    /// The member that lies furthest, or without offsets the last.
+    pub(crate) fn last_member(self) -> Option<Member<'m>> {
+        let last = self.member((self.members().len() as u32).checked_sub(1)?)?;
+        if last.row().next_offset.is_none() {
+            Some(last)
+        } else {
+            self.members().max_by_key(|it| it.offset())
+        }
+    }
+
+    pub(crate) fn is_address(self) -> bool {
+        self.row().is_address()
     }
 
     /// The first member with a name.
@@ -227,10 +255,6 @@ impl fmt::Display for Type<'_> {
         } else {
             core.write_core(f)?;
         }
-        self.dimensions().try_for_each(|length| match length {
-            Length::Fixed(length) => write!(f, "[{length}]"),
-            Length::Runtime => f.write_str("[]"),
-            Length::Unknown => f.write_str("[?]"),
-        })
+        self.dimensions().try_for_each(|length| f.write_str(&length.brackets()))
     }
 }

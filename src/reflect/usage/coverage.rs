@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::reflect::block::{Block, Field};
+use crate::reflect::block::Field;
 use crate::reflect::ty::{Type, TypeKind};
 use crate::reflect::variable::Variable;
-use crate::types::Length;
+
 use crate::usage::{Flags, Step};
 
 /// The part of a variable that one effect concerns.
@@ -75,7 +75,7 @@ impl<'m> Coverage<'m> {
     }
 
     fn known_bytes(&self) -> Option<Range<u64>> {
-        let root = Block::new(self.element, None).root;
+        let root = Field::of_type(self.element);
         let (mut first, mut last) = (root, Some(root));
         for index in &self.path {
             let highest = || {
@@ -83,22 +83,11 @@ impl<'m> Coverage<'m> {
             };
             let highest = index.or_else(highest);
             // A constant index out of range is undefined behaviour, and the whole array is blamed.
-            let Some(next) = first.raw_part(index.unwrap_or(0)) else { break };
-            (first, last) = (next, last.and_then(|last| last.raw_part(highest?)));
+            let Some(next) = first.chain_step(index.unwrap_or(0)) else { break };
+            (first, last) = (next, last.and_then(|last| last.chain_step(highest?)));
         }
-        let end = last
-            .filter(|&last| !is_open_ended(last))
-            .and_then(|last| last.offset()?.checked_add(last.size()?));
-        Some(first.offset()?..end.unwrap_or(u64::MAX))
+        Some(first.offset()?..last.and_then(Field::extent).map_or(u64::MAX, |last| last.end))
     }
-}
-
-fn is_open_ended(field: Field<'_>) -> bool {
-    let mut ty = field.ty();
-    while let Some(last) = ty.member((ty.members().len() as u32).wrapping_sub(1)) {
-        ty = last.ty();
-    }
-    matches!(ty.kind(), TypeKind::Array { length: Length::Runtime, .. })
 }
 
 /// Sorts ranges, and joins those that overlap or touch.

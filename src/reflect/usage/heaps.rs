@@ -57,7 +57,7 @@ pub(crate) fn accesses(entry: EntryPoint<'_>) -> Vec<HeapAccess<'_>> {
             });
         let Some(taken) = taken else { continue };
         let (class, ty) = match taken.kind() {
-            TypeKind::Pointer { storage_class, pointee } => {
+            TypeKind::Pointer { storage_class, pointee, .. } => {
                 (storage_class, pointee.unwrap_or(taken))
             }
             _ => (StorageClass::UniformConstant.into(), taken.without_arrays()),

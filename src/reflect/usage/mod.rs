@@ -138,7 +138,7 @@ impl<'m> Usage<'m> {
 
     /// What is done with a field of the variable's block, at any depth.
     pub fn field_access(self, field: Field<'_>) -> Access {
-        let indices = self.variable.and_then(|variable| variable.block()?.indices_of(field));
+        let indices = field.chain();
         self.access_at(&indices.unwrap_or_default())
     }
 
@@ -192,7 +192,7 @@ impl<'m> Usage<'m> {
     /// The sorted byte offsets of the words that are read at constant addresses from a
     /// byte-address buffer, which is a block of nothing but a runtime array of 32-bit words.
     pub fn byte_address_offsets(self) -> Vec<u64> {
-        let words = self.variable.and_then(|variable| variable.block()?.root.only_field());
+        let words = self.variable.and_then(|variable| variable.block()?.root().only_field());
         if words.is_none_or(|words| words.array_stride() != Some(4)) {
             return Vec::new();
         }

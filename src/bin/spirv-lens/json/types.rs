@@ -74,6 +74,7 @@ enum Kind<'m> {
     Pointer {
         pointee: Option<u32>,
         storage_class: Value,
+        stride: Option<u32>,
     },
     Image {
         dim: Value,
@@ -125,9 +126,11 @@ impl<'m> Kind<'m> {
                 size: ty.size(),
                 members: rows(ty.members().map(MemberRow::new)),
             },
-            TypeKind::Pointer { storage_class, pointee, .. } => {
-                Self::Pointer { pointee: pointee.map(id), storage_class: enumerant(storage_class) }
-            }
+            TypeKind::Pointer { storage_class, pointee, stride, .. } => Self::Pointer {
+                pointee: pointee.map(id),
+                storage_class: enumerant(storage_class),
+                stride,
+            },
             TypeKind::Image(image) => Self::Image {
                 dim: enumerant(image.dim()),
                 arrayed: image.is_arrayed(),

@@ -1,0 +1,213 @@
+//! [`Field`], and all its public methods.
+
+use std::ops::Range;
+
+use super::lattice::Lattice;
+use super::position::{Position, Storage, size_of_scalar};
+use super::{Block, FieldKind, HostLayout, OwnedValue, Value, host, path};
+use crate::error::{Error, ErrorKind, Result};
+use crate::module::Module;
+use crate::reflect::compilers::naga;
+use crate::reflect::{Member, Type, view_traits};
+use crate::types::{Length, Shape};
+
+/// A part of a [`Block`], at any depth, with its place in that block.
+///
+/// A field is what the source declares. The structs that Slang and naga put around arrays and
+/// matrices are skipped, and indices are the source's in any storage order.
+///
+/// ```
+/// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+/// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+/// let color = module.binding("lighting")?.block()?.field("lights[2].color")?;
+/// let mut buffer = [0; 144];
+/// color.write(&mut buffer, [1.0_f32, 0.5, 0.0])?;
+/// assert_eq!(buffer[100..104], 0.5_f32.to_le_bytes());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Field<'m> {
+    pub(crate) module: &'m Module<'m>,
+    pub(crate) at: Position,
+}
+
+view_traits!(
+    Field,
+    identity: |field| (field.ty(), field.at.member, field.at.offset, field.at.storage, field.at.is_behind_pointer),
+    debug: name ty offset size
+);
+
+impl<'m> Field<'m> {
+    /// The member's name; `None` for an element of an array, and in a module without names.
+    pub fn name(self) -> Option<&'m str> {
+        let name = self.member()?.name()?;
+        let is_split =
+            matches!(self.at.storage, Storage::Members { owner, .. } if owner != self.at.ty);
+        Some(if is_split { naga::matrix_name(name)? } else { name })
+    }
+
+    /// The struct member that it is, which has the offset within that struct.
+    pub fn member(self) -> Option<Member<'m>> {
+        let (parent, index) = self.at.member?;
+        self.module.type_at(parent).member(index)
+    }
+
+    /// What the field is in the source.
+    pub fn kind(self) -> FieldKind {
+        self.source_kind()
+    }
+
+    /// The SPIR-V type that stores it. A compiler may store a matrix as something else, such as an
+    /// array of vectors, so prefer [`kind`](Self::kind).
+    pub fn ty(self) -> Type<'m> {
+        self.module.type_at(self.at.ty)
+    }
+
+    /// Bytes from the start of the block; `None` if the device decides.
+    pub fn offset(self) -> Option<u64> {
+        self.at.offset
+    }
+
+    /// The declared size in bytes; 0 for a runtime array. A vector of a row-major matrix is
+    /// scattered, and its size runs from its first component to the end of its last.
+    pub fn size(self) -> Option<u64> {
+        let Position { ty, matrix_stride, row_major, storage, .. } = self.at;
+        match (storage, self.kind()) {
+            (Storage::Scattered { step, .. }, FieldKind::Vector { scalar, length }) => Some(
+                u64::from(length.checked_sub(1)?) * u64::from(step?)
+                    + u64::from(size_of_scalar(scalar)),
+            ),
+            (Storage::Members { count, .. }, _) => {
+                Some(u64::from(count) * u64::from(matrix_stride?))
+            }
+            _ => self.module.type_table().size_in(ty, matrix_stride, row_major),
+        }
+    }
+
+    /// The size with the padding after it: up to the next field, or to the end of what holds it.
+    pub fn padded_size(self) -> Option<u64> {
+        let size = self.size()?;
+        Some(self.at.room.map_or(size, |room| room.max(size)))
+    }
+
+    /// The field's bytes within the block, to index a mapped buffer with. No other field has any of them.
+    ///
+    /// # Errors
+    ///
+    /// - For a vector of a row-major matrix, whose components lie apart. [`write`](Self::write) takes those too.
+    /// - If it runs into a later member: offsets stay as they are when specialization makes an array longer.
+    /// - If the device decides the offset or size, or they do not fit in `usize`.
+    pub fn bytes(self) -> Result<Range<usize>> {
+        let error = |kind, cause: &str| Error::new(kind, format!("{} {cause}", self.describe()));
+        if self.is_scattered() {
+            let cause = "is scattered over a row-major matrix: use `write`, or take one component or the whole matrix";
+            return Err(error(ErrorKind::InvalidArgument, cause));
+        }
+        let (offset, size) = self.offset().zip(self.size()).ok_or_else(|| self.unplaced())?;
+        let mut end = offset.saturating_add(size);
+        if let Some(barrier) = self.at.barrier.filter(|&barrier| size > 0 && end > barrier) {
+            // HLSL packs a member into the padding at the end of an array or a matrix.
+            end =
+                self.data_end().filter(|&end| end <= barrier).ok_or_else(|| self.overlapping())?;
+        }
+        let range =
+            || Some(offset.try_into().ok()?..end.try_into().ok().filter(|_| end < u64::MAX)?);
+        range().ok_or_else(|| error(ErrorKind::Overflow, "lies beyond the address space"))
+    }
+
+    /// The length of an array, or of a matrix that is stored as one.
+    pub fn length(self) -> Option<Length> {
+        self.array_axis().map(|(length, _)| length)
+    }
+
+    /// The bytes from one [element](Self::element) to the next, wherever there is a [length](Self::length).
+    pub fn array_stride(self) -> Option<u32> {
+        self.array_axis()?.1
+    }
+
+    fn array_axis(self) -> Option<(Length, Option<u32>)> {
+        matches!(self.ty().row().shape, Shape::Array { .. }).then(|| self.axis())?
+    }
+
+    /// For a matrix or an array of them, the bytes from one stored vector to the next.
+    pub fn matrix_stride(self) -> Option<u32> {
+        self.at.matrix_stride
+    }
+
+    /// Whether `m[i][j]` and `m[i + 1][j]` are neighbours in memory, which SPIR-V calls row-major.
+    /// HLSL and Slang call that `column_major`.
+    pub fn is_row_major(self) -> bool {
+        self.at.row_major
+    }
+
+    /// A struct's fields in the order of declaration; nothing for another type.
+    pub fn fields(self) -> impl ExactSizeIterator<Item = Self> + Clone + use<'m> {
+        self.ty().members().map(move |member| self.enter(member).unwrapped())
+    }
+
+    /// What the source reads as `field[index]`, if it exists: an element of an array, a vector of a
+    /// matrix or a component of a vector.
+    pub fn element(self, index: u64) -> Option<Self> {
+        self.index(index).map(Self::unwrapped)
+    }
+
+    /// The field at a path that starts here, such as `color`, `[2].color` or `matrix[1][0]`.
+    ///
+    /// # Errors
+    ///
+    /// If the path is malformed, a name is unknown, or an index is out of range.
+    pub fn field(self, path: &str) -> Result<Self> {
+        path::find(path, |segments| path::follow(self, segments))
+    }
+
+    /// For a device address, what it points to. Offsets in that block count from the address.
+    #[doc(alias("buffer_reference", "dereference"))]
+    pub fn pointee(self) -> Option<Block<'m>> {
+        self.ty().is_address().then(|| self.ty().block())?
+    }
+
+    /// Writes a [`Value`] into the bytes of the whole block, and leaves all padding as it is.
+    ///
+    /// # Errors
+    ///
+    /// For a value of the wrong type or length, a buffer that is too short, a struct, and a field
+    /// without a safe place (see [`bytes`](Self::bytes)). Nothing is written then.
+    pub fn write(self, buffer: &mut [u8], value: impl Value) -> Result<()> {
+        Lattice::of(self)
+            .and_then(|it| it.write(buffer, &value))
+            .map_err(|refusal| refusal.explain(self))
+    }
+
+    /// Reads an [`OwnedValue`] from the bytes of the whole block. From a runtime array, a `Vec`
+    /// takes as many elements as the buffer holds.
+    ///
+    /// # Errors
+    ///
+    /// As [`write`](Self::write).
+    pub fn read<T: OwnedValue>(self, buffer: &[u8]) -> Result<T> {
+        Lattice::of(self).and_then(|it| it.read(buffer)).map_err(|refusal| refusal.explain(self))
+    }
+
+    /// Checks names, offsets and sizes against a host struct, but not types, as
+    /// [`Block::check_host`] does. For an array of structs it checks an element, and that the host
+    /// struct's size is the array's stride. For a device address it checks the [pointee](Self::pointee).
+    ///
+    /// # Errors
+    ///
+    /// One error, with a [detail](Error::details) for every field that is out of place.
+    pub fn check_host(self, host: &HostLayout) -> Result<()> {
+        host::check_field(self, host)
+    }
+
+    pub(super) fn unplaced(self) -> Error {
+        Error::new(
+            ErrorKind::Indeterminate,
+            format!("{} has no known offset and size", self.describe()),
+        )
+    }
+
+    pub(super) fn overlapping(self) -> Error {
+        let cause = "lies on top of a later member: declare an array with a specialized length last in its block";
+        Error::new(ErrorKind::Conflict, format!("{} {cause}", self.describe()))
+    }
+}
