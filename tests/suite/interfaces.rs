@@ -155,7 +155,7 @@ fn hlsl_facts_are_read() {
     );
     assert_eq!(
         Vec::from_iter(module.descriptor_sets().map(|it| (it.set(), it.bindings().len()))),
-        [(0, 3), (1, 3)]
+        [(0, 3), (1, 2)]
     );
 }
 
