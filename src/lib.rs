@@ -18,6 +18,7 @@
 //! |---|---|
 //! | Read a shader | [`Module`], and its [`EntryPoint`]s and [`Binding`]s |
 //! | Create a pipeline | [`PipelineLayout::builder`], [`Module::specialize`], [`EntryPoint::vertex_input`] |
+//! | Create a device, or check one | [`Module::requirements`], [`Requirements::of_pipeline`] |
 //! | Fill a buffer | [`Block::field`], [`Block::check_host`] |
 //! | Place barriers | [`EntryPoint::access`], [`EntryPoint::usage`] |
 //! | Renumber bindings | [`Module::edit`] |
@@ -71,6 +72,8 @@ pub mod edit;
 
 pub mod pipeline;
 
+pub mod requirements;
+
 mod interop;
 
 pub use error::{Error, ErrorKind, Result};
@@ -79,6 +82,7 @@ pub use interop::ash_0_38;
 pub use module::Module;
 pub use pipeline::PipelineLayout;
 pub use reflect::{Access, Binding, Block, EntryPoint, Field, Specialization};
+pub use requirements::Requirements;
 pub use spirv;
 pub use vulkan::{DescriptorType, Stage, Stages};
 

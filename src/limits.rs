@@ -29,6 +29,18 @@ pub(crate) const UNGROUPED_GROWTH: usize = 16;
 /// Indices from a field down to a scalar, for a value that is written or read in one call.
 pub(crate) const VALUE_AXES: usize = 6;
 
+/// One file of device profiles. A dump of a real device has about 250 KiB.
+#[cfg(feature = "profiles")]
+pub(crate) const PROFILE_BYTES: usize = 8 << 20;
+
+/// The profiles that one profile inherits from, directly or not.
+#[cfg(feature = "profiles")]
+pub(crate) const INHERITED_PROFILES: usize = 32;
+
+/// The capabilities that a profile and those that it inherits from list.
+#[cfg(feature = "profiles")]
+pub(crate) const PROFILE_CAPABILITIES: usize = 1024;
+
 /// The steps allowed to one analysis that is not linear by nature.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
@@ -49,6 +61,11 @@ impl Budget {
     /// For expansions where each step takes memory: decoration groups, composite constants.
     pub(crate) fn for_expansion(module_words: usize) -> Self {
         Self { left: (1 << 18) + 2 * module_words }
+    }
+
+    /// For comparing the interfaces of any two of these entry points, a location at a time.
+    pub(crate) fn for_pairs(entry_points: usize) -> Self {
+        Self { left: entry_points.saturating_mul(64).saturating_add(1 << 20) }
     }
 
     #[inline]

@@ -4,3 +4,5 @@
 pub mod ash_0_38;
 #[cfg(feature = "serde")]
 mod serde;
+#[cfg(feature = "serde")]
+mod serde_requirements;

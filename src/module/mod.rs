@@ -24,6 +24,7 @@ use crate::reflect::{
     SpecConstant, SpecKey, Specialization, SpecializationInfo, Type, Variable, Version,
     specialization,
 };
+use crate::requirements::{Requirements, rules};
 use crate::types::{TypeIndex, Types};
 
 /// A reflected SPIR-V module.
@@ -131,6 +132,12 @@ impl Module<'_> {
     /// The tool that wrote the module.
     pub fn generator(&self) -> Generator {
         Generator::from_raw(self.words()[2])
+    }
+
+    /// What a device must have for the module and all its entry points, as it is specialized.
+    /// Nothing of this is worked out before the call.
+    pub fn requirements(&self) -> Requirements {
+        rules::of_module(self, self.entry_points())
     }
 
     /// The capabilities that it declares, in its order.

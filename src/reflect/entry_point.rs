@@ -15,6 +15,7 @@ use crate::grammar::Enumerant;
 use crate::index::Key;
 use crate::module::Module;
 use crate::pipeline::{self, ColorOutput, StageLink, VertexInput};
+use crate::requirements::{Requirements, rules};
 use crate::resource::{EntryRow, Role};
 use crate::usage::{Effect, Findings, Flags, PlaceIndex, Step};
 use crate::vulkan::Stage;
@@ -111,6 +112,14 @@ impl<'m> EntryPoint<'m> {
             self.module.constants(),
             self.row(),
         )
+    }
+
+    /// What a device must have for this entry point. That includes the capabilities and the
+    /// instructions of its whole module, which `vkCreateShaderModule` judges as one.
+    ///
+    /// Each call reads the module. For many entry points, use [`Requirements::of_pipeline`].
+    pub fn requirements(self) -> Requirements {
+        rules::of_module(self.module, std::iter::once(self))
     }
 
     /// The bindings that it statically uses, by set and number: those that its code names, and

@@ -18,6 +18,7 @@ mod layouts;
 mod limits;
 mod mutations;
 mod paths;
+mod requirements;
 #[cfg(feature = "serde")]
 mod stored;
 #[path = "../support/mod.rs"]

@@ -36,6 +36,7 @@ pub fn everything(module: &Module<'_>, choices: &[u32]) {
     facts(module);
     specialize(module, choices);
     merge(&[module], choices);
+    requirements(module, choices);
     edit(module, choices);
 }
 
@@ -298,4 +299,16 @@ pub fn edit(module: &Module<'_>, choices: &[u32]) {
             .expect("the binding is still there");
         assert_eq!((found.set(), found.binding()), (set, number));
     }
+}
+
+pub fn requirements(module: &Module<'_>, choices: &[u32]) {
+    let entries = || module.entry_points().take(SOME);
+    let layout = PipelineLayout::builder(entries()).runtime_array_count(chooser(choices)()).build();
+    let mut needs = spirv_lens::Requirements::of_pipeline(entries(), layout.ok().as_ref());
+    needs.join(&module.requirements());
+    needs.needs().for_each(display);
+    let is_known = needs.needs().all(|need| !need.alternatives().is_empty());
+    let enabled = needs.enable(needs.least_version());
+    assert_eq!(enabled.is_ok(), is_known, "{enabled:?}");
+    debug(enabled);
 }

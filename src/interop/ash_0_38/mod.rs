@@ -18,6 +18,8 @@
 //! ```
 
 mod convert;
+mod device;
 mod infos;
 
+pub use device::{DeviceInfo, DeviceSupport};
 pub use infos::{PipelineLayoutInfo, PoolInfo, SetLayoutInfo, StageInfo, VertexInputInfo};

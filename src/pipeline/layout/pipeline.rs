@@ -4,6 +4,7 @@ use super::{Builder, PoolSize, PushRange, SetLayout, pool, push};
 use crate::error::Result;
 use crate::limits;
 use crate::reflect::EntryPoint;
+use crate::requirements::{Requirements, rules};
 
 /// The contents of a `VkPipelineLayout`: sorted, without names, and fit to be a cache key.
 ///
@@ -66,6 +67,12 @@ impl PipelineLayout {
     /// If a total overflows 32 bits.
     pub fn pool_sizes(&self, copies: u32) -> Result<Vec<PoolSize>> {
         pool::sizes(self.sets(), copies)
+    }
+
+    /// What a device must have to create it: the features for its flags and descriptor types, and
+    /// the limits on its sets, descriptors and push constants.
+    pub fn requirements(&self) -> Requirements {
+        rules::of_layout(self)
     }
 
     /// The number of leading sets that stay bound when a pipeline with one layout follows a

@@ -6,7 +6,7 @@ fn wrote(ty: Type<'_>) -> bool {
     const TOOL: u16 = 28;
     // It writes its id where the version belongs.
     let generator = ty.module.generator();
-    generator.tool() == TOOL || generator.as_raw() == TOOL.into()
+    generator.tool() == TOOL || generator.as_raw() == u32::from(TOOL)
 }
 
 /// The name of the matrix whose first column has this name.
