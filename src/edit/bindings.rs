@@ -16,10 +16,15 @@ type Number = (u32, u32);
 #[derive(Clone, Debug)]
 pub(super) enum BindingEdit {
     Binding(BindingKey, Number),
-    Set { from: u32, to: u32 },
+    Set {
+        from: u32,
+        to: u32,
+    },
+    /// With the numbers that other stages take.
+    Compact(Vec<Number>),
 }
 
-fn number_of(binding: Binding<'_>) -> Number {
+pub(super) fn number_of(binding: Binding<'_>) -> Number {
     (binding.set(), binding.binding())
 }
 
@@ -31,6 +36,7 @@ pub(super) fn plan(
     let declared: BTreeMap<Number, Binding<'_>> =
         module.bindings().map(|it| (number_of(it), it)).collect();
     let (mut moves, mut set_moves) = (BTreeMap::new(), BTreeMap::new());
+    let mut dense: Option<Vec<Number>> = None;
     for edit in edits {
         match *edit {
             BindingEdit::Binding(ref key, to) => {
@@ -38,7 +44,7 @@ pub(super) fn plan(
                     BindingKey::Number(set, binding) if declared.contains_key(&(set, binding)) => {
                         (set, binding)
                     }
-                    _ => only_number(key, &key.select(module.bindings())?)?,
+                    _ => only_number(key, &module.find_bindings(key)?)?,
                 };
                 agree(&mut moves, from, to, || key.to_string())?;
             }
@@ -53,16 +59,24 @@ pub(super) fn plan(
             BindingEdit::Set { from, to } => {
                 agree(&mut set_moves, from, to, || format!("set {from}"))?
             }
+            BindingEdit::Compact(ref others) => dense.get_or_insert_default().extend(others),
         }
+    }
+
+    let moved = |from: Number| {
+        let by_set = (set_moves.get(&from.0).copied().unwrap_or(from.0), from.1);
+        moves.get(&from).copied().unwrap_or(by_set)
+    };
+    if let Some(numbers) = &mut dense {
+        numbers.extend(declared.keys().copied().map(moved));
+        numbers.sort_unstable();
+        numbers.dedup();
     }
 
     let mut taken = BTreeMap::new();
     for binding in module.bindings() {
         let from = number_of(binding);
-        let to = moves
-            .get(&from)
-            .copied()
-            .unwrap_or((set_moves.get(&from.0).copied().unwrap_or(from.0), from.1));
+        let to = dense.as_ref().map_or(moved(from), |numbers| compacted(numbers, moved(from)));
         let first: Binding<'_> = *taken.entry(to).or_insert(binding);
         if number_of(first) != from {
             let (one, other) = (first.variable.describe(), binding.variable.describe());
@@ -82,6 +96,12 @@ pub(super) fn plan(
         }
     }
     Ok(())
+}
+
+/// A binding's rank in its set, among the sorted `numbers`.
+fn compacted(numbers: &[Number], (set, binding): Number) -> Number {
+    let before = |binding| numbers.partition_point(|&number| number < (set, binding));
+    (set, (before(binding) - before(0)) as u32)
 }
 
 fn only_number(key: &BindingKey, meant: &[Binding<'_>]) -> Result<Number> {

@@ -48,6 +48,20 @@ impl<'m> Editor<'m> {
         self
     }
 
+    /// Numbers the bindings of each set from 0 without gaps, in their order and after the other
+    /// moves. Aliases stay together, an array takes one number, and sets keep theirs.
+    ///
+    /// The stages of a pipeline must agree, so pass the modules of the others, as they are before
+    /// their own compaction; `[]` for a module that stands alone.
+    pub fn compact_bindings<'o>(
+        mut self,
+        others: impl IntoIterator<Item = &'o Module<'o>>,
+    ) -> Self {
+        let taken = others.into_iter().flat_map(Module::bindings).map(bindings::number_of);
+        self.bindings.push(BindingEdit::Compact(taken.collect()));
+        self
+    }
+
     /// Gives an input or output another first location. A block's members keep their distances.
     pub fn move_location(mut self, variable: InterfaceVariable<'m>, location: u32) -> Self {
         self.locations.push(LocationEdit { variable, member: None, location });
@@ -55,10 +69,16 @@ impl<'m> Editor<'m> {
     }
 
     /// Gives one member of an input or output block another location. The others keep theirs.
-    pub fn move_member(mut self, member: InterfaceMember<'m>, location: u32) -> Self {
+    pub fn move_member_location(mut self, member: InterfaceMember<'m>, location: u32) -> Self {
         let index = Some(member.member().index());
         self.locations.push(LocationEdit { variable: member.parent, member: index, location });
         self
+    }
+
+    /// Gives one member of an input or output block another location.
+    #[deprecated(since = "0.2.0", note = "use `move_member_location`")]
+    pub fn move_member(self, member: InterfaceMember<'m>, location: u32) -> Self {
+        self.move_member_location(member, location)
     }
 
     /// Gives a specialization constant another default, by name or id.
@@ -72,7 +92,8 @@ impl<'m> Editor<'m> {
     /// # Errors
     ///
     /// If an edit matches nothing, two edits contradict each other, a value has the wrong type, or
-    /// things that were apart would share a binding or a location.
+    /// things that were apart would share a binding or a component. Values that share a location
+    /// must have one type and one interpolation.
     pub fn apply(&self) -> Result<Vec<u32>> {
         let mut rewrite = Rewrite::new(self.module);
         bindings::plan(self.module, &self.bindings, &mut rewrite)?;

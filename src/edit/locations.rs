@@ -9,9 +9,9 @@ use crate::binary::Id;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::module::Module;
-
 use crate::reflect::interface::leaves::{Leaf, leaves_within};
-use crate::reflect::{InterfaceVariable, Variable};
+use crate::reflect::{InterfaceVariable, Interpolation, Variable};
+use crate::types::ScalarType;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct LocationEdit<'m> {
@@ -126,23 +126,22 @@ pub(super) fn check_overlaps(before: &Module<'_>, after: &Module<'_>) -> Result<
     let mut budget = Budget::for_expansion(before.words().len());
     for (old, new) in before.entry_points().zip(after.entry_points()) {
         for class in [StorageClass::Input, StorageClass::Output] {
-            let old = match leaves_within(old.interface(class).into_iter(), &mut budget) {
+            let old = match leaves_within(old, class, &mut budget) {
                 // An interface without sound locations is not this edit's fault.
                 Err(error) if error.kind() == ErrorKind::Indeterminate => continue,
                 flattened => flattened?,
             };
-            let (old, new) = (
-                overlaps(&old),
-                overlaps(&leaves_within(new.interface(class).into_iter(), &mut budget)?),
-            );
+            let (old, new) = (overlaps(&old), overlaps(&leaves_within(new, class, &mut budget)?));
             if let Some((_, (location, one, other))) =
                 new.iter().find(|(pair, _)| !old.contains_key(pair))
             {
-                let message = format!(
-                    "{} and {} would share location {location}",
-                    one.describe(),
-                    other.describe()
-                );
+                let cause = if kind(one) == kind(other) {
+                    ""
+                } else {
+                    ", but differ in type or interpolation"
+                };
+                let (one, other) = (one.describe(), other.describe());
+                let message = format!("{one} and {other} would share location {location}{cause}");
                 return Err(Error::new(ErrorKind::Conflict, message));
             }
         }
@@ -153,19 +152,22 @@ pub(super) fn check_overlaps(before: &Module<'_>, after: &Module<'_>) -> Result<
 /// A variable's row, and a member's index.
 type Owner = (u32, Option<u32>);
 
-/// The pairs that share a component, or a location although their types differ.
-fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), (u32, Leaf<'m>, Leaf<'m>)> {
-    let owner = |leaf: &Leaf<'m>| {
-        (leaf.variable.variable.index, leaf.member.map(|member| member.member().index()))
-    };
+/// What all values in one location must have in common.
+fn kind(leaf: &Leaf<'_>) -> (ScalarType, Interpolation) {
+    (leaf.scalar, leaf.interpolation - Interpolation::INVARIANT)
+}
+
+/// The pairs that share a component, or a location although their kinds differ.
+fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), (u64, Leaf<'m>, Leaf<'m>)> {
+    let owner = |leaf: &Leaf<'m>| (leaf.variable.variable.index, leaf.member);
     let (mut taken, mut pairs) = (BTreeMap::new(), BTreeMap::new());
     for leaf in leaves {
-        for (location, component) in leaf.cells() {
+        for (location, component) in leaf.cells().map(|cell| (cell / 4, cell % 4)) {
             let index = leaf.variable.index();
             let in_location: &Leaf<'m> = taken.entry((index, location, None)).or_insert(leaf);
             let in_component: &Leaf<'m> =
                 taken.entry((index, location, Some(component))).or_insert(leaf);
-            let other = if in_location.scalar == leaf.scalar { in_component } else { in_location };
+            let other = if kind(in_location) == kind(leaf) { in_component } else { in_location };
             let (a, b) = (owner(other), owner(leaf));
             if a != b {
                 pairs.insert((a.min(b), a.max(b)), (location, *other, *leaf));

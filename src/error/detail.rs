@@ -96,6 +96,34 @@ pub enum Detail {
         /// The buffer's length.
         given: u64,
     },
+    /// The built-in blocks of two stages differ, or a built-in that is read has no source.
+    #[non_exhaustive]
+    BuiltInMismatch {
+        /// The built-in input, or its block.
+        input: StageVariable,
+        /// The output, if there is one.
+        output: Option<StageVariable>,
+        /// How they differ.
+        cause: Mismatch,
+    },
+    /// A task stage does not pass the payload that its mesh stage takes.
+    #[non_exhaustive]
+    PayloadMismatch {
+        /// The payload that is taken.
+        input: StageVariable,
+        /// The payload that is passed, if there is one.
+        output: Option<StageVariable>,
+        /// How they differ.
+        cause: Mismatch,
+    },
+    /// Vertex streams do not feed an input as Vulkan demands.
+    #[non_exhaustive]
+    InvalidAttribute {
+        /// The input's location.
+        location: u32,
+        /// The reason, for people.
+        reason: String,
+    },
 }
 
 /// How an output differs from the input that it should feed.
@@ -142,7 +170,7 @@ impl fmt::Display for Detail {
             }
             Self::TypeConflict { set, binding, variables, .. } => {
                 write_binding(f, *set, *binding, variables)?;
-                f.write_str("no descriptor type serves them all: give them different bindings")
+                f.write_str("no descriptor type serves them all: give them different bindings, or allow that with `mutable_descriptors`")
             }
             Self::InvalidBinding { set, binding, variables, reason } => {
                 write_binding(f, *set, *binding, variables)?;
@@ -152,6 +180,15 @@ impl fmt::Display for Detail {
                 write!(f, "at location {location}, component {component}, ")?;
                 write_mismatch(f, input, output.as_ref(), *cause)
             }
+            Self::BuiltInMismatch { input, output, cause } => {
+                f.write_str("among the built-ins, ")?;
+                write_mismatch(f, input, output.as_ref(), *cause)
+            }
+            Self::PayloadMismatch { input, output, cause } => {
+                f.write_str("for the payload, ")?;
+                write_mismatch(f, input, output.as_ref(), *cause)
+            }
+            Self::InvalidAttribute { reason, .. } => f.write_str(reason),
         }
     }
 }

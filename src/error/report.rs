@@ -32,7 +32,6 @@ impl Error {
 
     /// An error whose text is that of its detail.
     #[cold]
-    #[allow(dead_code)]
     pub(crate) fn detailed(kind: ErrorKind, detail: Detail) -> Self {
         Self::with_details(kind, "", vec![detail])
     }

@@ -7,14 +7,20 @@ use crate::vulkan::Stage;
 /// A variable of one stage, as an error names it. It borrows nothing from the module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StageVariable {
-    pub(crate) stage: Stage,
-    pub(crate) id: u32,
-    pub(crate) name: Option<String>,
+    stage: Stage,
+    id: u32,
+    name: Option<String>,
     /// The name, id and type for a message, escaped.
-    pub(crate) description: String,
+    description: String,
 }
 
 impl StageVariable {
+    pub(crate) fn new(stage: Stage, id: u32, name: Option<&str>, description: String) -> Self {
+        // One long name may stand in thousands of findings.
+        let name = name.map(|name| name.chars().take(256).collect());
+        Self { stage, id, name, description }
+    }
+
     /// The stage that has the variable.
     pub fn stage(&self) -> Stage {
         self.stage
@@ -25,8 +31,8 @@ impl StageVariable {
         self.id
     }
 
-    /// The variable's debug name, or its type's for an anonymous block. It is cut after 1,024
-    /// bytes, and not [escaped](super::escaped).
+    /// The variable's debug name, or its type's for an anonymous block. It is cut after 256
+    /// characters, and not [escaped](super::escaped).
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
     }

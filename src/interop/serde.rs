@@ -1,24 +1,50 @@
 //! The stored form of a [`PipelineLayout`]. It is kept apart from the types in memory, so that
 //! those can change while stored layouts keep opening.
 
-use serde::de::Error as _;
+use std::fmt;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::layout::PipelineLayout;
-use crate::pipeline::{PushRange, SetLayout, Slot};
+use crate::pipeline::{PipelineLayout, PushRange, SetLayout, Slot};
 use crate::vulkan::{BindingFlags, DescriptorType, Stages};
 
-const FORMAT: u32 = 1;
+const NEWEST_FORMAT: u32 = 2;
 
+/// Format 2 is format 1 followed by `additions`. A layout that needs none is written in format 1,
+/// which the first release reads too.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "PipelineLayout", deny_unknown_fields)]
 struct Stored {
     /// First, so that a newer format is refused before its contents are read.
-    #[serde(deserialize_with = "known_format")]
-    format: u32,
+    format: Format,
     sets: Vec<Vec<StoredSlot>>,
     push_ranges: Vec<StoredRange>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    additions: Option<Additions>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Format(#[serde(deserialize_with = "known_format")] u32);
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Additions {
+    push_set: Option<u32>,
+    /// By set and binding.
+    slots: Vec<SlotAdditions>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SlotAdditions {
+    set: u32,
+    binding: u32,
+    mutable_types: Vec<i32>,
+    immutable_samplers: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,10 +67,66 @@ struct StoredRange {
 
 fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     match u32::deserialize(deserializer)? {
-        FORMAT => Ok(FORMAT),
+        known @ 1..=NEWEST_FORMAT => Ok(known),
         other => Err(D::Error::custom(format_args!(
-            "the layout is in format {other}, and this spirv-lens reads format {FORMAT}: update it, or rebuild the layout"
+            "the layout is in format {other}, and this spirv-lens reads formats 1 to {NEWEST_FORMAT}: update it, or rebuild the layout"
         ))),
+    }
+}
+
+fn damaged(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidLayout, message)
+}
+
+fn descriptor_type(raw: i32) -> Result<DescriptorType> {
+    DescriptorType::from_raw(raw)
+        .ok_or_else(|| damaged(format!("the descriptor type {raw} is unknown")))
+}
+
+impl Additions {
+    fn of(layout: &PipelineLayout) -> Option<Self> {
+        let mut additions = Self::default();
+        for (set, layout) in (0..).zip(layout.sets()) {
+            if layout.is_push() {
+                additions.push_set = Some(set);
+            }
+            let slots = layout.bindings().iter().map(|slot| SlotAdditions {
+                set,
+                binding: slot.binding(),
+                mutable_types: slot.mutable_types().map(DescriptorType::as_raw).collect(),
+                immutable_samplers: slot.immutable_samplers(),
+            });
+            additions.slots.extend(
+                slots.filter(|it| !it.mutable_types.is_empty() || it.immutable_samplers.is_some()),
+            );
+        }
+        Some(additions).filter(|additions| *additions != Self::default())
+    }
+
+    /// Each set's slots must be sorted.
+    fn apply(&self, sets: &mut [Vec<Slot>]) -> Result<()> {
+        if self.push_set.is_some_and(|set| set as usize >= sets.len()) {
+            return Err(damaged("the push-descriptor set is not among the sets"));
+        }
+        if !self.slots.is_sorted_by(|a, b| (a.set, a.binding) < (b.set, b.binding)) {
+            return Err(damaged("the additions are out of order, or name a binding twice"));
+        }
+        for added in &self.slots {
+            let (set, binding) = (added.set, added.binding);
+            let slot = sets.get_mut(set as usize).and_then(|slots| {
+                let at = slots.binary_search_by_key(&binding, |slot| slot.binding()).ok()?;
+                slots.get_mut(at)
+            });
+            let slot = slot.ok_or_else(|| {
+                damaged(format!("set {set}, binding {binding} has additions, but does not exist"))
+            })?;
+            let types = added.mutable_types.iter().map(|&raw| descriptor_type(raw));
+            *slot = slot.with_mutable_types(&types.collect::<Result<Vec<_>>>()?);
+            if let Some(key) = added.immutable_samplers {
+                *slot = slot.with_immutable_samplers(key);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -62,45 +144,69 @@ impl Stored {
             offset: range.offset(),
             size: range.size(),
         };
+        let sets = layout.sets().iter().map(|set| set.bindings().iter().map(slot).collect());
+        let additions = Additions::of(layout);
         Self {
-            format: FORMAT,
-            sets: layout
-                .sets()
-                .iter()
-                .map(|set| set.bindings().iter().map(slot).collect())
-                .collect(),
+            format: Format(if additions.is_some() { 2 } else { 1 }),
+            sets: sets.collect(),
             push_ranges: layout.push_ranges().iter().map(range).collect(),
+            additions,
         }
     }
 
-    fn load(&self) -> Result<PipelineLayout> {
+    fn load(self) -> Result<PipelineLayout> {
+        let additions = match (self.format.0, self.additions) {
+            (1, None) => Additions::default(),
+            (2, Some(additions)) => additions,
+            _ => return Err(damaged("a layout has `additions` in format 2, and only there")),
+        };
         let slot = |stored: &StoredSlot| {
-            let descriptor_type =
-                DescriptorType::from_raw(stored.descriptor_type).ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::InvalidLayout,
-                        format!("the descriptor type {} is unknown", stored.descriptor_type),
-                    )
-                })?;
-            let slot = Slot::new(
-                stored.binding,
-                descriptor_type,
-                stored.count,
-                Stages::from_bits_retain(stored.stages),
-            );
+            let stages = Stages::from_bits_retain(stored.stages);
+            let ty = descriptor_type(stored.descriptor_type)?;
+            let slot = Slot::new(stored.binding, ty, stored.count, stages);
             Ok(slot.with_flags(BindingFlags::from_bits_retain(stored.flags)))
         };
         let range = |stored: &StoredRange| {
             PushRange::new(Stages::from_bits_retain(stored.stages), stored.offset, stored.size)
         };
-        let sets = self
-            .sets
-            .iter()
-            .map(|set| SetLayout::new(set.iter().map(slot).collect::<Result<Vec<_>>>()?));
+        let sets = self.sets.iter().map(|set| set.iter().map(slot).collect());
+        let mut sets: Vec<Vec<Slot>> = sets.collect::<Result<_>>()?;
+        sets.iter_mut().for_each(|slots| slots.sort_by_key(|slot| slot.binding()));
+        additions.apply(&mut sets)?;
+        let sets = (0..).zip(sets).map(|(set, slots)| match additions.push_set == Some(set) {
+            true => SetLayout::new_push(slots),
+            false => SetLayout::new(slots),
+        });
         PipelineLayout::from_parts(
             sets.collect::<Result<_>>()?,
             self.push_ranges.iter().map(range).collect(),
         )
+    }
+}
+
+/// Without field names, only the format tells whether `additions` follow.
+struct ByFormat;
+
+impl<'de> Visitor<'de> for ByFormat {
+    type Value = Stored;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a pipeline layout")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Stored, A::Error> {
+        Stored::deserialize(MapAccessDeserializer::new(fields))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Stored, A::Error> {
+        let missing = A::Error::missing_field;
+        let format: Format = fields.next_element()?.ok_or_else(|| missing("format"))?;
+        Ok(Stored {
+            format,
+            sets: fields.next_element()?.ok_or_else(|| missing("sets"))?,
+            push_ranges: fields.next_element()?.ok_or_else(|| missing("push_ranges"))?,
+            additions: if format.0 == 1 { None } else { fields.next_element()?.flatten() },
+        })
     }
 }
 
@@ -114,6 +220,8 @@ impl Serialize for PipelineLayout {
 /// Checks the loaded layout against the same rules as a built one.
 impl<'de> Deserialize<'de> for PipelineLayout {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Stored::deserialize(deserializer)?.load().map_err(D::Error::custom)
+        const FIELDS: &[&str] = &["format", "sets", "push_ranges", "additions"];
+        let stored = deserializer.deserialize_struct("PipelineLayout", FIELDS, ByFormat)?;
+        stored.load().map_err(D::Error::custom)
     }
 }

@@ -3,6 +3,11 @@
 pub(crate) mod layout;
 pub(crate) mod stages;
 
-pub use layout::{Builder, Override, PipelineLayout, PoolSize, PushRange, SetLayout, Slot};
-pub use stages::{ColorOutput, StageLink, VertexAttribute, VertexInput};
-pub(crate) use stages::{check_feeds, color_outputs, vertex_input};
+pub use layout::{
+    Builder, DynamicOffset, Override, PipelineLayout, PoolSize, PushRange, SetLayout, Slot,
+};
+pub use stages::{
+    ColorOutput, ShaderInput, StageLink, StreamAttribute, VertexAttribute, VertexBuffer,
+    VertexElement, VertexInput, VertexLayout, VertexStream,
+};
+pub(crate) use stages::{check_feeds, color_outputs, shader_inputs, vertex_input};

@@ -132,7 +132,9 @@ impl<'m> Binding<'m> {
         glslang::block_name(self.variable)
     }
 
-    pub(crate) fn lookup_name(self) -> Option<&'m str> {
+    /// The name that look-ups know the binding by: the variable's, or for an anonymous block its
+    /// type's. A stripped module has neither.
+    pub fn lookup_name(self) -> Option<&'m str> {
         self.name().or_else(|| self.block_name())
     }
 }

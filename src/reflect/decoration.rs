@@ -82,6 +82,14 @@ impl<'m> Decorations<'m> {
         self.find(Key::of(decoration)).map(|found| found.value)
     }
 
+    /// Each known decoration with its first parameter, in the order in which `find` searches.
+    #[inline]
+    pub(crate) fn values(self) -> impl Iterator<Item = (spirv::Decoration, u32)> + use<'m> {
+        self.module.declarations().index.walk(self.list).filter_map(|found| {
+            Some((spirv::Decoration::from_u32(found.key.decoration()?)?, found.value))
+        })
+    }
+
     pub(crate) fn has(self, decoration: spirv::Decoration) -> bool {
         self.value(decoration).is_some()
     }

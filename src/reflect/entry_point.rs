@@ -1,5 +1,6 @@
 //! [`EntryPoint`], and all its public methods.
 
+use std::cmp::Reverse;
 use std::ffi::CStr;
 
 use spirv::{BuiltIn, ExecutionModel, StorageClass};
@@ -14,7 +15,7 @@ use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::grammar::Enumerant;
 use crate::index::Key;
 use crate::module::Module;
-use crate::pipeline::{self, ColorOutput, StageLink, VertexInput};
+use crate::pipeline::{self, ColorOutput, ShaderInput, StageLink, VertexInput};
 use crate::requirements::{Requirements, rules};
 use crate::resource::{EntryRow, Role};
 use crate::usage::{Effect, Findings, Flags, PlaceIndex, Step};
@@ -132,12 +133,17 @@ impl<'m> EntryPoint<'m> {
     }
 
     /// The push constants that it statically uses. Where its interface lists several blocks, this
-    /// is the one that its code names.
+    /// is the one that its code names; where its code names several, the largest.
     pub fn push_constants(self) -> Option<PushConstants<'m>> {
-        let blocks = self
-            .resources()
-            .filter_map(|(variable, flags)| Some((PushConstants::of(variable)?, flags)));
-        blocks.min_by_key(|(_, flags)| !flags.contains(Flags::NAMED)).map(|(block, _)| block)
+        let key =
+            |&block: &PushConstants<'m>| (!self.usage(block).is_named(), Reverse(block.size()));
+        self.push_constant_blocks().min_by_key(key)
+    }
+
+    /// Every block of push constants that it statically uses. Vulkan lets code name only one, but
+    /// Slang makes two of a block and entry-point uniforms. A layout's range covers them all.
+    pub fn push_constant_blocks(self) -> impl Iterator<Item = PushConstants<'m>> + Clone + use<'m> {
+        self.resources().filter_map(|(variable, _)| PushConstants::of(variable))
     }
 
     /// Every global variable that it statically uses: bindings first, then in order of declaration.
@@ -183,26 +189,12 @@ impl<'m> EntryPoint<'m> {
 impl<'m> EntryPoint<'m> {
     /// The inputs that it lists, read or not: by location, and then the built-ins.
     pub fn inputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
-        self.interface(StorageClass::Input).into_iter()
+        interface::listing::by_location(self, StorageClass::Input).into_iter()
     }
 
     /// The outputs that it lists, written or not: by location, and then the built-ins.
     pub fn outputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
-        self.interface(StorageClass::Output).into_iter()
-    }
-
-    pub(crate) fn interface(self, class: StorageClass) -> Vec<InterfaceVariable<'m>> {
-        let listed = self.module.declarations().listed(self.module.words(), self.row());
-        let variables =
-            listed.map(|row| self.module.variable_at(row)).filter(|it| it.storage_class() == class);
-        let mut found: Vec<_> =
-            variables.map(|variable| InterfaceVariable { variable, entry: self }).collect();
-        found.sort_by_cached_key(|it| {
-            let first = it.location().or_else(|| it.members().next()?.location());
-            (first.unwrap_or(u32::MAX), it.component(), it.variable.index)
-        });
-        found.dedup();
-        found
+        interface::listing::by_location(self, StorageClass::Output).into_iter()
     }
 
     /// The input with an HLSL semantic. Case does not matter, and `TEXCOORD` is `TEXCOORD0`.
@@ -224,6 +216,16 @@ impl<'m> EntryPoint<'m> {
         pipeline::vertex_input(self)
     }
 
+    /// A vertex stage's attributes as owned data, by location, for a
+    /// [`VertexLayout`](crate::pipeline::VertexLayout) of several streams or other formats.
+    ///
+    /// # Errors
+    ///
+    /// For another stage, or an input that no format can hold.
+    pub fn shader_inputs(self) -> Result<Vec<ShaderInput>> {
+        pipeline::shader_inputs(self)
+    }
+
     /// A fragment stage's color outputs, by location and index.
     ///
     /// # Errors
@@ -233,13 +235,19 @@ impl<'m> EntryPoint<'m> {
         pipeline::color_outputs(self)
     }
 
-    /// Checks that every input component of `next` has an output of the same type and width here.
-    /// Outputs that nothing reads are fine, and built-ins are not compared.
+    /// Checks that this stage's outputs [match] the inputs of `next`: locations, built-ins, and a
+    /// task's payload. Outputs that nothing reads are fine.
+    ///
+    /// Like the validation layer, it compares locations component by component: type, width,
+    /// `Patch` and `PerPrimitiveEXT`, but not an integer's sign, interpolation, or how components
+    /// are grouped into variables. It does not check that an output is written.
     ///
     /// # Errors
     ///
-    /// One error that names both sides of every location that does not match. Also if `next`
-    /// cannot directly follow this stage.
+    /// One error with a [detail](Error::details) for each mismatch. Also if `next` cannot directly
+    /// follow this stage.
+    ///
+    /// [match]: https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces-matching
     pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<StageLink> {
         pipeline::check_feeds(self, next)
     }

@@ -23,14 +23,17 @@ impl<'m> PushConstants<'m> {
         self.variable.block_of(self.ty())
     }
 
-    /// The lowest offset of a member; `None` if the device decides.
+    /// The lowest offset of a member, with any `MemberOffsetNV`; `None` if the device decides.
     pub fn offset(self) -> Option<u64> {
-        let lowest = self.ty().members().map(|member| member.offset()).min();
-        lowest.unwrap_or(Some(0))
+        Some(u64::from(self.variable.base_offset()) + self.lowest_member_offset()?)
     }
 
     /// The bytes from [`offset`](Self::offset) to the block's end, not rounded.
     pub fn size(self) -> Option<u64> {
-        self.ty().size()?.checked_sub(self.offset()?)
+        self.ty().size()?.checked_sub(self.lowest_member_offset()?)
+    }
+
+    fn lowest_member_offset(self) -> Option<u64> {
+        self.ty().members().map(|member| member.offset()).min().unwrap_or(Some(0))
     }
 }

@@ -7,9 +7,11 @@ use super::decoration::{Decorations, Qualifiers};
 use super::ty::Type;
 use super::view_traits;
 use crate::binary::ValueId;
+use crate::error::StageVariable;
 use crate::grammar::Enumerant;
 use crate::module::Module;
 use crate::resource::{Role, VariableRow};
+use crate::vulkan::Stage;
 
 /// A global variable. Bindings, push constants, inputs and outputs convert to it.
 #[derive(Clone, Copy)]
@@ -78,8 +80,21 @@ impl<'m> Variable<'m> {
             Origin::Variable {
                 name: self.name(),
                 is_push_constants: self.row().role == Role::PushConstants,
+                base: self.base_offset(),
             },
         )
+    }
+
+    /// What `MemberOffsetNV` adds to the offset of every member of push constants.
+    pub(crate) fn base_offset(self) -> u32 {
+        let is_pushed = self.row().role == Role::PushConstants;
+        is_pushed.then(|| self.decorated().value(Decoration::MemberOffsetNV)).flatten().unwrap_or(0)
+    }
+
+    /// The variable for an error's detail.
+    pub(crate) fn in_stage(self, stage: Stage, description: String) -> StageVariable {
+        let name = self.name().or_else(|| self.ty().without_arrays().name());
+        StageVariable::new(stage, self.id().as_raw(), name, description)
     }
 
     /// The name and id for a message; the type's name for an anonymous block.

@@ -3,7 +3,9 @@
 use super::vulkan_enum;
 
 vulkan_enum! {
-    /// A `VkDescriptorType`. The dynamic and inline types come only from overrides.
+    /// A [`VkDescriptorType`](https://docs.vulkan.org/refpages/latest/refpages/source/VkDescriptorType.html).
+    /// The dynamic, inline and mutable types come only from options of the layout's builder.
+    #[doc(alias = "VkDescriptorType")]
     DescriptorType: i32, "VK_DESCRIPTOR_TYPE_";
     Sampler = 0 "SAMPLER",
     CombinedImageSampler = 1 "COMBINED_IMAGE_SAMPLER",
@@ -19,6 +21,7 @@ vulkan_enum! {
     InlineUniformBlock = 1_000_138_000 "INLINE_UNIFORM_BLOCK",
     AccelerationStructure = 1_000_150_000 "ACCELERATION_STRUCTURE" "_KHR",
     AccelerationStructureNv = 1_000_165_000 "ACCELERATION_STRUCTURE_NV",
+    Mutable = 1_000_351_000 "MUTABLE" "_EXT",
     SampleWeightImage = 1_000_440_000 "SAMPLE_WEIGHT_IMAGE" "_QCOM",
     BlockMatchImage = 1_000_440_001 "BLOCK_MATCH_IMAGE" "_QCOM",
     Tensor = 1_000_460_000 "TENSOR" "_ARM",
@@ -30,6 +33,11 @@ impl DescriptorType {
         matches!(self, Self::UniformBufferDynamic | Self::StorageBufferDynamic)
     }
 
+    /// Whether a mutable descriptor may take this type. A push-descriptor set allows the same ones.
+    pub(crate) fn can_be_mutable(self) -> bool {
+        !self.is_dynamic() && !matches!(self, Self::InlineUniformBlock | Self::Mutable)
+    }
+
     /// Whether a descriptor of this type can back a variable that needs `needed`.
     pub(crate) fn serves(self, needed: Self) -> bool {
         self == needed
@@ -38,12 +46,14 @@ impl DescriptorType {
                 (Self::CombinedImageSampler, Self::Sampler | Self::SampledImage)
                     | (Self::UniformBufferDynamic | Self::InlineUniformBlock, Self::UniformBuffer)
                     | (Self::StorageBufferDynamic, Self::StorageBuffer)
+                    | (Self::AccelerationStructure, Self::AccelerationStructureNv)
             )
     }
 }
 
 vulkan_enum! {
-    /// A `VkImageViewType`.
+    /// A [`VkImageViewType`](https://docs.vulkan.org/refpages/latest/refpages/source/VkImageViewType.html).
+    #[doc(alias = "VkImageViewType")]
     ViewType: i32, "VK_IMAGE_VIEW_TYPE_";
     D1 = 0 "1D",
     D2 = 1 "2D",
@@ -55,7 +65,8 @@ vulkan_enum! {
 }
 
 bitflags::bitflags! {
-    /// A `VkDescriptorBindingFlags`.
+    /// A [`VkDescriptorBindingFlags`](https://docs.vulkan.org/refpages/latest/refpages/source/VkDescriptorBindingFlagBits.html).
+    #[doc(alias = "VkDescriptorBindingFlags")]
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
     pub struct BindingFlags: u32 {
         /// Descriptors may be written after the set is bound.

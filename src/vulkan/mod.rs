@@ -3,10 +3,12 @@
 mod descriptor;
 mod format;
 mod stage;
+mod type_list;
 
 pub use descriptor::{BindingFlags, DescriptorType, ViewType};
 pub use format::Format;
 pub use stage::{Stage, Stages};
+pub(crate) use type_list::TypeList;
 
 /// Declares an enum whose variants have Vulkan's numbers and names.
 macro_rules! vulkan_enum {
@@ -22,6 +24,10 @@ macro_rules! vulkan_enum {
         }
 
         impl $name {
+            /// Every value, by number.
+            #[allow(dead_code)]
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+
             /// Vulkan's number for it.
             pub const fn as_raw(self) -> $raw {
                 self as $raw

@@ -7,7 +7,8 @@ use spirv::ExecutionModel;
 use super::vulkan_enum;
 
 vulkan_enum! {
-    /// One shader stage: a `VkShaderStageFlagBits`.
+    /// One shader stage: a [`VkShaderStageFlagBits`](https://docs.vulkan.org/refpages/latest/refpages/source/VkShaderStageFlagBits.html).
+    #[doc(alias = "VkShaderStageFlagBits")]
     Stage: u32, "VK_SHADER_STAGE_";
     Vertex = 0x1 "VERTEX" "_BIT",
     TessellationControl = 0x2 "TESSELLATION_CONTROL" "_BIT",
@@ -49,6 +50,7 @@ impl Stage {
 
 bitflags::bitflags! {
     /// A set of shader stages: a `VkShaderStageFlags`.
+    #[doc(alias = "VkShaderStageFlags")]
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
     pub struct Stages: u32 {
         /// [`Stage::Vertex`]
@@ -87,17 +89,38 @@ bitflags::bitflags! {
 }
 
 impl Stages {
+    /// The bits of every [`Stage`].
+    const KNOWN: Self = Self::from_bits_retain(2 * Stage::Callable.as_raw() - 1);
+
     /// Vulkan's number for it.
     pub const fn as_raw(self) -> u32 {
         self.bits()
     }
 
     /// Each stage in the set, in the order of their bits.
-    pub fn stages(self) -> impl Iterator<Item = Stage> + Clone {
+    pub fn each(self) -> impl Iterator<Item = Stage> + Clone {
         let next = |bits: &u32| Some(bits & bits.wrapping_sub(1));
         std::iter::successors(Some(self.bits()), next)
             .take_while(|&bits| bits != 0)
             .filter_map(|bits| Stage::from_raw(1 << bits.trailing_zeros()))
+    }
+
+    /// Each stage in the set, in the order of their bits.
+    #[deprecated(since = "0.2.0", note = "use `each`")]
+    pub fn stages(self) -> impl Iterator<Item = Stage> + Clone {
+        self.each()
+    }
+
+    /// Whether a layout may have this mask: `ALL`, or some of the bits that Vulkan defines (09465).
+    pub(crate) fn is_valid(self) -> bool {
+        const HUAWEI: Stages = Stages::from_bits_retain(1 << 14 | 1 << 19);
+        self == Self::ALL || !self.is_empty() && Self::KNOWN.union(HUAWEI).contains(self)
+    }
+
+    /// `!FRAGMENT` keeps the bits that `ALL` has for future stages, and only `ALL` may have those.
+    pub(crate) fn without_future_stages(self) -> Self {
+        let is_complement = self != Self::ALL && self.union(Self::KNOWN) == Self::ALL;
+        if is_complement { self & Self::KNOWN } else { self }
     }
 }
 
@@ -113,6 +136,6 @@ impl fmt::Display for Stages {
         if *self == Self::ALL {
             return f.pad("ALL");
         }
-        f.pad(&self.stages().map(Stage::name).collect::<Vec<_>>().join("|"))
+        f.pad(&self.each().map(Stage::name).collect::<Vec<_>>().join("|"))
     }
 }

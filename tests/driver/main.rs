@@ -4,6 +4,7 @@ mod gpu;
 mod pipelines;
 mod readback;
 mod shader_sets;
+mod stage_pairs;
 #[path = "../support/mod.rs"]
 mod support;
 mod work;

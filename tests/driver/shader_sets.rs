@@ -13,7 +13,8 @@ use crate::gpu::{Gpu, Message};
 use crate::support::{binaries_in, fixture, fixture_path, read_words};
 
 /// The layer's messages on stage interfaces, which `check_feeds` must agree with.
-const INTERFACE: [&str; 3] = [
+const INTERFACE: [&str; 4] = [
+    "RuntimeSpirv-OpVariable-08746",
     "RuntimeSpirv-OpEntryPoint-08743",
     "RuntimeSpirv-OpEntryPoint-07754",
     "RuntimeSpirv-maintenance4-06817",
@@ -21,7 +22,8 @@ const INTERFACE: [&str; 3] = [
 
 /// The only errors that excuse a set, by a part of their text. Reflection has no say in creating
 /// a shader module, and any other error is taken as its fault.
-const EXCUSES: [(&str, &str); 2] = [
+const EXCUSES: [(&str, &str); 3] = [
+    ("format-00623", "the device lacks a vertex format"),
     ("vkCreateShaderModule()", "the shader is faulty, or needs what the device lacks"),
     ("MeshEXT-10883", "the set has no task stage for its payload"),
 ];

@@ -168,3 +168,28 @@ fn a_closed_pipe_ends_the_tool_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn a_stage_picks_one_of_two_entry_points_with_one_name() {
+    let layout = |pick| format!("layout --json faults/same-name-entry-points.spvasm.spv:{pick}");
+    assert_eq!(
+        report(&layout("main:vertex"), b"")["sets"][0]["bindings"][0]["stages"],
+        json!(["VERTEX"])
+    );
+    assert_eq!(report(&layout("main:FRAGMENT"), b"")["sets"], json!([]));
+    let (code, _, errors) = run(&layout("main:mesh"), b"");
+    assert!(code == 1 && errors.contains("it has: FRAGMENT, VERTEX"), "{errors}");
+}
+
+#[test]
+fn mutable_bindings_are_opt_in() {
+    let call = "layout --json --runtime-array-count 8 faults/slang-bindless-handles.slang.spv";
+    let (code, _, errors) = run(call, b"");
+    assert!(code == 1 && errors.contains("--mutable"), "{errors}");
+    let types = ["SAMPLED_IMAGE", "STORAGE_IMAGE", "STORAGE_BUFFER"];
+    let expected = json!([
+        {"binding": 0, "descriptor_type": "SAMPLER", "mutable_types": null},
+        {"binding": 2, "descriptor_type": "MUTABLE", "descriptor_type_raw": 1_000_351_000, "mutable_types": types},
+    ]);
+    assert!(covers(&report(&format!("{call} --mutable"), b"")["sets"][0]["bindings"], &expected));
+}

@@ -131,9 +131,12 @@ fn locations_move_with_their_members() {
     );
     assert_eq!(locations(module.edit().move_location(extras, 30).apply(), "extras"), [32, 30]);
     let basis = surface.members().nth(1).unwrap();
-    assert_eq!(locations(module.edit().move_member(basis, 13).apply(), "surface"), [2, 13, 6, 8]);
+    assert_eq!(
+        locations(module.edit().move_member_location(basis, 13).apply(), "surface"),
+        [2, 13, 6, 8]
+    );
     assert_error(
-        module.edit().move_member(basis, 11).apply(),
+        module.edit().move_member_location(basis, 11).apply(),
         ErrorKind::Conflict,
         &["`basis`", "`heat`", "location 12"],
     );
@@ -206,5 +209,37 @@ fn defaults_change_at_every_width() {
     assert_eq!(
         Module::from_vec(words).unwrap().entry_point("main").unwrap().workgroup_size(),
         Some([16, 2, 1])
+    );
+}
+
+#[test]
+fn flat_and_smooth_inputs_do_not_share_a_location() {
+    let module = fixture("stages/shared-location.frag");
+    let to_zero = |name| {
+        let mut inputs = module.entry_point("main").unwrap().inputs();
+        module.edit().move_location(inputs.find(|it| it.name() == Some(name)).unwrap(), 0).apply()
+    };
+    edited(&module, to_zero("weight"));
+    assert_error(to_zero("cell"), ErrorKind::Conflict, &["`spot`", "`cell`", "interpolation"]);
+}
+
+#[test]
+fn compact_bindings_are_dense_across_stages() {
+    let module = fixture("stages/dynamic-suffix.comp");
+    let places = |words| {
+        Vec::from_iter(edited(&module, words).bindings().map(|it| (it.set(), it.binding())))
+    };
+    assert_eq!(places(module.edit().compact_bindings([]).apply()), [(0, 0), (0, 1), (1, 0)]);
+    // The other stage has 1.0, which must stay apart from `sums`.
+    let other = fixture("forward.frag");
+    assert_eq!(places(module.edit().compact_bindings([&other]).apply()), [(0, 0), (0, 1), (1, 1)]);
+    let moved = module.edit().compact_bindings([]).move_binding("frame_dyn", 1, 9).apply();
+    assert_eq!(edited(&module, moved).binding("frame_dyn").map(|it| it.binding()), Ok(1));
+
+    let aliases = fixture("cases/aliased-bindings.frag");
+    let compact = aliases.edit().move_binding("how", 0, 7).compact_bindings([]).apply();
+    assert_eq!(
+        numbers(&edited(&aliases, compact)),
+        [("narrow", 0, 0), ("broad", 0, 0), ("picture", 0, 1), ("how", 0, 1)]
     );
 }

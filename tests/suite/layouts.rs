@@ -13,7 +13,7 @@ const VERTEX: Stages = Stages::VERTEX;
 const FRAGMENT: Stages = Stages::FRAGMENT;
 const BOTH: Stages = VERTEX.union(FRAGMENT);
 
-fn build(
+pub fn build(
     names: &[&str],
     configure: impl for<'m> Fn(Builder<'m>) -> Builder<'m>,
 ) -> Result<PipelineLayout> {
@@ -299,7 +299,7 @@ fn numbers_are_those_of_ash() {
     ] {
         assert!(format!("{:?}", vk::DescriptorType::from(ours)).starts_with(ours.name()));
     }
-    for ours in Stages::ALL.stages() {
+    for ours in Stages::ALL.each() {
         assert!(format!("{:?}", vk::ShaderStageFlags::from(ours)).starts_with(ours.name()));
     }
     let layout = forward(|it| it).unwrap();

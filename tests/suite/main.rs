@@ -5,6 +5,7 @@ mod cases;
 #[cfg(feature = "cli")]
 mod cli;
 mod constants;
+mod descriptors;
 mod design_example;
 mod edit;
 mod errors;
@@ -19,6 +20,7 @@ mod limits;
 mod mutations;
 mod paths;
 mod requirements;
+mod stages;
 #[cfg(feature = "serde")]
 mod stored;
 #[path = "../support/mod.rs"]
@@ -26,3 +28,4 @@ mod support;
 mod tolerance;
 mod usage;
 mod values;
+mod vertex_streams;

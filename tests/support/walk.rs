@@ -282,7 +282,7 @@ pub fn edit(module: &Module<'_>, choices: &[u32]) {
         module.entry_points().take(2).flat_map(|entry| entry.inputs().chain(entry.outputs()));
     if let Some(variable) = interface.nth(next() as usize % 6) {
         editor = match variable.members().nth(next() as usize % 4) {
-            Some(member) => editor.move_member(member, next()),
+            Some(member) => editor.move_member_location(member, next()),
             None => editor.move_location(variable, next()),
         };
     }

@@ -1,5 +1,6 @@
 //! From arguments to modules and entry points.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::ffi::OsString;
 use std::fs::File;
@@ -7,8 +8,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use spirv_lens::error::escaped;
 use spirv_lens::reflect::SpecKey;
-use spirv_lens::{EntryPoint, Module, Specialization};
+use spirv_lens::{EntryPoint, Module, Specialization, Stage};
 
 /// Hides the dash of `-:ENTRY`, which would be taken for a flag. No real argument has a NUL.
 const HIDDEN: &str = "\0";
@@ -78,7 +80,7 @@ pub fn specialize<'a, 'm>(
     if values == Specialization::new() { Ok(module) } else { module.specialize(&values) }
 }
 
-/// One `FILE[:ENTRY]`.
+/// One `FILE[:ENTRY[:STAGE]]`.
 pub struct Stages {
     file: PathBuf,
     entry_point: Option<String>,
@@ -120,10 +122,32 @@ impl Stages {
         Ok(module?)
     }
 
-    /// All entry points, or all that have the name.
-    pub fn select<'m>(&self, module: &'m Module<'_>) -> spirv_lens::Result<Vec<EntryPoint<'m>>> {
-        let Some(name) = &self.entry_point else { return Ok(module.entry_points().collect()) };
-        let named: Vec<_> = module.entry_points().filter(|entry| entry.name() == name).collect();
-        if named.is_empty() { module.entry_point(name).map(|entry| vec![entry]) } else { Ok(named) }
+    /// All entry points, or all that have the name, or the one that has the name and the stage.
+    pub fn select<'m>(
+        &self,
+        module: &'m Module<'_>,
+    ) -> Result<Vec<EntryPoint<'m>>, Box<dyn Error>> {
+        let Some(text) = &self.entry_point else { return Ok(module.entry_points().collect()) };
+        let named =
+            |name: &str| Vec::from_iter(module.entry_points().filter(|it| it.name() == name));
+        // A name may have a colon in it, so the whole text comes first.
+        let (name, stage) = match text.rsplit_once(':') {
+            Some((name, stage)) if named(text).is_empty() => (name, Some(stage)),
+            _ => (text.as_str(), None),
+        };
+        let mut found = named(name);
+        if found.is_empty() {
+            found.push(module.entry_point(name)?);
+        }
+        let Some(stage) = stage else { return Ok(found) };
+        let stage_of = |entry: &EntryPoint<'_>| entry.stage().map_or("?", Stage::name);
+        let stages: BTreeSet<&str> = found.iter().map(stage_of).collect();
+        found.retain(|entry| stage_of(entry).eq_ignore_ascii_case(&stage.replace('-', "_")));
+        if found.is_empty() {
+            let (name, stage) = (escaped(name), escaped(stage));
+            let stages = Vec::from_iter(stages).join(", ");
+            return Err(format!("`{name}` has no stage `{stage}`; it has: {stages}").into());
+        }
+        Ok(found)
     }
 }

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
-use spirv_lens::error::escaped;
+use spirv_lens::error::{Detail, escaped};
 use spirv_lens::{EntryPoint, Module, PipelineLayout};
 
 use input::{Assignment, Stages};
@@ -34,11 +34,10 @@ enum Command {
     Layout {
         #[command(flatten)]
         options: Options,
-        /// The capacity of runtime arrays of descriptors
-        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-        runtime_array_count: Option<u32>,
+        #[command(flatten)]
+        choices: LayoutOptions,
         /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
-        #[arg(required = true, value_name = "FILE[:ENTRY]")]
+        #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
         files: Vec<PathBuf>,
     },
 }
@@ -51,6 +50,33 @@ struct Options {
     /// Give a specialization constant a value; may be repeated
     #[arg(long, value_name = "NAME_OR_ID=VALUE")]
     spec: Vec<Assignment>,
+}
+
+#[derive(Args)]
+struct LayoutOptions {
+    /// The capacity of runtime arrays of descriptors
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    runtime_array_count: Option<u32>,
+    /// Make a binding that needs several descriptor types a mutable one
+    #[arg(long)]
+    mutable: bool,
+}
+
+impl LayoutOptions {
+    fn build(&self, entry_points: &[EntryPoint<'_>]) -> Result<PipelineLayout, String> {
+        let mut builder = PipelineLayout::builder(entry_points.iter().copied());
+        if let Some(count) = self.runtime_array_count {
+            builder = builder.runtime_array_count(count);
+        }
+        if self.mutable {
+            builder = builder.mutable_descriptors();
+        }
+        builder.build().map_err(|error| match error.detail() {
+            Some(Detail::MissingCount { .. }) => format!("{error} (here: --runtime-array-count N)"),
+            Some(Detail::TypeConflict { .. }) => format!("{error} (here: --mutable)"),
+            _ => error.to_string(),
+        })
+    }
 }
 
 struct Run<W> {
@@ -66,9 +92,9 @@ fn main() -> ExitCode {
             let mut run = Run { out, options, has_failed: false };
             (run.reflect(&files), run.has_failed)
         }
-        Command::Layout { options, runtime_array_count, files } => {
+        Command::Layout { options, choices, files } => {
             let mut run = Run { out, options, has_failed: false };
-            (run.layout(&files, runtime_array_count), run.has_failed)
+            (run.layout(&files, &choices), run.has_failed)
         }
     };
     match written {
@@ -110,11 +136,7 @@ impl<W: Write> Run<W> {
         Ok(())
     }
 
-    fn layout(
-        &mut self,
-        arguments: &[PathBuf],
-        runtime_array_count: Option<u32>,
-    ) -> io::Result<()> {
+    fn layout(&mut self, arguments: &[PathBuf], choices: &LayoutOptions) -> io::Result<()> {
         let mut loaded: Vec<(Stages, Module<'static>)> = Vec::new();
         let mut standard_input = None;
         for stages in arguments.iter().map(|argument| Stages::parse(argument)) {
@@ -144,16 +166,7 @@ impl<W: Write> Run<W> {
         if self.has_failed {
             return Ok(());
         }
-        let mut builder = PipelineLayout::builder(entry_points.iter().copied());
-        if let Some(count) = runtime_array_count {
-            builder = builder.runtime_array_count(count);
-        }
-        let layout = builder.build().map_err(|error| match error.kind() {
-            spirv_lens::ErrorKind::MissingCount => {
-                format!("{error} (here: --runtime-array-count N)")
-            }
-            _ => error.to_string(),
-        });
+        let layout = choices.build(&entry_points);
         let files: Vec<String> = specialized.iter().map(|(stages, _)| stages.name()).collect();
         match self.report(&files.join(", "), layout) {
             Some(layout) if self.options.json => json::layout(&mut self.out, &layout)?,

@@ -117,7 +117,7 @@ fn entry_point(out: &mut dyn Write, entry: EntryPoint<'_>) -> Result<()> {
     };
     let bindings =
         entry.bindings().map(|it| row("uses", format!("{}.{}", it.set(), it.binding()), it.into()));
-    let others = (entry.push_constants().map(|it| ("push", it.into())).into_iter())
+    let others = (entry.push_constant_blocks().map(|it| ("push", it.into())))
         .chain(entry.ray_payloads().chain(entry.task_payload()).map(|it| ("payload", it)))
         .chain(entry.callable_data().map(|it| ("callable", it)))
         .chain(entry.hit_attributes().map(|it| ("hit", it)))
@@ -225,7 +225,10 @@ pub fn layout(
             let names = joined(names.get(&(number, slot.binding())).into_iter().flatten(), ", ");
             [
                 slot.binding().to_string(),
-                slot.descriptor_type().to_string(),
+                match joined(slot.mutable_types(), "|") {
+                    types if types.is_empty() => slot.descriptor_type().to_string(),
+                    types => format!("{}({types})", slot.descriptor_type()),
+                },
                 format!("x{}", slot.count()),
                 slot.stages().to_string(),
                 names,

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use crate::pipeline::{PoolSize, PushRange, Slot, VertexAttribute};
+use crate::pipeline::{PoolSize, PushRange, Slot, StreamAttribute, VertexAttribute, VertexBuffer};
 use crate::reflect::MapEntry;
 use crate::vulkan::{BindingFlags, DescriptorType, Format, Stage, Stages, ViewType};
 
@@ -58,5 +58,26 @@ impl From<VertexAttribute<'_>> for vk::VertexInputAttributeDescription {
             format: attribute.format().into(),
             offset: attribute.offset(),
         }
+    }
+}
+
+impl From<StreamAttribute> for vk::VertexInputAttributeDescription {
+    fn from(attribute: StreamAttribute) -> Self {
+        Self {
+            location: attribute.location(),
+            binding: attribute.binding(),
+            format: attribute.format().into(),
+            offset: attribute.offset(),
+        }
+    }
+}
+
+impl From<VertexBuffer> for vk::VertexInputBindingDescription {
+    fn from(buffer: VertexBuffer) -> Self {
+        let input_rate = match buffer.is_per_instance() {
+            true => vk::VertexInputRate::INSTANCE,
+            false => vk::VertexInputRate::VERTEX,
+        };
+        Self { binding: buffer.binding(), stride: buffer.stride(), input_rate }
     }
 }

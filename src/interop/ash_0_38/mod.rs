@@ -17,9 +17,33 @@
 //! }
 //! ```
 
+// A pointer that an owner holds goes into one of its own heap blocks, which stay in place when it
+// moves. Such an owner cannot derive `Clone`.
 mod convert;
 mod device;
-mod infos;
+mod layouts;
+mod mutable;
+mod pools;
+mod stages;
 
 pub use device::{DeviceInfo, DeviceSupport};
-pub use infos::{PipelineLayoutInfo, PoolInfo, SetLayoutInfo, StageInfo, VertexInputInfo};
+pub use layouts::{PipelineLayoutInfo, SetLayoutInfo};
+pub use pools::{AllocateInfo, PoolInfo};
+pub use stages::{StageInfo, VertexInputInfo};
+
+fn converted<A: Copy + Into<B>, B>(values: &[A]) -> Vec<B> {
+    values.iter().map(|&value| value.into()).collect()
+}
+
+/// ash's own types have `Debug` only with a feature that this crate does not force on its users.
+macro_rules! opaque_debug {
+    ($($name:ident)+) => {$(
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )+};
+}
+
+use opaque_debug;

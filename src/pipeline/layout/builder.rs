@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::claims::{Claim, Demands};
-use super::merge::Claims;
+use super::claims::{Claim, Demands, Number};
+use super::merge::{Claims, Policy};
 use super::pipeline::check_set_count;
 use super::push::PushPolicy;
-use super::{Override, PipelineLayout, PushRange, SetLayout, invalid};
-use crate::error::{Error, Result};
+use super::{Override, PipelineLayout, PushRange, SetLayout, invalid, resolve};
+use crate::error::{ErrorKind, Result};
 use crate::reflect::{Binding, BindingKey, EntryPoint};
 use crate::vulkan::{BindingFlags, Stages};
 
@@ -27,7 +27,8 @@ type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 /// let layout = PipelineLayout::builder(module.entry_points())
 ///     .binding("camera", Override::new().dynamic())
 ///     .binding((2, 0), Override::new().count(1024).flags(BindingFlags::PARTIALLY_BOUND))
-///     .rule(|binding| binding.name()?.ends_with("_dyn").then(|| Override::new().dynamic()))
+///     .rule(|binding| binding.lookup_name()?.ends_with("_dyn").then(|| Override::new().dynamic()))
+///     .require_names()
 ///     .build()?;
 /// assert_eq!(layout.sets()[0].bindings()[0].descriptor_type(), DescriptorType::UniformBufferDynamic);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -36,12 +37,12 @@ type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 #[must_use]
 pub struct Builder<'m> {
     entry_points: Vec<EntryPoint<'m>>,
-    /// The default count and the flags of runtime arrays.
-    runtime_arrays: Override,
+    policy: Policy,
     overrides: Vec<(BindingKey, Override)>,
     rules: Vec<Rule<'m>>,
     fixed_sets: BTreeMap<u32, SetLayout>,
-    widening: Stages,
+    push_sets: Vec<u32>,
+    requires_names: bool,
     takes_all_declared: bool,
     push: PushPolicy,
 }
@@ -50,27 +51,31 @@ impl<'m> Builder<'m> {
     pub(super) fn new(entry_points: Vec<EntryPoint<'m>>) -> Self {
         Self {
             entry_points,
-            runtime_arrays: Override::new(),
+            policy: Policy::default(),
             overrides: Vec::new(),
             rules: Vec::new(),
             fixed_sets: BTreeMap::new(),
-            widening: Stages::empty(),
+            push_sets: Vec::new(),
+            requires_names: false,
             takes_all_declared: false,
             push: PushPolicy::PerStage,
         }
     }
 
     /// The capacity of each runtime array of descriptors that has no [count](Override::count) of its own.
-    pub fn runtime_array_count(self, count: u32) -> Self {
-        Self { runtime_arrays: self.runtime_arrays.count(count), ..self }
+    pub fn runtime_array_count(mut self, count: u32) -> Self {
+        self.policy.runtime_arrays.count = Some(count);
+        self
     }
 
     /// Binding flags for every runtime array of descriptors, such as partially bound.
-    pub fn runtime_array_flags(self, flags: BindingFlags) -> Self {
-        Self { runtime_arrays: self.runtime_arrays.flags(flags), ..self }
+    pub fn runtime_array_flags(mut self, flags: BindingFlags) -> Self {
+        self.policy.runtime_arrays.flags |= flags;
+        self
     }
 
-    /// Changes the binding with a name, or at a `(set, binding)`. It must be in the layout.
+    /// Changes the binding with a name, or at a `(set, binding)`. It must be in the layout,
+    /// unless the override is [optional](Override::optional), and a name must fit one binding only.
     pub fn binding(mut self, key: impl Into<BindingKey>, changes: Override) -> Self {
         self.overrides.push((key.into(), changes));
         self
@@ -78,11 +83,38 @@ impl<'m> Builder<'m> {
 
     /// Asks a function about each binding, for conventions such as a suffix in the name. Rules
     /// come before the overrides of [`binding`](Self::binding), and skip fixed sets.
+    ///
+    /// Go by [`Binding::lookup_name`], which an anonymous block has too, and
+    /// [require names](Self::require_names), or the rule does nothing to a stripped module.
     pub fn rule(
         mut self,
         rule: impl Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm,
     ) -> Self {
         self.rules.push(Arc::new(rule));
+        self
+    }
+
+    /// Makes a binding without a name an error, outside fixed sets. Optimizers strip names, and a
+    /// rule that goes by them would then give a release build another layout than a debug build.
+    pub fn require_names(self) -> Self {
+        Self { requires_names: true, ..self }
+    }
+
+    /// Makes each binding whose variables need different types a
+    /// [mutable](crate::DescriptorType::Mutable) one, as Slang's `.Handle` and DXC's
+    /// `ResourceDescriptorHeap` need. Without this, such a binding is a conflict.
+    #[doc(alias = "VK_EXT_mutable_descriptor_type")]
+    pub fn mutable_descriptors(mut self) -> Self {
+        self.policy.allows_mutable = true;
+        self
+    }
+
+    /// Makes a set one of [push descriptors](SetLayout::is_push). A layout has one at most.
+    #[doc(alias = "VK_KHR_push_descriptor")]
+    pub fn push_descriptor_set(mut self, set: u32) -> Self {
+        if let Err(at) = self.push_sets.binary_search(&set) {
+            self.push_sets.insert(at, set);
+        }
         self
     }
 
@@ -94,8 +126,11 @@ impl<'m> Builder<'m> {
 
     /// Adds stages to every binding, so that more pipelines can share their sets, and to a
     /// [single push range](Self::single_push_range). Fixed sets and input attachments keep theirs.
-    pub fn widen_stages(self, stages: Stages) -> Self {
-        Self { widening: self.widening | stages, ..self }
+    ///
+    /// A complement such as `!Stages::FRAGMENT` stands for every other [`Stage`](crate::Stage).
+    pub fn widen_stages(mut self, stages: Stages) -> Self {
+        self.policy.widening |= stages;
+        self
     }
 
     /// Takes every binding that the modules declare, not only those that the entry points use.
@@ -118,76 +153,106 @@ impl<'m> Builder<'m> {
     /// # Errors
     ///
     /// If variables conflict, a runtime array has no count, or an override matches nothing or
-    /// breaks a rule of Vulkan. The message names the set, binding, variables and stages.
+    /// breaks a rule of Vulkan. The [detail](crate::Error::detail) has the set, binding and variables.
     pub fn build(&self) -> Result<PipelineLayout> {
         let Demands { claims, push_ranges } =
             Demands::of(&self.entry_points, self.takes_all_declared)?;
         let sets = self.sets(&claims)?;
-        PipelineLayout::from_parts(sets, self.push.ranges(push_ranges, self.widening)?)
+        PipelineLayout::from_parts(sets, self.push.ranges(push_ranges, self.policy.widening)?)
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn entry_points(&self) -> &[EntryPoint<'m>] {
+        &self.entry_points
     }
 
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
-        let overrides = self.resolve_overrides(claims)?;
-        let highest =
-            claims.last().map(|claim| claim.at.0).max(self.fixed_sets.keys().next_back().copied());
-        let count = highest.map_or(0, |highest| u64::from(highest) + 1);
-        check_set_count(count)?;
-        let mut sets = vec![SetLayout::default(); count as usize];
-        for (&set, layout) in &self.fixed_sets {
-            sets[set as usize].clone_from(layout);
-        }
+        let overrides = resolve::overrides(&self.overrides, claims)?;
+        let mut sets = self.sets_without_shaders(claims.last().map(|claim| claim.at.0))?;
         for in_set in claims.chunk_by(|a, b| a.at.0 == b.at.0) {
-            let set = in_set[0].at.0;
-            let groups = || in_set.chunk_by(|a, b| a.at == b.at).map(Claims);
-            if let Some(fixed) = self.fixed_sets.get(&set) {
-                groups()
-                    .try_for_each(|group| group.check_against(fixed.binding(group.0[0].at.1)))?;
-                continue;
+            let number = in_set[0].at.0;
+            let set = &mut sets[number as usize];
+            if self.fixed_sets.contains_key(&number) {
+                check_fixed_set(set, in_set, &overrides)?;
+            } else {
+                *set = self.merged_set(in_set, &overrides, set.is_push())?;
             }
-            let mut slots = Vec::with_capacity(in_set.len());
-            for group in groups() {
-                let by_rule = self
-                    .rules
-                    .iter()
-                    .flat_map(|rule| group.0.iter().filter_map(|claim| rule(claim.binding)));
-                let changes = by_rule
-                    .chain(overrides.get(&group.0[0].at).copied())
-                    .fold(Override::new(), Override::then);
-                slots.push(group.merge(changes, self.runtime_arrays, self.widening)?);
-            }
-            sets[set as usize] = SetLayout::checked(slots, |slot| {
-                groups()
-                    .filter(|group| group.0[0].at.1 == slot.binding)
-                    .map(Claims::describe)
-                    .collect()
-            })?;
         }
         Ok(sets)
     }
 
-    /// The overrides by set and binding.
-    fn resolve_overrides(&self, claims: &[Claim<'m>]) -> Result<BTreeMap<(u32, u32), Override>> {
-        let mut resolved = BTreeMap::<(u32, u32), Override>::new();
-        for (key, changes) in &self.overrides {
-            let meant = key.select(claims.iter().map(|claim| claim.binding)).map_err(|error| {
-                Error::new(
-                    error.kind(),
-                    format!("an override matches no binding that the layout has: {error}"),
-                )
-            })?;
-            for binding in meant {
-                if self.fixed_sets.contains_key(&binding.set()) {
-                    return Err(invalid(format!(
-                        "the override for {key} is in set {}, which is fixed",
-                        binding.set()
-                    )));
-                }
-                let known = resolved.entry((binding.set(), binding.binding())).or_default();
-                *known = known.then(*changes);
-            }
+    /// Every set up to the highest: the fixed ones as they are, and the others empty.
+    fn sets_without_shaders(&self, highest_used: Option<u32>) -> Result<Vec<SetLayout>> {
+        let highest_given = self.fixed_sets.keys().next_back().max(self.push_sets.last()).copied();
+        let count = highest_used.max(highest_given).map_or(0, |highest| u64::from(highest) + 1);
+        check_set_count(count)?;
+        let mut sets = Vec::from_iter((0..count).map(|_| SetLayout::default()));
+        for &set in &self.push_sets {
+            sets[set as usize] = SetLayout::new_push([])?;
         }
-        Ok(resolved)
+        for (&set, fixed) in &self.fixed_sets {
+            if sets[set as usize].is_push() && !fixed.is_push() {
+                let remedy = "make it with `SetLayout::new_push`";
+                return Err(invalid(format!(
+                    "set {set} is fixed without push descriptors: {remedy}"
+                )));
+            }
+            sets[set as usize].clone_from(fixed);
+        }
+        Ok(sets)
     }
+
+    fn merged_set(
+        &self,
+        claims: &[Claim<'m>],
+        overrides: &[(Number, Override)],
+        is_push: bool,
+    ) -> Result<SetLayout> {
+        let mut slots = Vec::with_capacity(claims.len());
+        for group in by_binding(claims) {
+            let is_named = |claim: &Claim<'_>| claim.binding.lookup_name().is_some();
+            if self.requires_names && !group.0.iter().all(is_named) {
+                let reason =
+                    "names are required, but a variable has none: compile without stripping";
+                return Err(group.error(ErrorKind::Indeterminate, reason));
+            }
+            let mut changes = Override::new();
+            for rule in &self.rules {
+                let by_rule = group.0.iter().filter_map(|claim| rule(claim.binding));
+                changes = by_rule.fold(changes, Override::then);
+            }
+            changes = overrides_at(overrides, group).fold(changes, Override::then);
+            slots.push(group.merge(&changes, &self.policy)?);
+        }
+        SetLayout::checked(slots, is_push, |binding, fault| {
+            let group = by_binding(claims).find(|group| group.0[0].at.1 == binding);
+            group.unwrap_or(Claims(claims)).invalid(fault)
+        })
+    }
+}
+
+fn by_binding<'c, 'm>(claims: &'c [Claim<'m>]) -> impl Iterator<Item = Claims<'c, 'm>> {
+    claims.chunk_by(|a, b| a.at == b.at).map(Claims)
+}
+
+fn overrides_at(
+    overrides: &[(Number, Override)],
+    group: Claims<'_, '_>,
+) -> impl Iterator<Item = Override> {
+    let at = group.0[0].at;
+    let rest = &overrides[overrides.partition_point(|row| row.0 < at)..];
+    rest.iter().take_while(move |row| row.0 == at).map(|row| row.1)
+}
+
+fn check_fixed_set(
+    fixed: &SetLayout,
+    claims: &[Claim<'_>],
+    overrides: &[(Number, Override)],
+) -> Result<()> {
+    by_binding(claims).try_for_each(|group| match overrides_at(overrides, group).next() {
+        Some(_) => Err(group.invalid("it has an override, but its set is fixed")),
+        None => group.check_against(fixed.binding(group.0[0].at.1)),
+    })
 }
 
 impl fmt::Debug for Builder<'_> {

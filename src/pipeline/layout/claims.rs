@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::Slot;
 use super::push::{PushRange, absorb};
 use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::{Binding, EntryPoint, PushConstants};
 use crate::resource::Role;
 use crate::usage::Flags;
-use crate::vulkan::Stages;
+use crate::vulkan::{DescriptorType, Stage};
+
+/// A set and a binding.
+pub(super) type Number = (u32, u32);
 
 /// How much a stage needs a variable. Where types conflict, the strongest need decides.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,16 +24,21 @@ pub(super) enum Need {
 /// One stage's use of one variable.
 #[derive(Clone, Copy)]
 pub(super) struct Claim<'m> {
-    /// The set and binding.
-    pub(super) at: (u32, u32),
+    pub(super) at: Number,
     pub(super) binding: Binding<'m>,
-    pub(super) stage: Stages,
+    pub(super) descriptor_type: Option<DescriptorType>,
+    pub(super) stage: Stage,
     pub(super) need: Need,
 }
 
 impl<'m> Claim<'m> {
-    fn new(binding: Binding<'m>, stage: Stages, need: Need) -> Self {
-        Self { at: (binding.set(), binding.binding()), binding, stage, need }
+    fn new(binding: Binding<'m>, stage: Stage, need: Need) -> Self {
+        let at = (binding.set(), binding.binding());
+        Self { at, binding, descriptor_type: binding.descriptor_type(), stage, need }
+    }
+
+    pub(super) fn is_served_by(&self, slot: Slot) -> bool {
+        self.descriptor_type.is_some_and(|needed| slot.serves(needed))
     }
 }
 
@@ -47,7 +56,7 @@ impl<'m> Demands<'m> {
         // Claims on a whole module are the same for all its entry points of one stage.
         let mut seen = BTreeSet::new();
         for &entry in entry_points {
-            let stage = Stages::from(entry.vulkan_stage()?);
+            let stage = entry.vulkan_stage()?;
             let is_conservative = entry.module.parsed.resource_usage.is_conservative;
             let is_first = (is_conservative || takes_all_declared)
                 && seen.insert((entry.module.address(), stage));
@@ -62,23 +71,26 @@ impl<'m> Demands<'m> {
         Ok(demands)
     }
 
-    fn add_declared(&mut self, entry: EntryPoint<'m>, stage: Stages) {
+    fn add_declared(&mut self, entry: EntryPoint<'m>, stage: Stage) {
         // An attachment that another stage of the module declares is not this stage's to have.
         let is_legal = |binding: &Binding<'m>| {
-            stage == Stages::FRAGMENT || binding.input_attachment_index().is_none()
+            stage == Stage::Fragment
+                || binding.descriptor_type() != Some(DescriptorType::InputAttachment)
         };
         let declared = entry.module.bindings().filter(is_legal);
         self.claims.extend(declared.map(|binding| Claim::new(binding, stage, Need::Declared)));
     }
 
-    fn add_used(&mut self, entry: EntryPoint<'m>, stage: Stages) -> Result<()> {
+    fn add_used(&mut self, entry: EntryPoint<'m>, stage: Stage) -> Result<()> {
         for (variable, flags) in entry.resources() {
             let need = if flags.contains(Flags::NAMED) { Need::Named } else { Need::Listed };
             match variable.row().role {
                 Role::Binding => self.claims.push(Claim::new(Binding { variable }, stage, need)),
                 Role::PushConstants => {
-                    if let Some(range) = PushRange::of(PushConstants { variable }, stage)? {
-                        absorb(&mut self.push_ranges, range, |known| known.stages() == stage);
+                    if let Some(range) = PushRange::of(PushConstants { variable }, stage.into())? {
+                        absorb(&mut self.push_ranges, range, |known| {
+                            known.stages() == range.stages()
+                        });
                     }
                 }
                 Role::Unbound if need == Need::Named => {

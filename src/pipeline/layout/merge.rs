@@ -1,31 +1,64 @@
 //! Reconciles all that the stages want from one set and binding into one slot.
 
-use super::Slot;
 use super::claims::Claim;
-use super::invalid;
-use super::overrides::Override;
-use crate::error::{Error, ErrorKind, Result, listed};
-use crate::resource::DescriptorCount;
-use crate::vulkan::{DescriptorType, Stages};
+use super::{Override, Slot};
+use crate::error::{Detail, Error, ErrorKind, Result, StageVariable};
+use crate::reflect::DescriptorCount;
+use crate::vulkan::{DescriptorType, Stages, TypeList};
+
+/// The builder's choices that hold for every binding.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Policy {
+    /// The default count and the flags of runtime arrays.
+    pub(super) runtime_arrays: Override,
+    pub(super) widening: Stages,
+    pub(super) allows_mutable: bool,
+}
 
 /// All claims on one set and binding; never none.
 #[derive(Clone, Copy)]
 pub(super) struct Claims<'c, 'm>(pub(super) &'c [Claim<'m>]);
 
 impl<'c, 'm> Claims<'c, 'm> {
-    /// The set, the binding, the variables and their stages, for a message.
-    pub(super) fn describe(self) -> String {
-        let (set, binding) = self.0[0].at;
-        let users = listed(self.0.iter().map(|claim| {
-            let kind =
-                claim.binding.descriptor_type().map_or("of an unknown type", DescriptorType::name);
-            format!("{}, {kind} in {}", claim.binding.variable.describe(), claim.stage)
-        }));
-        format!("set {set}, binding {binding} [{users}]")
+    /// The slot that serves them.
+    pub(super) fn merge(self, changes: &Override, policy: &Policy) -> Result<Slot> {
+        let mut slot = self.typed_slot(changes, policy)?;
+        let (least, is_open) = self.least_count(slot)?;
+        slot.count = match (changes.count, policy.runtime_arrays.count) {
+            (Some(count), _) if count < least => return Err(self.too_few(count, least)),
+            (Some(count), _) => count,
+            (None, _) if !is_open => least,
+            (None, Some(0)) => return Err(self.too_few(0, least)),
+            (None, Some(capacity)) => capacity.max(least),
+            (None, None) => return Err(self.missing_count()),
+        };
+        slot.stages = self.stages() | changes.stages;
+        if slot.descriptor_type != DescriptorType::InputAttachment {
+            slot.stages |= policy.widening;
+        }
+        slot.stages = slot.stages.without_future_stages();
+        slot.flags = changes.flags;
+        if is_open {
+            slot.flags |= policy.runtime_arrays.flags;
+        }
+        slot.immutable_samplers = changes.immutable_samplers;
+        Ok(slot)
     }
 
-    fn error(self, kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
-        Error::new(kind, format!("{}: {cause}", self.describe()))
+    /// Checks them against what an engine-owned set has at their number.
+    pub(super) fn check_against(self, slot: Option<Slot>) -> Result<()> {
+        let refuse = |cause: &str| Err(self.invalid(&format!("the fixed set {cause}")));
+        let Some(slot) = slot else { return refuse("has no such binding") };
+        if !self.strongest().all(|claim| claim.is_served_by(slot)) {
+            let types = String::from_iter(slot.mutable_types().map(|ty| format!(" {ty}")));
+            let list = if types.is_empty() { types } else { format!(", with the types{types}") };
+            return refuse(&format!("has a {} there{list}", slot.descriptor_type));
+        }
+        if !slot.stages.contains(self.stages()) {
+            return refuse(&format!("gives it only to {}", slot.stages));
+        }
+        let (least, _) = self.least_count(slot)?;
+        if slot.count < least { Err(self.too_few(slot.count, least)) } else { Ok(()) }
     }
 
     fn strongest(self) -> impl Iterator<Item = &'c Claim<'m>> {
@@ -33,72 +66,47 @@ impl<'c, 'm> Claims<'c, 'm> {
         self.0.iter().filter(move |claim| Some(claim.need) == need)
     }
 
-    fn served_by(self, provided: DescriptorType) -> impl Iterator<Item = &'c Claim<'m>> {
-        self.0.iter().filter(move |claim| {
-            claim.binding.descriptor_type().is_some_and(|needed| provided.serves(needed))
-        })
-    }
-
-    fn descriptor_type(self) -> Result<DescriptorType> {
-        let unknown = || {
-            self.error(
-                ErrorKind::Indeterminate,
-                "Vulkan has no descriptor type for it that this version knows",
-            )
-        };
-        let mut types =
-            self.strongest().map(|claim| claim.binding.descriptor_type().ok_or_else(unknown));
-        let first = types.next().ok_or_else(unknown)??;
-        let needed = types.try_fold(first, |so_far, next| {
-            common_type(so_far, next?).ok_or_else(|| {
-                self.error(
-                    ErrorKind::Conflict,
-                    "no descriptor type serves them all: give them different bindings",
-                )
-            })
-        })?;
-        // A weaker claim is served too, wherever that is possible.
-        let others = self.0.iter().filter_map(|claim| claim.binding.descriptor_type());
-        Ok(others.fold(needed, |so_far, next| common_type(so_far, next).unwrap_or(so_far)))
-    }
-
-    /// The least count that the shaders need of this type, and whether a runtime array wants more.
-    fn least_count(self, provided: DescriptorType) -> Result<(u32, bool)> {
-        self.served_by(provided).try_fold((1, false), |(least, is_open), claim| match claim.binding.count() {
-            DescriptorCount::Single if provided == DescriptorType::InlineUniformBlock => {
-                let size = claim.binding.ty().size().and_then(|size| u32::try_from(size).ok()?.checked_next_multiple_of(4));
-                let size = size.ok_or_else(|| self.error(ErrorKind::Indeterminate, "the block has no known size"))?;
-                Ok((least.max(size), is_open))
-            }
-            _ if provided == DescriptorType::InlineUniformBlock => {
-                Err(self.error(ErrorKind::InvalidLayout, "an inline uniform block cannot be an array"))
-            }
-            DescriptorCount::Unknown => Err(self.error(
-                ErrorKind::Indeterminate,
-                "the array's length cannot be evaluated: specialize the constants that it depends on",
-            )),
-            count => Ok((least.max(count.fixed().unwrap_or(1)), is_open || count.fixed().is_none())),
-        })
+    fn types(self) -> impl Iterator<Item = DescriptorType> {
+        self.0.iter().filter_map(|claim| claim.descriptor_type)
     }
 
     fn stages(self) -> Stages {
-        self.0.iter().map(|claim| claim.stage).collect()
+        self.0.iter().map(|claim| Stages::from(claim.stage)).collect()
     }
 
-    /// The slot that serves them. `runtime_arrays` has the defaults for one of those.
-    pub(super) fn merge(
-        self,
-        changes: Override,
-        runtime_arrays: Override,
-        widening: Stages,
-    ) -> Result<Slot> {
+    /// The one type that serves the strongest claims; `None` if they conflict.
+    fn common_type(self) -> Result<Option<DescriptorType>> {
+        if let [Claim { descriptor_type: Some(only), .. }] = self.0 {
+            return Ok(Some(*only));
+        }
+        let (mut common, mut is_conflict) = (None, false);
+        for claim in self.strongest() {
+            let needed = claim.descriptor_type.ok_or_else(|| {
+                let reason = "Vulkan has no descriptor type for it that this version knows";
+                self.error(ErrorKind::Indeterminate, reason)
+            })?;
+            common = serving_both(common.unwrap_or(needed), needed);
+            is_conflict |= common.is_none();
+        }
+        // A weaker claim is served too, wherever that is possible.
+        let widen = |so_far, next| serving_both(so_far, next).unwrap_or(so_far);
+        Ok(common.filter(|_| !is_conflict).map(|needed| self.types().fold(needed, widen)))
+    }
+
+    /// A slot with its final type, and nothing else yet.
+    fn typed_slot(self, changes: &Override, policy: &Policy) -> Result<Slot> {
         use DescriptorType::{
-            InlineUniformBlock, StorageBuffer, StorageBufferDynamic, UniformBuffer,
+            InlineUniformBlock, Mutable, StorageBuffer, StorageBufferDynamic, UniformBuffer,
             UniformBufferDynamic,
         };
-        let refuse = |cause| Err(self.error(ErrorKind::InvalidLayout, cause));
-        let descriptor_type = match (self.descriptor_type()?, changes.is_dynamic, changes.is_inline)
-        {
+        let plain = match self.common_type()? {
+            _ if changes.mutable_types.is_some() => Mutable,
+            Some(common) => common,
+            None if policy.allows_mutable => Mutable,
+            None => return Err(self.conflict()),
+        };
+        let refuse = |reason| Err(self.invalid(reason));
+        let descriptor_type = match (plain, changes.is_dynamic, changes.is_inline) {
             (plain, false, false) => plain,
             (UniformBuffer, true, false) => UniformBufferDynamic,
             (StorageBuffer, true, false) => StorageBufferDynamic,
@@ -109,59 +117,86 @@ impl<'c, 'm> Claims<'c, 'm> {
             }
             (_, true, true) => return refuse("a buffer cannot be both dynamic and inline"),
         };
-        let (least, is_open) = self.least_count(descriptor_type)?;
-        let count = match (changes.count, runtime_arrays.count) {
-            (Some(count), _) if count < least => return Err(self.too_few(count, least)),
-            (Some(count), _) => count,
-            (None, _) if !is_open => least,
-            (None, Some(0)) => return Err(self.too_few(0, least)),
-            (None, Some(capacity)) => capacity.max(least),
-            (None, None) => {
-                let cause = "a runtime array needs a count: give one with `runtime_array_count`, or with an override";
-                return Err(self.error(ErrorKind::MissingCount, cause));
+        let mut slot = Slot::new(self.0[0].at.1, descriptor_type, 1, Stages::empty());
+        if descriptor_type == Mutable {
+            let further = changes.mutable_types.unwrap_or_default();
+            slot.mutable_types = TypeList::from_iter(self.types()).union(further);
+        }
+        Ok(slot)
+    }
+
+    /// The least count that the shaders need in the slot, and whether a runtime array wants more.
+    fn least_count(self, slot: Slot) -> Result<(u32, bool)> {
+        let is_inline = slot.descriptor_type == DescriptorType::InlineUniformBlock;
+        let (mut least, mut is_open) = (1, false);
+        for claim in self.0.iter().filter(|claim| claim.is_served_by(slot)) {
+            match claim.binding.count() {
+                DescriptorCount::Single if is_inline => least = least.max(self.inline_size(claim)?),
+                _ if is_inline => {
+                    return Err(self.invalid("an inline uniform block cannot be an array"));
+                }
+                DescriptorCount::Single => {}
+                DescriptorCount::Array(count) => least = least.max(count),
+                DescriptorCount::Runtime => is_open = true,
+                DescriptorCount::Unknown => {
+                    let reason = "the array's length cannot be evaluated: specialize the constants that it depends on";
+                    return Err(self.error(ErrorKind::Indeterminate, reason));
+                }
             }
-        };
-        let widening = if descriptor_type == DescriptorType::InputAttachment {
-            Stages::empty()
-        } else {
-            widening
-        };
-        let stages = self.stages() | changes.stages | widening;
-        let flags = if is_open { changes.flags | runtime_arrays.flags } else { changes.flags };
-        Ok(Slot { binding: self.0[0].at.1, descriptor_type, count, stages, flags })
+        }
+        Ok((least, is_open))
     }
 
-    /// Checks them against what an engine-owned set has at their number.
-    pub(super) fn check_against(self, slot: Option<Slot>) -> Result<()> {
-        let refuse =
-            |cause: String| Err(invalid(format!("{}: the fixed set {cause}", self.describe())));
-        let Some(slot) = slot else { return refuse("has no such binding".to_owned()) };
-        let is_served = |claim: &Claim<'_>| {
-            claim
-                .binding
-                .descriptor_type()
-                .is_some_and(|needed| slot.descriptor_type.serves(needed))
-        };
-        if !self.strongest().all(is_served) {
-            return refuse(format!("has a {} there", slot.descriptor_type));
-        }
-        if !slot.stages.contains(self.stages()) {
-            return refuse(format!("gives it only to {}", slot.stages));
-        }
-        let (least, _) = self.least_count(slot.descriptor_type)?;
-        if slot.count < least { Err(self.too_few(slot.count, least)) } else { Ok(()) }
-    }
-
-    fn too_few(self, count: u32, least: u32) -> Error {
-        self.error(
-            ErrorKind::InvalidLayout,
-            format!("the count is {count}, and the shaders need at least {least}"),
-        )
+    fn inline_size(self, claim: &Claim<'_>) -> Result<u32> {
+        let size = claim.binding.ty().size();
+        size.and_then(|size| u32::try_from(size).ok()?.checked_next_multiple_of(4))
+            .ok_or_else(|| self.error(ErrorKind::Indeterminate, "the block has no known size"))
     }
 }
 
-fn common_type(a: DescriptorType, b: DescriptorType) -> Option<DescriptorType> {
-    [a, DescriptorType::CombinedImageSampler]
+/// The errors about one binding.
+impl Claims<'_, '_> {
+    fn variables(self) -> Vec<StageVariable> {
+        let describe = |claim: &Claim<'_>| {
+            let kind = claim.descriptor_type.map_or("of an unknown type", DescriptorType::name);
+            let variable = claim.binding.variable;
+            variable.in_stage(claim.stage, format!("{}, {kind}", variable.describe()))
+        };
+        self.0.iter().map(describe).collect()
+    }
+
+    #[cold]
+    pub(super) fn error(self, kind: ErrorKind, reason: &str) -> Error {
+        let ((set, binding), variables) = (self.0[0].at, self.variables());
+        let reason = reason.to_owned();
+        Error::detailed(kind, Detail::InvalidBinding { set, binding, variables, reason })
+    }
+
+    pub(super) fn invalid(self, reason: &str) -> Error {
+        self.error(ErrorKind::InvalidLayout, reason)
+    }
+
+    fn too_few(self, count: u32, least: u32) -> Error {
+        self.invalid(&format!("the count is {count}, and the shaders need at least {least}"))
+    }
+
+    #[cold]
+    fn missing_count(self) -> Error {
+        let ((set, binding), variables) = (self.0[0].at, self.variables());
+        Error::detailed(ErrorKind::MissingCount, Detail::MissingCount { set, binding, variables })
+    }
+
+    #[cold]
+    fn conflict(self) -> Error {
+        let ((set, binding), variables) = (self.0[0].at, self.variables());
+        let types = TypeList::from_iter(self.types()).iter().collect();
+        let detail = Detail::TypeConflict { set, binding, types, variables };
+        Error::detailed(ErrorKind::Conflict, detail)
+    }
+}
+
+fn serving_both(a: DescriptorType, b: DescriptorType) -> Option<DescriptorType> {
+    [a, b, DescriptorType::CombinedImageSampler]
         .into_iter()
         .find(|common| common.serves(a) && common.serves(b))
 }

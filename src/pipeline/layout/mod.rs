@@ -2,15 +2,18 @@
 
 mod builder;
 mod claims;
+mod dynamic;
 mod merge;
 mod overrides;
 mod pipeline;
 pub(crate) mod pool;
 mod push;
+mod resolve;
 mod set;
 mod slot;
 
 pub use builder::Builder;
+pub use dynamic::DynamicOffset;
 pub use overrides::Override;
 pub use pipeline::PipelineLayout;
 pub use pool::PoolSize;

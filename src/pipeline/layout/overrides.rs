@@ -1,6 +1,6 @@
 //! What SPIR-V cannot say about a binding.
 
-use crate::vulkan::{BindingFlags, Stages};
+use crate::vulkan::{BindingFlags, DescriptorType, Stages, TypeList};
 
 /// Changes to one binding, for [`Builder::binding`](super::Builder::binding) and
 /// [`Builder::rule`](super::Builder::rule).
@@ -12,6 +12,9 @@ pub struct Override {
     pub(super) count: Option<u32>,
     pub(super) flags: BindingFlags,
     pub(super) stages: Stages,
+    pub(super) mutable_types: Option<TypeList>,
+    pub(super) immutable_samplers: Option<u64>,
+    pub(super) is_optional: bool,
 }
 
 impl Override {
@@ -23,6 +26,9 @@ impl Override {
             count: None,
             flags: BindingFlags::empty(),
             stages: Stages::empty(),
+            mutable_types: None,
+            immutable_samplers: None,
+            is_optional: false,
         }
     }
 
@@ -51,14 +57,40 @@ impl Override {
         Self { stages: self.stages.union(stages), ..self }
     }
 
-    /// Both together; the later count wins.
+    /// Makes it a [mutable](DescriptorType::Mutable) binding, with the types that the shaders need
+    /// and these further ones. Pipelines that give the same full list can share the set.
+    pub const fn mutable(self, types: &[DescriptorType]) -> Self {
+        let earlier = match self.mutable_types {
+            Some(earlier) => earlier,
+            None => TypeList::EMPTY,
+        };
+        Self { mutable_types: Some(earlier.union(TypeList::of(types))), ..self }
+    }
+
+    /// Gives it immutable samplers, known by a [key](super::Slot::with_immutable_samplers) of yours.
+    pub const fn immutable_samplers(self, key: u64) -> Self {
+        Self { immutable_samplers: Some(key), ..self }
+    }
+
+    /// Lets the override match nothing, for a binding that the compiler may have removed. A name
+    /// in a stripped module matches nothing either; [`require_names`](super::Builder::require_names)
+    /// guards against that.
+    pub const fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+
+    /// Both together; the later count and samplers win.
     pub(super) fn then(self, later: Self) -> Self {
+        let type_lists = self.mutable_types.into_iter().chain(later.mutable_types);
         Self {
             is_dynamic: self.is_dynamic || later.is_dynamic,
             is_inline: self.is_inline || later.is_inline,
             count: later.count.or(self.count),
             flags: self.flags | later.flags,
             stages: self.stages | later.stages,
+            mutable_types: type_lists.reduce(TypeList::union),
+            immutable_samplers: later.immutable_samplers.or(self.immutable_samplers),
+            is_optional: self.is_optional && later.is_optional,
         }
     }
 }

@@ -1,12 +1,13 @@
 //! The merged layout, as a plain value.
 
-use super::{Builder, PoolSize, PushRange, SetLayout, pool, push};
+use super::{Builder, DynamicOffset, PoolSize, PushRange, SetLayout, dynamic, invalid, pool, push};
 use crate::error::Result;
 use crate::limits;
 use crate::reflect::EntryPoint;
 use crate::requirements::{Requirements, rules};
 
-/// The contents of a `VkPipelineLayout`: sorted, without names, and fit to be a cache key.
+/// The contents of a [`VkPipelineLayout`](https://docs.vulkan.org/refpages/latest/refpages/source/VkPipelineLayoutCreateInfo.html):
+/// sorted, without names, and fit to be a cache key.
 ///
 /// ```
 /// use spirv_lens::{Module, PipelineLayout, Stages};
@@ -21,6 +22,7 @@ use crate::requirements::{Requirements, rules};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias = "VkPipelineLayout")]
 pub struct PipelineLayout {
     sets: Vec<SetLayout>,
     push_ranges: Vec<PushRange>,
@@ -37,6 +39,12 @@ impl PipelineLayout {
         mut push_ranges: Vec<PushRange>,
     ) -> Result<Self> {
         check_set_count(sets.len() as u64)?;
+        let mut pushed = (0..).zip(&sets).filter(|(_, set)| set.is_push());
+        if let (Some((one, _)), Some((other, _))) = (pushed.next(), pushed.next()) {
+            return Err(invalid(format!(
+                "sets {one} and {other} both have push descriptors, but only one set may (00293)"
+            )));
+        }
         push::check_ranges(&push_ranges)?;
         push_ranges.sort_unstable_by_key(|range| (range.offset(), range.size(), range.stages()));
         Ok(Self { sets, push_ranges })
@@ -60,7 +68,8 @@ impl PipelineLayout {
         push::segments(&self.push_ranges)
     }
 
-    /// What a pool needs to hold `copies` of each of the sets, by descriptor type.
+    /// What a pool needs to hold `copies` of each of the sets, by descriptor type. A set of push
+    /// descriptors needs nothing.
     ///
     /// # Errors
     ///
@@ -75,11 +84,19 @@ impl PipelineLayout {
         rules::of_layout(self)
     }
 
+    /// The dynamic descriptors, in the order in which `vkCmdBindDescriptorSets` takes their
+    /// offsets: by set, binding and element. Leave out the sets that a call does not bind.
+    #[doc(alias = "pDynamicOffsets")]
+    pub fn dynamic_offsets(&self) -> impl Iterator<Item = DynamicOffset> + Clone {
+        dynamic::offsets(&self.sets)
+    }
+
     /// The number of leading sets that stay bound when a pipeline with one layout follows a
     /// pipeline with the other. It is 0 if their push ranges differ.
     ///
-    /// After a hot reload, the descriptor sets below this number need no attention. One above it
-    /// must be bound again, and allocated again only if its [`SetLayout`] differs.
+    /// A set above that number must be bound again, and allocated again only if its [`SetLayout`]
+    /// differs. This compares layouts alone: in a set that stays bound, a shader may still expect
+    /// another kind of image view, or other contents in a buffer.
     pub fn compatible_sets(&self, other: &Self) -> usize {
         let common = self.sets.iter().zip(&other.sets).take_while(|(own, other)| own == other);
         if self.push_ranges == other.push_ranges { common.count() } else { 0 }

@@ -5,7 +5,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::PushConstants;
 use crate::vulkan::Stages;
 
-/// A `VkPushConstantRange`, or the arguments of one `vkCmdPushConstants`.
+/// A [`VkPushConstantRange`](https://docs.vulkan.org/refpages/latest/refpages/source/VkPushConstantRange.html),
+/// or the arguments of one `vkCmdPushConstants`.
+#[doc(alias = "VkPushConstantRange")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PushRange {
     stages: Stages,
@@ -24,17 +26,17 @@ impl PushRange {
         self.stages
     }
 
-    /// Its first byte.
+    /// The first byte.
     pub const fn offset(self) -> u32 {
         self.offset
     }
 
-    /// Its number of bytes.
+    /// The number of bytes.
     pub const fn size(self) -> u32 {
         self.size
     }
 
-    /// Its bytes, to index the data of all push constants with.
+    /// The bytes, to index the data of all push constants with.
     pub const fn bytes(self) -> std::ops::Range<usize> {
         self.offset as usize..self.end() as usize
     }
@@ -53,7 +55,7 @@ impl PushRange {
         };
         let (offset, end) = block
             .offset()
-            .zip(block.ty().size())
+            .and_then(|offset| Some((offset, offset.checked_add(block.size()?)?)))
             .ok_or_else(|| error(ErrorKind::Indeterminate, "have no known size"))?;
         let aligned_end = end.checked_next_multiple_of(4).and_then(|end| u32::try_from(end).ok());
         let aligned_end =
@@ -77,7 +79,7 @@ impl PushRange {
     }
 
     pub(super) fn widened(self, stages: Stages) -> Self {
-        Self { stages: self.stages | stages, ..self }
+        Self { stages: (self.stages | stages).without_future_stages(), ..self }
     }
 }
 
@@ -102,7 +104,7 @@ pub(super) fn check_ranges(ranges: &[PushRange]) -> Result<()> {
             || offset.checked_add(size).is_none()
         {
             "offset and size must be multiples of 4, the size above 0, and the end within 32 bits (00295-00297)"
-        } else if stages.is_empty() || !Stages::ALL.contains(stages) {
+        } else if !stages.is_valid() {
             "its stages are empty or unknown"
         } else if seen.intersects(stages) {
             "a stage may be in one range only (00292)"

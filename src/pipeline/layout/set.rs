@@ -1,13 +1,18 @@
 //! The layout of one descriptor set, and Vulkan's rules for it.
 
 use super::{PoolSize, Slot, invalid, pool};
-use crate::error::Result;
-use crate::vulkan::BindingFlags;
+use crate::error::{Error, ErrorKind, Result};
+use crate::vulkan::{BindingFlags, DescriptorType};
 
-/// The contents of a `VkDescriptorSetLayout`. Two sets are interchangeable if these are equal.
+/// The contents of a [`VkDescriptorSetLayout`]. Two sets are interchangeable if these are equal,
+/// provided that any immutable samplers have their [key](Slot::with_immutable_samplers).
+///
+/// [`VkDescriptorSetLayout`]: https://docs.vulkan.org/refpages/latest/refpages/source/VkDescriptorSetLayoutCreateInfo.html
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias = "VkDescriptorSetLayout")]
 pub struct SetLayout {
     slots: Vec<Slot>,
+    is_push: bool,
 }
 
 impl SetLayout {
@@ -17,28 +22,47 @@ impl SetLayout {
     ///
     /// If two slots have one number, or one breaks a rule of Vulkan.
     pub fn new(slots: impl IntoIterator<Item = Slot>) -> Result<Self> {
-        Self::checked(slots.into_iter().collect(), |slot| format!("binding {}", slot.binding))
+        Self::checked(slots.into_iter().collect(), false, refuse_slot)
     }
 
-    /// `describe` names a slot for the error.
-    pub(super) fn checked(mut slots: Vec<Slot>, describe: impl Fn(Slot) -> String) -> Result<Self> {
+    /// A set of [push descriptors](Self::is_push) with these slots, in any order.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new). Such a set has no dynamic, inline or mutable descriptors.
+    pub fn new_push(slots: impl IntoIterator<Item = Slot>) -> Result<Self> {
+        Self::checked(slots.into_iter().collect(), true, refuse_slot)
+    }
+
+    /// `refuse` makes the error for a binding's number and the rule that it breaks.
+    pub(super) fn checked(
+        mut slots: Vec<Slot>,
+        is_push: bool,
+        refuse: impl Fn(u32, &str) -> Error,
+    ) -> Result<Self> {
         slots.sort_unstable_by_key(|slot| slot.binding);
-        let set = Self { slots };
+        let set = Self { slots, is_push };
         let updates_after_bind = set.updates_after_bind();
-        for (at, &slot) in set.slots.iter().enumerate() {
-            let next = set.slots.get(at + 1);
-            let repeated = next
-                .filter(|next| next.binding == slot.binding)
-                .map(|_| "it is given twice (00279)");
-            if let Some(fault) = repeated.or_else(|| slot.fault(next.is_none(), updates_after_bind))
-            {
-                return Err(invalid(format!("{}: {fault}", describe(slot))));
+        for (at, slot) in set.slots.iter().enumerate() {
+            let in_this_set = || match set.slots.get(at + 1) {
+                Some(next) if next.binding == slot.binding => Some("it is given twice (00279)"),
+                _ if is_push => slot.fault_when_pushed(),
+                Some(_) if slot.has_variable_count() => {
+                    Some("only the highest binding of a set may have a variable count (03004)")
+                }
+                _ if updates_after_bind && slot.descriptor_type.is_dynamic() => Some(
+                    "a set with an update-after-bind binding cannot have a dynamic buffer (03001)",
+                ),
+                _ => None,
+            };
+            if let Some(fault) = slot.fault().or_else(in_this_set) {
+                return Err(refuse(slot.binding, fault));
             }
         }
         Ok(set)
     }
 
-    /// Its slots, by number.
+    /// The slots, by number.
     pub fn bindings(&self) -> &[Slot] {
         &self.slots
     }
@@ -50,6 +74,18 @@ impl SetLayout {
             .copied()
     }
 
+    /// Whether the descriptors are pushed with `vkCmdPushDescriptorSet`. Such a set is never
+    /// allocated, and takes nothing from a pool.
+    #[doc(alias = "VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT")]
+    pub fn is_push(&self) -> bool {
+        self.is_push
+    }
+
+    /// Whether the layout and its pool must be created with the update-after-bind flag.
+    pub fn updates_after_bind(&self) -> bool {
+        self.slots.iter().any(|slot| slot.flags.contains(BindingFlags::UPDATE_AFTER_BIND))
+    }
+
     /// What a pool needs to hold `copies` of this set, by descriptor type.
     ///
     /// # Errors
@@ -59,8 +95,35 @@ impl SetLayout {
         pool::sizes(std::slice::from_ref(self), copies)
     }
 
-    /// Whether its layout and its pool must be created with the update-after-bind flag.
-    pub fn updates_after_bind(&self) -> bool {
-        self.slots.iter().any(|slot| slot.flags.contains(BindingFlags::UPDATE_AFTER_BIND))
+    /// This set's entry in `VkDescriptorSetVariableDescriptorCountAllocateInfo`: the `wanted`
+    /// count of its variable binding, or else the full count; 0 without such a binding. A set that
+    /// is allocated without that entry has no descriptors in its variable binding.
+    ///
+    /// # Errors
+    ///
+    /// For a set of push descriptors. Also if a count is wanted and the set has no variable
+    /// binding, or one that cannot have that count.
+    #[doc(alias = "VkDescriptorSetVariableDescriptorCountAllocateInfo")]
+    pub fn allocation_count(&self, wanted: Option<u32>) -> Result<u32> {
+        let variable = self.slots.last().filter(|slot| slot.has_variable_count());
+        let is_inline = |slot: &Slot| slot.descriptor_type == DescriptorType::InlineUniformBlock;
+        let fault = match (variable, wanted) {
+            _ if self.is_push => "a push-descriptor set cannot be allocated (00308)".to_owned(),
+            (_, None) => return Ok(variable.map_or(0, |slot| slot.count)),
+            (None, Some(_)) => "the set has no binding with a variable count".to_owned(),
+            (Some(slot), Some(count)) if count > slot.count => format!(
+                "binding {} has room for {} descriptors, but {count} are wanted (09380)",
+                slot.binding, slot.count
+            ),
+            (Some(slot), Some(count)) if is_inline(slot) && count % 4 != 0 => {
+                format!("binding {} is inline, so its count must be a multiple of 4", slot.binding)
+            }
+            (Some(_), Some(count)) => return Ok(count),
+        };
+        Err(Error::new(ErrorKind::InvalidArgument, fault))
     }
+}
+
+fn refuse_slot(binding: u32, fault: &str) -> Error {
+    invalid(format!("binding {binding}: {fault}"))
 }

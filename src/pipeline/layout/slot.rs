@@ -1,15 +1,21 @@
 //! One binding of a set layout, and Vulkan's rules for it.
 
-use crate::vulkan::{BindingFlags, DescriptorType, Stages};
+use crate::vulkan::{BindingFlags, DescriptorType, Stages, TypeList};
 
-/// One binding of a [`SetLayout`](super::SetLayout): a `VkDescriptorSetLayoutBinding` with its binding flags.
+/// One binding of a [`SetLayout`](super::SetLayout): a [`VkDescriptorSetLayoutBinding`] with its
+/// binding flags and mutable types.
+///
+/// [`VkDescriptorSetLayoutBinding`]: https://docs.vulkan.org/refpages/latest/refpages/source/VkDescriptorSetLayoutBinding.html
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "VkDescriptorSetLayoutBinding")]
 pub struct Slot {
     pub(super) binding: u32,
     pub(super) descriptor_type: DescriptorType,
     pub(super) count: u32,
     pub(super) stages: Stages,
     pub(super) flags: BindingFlags,
+    pub(super) mutable_types: TypeList,
+    pub(super) immutable_samplers: Option<u64>,
 }
 
 impl Slot {
@@ -20,7 +26,15 @@ impl Slot {
         count: u32,
         stages: Stages,
     ) -> Self {
-        Self { binding, descriptor_type, count, stages, flags: BindingFlags::empty() }
+        Self {
+            binding,
+            descriptor_type,
+            count,
+            stages,
+            flags: BindingFlags::empty(),
+            mutable_types: TypeList::EMPTY,
+            immutable_samplers: None,
+        }
     }
 
     /// The same slot with these binding flags.
@@ -29,12 +43,25 @@ impl Slot {
         Self { flags, ..self }
     }
 
-    /// Its number within the set.
+    /// The same [mutable](DescriptorType::Mutable) slot, with the types that its descriptors may take.
+    #[must_use]
+    pub const fn with_mutable_types(self, types: &[DescriptorType]) -> Self {
+        Self { mutable_types: TypeList::of(types), ..self }
+    }
+
+    /// The same slot with immutable samplers. The key is any number by which you tell one list of
+    /// samplers from another; slots with different keys are not equal.
+    #[must_use]
+    pub const fn with_immutable_samplers(self, key: u64) -> Self {
+        Self { immutable_samplers: Some(key), ..self }
+    }
+
+    /// The binding's number within the set.
     pub const fn binding(self) -> u32 {
         self.binding
     }
 
-    /// Its descriptor type.
+    /// The descriptor type, after overrides.
     pub const fn descriptor_type(self) -> DescriptorType {
         self.descriptor_type
     }
@@ -44,52 +71,78 @@ impl Slot {
         self.count
     }
 
-    /// The stages that may access it.
+    /// The stages that may access the binding.
     pub const fn stages(self) -> Stages {
         self.stages
     }
 
-    /// Its binding flags.
+    /// The binding flags.
     pub const fn flags(self) -> BindingFlags {
         self.flags
     }
 
-    /// The rule that it breaks in a set where it has the highest number or not, and which is
-    /// updated after binding or not. Numbers are VUID suffixes.
-    pub(super) fn fault(
-        self,
-        is_highest: bool,
-        set_updates_after_bind: bool,
-    ) -> Option<&'static str> {
+    /// The types that a [mutable](DescriptorType::Mutable) slot may hold, by their numbers.
+    #[doc(alias = "VkMutableDescriptorTypeListEXT")]
+    pub fn mutable_types(self) -> impl Iterator<Item = DescriptorType> + Clone {
+        self.mutable_types.iter()
+    }
+
+    /// The key of the slot's immutable samplers, if it has any.
+    #[doc(alias = "pImmutableSamplers")]
+    pub const fn immutable_samplers(self) -> Option<u64> {
+        self.immutable_samplers
+    }
+
+    /// Whether the slot can back a variable that needs this type.
+    pub(crate) fn serves(self, needed: DescriptorType) -> bool {
+        self.descriptor_type.serves(needed) || self.mutable_types().any(|ty| ty.serves(needed))
+    }
+
+    pub(crate) fn has_variable_count(self) -> bool {
+        self.flags.contains(BindingFlags::VARIABLE_DESCRIPTOR_COUNT)
+    }
+
+    /// The rule that it breaks in any set. Numbers are VUID suffixes.
+    pub(super) fn fault(self) -> Option<&'static str> {
+        use DescriptorType::{InlineUniformBlock, InputAttachment, Mutable, Sampler};
         let is = |wanted| self.descriptor_type == wanted;
-        let is_variable = self.flags.contains(BindingFlags::VARIABLE_DESCRIPTOR_COUNT);
         Some(match () {
             () if self.count == 0 => "a count of 0 forbids all access",
-            () if self.stages.is_empty() || !Stages::ALL.contains(self.stages) => {
-                "its stages are empty or unknown"
-            }
+            () if !self.stages.is_valid() => "its stages are empty or unknown (09465)",
             () if !BindingFlags::all().contains(self.flags) => "its binding flags are unknown",
-            () if is(DescriptorType::InlineUniformBlock) && self.count % 4 != 0 => {
+            () if is(InlineUniformBlock) && self.count % 4 != 0 => {
                 "an inline uniform block's size must be a multiple of 4 (02209)"
             }
-            () if is(DescriptorType::InputAttachment) && self.stages != Stages::FRAGMENT => {
+            () if is(InputAttachment) && self.stages != Stages::FRAGMENT => {
                 "only the fragment stage may have an input attachment (01510)"
             }
-            () if is(DescriptorType::InputAttachment)
-                && self.flags.contains(BindingFlags::UPDATE_AFTER_BIND) =>
-            {
+            () if is(InputAttachment) && self.flags.contains(BindingFlags::UPDATE_AFTER_BIND) => {
                 "an input attachment cannot be updated after binding (03011)"
             }
-            () if is_variable && !is_highest => {
-                "only the highest binding of a set may have a variable count (03004)"
-            }
-            () if is_variable && self.descriptor_type.is_dynamic() => {
+            () if self.has_variable_count() && self.descriptor_type.is_dynamic() => {
                 "a dynamic buffer cannot have a variable count (03015)"
             }
-            () if set_updates_after_bind && self.descriptor_type.is_dynamic() => {
-                "a set with an update-after-bind binding cannot have a dynamic buffer (03001)"
+            () if is(Mutable) == self.mutable_types.is_empty() => {
+                "a mutable binding needs a list of types, and no other may have one (04597, 04599)"
+            }
+            () if !self.mutable_types().all(DescriptorType::can_be_mutable) => {
+                "a mutable binding cannot hold dynamic, inline or mutable descriptors (04600-04603)"
+            }
+            () if self.immutable_samplers.is_some() && !self.descriptor_type.serves(Sampler) => {
+                "only a sampler or a combined image sampler can have immutable samplers"
             }
             () => return None,
         })
+    }
+
+    /// The rule that it breaks in a set of push descriptors.
+    pub(super) fn fault_when_pushed(self) -> Option<&'static str> {
+        if !self.descriptor_type.can_be_mutable() {
+            return Some(
+                "a push-descriptor set cannot have dynamic, inline or mutable descriptors (00280, 02208, 04591)",
+            );
+        }
+        (!BindingFlags::PARTIALLY_BOUND.contains(self.flags))
+            .then_some("a push-descriptor set allows no binding flag but partially bound (03003)")
     }
 }

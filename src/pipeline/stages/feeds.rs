@@ -1,11 +1,10 @@
 //! Whether one stage's outputs match the next stage's inputs.
 
-use std::collections::BTreeMap;
+use spirv::ExecutionModel;
 
-use crate::error::{Error, ErrorKind, Result, listed};
-use crate::reflect::entry_point::EntryPoint;
-use crate::reflect::interface::leaves::{Leaf, leaves};
-use crate::types::ScalarType;
+use super::{built_ins, locations, payload};
+use crate::error::{Detail, Error, ErrorKind, Result};
+use crate::reflect::EntryPoint;
 use crate::vulkan::Stage;
 
 /// What [`EntryPoint::check_feeds`] learned of two stages that match.
@@ -22,58 +21,51 @@ impl StageLink {
     }
 }
 
+/// An entry point whose stage is known.
+#[derive(Clone, Copy)]
+pub(super) struct Side<'m> {
+    pub(super) entry: EntryPoint<'m>,
+    pub(super) stage: Stage,
+}
+
 pub(crate) fn check_feeds(entry: EntryPoint<'_>, next: EntryPoint<'_>) -> Result<StageLink> {
-    if !entry.stage().zip(next.stage()).is_some_and(|(own, next)| can_feed(own, next)) {
-        let message = format!("{} cannot directly follow {}", next.describe(), entry.describe());
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
+    let mut findings = Vec::new();
+    let link = find_mismatches(entry, next, &mut findings)?;
+    if findings.is_empty() {
+        return Ok(link);
     }
-    let outputs = leaves(entry.outputs())?;
-    // Per-patch outputs may have the same locations as per-vertex ones.
-    let by_cell: BTreeMap<(bool, (u32, u32)), &Leaf<'_>> = outputs
-        .iter()
-        .flat_map(|output| output.cells().map(move |cell| ((output.is_patch(), cell), output)))
-        .collect();
-    let (mut faults, mut needs_maintenance4) = (Vec::new(), false);
-    for input in leaves(next.inputs())? {
-        let output_at = |cell| {
-            [input.is_patch(), !input.is_patch()]
-                .iter()
-                .find_map(|&patch| by_cell.get(&(patch, cell)))
-        };
-        for cell @ (location, component) in input.cells() {
-            let found = match output_at(cell) {
-                Some(output) if !is_same_kind(output.scalar, input.scalar) => output.describe(),
-                Some(output) if output.is_patch() != input.is_patch() => {
-                    format!("{}, and only one of them is per patch", output.describe())
-                }
-                Some(output) => {
-                    needs_maintenance4 |= output.length > input.length;
-                    continue;
-                }
-                None => output_at((input.location, input.component))
-                    .map_or("missing".to_owned(), |output| {
-                        format!("{}, which is too short", output.describe())
-                    }),
-            };
-            let input = input.describe();
-            faults.push(format!("at location {location}, component {component} [the input is {input}; the output is {found}]"));
-            break;
+    let heading = format!("{} does not feed {}", entry.describe(), next.describe());
+    Err(Error::with_details(ErrorKind::InterfaceMismatch, heading, findings))
+}
+
+/// Adds each mismatch to `findings`. It fails only if the stages cannot be compared.
+pub(crate) fn find_mismatches(
+    entry: EntryPoint<'_>,
+    next: EntryPoint<'_>,
+    findings: &mut Vec<Detail>,
+) -> Result<StageLink> {
+    let (producer, consumer) = match (entry.stage(), next.stage()) {
+        (Some(own), Some(stage)) if can_feed(own, stage) && !mixes_mesh_extensions(entry, next) => {
+            (Side { entry, stage: own }, Side { entry: next, stage })
         }
+        _ => {
+            let message =
+                format!("{} cannot directly follow {}", next.describe(), entry.describe());
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+    };
+    let needs_maintenance4 = locations::compare(producer, consumer, findings)?;
+    match consumer.stage {
+        // The rasterizer provides a fragment stage's built-ins.
+        Stage::Fragment => {}
+        Stage::Mesh => payload::compare(producer, consumer, findings)?,
+        _ => built_ins::compare(producer, consumer, findings),
     }
-    if faults.is_empty() {
-        return Ok(StageLink { needs_maintenance4 });
-    }
-    let message =
-        format!("{} does not feed {}: {}", entry.describe(), next.describe(), listed(faults));
-    Err(Error::new(ErrorKind::InterfaceMismatch, message))
+    Ok(StageLink { needs_maintenance4 })
 }
 
-/// As for the validation layer, an integer's sign makes no difference.
-fn is_same_kind(a: ScalarType, b: ScalarType) -> bool {
-    a == b || a.is_integer() && b.is_integer() && a.bits() == b.bits()
-}
-
-fn can_feed(stage: Stage, next: Stage) -> bool {
+/// Whether `next` may directly follow `stage` in a pipeline.
+pub(crate) fn can_feed(stage: Stage, next: Stage) -> bool {
     use Stage::{
         Fragment, Geometry, Mesh, Task, TessellationControl, TessellationEvaluation, Vertex,
     };
@@ -85,4 +77,10 @@ fn can_feed(stage: Stage, next: Stage) -> bool {
             | (Vertex | TessellationEvaluation | Geometry | Mesh, Fragment)
             | (Task, Mesh)
     )
+}
+
+/// A task and a mesh stage must both be NV or both be EXT (07064).
+fn mixes_mesh_extensions(task: EntryPoint<'_>, mesh: EntryPoint<'_>) -> bool {
+    (task.execution_model() == ExecutionModel::TaskNV)
+        != (mesh.execution_model() == ExecutionModel::MeshNV)
 }

@@ -1,9 +1,19 @@
 //! What passes into, between and out of a pipeline's stages.
 
+mod built_ins;
 mod feeds;
+mod locations;
+mod payload;
+mod shader_input;
 mod vertex;
+mod vertex_layout;
+mod vertex_stream;
 
 pub use feeds::StageLink;
-pub(crate) use feeds::check_feeds;
+#[allow(unused_imports)]
+pub(crate) use feeds::{can_feed, check_feeds, find_mismatches};
+pub use shader_input::ShaderInput;
 pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
-pub(crate) use vertex::{color_outputs, vertex_input};
+pub(crate) use vertex::{color_outputs, shader_inputs, vertex_input};
+pub use vertex_layout::{StreamAttribute, VertexBuffer, VertexLayout};
+pub use vertex_stream::{VertexElement, VertexStream};

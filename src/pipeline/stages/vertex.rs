@@ -1,5 +1,8 @@
 //! The two ends of a graphics pipeline: vertex attributes and color outputs.
 
+use spirv::StorageClass;
+
+use super::ShaderInput;
 use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::InterfaceVariable;
 use crate::reflect::entry_point::EntryPoint;
@@ -43,7 +46,7 @@ impl<'m> VertexAttribute<'m> {
         self.variable
     }
 
-    /// Its location.
+    /// The attribute's location.
     pub fn location(self) -> u32 {
         self.location
     }
@@ -53,7 +56,7 @@ impl<'m> VertexAttribute<'m> {
         self.format
     }
 
-    /// Its offset in a tightly packed vertex: in order of location, aligned to its component's size.
+    /// The offset in a tightly packed vertex: in order of location, aligned to its component's size.
     pub fn offset(self) -> u32 {
         self.offset
     }
@@ -96,50 +99,82 @@ impl<'m> ColorOutput<'m> {
 }
 
 pub(crate) fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
-    entry.require_stage(Stage::Vertex)?;
-    let (mut attributes, mut end, mut alignment) = (Vec::new(), 0_u32, 1);
-    for sharing in leaves(entry.inputs())?.chunk_by(|a, b| a.location == b.location) {
-        let (Leaf { variable, location, scalar, .. }, components) = whole_location(sharing)?;
-        let format = vector_format(scalar, components).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Indeterminate,
-                format!("no vertex format holds {}", sharing[0].describe()),
-            )
-        })?;
-        let component_size = scalar.bits() / 8;
-        let offset = end.next_multiple_of(component_size);
-        (end, alignment) = (offset + components * component_size, alignment.max(component_size));
+    let inputs = vertex_leaves(entry)?;
+    let (mut attributes, mut end, mut alignment) = (Vec::with_capacity(inputs.len()), 0_u32, 1);
+    for sharing in by_attribute(&inputs) {
+        let (Leaf { variable, location, .. }, format) = (sharing[0], format_of(sharing)?);
+        let offset = end.next_multiple_of(format.alignment());
+        (end, alignment) = (offset + format.size(), alignment.max(format.alignment()));
         attributes.push(VertexAttribute { variable, location, format, offset });
     }
     Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
 }
 
+pub(crate) fn shader_inputs(entry: EntryPoint<'_>) -> Result<Vec<ShaderInput>> {
+    let leaves = vertex_leaves(entry)?;
+    let (mut inputs, mut previous) = (Vec::with_capacity(leaves.len()), None);
+    for sharing in by_attribute(&leaves) {
+        let owner = Some((sharing[0].variable, sharing[0].member));
+        let earlier = inputs.last().filter(|_| previous == owner);
+        inputs.push(ShaderInput::new(&sharing[0], format_of(sharing)?, earlier));
+        previous = owner;
+    }
+    Ok(inputs)
+}
+
+fn vertex_leaves(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
+    entry.require_stage(Stage::Vertex)?;
+    leaves(entry, StorageClass::Input)
+}
+
+/// The leaves that one attribute feeds: those of a location, and of the next one too where a
+/// 64-bit vector reaches into it.
+fn by_attribute<'l, 'm>(mut leaves: &'l [Leaf<'m>]) -> impl Iterator<Item = &'l [Leaf<'m>]> {
+    std::iter::from_fn(move || {
+        let mut end = leaves.first()?.cells().end;
+        let sharing = leaves.iter().take_while(|leaf| {
+            let is_shared = leaf.cells().start < end.next_multiple_of(4);
+            end = end.max(leaf.cells().end);
+            is_shared
+        });
+        let (attribute, rest) = leaves.split_at(sharing.count());
+        leaves = rest;
+        Some(attribute)
+    })
+}
+
+fn format_of(sharing: &[Leaf<'_>]) -> Result<Format> {
+    vector_format(sharing[0].scalar, components(sharing)?).ok_or_else(|| {
+        let message = format!("no vertex format holds {}", sharing[0].describe());
+        Error::new(ErrorKind::Indeterminate, message)
+    })
+}
+
 pub(crate) fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput<'m>>> {
     entry.require_stage(Stage::Fragment)?;
-    let mut outputs = leaves(entry.outputs())?;
+    let mut outputs = leaves(entry, StorageClass::Output)?;
     let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
     outputs.sort_by_key(attachment);
     let locations = outputs.chunk_by(|a, b| attachment(a) == attachment(b)).map(|sharing| {
-        let (Leaf { variable, location, scalar, .. }, components) = whole_location(sharing)?;
-        Ok(ColorOutput { variable, location, scalar_type: scalar, components })
+        let Leaf { variable, location, scalar, .. } = sharing[0];
+        Ok(ColorOutput {
+            variable,
+            location,
+            scalar_type: scalar,
+            components: components(sharing)?,
+        })
     });
     locations.collect()
 }
 
-/// The first of the leaves that share a location, and the components that they need together.
-fn whole_location<'m>(sharing: &[Leaf<'m>]) -> Result<(Leaf<'m>, u32)> {
-    let first = sharing[0];
+/// The components that the leaves of one attribute or attachment need together.
+fn components(sharing: &[Leaf<'_>]) -> Result<u32> {
+    let first = &sharing[0];
     if let Some(other) = sharing.iter().find(|leaf| leaf.scalar != first.scalar) {
-        let message = format!(
-            "location {} holds both {} and {}",
-            first.location,
-            first.describe(),
-            other.describe()
-        );
+        let (location, first, other) = (other.location, first.describe(), other.describe());
+        let message = format!("location {location} holds both {first} and {other}");
         return Err(Error::new(ErrorKind::Conflict, message));
     }
-    Ok((
-        first,
-        sharing.iter().map(|leaf| leaf.component / leaf.width() + leaf.length).max().unwrap_or(1),
-    ))
+    let end = sharing.iter().map(|leaf| leaf.cells().end).fold(0, u64::max);
+    Ok((end - 4 * u64::from(first.location)) as u32 / first.width())
 }

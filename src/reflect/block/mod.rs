@@ -38,8 +38,8 @@ pub struct Block<'m> {
 /// How a block was reached, which some of its methods depend on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Origin<'m> {
-    /// From a variable, whose name a path may start with.
-    Variable { name: Option<&'m str>, is_push_constants: bool },
+    /// From a variable, whose name a path may start with. `base` is added to every offset.
+    Variable { name: Option<&'m str>, is_push_constants: bool, base: u32 },
     /// From a struct type. The stride is that of the device addresses that point to it.
     Type { stride: Option<u32> },
     /// From a device address.
@@ -60,7 +60,10 @@ impl<'m> Block<'m> {
 
     /// Where the furthest member ends, not rounded up. A runtime array adds nothing to it.
     pub fn size(self) -> Option<u64> {
-        self.ty.size()
+        match self.origin {
+            Origin::Variable { base, .. } => self.ty.size()?.checked_add(base.into()),
+            _ => self.ty.size(),
+        }
     }
 
     /// Behind a device address, the bytes from `pointer[0]` to `pointer[1]`, if the shader has them.
@@ -147,7 +150,8 @@ impl<'m> Block<'m> {
     pub(crate) fn root(self) -> Field<'m> {
         match self.origin {
             Origin::Pointer { .. } => Field::pointee_of_type(self.ty),
-            _ => Field::of_type(self.ty),
+            Origin::Variable { base, .. } => Field::of_type(self.ty).starting_at(base),
+            Origin::Type { .. } => Field::of_type(self.ty),
         }
     }
 }

@@ -70,6 +70,10 @@ impl<'m> Field<'m> {
         Self { module: ty.module, at }
     }
 
+    pub(crate) fn starting_at(self, offset: u32) -> Self {
+        self.moved(Position { offset: Some(offset.into()), ..self.at })
+    }
+
     pub(super) fn pointee_of_type(ty: Type<'m>) -> Self {
         let field = Self::of_type(ty);
         field.moved(Position { is_behind_pointer: true, ..field.at }).unwrapped()

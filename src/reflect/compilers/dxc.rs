@@ -1,19 +1,34 @@
 //! The habits of DXC.
 
-use crate::reflect::InterfaceVariable;
+use spirv::Decoration;
+
+use crate::index::Key;
+use crate::reflect::{InterfaceVariable, Member};
+
+pub(crate) fn semantic(variable: InterfaceVariable<'_>) -> Option<&str> {
+    // Without `-fspv-reflect`, DXC leaves the semantic only in the name.
+    variable.semantic().or_else(|| {
+        let name = variable.name()?;
+        name.strip_prefix("in.var.").or(name.strip_prefix("out.var."))
+    })
+}
+
+pub(crate) fn member_semantic(member: Member<'_>) -> Option<&str> {
+    member.decorated().text(Key::of(Decoration::UserSemantic))
+}
+
+/// Case does not matter, and `TEXCOORD` is `TEXCOORD0`.
+pub(crate) fn is_same_semantic(one: &str, other: &str) -> bool {
+    fn split(semantic: &str) -> (&str, &str) {
+        let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
+        (name, semantic[name.len()..].trim_start_matches('0'))
+    }
+    let (one, other) = (split(one), split(other));
+    one.0.eq_ignore_ascii_case(other.0) && one.1 == other.1
+}
 
 pub(crate) fn has_semantic(variable: InterfaceVariable<'_>, wanted: &str) -> bool {
-    fn split(semantic: &str) -> (String, &str) {
-        let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
-        (name.to_ascii_uppercase(), semantic[name.len()..].trim_start_matches('0'))
-    }
-    // Without `-fspv-reflect`, DXC leaves the semantic only in the name.
-    let in_name = || {
-        variable
-            .name()
-            .and_then(|name| name.strip_prefix("in.var.").or(name.strip_prefix("out.var.")))
-    };
-    variable.semantic().or_else(in_name).is_some_and(|own| split(own) == split(wanted))
+    semantic(variable).is_some_and(|own| is_same_semantic(own, wanted))
 }
 
 /// The buffer that a counter of this name belongs to.

@@ -2,7 +2,9 @@
 
 pub(crate) mod feedback;
 pub(crate) mod leaves;
+pub(crate) mod listing;
 pub(crate) mod memory;
+mod placement;
 mod variable;
 
 pub use feedback::{FeedbackBuffer, FeedbackOutput};

@@ -5,13 +5,15 @@ use std::ops::Range;
 
 use spirv::{BuiltIn, Decoration, StorageClass};
 
+use super::placement::{Placement, element_or_self, without_views};
 use crate::grammar::Enumerant;
 use crate::index::Key;
 use crate::reflect::decoration::{Decorations, write_names};
+use crate::reflect::usage::coverage;
 use crate::reflect::variable::{Variable, variable_view};
 use crate::reflect::view_traits;
 use crate::reflect::{EntryPoint, Member, Type, TypeKind};
-use crate::types::ScalarType;
+use crate::types::{ScalarType, Shape};
 use crate::vulkan::{Format, Stage};
 
 bitflags::bitflags! {
@@ -34,24 +36,6 @@ bitflags::bitflags! {
         const PER_VERTEX = 1 << 6;
         /// `Invariant`.
         const INVARIANT = 1 << 7;
-    }
-}
-
-impl Interpolation {
-    fn of(decorated: Decorations<'_>) -> Self {
-        use Decoration::{
-            Centroid, Flat, Invariant, NoPerspective, Patch, PerPrimitiveEXT, PerVertexKHR, Sample,
-        };
-        decorated.flags(&[
-            Flat,
-            NoPerspective,
-            Centroid,
-            Sample,
-            Patch,
-            PerPrimitiveEXT,
-            PerVertexKHR,
-            Invariant,
-        ])
     }
 }
 
@@ -84,7 +68,7 @@ macro_rules! interface_accessors {
             self.decorated().value(Decoration::BuiltIn).map(Enumerant::from_raw)
         }
 
-        /// Its HLSL semantic, if the compiler recorded it (`-fspv-reflect`).
+        /// The HLSL semantic, if the compiler recorded it (`-fspv-reflect`).
         pub fn semantic(self) -> Option<&'m str> {
             self.decorated().text(Key::of(Decoration::UserSemantic))
         }
@@ -106,7 +90,11 @@ impl<'m> InterfaceVariable<'m> {
         self.variable.decorated()
     }
 
-    /// Its own location. A built-in has none, nor has a block whose members have theirs.
+    pub(crate) fn placement(self) -> Placement {
+        Placement::of(self.decorated())
+    }
+
+    /// The variable's own location. A built-in has none, nor has a block whose members have theirs.
     pub fn location(self) -> Option<u32> {
         self.variable.location()
     }
@@ -118,47 +106,66 @@ impl<'m> InterfaceVariable<'m> {
         self.decorated().value(Decoration::Index).unwrap_or(0)
     }
 
-    /// Its interpolation. A block's members may add their own.
+    /// The interpolation. A block's members may add their own.
     pub fn interpolation(self) -> Interpolation {
-        Interpolation::of(self.decorated())
+        self.placement().interpolation
     }
 
-    /// Its type for one vertex: without the outer array, in the stages where that takes no locations.
+    /// The type for one vertex: without the outer array, in the stages where that takes no locations.
     pub fn vertex_type(self) -> Type<'m> {
-        match self.ty().kind() {
-            TypeKind::Array { element, .. } if self.is_per_vertex() => element,
-            _ => self.ty(),
-        }
+        if self.is_per_vertex() { element_or_self(self.ty()) } else { self.ty() }
     }
 
-    fn is_per_vertex(self) -> bool {
-        // glslang puts a block's `Patch` and `PerVertexKHR` on its members.
+    /// The type that takes its locations: for one vertex, and for one view.
+    pub(super) fn located_type(self, own: Placement) -> Type<'m> {
+        without_views(self.vertex_type(), own)
+    }
+
+    /// glslang puts a block's `Patch`, `PerVertexKHR` and `PerTaskNV` on its members.
+    fn has_on_block(self, kind: Decoration) -> bool {
         let first_member = self.ty().without_arrays().member(0);
-        let has = |kind| {
-            self.decorated().has(kind)
-                || first_member.is_some_and(|member| member.decorated().has(kind))
-        };
-        let is_input = self.variable.storage_class() == StorageClass::Input;
-        !has(Decoration::Patch)
-            && match self.entry.stage() {
-                Some(Stage::TessellationControl) => true,
-                Some(Stage::TessellationEvaluation | Stage::Geometry) => is_input,
-                Some(Stage::Mesh) => !is_input,
-                Some(Stage::Fragment) => is_input && has(Decoration::PerVertexKHR),
-                _ => false,
-            }
+        self.decorated().has(kind) || first_member.is_some_and(|it| it.decorated().has(kind))
     }
 
-    /// The members of its block or struct, with their locations in the first element of an array.
+    pub(crate) fn is_per_task(self) -> bool {
+        self.has_on_block(Decoration::PerTaskNV)
+    }
+
+    #[inline]
+    fn is_per_vertex(self) -> bool {
+        if !matches!(self.ty().row().shape, Shape::Array { .. }) {
+            return false;
+        }
+        let is_input = self.variable.storage_class() == StorageClass::Input;
+        let is_arrayed = match self.entry.stage() {
+            Some(Stage::TessellationControl) => true,
+            Some(Stage::TessellationEvaluation | Stage::Geometry) => is_input,
+            Some(Stage::Mesh) => !is_input,
+            Some(Stage::Fragment) => is_input && self.has_on_block(Decoration::PerVertexKHR),
+            _ => false,
+        };
+        is_arrayed && !self.has_on_block(Decoration::Patch)
+    }
+
+    /// The members of the block or struct, with their locations in the first element of an array.
     pub fn members(self) -> impl Iterator<Item = InterfaceMember<'m>> + Clone + use<'m> {
-        self.ty().without_arrays().members().scan(self.location(), move |next, member| {
-            let decorated = member.decorated();
-            let location = decorated
-                .value(Decoration::Location)
-                .or(*next)
-                .filter(|_| !decorated.has(Decoration::BuiltIn));
-            *next = location.and_then(|first| span(first, member.ty())).map(|taken| taken.end);
-            Some(InterfaceMember { parent: self, member, location })
+        self.placed_members(self.location()).map(move |(member, placement)| InterfaceMember {
+            parent: self,
+            member,
+            location: placement.location,
+        })
+    }
+
+    /// Each member has its own location, or the one that it inherits in turn from `first`.
+    pub(super) fn placed_members(
+        self,
+        first: Option<u32>,
+    ) -> impl Iterator<Item = (Member<'m>, Placement)> + Clone + use<'m> {
+        self.ty().without_arrays().members().scan(first, |next, member| {
+            let mut own = Placement::of(member.decorated());
+            own.location = own.location.or(*next).filter(|_| own.built_in.is_none());
+            *next = member_span(member, own).map(|taken| taken.end);
+            Some((member, own))
         })
     }
 
@@ -170,17 +177,21 @@ impl<'m> InterfaceVariable<'m> {
     /// All the locations that it takes, as sorted runs with gaps between them. A run that has no
     /// known end, or does not fit in 32 bits, is left out.
     pub fn locations(self) -> Vec<Range<u32>> {
-        if !self.has_placed_members() {
-            return self
-                .location()
-                .and_then(|first| span(first, self.vertex_type()))
-                .into_iter()
-                .collect();
-        }
-        crate::reflect::usage::coverage::join(
-            self.members().filter_map(|member| span(member.location?, member.ty())).collect(),
-        )
+        let own = self.placement();
+        let (ty, members) = (self.located_type(own), self.placed_members(own.location));
+        let has_views = ty.is_struct() && members.clone().any(|(_, it)| it.is_per_view);
+        let mut runs: Vec<_> = if has_views || self.has_placed_members() {
+            members.filter_map(|(member, placement)| member_span(member, placement)).collect()
+        } else {
+            own.location.and_then(|first| span(first, ty)).into_iter().collect()
+        };
+        runs.retain(|run| !run.is_empty());
+        coverage::join(runs)
     }
+}
+
+fn member_span(member: Member<'_>, own: Placement) -> Option<Range<u32>> {
+    span(own.location?, without_views(member.ty(), own))
 }
 
 fn span(first: u32, ty: Type<'_>) -> Option<Range<u32>> {
@@ -207,26 +218,26 @@ impl<'m> InterfaceMember<'m> {
         self.member
     }
 
-    /// Its debug name.
+    /// The debug name.
     pub fn name(self) -> Option<&'m str> {
         self.member.name()
     }
 
-    /// Its type.
+    /// The type.
     pub fn ty(self) -> Type<'m> {
         self.member.ty()
     }
 
-    /// Its first location: its own, or the one that it inherits in turn from the block.
+    /// The first location: its own, or the one that it inherits in turn from the block.
     pub fn location(self) -> Option<u32> {
         self.location
     }
 
     interface_accessors!();
 
-    /// Its interpolation, with its block's.
+    /// The interpolation, with its block's.
     pub fn interpolation(self) -> Interpolation {
-        Interpolation::of(self.decorated()) | self.parent.interpolation()
+        Placement::of(self.decorated()).interpolation | self.parent.interpolation()
     }
 }
 

@@ -16,6 +16,7 @@ pub(crate) struct Coverage<'m> {
     pub(super) path: Vec<Option<u32>>,
     pub(super) flags: Flags,
     element: Type<'m>,
+    base_offset: u32,
 }
 
 impl<'m> Coverage<'m> {
@@ -61,7 +62,13 @@ impl<'m> Coverage<'m> {
         let mut descriptor: Vec<Option<u32>> = taken.iter().map(|&(index, _)| index).collect();
         let path = descriptor.split_off(dimensions.min(descriptor.len()));
         descriptor.resize(dimensions, None);
-        Self { descriptor, path, flags, element: variable.ty().without_arrays() }
+        Self {
+            descriptor,
+            path,
+            flags,
+            element: variable.ty().without_arrays(),
+            base_offset: variable.base_offset(),
+        }
     }
 
     /// Whether it overlaps the member or element with these indices.
@@ -75,7 +82,7 @@ impl<'m> Coverage<'m> {
     }
 
     fn known_bytes(&self) -> Option<Range<u64>> {
-        let root = Field::of_type(self.element);
+        let root = Field::of_type(self.element).starting_at(self.base_offset);
         let (mut first, mut last) = (root, Some(root));
         for index in &self.path {
             let highest = || {

@@ -1,7 +1,7 @@
 //! The limits on a stage's inputs and outputs. See
 //! <https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces-limits>.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel};
 
 use super::collector::{Collector, UNNUMBERED};
 use super::stage::is_storage;
@@ -189,12 +189,10 @@ pub(super) fn add<'m>(
         return Ok(());
     }
     let (mut inputs, mut outputs) = (Side::default(), Side::default());
-    for variable in
-        entry.interface(StorageClass::Input).into_iter().filter(|_| stage != Stage::Mesh)
-    {
+    for variable in entry.inputs().filter(|_| stage != Stage::Mesh) {
         inputs.add_variable(subject, variable)?;
     }
-    for variable in entry.interface(StorageClass::Output) {
+    for variable in entry.outputs() {
         outputs.add_variable(subject, variable)?;
     }
     let mode = |kind: Mode| {

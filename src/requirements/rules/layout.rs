@@ -162,7 +162,7 @@ fn add_counts(needs: &mut Collector, sets: &[SetLayout], counted: &Counted, colo
             let count = if is_inline { 1 } else { u64::from(slot.count()) };
             for which in first..2 {
                 in_total[which] += count;
-                for stage in slot.stages().stages() {
+                for stage in slot.stages().each() {
                     per_stage[which][stage.as_raw().trailing_zeros() as usize] += count;
                 }
             }

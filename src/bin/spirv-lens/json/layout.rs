@@ -41,6 +41,8 @@ struct SlotRow {
     descriptor_type_raw: i32,
     count: u32,
     stages: Vec<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mutable_types: Vec<&'static str>,
 }
 
 impl SlotRow {
@@ -51,6 +53,7 @@ impl SlotRow {
             descriptor_type_raw: slot.descriptor_type().as_raw(),
             count: slot.count(),
             stages: stage_names(slot.stages()),
+            mutable_types: slot.mutable_types().map(descriptor_name).collect(),
         }
     }
 }
@@ -69,5 +72,5 @@ impl PushRangeRow {
 }
 
 fn stage_names(stages: Stages) -> Vec<&'static str> {
-    stages.stages().map(|stage| stage.name()).collect()
+    stages.each().map(|stage| stage.name()).collect()
 }

@@ -1,0 +1,90 @@
+//! The create-infos of a pipeline's stages and vertex input.
+
+use std::ffi::CString;
+
+use ash::vk;
+
+use super::{converted, opaque_debug};
+use crate::error::Result;
+use crate::pipeline::{VertexInput, VertexLayout};
+use crate::reflect::EntryPoint;
+
+/// Owns a `VkPipelineShaderStageCreateInfo`, with its name and specialization.
+pub struct StageInfo {
+    stage: vk::ShaderStageFlags,
+    module: vk::ShaderModule,
+    name: CString,
+    entries: Vec<vk::SpecializationMapEntry>,
+    _data: Vec<u8>,
+    specialization: vk::SpecializationInfo<'static>,
+}
+
+impl StageInfo {
+    /// For an entry point, with the values that its module was
+    /// [specialized](crate::Module::specialize) with. `module` is created from that module's words.
+    ///
+    /// # Errors
+    ///
+    /// If Vulkan has no such stage.
+    pub fn new(entry: EntryPoint<'_>, module: vk::ShaderModule) -> Result<Self> {
+        let values = entry.module().specialization_info();
+        let (entries, data): (Vec<vk::SpecializationMapEntry>, _) =
+            (converted(values.entries()), values.data().to_vec());
+        let specialization = vk::SpecializationInfo {
+            map_entry_count: entries.len() as u32,
+            p_map_entries: entries.as_ptr(),
+            data_size: data.len(),
+            p_data: data.as_ptr().cast(),
+            ..Default::default()
+        };
+        Ok(Self {
+            stage: entry.vulkan_stage()?.into(),
+            module,
+            name: entry.c_name().to_owned(),
+            entries,
+            _data: data,
+            specialization,
+        })
+    }
+
+    /// For the stages of any kind of pipeline.
+    pub fn create_info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
+        let info = vk::PipelineShaderStageCreateInfo::default()
+            .stage(self.stage)
+            .module(self.module)
+            .name(&self.name);
+        if self.entries.is_empty() { info } else { info.specialization_info(&self.specialization) }
+    }
+}
+
+/// Owns a `VkPipelineVertexInputStateCreateInfo`.
+#[derive(Clone)]
+pub struct VertexInputInfo {
+    buffers: Vec<vk::VertexInputBindingDescription>,
+    attributes: Vec<vk::VertexInputAttributeDescription>,
+}
+
+impl VertexInputInfo {
+    /// For one buffer of tightly packed vertices. Without attributes there is no buffer.
+    pub fn new(input: &VertexInput<'_>) -> Self {
+        let buffer = vk::VertexInputBindingDescription::default().stride(input.stride());
+        Self {
+            buffers: Vec::from_iter((!input.attributes().is_empty()).then_some(buffer)),
+            attributes: converted(input.attributes()),
+        }
+    }
+
+    /// For any arrangement of buffers and formats.
+    pub fn from_layout(layout: &VertexLayout) -> Self {
+        Self { buffers: converted(layout.buffers()), attributes: converted(layout.attributes()) }
+    }
+
+    /// For a graphics pipeline's `vertex_input_state`.
+    pub fn create_info(&self) -> vk::PipelineVertexInputStateCreateInfo<'_> {
+        vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&self.buffers)
+            .vertex_attribute_descriptions(&self.attributes)
+    }
+}
+
+opaque_debug!(StageInfo VertexInputInfo);

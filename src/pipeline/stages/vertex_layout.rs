@@ -1,0 +1,275 @@
+//! Vertex streams, matched with a shader's inputs.
+
+use std::ops::Range;
+
+use super::vertex_stream::InputKey;
+use super::{ShaderInput, VertexElement, VertexStream};
+use crate::error::{Detail, Error, ErrorKind, Result, not_found};
+use crate::reflect::compilers::dxc::is_same_semantic;
+use crate::vulkan::Format;
+
+/// The contents of a [`VkPipelineVertexInputStateCreateInfo`], fit to be a cache key.
+///
+/// ```
+/// use spirv_lens::pipeline::{VertexElement, VertexLayout, VertexStream};
+/// use spirv_lens::vulkan::Format;
+///
+/// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+/// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+/// let inputs = module.entry_point("main")?.shader_inputs()?;
+/// let layout = VertexLayout::new(&inputs, &[
+///     VertexStream::per_vertex(["position"]),
+///     VertexStream::per_vertex([
+///         VertexElement::named("normal").format(Format::A2B10G10R10SnormPack32),
+///         VertexElement::named("coords").format(Format::R16G16Sfloat),
+///     ]),
+/// ])?;
+/// assert_eq!(layout.buffers()[1].stride(), 8);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// [`VkPipelineVertexInputStateCreateInfo`]: https://docs.vulkan.org/refpages/latest/refpages/source/VkPipelineVertexInputStateCreateInfo.html
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias = "VkPipelineVertexInputStateCreateInfo")]
+pub struct VertexLayout {
+    buffers: Vec<VertexBuffer>,
+    attributes: Vec<StreamAttribute>,
+}
+
+impl VertexLayout {
+    /// Feeds a vertex stage's inputs from these streams. A stream's position is its binding number.
+    ///
+    /// # Errors
+    ///
+    /// If an input is fed twice or not at all, an element matches no input, a format is of another
+    /// numeric class than its input, or an element is misaligned or ends beyond the stride.
+    pub fn new(inputs: &[ShaderInput], streams: &[VertexStream]) -> Result<Self> {
+        let mut feeder = Feeder { inputs, attributes: vec![None; inputs.len()] };
+        let buffers = (0..).zip(streams).map(|(binding, stream)| feeder.add(binding, stream));
+        let buffers = buffers.collect::<Result<_>>()?;
+        let unfed = inputs.iter().zip(&feeder.attributes).filter(|(_, fed)| fed.is_none());
+        let reason =
+            "is in no stream, but Vulkan needs an attribute even for an unread input (07904)";
+        let findings = Vec::from_iter(unfed.map(|(input, _)| finding(input, reason)));
+        if !findings.is_empty() {
+            return Err(Error::with_details(ErrorKind::InterfaceMismatch, "", findings));
+        }
+        Ok(Self { buffers, attributes: feeder.attributes.into_iter().flatten().collect() })
+    }
+
+    /// One buffer for each stream.
+    pub fn buffers(&self) -> &[VertexBuffer] {
+        &self.buffers
+    }
+
+    /// One attribute for each input, in the same order.
+    pub fn attributes(&self) -> &[StreamAttribute] {
+        &self.attributes
+    }
+}
+
+/// A `VkVertexInputBindingDescription`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "VkVertexInputBindingDescription")]
+pub struct VertexBuffer {
+    binding: u32,
+    stride: u32,
+    is_per_instance: bool,
+}
+
+impl VertexBuffer {
+    /// The number under which the buffer is bound.
+    pub const fn binding(self) -> u32 {
+        self.binding
+    }
+
+    /// The bytes from one vertex or instance to the next.
+    pub const fn stride(self) -> u32 {
+        self.stride
+    }
+
+    /// Whether the input rate is `VK_VERTEX_INPUT_RATE_INSTANCE`.
+    pub const fn is_per_instance(self) -> bool {
+        self.is_per_instance
+    }
+}
+
+/// A `VkVertexInputAttributeDescription` of a [`VertexLayout`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "VkVertexInputAttributeDescription")]
+pub struct StreamAttribute {
+    location: u32,
+    binding: u32,
+    format: Format,
+    offset: u32,
+}
+
+impl StreamAttribute {
+    /// The location that it feeds.
+    pub const fn location(self) -> u32 {
+        self.location
+    }
+
+    /// The number of the buffer that holds it.
+    pub const fn binding(self) -> u32 {
+        self.binding
+    }
+
+    /// The format in which it is stored.
+    pub const fn format(self) -> Format {
+        self.format
+    }
+
+    /// The bytes from the start of a vertex.
+    pub const fn offset(self) -> u32 {
+        self.offset
+    }
+}
+
+struct Feeder<'i> {
+    inputs: &'i [ShaderInput],
+    /// One for each input.
+    attributes: Vec<Option<StreamAttribute>>,
+}
+
+/// The bytes of one vertex so far. They are counted in 64 bits, and checked at the end.
+#[derive(Default)]
+struct Packing {
+    next: u64,
+    end: u64,
+    alignment: u64,
+}
+
+impl Packing {
+    /// Places a value, and returns its offset.
+    fn place(&mut self, format: Format, wanted: Option<u32>) -> u64 {
+        let alignment = u64::from(format.alignment());
+        let offset = wanted.map_or(self.next.next_multiple_of(alignment), u64::from);
+        self.next = offset + u64::from(format.size());
+        (self.end, self.alignment) = (self.end.max(self.next), self.alignment.max(alignment));
+        offset
+    }
+}
+
+impl Feeder<'_> {
+    fn add(&mut self, binding: u32, stream: &VertexStream) -> Result<VertexBuffer> {
+        let mut packing = Packing { alignment: 1, ..Packing::default() };
+        for element in &stream.elements {
+            let meant = self.find(element)?;
+            if let Some(format) = element.format.filter(|_| meant.is_empty()) {
+                packing.place(format, element.offset);
+            }
+            let mut wanted = element.offset;
+            for at in meant {
+                let ShaderInput { location, format, .. } = self.inputs[at];
+                let format = element.format.unwrap_or(format);
+                let offset = packing.place(format, wanted.take()) as u32;
+                self.feed(at, StreamAttribute { location, binding, format, offset })?;
+            }
+        }
+        let Packing { end, alignment, .. } = packing;
+        let packed = end.next_multiple_of(alignment);
+        let stride = stream.stride.map_or(packed, u64::from);
+        let fault = match () {
+            () if packed > u32::MAX.into() => "its elements end beyond 4 GiB".to_owned(),
+            () if stride % alignment != 0 => {
+                format!("its stride of {stride} must be a multiple of {alignment} (10389, 10390)")
+            }
+            () if (1..end).contains(&stride) => {
+                format!("its elements end at byte {end}, beyond its stride of {stride}")
+            }
+            () => {
+                let is_per_instance = stream.is_per_instance;
+                return Ok(VertexBuffer { binding, stride: stride as u32, is_per_instance });
+            }
+        };
+        Err(Error::new(ErrorKind::InvalidArgument, format!("vertex stream {binding}: {fault}")))
+    }
+
+    /// The inputs that an element feeds; none only if it is optional.
+    fn find(&self, element: &VertexElement) -> Result<Range<usize>> {
+        let key = &element.key;
+        let refuse = |kind, cause| Error::new(kind, format!("the vertex element {key} {cause}"));
+        if element.is_optional && element.format.is_none() {
+            return Err(refuse(ErrorKind::InvalidArgument, "is optional, so it needs a format"));
+        }
+        let name = match key {
+            InputKey::Name(name) => name,
+            InputKey::Location(location) => {
+                return match self.inputs.iter().position(|input| input.location == *location) {
+                    Some(at) => Ok(at..at + 1),
+                    None if element.is_optional => Ok(0..0),
+                    None => Err(refuse(ErrorKind::NotFound, "matches no input")),
+                };
+            }
+        };
+        let mut starts = self.starts(|input| input.name() == Some(name));
+        if starts.is_empty() {
+            starts = self.starts(|it| it.semantic().is_some_and(|own| is_same_semantic(own, name)));
+        }
+        match starts[..] {
+            [first] => {
+                let further = self.inputs[first + 1..].iter().take_while(|input| input.continues);
+                Ok(first..first + 1 + further.count())
+            }
+            [] if element.is_optional => Ok(0..0),
+            [] => {
+                let known = self.inputs.iter().filter(|input| !input.continues);
+                Err(not_found("vertex input", name, known.filter_map(ShaderInput::name)))
+            }
+            _ => Err(refuse(ErrorKind::Ambiguous, "matches several inputs: give their locations")),
+        }
+    }
+
+    fn starts(&self, is_meant: impl Fn(&ShaderInput) -> bool) -> Vec<usize> {
+        let is_start = |&at: &usize| !self.inputs[at].continues && is_meant(&self.inputs[at]);
+        (0..self.inputs.len()).filter(is_start).collect()
+    }
+
+    fn feed(&mut self, at: usize, attribute: StreamAttribute) -> Result<()> {
+        let (input, StreamAttribute { format, offset, .. }) = (&self.inputs[at], attribute);
+        let refuse = |kind, reason: &str| Err(Error::detailed(kind, finding(input, reason)));
+        if self.attributes[at].replace(attribute).is_some() {
+            return refuse(ErrorKind::Conflict, "is fed twice");
+        }
+        if let Some(rule) = format_fault(input, format, self.inputs.get(at + 1)) {
+            let reason = format!("reads {}, and {format} {rule}", input.format);
+            return refuse(ErrorKind::InterfaceMismatch, &reason);
+        }
+        let alignment = format.alignment();
+        if offset % alignment != 0 {
+            let rule = format!("{format} needs a multiple of {alignment} (10389, 10390)");
+            return refuse(
+                ErrorKind::InvalidArgument,
+                &format!("has the offset {offset}, but {rule}"),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Why a format cannot feed an input. Numbers are VUID suffixes.
+fn format_fault(
+    input: &ShaderInput,
+    format: Format,
+    next: Option<&ShaderInput>,
+) -> Option<&'static str> {
+    let is_wide = |format: Format| format.alignment() == 8;
+    let is_next_taken = next.is_some_and(|next| next.location == input.location.wrapping_add(1));
+    Some(match () {
+        () if format.class() != input.format.class() => "is of another numeric class (08733)",
+        () if is_wide(format) != is_wide(input.format) => {
+            "must be 64-bit if the input is, and only then (08929, 08930)"
+        }
+        () if is_wide(format) && format.size() < input.format.size() => {
+            "has too few 64-bit components (09198)"
+        }
+        () if format.size() > 16 && is_next_taken => "would take the next input's location too",
+        () => return None,
+    })
+}
+
+fn finding(input: &ShaderInput, reason: &str) -> Detail {
+    let reason = format!("{} {reason}", input.describe());
+    Detail::InvalidAttribute { location: input.location, reason }
+}
