@@ -8,6 +8,14 @@ use spirv_lens::{Module, PipelineLayout, Specialization};
 const SHADERS: [&str; 4] =
     ["forward.vert", "forward.frag", "large/uber.frag", "large/uber.frag.debug"];
 
+/// Small shaders with many needs, where computing those weighs most.
+const WITH_NEEDS: [&str; 4] = [
+    "particles.comp",
+    "needs/large-workgroup.comp",
+    "needs/subgroup-half.comp",
+    "needs/meshlets.mesh",
+];
+
 fn main() {
     divan::main();
 }
@@ -32,7 +40,7 @@ fn parse(bencher: Bencher, name: &str) {
     bencher.bench(|| black_box(&module).instructions().flat_map(|found| found.operands()).count());
 }
 
-#[divan::bench(args = SHADERS)]
+#[divan::bench(args = SHADERS.into_iter().chain(WITH_NEEDS))]
 fn reflect(bencher: Bencher, name: &str) {
     let module = load(name);
     bencher.bench(|| reflect_bindings(module.words()));
@@ -46,6 +54,15 @@ fn reflect_with_paths(bencher: Bencher, name: &str) {
         let module = Module::from_words(black_box(module.words())).expect("a valid fixture");
         module.entry_points().map(|entry| entry.sampler_pairs().len()).sum::<usize>()
     });
+}
+
+/// On a module that has answered nothing yet. Compare it with `reflect`.
+#[divan::bench(args = SHADERS.into_iter().chain(WITH_NEEDS))]
+fn requirements(bencher: Bencher, name: &str) {
+    let owned = load(name);
+    bencher
+        .with_inputs(|| Module::from_words(owned.words()).expect("a valid fixture"))
+        .bench_refs(|module| module.requirements().needs().len());
 }
 
 #[divan::bench(args = ["forward.frag", "large/uber.frag"])]

@@ -1,12 +1,16 @@
-//! Runs a compute shader on any Vulkan device. Every layout, size and offset comes from reflection.
+//! Runs a compute shader on any Vulkan device. Every feature, layout, size and offset comes from
+//! reflection.
 //!
 //! `cargo run --example headless --features ash-0-38`
 
 use std::error::Error;
 
 use ash::vk;
-use spirv_lens::ash_0_38::{PipelineLayoutInfo, PoolInfo, SetLayoutInfo, StageInfo};
-use spirv_lens::{Block, Module, PipelineLayout, Specialization};
+use spirv_lens::ash_0_38::{
+    DeviceInfo, DeviceSupport, PipelineLayoutInfo, PoolInfo, SetLayoutInfo, StageInfo,
+};
+use spirv_lens::requirements::ApiVersion;
+use spirv_lens::{Block, Module, PipelineLayout, Requirements, Specialization};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -56,13 +60,26 @@ unsafe fn simulate(
     push: &[u8],
 ) -> Result<()> {
     unsafe {
+        // The device, with just what the shader and its layout need.
+        let main = module.entry_point("main")?;
+        let needs = Requirements::of_pipeline([main], Some(layout));
+        // The calls that ask a device for its features came with Vulkan 1.1.
+        let version = needs.least_version().max(ApiVersion::V1_1);
         let loader = Box::leak(Box::new(ash::Entry::load()?));
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+        let application = vk::ApplicationInfo::default().api_version(version.as_raw());
         let instance = loader.create_instance(
             &vk::InstanceCreateInfo::default().application_info(&application),
             None,
         )?;
         let physical = *instance.enumerate_physical_devices()?.first().ok_or("no Vulkan device")?;
+        let support = DeviceSupport::query(
+            version,
+            &instance.get_physical_device_properties(physical),
+            &instance.enumerate_device_extension_properties(physical)?,
+            |features| instance.get_physical_device_features2(physical, features),
+            |properties| instance.get_physical_device_properties2(physical, properties),
+        );
+        let mut enabled = DeviceInfo::new(&support.enable(&needs)?)?;
         let families = instance.get_physical_device_queue_family_properties(physical);
         let family = families
             .iter()
@@ -73,7 +90,7 @@ unsafe fn simulate(
             .queue_priorities(&[1.0])];
         let device = instance.create_device(
             physical,
-            &vk::DeviceCreateInfo::default().queue_create_infos(&queues),
+            &enabled.create_info()?.queue_create_infos(&queues),
             None,
         )?;
 
@@ -93,7 +110,6 @@ unsafe fn simulate(
             &vk::ShaderModuleCreateInfo::default().code(module.words()),
             None,
         )?;
-        let main = module.entry_point("main")?;
         let stage = StageInfo::new(main, shader)?;
         let info = vk::ComputePipelineCreateInfo::default()
             .stage(stage.create_info())

@@ -45,7 +45,8 @@ pub(crate) fn least_set(
     let usable = |need: &Need| -> Vec<Condition> {
         need.alternatives.iter().copied().filter(|&it| chooser.is_possible(it)).collect()
     };
-    let mut open: Vec<_> = requirements.needs().map(|need| (usable(need), need)).collect();
+    let relevant = requirements.needs().filter(|need| !need.is_only_unchecked());
+    let mut open: Vec<_> = relevant.map(|need| (usable(need), need)).collect();
     let impossible = open.iter().filter(|(usable, _)| usable.is_empty()).map(|&(_, need)| need);
     if impossible.clone().next().is_some() {
         return Err(cannot_meet(impossible, version));

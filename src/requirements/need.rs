@@ -23,7 +23,7 @@ impl Need {
     /// The ways to meet it, of which any one will do.
     ///
     /// There are none for what this crate cannot judge: a capability or extension that it does not
-    /// know, or a size that it cannot compute. No device is said to meet such a need.
+    /// know, a size that it cannot compute, or the shape of a cooperative matrix. No device is said to meet such a need.
     pub fn alternatives(&self) -> &[Condition] {
         &self.alternatives
     }
@@ -44,6 +44,11 @@ impl Need {
     /// How the shader's author can avoid it, where that is cheap.
     pub fn advice(&self) -> Option<&str> {
         self.advice.as_deref()
+    }
+
+    /// Whether it is a known rule that cannot be judged here. Nothing needs enabling for those.
+    pub(crate) fn is_only_unchecked(&self) -> bool {
+        self.alternatives.is_empty() && self.rule.is_some()
     }
 
     /// The alternatives as one phrase.

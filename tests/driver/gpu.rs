@@ -1,9 +1,11 @@
-//! A device with all its features, and the validation layer's messages.
+//! A device with all its features or with chosen ones, and the validation layer's messages.
 
 use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
 
 use ash::vk;
+use spirv_lens::ash_0_38::{DeviceInfo, DeviceSupport};
+use spirv_lens::requirements::ApiVersion;
 
 #[derive(Clone, Debug)]
 pub struct Message {
@@ -11,9 +13,10 @@ pub struct Message {
     pub text: String,
 }
 
-/// Its objects live until the process ends.
+/// The objects that it creates live until the process ends.
+#[derive(Clone)]
 pub struct Gpu {
-    _loader: ash::Entry,
+    loader: ash::Entry,
     pub instance: ash::Instance,
     pub physical: vk::PhysicalDevice,
     pub device: ash::Device,
@@ -57,17 +60,61 @@ impl Gpu {
     }
 
     pub fn with_maintenance4(maintenance4: bool) -> Self {
+        Self::start(ApiVersion::V1_3, |instance, physical| {
+            create_device(instance, physical, maintenance4)
+        })
+    }
+
+    /// An instance of this version, with a device that has nothing enabled.
+    pub fn bare(version: ApiVersion) -> Self {
+        Self::start(version, |instance, physical| {
+            create_chosen(instance, physical, vk::DeviceCreateInfo::default()).unwrap()
+        })
+    }
+
+    /// Another device of the same instance.
+    pub fn with_device(&self, info: &mut DeviceInfo) -> ash::prelude::VkResult<Self> {
+        let device = create_chosen(&self.instance, self.physical, info.create_info().unwrap())?;
+        Ok(Self { device, ..self.clone() })
+    }
+
+    /// `version` is the instance's.
+    pub fn support(&self, version: ApiVersion) -> DeviceSupport {
+        let (instance, gpu) = (&self.instance, self.physical);
+        let queries =
+            ash::khr::get_physical_device_properties2::Instance::new(&self.loader, instance);
+        DeviceSupport::query(
+            version,
+            &unsafe { instance.get_physical_device_properties(gpu) },
+            &unsafe { instance.enumerate_device_extension_properties(gpu) }.unwrap(),
+            |features| unsafe { queries.get_physical_device_features2(gpu, features) },
+            |properties| unsafe { queries.get_physical_device_properties2(gpu, properties) },
+        )
+    }
+
+    fn start(
+        version: ApiVersion,
+        create_device: impl FnOnce(&ash::Instance, vk::PhysicalDevice) -> ash::Device,
+    ) -> Self {
         let entry = unsafe { ash::Entry::load() }.expect("a Vulkan loader");
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+        let application = vk::ApplicationInfo::default().api_version(version.as_raw());
         let layer = c"VK_LAYER_KHRONOS_validation";
-        let (layers, extensions) = ([layer.as_ptr()], [ash::ext::debug_utils::NAME.as_ptr()]);
-        // By default the layer falls silent after ten messages of a kind.
-        let mut no_limit =
-            vk::LayerSettingEXT::default().layer_name(layer).setting_name(c"enable_message_limit");
-        (no_limit.ty, no_limit.value_count) = (vk::LayerSettingTypeEXT::BOOL32, 1);
-        no_limit.p_values = std::ptr::from_ref(&vk::FALSE).cast();
-        let mut settings =
-            vk::LayerSettingsCreateInfoEXT::default().settings(std::slice::from_ref(&no_limit));
+        let layers = [layer.as_ptr()];
+        let extensions = [
+            vk::EXT_DEBUG_UTILS_NAME,
+            vk::KHR_GET_PHYSICAL_DEVICE_PROPERTIES2_NAME,
+            vk::KHR_DEVICE_GROUP_CREATION_NAME,
+        ]
+        .map(CStr::as_ptr);
+        // By default the layer falls silent after ten messages of a kind, and passes a module that
+        // it has once passed for any device.
+        let switched_off = [c"enable_message_limit", c"check_shaders_caching"].map(|name| {
+            let mut setting = vk::LayerSettingEXT::default().layer_name(layer).setting_name(name);
+            (setting.ty, setting.value_count) = (vk::LayerSettingTypeEXT::BOOL32, 1);
+            setting.p_values = std::ptr::from_ref(&vk::FALSE).cast();
+            setting
+        });
+        let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&switched_off);
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)
             .enabled_layer_names(&layers)
@@ -95,8 +142,8 @@ impl Gpu {
             .unwrap()
             .first()
             .expect("a Vulkan device");
-        let device = create_device(&instance, physical, maintenance4);
-        let gpu = Self { _loader: entry, instance, physical, device, messages };
+        let device = create_device(&instance, physical);
+        let gpu = Self { loader: entry, instance, physical, device, messages };
         gpu.take_messages();
         gpu
     }
@@ -104,6 +151,15 @@ impl Gpu {
     pub fn take_messages(&self) -> Vec<Message> {
         std::mem::take(&mut self.messages.lock().unwrap())
     }
+}
+
+fn create_chosen(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    info: vk::DeviceCreateInfo<'_>,
+) -> ash::prelude::VkResult<ash::Device> {
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    unsafe { instance.create_device(physical, &info.queue_create_infos(&queues), None) }
 }
 
 fn create_device(

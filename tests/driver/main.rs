@@ -3,6 +3,7 @@
 mod gpu;
 mod pipelines;
 mod readback;
+mod requirements;
 mod shader_sets;
 mod stage_pairs;
 #[path = "../support/mod.rs"]

@@ -29,7 +29,7 @@ const EXCUSES: [(&str, &str); 3] = [
 ];
 
 /// Warnings about the shaders' own outputs, which no layout can change.
-const HARMLESS: [&str; 2] =
+pub const HARMLESS: [&str; 2] =
     ["WARNING-Shader-OutputNotConsumed", "Undefined-Value-ShaderInputNotProduced"];
 
 #[derive(Debug, PartialEq)]
@@ -39,7 +39,7 @@ enum Outcome {
     Failed(String),
 }
 
-fn is_about(message: &Message, ids: &[&str]) -> bool {
+pub fn is_about(message: &Message, ids: &[&str]) -> bool {
     ids.iter().any(|id| message.id.ends_with(id))
 }
 
@@ -110,7 +110,7 @@ fn try_set(gpu: &Gpu, modules: &[Module<'_>]) -> Outcome {
 
 /// Files that share a folder and a name are one graphics pipeline, a compute shader is its own,
 /// and the ray-tracing stages of a folder belong together.
-fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
+pub fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
     let mut sets = BTreeMap::<PathBuf, Vec<Module<'static>>>::new();
     for path in binaries_in(folder) {
         let module = Module::from_vec(read_words(&path)).unwrap();
@@ -132,7 +132,7 @@ fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
     sets
 }
 
-fn can_start_a_pipeline(module: &Module<'_>) -> bool {
+pub fn can_start_a_pipeline(module: &Module<'_>) -> bool {
     module.entry_points().any(|entry| {
         matches!(entry.stage(), Some(Stage::Vertex | Stage::Mesh | Stage::Compute | Stage::Raygen))
     })
@@ -178,6 +178,16 @@ fn try_with_a_partner<'s>(
     modules: &[Module<'static>],
     neighbours: impl Iterator<Item = (&'s PathBuf, &'s Vec<Module<'static>>)>,
 ) -> Outcome {
+    match partner(modules, neighbours) {
+        Some(vertex) => try_set(gpu, &[std::slice::from_ref(vertex), modules].concat()),
+        None => Outcome::LeftOut("its folder has no stage that can come before it".to_owned()),
+    }
+}
+
+pub fn partner<'s>(
+    modules: &[Module<'static>],
+    neighbours: impl Iterator<Item = (&'s PathBuf, &'s Vec<Module<'static>>)>,
+) -> Option<&'s Module<'static>> {
     let entries = || modules.iter().flat_map(Module::entry_points);
     let first = entries().min_by_key(|entry| entry.stage()).unwrap();
     let fits = |module: &&Module<'_>| {
@@ -188,10 +198,7 @@ fn try_with_a_partner<'s>(
                 .build();
         vertex.stage() == Some(Stage::Vertex) && vertex.check_feeds(first).is_ok() && merged.is_ok()
     };
-    match neighbours.flat_map(|(_, set)| set).find(fits) {
-        Some(vertex) => try_set(gpu, &[std::slice::from_ref(vertex), modules].concat()),
-        None => Outcome::LeftOut("its folder has no stage that can come before it".to_owned()),
-    }
+    neighbours.flat_map(|(_, set)| set).find(fits)
 }
 
 fn forward_pair() -> [Module<'static>; 2] {

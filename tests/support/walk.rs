@@ -307,7 +307,8 @@ pub fn requirements(module: &Module<'_>, choices: &[u32]) {
     let mut needs = spirv_lens::Requirements::of_pipeline(entries(), layout.ok().as_ref());
     needs.join(&module.requirements());
     needs.needs().for_each(display);
-    let is_known = needs.needs().all(|need| !need.alternatives().is_empty());
+    let is_known =
+        needs.needs().all(|need| !need.alternatives().is_empty() || need.rule().is_some());
     let enabled = needs.enable(needs.least_version());
     assert_eq!(enabled.is_ok(), is_known, "{enabled:?}");
     debug(enabled);

@@ -11,7 +11,7 @@ use crate::requirements::table::{Member, named};
 pub(super) const UNNUMBERED: u32 = 0;
 
 /// Unknown needs beyond this many add nothing: one is enough to fail every check.
-const MOST_UNKNOWN: usize = 256;
+const MOST_UNKNOWN: usize = 64;
 
 pub(super) struct Collector {
     /// Sorted by subject. The table bounds its length.
@@ -76,11 +76,9 @@ impl Collector {
         match amount {
             Some(0) => {}
             Some(amount) => self.add(limit.at(amount.try_into().unwrap_or(i64::MAX)), rule, reason),
-            None if self.unknown.len() >= MOST_UNKNOWN => {}
             None => {
                 let name = Condition::from(limit).name();
-                let reason = format!("{name} cannot be computed for {}", reason());
-                self.unknown.push(need(&[], rule, None, reason));
+                self.unchecked(rule, format!("{name} cannot be computed for {}", reason()));
             }
         }
     }
@@ -91,9 +89,16 @@ impl Collector {
         found.map_or(0, |at| self.known[at].alternatives[0].value.unsigned_abs())
     }
 
+    /// Something that may need anything enabled.
     pub(super) fn unknown(&mut self, reason: String) {
-        if self.unknown.len() < MOST_UNKNOWN {
-            self.unknown.push(need(&[], UNNUMBERED, None, reason));
+        self.unchecked(UNNUMBERED, reason);
+    }
+
+    /// A rule that only the device can decide.
+    pub(super) fn unchecked(&mut self, rule: u32, reason: String) {
+        let alike = self.unknown.iter().filter(|it| it.rule.is_none() == (rule == UNNUMBERED));
+        if alike.clone().count() < MOST_UNKNOWN && alike.clone().all(|it| it.reason != reason) {
+            self.unknown.push(need(&[], rule, None, reason));
         }
     }
 

@@ -27,6 +27,13 @@ const CAPABILITY_FEATURES: [(Capability, Member, u32); 5] = [
     (Capability::ShaderInvocationReorderEXT, named::rayTracingInvocationReorder_EXT, UNNUMBERED),
 ];
 
+/// Capabilities whose types a device lists through a call, and not in a struct of properties.
+const LISTED_BY_CALLS: [(Capability, u32, &str); 3] = [
+    (Capability::CooperativeMatrixKHR, 10163, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"),
+    (Capability::CooperativeMatrixNV, 6316, "vkGetPhysicalDeviceCooperativeMatrixPropertiesNV"),
+    (Capability::CooperativeVectorNV, 10095, "vkGetPhysicalDeviceCooperativeVectorPropertiesNV"),
+];
+
 pub(super) fn add(needs: &mut Collector, subject: &mut Subject<'_>) {
     add_version(needs, subject);
     let module = subject.module;
@@ -86,6 +93,12 @@ fn add_capability(needs: &mut Collector, subject: &mut Subject<'_>, number: u32)
         None => needs.unknown(reason() + ", which no known Vulkan feature enables"),
     }
     subject.declared |= Declared::by_capability(number);
+    for (_, rule, call) in LISTED_BY_CALLS.iter().filter(|it| capability == it.0) {
+        needs.unchecked(
+            *rule,
+            format!("the types for {capability} must be among those that {call} lists"),
+        );
+    }
     for &(_, feature, rule) in CAPABILITY_FEATURES.iter().filter(|it| capability == it.0) {
         needs.add(feature, rule, &reason);
     }
