@@ -15,9 +15,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         for binding in entry.bindings() {
             write!(out, "  {}.{} {}", binding.set(), binding.binding(), entry.access(binding))?;
             match binding.block().ok().and_then(|block| block.size()) {
-                Some(size) => {
-                    writeln!(out, " {size} bytes, members {:?}", entry.usage(binding).members())?
-                }
+                Some(size) => writeln!(
+                    out,
+                    " {size} bytes, members {:?}",
+                    entry.usage(binding).member_indices().collect::<Vec<_>>()
+                )?,
                 None => writeln!(out, " {}", binding.ty())?,
             }
         }

@@ -41,6 +41,9 @@ pub(crate) const INHERITED_PROFILES: usize = 32;
 #[cfg(feature = "profiles")]
 pub(crate) const PROFILE_CAPABILITIES: usize = 1024;
 
+/// Items in a cache of answers about entry points, beyond which it starts afresh.
+pub(crate) const CACHED_ITEMS: usize = 1 << 18;
+
 /// The steps allowed to one analysis that is not linear by nature.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
@@ -52,11 +55,28 @@ pub(crate) struct Budget {
 pub(crate) struct Exhausted;
 
 impl Budget {
-    /// For analyses whose steps are cheap: tracing usage, walking an interface. A small module
-    /// gets a small budget, so that it is never slow.
+    /// For analyses whose steps are cheap. A small module gets a small budget, so that it is never slow.
     pub(crate) fn for_analysis(module_words: usize) -> Self {
-        Self { left: module_words.saturating_mul(64).clamp(1 << 14, 1 << 22) + 16 * module_words }
+        Self { left: Self::reserve(module_words).left + 16 * module_words }
     }
+
+    /// What the functions of a module share for tracing, beyond what each has for its size.
+    pub(crate) fn reserve(module_words: usize) -> Self {
+        Self { left: module_words.saturating_mul(64).clamp(1 << 14, 1 << 22) }
+    }
+
+    /// For tracing one function. It may use half of this reserve, so some is left for the next.
+    pub(crate) fn for_function(&self, function_words: usize) -> Self {
+        Self { left: 16 * function_words + 64 + self.left / 2 }
+    }
+
+    /// Takes from this reserve what a function has spent of its half.
+    pub(crate) fn settle(&mut self, function: &Self) {
+        self.left -= (self.left / 2).saturating_sub(function.left);
+    }
+
+    /// For work that is linear by nature.
+    pub(crate) const UNLIMITED: Self = Self { left: usize::MAX };
 
     /// For expansions where each step takes memory: decoration groups, composite constants.
     pub(crate) fn for_expansion(module_words: usize) -> Self {

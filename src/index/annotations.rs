@@ -72,6 +72,7 @@ impl Index {
     pub(crate) fn decorate(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let op::Decorate { target, decoration, parameters } = instruction.require()?;
         let (key, value) = read_decoration(instruction, decoration.as_raw(), parameters)?;
+        self.has_non_uniform |= key == Key::of(Decoration::NonUniform);
         self.annotate(instruction, target, NO_MEMBER, key, value, instruction.offset())
     }
 

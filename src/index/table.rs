@@ -19,7 +19,8 @@ pub(crate) struct Index {
     pub(super) annotations: Vec<Annotation>,
     pub(super) group_budget: Budget,
     pub(crate) has_names: bool,
-    /// Reading skips most values in code. This has every id.
+    pub(crate) has_non_uniform: bool,
+    /// Reading skips most values in code. This has every id, for callers that ask for one.
     all_definitions: OnceLock<IdMap<u32>>,
 }
 
@@ -96,6 +97,7 @@ impl Index {
             annotations: Vec::with_capacity((words.len() / 24).clamp(40, 256)),
             group_budget: Budget::for_expansion(words.len()),
             has_names: false,
+            has_non_uniform: false,
             all_definitions: OnceLock::new(),
         }
     }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::hash::FastMap;
 use crate::resource::{Declarations, check_whole};
 use crate::types::TypeIndex;
-use crate::usage::{self, Code, Findings, Resolution};
+use crate::usage::{self, Code, Dependence, Findings, Resolution, Subject};
 
 /// Offsets and rows: nothing here borrows the words. What few callers need is worked out on request.
 pub(crate) struct Parsed {
@@ -17,6 +17,9 @@ pub(crate) struct Parsed {
     pub(crate) code: Code,
     /// What each entry point does with whole resources.
     pub(crate) resource_usage: Findings,
+    pub(super) path_usage: OnceLock<Box<Findings>>,
+    pub(super) all_usage: OnceLock<Box<Findings>>,
+    pub(super) dependence: OnceLock<Box<Dependence>>,
     /// What follows from the defaults of the specialization constants.
     pub(super) defaults: Derived,
     pub(crate) counters_by_name: OnceLock<FastMap<u32, u32>>,
@@ -45,9 +48,12 @@ impl Parsed {
         let words = &words[..code.end];
         code.graph.link(words, &declarations)?;
         check_whole(words, &declarations)?;
-        let resolution = Resolution::Resources(&code.selected);
+        let subject = Subject { words, declarations: &declarations, code: &code };
         Ok(Arc::new(Self {
-            resource_usage: usage::analyze(words, &declarations, &code.graph, resolution),
+            resource_usage: Findings::new(subject, Resolution::Resources),
+            path_usage: OnceLock::new(),
+            all_usage: OnceLock::new(),
+            dependence: OnceLock::new(),
             declarations,
             code,
             defaults: Derived::default(),

@@ -4,9 +4,11 @@ use std::sync::OnceLock;
 
 use crate::binary::{TypeId, instruction_at};
 use crate::error::Result;
+use crate::hash::FastMap;
+use crate::reflect::usage::overlap::Reach;
 use crate::resource::Declarations;
 use crate::types::{Constants, Footprint, Scalar, Scope, Types};
-use crate::usage::Findings;
+use crate::usage::Recent;
 
 /// Takes the place of the types and constants in the [`Declarations`], row for row.
 pub(super) struct Specialized {
@@ -17,9 +19,12 @@ pub(super) struct Specialized {
 
 /// What follows from one set of values, each worked out on first request.
 #[derive(Default)]
-pub(super) struct Derived {
-    pub(super) footprints: OnceLock<Vec<Option<Footprint>>>,
-    pub(super) path_usage: OnceLock<Findings>,
+pub(crate) struct Derived {
+    /// By packing.
+    pub(super) footprints: [OnceLock<Vec<Option<Footprint>>>; 2],
+    pub(super) folded: OnceLock<FastMap<u32, Scalar>>,
+    /// By entry point and variable.
+    pub(crate) reaches: Recent<(u32, u32), Reach>,
 }
 
 impl Specialized {

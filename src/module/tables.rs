@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Module;
 use super::specialized::{Derived, Specialized};
-use crate::binary::{HEADER_WORDS, Id, Instruction, instructions};
+use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instructions};
 use crate::error::Result;
 use crate::hash::FastMap;
 use crate::op::TypedOp;
@@ -12,10 +12,10 @@ use crate::reflect::compilers::debug_info;
 use crate::reflect::decoration::Decorations;
 use crate::reflect::{Binding, Type, TypeKind, Variable};
 use crate::resource::Declarations;
-use crate::types::{Constants, Footprint, Scalar, Scope, TypeIndex, Types, std430_footprints};
-use crate::usage::{self, Findings, Resolution};
+use crate::types::{Constants, Footprint, Packing, Scalar, Scope, TypeIndex, Types, footprints};
+use crate::usage::{Dependence, Findings, Flags, List, Resolution, Subject, fold_code};
 
-impl Module<'_> {
+impl<'m> Module<'m> {
     /// For sizes and values, ask [`Self::type_table`] and [`Self::constants`] instead.
     #[inline]
     pub(crate) fn declarations(&self) -> &Declarations {
@@ -37,7 +37,7 @@ impl Module<'_> {
         Scope { words: self.words(), index: &self.declarations().index, types: self.type_table() }
     }
 
-    fn derived(&self) -> &Derived {
+    pub(crate) fn derived(&self) -> &Derived {
         self.specialized.as_ref().map_or(&self.parsed.defaults, |it| &it.derived)
     }
 
@@ -48,18 +48,57 @@ impl Module<'_> {
         Ok(Self { specialized: specialized.transpose()?.map(Arc::new), ..self.clone() })
     }
 
-    /// What each entry point does with each part of each variable.
+    #[inline]
+    pub(crate) fn subject(&self) -> Subject<'_> {
+        Subject { words: self.words(), declarations: self.declarations(), code: &self.parsed.code }
+    }
+
+    /// The variables in a list of effects, with the flags that are on each variable itself.
+    #[inline]
+    pub(crate) fn variables_of(
+        &'m self,
+        list: List<'m>,
+    ) -> impl Iterator<Item = (Variable<'m>, Flags)> + Clone + use<'m> {
+        let (module, variables) = (self, self.declarations().variables.len() as u32);
+        let on_variables = list.into_effects().filter(move |effect| effect.place.0 < variables);
+        on_variables.map(move |effect| (module.variable_at(effect.place.0), effect.flags))
+    }
+
+    /// What each entry point does with each part of each resource.
     pub(crate) fn path_usage(&self) -> &Findings {
-        let resolution = Resolution::Paths(self.scope(), self.constants());
-        let analyze = || {
-            usage::analyze(self.words(), self.declarations(), &self.parsed.code.graph, resolution)
-        };
-        self.derived().path_usage.get_or_init(analyze)
+        self.parsed
+            .path_usage
+            .get_or_init(|| Box::new(Findings::new(self.subject(), Resolution::Paths)))
+    }
+
+    /// What each entry point does with each part of every variable, and with all else.
+    pub(crate) fn all_usage(&self) -> &Findings {
+        self.parsed.all_usage.get_or_init(|| {
+            Box::new(Findings::new(self.subject(), Resolution::Everything(self.dependence())))
+        })
+    }
+
+    /// `None` without specialization constants.
+    pub(crate) fn dependence(&self) -> Option<&Dependence> {
+        self.declarations().specs.first()?;
+        Some(
+            self.parsed
+                .dependence
+                .get_or_init(|| Box::new(Dependence::new(self.words(), self.declarations()))),
+        )
+    }
+
+    /// The value of an index that is computed from constants alone.
+    pub(crate) fn computed_index(&self, id: ValueId) -> Option<u32> {
+        let fold = || fold_code(self.scope(), self.constants(), self.declarations().end);
+        let in_code = || self.derived().folded.get_or_init(fold).get(&id.0).copied();
+        self.constants().scalar(self.scope(), id).or_else(in_code)?.as_integer()?.try_into().ok()
     }
 
     /// By type row.
-    pub(crate) fn footprints(&self) -> &[Option<Footprint>] {
-        self.derived().footprints.get_or_init(|| std430_footprints(self.type_table()))
+    pub(crate) fn footprints(&self, packing: Packing) -> &[Option<Footprint>] {
+        self.derived().footprints[packing as usize]
+            .get_or_init(|| footprints(self.type_table(), packing))
     }
 
     /// What tells this module's views from another's. Clones have the same.
@@ -80,7 +119,7 @@ impl Module<'_> {
         instructions(&self.words()[..self.declarations().end], HEADER_WORDS as u32)
     }
 
-    pub(crate) fn declared<'m, T: TypedOp<'m>>(&'m self) -> impl Iterator<Item = T> + Clone {
+    pub(crate) fn declared<'s, T: TypedOp<'s>>(&'s self) -> impl Iterator<Item = T> + Clone {
         self.preamble().filter_map(Instruction::decode)
     }
 
@@ -103,7 +142,7 @@ impl Module<'_> {
         self.declarations().index.describe(self.words(), id)
     }
 
-    pub(super) fn with_context<'m>(&'m self, instruction: Instruction<'m>) -> Instruction<'m> {
+    pub(super) fn with_context<'s>(&'s self, instruction: Instruction<'s>) -> Instruction<'s> {
         self.declarations().index.with_context(self.words(), instruction)
     }
 

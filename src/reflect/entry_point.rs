@@ -18,7 +18,7 @@ use crate::module::Module;
 use crate::pipeline::{self, ColorOutput, ShaderInput, StageLink, VertexInput};
 use crate::requirements::{Requirements, rules};
 use crate::resource::{EntryRow, Role};
-use crate::usage::{Effect, Findings, Flags, PlaceIndex, Step};
+use crate::usage::{Findings, Flags, List, PlaceIndex, Places, Step};
 use crate::vulkan::Stage;
 
 /// One shader in a module.
@@ -44,7 +44,7 @@ view_traits!(EntryPoint, identity: |entry| (entry.module.address(), entry.index)
 
 impl<'m> EntryPoint<'m> {
     #[inline]
-    pub(super) fn row(self) -> &'m EntryRow {
+    pub(crate) fn row(self) -> &'m EntryRow {
         &self.module.declarations().entries[self.index as usize]
     }
 
@@ -148,32 +148,24 @@ impl<'m> EntryPoint<'m> {
 
     /// Every global variable that it statically uses: bindings first, then in order of declaration.
     pub fn variables(self) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
-        self.used_in(self.module.path_usage()).map(|(variable, _)| variable)
+        self.module
+            .variables_of(self.effects(self.module.all_usage()))
+            .map(|(variable, _)| variable)
     }
 
     pub(super) fn variables_in(
         self,
         classes: &'static [StorageClass],
     ) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
-        self.variables()
+        self.resources()
+            .map(|(variable, _)| variable)
             .filter(|variable| classes.iter().any(|&class| variable.storage_class() == class))
     }
 
-    /// At least the variables that matter to a pipeline layout, with what is done to each.
+    /// The tracked variables that it statically uses, bindings first, with how each is used.
     #[inline]
     pub(crate) fn resources(self) -> impl Iterator<Item = (Variable<'m>, Flags)> + Clone + use<'m> {
-        self.used_in(&self.module.parsed.resource_usage)
-    }
-
-    #[inline]
-    fn used_in(
-        self,
-        findings: &'m Findings,
-    ) -> impl Iterator<Item = (Variable<'m>, Flags)> + Clone + use<'m> {
-        let variables = self.module.declarations().variables.len() as u32;
-        let on_variables =
-            findings.of_entry(self.index).iter().filter(move |effect| effect.place.0 < variables);
-        on_variables.map(move |effect| (self.module.variable_at(effect.place.0), effect.flags))
+        self.module.variables_of(self.effects(&self.module.parsed.resource_usage))
     }
 
     /// The stage and name, for a message.
@@ -277,6 +269,19 @@ impl<'m> EntryPoint<'m> {
         self.variables_in(&[StorageClass::HitAttributeKHR])
     }
 
+    /// The bytes of the largest [ray payload](Self::ray_payloads), with scalar alignment as Vulkan
+    /// measures it; 0 without one, and `None` if a size is unknown.
+    #[doc(alias = "maxPipelineRayPayloadSize")]
+    pub fn ray_payload_size(self) -> Option<u64> {
+        interface::memory::largest(self.ray_payloads())
+    }
+
+    /// The bytes of the largest [hit attribute](Self::hit_attributes), as for [`ray_payload_size`](Self::ray_payload_size).
+    #[doc(alias("maxPipelineRayHitAttributeSize", "maxRayHitAttributeSize"))]
+    pub fn hit_attribute_size(self) -> Option<u64> {
+        interface::memory::largest(self.hit_attributes())
+    }
+
     /// Its record in the shader binding table, whose layout is the [`block`](Variable::block).
     pub fn shader_record(self) -> Option<Variable<'m>> {
         self.variables_in(&[StorageClass::ShaderRecordBufferKHR]).next()
@@ -289,9 +294,10 @@ impl<'m> EntryPoint<'m> {
 
     /// The bytes of workgroup memory that it uses, to compare with `maxComputeSharedMemorySize`.
     ///
-    /// Explicitly laid out blocks alias one another, so the largest counts. Other variables follow
-    /// one another in std430, which is the most that Vulkan lets a driver take. `None` if a size is
-    /// unknown.
+    /// Explicitly laid out blocks alias one another, so the largest counts. Other variables follow one
+    /// another in std430, in the worst order, which is the most that Vulkan lets a driver take. With
+    /// more than ten of those, the result is an upper bound. `None` if a size is unknown.
+    #[doc(alias("shared", "groupshared"))]
     pub fn workgroup_memory_size(self) -> Option<u64> {
         interface::memory::workgroup_size(self)
     }
@@ -309,70 +315,63 @@ impl<'m> EntryPoint<'m> {
 
 /// # What its code does
 impl<'m> EntryPoint<'m> {
-    /// What its code does with a binding, push constants, or any other global variable.
+    /// What the code does with a binding, push constants, or any other global variable.
     ///
-    /// A binding of another stage's module stands for all that this module has at the same set and
-    /// number, and its push constants stand for this entry point's.
+    /// The variable may come from another module, as for [`usage`](Self::usage).
     #[inline]
     pub fn access<'v>(self, variable: impl Into<Variable<'v>>) -> Access {
-        let variable = variable.into();
-        if self.module.has_same_words(variable.module) {
-            return self.usage(variable).access();
-        }
-        self.counterparts(variable).map(|own| self.usage(own).access()).collect()
+        self.usage(variable).access()
     }
 
-    /// The details of what it does with a variable. One of another module stands for the first
-    /// of those that [`access`](Self::access) takes it for.
+    /// The details of what the code does with a variable: which fields, bytes and array elements.
+    ///
+    /// The variable may come from another stage's module. A binding then means every variable that this
+    /// module has at the same set and number. Push constants, a heap, a task payload, hit attributes
+    /// and a shader record mean this entry point's own. Any other foreign variable counts as unused.
     #[inline]
     pub fn usage<'v>(self, variable: impl Into<Variable<'v>>) -> Usage<'m> {
-        let variable = variable.into();
-        let own = self
-            .module
-            .has_same_words(variable.module)
-            .then(|| self.module.variable_at(variable.index));
-        Usage { entry: self, variable: own.or_else(|| self.counterparts(variable).next()) }
-    }
-
-    fn counterparts(self, foreign: Variable<'_>) -> impl Iterator<Item = Variable<'m>> + use<'m> {
-        let place = |variable: Variable<'_>| {
-            (variable.row().role, variable.row().set, variable.row().binding)
-        };
-        let wanted = Some(place(foreign))
-            .filter(|(role, ..)| matches!(role, Role::Binding | Role::PushConstants));
-        self.resources().map(|(own, _)| own).filter(move |&own| Some(place(own)) == wanted)
+        Usage::new(self, variable.into())
     }
 
     /// False if an answer about this entry point may include more than its code does. Lists that
     /// come from tracing, such as [`sampler_pairs`](Self::sampler_pairs), may then be incomplete.
     pub fn is_usage_exact(self) -> bool {
-        let findings = self.module.path_usage();
-        !findings.is_conservative
-            && self.resources().all(|(variable, _)| {
-                variable.row().role == Role::Other || self.usage(variable).is_exact()
-            })
+        let is_exact = |(variable, _): (Variable<'m>, _)| {
+            variable.row().role == Role::Other || self.usage(variable).is_exact()
+        };
+        self.flags_on(self.module.path_usage(), Step::Lost).is_empty()
+            && self.resources().all(is_exact)
     }
 
-    pub(super) fn effects(self) -> impl Iterator<Item = (Step, &'m Effect)> + Clone {
-        let findings = self.module.path_usage();
-        findings
-            .of_entry(self.index)
+    #[inline]
+    pub(crate) fn effects(self, findings: &'m Findings) -> List<'m> {
+        findings.of_entry(self.module.subject(), self.index)
+    }
+
+    /// What is recorded on a root that is not a variable.
+    fn flags_on(self, findings: &'m Findings, root: Step) -> Flags {
+        let effects = self.effects(findings);
+        effects
+            .of_rank(u32::MAX)
             .iter()
-            .map(|effect| (findings.places[effect.place].step, effect))
+            .filter(|it| findings.places[it.place].step == root)
+            .map(|it| it.flags)
+            .collect()
     }
 
-    pub(super) fn variable_of(self, place: PlaceIndex) -> Option<Variable<'m>> {
-        let root = self.module.path_usage().places[place].root.0;
+    pub(super) fn variable_of(self, places: &Places, place: PlaceIndex) -> Option<Variable<'m>> {
+        let root = places[place].root.0;
         ((root as usize) < self.module.variables().len()).then(|| self.module.variable_at(root))
     }
 
-    /// What it does with memory behind device addresses.
+    /// What the code does with memory behind device addresses.
     pub fn device_address_access(self) -> Access {
-        if self.module.path_usage().is_conservative {
-            return Access::READ | Access::WRITE;
-        }
-        let on_memory = self.effects().filter(|(step, _)| *step == Step::DeviceMemory);
-        Access::of(on_memory.map(|(_, effect)| effect.flags).collect())
+        let flags = self
+            .module
+            .type_table()
+            .has_addresses
+            .then(|| self.flags_on(self.module.all_usage(), Step::DeviceMemory));
+        Access::of(flags.unwrap_or_default())
     }
 
     /// Which images it samples with which samplers, sorted by their ids. A combined image sampler

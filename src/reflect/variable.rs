@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, StorageClass};
 
-use super::block::{Block, Origin};
+use super::block::{Block, Field, Origin};
 use super::decoration::{Decorations, Qualifiers};
 use super::ty::Type;
 use super::view_traits;
@@ -72,6 +72,11 @@ impl<'m> Variable<'m> {
     pub fn block(self) -> Option<Block<'m>> {
         let ty = self.ty().without_arrays();
         ty.is_struct().then(|| self.block_of(ty))
+    }
+
+    /// One element of the variable, as its access chains see it.
+    pub(crate) fn root_field(self) -> Field<'m> {
+        Field::of_type(self.ty().without_arrays()).starting_at(self.base_offset())
     }
 
     pub(crate) fn block_of(self, ty: Type<'m>) -> Block<'m> {

@@ -27,9 +27,9 @@ pub(crate) struct Declarations {
     pub(crate) features: Features,
     /// The constant that is the `WorkgroupSize` built-in.
     pub(crate) workgroup_size: Option<ValueId>,
-    /// Whether any variable has a part in a pipeline layout or is a heap.
-    pub(crate) has_resources: bool,
-    /// Marks resources, the types that can lead to one, and the values of those types.
+
+    pub(crate) has_tracked_variables: bool,
+    /// Marks tracked variables, the types that can lead to a resource, and the values of those types.
     pub(crate) leads_to_resource: IdFilter,
     /// Where the declarations end and the functions start.
     pub(crate) end: usize,
@@ -92,7 +92,7 @@ impl Declarations {
             entries: Vec::with_capacity(1),
             features: Features::empty(),
             workgroup_size: None,
-            has_resources: false,
+            has_tracked_variables: false,
             leads_to_resource: IdFilter::for_module(words),
             end: HEADER_WORDS,
         }
@@ -186,6 +186,13 @@ impl Declarations {
             opcode if is_core_type(opcode) || opcode.is_type() => {
                 self.declare_type(words, opcode, instruction)
             }
+            opcode
+                if opcode.is_spec_constant()
+                    && opcode.has_result_type()
+                    && self.has_spec_id(instruction) =>
+            {
+                self.declare_computed(words, instruction)
+            }
             _ => self.index.define_result(instruction),
         }
     }
@@ -205,6 +212,10 @@ impl Declarations {
             self.specialized.push(instruction.offset());
         }
         Ok(())
+    }
+
+    fn has_spec_id(&self, constant: Instruction<'_>) -> bool {
+        self.index.has(self.index.annotations_of(ValueId(constant.word(2))), Decoration::SpecId)
     }
 
     fn declare_computed(&mut self, words: &[u32], constant: Instruction<'_>) -> Result<()> {

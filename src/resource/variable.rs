@@ -31,6 +31,8 @@ pub(crate) struct VariableRow {
     pub(crate) ty: TypeIndex,
     pub(crate) annotations: AnnotationList,
     pub(crate) role: Role,
+    /// Whether its static use is found when the module is read: all but plain inputs, outputs and private variables.
+    pub(crate) is_tracked: bool,
     /// A key that sorts all variables: bindings by set and number, then the others as declared.
     pub(crate) rank: u32,
     pub(crate) set: u32,
@@ -87,6 +89,7 @@ impl Declarations {
             ty: data.unwrap_or(pointer),
             annotations,
             role: Role::Other,
+            is_tracked: false,
             rank: u32::MAX / 2 + row,
             set: 0,
             binding: 0,
@@ -95,11 +98,12 @@ impl Declarations {
         };
         if class != StorageClass::Input && class != StorageClass::Output {
             self.classify(words, &mut variable, data, instruction)?;
+            variable.is_tracked = class != StorageClass::Private;
         }
-        self.has_resources |= variable.role != Role::Other;
-        let is_marked =
+        variable.is_tracked |=
             variable.role != Role::Other || self.types[pointer].holds.contains(Holds::RESOURCE);
-        self.leads_to_resource.insert_if(id.0, is_marked);
+        self.has_tracked_variables |= variable.is_tracked;
+        self.leads_to_resource.insert_if(id.0, variable.is_tracked);
         self.variables.push(variable);
         Ok(())
     }

@@ -39,7 +39,19 @@ pub(crate) struct SpecRow {
     pub(crate) spec_id: u32,
     pub(crate) id: ValueId,
     pub(crate) ty: TypeIndex,
+    /// For a number of an unknown type, its bits as an unsigned integer. For data, 0.
     pub(crate) default: Scalar,
+    pub(crate) content: Content,
+}
+
+/// How much is understood of a specialization constant's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Scalar,
+    /// A number whose type is newer than this crate.
+    Bits,
+    /// An array, or anything else that is not one number.
+    Data,
 }
 
 pub(crate) struct Constants {
@@ -57,10 +69,27 @@ impl SpecRow {
     pub(crate) fn read(scope: Scope<'_>, ty: TypeIndex, constant: Instruction<'_>) -> Option<Self> {
         let id = ValueId(constant.word(2));
         let spec_id = scope.index.value(scope.index.annotations_of(id), Decoration::SpecId)?;
-        let is_computed = constant.opcode() == Opcode::SpecConstantOp;
-        let default = literal(scope.types, ty, constant).filter(|_| !is_computed)?;
-        Some(Self { spec_id, id, ty, default })
+        let (default, content) = match (literal(scope.types, ty, constant), constant.opcode()) {
+            (_, Opcode::SpecConstantOp) => return None,
+            (Some(default), _) => (default, Content::Scalar),
+            (None, _) => unknown_number(scope, ty, constant)
+                .map_or((0_u32.into(), Content::Data), |bits| (bits, Content::Bits)),
+        };
+        Some(Self { spec_id, id, ty, default, content })
     }
+}
+
+fn unknown_number(scope: Scope<'_>, ty: TypeIndex, constant: Instruction<'_>) -> Option<Scalar> {
+    let definition = scope
+        .index
+        .definition(scope.words, scope.types[ty].id)
+        .filter(|it| it.opcode().is_scalar_type())?;
+    let (width, value) = (definition.word(2), constant.decode::<op::Constant<'_>>()?.value);
+    let mut widths =
+        [ScalarType::U8, ScalarType::U16, ScalarType::U32, ScalarType::U64].into_iter();
+    let unsigned = widths.find(|unsigned| (1..=unsigned.bits()).contains(&width))?;
+    let bits = value.iter().take(2).rfold(0, |high, &word| high << 32 | u64::from(word));
+    Some(Scalar::from_bits(unsigned, bits & u64::MAX >> (64 - width)))
 }
 
 impl Constants {

@@ -108,6 +108,7 @@ impl Types {
             }
             Opcode::TypeUntypedPointerKHR => {
                 let pointer: op::TypeUntypedPointerKHR = instruction.require()?;
+                self.has_untyped_pointers = true;
                 TypeRow::pointer(id, pointer.storage_class, None)
             }
             Opcode::TypeImage => {
@@ -128,6 +129,7 @@ impl Types {
             Opcode::TypeBufferEXT => TypeRow::handle(id, Shape::Opaque),
             _ => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
         };
+        self.has_addresses |= row.is_address();
         self.add(index, row, instruction)
     }
 

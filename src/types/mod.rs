@@ -3,15 +3,15 @@
 mod constants;
 mod declare;
 mod fold;
+mod footprint;
 mod repeated;
 mod scalar;
-mod std430;
 mod structure;
 mod table;
 
-pub(crate) use constants::{Constants, Scope, SpecRow};
+pub(crate) use constants::{Constants, Content, Scope, SpecRow};
 pub(crate) use fold::fold;
+pub(crate) use footprint::{Footprint, Packing, footprints, worst_order};
 pub use scalar::{Scalar, ScalarType};
-pub(crate) use std430::{Footprint, std430_footprints};
 pub use table::Length;
 pub(crate) use table::{Holds, MemberRow, Shape, TypeIndex, TypeRow, Types};

@@ -117,6 +117,8 @@ pub(crate) struct Types {
     pub(crate) members: Vec<MemberRow>,
     /// Pointers that were declared forward and still lack their definition.
     pub(super) unresolved_pointers: u32,
+    pub(crate) has_untyped_pointers: bool,
+    pub(crate) has_addresses: bool,
 }
 
 impl std::ops::Index<TypeIndex> for Types {
@@ -131,7 +133,13 @@ impl std::ops::Index<TypeIndex> for Types {
 impl Types {
     pub(crate) fn new(module_words: usize) -> Self {
         let rows = Vec::with_capacity((module_words / 24).clamp(16, 128));
-        Self { rows, members: Vec::new(), unresolved_pointers: 0 }
+        Self {
+            rows,
+            members: Vec::new(),
+            unresolved_pointers: 0,
+            has_untyped_pointers: false,
+            has_addresses: false,
+        }
     }
 
     #[inline]

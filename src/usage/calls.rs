@@ -50,7 +50,7 @@ pub(super) struct Call {
     pub(super) callee: Option<u32>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct CallGraph {
     pub(super) functions: Vec<Function>,
     pub(super) calls: Vec<Call>,
@@ -115,14 +115,13 @@ impl CallGraph {
     #[cold]
     fn break_cycle(&mut self, closing: usize, words: &[u32], index: &Index) -> Result<()> {
         let call = self.calls[closing];
-        self.calls[closing].callee = None;
-        if call.certainty == Certainty::Guessed || self.is_doubtful {
+        if call.certainty == Certainty::Guessed && !self.is_doubtful {
+            self.calls[closing].callee = None;
             return Ok(());
         }
-        self.is_doubtful = self
-            .calls
-            .iter()
-            .any(|call| call.certainty == Certainty::Guessed && call.callee.is_some());
+        let is_guessed =
+            |call: &Call| call.certainty == Certainty::Guessed && call.callee.is_some();
+        self.is_doubtful = self.is_doubtful || self.calls.iter().any(is_guessed);
         if self.is_doubtful {
             return Ok(());
         }

@@ -1,53 +1,66 @@
 //! Which declarations depend on specialization constants, and on which.
 
-use super::places::Step;
-use super::trace::{Traced, Tracer};
-use crate::binary::{HEADER_WORDS, Id, instruction_at, instructions};
+use crate::binary::{HEADER_WORDS, Id, instructions};
 use crate::grammar::Opcode;
-use crate::index::{IdMap, Key};
-use crate::resource::{Declarations, EntryRow};
+use crate::hash::FastMap;
+use crate::index::IdMap;
+use crate::resource::Declarations;
 
-/// Marks the specialization constants, and the constants, types and variables built from them.
-pub(super) fn specialized_ids(words: &[u32], declarations: &Declarations) -> IdMap<bool> {
-    let mut specialized = IdMap::for_module(words);
-    for spec in &declarations.specs {
-        *specialized.get_mut(spec.id.0) = true;
-    }
-    for instruction in instructions(&words[..declarations.end], HEADER_WORDS as u32) {
-        let Some(result) = instruction.result_id() else { continue };
-        let mut depends = instruction.result_type().is_some_and(|ty| specialized.get(ty.0));
-        if instruction.opcode() != Opcode::Constant {
-            instruction.for_each_input(|id| depends |= specialized.get(id.0));
-        }
-        *specialized.get_mut(result.0) |= depends;
-    }
-    specialized
+/// A graph whose nodes are the specialization constants, and the declarations that join several
+/// nodes. A declaration that is built on just one node shares that node, so chains cost nothing.
+pub(crate) struct Dependence {
+    /// For each declaration the id of its node, or 0.
+    nodes: IdMap<u32>,
+    joined: FastMap<u32, Vec<u32>>,
 }
 
-impl Tracer<'_> {
-    /// Completes the current list, which starts at `start`, with the declarations that shape an
-    /// entry point without being in its code, and with all that the listed ones are built from.
-    pub(super) fn add_dependencies(&mut self, entry: &EntryRow, start: usize) -> Traced {
-        let (words, index) = (self.words, &self.declarations.index);
-        entry.interface.of(words).iter().try_for_each(|&id| self.note_specialized(Id(id)))?;
-        self.declarations.workgroup_size.map_or(Ok(()), |id| self.note_specialized(id.into()))?;
-        for mode in index.walk(index.annotations_of(entry.function)) {
-            let instruction = instruction_at(words, mode.offset);
-            if let Some(instruction) = instruction.filter(|_| mode.key == Key::EXECUTION_MODE) {
-                self.ledger.budget.spend(instruction.words().len())?;
-                instruction.try_for_each_input(|id| self.note_specialized(id))?;
+impl Dependence {
+    pub(crate) fn new(words: &[u32], declarations: &Declarations) -> Self {
+        let (mut nodes, mut joined) = (IdMap::for_module(words), FastMap::default());
+        for spec in &declarations.specs {
+            *nodes.get_mut(spec.id.0) = spec.id.0;
+        }
+        let mut parts = Vec::new();
+        for instruction in instructions(&words[..declarations.end], HEADER_WORDS as u32) {
+            let Some(Id(result)) = instruction.result_id() else { continue };
+            parts.clear();
+            parts.push(nodes.get(result));
+            parts.extend(instruction.result_type().map(|ty| nodes.get(ty.0)));
+            if instruction.opcode() != Opcode::Constant {
+                instruction.for_each_input(|id| parts.push(nodes.get(id.0)));
+            }
+            parts.retain(|&node| node != 0);
+            parts.sort_unstable();
+            parts.dedup();
+            match parts[..] {
+                [] => {}
+                [only] => *nodes.get_mut(result) = only,
+                _ => {
+                    *nodes.get_mut(result) = result;
+                    joined.insert(result, parts.clone());
+                }
             }
         }
-        // The list is its own queue: it holds each declaration once.
-        let mut at = start;
-        while let Some(&effect) = self.ledger.effects.get(at) {
-            at += 1;
-            let Step::Declaration(id) = self.ledger.places[effect.place].step else { continue };
-            let Some(definition) = index.definition(words, id) else { continue };
-            self.ledger.budget.spend(definition.words().len())?;
-            definition.result_type().map_or(Ok(()), |ty| self.note_specialized(ty.into()))?;
-            definition.try_for_each_input(|id| self.note_specialized(id))?;
+        Self { nodes, joined }
+    }
+
+    #[inline]
+    pub(crate) fn node(&self, declaration: Id) -> Option<Id> {
+        Some(Id(self.nodes.get(declaration.0))).filter(|node| node.0 != 0)
+    }
+
+    /// Every node that these declarations are built on, once each.
+    pub(crate) fn reached_from(
+        &self,
+        declarations: impl Iterator<Item = Id>,
+    ) -> impl Iterator<Item = Id> {
+        let mut pending: Vec<u32> = declarations.filter_map(|id| Some(self.node(id)?.0)).collect();
+        let mut seen = FastMap::default();
+        while let Some(node) = pending.pop() {
+            if seen.insert(node, ()).is_none() {
+                pending.extend(self.joined.get(&node).into_iter().flatten());
+            }
         }
-        Ok(())
+        seen.into_keys().map(Id)
     }
 }

@@ -23,8 +23,11 @@ bitflags::bitflags! {
         const SAMPLED = 1 << 8;
         const DEPTH_COMPARED = 1 << 9;
         const NON_UNIFORM = 1 << 10;
+/// Only a non-semantic instruction has the variable as an operand.
+const MENTIONED = 1 << 11;
 
-        const ESCAPED = Self::READ.bits() | Self::WRITE.bits() | Self::INEXACT.bits() | Self::LOST.bits();
+const WRITES = Self::WRITE.bits() | Self::ATOMIC.bits();
+const ESCAPED = Self::READ.bits() | Self::WRITES.bits() | Self::INEXACT.bits() | Self::LOST.bits();
         const REACHED = Self::READ.bits() | Self::WRITE.bits() | Self::QUERY.bits();
     }
 }
@@ -33,11 +36,25 @@ bitflags::bitflags! {
 pub(crate) struct Effect {
     pub(crate) place: PlaceIndex,
     pub(crate) flags: Flags,
-    /// In an entry point's list, the rank of the place's variable; `u32::MAX` without one.
+    /// In an entry point's list, the [rank](crate::resource::VariableRow::rank) of the place's
+    /// variable. Elsewhere, and for a place in no variable, `u32::MAX`.
     pub(crate) rank: u32,
 }
 
-/// The places, and all lists of effects one after the other. Only the last list grows.
+/// Sorts effects by rank and place, and joins those on one place.
+pub(super) fn merge(effects: &mut Vec<Effect>) {
+    effects.sort_unstable_by_key(|effect| u64::from(effect.rank) << 32 | u64::from(effect.place.0));
+    effects.dedup_by(|next, kept| {
+        let is_same = next.place == kept.place;
+        kept.flags |= if is_same { next.flags } else { Flags::empty() };
+        is_same
+    });
+}
+
+/// Where the tracer writes down effects: one list for each function, one after the other.
+///
+/// Only the last list grows, and it holds each place once: a place's `latest_effect` is in that
+/// list exactly if it is at or after `list_start`.
 pub(super) struct Ledger {
     pub(super) places: Places,
     pub(super) effects: Vec<Effect>,
@@ -46,9 +63,9 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn new(variables: usize, budget: Budget) -> Self {
-        let places = Places::of_variables(variables);
-        Self { places, effects: Vec::with_capacity(64), budget, list_start: 0 }
+    pub(super) fn new(variables: usize, expected: usize) -> Self {
+        let places = Places::of_variables(variables, expected);
+        Self { places, effects: Vec::with_capacity(64), budget: Budget::UNLIMITED, list_start: 0 }
     }
 
     /// Ends the current list, and starts the next.
@@ -79,15 +96,13 @@ impl Ledger {
         }
     }
 
-    /// Adds an earlier list to the current one.
-    #[inline]
-    pub(super) fn include(&mut self, list: Span) -> Result<(), Exhausted> {
-        self.budget.spend(list.range().len())?;
-        for at in list.range() {
+    /// Replaces all lists with the sum of some.
+    pub(super) fn keep_only_sum(&mut self, lists: impl Iterator<Item = Span>) {
+        for at in lists.flat_map(Span::range) {
             let Effect { place, flags, .. } = self.effects[at];
             self.record(place, flags);
         }
-        Ok(())
+        self.effects.drain(..self.list_start);
     }
 
     pub(super) fn root(&mut self, kind: Step) -> Result<PlaceIndex, Exhausted> {

@@ -23,10 +23,7 @@ impl Tracer<'_> {
                 let op::AccessChain { base, indexes, .. } = instruction.decode()?;
                 self.chain(self.origins.of(base), None, indexes)
             }
-            Opcode::Store => {
-                let op::Store { pointer, object, .. } = instruction.decode()?;
-                no_result(self.write(pointer, self.origins.of(object)))
-            }
+            Opcode::Store => no_result(self.store(instruction.decode()?)),
             Opcode::CopyMemory => no_result(self.copy(word(1), word(2))),
             Opcode::CopyMemorySized => no_result(self.copy_sized(word(1), word(2))),
             Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain => {
@@ -70,12 +67,12 @@ impl Tracer<'_> {
             Opcode::CooperativeMatrixLoadKHR
             | Opcode::CooperativeMatrixLoadNV
             | Opcode::CooperativeMatrixLoadTensorNV => {
-                no_result(self.reach(word(3), &[Step::Sibling], Flags::READ))
+                no_result(self.reach(word(3), &[Step::Onward], Flags::READ))
             }
             Opcode::CooperativeMatrixStoreKHR
             | Opcode::CooperativeMatrixStoreNV
             | Opcode::CooperativeMatrixStoreTensorNV => {
-                no_result(self.reach(word(1), &[Step::Sibling], Flags::WRITE))
+                no_result(self.reach(word(1), &[Step::Onward], Flags::WRITE))
             }
             Opcode::BufferPointerEXT => {
                 let op::BufferPointerEXT { result_type, buffer, .. } = instruction.decode()?;
@@ -127,25 +124,27 @@ impl Tracer<'_> {
     fn consume(&mut self, instruction: Instruction<'_>) -> Traced {
         let opcode = instruction.opcode();
         let flags = effect_of(opcode);
-        let types = &self.declarations.types;
-        let is_known = opcode.shape().is_known();
         // Turning an address into a number, or back, does not touch the memory behind it.
-        let is_arithmetic = opcode.class() == Some(OpcodeClass::Conversion);
+        let follows_addresses =
+            self.traces_addresses && opcode.class() != Some(OpcodeClass::Conversion);
         instruction.try_for_each_input(|id| {
             let id = ValueId(id.0);
-            if self.origins.of(id) == Origin::None && (is_arithmetic || !self.traces_addresses()) {
+            if self.origins.of(id) == Origin::None && !follows_addresses {
                 return Ok(());
             }
-            let only_traced_through = || {
-                let root = self
-                    .root_variable(self.origins.of(id))
-                    .map(|root| &types[types.without_arrays(root.ty)]);
-                root.or_else(|| self.type_of(id))
-                    .is_some_and(|ty| matches!(ty.shape, Shape::AccelerationStructure))
-            };
-            let is_traced_through =
-                is_known && flags.contains(Flags::WRITE) && only_traced_through();
+            let is_traced_through = flags.contains(Flags::WRITE)
+                && opcode.shape().is_known()
+                && self.is_acceleration_structure(id);
             self.access(id, if is_traced_through { Flags::READ } else { flags })
         })
+    }
+
+    /// Whether a value is one, or points to one.
+    fn is_acceleration_structure(&self, value: ValueId) -> bool {
+        let shape = self.type_of(value).map(|ty| match ty.shape {
+            Shape::Pointer { pointee: Some(pointee), .. } => self.declarations.types[pointee].shape,
+            shape => shape,
+        });
+        matches!(shape, Some(Shape::AccelerationStructure))
     }
 }

@@ -1,30 +1,41 @@
 //! What each entry point does with each variable, over its call graph.
 //!
-//! [`scan`] hops over the code once, and [`filter`] keeps the instructions that may concern a resource.
-//! [`calls`] orders the functions, callees first. [`trace`] visits each function once and records
-//! its effects on [`places`], in terms of its parameters where need be. [`gather`] adds up the
-//! functions for each entry point.
+//! 1. [`scan`] hops over the code once, and [`filter`] *selects* the instructions that may concern
+//!    a resource. [`calls`] orders the functions, callees first.
+//! 2. [`trace`] visits each function once. It follows each pointer and handle to its
+//!    [origin](origins), which is a [place](places): a variable, or a path into one. What the code
+//!    does there is an [effect](effects). Effects on parameters wait in a [summary] for the calls.
+//! 3. [`findings`] adds up the functions of an entry point when it is asked about.
 //!
-//! The same tracer runs at two [`Resolution`]s: for whole resources when a module is read, and
-//! for paths into every variable when one of those facts is first asked for.
+//! The one tracer runs at three [`Resolution`]s. Only the coarsest runs when a module is read, and
+//! none depends on the values of specialization constants.
+//!
+//! Static use never rests on tracing. It is recorded from an instruction's operands before the
+//! instruction is followed, and also in a function where tracing gives up.
 
 mod calls;
 mod dependence;
-mod detail;
 mod effects;
 mod filter;
+mod findings;
+mod folding;
 mod follow;
-mod gather;
 mod origins;
 mod places;
 mod pointers;
+mod recent;
+mod regions;
 mod rules;
 mod scan;
 mod summary;
 mod trace;
+mod visit;
 
+pub(crate) use dependence::Dependence;
 pub(crate) use effects::{Effect, Flags};
-pub(crate) use gather::{Findings, analyze};
-pub(crate) use places::{PlaceIndex, Step};
+pub(crate) use findings::{Findings, List};
+pub(crate) use folding::fold_code;
+pub(crate) use places::{PlaceIndex, Places, Step};
+pub(crate) use recent::Recent;
 pub(crate) use scan::{Code, scan};
-pub(crate) use trace::Resolution;
+pub(crate) use trace::{Resolution, Subject};

@@ -2,7 +2,7 @@
 
 use super::effects::{Flags, Ledger};
 use super::places::PlaceIndex;
-use crate::binary::Id;
+use crate::binary::{Id, TypeId};
 use crate::index::{IdMap, Span};
 use crate::limits::Exhausted;
 
@@ -51,8 +51,10 @@ struct Cell {
     is_lost: bool,
 }
 
+/// The origin of each value. Within a function an origin only grows, so tracing it again settles.
 pub(super) struct Origins {
-    by_id: IdMap<u32>,
+    /// The packed origin, and the type of a value in code where the tracer has noted it.
+    by_id: IdMap<[u32; 2]>,
     sets: Vec<Span>,
     set_members: Vec<PlaceIndex>,
     cells: Vec<Cell>,
@@ -74,12 +76,17 @@ impl Origins {
 
     #[inline]
     pub(super) fn of(&self, id: impl Into<Id>) -> Origin {
-        Origin::unpack(self.by_id.get(id.into().0))
+        Origin::unpack(self.by_id.get(id.into().0)[0])
     }
 
     #[inline]
-    pub(super) fn set(&mut self, id: impl Into<Id>, origin: Origin) {
-        *self.by_id.get_mut(id.into().0) = origin.pack();
+    pub(super) fn set(&mut self, id: impl Into<Id>, origin: Origin, ty: TypeId) {
+        *self.by_id.get_mut(id.into().0) = [origin.pack(), ty.0];
+    }
+
+    #[inline]
+    pub(super) fn noted_type(&self, id: impl Into<Id>) -> Option<TypeId> {
+        Some(TypeId(self.by_id.get(id.into().0)[1])).filter(|ty| ty.0 != 0)
     }
 
     pub(super) fn new_cell(&mut self) -> Origin {

@@ -1,7 +1,7 @@
 //! Places: a trie of paths, each from a root such as a variable, that grows only by what the
 //! code's access chains name. Steps know no types; those are applied when a path is read.
 
-use crate::binary::{Id, TypeId};
+use crate::binary::{Id, TypeId, ValueId};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, TYPE_DEPTH};
 
@@ -17,12 +17,18 @@ pub(crate) enum Step {
     Parameter(u32),
     /// A root: all memory behind device addresses.
     DeviceMemory,
-    /// A root: a type or constant that depends on specialization.
+    /// A root: a function in the call tree could not be traced.
+    Lost,
+    /// A root: the payload or callable data that an NV instruction names by its location.
+    Located { is_callable: bool, location: Option<u32> },
+    /// A root: a node of the [`Dependence`](super::Dependence) on specialization constants.
     Declaration(Id),
     /// A member or element, by a constant index.
     Index(u32),
-    /// An element, by an index that is known only at run time.
-    Dynamic,
+    /// An element, by an index that is computed: in code, or by specialization.
+    Computed(ValueId),
+    /// The parent, or any later element of the array that holds it.
+    Onward,
     /// Any element of the array that holds the parent.
     Sibling,
     /// Anywhere in the buffer that holds the parent.
@@ -50,7 +56,8 @@ pub(crate) struct Place {
     pub(super) latest_effect: u32,
 }
 
-#[derive(Clone, Default)]
+/// Each pair of a parent and a step has one row, so equal paths are equal indices.
+#[derive(Default)]
 pub(crate) struct Places {
     rows: Vec<Place>,
     known: FastMap<(Option<PlaceIndex>, Step), PlaceIndex>,
@@ -80,10 +87,11 @@ impl Place {
 }
 
 impl Places {
-    pub(super) fn of_variables(count: usize) -> Self {
-        let mut rows = Vec::with_capacity(count + 8);
+    /// `expected` is a guess at the number of further places.
+    pub(super) fn of_variables(count: usize, expected: usize) -> Self {
+        let mut rows = Vec::with_capacity(count + expected + 8);
         rows.extend((0..count as u32).map(|row| Place::root(PlaceIndex(row), Step::Variable)));
-        Self { rows, known: FastMap::default() }
+        Self { rows, known: FastMap::with_capacity_and_hasher(expected, Default::default()) }
     }
 
     /// The place one step from `parent`, or the root of this kind if there is no parent.
@@ -112,7 +120,8 @@ impl Places {
         if place.depth > 2 * TYPE_DEPTH {
             return Err(Exhausted);
         }
-        budget.spend(COST).map(|()| new)
+        // Whoever reads the findings walks each path.
+        budget.spend(COST + usize::from(place.depth)).map(|()| new)
     }
 
     /// Takes a step. Steps that add nothing are dropped, so that a loop reaches a fixed point.
@@ -136,15 +145,15 @@ impl Places {
         }
     }
 
-    /// The steps from a place's root to the place, without the root's own.
-    pub(crate) fn path(&self, mut place: PlaceIndex) -> Vec<Step> {
-        let mut steps = Vec::with_capacity(self[place].depth.into());
+    /// Fills `steps` with those from a place's root to the place, without the root's own.
+    #[inline]
+    pub(crate) fn path(&self, mut place: PlaceIndex, steps: &mut Vec<Step>) {
+        steps.clear();
         while self[place].parent != place {
             steps.push(self[place].step);
             place = self[place].parent;
         }
         steps.reverse();
-        steps
     }
 
     /// The sampler of a joined place, or the place itself.

@@ -8,28 +8,23 @@ use super::places::Step;
 use super::trace::{Traced, Tracer};
 use crate::binary::{Id, Instruction, TypeId, ValueId};
 use crate::op::{self, Ids};
-use crate::types::Holds;
+use crate::types::{Holds, TypeRow};
 
 /// A loop that still makes new paths after this many rounds walks a pointer through memory.
 const PRECISE_ROUNDS: u32 = 8;
 
 impl Tracer<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn access(&mut self, pointer: ValueId, flags: Flags) -> Traced {
-        let Origin::One(place) = self.origins.of(pointer) else {
-            return self.reach(pointer, &[], flags);
-        };
-        self.ledger.touch(place, flags);
-        Ok(())
+        self.reach(pointer, &[], flags)
     }
 
     /// Records an effect on what lies `steps` away from `pointer`.
+    #[inline]
     pub(super) fn reach(&mut self, pointer: ValueId, steps: &[Step], flags: Flags) -> Traced {
         let origin = self.origins.of(pointer);
         if origin == Origin::None {
-            if self.traces_addresses()
-                && self.class_of(pointer) == Some(StorageClass::PhysicalStorageBuffer.into())
-            {
+            if self.traces_addresses && self.type_of(pointer).is_some_and(TypeRow::is_address) {
                 let memory = self.ledger.root(Step::DeviceMemory)?;
                 self.ledger.record(memory, flags);
             }
@@ -71,6 +66,18 @@ impl Tracer<'_> {
         }
     }
 
+    pub(super) fn store(&mut self, op::Store { pointer, object, .. }: op::Store<'_>) -> Traced {
+        // Plain values are not traced, so this takes a pass over the module to find a type.
+        let ty =
+            self.is_untyped(pointer).then(|| self.declarations.index.type_of(self.words, object));
+        match ty.flatten() {
+            Some(ty) if self.origins.of(object) == Origin::None => {
+                self.access_as(pointer, ty, Flags::WRITE)
+            }
+            _ => self.write(pointer, self.origins.of(object)),
+        }
+    }
+
     pub(super) fn write(&mut self, pointer: ValueId, value: Origin) -> Traced {
         self.access(pointer, Flags::WRITE)?;
         self.origins.store(self.origins.of(pointer), value, &mut self.ledger)
@@ -106,21 +113,21 @@ impl Tracer<'_> {
         first: Option<Step>,
         indexes: Ids<'_, ValueId>,
     ) -> Traced<Origin> {
-        if self.detail.is_none() || base == Origin::None {
+        if !self.follows_paths() || base == Origin::None {
             return Ok(base);
         }
         let mut origin = first.map_or(Ok(base), |step| self.step(base, step))?;
         for index in indexes.iter() {
-            origin = self.step(origin, self.constant(index).map_or(Step::Dynamic, Step::Index))?;
+            origin = self.step(origin, self.index_step(index))?;
             self.note_non_uniform(index.into(), origin)?;
         }
         Ok(origin)
     }
 
-    /// Without detail, every part of a variable counts as the variable.
+    /// For whole resources, every part of a variable counts as the variable.
     #[inline]
     pub(super) fn step(&mut self, origin: Origin, step: Step) -> Traced<Origin> {
-        if self.detail.is_none() {
+        if !self.follows_paths() {
             return Ok(origin);
         }
         let is_runaway = self.round >= PRECISE_ROUNDS && !matches!(step, Step::Descriptor(_));

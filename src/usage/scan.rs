@@ -2,6 +2,7 @@
 
 use super::calls::{Call, CallGraph, Certainty, Function};
 use super::filter::{Selected, filter_plain_code, is_plain};
+use super::rules::names_by_location;
 use crate::binary::{Id, Instruction, check_end, read_instruction, truncated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
@@ -23,7 +24,7 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
             functions: Vec::with_capacity(code_words / 512 + 4),
             ..CallGraph::default()
         },
-        selected: Vec::with_capacity(if declarations.has_resources {
+        selected: Vec::with_capacity(if declarations.has_tracked_variables {
             code_words / 20 + 16
         } else {
             0
@@ -81,7 +82,7 @@ impl Scanner<'_> {
             (_, None) => return self.declarations.index.define_result(instruction),
             _ => {
                 self.add_possible_calls(instruction);
-                false
+                names_by_location(opcode).is_some()
             }
         };
         self.declarations.index.define_result(instruction)?;

@@ -9,6 +9,7 @@ use crate::binary::Id;
 use crate::index::Span;
 use crate::op;
 
+/// All that a caller needs to know of a function, so that no function is traced twice.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Summary {
     /// Its own effects on global places. Those of its callees are not in here.
@@ -26,16 +27,21 @@ impl Tracer<'_> {
         self.current = Summary { out_parameters, ..Summary::default() };
     }
 
-    pub(super) fn end_summary(&mut self, function: &Function) -> Traced<Summary> {
+    /// A function without a body may do anything with what it is given.
+    pub(super) fn note_import(&mut self, function: &Function) -> Traced {
         const PARAMETER_WORDS: usize = 3;
         let parameters = self.current.parameters;
-        let is_imported = function.body.range().len() == parameters as usize * PARAMETER_WORDS;
-        if is_imported {
+        if function.body.range().len() == parameters as usize * PARAMETER_WORDS {
             for position in 0..parameters {
                 let parameter = self.ledger.root(Step::Parameter(position))?;
                 self.ledger.record(parameter, Flags::ESCAPED);
             }
         }
+        Ok(())
+    }
+
+    pub(super) fn end_summary(&mut self) -> Summary {
+        let parameters = self.current.parameters;
         let all = self.ledger.end_list();
         let (places, effects) = (&self.ledger.places, &mut self.ledger.effects[all.range()]);
         let mut concrete = effects.len();
@@ -47,7 +53,7 @@ impl Tracer<'_> {
         self.current.concrete = Span { end: split, ..all };
         self.current.symbolic = Span { start: split, ..all };
         self.current.out_parameters.end = self.out_parameters.len() as u32;
-        Ok(self.current)
+        self.current
     }
 
     pub(super) fn parameter(&mut self, parameter: op::FunctionParameter) -> Traced<Origin> {
@@ -134,7 +140,8 @@ impl Tracer<'_> {
         if places[place].root == place {
             return Ok(self.origins.contents(self.argument(arguments, position)));
         }
-        let path = places.path(place);
+        let mut path = Vec::new();
+        places.path(place, &mut path);
         self.ledger.budget.spend(path.len())?;
         let passed = self.origins.contents(self.argument(arguments, position));
         path.into_iter().try_fold(passed, |origin, step| match step {

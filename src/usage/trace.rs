@@ -1,28 +1,37 @@
-//! Follows pointers and handles through one function, and records what is done with them.
+//! The tracer, and its way through the functions.
 
 use spirv::StorageClass;
 
-use super::calls::{CallGraph, Function};
-use super::detail::Detail;
+use super::calls::Function;
+use super::dependence::Dependence;
 use super::effects::{Flags, Ledger};
-use super::filter::Selected;
 use super::origins::{Origin, Origins};
-use super::places::PlaceIndex;
+use super::places::{PlaceIndex, Step};
+use super::scan::Code;
 use super::summary::Summary;
-use crate::binary::{Id, Instruction, TypeId, ValueId, instruction_at, instructions};
-use crate::grammar::{Enumerant, Opcode};
+use crate::binary::{Instruction, TypeId, ValueId, instruction_at, instructions};
+use crate::grammar::Enumerant;
 use crate::limits::{Budget, Exhausted};
-
-use crate::resource::{Declarations, Role, VariableRow};
+use crate::resource::Declarations;
 use crate::types::{Holds, Shape, TypeRow};
+
+/// The module that is traced.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) words: &'a [u32],
+    pub(crate) declarations: &'a Declarations,
+    pub(crate) code: &'a Code,
+}
 
 /// How closely the tracer looks.
 #[derive(Clone, Copy)]
 pub(crate) enum Resolution<'a> {
     /// Whole resources, in the instructions that the scan selected.
-    Resources(&'a [Selected]),
+    Resources,
+    /// Paths into resources, in the same instructions.
+    Paths,
     /// Paths into every variable, device memory and specialization constants, in all instructions.
-    Paths(crate::types::Scope<'a>, &'a crate::types::Constants),
+    Everything(Option<&'a Dependence>),
 }
 
 pub(super) type Traced<T = ()> = Result<T, Exhausted>;
@@ -30,6 +39,9 @@ pub(super) type Traced<T = ()> = Result<T, Exhausted>;
 pub(super) struct Tracer<'a> {
     pub(super) words: &'a [u32],
     pub(super) declarations: &'a Declarations,
+    code: &'a Code,
+    pub(super) resolution: Resolution<'a>,
+    pub(super) traces_addresses: bool,
     pub(super) ledger: Ledger,
     pub(super) origins: Origins,
     /// By function row. A callee's is complete before its callers are traced.
@@ -37,157 +49,137 @@ pub(super) struct Tracer<'a> {
     /// The parameters that point to cells, with their positions, for all summaries.
     pub(super) out_parameters: Vec<(u32, Origin)>,
     pub(super) current: Summary,
-    pub(super) resolution: Resolution<'a>,
-    pub(super) detail: Option<Box<Detail>>,
+    /// How often the current function has been gone through.
     pub(super) round: u32,
 }
 
 impl<'a> Tracer<'a> {
     pub(super) fn new(
-        words: &'a [u32],
-        declarations: &'a Declarations,
+        Subject { words, declarations, code }: Subject<'a>,
         resolution: Resolution<'a>,
     ) -> Self {
-        let detail = matches!(resolution, Resolution::Paths(..))
-            .then(|| Box::new(Detail::new(words, declarations)));
+        let is_everything = matches!(resolution, Resolution::Everything(_));
         let mut origins = Origins::new(words);
-        for (row, variable) in declarations.variables.iter().enumerate() {
-            if detail.is_some()
-                || variable.role != Role::Other
-                || declarations.types[variable.ty].holds.contains(Holds::RESOURCE)
-            {
-                origins.set(variable.id, Origin::One(PlaceIndex(row as u32)));
+        for (variable, row) in declarations.variables.iter().zip(0..) {
+            if is_everything || variable.is_tracked {
+                origins.set(variable.id, Origin::One(PlaceIndex(row)), TypeId(0));
             }
         }
+        let expected = if matches!(resolution, Resolution::Resources) {
+            0
+        } else {
+            code.selected.len().min(112)
+        };
         Self {
             words,
             declarations,
-            ledger: Ledger::new(declarations.variables.len(), Budget::for_analysis(words.len())),
+            code,
+            resolution,
+            traces_addresses: is_everything && declarations.types.has_addresses,
+            ledger: Ledger::new(declarations.variables.len(), expected),
             origins,
-            summaries: Vec::new(),
+            summaries: vec![Summary::default(); code.graph.functions.len()],
             out_parameters: Vec::new(),
             current: Summary::default(),
-            resolution,
-            detail,
             round: 0,
         }
     }
 
-    pub(super) fn trace_all(&mut self, graph: &CallGraph) -> Traced {
-        self.summaries = vec![Summary::default(); graph.functions.len()];
+    pub(super) fn trace_all(&mut self) {
+        let (graph, mut reserve) = (&self.code.graph, Budget::reserve(self.words.len()));
         for &row in &graph.order {
+            let function = &graph.functions[row as usize];
             self.begin_summary();
-            self.trace_function(&graph.functions[row as usize])?;
-            self.summaries[row as usize] = self.end_summary(&graph.functions[row as usize])?;
+            self.ledger.budget = reserve.for_function(function.body.range().len());
+            let traced =
+                if graph.is_doubtful { Err(Exhausted) } else { self.trace_function(function) };
+            reserve.settle(&self.ledger.budget);
+            if traced.is_err() {
+                self.ledger.budget = Budget::UNLIMITED;
+                // Nothing in there can exhaust that budget.
+                _ = self.give_up_on(function);
+            }
+            self.summaries[row as usize] = self.end_summary();
         }
-        Ok(())
     }
 
     /// Once, unless a loop or a local variable carries a pointer backwards.
     fn trace_function(&mut self, function: &Function) -> Traced {
-        let words = self.words;
         self.round = 0;
         loop {
-            self.current.parameters = 0;
-            if let Resolution::Resources(selected) = self.resolution {
-                for &selected in function.selected.of(selected) {
-                    if !self.visit_simple(words, selected) {
-                        let instruction = instruction_at(words, selected.offset);
-                        instruction.map_or(Ok(Origin::None), |found| {
-                            self.visit(found, selected.marked_words)
-                        })?;
+            (self.current.parameters, self.origins.is_unsettled) = (0, false);
+            if let Resolution::Everything(_) = self.resolution {
+                self.body(function).try_for_each(|next| self.visit(next, u32::MAX))?;
+            } else {
+                for &selected in function.selected.of(&self.code.selected) {
+                    if !self.visit_simple(selected)? {
+                        let instruction = instruction_at(self.words, selected.offset);
+                        instruction
+                            .map_or(Ok(()), |found| self.visit(found, selected.marked_words))?;
                     }
                 }
-            } else {
-                let body = instructions(self.words, function.body.start);
-                body.take_while(|next| next.offset() < function.body.end)
-                    .try_for_each(|next| self.visit_in_detail(next))?;
             }
-            if !std::mem::take(&mut self.origins.is_unsettled) {
-                return Ok(());
+            if !self.origins.is_unsettled {
+                return self.note_import(function);
             }
             self.ledger.budget.spend(function.body.range().len())?;
             self.round += 1;
         }
     }
 
-    /// Most selected instructions are an access chain, or a load of plain data, whose only marked
-    /// input is a pointer to one place. This does for those what [`Self::visit`] would, without
-    /// detail, and returns false for all others.
-    #[inline(always)]
-    fn visit_simple(&mut self, words: &[u32], selected: Selected) -> bool {
-        const RESULT_TYPE: u32 = 1 << 1;
-        const POINTER: u32 = 1 << 3;
-        let Some(&[first, _, result, pointer]) = words[selected.offset as usize..].first_chunk()
-        else {
-            return false;
-        };
-        let form = (Opcode::from_raw(first as u16), selected.marked_words);
-        let is_load = form == (Opcode::Load, POINTER);
-        let is_chain = form == (Opcode::AccessChain, RESULT_TYPE | POINTER);
-        let Origin::One(place) = self.origins.of(Id(pointer)) else { return false };
-        if !(is_load | is_chain) {
-            return false;
+    /// Keeps the function's static use exact. The entry points that reach it, and no others, then
+    /// count all that they name as escaped.
+    #[cold]
+    fn give_up_on(&mut self, function: &Function) -> Traced {
+        self.body(function).try_for_each(|next| self.note_operands(next, u32::MAX).map(drop))?;
+        for root in
+            [Step::Lost].into_iter().chain(self.traces_addresses.then_some(Step::DeviceMemory))
+        {
+            let place = self.ledger.root(root)?;
+            self.ledger.record(place, Flags::ESCAPED);
         }
-        self.ledger.record(place, if is_load { Flags::NAMED | Flags::READ } else { Flags::NAMED });
-        self.origins.set(Id(result), if is_load { Origin::None } else { Origin::One(place) });
-        true
+        Ok(())
     }
 
-    /// Returns the origin of the result. Words whose bit in `marked_words` is clear are of no concern.
-    #[inline(never)]
-    pub(super) fn visit(
-        &mut self,
-        instruction: Instruction<'_>,
-        marked_words: u32,
-    ) -> Traced<Origin> {
-        if self.declarations.index.is_non_semantic(instruction) {
-            return Ok(Origin::None);
-        }
-        // Static use rests on the grammar alone: a variable's origin is set before any tracing.
-        let variables = self.declarations.variables.len() as u32;
-        instruction.try_for_each_input_in(marked_words, |id| {
-            if let Origin::One(place) = self.origins.of(id) {
-                if place.0 < variables {
-                    self.ledger.record(place, Flags::NAMED);
-                }
-            }
-            Ok(())
-        })?;
-        let origin = self.follow(instruction).unwrap_or(Ok(Origin::None))?;
-        if origin != Origin::None {
-            self.origins.set(Id(instruction.word(2)), origin);
-        }
-        Ok(origin)
+    fn body(&self, function: &Function) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        instructions(&self.words[..function.body.end as usize], function.body.start)
     }
 
     #[inline]
-    pub(super) fn traces_addresses(&self) -> bool {
-        self.detail.as_ref().is_some_and(|detail| detail.has_device_addresses)
+    pub(super) fn follows_paths(&self) -> bool {
+        !matches!(self.resolution, Resolution::Resources)
     }
 
     /// Whether values of this type matter at the tracer's resolution.
     #[inline]
     pub(super) fn is_traced(&self, ty: TypeId) -> bool {
-        self.holds(ty).intersects(if self.detail.is_some() {
-            Holds::all()
-        } else {
-            Holds::RESOURCE
-        })
+        let may_reach_variable = |row: &TypeRow| match row.shape {
+            Shape::Pointer { class, .. } if class == StorageClass::Function => {
+                self.pointer_type(row).is_some_and(|(_, holds)| !holds.is_empty())
+            }
+            _ => !row.holds.is_empty(),
+        };
+        match self.resolution {
+            Resolution::Everything(_) => self.row(ty).is_some_and(may_reach_variable),
+            _ => self.holds(ty).contains(Holds::RESOURCE),
+        }
+    }
+
+    #[inline]
+    pub(super) fn row(&self, ty: TypeId) -> Option<&'a TypeRow> {
+        self.declarations.types.row(&self.declarations.index, ty)
     }
 
     #[inline]
     pub(super) fn holds(&self, ty: TypeId) -> Holds {
-        self.declarations
-            .types
-            .row(&self.declarations.index, ty)
-            .map_or(Holds::empty(), |row| row.holds)
+        self.row(ty).map_or(Holds::empty(), |row| row.holds)
     }
 
+    /// Known for declarations, parameters, values with an origin, and device addresses that are traced.
     #[inline]
     pub(super) fn type_of(&self, value: ValueId) -> Option<&'a TypeRow> {
-        let Declarations { index, types, .. } = self.declarations;
-        types.row(index, index.type_of(self.words, value)?)
+        let declared = || self.declarations.index.definition(self.words, value)?.result_type();
+        self.row(self.origins.noted_type(value).or_else(declared)?)
     }
 
     /// The storage class of a pointer type, and what its pointee holds.
@@ -199,39 +191,19 @@ impl<'a> Tracer<'a> {
         ))
     }
 
-    /// The variable that is an origin's only root. It spares a look at the types of values, which
-    /// the first time takes a pass over the module.
-    pub(super) fn root_variable(&self, origin: Origin) -> Option<&'a VariableRow> {
-        let Origin::One(place) = origin else { return None };
-        self.declarations.variables.get(self.ledger.places[place].root.0 as usize)
-    }
-
     pub(super) fn class_of(&self, pointer: ValueId) -> Option<Enumerant<StorageClass>> {
-        let of_root = self.root_variable(self.origins.of(pointer)).map(|variable| variable.class);
-        of_root.or_else(|| Some(self.pointer_type(self.type_of(pointer)?)?.0))
+        Some(self.pointer_type(self.type_of(pointer)?)?.0)
     }
 
-    /// Always false without detail, where it makes no difference.
+    /// Always false for whole resources, where it makes no difference.
     #[inline]
     pub(super) fn is_untyped(&self, pointer: ValueId) -> bool {
-        self.detail.is_some()
+        self.follows_paths()
+            && self.declarations.types.has_untyped_pointers
             && self.origins.of(pointer) != Origin::None
             && matches!(
                 self.type_of(pointer),
                 Some(TypeRow { shape: Shape::Pointer { pointee: None, .. }, .. })
             )
-    }
-
-    /// A private variable may start out as a pointer to a resource, which tracing does not follow.
-    pub(super) fn initial_target(&self, variable: PlaceIndex) -> Option<PlaceIndex> {
-        let row = self.declarations.variables.get(variable.0 as usize)?;
-        if row.role != Role::Other
-            || !self.declarations.types[row.ty].holds.contains(Holds::POINTER)
-        {
-            return None;
-        }
-        let initializer =
-            *self.declarations.index.definition(self.words, row.id)?.words_from(4).last()?;
-        self.declarations.index.variable_row(Id(initializer)).map(PlaceIndex)
     }
 }

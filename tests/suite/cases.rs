@@ -274,7 +274,12 @@ fn device_addresses_lead_to_their_structs() {
 fn only_the_stated_members_are_touched() {
     let module = case("in-bounds-and-empty-access-chains.spvasm");
     let main = module.entry_point("main").unwrap();
-    assert_eq!(Vec::from_iter(main.bindings().map(|it| main.usage(it).members())), [[1], [0], [1]]);
+    assert_eq!(
+        Vec::from_iter(
+            main.bindings().map(|it| main.usage(it).member_indices().collect::<Vec<_>>())
+        ),
+        [[1], [0], [1]]
+    );
 
     let module = case("push-constant-member-use.frag");
     let main = module.entry_point("main").unwrap();

@@ -168,3 +168,70 @@ fn values_are_checked() {
     assert_eq!(twice.specialization_info().data(), [7, 0, 0, 0, 1, 0, 0, 0]);
     assert_eq!(twice.spec_constant(0).unwrap().default_value(), 4u32.into());
 }
+
+#[test]
+fn a_constant_of_any_type_is_listed() {
+    let facts = |module: &Module<'_>| {
+        Vec::from_iter(module.spec_constants().map(|it| {
+            (
+                it.spec_id(),
+                it.name().unwrap().to_owned(),
+                it.scalar_type().is_some(),
+                it.default_bits(),
+            )
+        }))
+    };
+    let module = fixture("faults/spec-constant-of-newer-float.spvasm");
+    assert_eq!(
+        facts(&module),
+        [(0, "count".into(), true, Some(3)), (1, "scale".into(), false, Some(0x40))]
+    );
+    let set = |value: spirv_lens::reflect::Scalar| {
+        module.specialize(&Specialization::new().set("scale", value))
+    };
+    assert_eq!(set(0x20_u8.into()).unwrap().specialization_info().data(), [0x20]);
+    assert_error(set(0.5.into()), ErrorKind::InvalidArgument, &["only as the bits"]);
+
+    let module = fixture("faults/spec-constant-data.spvasm");
+    assert_eq!(facts(&module), [(7, "words".into(), false, None)]);
+    assert_error(
+        module.specialize(&Specialization::new().set(7, 1_u32)),
+        ErrorKind::InvalidArgument,
+        &["data"],
+    );
+}
+
+#[test]
+fn one_set_of_values_serves_a_whole_pipeline() {
+    let stages = [fixture("forward.vert"), fixture("forward.frag")];
+    let data = |values: Specialization| {
+        values.apply(&stages).map(|all| {
+            Vec::from_iter(all.iter().map(|it| it.specialization_info().data().to_vec()))
+        })
+    };
+    assert_eq!(data(Specialization::new().set("LIGHTS", 8)).unwrap(), [vec![], vec![8, 0, 0, 0]]);
+    assert_error(
+        data(Specialization::new().set("LIGHT", 8)),
+        ErrorKind::NotFound,
+        &["`LIGHT`", "`LIGHTS`"],
+    );
+
+    let id = stages[1].spec_constant("LIGHTS").unwrap().spec_id();
+    let raw = |offset, size| {
+        Specialization::from_raw([(id, offset, size), (99, 0, 1)], &[7, 7, 5, 0, 0, 0])
+    };
+    assert_eq!(data(raw(2, 4).unwrap()).unwrap()[1], [5, 0, 0, 0]);
+    assert_error(data(raw(2, 2).unwrap()), ErrorKind::InvalidArgument, &["`LIGHTS`", "2 bytes"]);
+    assert_error(raw(3, 4), ErrorKind::InvalidArgument, &["outside"]);
+}
+
+#[test]
+fn a_bare_float_literal_serves_an_f32() {
+    let mut it = Assembler::new();
+    let gain = it.global(Op::SpecConstant, it.float, &[0]);
+    it.decorate(gain, spirv_lens::spirv::Decoration::SpecId, &[0]);
+    let module = Module::from_vec(it.compute(|_| {})).unwrap();
+    let set = |value: f64| module.specialize(&Specialization::new().set(0, value));
+    assert_eq!(set(2.0).unwrap().specialization_info().data(), 2.0_f32.to_le_bytes());
+    assert_error(set(1e300), ErrorKind::InvalidArgument, &["f32"]);
+}

@@ -283,3 +283,37 @@ fn per_patch_and_per_vertex_locations_are_apart() {
     };
     assert_eq!([feeds(0), feeds(1)], [true, false]);
 }
+
+#[test]
+fn ray_interfaces_are_measured_with_scalar_alignment() {
+    let sizes = |name| {
+        let module = fixture(name);
+        Vec::from_iter(
+            module
+                .entry_points()
+                .map(|it| (it.ray_payload_size().unwrap(), it.hit_attribute_size().unwrap())),
+        )
+    };
+    assert_eq!(sizes("faults/ray-interface-sizes.rchit"), [(28, 32)]);
+    assert_eq!(sizes("faults/slang-ray-library.slang"), [(32, 0), (32, 8), (32, 0)]);
+}
+
+#[test]
+fn workgroup_memory_is_that_of_the_worst_order() {
+    let module = fixture("faults/workgroup-memory-worst-order.comp");
+    assert_eq!(module.entry_point("main").unwrap().workgroup_memory_size(), Some(64));
+
+    // Floats and vectors in turn take 32 bytes a pair, also where there are too many to try each order.
+    let mut it = Assembler::new();
+    let vector = it.ty(Op::TypeVector, &[it.float, 4]);
+    let shared = Vec::from_iter(
+        [it.float, vector]
+            .repeat(20)
+            .into_iter()
+            .map(|ty| it.variable(StorageClass::Workgroup, ty)),
+    );
+    let module =
+        Module::from_vec(it.compute(|it| shared.iter().for_each(|&variable| it.mention(variable))))
+            .unwrap();
+    assert_eq!(module.entry_point("main").unwrap().workgroup_memory_size(), Some(20 * 32));
+}

@@ -87,25 +87,29 @@ fn a_deep_chain_under_many_entry_points_stays_exact() {
 }
 
 #[test]
-fn past_the_work_budget_usage_is_conservative_and_says_so() {
+fn static_use_is_exact_however_much_entry_points_share() {
     let mut it = Assembler::new();
-    let buffers = Vec::from_iter((0..4000).map(|binding| it.buffer(binding)));
-    let shared = it.function(|it| buffers[1..].iter().for_each(|&buffer| it.mention(buffer)));
-    for index in 0..4000 {
-        let main = it.function(|it| it.call(shared, &[]));
+    let (mut below, zero) = (None, it.constant(0));
+    for index in 0..3000 {
+        let buffer = it.buffer(index);
+        let helper = it.function(|it| {
+            it.statement(Op::Store, &[buffer, zero]);
+            below.into_iter().for_each(|below| it.call(below, &[]));
+        });
+        let main = it.function(|it| it.call(helper, &[]));
         it.entry(ExecutionModel::GLCompute, &format!("main{index}"), main, &[]);
+        below = Some(helper);
     }
     let module = Module::from_vec(it.words()).unwrap();
-    let entry = module.entry_point("main7").unwrap();
-    let usage = entry.usage(module.binding((0, 0)).unwrap());
-    assert_eq!((entry.bindings().count(), usage.access()), (4000, Access::READ | Access::WRITE));
-    assert_eq!(
-        PipelineLayout::builder(module.entry_points()).all_declared().build().unwrap().sets()[0]
-            .bindings()
-            .len(),
-        4000
-    );
-    assert!(!usage.is_exact() && !usage.is_listed() && !entry.is_usage_exact());
+    let slots = |entries: &[spirv_lens::EntryPoint<'_>]| {
+        PipelineLayout::builder(entries.iter().copied()).build().unwrap().sets()[0].bindings().len()
+    };
+    for index in [1, 2999, 1500] {
+        let entry = module.entry_point(&format!("main{index}")).unwrap();
+        assert_eq!((slots(&[entry]), entry.is_usage_exact()), (index + 1, true));
+        assert!(entry.bindings().all(|it| entry.access(it) == Access::WRITE));
+    }
+    assert_eq!(slots(&Vec::from_iter(module.entry_points().take(2000))), 2000);
 }
 
 #[test]
@@ -142,5 +146,38 @@ fn tracing_that_never_settles_ends_conservatively() {
     });
     let module = Module::from_vec(words).unwrap();
     let main = module.entry_point("main").unwrap();
-    assert_eq!((main.bindings().count(), main.is_usage_exact()), (2, false));
+    let private = module.variables().find(|it| it.id().as_raw() == one).unwrap();
+    assert_eq!((main.bindings().count(), main.usage(private).is_exact()), (2, false));
+}
+
+#[test]
+fn a_function_that_cannot_be_traced_harms_only_the_entry_points_that_reach_it() {
+    let mut it = Assembler::new();
+    let (buffers, zero) =
+        (Vec::from_iter((0..3000).map(|binding| it.buffer(binding))), it.constant(0));
+    let tile = it.array(it.uint, 8, None);
+    let [own, foreign] = [it.uint, tile].map(|ty| it.variable(StorageClass::Workgroup, ty));
+    let pointer = it.pointer(StorageClass::StorageBuffer, it.uint);
+    // Each choice adds a buffer to the set that the pointer may be, which is quadratic.
+    let costly = it.function(|it| {
+        buffers[2..]
+            .iter()
+            .fold(buffers[1], |either, &next| it.value(Op::Select, pointer, &[zero, either, next]));
+        it.statement(Op::Store, &[own, zero]);
+    });
+    let cheap = it.function(|it| {
+        [buffers[0], foreign].iter().for_each(|&to| it.statement(Op::Store, &[to, zero]))
+    });
+    it.entry(ExecutionModel::GLCompute, "costly", costly, &[]);
+    it.entry(ExecutionModel::GLCompute, "cheap", cheap, &[]);
+    let module = Module::from_vec(it.words()).unwrap();
+    let facts = module.entry_points().map(|entry| {
+        let access = entry.access(entry.bindings().next().unwrap());
+        assert_eq!(entry.device_address_access(), Access::empty());
+        (entry.bindings().count(), access, entry.is_usage_exact(), entry.workgroup_memory_size())
+    });
+    assert_eq!(
+        Vec::from_iter(facts),
+        [(2999, Access::all(), false, Some(4)), (1, Access::WRITE, true, Some(32))]
+    );
 }

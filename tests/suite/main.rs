@@ -27,5 +27,6 @@ mod stored;
 mod support;
 mod tolerance;
 mod usage;
+mod usage_traps;
 mod values;
 mod vertex_streams;

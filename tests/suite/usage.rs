@@ -109,7 +109,12 @@ fn pointers_are_followed_wherever_they_go() {
     let module = fixture("facts/pointer-flow.spvasm");
     let main = module.entry_point("main").unwrap();
     let found = main.bindings().map(|it| {
-        (it.name().unwrap(), main.access(it), main.usage(it).members(), main.usage(it).is_exact())
+        (
+            it.name().unwrap(),
+            main.access(it),
+            main.usage(it).member_indices().collect::<Vec<_>>(),
+            main.usage(it).is_exact(),
+        )
     });
     let stated = [
         ("left", WRITE, vec![0], true),
@@ -118,7 +123,7 @@ fn pointers_are_followed_wherever_they_go() {
         ("later", READ, vec![1], true),
         ("given", WRITE, vec![1], true),
         ("held", READ, vec![0], true),
-        ("hidden", READ | WRITE, vec![0, 1], false),
+        ("hidden", Access::all(), vec![0, 1], false),
         ("parts", WRITE, vec![1], true),
         ("original", READ, vec![0, 1], true),
         ("copy", WRITE, vec![0, 1], true),
@@ -281,14 +286,17 @@ fn views_serve_a_specialization_and_another_stage() {
 
 #[test]
 fn debug_information_changes_no_use_in_the_large_fixture() {
-    let uses =
-        |name| {
-            let module = fixture(name);
-            let main = module.entry_point("main").unwrap();
-            Vec::from_iter(main.bindings().map(|it| {
-                (it.name().unwrap().to_owned(), main.access(it), main.usage(it).members())
-            }))
-        };
+    let uses = |name| {
+        let module = fixture(name);
+        let main = module.entry_point("main").unwrap();
+        Vec::from_iter(main.bindings().map(|it| {
+            (
+                it.name().unwrap().to_owned(),
+                main.access(it),
+                main.usage(it).member_indices().collect::<Vec<_>>(),
+            )
+        }))
+    };
     assert_eq!(uses("large/uber.frag"), uses("large/uber.frag.debug"));
     assert_eq!(
         Vec::from_iter(uses("large/uber.frag").iter().map(|it| it.1)),

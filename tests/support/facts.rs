@@ -154,7 +154,7 @@ impl Facts<'_> {
                 it.is_named(),
                 it.is_listed(),
                 it.is_exact(),
-                it.members(),
+                Vec::from_iter(it.member_indices()),
                 it.byte_ranges(Access::all()),
                 it.indexing(),
             );

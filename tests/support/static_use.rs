@@ -20,6 +20,7 @@ struct Scan<'m> {
     non_semantic_sets: BTreeSet<u32>,
     functions: BTreeMap<u32, Vec<Instruction<'m>>>,
     entry_points: Vec<Instruction<'m>>,
+    declarations: Vec<Instruction<'m>>,
 }
 
 impl<'m> Scan<'m> {
@@ -27,6 +28,7 @@ impl<'m> Scan<'m> {
         let (mut scan, mut current) = (Self::default(), None);
         for instruction in module.instructions() {
             let result = || instruction.result_id().unwrap().as_raw();
+            scan.declarations.extend(current.is_none().then_some(instruction));
             match (instruction.opcode().known(), current) {
                 (Some(Op::Function), _) => current = Some(result()),
                 (Some(Op::FunctionEnd), _) => current = None,
@@ -49,6 +51,29 @@ impl<'m> Scan<'m> {
         scan
     }
 
+    /// The variables that an NV instruction means by the location in its last operand.
+    fn by_location(&self, instruction: Instruction<'_>) -> Vec<u32> {
+        let class = match instruction.opcode().known() {
+            Some(Op::TraceNV | Op::TraceMotionNV) => "RayPayload",
+            Some(Op::ExecuteCallableNV) => "CallableData",
+            _ => return Vec::new(),
+        };
+        let definition = |id| {
+            self.declarations
+                .iter()
+                .find(|it| it.result_id().is_some_and(|own| own.as_raw() == id))
+                .unwrap()
+        };
+        let location = definition(*instruction.words().last().unwrap()).words()[3];
+        let decorations = self.declarations.iter().filter(|it| it.opcode() == Op::Decorate);
+        let placed =
+            decorations.filter(|it| it.words()[2..] == [Decoration::Location as u32, location]);
+        placed
+            .map(|it| it.words()[1])
+            .filter(|&id| definition(id).to_string().contains(class))
+            .collect()
+    }
+
     /// The variables that code names, and those that the entry point statically uses.
     fn uses(&self, entry_point: Instruction<'_>) -> (BTreeSet<u32>, BTreeSet<u32>) {
         let (mut named, mut used) = (BTreeSet::new(), BTreeSet::from_iter(ids(entry_point)));
@@ -57,9 +82,11 @@ impl<'m> Scan<'m> {
             let code = self.functions.get(&function).filter(|_| seen.insert(function));
             for &instruction in code.into_iter().flatten() {
                 let is_extended = instruction.opcode().to_string().starts_with("OpExtInst");
+                used.extend(ids(instruction));
                 if !(is_extended && self.non_semantic_sets.contains(&instruction.words()[3])) {
-                    used.extend(ids(instruction));
                     named.extend(ids(instruction));
+                    named.extend(self.by_location(instruction));
+                    used.extend(self.by_location(instruction));
                     pending.extend(ids(instruction));
                 }
             }

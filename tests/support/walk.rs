@@ -191,7 +191,7 @@ fn usage(entry: EntryPoint<'_>, variable: Variable<'_>) {
     assert!(it.is_named() || it.access().is_empty(), "{variable:?} is accessed without being used");
     debug((
         it,
-        it.members(),
+        it.member_indices().count(),
         it.byte_ranges(Access::all()),
         it.indexing(),
         it.byte_address_offsets(),

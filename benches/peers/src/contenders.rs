@@ -2,13 +2,14 @@
 
 use std::hint::black_box;
 
-use spirv_lens::Module;
+use spirv_lens::{Module, PipelineLayout, Specialization, Stage};
 
 pub type Contender = (&'static str, fn(&[u32]) -> bool);
 
-pub const ALL: [Contender; 5] = [
+pub const ALL: [Contender; 6] = [
     ("bare loop", bare_loop),
     ("spirv-lens", lens),
+    ("spirv-lens, load", load_path),
     ("spirv-lens, paths", lens_with_paths),
     ("spirq", spirq),
     ("rspirv-reflect", rspirv_reflect),
@@ -44,12 +45,26 @@ fn lens(words: &[u32]) -> bool {
     true
 }
 
+/// What a renderer does with a shader: reflect, specialize, build the layout, get the vertex input.
+fn load_path(words: &[u32]) -> bool {
+    let Ok(module) = Module::from_words(words) else { return false };
+    let first = module.spec_constants().next();
+    let values =
+        first.into_iter().fold(Specialization::new(), |all, it| all.set(it.spec_id(), it.value()));
+    let Ok(module) = module.specialize(&values) else { return false };
+    for entry in module.entry_points() {
+        black_box(PipelineLayout::builder([entry]).runtime_array_count(1024).build().is_ok());
+        black_box(entry.stage() == Some(Stage::Vertex) && entry.vertex_input().is_ok());
+    }
+    true
+}
+
 /// With the analysis that runs on first request: members, sampler pairs and the like.
 fn lens_with_paths(words: &[u32]) -> bool {
     let Ok(module) = Module::from_words(words) else { return false };
     for entry in module.entry_points() {
         for binding in entry.bindings() {
-            black_box((entry.access(binding), entry.usage(binding).members()));
+            black_box((entry.access(binding), entry.usage(binding).member_indices()));
         }
         black_box(entry.sampler_pairs());
     }

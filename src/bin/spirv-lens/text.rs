@@ -69,7 +69,12 @@ pub fn module(out: &mut dyn Write, file: &str, module: &Module<'_>) -> Result<()
     section(out, "push constants", push_constants)?;
     let constants = module.spec_constants().map(|it| {
         let default = Some(it.default_value()).filter(|&default| default != it.value());
-        let value = format!("= {}{}", it.value(), maybe(" (default ", default, ")"));
+        let value = match it.scalar_type() {
+            Some(_) => format!("= {}{}", it.value(), maybe(" (default ", default, ")")),
+            None => {
+                maybe("= ", it.default_bits().map(|_| format!("{:#x}", it.value().to_bits())), "")
+            }
+        };
         [it.spec_id().to_string(), maybe("", it.name(), ""), it.ty().to_string(), value]
     });
     section(out, "specialization constants", constants)?;

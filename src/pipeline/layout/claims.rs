@@ -1,10 +1,9 @@
 //! Gathers what the entry points ask of a layout.
 
-use std::collections::BTreeSet;
-
 use super::Slot;
 use super::push::{PushRange, absorb};
 use crate::error::{Error, ErrorKind, Result};
+use crate::reflect::usage::groups::{Group, for_each_group};
 use crate::reflect::{Binding, EntryPoint, PushConstants};
 use crate::resource::Role;
 use crate::usage::Flags;
@@ -53,20 +52,14 @@ pub(super) struct Demands<'m> {
 impl<'m> Demands<'m> {
     pub(super) fn of(entry_points: &[EntryPoint<'m>], takes_all_declared: bool) -> Result<Self> {
         let mut demands = Self { claims: Vec::with_capacity(16), push_ranges: Vec::new() };
-        // Claims on a whole module are the same for all its entry points of one stage.
-        let mut seen = BTreeSet::new();
-        for &entry in entry_points {
-            let stage = entry.vulkan_stage()?;
-            let is_conservative = entry.module.parsed.resource_usage.is_conservative;
-            let is_first = (is_conservative || takes_all_declared)
-                && seen.insert((entry.module.address(), stage));
-            if is_first || !is_conservative {
-                demands.add_used(entry, stage)?;
+        for_each_group(entry_points, |group| {
+            let stage = group.first.vulkan_stage()?;
+            demands.add_used(group, stage)?;
+            if takes_all_declared {
+                demands.add_declared(group.first, stage);
             }
-            if is_first && takes_all_declared {
-                demands.add_declared(entry, stage);
-            }
-        }
+            Ok(())
+        })?;
         demands.claims.sort_by_key(|claim| claim.at);
         Ok(demands)
     }
@@ -81,8 +74,8 @@ impl<'m> Demands<'m> {
         self.claims.extend(declared.map(|binding| Claim::new(binding, stage, Need::Declared)));
     }
 
-    fn add_used(&mut self, entry: EntryPoint<'m>, stage: Stage) -> Result<()> {
-        for (variable, flags) in entry.resources() {
+    fn add_used(&mut self, group: Group<'_, 'm>, stage: Stage) -> Result<()> {
+        for (variable, flags) in group.resources() {
             let need = if flags.contains(Flags::NAMED) { Need::Named } else { Need::Listed };
             match variable.row().role {
                 Role::Binding => self.claims.push(Claim::new(Binding { variable }, stage, need)),
@@ -94,7 +87,7 @@ impl<'m> Demands<'m> {
                     }
                 }
                 Role::Unbound if need == Need::Named => {
-                    let (name, user) = (variable.describe(), entry.describe());
+                    let (name, user) = (variable.describe(), group.describe());
                     let message = format!(
                         "{name} in {user} has no Binding decoration: give it one in the shader"
                     );

@@ -2,18 +2,24 @@
 
 use spirv::{Decoration, StorageClass};
 
-use crate::reflect::EntryPoint;
-use crate::types::Footprint;
+use crate::reflect::{EntryPoint, Variable};
+use crate::types::{Packing, worst_order};
 
 pub(crate) fn workgroup_size(entry: EntryPoint<'_>) -> Option<u64> {
-    let (mut largest_block, mut others) = (0, Footprint::EMPTY);
+    let (mut largest_block, mut others) = (0, Vec::new());
     for variable in entry.variables_in(&[StorageClass::Workgroup]) {
         let ty = variable.ty();
         if entry.module.decorations_of(ty.id().into()).has(Decoration::Block) {
             largest_block = ty.size()?.max(largest_block);
         } else {
-            others = others.followed_by(ty.footprint()?)?;
+            others.push(ty.footprint(Packing::Std430)?);
         }
     }
-    largest_block.checked_add(others.size)
+    largest_block.checked_add(worst_order(&others)?)
+}
+
+/// The size of the largest of some ray payloads or hit attributes.
+pub(crate) fn largest<'m>(mut variables: impl Iterator<Item = Variable<'m>>) -> Option<u64> {
+    variables
+        .try_fold(0, |largest, variable| Some(variable.ty().scalar_layout_size()?.max(largest)))
 }

@@ -1,5 +1,6 @@
 //! Gives a module's constants their values.
 
+use super::values::Given;
 use super::{SpecKey, Specialization};
 use crate::error::{Error, ErrorKind, Result, listed};
 use crate::module::Module;
@@ -7,12 +8,32 @@ use crate::reflect::Type;
 use crate::types::{Length, Shape};
 
 pub(crate) fn specialize<'a>(module: &Module<'a>, given: &Specialization) -> Result<Module<'a>> {
+    check_names(&[module], given)?;
+    known_values(module, given)
+}
+
+/// Refuses a name that none of the modules has.
+pub(super) fn check_names(modules: &[&Module<'_>], given: &Specialization) -> Result<()> {
+    let is_unknown = |key: &&SpecKey| {
+        matches!(key, SpecKey::Name(_))
+            && modules.iter().all(|module| matches!(module.find_spec_constant(key), Ok(None)))
+    };
+    let unknown = given.values.iter().map(|(key, _)| key).find(is_unknown);
+    unknown.map_or(Ok(()), |key| {
+        Err(key.missing(modules.iter().flat_map(|module| module.spec_constants())))
+    })
+}
+
+/// The module with the values that it has constants for.
+pub(super) fn known_values<'a>(module: &Module<'a>, given: &Specialization) -> Result<Module<'a>> {
     let mut overrides = module.constants().overrides.clone();
     for (key, value) in &given.values {
-        match module.find_spec_constant(key)? {
-            Some(constant) => overrides.push((constant.spec_id(), constant.accept(*value)?)),
-            None if matches!(key, SpecKey::Id(_)) => {}
-            None => return Err(key.missing(module.spec_constants())),
+        if let Some(constant) = module.find_spec_constant(key)? {
+            let value = match value {
+                Given::Value(value) => constant.accept(*value),
+                Given::Bytes(bytes) => constant.accept_bytes(bytes),
+            };
+            overrides.push((constant.spec_id(), value?));
         }
     }
     overrides.reverse();

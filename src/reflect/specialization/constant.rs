@@ -4,7 +4,7 @@ use crate::binary::ValueId;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::module::Module;
 use crate::reflect::{Type, view_traits};
-use crate::types::{Scalar, ScalarType, SpecRow};
+use crate::types::{Content, Scalar, ScalarType, SpecRow};
 
 /// All constants of a module that share one `SpecId`.
 #[derive(Clone, Copy)]
@@ -32,12 +32,25 @@ impl<'m> SpecConstant<'m> {
         self.rows.iter().find_map(|row| self.module.name(row.id))
     }
 
-    /// Its type, which is a scalar.
+    /// The constant's type, which is nearly always a scalar.
     pub fn ty(self) -> Type<'m> {
         self.module.type_at(self.rows[0].ty)
     }
 
-    /// The value in the module's words.
+    /// The type of the constant's values; `None` for a number type that is newer than this crate, and for an array of data.
+    ///
+    /// Such a number has its bits as its value, in an unsigned integer. Data cannot be given a value.
+    pub fn scalar_type(self) -> Option<ScalarType> {
+        (self.rows[0].content == Content::Scalar).then_some(self.rows[0].default.ty())
+    }
+
+    /// The bits of the default at the type's own width; `None` for an array of data.
+    pub fn default_bits(self) -> Option<u64> {
+        (self.rows[0].content != Content::Data).then_some(self.rows[0].default.to_bits())
+    }
+
+    /// The value in the module's words. Without a [`scalar_type`](Self::scalar_type), it is only the
+    /// [bits](Self::default_bits), or 0 where there are none.
     pub fn default_value(self) -> Scalar {
         self.rows[0].default
     }
@@ -61,35 +74,64 @@ impl<'m> SpecConstant<'m> {
             (_, Some(digits)) => (u64::from_str_radix(digits, 16).ok()).and_then(|bits| {
                 Some(Scalar::from_bits(ty, bits)).filter(|value| value.to_bits() == bits)
             }),
+            _ if self.scalar_type().is_none() => None,
             _ if ty.is_integer() => {
                 text.parse().ok().and_then(|value| Scalar::from_integer(ty, value))
             }
-            _ => text.parse().ok().and_then(|value: f64| {
-                Scalar::from_float(ty, value).filter(|near| {
-                    near.as_float().is_some_and(|near| near.is_finite() == value.is_finite())
-                })
-            }),
+            _ => text.parse().ok().and_then(|value| nearest(ty, value)),
         };
-        value.ok_or_else(|| self.refuse(&quoted(text)))
+        value.filter(|_| self.default_bits().is_some()).ok_or_else(|| self.refuse(&quoted(text)))
     }
 
-    /// The value as this constant's type. Only the sign may differ, and only if the value fits.
+    /// The value as this constant's type. An integer may differ in sign if it fits. An `f64`, which is
+    /// what Rust makes of a bare `2.0`, goes into any float whose range holds it, and an `f32` into a half.
     pub(crate) fn accept(self, value: Scalar) -> Result<Scalar> {
         let ty = self.default_value().ty();
-        let converted = value.as_integer().filter(|_| value.ty().bits() == ty.bits());
-        let accepted = if value.ty() == ty {
-            Some(value)
-        } else {
-            converted.and_then(|integer| Scalar::from_integer(ty, integer))
+        let accepted = match (value.as_integer(), value.as_float()) {
+            _ if value.ty() == ty => Some(value),
+            (Some(integer), _) if value.ty().bits() == ty.bits() => {
+                Scalar::from_integer(ty, integer)
+            }
+            (_, Some(float)) if value.ty().bits() > ty.bits() => nearest(ty, float),
+            _ => None,
         };
-        accepted.ok_or_else(|| self.refuse(&format!("{value:?}")))
+        accepted
+            .filter(|_| self.default_bits().is_some())
+            .ok_or_else(|| self.refuse(&format!("{value:?}")))
+    }
+
+    /// The value that these bytes of a `VkSpecializationInfo` stand for.
+    pub(super) fn accept_bytes(self, bytes: &[u8]) -> Result<Scalar> {
+        let ty = self.default_value().ty();
+        if bytes.len() != ty.bits() as usize / 8 || self.default_bits().is_none() {
+            return Err(self.refuse(&if bytes.len() > 8 {
+                "more than 8 bytes long".into()
+            } else {
+                format!("{} bytes long", bytes.len())
+            }));
+        }
+        Ok(Scalar::from_bits(ty, bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte))))
     }
 
     fn refuse(self, given: &str) -> Error {
         let name = self.name().map(|name| format!(" ({})", quoted(name))).unwrap_or_default();
-        let (id, ty) = (self.spec_id(), self.default_value().ty());
-        let message =
-            format!("specialization constant {id}{name} has the type {ty}, and cannot be {given}");
+        let ty = match self.rows[0].content {
+            Content::Scalar => format!("the type {}", self.default_value().ty()),
+            Content::Bits => {
+                format!("a type that is known only as the bits of a {}", self.default_value().ty())
+            }
+            Content::Data => "data that this version cannot specialize".to_owned(),
+        };
+        let message = format!(
+            "specialization constant {}{name} has {ty}, and cannot be {given}",
+            self.spec_id()
+        );
         Error::new(ErrorKind::InvalidArgument, message)
     }
+}
+
+/// The nearest value of a float type, unless that is infinite and the value is not.
+fn nearest(ty: ScalarType, value: f64) -> Option<Scalar> {
+    Scalar::from_float(ty, value)
+        .filter(|near| near.as_float().is_some_and(|near| near.is_finite() == value.is_finite()))
 }

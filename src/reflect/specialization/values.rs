@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::SpecConstant;
-use crate::error::{Error, ErrorKind, not_found, quoted};
+use super::{SpecConstant, apply};
+use crate::error::{Error, ErrorKind, Result, not_found, quoted};
+use crate::module::Module;
 use crate::types::Scalar;
 
 /// Says which specialization constant is meant: a name, or a `constant_id`.
@@ -58,7 +59,7 @@ impl fmt::Display for SpecKey {
     }
 }
 
-/// Values for specialization constants, for [`Module::specialize`](crate::Module::specialize).
+/// Values for specialization constants, for [`Module::specialize`].
 ///
 /// ```
 /// use spirv_lens::{Module, Specialization};
@@ -72,7 +73,14 @@ impl fmt::Display for SpecKey {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Specialization {
-    pub(crate) values: Vec<(SpecKey, Scalar)>,
+    pub(super) values: Vec<(SpecKey, Given)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Given {
+    Value(Scalar),
+    /// At most nine, which is too many for any constant.
+    Bytes(Vec<u8>),
 }
 
 impl Specialization {
@@ -82,9 +90,55 @@ impl Specialization {
     }
 
     /// Gives a constant a value, by name or id. The last value for a constant wins.
+    ///
+    /// An integer must have the constant's width. A bare `2.0` serves any float.
     #[must_use]
     pub fn set(mut self, constant: impl Into<SpecKey>, value: impl Into<Scalar>) -> Self {
-        self.values.push((constant.into(), value.into()));
+        self.values.push((constant.into(), Given::Value(value.into())));
         self
+    }
+
+    /// The values in a `VkSpecializationInfo`. Each entry is a `(constantID, offset, size)`.
+    ///
+    /// # Errors
+    ///
+    /// If an entry lies outside the data.
+    #[doc(alias = "VkSpecializationInfo")]
+    pub fn from_raw(
+        entries: impl IntoIterator<Item = (u32, u32, usize)>,
+        data: &[u8],
+    ) -> Result<Self> {
+        let value = |(spec_id, offset, size): (u32, u32, usize)| {
+            let bytes = data.get(offset as usize..).and_then(|rest| rest.get(..size)).ok_or_else(|| {
+let message = format!("the {size} bytes at {offset} for specialization constant {spec_id} lie outside the {} bytes of data (00773, 00774)", data.len());
+Error::new(ErrorKind::InvalidArgument, message)
+})?;
+            Ok((SpecKey::Id(spec_id), Given::Bytes(bytes.iter().take(9).copied().collect())))
+        };
+        Ok(Self { values: entries.into_iter().map(value).collect::<Result<_>>()? })
+    }
+
+    /// Specializes all modules of a pipeline, and returns them in their order. Each takes the values
+    /// that it has a constant for.
+    ///
+    /// ```
+    /// # use spirv_lens::{Module, Specialization};
+    /// # let (vert, frag) = (std::fs::read("fixtures/forward.vert.spv")?, std::fs::read("fixtures/forward.frag.spv")?);
+    /// # let (vert, frag) = (Module::from_bytes(&vert)?, Module::from_bytes(&frag)?);
+    /// let stages = Specialization::new().set("LIGHTS", 8).apply([&vert, &frag])?;
+    /// assert_eq!(stages[1].specialization_info().data(), [8, 0, 0, 0]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Module::specialize`], but a name is unknown only if none of the modules has it.
+    pub fn apply<'r, 'a: 'r>(
+        &self,
+        modules: impl IntoIterator<Item = &'r Module<'a>>,
+    ) -> Result<Vec<Module<'a>>> {
+        let modules: Vec<&Module<'a>> = modules.into_iter().collect();
+        apply::check_names(&modules, self)?;
+        modules.into_iter().map(|module| apply::known_values(module, self)).collect()
     }
 }

@@ -17,7 +17,7 @@ use crate::error::excerpt;
 use crate::grammar::Enumerant;
 use crate::index::Key;
 use crate::module::Module;
-use crate::types::{Footprint, Length, ScalarType, Shape, TypeIndex, TypeRow, Types};
+use crate::types::{Footprint, Length, Packing, ScalarType, Shape, TypeIndex, TypeRow, Types};
 
 /// A type. Types may form cycles through device addresses, so keep track of
 /// [`id`](Self::id)s when you follow pointers.
@@ -152,14 +152,20 @@ impl<'m> Type<'m> {
         self.row().size
     }
 
-    /// Its size under std430 with 32-bit booleans, whatever its decorations say. This is how Vulkan
-    /// measures what has no explicit layout: payloads, hit attributes and workgroup memory.
+    /// The size under std430 with 32-bit booleans, whatever the decorations say. This is how Vulkan
+    /// measures workgroup memory and task payloads.
     pub fn std430_size(self) -> Option<u64> {
-        Some(self.footprint()?.size)
+        Some(self.footprint(Packing::Std430)?.size)
     }
 
-    pub(crate) fn footprint(self) -> Option<Footprint> {
-        self.module.footprints()[self.index.0 as usize]
+    /// The size with scalar alignment and 32-bit booleans, whatever the decorations say. This is how
+    /// Vulkan measures ray payloads and hit attributes.
+    pub fn scalar_layout_size(self) -> Option<u64> {
+        Some(self.footprint(Packing::Scalar)?.size)
+    }
+
+    pub(crate) fn footprint(self, packing: Packing) -> Option<Footprint> {
+        self.module.footprints(packing)[self.index.0 as usize]
     }
 
     /// A struct's layout from offset 0, or the layout of what a device address points to.

@@ -2,98 +2,133 @@
 
 use std::ops::Range;
 
-use crate::reflect::block::Field;
-use crate::reflect::ty::{Type, TypeKind};
-use crate::reflect::variable::Variable;
-
+use super::access::allowed;
+use crate::binary::ValueId;
+use crate::reflect::{EntryPoint, Field, Variable};
+use crate::resource::Role;
+use crate::types::{Shape, TypeIndex};
 use crate::usage::{Flags, Step};
 
-/// The part of a variable that one effect concerns.
-pub(crate) struct Coverage<'m> {
-    /// The index into each of the variable's own array dimensions; `None` where it is not constant.
-    pub(super) descriptor: Vec<Option<u32>>,
-    /// The indices within one element, as far as they are known.
-    pub(super) path: Vec<Option<u32>>,
-    pub(super) flags: Flags,
-    element: Type<'m>,
-    base_offset: u32,
+/// The members or elements that one index may pick.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Pick {
+    /// This one or any later one.
+    From(u32),
+    Only(u32),
 }
 
-impl<'m> Coverage<'m> {
-    pub(super) fn new(variable: Variable<'m>, steps: &[Step], mut flags: Flags) -> Self {
-        let (types, root) = (variable.ty().table(), variable.row().ty);
-        let array = |ty| match variable.module.type_at(ty).kind() {
-            TypeKind::Array { element, .. } => Some(element.index),
-            _ => None,
-        };
-        let dimensions = std::iter::successors(array(root), |&inner| array(inner)).count();
-        // Each index, with the type that it selects from.
-        let mut taken = Vec::new();
-        let mut ty = root;
-        for step in steps {
-            let index = match *step {
-                Step::Index(index) => Some(index),
-                Step::Dynamic => None,
-                Step::Cast(cast) if cast == types[ty].id => continue,
-                Step::Sibling if taken.last().is_some_and(|&(_, from)| array(from).is_some()) => {
-                    let last = taken.len() - 1;
-                    taken[last].0 = None;
+impl Pick {
+    pub(super) fn only(self) -> Option<u32> {
+        if let Self::Only(index) = self { Some(index) } else { None }
+    }
+
+    pub(super) fn first(self) -> u32 {
+        let (Self::From(index) | Self::Only(index)) = self;
+        index
+    }
+}
+
+/// Whether indices that are computed from constants are wanted. The first takes a pass over the code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Computed {
+    Evaluate,
+    Ignore,
+}
+
+/// The part of a variable that one effect concerns.
+pub(super) struct Coverage<'m> {
+    pub(super) variable: Variable<'m>,
+    /// The indices from the variable, as far as they are known.
+    picks: Vec<Pick>,
+    /// How many of a full path's picks choose a descriptor, or a vertex.
+    dimensions: usize,
+    pub(super) flags: Flags,
+}
+
+/// Shows each effect of an entry point on a variable in turn.
+pub(super) fn for_each<'m>(
+    entry: EntryPoint<'m>,
+    variable: Variable<'m>,
+    computed: Computed,
+    mut each: impl FnMut(&Coverage<'m>),
+) {
+    let module = entry.module;
+    let findings =
+        if variable.row().role == Role::Other { module.all_usage() } else { module.path_usage() };
+    let dimensions = variable.ty().dimensions().count();
+    let mut coverage = Coverage { variable, picks: Vec::new(), dimensions, flags: Flags::empty() };
+    let mut steps = Vec::new();
+    let evaluate = |id| (computed == Computed::Evaluate).then(|| module.computed_index(id))?;
+    for effect in entry.effects(findings).of_rank(variable.row().rank) {
+        findings.places.path(effect.place, &mut steps);
+        coverage.flags = allowed(variable, effect.flags);
+        coverage.read(&steps, evaluate);
+        each(&coverage);
+    }
+}
+
+impl Coverage<'_> {
+    fn read(&mut self, steps: &[Step], evaluate: impl Fn(ValueId) -> Option<u32>) {
+        self.picks.clear();
+        // A heap has no type that a path could depart from.
+        if self.flags.contains(Flags::LOST) || self.variable.row().role == Role::Heap {
+            return;
+        }
+        let types = self.variable.module.type_table();
+        let (mut ty, mut outer) = (self.variable.row().ty, None::<TypeIndex>);
+        for &step in steps {
+            let is_element =
+                outer.is_some_and(|outer| matches!(types[outer].shape, Shape::Array { .. }));
+            let pick = match (step, self.picks.last_mut()) {
+                (Step::Index(index), _) => Pick::Only(index),
+                (Step::Computed(id), _) => evaluate(id).map_or(Pick::From(0), Pick::Only),
+                (Step::Cast(cast), _) if cast == types[ty].id => continue,
+                (Step::Sibling | Step::Onward, Some(last)) if is_element => {
+                    *last = Pick::From(if step == Step::Onward { last.first() } else { 0 });
                     continue;
                 }
-                Step::Cast(_) | Step::Sibling | Step::Anywhere => {
-                    taken.truncate(dimensions);
-                    flags |= Flags::INEXACT;
-                    break;
+                (Step::Cast(_) | Step::Sibling | Step::Onward | Step::Anywhere, _) => {
+                    self.picks.truncate(self.dimensions);
+                    self.flags |= Flags::INEXACT;
+                    return;
                 }
                 _ => continue,
             };
-            let is_struct = variable.module.type_at(ty).is_struct();
-            let Some(part) =
-                types.part(ty, index.unwrap_or(0)).filter(|_| index.is_some() || !is_struct)
-            else {
-                break;
-            };
-            taken.push((index, ty));
-            ty = part;
-        }
-        if flags.contains(Flags::LOST) {
-            taken.clear();
-        }
-        let mut descriptor: Vec<Option<u32>> = taken.iter().map(|&(index, _)| index).collect();
-        let path = descriptor.split_off(dimensions.min(descriptor.len()));
-        descriptor.resize(dimensions, None);
-        Self {
-            descriptor,
-            path,
-            flags,
-            element: variable.ty().without_arrays(),
-            base_offset: variable.base_offset(),
+            let is_valid = pick.only().is_some() || !matches!(types[ty].shape, Shape::Struct(_));
+            let Some(part) = types.part(ty, pick.first()).filter(|_| is_valid) else { return };
+            self.picks.push(pick);
+            (outer, ty) = (Some(ty), part);
         }
     }
 
-    /// Whether it overlaps the member or element with these indices.
-    pub(super) fn overlaps(&self, indices: &[u32]) -> bool {
-        self.path.iter().zip(indices).all(|(own, wanted)| own.is_none_or(|own| own == *wanted))
+    /// Whether it is read, written or asked for its length.
+    pub(super) fn is_reached(&self) -> bool {
+        self.flags.intersects(Flags::REACHED)
+    }
+
+    /// The index into each of the variable's own array dimensions; `None` where it is not constant.
+    pub(super) fn descriptor(&self) -> impl Iterator<Item = Option<u32>> {
+        (0..self.dimensions).map(|at| self.picks.get(at)?.only())
+    }
+
+    /// The indices within one element of the variable.
+    pub(super) fn path(&self) -> &[Pick] {
+        self.picks.get(self.dimensions..).unwrap_or_default()
     }
 
     /// The smallest range that holds every byte it may concern; `u64::MAX` stands for the end.
     pub(super) fn bytes(&self) -> Range<u64> {
-        self.known_bytes().unwrap_or(0..u64::MAX)
-    }
-
-    fn known_bytes(&self) -> Option<Range<u64>> {
-        let root = Field::of_type(self.element).starting_at(self.base_offset);
+        let root = self.variable.root_field();
         let (mut first, mut last) = (root, Some(root));
-        for index in &self.path {
-            let highest = || {
-                self.element.table().part_count(first.ty().index)?.checked_sub(1)?.try_into().ok()
-            };
-            let highest = index.or_else(highest);
+        for pick in self.path() {
+            let highest =
+                pick.only().or_else(|| first.axis()?.0.fixed()?.checked_sub(1)?.try_into().ok());
             // A constant index out of range is undefined behaviour, and the whole array is blamed.
-            let Some(next) = first.chain_step(index.unwrap_or(0)) else { break };
+            let Some(next) = first.chain_step(pick.first()) else { break };
             (first, last) = (next, last.and_then(|last| last.chain_step(highest?)));
         }
-        Some(first.offset()?..last.and_then(Field::extent).map_or(u64::MAX, |last| last.end))
+        let end = last.and_then(Field::extent).map_or(u64::MAX, |last| last.end);
+        first.offset().map_or(0..u64::MAX, |start| start..end)
     }
 }
 

@@ -1,10 +1,9 @@
 //! Which images are sampled with which samplers.
 
-use std::collections::BTreeMap;
-
 use crate::reflect::{Binding, EntryPoint};
 use crate::resource::Role;
-use crate::usage::{Flags, Step};
+use crate::types::Shape;
+use crate::usage::{Effect, Flags, Step};
 
 /// An image and a separate sampler that are used together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,25 +31,35 @@ impl<'m> SamplerPair<'m> {
 }
 
 pub(crate) fn pairs(entry: EntryPoint<'_>) -> Vec<SamplerPair<'_>> {
+    let findings = &entry.module.parsed.resource_usage;
     let binding = |place| {
-        let variable =
-            entry.variable_of(place).filter(|variable| variable.row().role == Role::Binding)?;
+        let variable = entry
+            .variable_of(&findings.places, place)
+            .filter(|it| it.row().role == Role::Binding)?;
         Some(Binding { variable })
     };
-    let mut pairs = BTreeMap::new();
-    for (step, effect) in
-        entry.effects().filter(|(_, effect)| effect.flags.intersects(Flags::SAMPLED | Flags::LOST))
-    {
-        let Step::SampledBy(sampler) = step else { continue };
-        let (Some(image), Some(sampler)) = (binding(effect.place), binding(sampler)) else {
-            continue;
+    let is_image = |binding: Binding<'_>| {
+        matches!(binding.ty().without_arrays().row().shape, Shape::Image | Shape::SampledImage(_))
+    };
+    let pair = |effect: &Effect| {
+        let Step::SampledBy(sampler) = findings.places[effect.place].step else { return None };
+        let is_depth_compared = effect.flags.contains(Flags::DEPTH_COMPARED);
+        let pair = SamplerPair {
+            image: binding(effect.place)?,
+            sampler: binding(sampler)?,
+            is_depth_compared,
         };
         // A struct of handles mixes its images and samplers.
-        if image.image().is_some() && sampler.image().is_none() {
-            let pair = SamplerPair { image, sampler, is_depth_compared: false };
-            let pair = pairs.entry((image.id(), sampler.id())).or_insert(pair);
-            pair.is_depth_compared |= effect.flags.contains(Flags::DEPTH_COMPARED);
-        }
-    }
-    pairs.into_values().collect()
+        (is_image(pair.image) && !is_image(pair.sampler)).then_some(pair)
+    };
+    let effects = entry.effects(findings);
+    let mut pairs: Vec<_> = effects
+        .iter()
+        .filter(|effect| effect.flags.intersects(Flags::SAMPLED | Flags::LOST))
+        .filter_map(pair)
+        .collect();
+    pairs
+        .sort_unstable_by_key(|pair| (pair.image.id(), pair.sampler.id(), !pair.is_depth_compared));
+    pairs.dedup_by_key(|pair| (pair.image, pair.sampler));
+    pairs
 }

@@ -29,6 +29,8 @@ pub struct EntryPointRow<'m> {
     ray_payloads: Vec<u32>,
     callable_data: Vec<u32>,
     hit_attributes: Vec<u32>,
+    ray_payload_size: Option<u64>,
+    hit_attribute_size: Option<u64>,
     shader_record: Option<u32>,
     task_payload: Option<u32>,
     feedback_buffers: Option<Vec<FeedbackBufferRow>>,
@@ -75,6 +77,8 @@ impl<'m> EntryPointRow<'m> {
             ray_payloads: entry.ray_payloads().map(id).collect(),
             callable_data: entry.callable_data().map(id).collect(),
             hit_attributes: entry.hit_attributes().map(id).collect(),
+            ray_payload_size: entry.ray_payload_size(),
+            hit_attribute_size: entry.hit_attribute_size(),
             shader_record: entry.shader_record().map(id),
             task_payload: entry.task_payload().map(id),
             feedback_buffers: feedback_buffers
@@ -119,7 +123,7 @@ impl UseRow {
         let usage = entry.usage(variable);
         let parts = match variable.block() {
             Some(_) => UsedParts::Block {
-                members: usage.members(),
+                members: usage.member_indices().collect(),
                 bytes_read: runs(&usage.byte_ranges(Access::READ)),
                 bytes_written: runs(&usage.byte_ranges(Access::WRITE)),
             },

@@ -127,9 +127,9 @@ struct SpecConstantRow<'m> {
     spec_id: u32,
     name: Option<&'m str>,
     r#type: u32,
-    default_bits: u64,
-    value_bits: u64,
-    value: Value,
+    default_bits: Option<u64>,
+    value_bits: Option<u64>,
+    value: Option<Value>,
 }
 
 impl<'m> SpecConstantRow<'m> {
@@ -138,9 +138,9 @@ impl<'m> SpecConstantRow<'m> {
             spec_id: constant.spec_id(),
             name: constant.name(),
             r#type: constant.ty().id().as_raw(),
-            default_bits: constant.default_value().to_bits(),
-            value_bits: constant.value().to_bits(),
-            value: scalar(constant.value()),
+            default_bits: constant.default_bits(),
+            value_bits: constant.default_bits().map(|_| constant.value().to_bits()),
+            value: constant.scalar_type().map(|_| scalar(constant.value())),
         }
     }
 }
