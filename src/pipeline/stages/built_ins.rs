@@ -71,7 +71,9 @@ struct Declared<'m> {
 impl Declared<'_> {
     fn is_read(self) -> bool {
         let usage = self.variable.entry.usage(self.variable);
-        self.member.map_or(!usage.access().is_empty(), |index| usage.members().contains(&index))
+        self.member.map_or(!usage.access().is_empty(), |index| {
+            usage.member_indices().any(|used| used == index)
+        })
     }
 }
 
