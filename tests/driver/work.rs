@@ -1,7 +1,7 @@
 //! Buffers, descriptor sets and commands: the plumbing of the read-back tests.
 
 use ash::vk;
-use spirv_lens::ash_0_38::PoolInfo;
+use spirv_lens::ash_0_38::{AllocateInfo, PoolInfo};
 use spirv_lens::{Binding, PipelineLayout};
 
 use crate::gpu::Gpu;
@@ -60,17 +60,8 @@ impl Gpu {
                 None,
             )
         };
-        let info = vk::DescriptorSetAllocateInfo::default()
-            .descriptor_pool(pool.unwrap())
-            .set_layouts(&pipeline.set_layouts);
-        let counts: Vec<u32> = layout
-            .sets()
-            .iter()
-            .map(|set| set.bindings().last().map_or(0, |slot| slot.count()))
-            .collect();
-        let mut counts = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default()
-            .descriptor_counts(&counts);
-        unsafe { self.device.allocate_descriptor_sets(&info.push_next(&mut counts)) }.unwrap()
+        let info = AllocateInfo::new(pool.unwrap(), layout.sets(), &pipeline.set_layouts).unwrap();
+        unsafe { self.device.allocate_descriptor_sets(&info.allocate_info()) }.unwrap()
     }
 
     /// A new buffer, written to the binding's descriptor.

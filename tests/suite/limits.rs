@@ -1,9 +1,10 @@
 //! Both sides of each limit, and shapes that punish recursion or repeated work.
 
+use spirv_lens::pipeline::Override;
 use spirv_lens::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use spirv_lens::{Access, ErrorKind, Module, PipelineLayout};
 
-use crate::support::assembler::{Assembler, instruction};
+use crate::support::assembler::{Assembler, instruction, string};
 use crate::support::assert_error;
 
 const KIND: ErrorKind = ErrorKind::LimitExceeded;
@@ -180,4 +181,39 @@ fn a_function_that_cannot_be_traced_harms_only_the_entry_points_that_reach_it() 
         Vec::from_iter(facts),
         [(2999, Access::all(), false, Some(4)), (1, Access::WRITE, true, Some(32))]
     );
+}
+
+#[test]
+fn an_edit_and_an_override_for_each_of_many_bindings() {
+    const COUNT: u32 = 40_000;
+    let mut it = Assembler::new();
+    let sampler = it.ty(Op::TypeSampler, &[]);
+    let mut names = Vec::new();
+    for number in 0..COUNT {
+        let variable = it.bound(StorageClass::UniformConstant, sampler, 0, number);
+        let constant = it.global(Op::SpecConstant, it.uint, &[0]);
+        it.decorate(constant, Decoration::SpecId, &[number]);
+        for id in [variable, constant] {
+            let name = string(format!("n{number}").as_bytes());
+            names.extend(instruction(Op::Name as u32, &[vec![id], name].concat()));
+        }
+    }
+    it.annotations.splice(0..0, names);
+    let module = Module::from_vec(it.compute(|_| {})).unwrap();
+    let mut builder = PipelineLayout::builder(module.entry_points()).all_declared();
+    let mut editor = module.edit();
+    for number in 0..COUNT {
+        let name = format!("n{number}");
+        builder = builder.binding(&*name, Override::new().count(number + 1));
+        editor = editor.move_binding(&*name, 1, COUNT - number).set_default(&*name, number);
+    }
+    assert!(
+        builder.build().unwrap().sets()[0]
+            .bindings()
+            .iter()
+            .all(|it| it.count() == it.binding() + 1)
+    );
+    let edited = Module::from_vec(editor.apply().unwrap()).unwrap();
+    assert_eq!(edited.binding("n7").unwrap().binding(), COUNT - 7);
+    assert!(edited.spec_constants().all(|it| it.value() == it.spec_id().into()));
 }
