@@ -4,6 +4,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{Error, ErrorKind, Result, escaped, quoted};
+use crate::limits::exceeded;
+use crate::requirements::need::MOST_ALTERNATIVES;
 use crate::requirements::table::{Extension, Kind, Structure, v};
 use crate::requirements::version::NEWEST;
 use crate::requirements::{Condition, Need, Requirements};
@@ -57,23 +59,20 @@ impl StoredNeed {
         };
         Self {
             alternatives: need.alternatives().iter().map(condition).collect(),
-            reason: need.reason().to_owned(),
+            reason: need.reason(),
             rule: need.rule(),
             advice: need.advice().map(str::to_owned),
         }
     }
 
     fn load(&self) -> Result<Need> {
-        Ok(Need {
-            alternatives: self
-                .alternatives
-                .iter()
-                .map(StoredCondition::load)
-                .collect::<Result<_>>()?,
-            reason: escaped(&self.reason).into_owned(),
-            rule: self.rule,
-            advice: self.advice.as_deref().map(|advice| escaped(advice).into_owned().into()),
-        })
+        if self.alternatives.len() > MOST_ALTERNATIVES {
+            return Err(exceeded("the number of a need's alternatives", MOST_ALTERNATIVES));
+        }
+        let alternatives =
+            self.alternatives.iter().map(StoredCondition::load).collect::<Result<Vec<_>>>()?;
+        let advice = self.advice.as_deref().map(|advice| escaped(advice).into_owned().into());
+        Ok(Need::new(&alternatives, escaped(&self.reason).into_owned(), self.rule, advice))
     }
 }
 

@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::condition::Subject;
 use super::enabled::Enabled;
-use super::need::{Need, by_subject, weight};
+use super::need::{Need, key, weight};
 use super::table::named;
 use super::version::{ApiVersion, NEWEST};
 use super::{choose, rules};
@@ -53,7 +52,7 @@ impl Requirements {
         needs.extend_from_slice(&other.needs);
         let dormant =
             self.with_memory_model.take().into_iter().chain(other.with_memory_model.clone());
-        *self = Self::from_parts(needs, dormant.min_by(|a, b| a.reason.cmp(&b.reason)));
+        *self = Self::from_parts(needs, dormant.min_by_key(Need::reason));
     }
 
     /// Every need, once. Limits are listed even where all devices reach them.
@@ -91,22 +90,23 @@ impl Requirements {
 
     /// From needs in any order, and with repeats.
     pub(crate) fn from_parts(mut needs: Vec<Need>, mut with_memory_model: Option<Need>) -> Self {
-        let is_memory_model = |need: &Need| {
-            need.alternatives
-                .iter()
-                .any(|it| it.subject == Subject::Member(named::vulkanMemoryModel))
-        };
         needs.extend(with_memory_model.take_if(|_| needs.iter().any(is_memory_model)));
         // The reason breaks ties, so that the order of joining makes no difference.
         needs.sort_unstable_by(|a, b| {
             let rank = |it: &Need| Reverse(weight(&it.alternatives, it.advice.is_some()));
-            by_subject(&a.alternatives, &b.alternatives)
-                .then_with(|| (rank(a), &a.reason).cmp(&(rank(b), &b.reason)))
+            key(&a.alternatives)
+                .cmp(&key(&b.alternatives))
+                .then_with(|| rank(a).cmp(&rank(b)))
+                .then_with(|| a.reason().cmp(&b.reason()))
         });
         needs.dedup_by(|later, first| {
-            by_subject(&later.alternatives, &first.alternatives).is_eq()
+            key(&later.alternatives) == key(&first.alternatives)
                 && (!later.alternatives.is_empty() || later.reason == first.reason)
         });
         Self { needs, with_memory_model }
     }
+}
+
+pub(super) fn is_memory_model(need: &Need) -> bool {
+    need.alternatives.contains(&named::vulkanMemoryModel.into())
 }

@@ -14,9 +14,10 @@ mod enabled;
 #[rustfmt::skip]
 mod generated;
 mod list;
-mod need;
+pub(crate) mod need;
 #[cfg(feature = "profiles")]
 mod profile;
+pub(crate) mod reason;
 pub(crate) mod rules;
 #[cfg(any(feature = "ash-0-38", feature = "profiles"))]
 pub(crate) mod support;

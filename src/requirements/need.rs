@@ -1,10 +1,10 @@
 //! One need, with its alternatives and its reason.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::fmt;
 
-use super::condition::Condition;
+use super::condition::{Condition, Subject};
+use super::reason::Reason;
 use super::table::Kind;
 
 /// One thing that a device must do, and why.
@@ -12,14 +12,44 @@ use super::table::Kind;
 /// It prints as its alternatives, its reason and its advice, on one line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Need {
-    pub(crate) alternatives: Vec<Condition>,
-    /// Safe to print: text from a shader is escaped.
-    pub(crate) reason: String,
-    pub(crate) rule: Option<u32>,
-    pub(crate) advice: Option<Cow<'static, str>>,
+    pub(super) alternatives: Alternatives,
+    pub(super) reason: Reason,
+    pub(super) rule: Option<u32>,
+    pub(super) advice: Option<Cow<'static, str>>,
+}
+
+/// Most needs have one, which then takes no allocation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Alternatives {
+    One(Condition),
+    Other(Box<[Condition]>),
+}
+
+impl std::ops::Deref for Alternatives {
+    type Target = [Condition];
+
+    fn deref(&self) -> &[Condition] {
+        match self {
+            Self::One(only) => std::slice::from_ref(only),
+            Self::Other(all) => all,
+        }
+    }
 }
 
 impl Need {
+    pub(crate) fn new(
+        alternatives: &[Condition],
+        reason: impl Into<Reason>,
+        rule: Option<u32>,
+        advice: Option<Cow<'static, str>>,
+    ) -> Self {
+        let alternatives = match *alternatives {
+            [only] => Alternatives::One(only),
+            _ => Alternatives::Other(alternatives.into()),
+        };
+        Self { alternatives, reason: reason.into(), rule, advice }
+    }
+
     /// The ways to meet it, of which any one will do.
     ///
     /// There are none for what this crate cannot judge: a capability or extension that it does not
@@ -30,8 +60,8 @@ impl Need {
 
     /// The capability, variable or instruction that causes it, in words for people. Where
     /// there are several causes, this is one of the most demanding.
-    pub fn reason(&self) -> &str {
-        &self.reason
+    pub fn reason(&self) -> String {
+        self.reason.to_string()
     }
 
     /// The number that ends the rule's VUID: 6340 for `VUID-RuntimeSpirv-NonWritable-06340`.
@@ -54,7 +84,7 @@ impl Need {
     /// The alternatives as one phrase.
     pub(crate) fn wanted(&self) -> String {
         let names: Vec<_> = self.alternatives.iter().map(Condition::to_string).collect();
-        if names.is_empty() { "something unknown".to_owned() } else { names.join(" or ") }
+        if names.is_empty() { "unknown".to_owned() } else { names.join(" or ") }
     }
 
     /// The reason, the rule and the advice, to follow [`Self::wanted`].
@@ -65,10 +95,25 @@ impl Need {
     }
 }
 
-/// The order of needs. Those that differ only in how far a limit must reach are equal.
-pub(super) fn by_subject(a: &[Condition], b: &[Condition]) -> Ordering {
-    let key = |it: &Condition| (it.subject, if reach(it).is_some() { 0 } else { it.value });
-    a.iter().map(key).cmp(b.iter().map(key))
+/// The most alternatives that a [`key`] tells apart.
+pub(crate) const MOST_ALTERNATIVES: usize = 5;
+
+/// The order of needs, as one number. Those that differ only in how far a limit must reach have the
+/// same, and an unknown need has 0.
+pub(super) fn key(alternatives: &[Condition]) -> u128 {
+    const BITS: usize = u128::BITS as usize / MOST_ALTERNATIVES;
+    let of = |condition: &Condition| match condition.subject {
+        Subject::Version(version) => 1 << 22 | u32::from(version),
+        Subject::Extension(extension) => 2 << 22 | u32::from(extension.0),
+        Subject::Member(member) => {
+            // Other values are single bits, or 0.
+            let which =
+                if reach(condition).is_some() { 0 } else { condition.value.trailing_zeros() };
+            3 << 22 | u32::from(member.0) << 7 | which
+        }
+    };
+    let places = (0..MOST_ALTERNATIVES).rev().map(|at| at * BITS);
+    alternatives.iter().zip(places).fold(0, |key, (it, place)| key | u128::from(of(it)) << place)
 }
 
 /// Of two needs with one subject, the greater stands for both: it asks more, or cannot be avoided.

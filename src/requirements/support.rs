@@ -69,7 +69,7 @@ impl Support {
     pub(crate) fn unmet(&self, need: &Need, silence: &str) -> Unmet {
         let mut findings: Vec<String> = Vec::new();
         let mut values = Vec::new();
-        for &condition in &need.alternatives {
+        for &condition in need.alternatives() {
             let (value, finding) = self.finding(condition, silence);
             values.push(value);
             if !findings.contains(&finding) {

@@ -212,3 +212,16 @@ pub(super) const fn member(
 ) -> MemberRow {
     MemberRow { kind, structure: Structure(structure), name, element, summary }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::requirements::need::MOST_ALTERNATIVES;
+
+    #[test]
+    fn the_table_fits_in_the_keys_of_needs() {
+        let rows = CAPABILITIES.iter().map(|it| it.1).chain(SPIRV_EXTENSIONS.iter().map(|it| it.1));
+        assert!(rows.map(<[_]>::len).all(|count| (1..=MOST_ALTERNATIVES).contains(&count)));
+        assert!(MEMBERS.len() < 1 << 15);
+    }
+}

@@ -125,7 +125,10 @@ fn a_need_has_its_reason_rule_and_advice() {
     // Marking `Unmarked` would not help while `Log` is written.
     let written = needs_of("stores.vert");
     let stores = need(&written, "vertexPipelineStoresAndAtomics");
-    assert_eq!((stores.reason(), stores.advice()), ("VERTEX `main` writes to `Log`", None));
+    assert_eq!(
+        (stores.reason().as_str(), stores.advice()),
+        ("VERTEX `main` writes to `Log`", None)
+    );
 
     let standard = needs_of("std430-uniform.comp");
     let alternatives = need(&standard, "uniformBufferStandardLayout").alternatives();

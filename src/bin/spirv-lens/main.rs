@@ -4,6 +4,7 @@
 
 mod input;
 mod json;
+mod requires;
 mod table;
 mod text;
 mod type_walk;
@@ -34,6 +35,18 @@ enum Command {
     Layout {
         #[command(flatten)]
         options: Options,
+        #[command(flatten)]
+        choices: LayoutOptions,
+        /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
+        #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
+        files: Vec<PathBuf>,
+    },
+    /// Print what a device must have for entry points and their layout, or check it against profiles
+    Requires {
+        #[command(flatten)]
+        options: Options,
+        #[command(flatten)]
+        device: requires::DeviceOptions,
         #[command(flatten)]
         choices: LayoutOptions,
         /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
@@ -96,6 +109,10 @@ fn main() -> ExitCode {
             let mut run = Run { out, options, has_failed: false };
             (run.layout(&files, &choices), run.has_failed)
         }
+        Command::Requires { options, device, choices, files } => {
+            let mut run = Run { out, options, has_failed: false };
+            (run.requires(&files, &choices, &device), run.has_failed)
+        }
     };
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -136,7 +153,8 @@ impl<W: Write> Run<W> {
         Ok(())
     }
 
-    fn layout(&mut self, arguments: &[PathBuf], choices: &LayoutOptions) -> io::Result<()> {
+    /// The modules that can be read, specialized.
+    fn load(&mut self, arguments: &[PathBuf]) -> Vec<(Stages, Module<'static>)> {
         let mut loaded: Vec<(Stages, Module<'static>)> = Vec::new();
         let mut standard_input = None;
         for stages in arguments.iter().map(|argument| Stages::parse(argument)) {
@@ -157,11 +175,20 @@ impl<W: Write> Run<W> {
             let module = input::specialize(module, own.into_iter().map(|(it, _)| it));
             specialized.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
         }
-        let mut entry_points: Vec<EntryPoint<'_>> = Vec::new();
-        for (stages, module) in &specialized {
-            entry_points
-                .extend(self.report(&stages.name(), stages.select(module)).into_iter().flatten());
-        }
+        specialized
+    }
+
+    /// The chosen entry points of each module.
+    fn select<'m>(&mut self, modules: &'m [(Stages, Module<'_>)]) -> Vec<Vec<EntryPoint<'m>>> {
+        let chosen = modules
+            .iter()
+            .map(|(stages, module)| self.report(&stages.name(), stages.select(module)));
+        chosen.map(Option::unwrap_or_default).collect()
+    }
+
+    fn layout(&mut self, arguments: &[PathBuf], choices: &LayoutOptions) -> io::Result<()> {
+        let specialized = self.load(arguments);
+        let entry_points = self.select(&specialized).concat();
         // The layout of only some stages would be a wrong answer.
         if self.has_failed {
             return Ok(());

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use crate::requirements::condition::Condition;
-use crate::requirements::list::Requirements;
-use crate::requirements::need::{Need, by_subject, weight};
+use crate::requirements::list::{Requirements, is_memory_model};
+use crate::requirements::need::{Need, key, weight};
+use crate::requirements::reason::Reason;
 use crate::requirements::table::{Member, named};
 
 /// For what the specification demands without giving it a number.
@@ -14,31 +15,42 @@ pub(super) const UNNUMBERED: u32 = 0;
 const MOST_UNKNOWN: usize = 64;
 
 pub(super) struct Collector {
-    /// Sorted by subject. The table bounds its length.
+    /// Sorted by key. The table bounds its length.
     known: Vec<Need>,
+    keys: Vec<u128>,
     unknown: Vec<Need>,
     with_memory_model: Option<Need>,
 }
 
-type Reason<'r> = &'r dyn Fn() -> String;
+/// A closure that gives a reason.
+pub(super) trait Why {
+    fn reason(&self) -> Reason;
+}
+
+impl<F: Fn() -> R, R: Into<Reason>> Why for F {
+    fn reason(&self) -> Reason {
+        self().into()
+    }
+}
 
 fn need(
     alternatives: &[Condition],
     rule: u32,
     advice: Option<&'static str>,
-    reason: String,
+    reason: Reason,
 ) -> Need {
-    Need {
-        alternatives: alternatives.to_vec(),
-        reason,
-        rule: Some(rule).filter(|&rule| rule != UNNUMBERED),
-        advice: advice.map(Cow::Borrowed),
-    }
+    let rule = Some(rule).filter(|&rule| rule != UNNUMBERED);
+    Need::new(alternatives, reason, rule, advice.map(Cow::Borrowed))
 }
 
 impl Collector {
     pub(super) fn new() -> Self {
-        Self { known: Vec::with_capacity(8), unknown: Vec::new(), with_memory_model: None }
+        Self {
+            known: Vec::with_capacity(12),
+            keys: Vec::with_capacity(12),
+            unknown: Vec::new(),
+            with_memory_model: None,
+        }
     }
 
     pub(super) fn any_of(
@@ -46,46 +58,48 @@ impl Collector {
         alternatives: &[Condition],
         rule: u32,
         advice: Option<&'static str>,
-        reason: Reason<'_>,
+        why: &dyn Why,
     ) {
-        match self.known.binary_search_by(|it| by_subject(&it.alternatives, alternatives)) {
-            Err(at) => self.known.insert(at, need(alternatives, rule, advice, reason())),
+        let key = key(alternatives);
+        match self.keys.binary_search(&key) {
+            Err(at) => {
+                self.keys.insert(at, key);
+                self.known.insert(at, need(alternatives, rule, advice, why.reason()));
+            }
             Ok(at) => {
                 let kept = &mut self.known[at];
                 if weight(alternatives, advice.is_some())
                     > weight(&kept.alternatives, kept.advice.is_some())
                 {
-                    *kept = need(alternatives, rule, advice, reason());
+                    *kept = need(alternatives, rule, advice, why.reason());
                 }
             }
         }
     }
 
-    pub(super) fn add(&mut self, condition: impl Into<Condition>, rule: u32, reason: Reason<'_>) {
-        self.any_of(&[condition.into()], rule, None, reason);
+    pub(super) fn add(&mut self, condition: impl Into<Condition>, rule: u32, why: &dyn Why) {
+        self.any_of(&[condition.into()], rule, None, why);
     }
 
     /// `amount` is `None` where it cannot be computed.
-    pub(super) fn limit(
-        &mut self,
-        limit: Member,
-        amount: Option<u64>,
-        rule: u32,
-        reason: Reason<'_>,
-    ) {
+    #[inline]
+    pub(super) fn limit(&mut self, limit: Member, amount: Option<u64>, rule: u32, why: &dyn Why) {
         match amount {
             Some(0) => {}
-            Some(amount) => self.add(limit.at(amount.try_into().unwrap_or(i64::MAX)), rule, reason),
-            None => {
-                let name = Condition::from(limit).name();
-                self.unchecked(rule, format!("{name} cannot be computed for {}", reason()));
-            }
+            Some(amount) => self.add(limit.at(amount.try_into().unwrap_or(i64::MAX)), rule, why),
+            None => self.unknown_amount(limit, rule, why),
         }
+    }
+
+    #[cold]
+    fn unknown_amount(&mut self, limit: Member, rule: u32, why: &dyn Why) {
+        let name = Condition::from(limit).name();
+        self.unchecked(rule, format!("{name} cannot be computed for {}", why.reason()));
     }
 
     /// How much of a limit is needed so far.
     pub(super) fn amount(&self, limit: Member) -> u64 {
-        let found = self.known.binary_search_by(|it| by_subject(&it.alternatives, &[limit.into()]));
+        let found = self.keys.binary_search(&key(&[limit.into()]));
         found.map_or(0, |at| self.known[at].alternatives[0].value.unsigned_abs())
     }
 
@@ -96,18 +110,22 @@ impl Collector {
 
     /// A rule that only the device can decide.
     pub(super) fn unchecked(&mut self, rule: u32, reason: String) {
+        let reason = Reason::from(reason);
         let alike = self.unknown.iter().filter(|it| it.rule.is_none() == (rule == UNNUMBERED));
         if alike.clone().count() < MOST_UNKNOWN && alike.clone().all(|it| it.reason != reason) {
             self.unknown.push(need(&[], rule, None, reason));
         }
     }
 
-    pub(super) fn device_scope(&mut self, reason: Reason<'_>) {
+    pub(super) fn device_scope(&mut self, why: &dyn Why) {
         let feature = [named::vulkanMemoryModelDeviceScope.into()];
-        self.with_memory_model.get_or_insert_with(|| need(&feature, 6265, None, reason()));
+        self.with_memory_model.get_or_insert_with(|| need(&feature, 6265, None, why.reason()));
     }
 
     pub(super) fn finish(mut self) -> Requirements {
+        if self.unknown.is_empty() && !self.known.iter().any(is_memory_model) {
+            return Requirements { needs: self.known, with_memory_model: self.with_memory_model };
+        }
         self.known.append(&mut self.unknown);
         Requirements::from_parts(self.known, self.with_memory_model)
     }

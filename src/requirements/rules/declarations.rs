@@ -11,6 +11,7 @@ use crate::error::quoted;
 use crate::grammar::{Enumerant, Opcode};
 use crate::reflect::{Length, Qualifiers, ScalarType, Type, TypeKind, Variable};
 use crate::requirements::condition::Condition;
+use crate::requirements::reason::Reason;
 use crate::requirements::table::{self, Member, named, v};
 use crate::{Binding, DescriptorType};
 
@@ -72,25 +73,29 @@ pub(super) fn add(needs: &mut Collector, subject: &mut Subject<'_>) {
 
 fn add_version(needs: &mut Collector, subject: &Subject<'_>) {
     let version = subject.module.version();
-    let reason = || format!("the module is SPIR-V {version}");
     let alternatives: &[Condition] = match (version.major(), version.minor()) {
         (1, 0) => return,
         (1, 1..=3) => &[v(1)],
         (1, 4) => &[v(2), named::VK_KHR_spirv_1_4.into()],
         (1, 5) => &[v(2)],
         (1, 6) => &[v(3)],
-        _ => return needs.unknown(reason() + ", which no known version of Vulkan takes"),
+        _ => return needs.unknown(format!("no known version of Vulkan takes SPIR-V {version}")),
     };
+    let names = ["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"];
+    let reason = || Reason::Words(["module is SPIR-V", names[usize::from(version.minor())]], None);
     needs.any_of(alternatives, UNNUMBERED, None, &reason);
 }
 
 fn add_capability(needs: &mut Collector, subject: &mut Subject<'_>, number: u32) {
     let capability = Enumerant::<Capability>::from_raw(number);
-    let reason = || format!("the capability {capability}");
+    let reason = || match capability.name() {
+        Some(name) => Reason::Words(["capability", name], None),
+        None => format!("the capability {number}").into(),
+    };
     match table::for_capability(number) {
         Some([only]) if *only == v(0) => return,
         Some(alternatives) => needs.any_of(alternatives, 8740, None, &reason),
-        None => needs.unknown(reason() + ", which no known Vulkan feature enables"),
+        None => needs.unknown(format!("{}, which no known Vulkan feature enables", reason())),
     }
     subject.declared |= Declared::by_capability(number);
     for (_, rule, call) in LISTED_BY_CALLS.iter().filter(|it| capability == it.0) {

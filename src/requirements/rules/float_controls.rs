@@ -3,7 +3,7 @@
 use spirv::{Decoration, ExecutionMode, FPFastMathMode};
 
 use super::collector::Collector;
-use super::subject::{Subject, part_of, placed, scalar_of};
+use super::subject::{Subject, mode_of, part_of, placed, scalar_of};
 use crate::EntryPoint;
 use crate::binary::{Id, Instruction};
 use crate::reflect::{self, Type};
@@ -79,7 +79,7 @@ pub(super) fn add_modes(
     // For denormals and for rounding: the row in `MODES` that each width has.
     let mut chosen = [[None; 3]; 2];
     for mode in modes {
-        let reason = || part_of(&format!("execution mode {}", mode.kind()), entry);
+        let reason = || mode_of(*mode, entry);
         let first = mode.parameters().first().copied().unwrap_or(0);
         if let Some((row, width)) =
             MODES.iter().position(|it| mode.kind() == it.0).zip(width_of(first))

@@ -3,7 +3,7 @@
 
 use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel};
 
-use super::collector::{Collector, UNNUMBERED};
+use super::collector::{Collector, UNNUMBERED, Why};
 use super::stage::is_storage;
 use super::subject::{Declared, Subject, part_of};
 use super::workgroup::payload_size;
@@ -267,7 +267,7 @@ pub(super) fn add<'m>(
             add_mesh(needs, entry, &outputs, sizes, payload_size(subject, entry));
         }
     }
-    for (side, reason) in [(&inputs, &of_inputs as &dyn Fn() -> String), (&outputs, &of_outputs)] {
+    for (side, reason) in [(&inputs, &of_inputs as &dyn Why), (&outputs, &of_outputs)] {
         let (clip, cull) = (side.clip_distances, side.cull_distances);
         needs.limit(named::maxClipDistances, Some(clip), 708, reason);
         needs.limit(named::maxCullDistances, Some(cull), 709, reason);

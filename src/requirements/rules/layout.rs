@@ -26,6 +26,16 @@ macro_rules! limits {
     };
 }
 
+/// What any device with `mutableDescriptorType` takes in a list of types.
+const ALWAYS_MUTABLE: [T; 6] = [
+    T::SampledImage,
+    T::StorageImage,
+    T::UniformTexelBuffer,
+    T::StorageTexelBuffer,
+    T::UniformBuffer,
+    T::StorageBuffer,
+];
+
 const RESOURCES: &str = "resources";
 
 #[rustfmt::skip]
@@ -125,8 +135,19 @@ pub(super) fn add(needs: &mut Collector, layout: &PipelineLayout, colors: u64) {
     });
     let mut inline_bytes = 0;
     for (number, set) in sets.iter().enumerate() {
+        if set.is_push() {
+            let reason = || format!("set {number} is pushed");
+            needs.any_of(
+                &[named::pushDescriptor.into(), named::VK_KHR_push_descriptor.into()],
+                10354,
+                None,
+                &reason,
+            );
+            let count = set.bindings().iter().map(|slot| u64::from(slot.count())).sum();
+            needs.limit(named::maxPushDescriptors, Some(count), 281, &reason);
+        }
         for &slot in set.bindings() {
-            add_slot(needs, number, set, slot);
+            add_slot(needs, number, slot);
             if slot.descriptor_type() == T::InlineUniformBlock {
                 inline_bytes += u64::from(slot.count());
             }
@@ -140,8 +161,8 @@ pub(super) fn add(needs: &mut Collector, layout: &PipelineLayout, colors: u64) {
 }
 
 /// The types that a slot's descriptors may have.
-fn types_of(_set: &SetLayout, slot: Slot) -> impl Iterator<Item = T> {
-    std::iter::once(slot.descriptor_type())
+fn types_of(slot: Slot) -> impl Iterator<Item = T> {
+    std::iter::once(slot.descriptor_type()).chain(slot.mutable_types())
 }
 
 fn add_counts(needs: &mut Collector, sets: &[SetLayout], counted: &Counted, colors: u64) {
@@ -155,7 +176,7 @@ fn add_counts(needs: &mut Collector, sets: &[SetLayout], counted: &Counted, colo
         let first = usize::from(set.updates_after_bind());
         any_updates_after_bind |= first == 1;
         for &slot in set.bindings() {
-            if !types_of(set, slot).any(|it| counted.types.contains(&it)) {
+            if !types_of(slot).any(|it| counted.types.contains(&it)) {
                 continue;
             }
             let is_inline = slot.descriptor_type() == T::InlineUniformBlock;
@@ -181,7 +202,7 @@ fn add_counts(needs: &mut Collector, sets: &[SetLayout], counted: &Counted, colo
     }
 }
 
-fn add_slot(needs: &mut Collector, number: usize, set: &SetLayout, slot: Slot) {
+fn add_slot(needs: &mut Collector, number: usize, slot: Slot) {
     let reason = |what: &str| format!("set {number}, binding {} {what}", slot.binding());
     let of_type = || reason(&format!("has the type {}", slot.descriptor_type()));
     let flags = [
@@ -207,7 +228,7 @@ fn add_slot(needs: &mut Collector, number: usize, set: &SetLayout, slot: Slot) {
     for (_, feature, rule, what) in flags.into_iter().filter(|it| slot.flags().contains(it.0)) {
         needs.add(feature, rule, &|| reason(what));
     }
-    for ty in types_of(set, slot) {
+    for ty in types_of(slot) {
         match ty {
             T::InlineUniformBlock => {
                 needs.add(named::inlineUniformBlock, 4604, &of_type);
@@ -225,6 +246,12 @@ fn add_slot(needs: &mut Collector, number: usize, set: &SetLayout, slot: Slot) {
             T::AccelerationStructureNv => needs.add(named::VK_NV_ray_tracing, UNNUMBERED, &of_type),
             T::SampleWeightImage | T::BlockMatchImage => {
                 needs.add(named::VK_QCOM_image_processing, UNNUMBERED, &of_type)
+            }
+            T::Mutable => {
+                needs.add(named::mutableDescriptorType, 4595, &of_type);
+                if slot.mutable_types().any(|it| !ALWAYS_MUTABLE.contains(&it)) {
+                    needs.unchecked(9582, reason("has mutable types that only vkGetDescriptorSetLayoutSupport can confirm"));
+                }
             }
             T::Tensor => needs.add(named::VK_ARM_tensors, UNNUMBERED, &of_type),
             _ => {}

@@ -4,7 +4,7 @@ use spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel};
 
 use super::code::Found;
 use super::collector::{Collector, UNNUMBERED};
-use super::subject::{Declared, Subject, called, part_of};
+use super::subject::{Declared, Subject, called, mode_of, part_of};
 use super::{feedback, float_controls, indexing, interface, workgroup};
 use crate::limits::Exhausted;
 use crate::reflect::{ExecutionMode, Qualifiers};
@@ -67,7 +67,7 @@ fn add_mode(
     mode: ExecutionMode<'_>,
 ) {
     let Some(kind) = mode.kind().known() else { return };
-    let reason = || part_of(&format!("execution mode {}", mode.kind()), entry);
+    let reason = || mode_of(mode, entry);
     let is_nv = entry.execution_model() == ExecutionModel::MeshNV;
     let mut limit = |limit, rule| needs.limit(limit, mode.value(0).map(u64::from), rule, &reason);
     let (feature, rule) = match (kind, stage) {

@@ -5,7 +5,8 @@ use spirv::Capability;
 use crate::binary::{Id, Instruction, TypeId, ValueId};
 use crate::error::quoted;
 use crate::limits::Budget;
-use crate::reflect::{ScalarType, Type, TypeKind, Variable};
+use crate::reflect::{ExecutionMode, ScalarType, Type, TypeKind, Variable};
+use crate::requirements::reason::Reason;
 use crate::{EntryPoint, Module};
 
 bitflags::bitflags! {
@@ -118,12 +119,12 @@ pub(super) fn called(variable: Variable<'_>) -> String {
     name.map_or_else(|| variable.id().to_string(), quoted)
 }
 
-/// Such as "the inputs of VERTEX `main`". Every shader has some of these, so it avoids `format!`.
-pub(super) fn part_of(part: &str, entry: EntryPoint<'_>) -> String {
-    let stage = entry.stage().map_or("", |stage| stage.name());
-    let name = entry.name();
-    if name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return ["the ", part, " of ", stage, " `", name, "`"].concat();
-    }
-    format!("the {part} of {stage} {}", quoted(name))
+/// Such as "the inputs of VERTEX `main`".
+pub(super) fn part_of(part: &'static str, entry: EntryPoint<'_>) -> Reason {
+    Reason::of_entry([part, ""], entry)
+}
+
+/// For a mode that has a name.
+pub(super) fn mode_of(mode: ExecutionMode<'_>, entry: EntryPoint<'_>) -> Reason {
+    Reason::of_entry(["execution mode", mode.kind().name().unwrap_or_default()], entry)
 }

@@ -53,8 +53,7 @@ pub(super) fn add(
     };
     let rule =
         |position: usize| first_rule.map_or(UNNUMBERED, |first: u32| first + position as u32);
-    let text = std::cell::LazyCell::new(|| part_of("workgroup size", entry));
-    let reason = || text.clone();
+    let reason = || part_of("workgroup size", entry);
     let size = entry.workgroup_size().map(|size| size.map(u64::from));
     for (axis, length) in size.into_iter().flatten().enumerate() {
         needs.limit(sizes.element(axis), Some(length), rule(axis), &reason);

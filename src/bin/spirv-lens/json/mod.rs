@@ -3,6 +3,7 @@
 mod entry_point;
 mod layout;
 mod module;
+mod requirements;
 mod types;
 mod values;
 
@@ -19,6 +20,10 @@ pub fn module(out: &mut dyn Write, file: &str, module: &Module<'_>) -> Result<()
 
 pub fn layout(out: &mut dyn Write, layout: &PipelineLayout) -> Result<()> {
     write_line(out, &layout::LayoutReport::new(layout))
+}
+
+pub fn requirements(out: &mut dyn Write, report: &crate::requires::Report) -> Result<()> {
+    write_line(out, &requirements::RequirementsReport::new(report))
 }
 
 fn write_line(out: &mut dyn Write, report: &impl Serialize) -> Result<()> {

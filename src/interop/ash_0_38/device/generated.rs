@@ -30,50 +30,51 @@ structures! { new_features -> Features;
     41 PhysicalDeviceMeshShaderFeaturesEXT { 189 mesh_shader, 190 primitive_fragment_shading_rate_mesh_shader, 191 task_shader }
     42 PhysicalDeviceMeshShaderFeaturesNV { 192 mesh_shader, 193 task_shader }
     45 PhysicalDeviceMultiviewFeatures { 228 multiview }
-    47 PhysicalDevicePortabilitySubsetFeaturesKHR { 230 shader_sample_rate_interpolation_functions, 231 tessellation_isolines, 232 tessellation_point_mode }
-    50 PhysicalDeviceRawAccessChainsFeaturesNV { 235 shader_raw_access_chains }
-    51 PhysicalDeviceRayQueryFeaturesKHR { 236 ray_query }
-    53 PhysicalDeviceRayTracingInvocationReorderFeaturesNV { 238 ray_tracing_invocation_reorder }
-    55 PhysicalDeviceRayTracingMaintenance1FeaturesKHR { 241 ray_tracing_maintenance1 }
-    56 PhysicalDeviceRayTracingMotionBlurFeaturesNV { 242 ray_tracing_motion_blur }
-    57 PhysicalDeviceRayTracingPipelineFeaturesKHR { 243 ray_tracing_pipeline, 244 ray_traversal_primitive_culling }
-    59 PhysicalDeviceRayTracingPositionFetchFeaturesKHR { 246 ray_tracing_position_fetch }
-    61 PhysicalDeviceScalarBlockLayoutFeatures { 248 scalar_block_layout }
-    64 PhysicalDeviceShaderAtomicFloat16VectorFeaturesNV { 251 shader_float16_vector_atomics }
-    65 PhysicalDeviceShaderAtomicFloat2FeaturesEXT { 252 shader_buffer_float16_atomic_add, 253 shader_buffer_float16_atomic_min_max, 254 shader_buffer_float16_atomics, 255 shader_buffer_float32_atomic_min_max, 256 shader_buffer_float64_atomic_min_max, 257 shader_image_float32_atomic_min_max, 258 shader_shared_float16_atomic_add, 259 shader_shared_float16_atomic_min_max, 260 shader_shared_float16_atomics, 261 shader_shared_float32_atomic_min_max, 262 shader_shared_float64_atomic_min_max }
-    66 PhysicalDeviceShaderAtomicFloatFeaturesEXT { 263 shader_buffer_float32_atomic_add, 264 shader_buffer_float32_atomics, 265 shader_buffer_float64_atomic_add, 266 shader_buffer_float64_atomics, 267 shader_image_float32_atomic_add, 268 shader_image_float32_atomics, 269 shader_shared_float32_atomic_add, 270 shader_shared_float32_atomics, 271 shader_shared_float64_atomic_add, 272 shader_shared_float64_atomics }
-    67 PhysicalDeviceShaderAtomicInt64Features { 273 shader_buffer_int64_atomics, 274 shader_shared_int64_atomics }
-    69 PhysicalDeviceShaderClockFeaturesKHR { 278 shader_device_clock, 279 shader_subgroup_clock }
-    71 PhysicalDeviceShaderCoreBuiltinsFeaturesARM { 281 shader_core_builtins }
-    72 PhysicalDeviceShaderDemoteToHelperInvocationFeatures { 282 shader_demote_to_helper_invocation }
-    73 PhysicalDeviceShaderDrawParametersFeatures { 283 shader_draw_parameters }
-    74 PhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD { 284 shader_early_and_late_fragment_tests }
-    75 PhysicalDeviceShaderEnqueueFeaturesAMDX { 285 shader_enqueue }
-    76 PhysicalDeviceShaderExpectAssumeFeaturesKHR { 286 shader_expect_assume }
-    77 PhysicalDeviceShaderFloat16Int8Features { 287 shader_float16, 288 shader_int8 }
-    79 PhysicalDeviceShaderFloatControls2FeaturesKHR { 291 shader_float_controls2 }
-    81 PhysicalDeviceShaderImageAtomicInt64FeaturesEXT { 295 shader_image_int64_atomics }
-    82 PhysicalDeviceShaderImageFootprintFeaturesNV { 296 image_footprint }
-    83 PhysicalDeviceShaderIntegerDotProductFeatures { 297 shader_integer_dot_product }
-    84 PhysicalDeviceShaderIntegerFunctions2FeaturesINTEL { 298 shader_integer_functions2 }
-    87 PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { 301 shader_maximal_reconvergence }
-    91 PhysicalDeviceShaderQuadControlFeaturesKHR { 311 shader_quad_control }
-    94 PhysicalDeviceShaderSMBuiltinsFeaturesNV { 314 shader_sm_builtins }
-    96 PhysicalDeviceShaderSubgroupExtendedTypesFeatures { 316 shader_subgroup_extended_types }
-    98 PhysicalDeviceShaderSubgroupRotateFeaturesKHR { 318 shader_subgroup_rotate, 319 shader_subgroup_rotate_clustered }
-    99 PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR { 320 shader_subgroup_uniform_control_flow }
-    100 PhysicalDeviceShaderTerminateInvocationFeatures { 321 shader_terminate_invocation }
-    101 PhysicalDeviceShaderTileImageFeaturesEXT { 322 shader_tile_image_color_read_access, 323 shader_tile_image_depth_read_access, 324 shader_tile_image_stencil_read_access }
-    104 PhysicalDeviceShadingRateImageFeaturesNV { 327 shading_rate_image }
-    109 PhysicalDeviceTransformFeedbackFeaturesEXT { 342 geometry_streams, 343 transform_feedback }
-    111 PhysicalDeviceUniformBufferStandardLayoutFeatures { 350 uniform_buffer_standard_layout }
-    112 PhysicalDeviceVariablePointersFeatures { 351 variable_pointers, 352 variable_pointers_storage_buffer }
-    113 PhysicalDeviceVulkan11Features { 0 storage_buffer16_bit_access, 1 storage_input_output16, 2 storage_push_constant16, 3 uniform_and_storage_buffer16_bit_access, 228 multiview, 283 shader_draw_parameters, 351 variable_pointers, 352 variable_pointers_storage_buffer }
-    115 PhysicalDeviceVulkan12Features { 4 storage_buffer8_bit_access, 5 storage_push_constant8, 6 uniform_and_storage_buffer8_bit_access, 12 buffer_device_address, 42 descriptor_binding_partially_bound, 43 descriptor_binding_sampled_image_update_after_bind, 44 descriptor_binding_storage_buffer_update_after_bind, 45 descriptor_binding_storage_image_update_after_bind, 46 descriptor_binding_storage_texel_buffer_update_after_bind, 47 descriptor_binding_uniform_buffer_update_after_bind, 48 descriptor_binding_uniform_texel_buffer_update_after_bind, 49 descriptor_binding_update_unused_while_pending, 50 descriptor_binding_variable_descriptor_count, 51 runtime_descriptor_array, 52 shader_input_attachment_array_dynamic_indexing, 53 shader_input_attachment_array_non_uniform_indexing, 54 shader_sampled_image_array_non_uniform_indexing, 55 shader_storage_buffer_array_non_uniform_indexing, 56 shader_storage_image_array_non_uniform_indexing, 57 shader_storage_texel_buffer_array_dynamic_indexing, 58 shader_storage_texel_buffer_array_non_uniform_indexing, 59 shader_uniform_buffer_array_non_uniform_indexing, 60 shader_uniform_texel_buffer_array_dynamic_indexing, 61 shader_uniform_texel_buffer_array_non_uniform_indexing, 248 scalar_block_layout, 273 shader_buffer_int64_atomics, 274 shader_shared_int64_atomics, 287 shader_float16, 288 shader_int8, 316 shader_subgroup_extended_types, 350 uniform_buffer_standard_layout, 353 descriptor_indexing, 354 shader_output_layer, 355 shader_output_viewport_index, 356 subgroup_broadcast_dynamic_id, 358 vulkan_memory_model, 359 vulkan_memory_model_device_scope }
-    117 PhysicalDeviceVulkan13Features { 132 descriptor_binding_inline_uniform_block_update_after_bind, 133 inline_uniform_block, 186 maintenance4, 282 shader_demote_to_helper_invocation, 297 shader_integer_dot_product, 321 shader_terminate_invocation, 364 shader_zero_initialize_workgroup_memory }
-    121 PhysicalDeviceVulkanMemoryModelFeatures { 358 vulkan_memory_model, 359 vulkan_memory_model_device_scope }
-    122 PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR { 360 workgroup_memory_explicit_layout, 361 workgroup_memory_explicit_layout16_bit_access, 362 workgroup_memory_explicit_layout8_bit_access, 363 workgroup_memory_explicit_layout_scalar_block_layout }
-    123 PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures { 364 shader_zero_initialize_workgroup_memory }
+    46 PhysicalDeviceMutableDescriptorTypeFeaturesEXT { 229 mutable_descriptor_type }
+    48 PhysicalDevicePortabilitySubsetFeaturesKHR { 231 shader_sample_rate_interpolation_functions, 232 tessellation_isolines, 233 tessellation_point_mode }
+    51 PhysicalDeviceRawAccessChainsFeaturesNV { 236 shader_raw_access_chains }
+    52 PhysicalDeviceRayQueryFeaturesKHR { 237 ray_query }
+    54 PhysicalDeviceRayTracingInvocationReorderFeaturesNV { 239 ray_tracing_invocation_reorder }
+    56 PhysicalDeviceRayTracingMaintenance1FeaturesKHR { 242 ray_tracing_maintenance1 }
+    57 PhysicalDeviceRayTracingMotionBlurFeaturesNV { 243 ray_tracing_motion_blur }
+    58 PhysicalDeviceRayTracingPipelineFeaturesKHR { 244 ray_tracing_pipeline, 245 ray_traversal_primitive_culling }
+    60 PhysicalDeviceRayTracingPositionFetchFeaturesKHR { 247 ray_tracing_position_fetch }
+    62 PhysicalDeviceScalarBlockLayoutFeatures { 249 scalar_block_layout }
+    65 PhysicalDeviceShaderAtomicFloat16VectorFeaturesNV { 252 shader_float16_vector_atomics }
+    66 PhysicalDeviceShaderAtomicFloat2FeaturesEXT { 253 shader_buffer_float16_atomic_add, 254 shader_buffer_float16_atomic_min_max, 255 shader_buffer_float16_atomics, 256 shader_buffer_float32_atomic_min_max, 257 shader_buffer_float64_atomic_min_max, 258 shader_image_float32_atomic_min_max, 259 shader_shared_float16_atomic_add, 260 shader_shared_float16_atomic_min_max, 261 shader_shared_float16_atomics, 262 shader_shared_float32_atomic_min_max, 263 shader_shared_float64_atomic_min_max }
+    67 PhysicalDeviceShaderAtomicFloatFeaturesEXT { 264 shader_buffer_float32_atomic_add, 265 shader_buffer_float32_atomics, 266 shader_buffer_float64_atomic_add, 267 shader_buffer_float64_atomics, 268 shader_image_float32_atomic_add, 269 shader_image_float32_atomics, 270 shader_shared_float32_atomic_add, 271 shader_shared_float32_atomics, 272 shader_shared_float64_atomic_add, 273 shader_shared_float64_atomics }
+    68 PhysicalDeviceShaderAtomicInt64Features { 274 shader_buffer_int64_atomics, 275 shader_shared_int64_atomics }
+    70 PhysicalDeviceShaderClockFeaturesKHR { 279 shader_device_clock, 280 shader_subgroup_clock }
+    72 PhysicalDeviceShaderCoreBuiltinsFeaturesARM { 282 shader_core_builtins }
+    73 PhysicalDeviceShaderDemoteToHelperInvocationFeatures { 283 shader_demote_to_helper_invocation }
+    74 PhysicalDeviceShaderDrawParametersFeatures { 284 shader_draw_parameters }
+    75 PhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD { 285 shader_early_and_late_fragment_tests }
+    76 PhysicalDeviceShaderEnqueueFeaturesAMDX { 286 shader_enqueue }
+    77 PhysicalDeviceShaderExpectAssumeFeaturesKHR { 287 shader_expect_assume }
+    78 PhysicalDeviceShaderFloat16Int8Features { 288 shader_float16, 289 shader_int8 }
+    80 PhysicalDeviceShaderFloatControls2FeaturesKHR { 292 shader_float_controls2 }
+    82 PhysicalDeviceShaderImageAtomicInt64FeaturesEXT { 296 shader_image_int64_atomics }
+    83 PhysicalDeviceShaderImageFootprintFeaturesNV { 297 image_footprint }
+    84 PhysicalDeviceShaderIntegerDotProductFeatures { 298 shader_integer_dot_product }
+    85 PhysicalDeviceShaderIntegerFunctions2FeaturesINTEL { 299 shader_integer_functions2 }
+    88 PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { 302 shader_maximal_reconvergence }
+    92 PhysicalDeviceShaderQuadControlFeaturesKHR { 312 shader_quad_control }
+    95 PhysicalDeviceShaderSMBuiltinsFeaturesNV { 315 shader_sm_builtins }
+    97 PhysicalDeviceShaderSubgroupExtendedTypesFeatures { 317 shader_subgroup_extended_types }
+    99 PhysicalDeviceShaderSubgroupRotateFeaturesKHR { 319 shader_subgroup_rotate, 320 shader_subgroup_rotate_clustered }
+    100 PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR { 321 shader_subgroup_uniform_control_flow }
+    101 PhysicalDeviceShaderTerminateInvocationFeatures { 322 shader_terminate_invocation }
+    102 PhysicalDeviceShaderTileImageFeaturesEXT { 323 shader_tile_image_color_read_access, 324 shader_tile_image_depth_read_access, 325 shader_tile_image_stencil_read_access }
+    105 PhysicalDeviceShadingRateImageFeaturesNV { 328 shading_rate_image }
+    110 PhysicalDeviceTransformFeedbackFeaturesEXT { 343 geometry_streams, 344 transform_feedback }
+    112 PhysicalDeviceUniformBufferStandardLayoutFeatures { 351 uniform_buffer_standard_layout }
+    113 PhysicalDeviceVariablePointersFeatures { 352 variable_pointers, 353 variable_pointers_storage_buffer }
+    114 PhysicalDeviceVulkan11Features { 0 storage_buffer16_bit_access, 1 storage_input_output16, 2 storage_push_constant16, 3 uniform_and_storage_buffer16_bit_access, 228 multiview, 284 shader_draw_parameters, 352 variable_pointers, 353 variable_pointers_storage_buffer }
+    116 PhysicalDeviceVulkan12Features { 4 storage_buffer8_bit_access, 5 storage_push_constant8, 6 uniform_and_storage_buffer8_bit_access, 12 buffer_device_address, 42 descriptor_binding_partially_bound, 43 descriptor_binding_sampled_image_update_after_bind, 44 descriptor_binding_storage_buffer_update_after_bind, 45 descriptor_binding_storage_image_update_after_bind, 46 descriptor_binding_storage_texel_buffer_update_after_bind, 47 descriptor_binding_uniform_buffer_update_after_bind, 48 descriptor_binding_uniform_texel_buffer_update_after_bind, 49 descriptor_binding_update_unused_while_pending, 50 descriptor_binding_variable_descriptor_count, 51 runtime_descriptor_array, 52 shader_input_attachment_array_dynamic_indexing, 53 shader_input_attachment_array_non_uniform_indexing, 54 shader_sampled_image_array_non_uniform_indexing, 55 shader_storage_buffer_array_non_uniform_indexing, 56 shader_storage_image_array_non_uniform_indexing, 57 shader_storage_texel_buffer_array_dynamic_indexing, 58 shader_storage_texel_buffer_array_non_uniform_indexing, 59 shader_uniform_buffer_array_non_uniform_indexing, 60 shader_uniform_texel_buffer_array_dynamic_indexing, 61 shader_uniform_texel_buffer_array_non_uniform_indexing, 249 scalar_block_layout, 274 shader_buffer_int64_atomics, 275 shader_shared_int64_atomics, 288 shader_float16, 289 shader_int8, 317 shader_subgroup_extended_types, 351 uniform_buffer_standard_layout, 354 descriptor_indexing, 355 shader_output_layer, 356 shader_output_viewport_index, 357 subgroup_broadcast_dynamic_id, 360 vulkan_memory_model, 361 vulkan_memory_model_device_scope }
+    118 PhysicalDeviceVulkan13Features { 132 descriptor_binding_inline_uniform_block_update_after_bind, 133 inline_uniform_block, 186 maintenance4, 283 shader_demote_to_helper_invocation, 298 shader_integer_dot_product, 322 shader_terminate_invocation, 366 shader_zero_initialize_workgroup_memory }
+    122 PhysicalDeviceVulkanMemoryModelFeatures { 360 vulkan_memory_model, 361 vulkan_memory_model_device_scope }
+    123 PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR { 362 workgroup_memory_explicit_layout, 363 workgroup_memory_explicit_layout16_bit_access, 364 workgroup_memory_explicit_layout8_bit_access, 365 workgroup_memory_explicit_layout_scalar_block_layout }
+    124 PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures { 366 shader_zero_initialize_workgroup_memory }
 }
 
 structures! { new_properties -> Properties;
@@ -87,14 +88,14 @@ structures! { new_properties -> Properties;
     36 PhysicalDeviceInlineUniformBlockProperties { 134 max_descriptor_set_inline_uniform_blocks, 135 max_descriptor_set_update_after_bind_inline_uniform_blocks, 136 max_inline_uniform_block_size, 137 max_per_stage_descriptor_inline_uniform_blocks, 138 max_per_stage_descriptor_update_after_bind_inline_uniform_blocks }
     43 PhysicalDeviceMeshShaderPropertiesEXT { 194 max_mesh_output_components, 195 max_mesh_output_memory_size, 196 max_mesh_output_primitives, 197 max_mesh_output_vertices, 198 max_mesh_payload_and_output_memory_size, 199 max_mesh_payload_and_shared_memory_size, 200 max_mesh_shared_memory_size, 201 max_mesh_work_group_count[0], 202 max_mesh_work_group_count[1], 203 max_mesh_work_group_count[2], 204 max_mesh_work_group_invocations, 205 max_mesh_work_group_size[0], 206 max_mesh_work_group_size[1], 207 max_mesh_work_group_size[2], 208 max_mesh_work_group_total_count, 209 max_task_payload_and_shared_memory_size, 210 max_task_payload_size, 211 max_task_shared_memory_size, 212 max_task_work_group_invocations, 213 max_task_work_group_size[0], 214 max_task_work_group_size[1], 215 max_task_work_group_size[2] }
     44 PhysicalDeviceMeshShaderPropertiesNV { 216 max_mesh_output_primitives, 217 max_mesh_output_vertices, 218 max_mesh_total_memory_size, 219 max_mesh_work_group_invocations, 220 max_mesh_work_group_size[0], 221 max_mesh_work_group_size[1], 222 max_mesh_work_group_size[2], 223 max_task_total_memory_size, 224 max_task_work_group_invocations, 225 max_task_work_group_size[0], 226 max_task_work_group_size[1], 227 max_task_work_group_size[2] }
-    49 PhysicalDevicePushDescriptorPropertiesKHR { 234 max_push_descriptors }
-    58 PhysicalDeviceRayTracingPipelinePropertiesKHR { 245 max_ray_hit_attribute_size }
-    60 PhysicalDeviceRayTracingPropertiesNV { 247 max_descriptor_set_acceleration_structures }
-    105 PhysicalDeviceSubgroupProperties { 328 quad_operations_in_all_stages, 329 supported_operations, 330 supported_stages }
-    110 PhysicalDeviceTransformFeedbackPropertiesEXT { 344 max_transform_feedback_buffer_data_size, 345 max_transform_feedback_buffer_data_stride, 346 max_transform_feedback_buffers, 347 max_transform_feedback_stream_data_size, 348 max_transform_feedback_streams, 349 transform_feedback_streams_lines_triangles }
-    114 PhysicalDeviceVulkan11Properties { 328 subgroup_quad_operations_in_all_stages, 329 subgroup_supported_operations, 330 subgroup_supported_stages }
-    116 PhysicalDeviceVulkan12Properties { 62 max_descriptor_set_update_after_bind_input_attachments, 63 max_descriptor_set_update_after_bind_sampled_images, 64 max_descriptor_set_update_after_bind_samplers, 65 max_descriptor_set_update_after_bind_storage_buffers, 66 max_descriptor_set_update_after_bind_storage_buffers_dynamic, 67 max_descriptor_set_update_after_bind_storage_images, 68 max_descriptor_set_update_after_bind_uniform_buffers, 69 max_descriptor_set_update_after_bind_uniform_buffers_dynamic, 70 max_per_stage_descriptor_update_after_bind_input_attachments, 71 max_per_stage_descriptor_update_after_bind_sampled_images, 72 max_per_stage_descriptor_update_after_bind_samplers, 73 max_per_stage_descriptor_update_after_bind_storage_buffers, 74 max_per_stage_descriptor_update_after_bind_storage_images, 75 max_per_stage_descriptor_update_after_bind_uniform_buffers, 76 max_per_stage_update_after_bind_resources, 101 denorm_behavior_independence, 102 rounding_mode_independence, 103 shader_denorm_flush_to_zero_float16, 104 shader_denorm_flush_to_zero_float32, 105 shader_denorm_flush_to_zero_float64, 106 shader_denorm_preserve_float16, 107 shader_denorm_preserve_float32, 108 shader_denorm_preserve_float64, 109 shader_rounding_mode_rte_float16, 110 shader_rounding_mode_rte_float32, 111 shader_rounding_mode_rte_float64, 112 shader_rounding_mode_rtz_float16, 113 shader_rounding_mode_rtz_float32, 114 shader_rounding_mode_rtz_float64, 115 shader_signed_zero_inf_nan_preserve_float16, 116 shader_signed_zero_inf_nan_preserve_float32, 117 shader_signed_zero_inf_nan_preserve_float64 }
-    118 PhysicalDeviceVulkan13Properties { 134 max_descriptor_set_inline_uniform_blocks, 135 max_descriptor_set_update_after_bind_inline_uniform_blocks, 136 max_inline_uniform_block_size, 137 max_per_stage_descriptor_inline_uniform_blocks, 138 max_per_stage_descriptor_update_after_bind_inline_uniform_blocks, 357 max_inline_uniform_total_size }
+    50 PhysicalDevicePushDescriptorPropertiesKHR { 235 max_push_descriptors }
+    59 PhysicalDeviceRayTracingPipelinePropertiesKHR { 246 max_ray_hit_attribute_size }
+    61 PhysicalDeviceRayTracingPropertiesNV { 248 max_descriptor_set_acceleration_structures }
+    106 PhysicalDeviceSubgroupProperties { 329 quad_operations_in_all_stages, 330 supported_operations, 331 supported_stages }
+    111 PhysicalDeviceTransformFeedbackPropertiesEXT { 345 max_transform_feedback_buffer_data_size, 346 max_transform_feedback_buffer_data_stride, 347 max_transform_feedback_buffers, 348 max_transform_feedback_stream_data_size, 349 max_transform_feedback_streams, 350 transform_feedback_streams_lines_triangles }
+    115 PhysicalDeviceVulkan11Properties { 329 subgroup_quad_operations_in_all_stages, 330 subgroup_supported_operations, 331 subgroup_supported_stages }
+    117 PhysicalDeviceVulkan12Properties { 62 max_descriptor_set_update_after_bind_input_attachments, 63 max_descriptor_set_update_after_bind_sampled_images, 64 max_descriptor_set_update_after_bind_samplers, 65 max_descriptor_set_update_after_bind_storage_buffers, 66 max_descriptor_set_update_after_bind_storage_buffers_dynamic, 67 max_descriptor_set_update_after_bind_storage_images, 68 max_descriptor_set_update_after_bind_uniform_buffers, 69 max_descriptor_set_update_after_bind_uniform_buffers_dynamic, 70 max_per_stage_descriptor_update_after_bind_input_attachments, 71 max_per_stage_descriptor_update_after_bind_sampled_images, 72 max_per_stage_descriptor_update_after_bind_samplers, 73 max_per_stage_descriptor_update_after_bind_storage_buffers, 74 max_per_stage_descriptor_update_after_bind_storage_images, 75 max_per_stage_descriptor_update_after_bind_uniform_buffers, 76 max_per_stage_update_after_bind_resources, 101 denorm_behavior_independence, 102 rounding_mode_independence, 103 shader_denorm_flush_to_zero_float16, 104 shader_denorm_flush_to_zero_float32, 105 shader_denorm_flush_to_zero_float64, 106 shader_denorm_preserve_float16, 107 shader_denorm_preserve_float32, 108 shader_denorm_preserve_float64, 109 shader_rounding_mode_rte_float16, 110 shader_rounding_mode_rte_float32, 111 shader_rounding_mode_rte_float64, 112 shader_rounding_mode_rtz_float16, 113 shader_rounding_mode_rtz_float32, 114 shader_rounding_mode_rtz_float64, 115 shader_signed_zero_inf_nan_preserve_float16, 116 shader_signed_zero_inf_nan_preserve_float32, 117 shader_signed_zero_inf_nan_preserve_float64 }
+    119 PhysicalDeviceVulkan13Properties { 134 max_descriptor_set_inline_uniform_blocks, 135 max_descriptor_set_update_after_bind_inline_uniform_blocks, 136 max_inline_uniform_block_size, 137 max_per_stage_descriptor_inline_uniform_blocks, 138 max_per_stage_descriptor_update_after_bind_inline_uniform_blocks, 358 max_inline_uniform_total_size }
 }
 
 /// The structs that `VkPhysicalDeviceVulkan1NFeatures` repeats, with that N.

@@ -85,7 +85,8 @@ impl DeviceSupport {
     ///
     /// # Errors
     ///
-    /// If any need is [unmet](Self::unmet).
+    /// If any need is [unmet](Self::unmet). Drop one that you have checked yourself with
+    /// [`Requirements::retain`].
     pub fn enable(&self, requirements: &Requirements) -> Result<Enabled> {
         if self.unmet(requirements).next().is_some() {
             let all = listed(self.unmet(requirements).map(|unmet| format!("[{unmet}]")));
