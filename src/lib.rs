@@ -25,7 +25,7 @@
 //! | Write a pass of your own | [`instruction`] |
 //!
 //! The feature `ash-0-38` adds the module `ash_0_38`, with conversions and create-infos. The
-//! feature `serde` lets a [`PipelineLayout`] be stored.
+//! feature `serde` lets a [`PipelineLayout`] be stored, and `profiles` reads device profiles.
 //!
 //! # The promise
 //!
@@ -121,4 +121,5 @@ pub mod instruction {
 #[doc = include_str!("../docs/migrating.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/pipeline-layouts.md")]
+#[cfg_attr(all(feature = "ash-0-38", feature = "profiles"), doc = include_str!("../docs/requirements.md"))]
 struct Manual;

@@ -124,6 +124,14 @@ pub enum Detail {
         /// The reason, for people.
         reason: String,
     },
+    /// A device, a version of Vulkan or a binding of it cannot meet a need.
+    #[non_exhaustive]
+    UnmetNeed {
+        /// Vulkan's names for the features, extensions or limits that would each meet it.
+        names: Vec<&'static str>,
+        /// The need and its cause, for people.
+        reason: String,
+    },
 }
 
 /// How an output differs from the input that it should feed.
@@ -188,7 +196,9 @@ impl fmt::Display for Detail {
                 f.write_str("for the payload, ")?;
                 write_mismatch(f, input, output.as_ref(), *cause)
             }
-            Self::InvalidAttribute { reason, .. } => f.write_str(reason),
+            Self::InvalidAttribute { reason, .. } | Self::UnmetNeed { reason, .. } => {
+                f.write_str(reason)
+            }
         }
     }
 }

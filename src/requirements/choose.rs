@@ -4,9 +4,9 @@ use super::condition::{Condition, Subject};
 use super::enabled::Enabled;
 use super::list::Requirements;
 use super::need::Need;
-use super::table::{Extension, Kind, Member, Structure, named};
+use super::table::{Extension, Kind, Member, Structure, e, named};
 use super::version::ApiVersion;
-use crate::error::{Error, ErrorKind, Result, listed};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Whether a device meets a condition.
 pub(crate) type Meets<'d> = &'d dyn Fn(Condition) -> bool;
@@ -15,6 +15,17 @@ pub(crate) type Meets<'d> = &'d dyn Fn(Condition) -> bool;
 const COMPANIONS: [(Member, Member); 2] = [
     (named::variablePointers, named::variablePointersStorageBuffer),
     (named::primitiveFragmentShadingRateMeshShader, named::primitiveFragmentShadingRate),
+];
+
+/// What one device cannot have together.
+#[rustfmt::skip]
+const EXCLUSIVE: [(Condition, Condition, u32); 6] = [
+    (e(named::VK_EXT_buffer_device_address.0), e(named::VK_KHR_buffer_device_address.0), 3328),
+    (e(named::VK_EXT_buffer_device_address.0), named::bufferDeviceAddress.at(1), 4748),
+    (named::shadingRateImage.at(1), named::pipelineFragmentShadingRate.at(1), 4478),
+    (named::shadingRateImage.at(1), named::primitiveFragmentShadingRate.at(1), 4479),
+    (named::fragmentDensityMap.at(1), named::pipelineFragmentShadingRate.at(1), 4481),
+    (named::fragmentDensityMap.at(1), named::primitiveFragmentShadingRate.at(1), 4482),
 ];
 
 /// The lowest version under which any device can meet a condition.
@@ -58,15 +69,28 @@ pub(crate) fn least_set(
             chooser.add(cheapest);
         }
     }
-    Ok(chooser.finish())
+    let chosen = chooser.finish();
+    let has = |it: Condition| match it.subject {
+        Subject::Extension(extension) => chosen.extensions.contains(&extension),
+        _ => it.member().is_some_and(|member| chosen.features.contains(&member)),
+    };
+    match EXCLUSIVE.iter().find(|it| has(it.0) && has(it.1)) {
+        None => Ok(chosen),
+        Some((one, other, rule)) => Err(Error::new(
+            ErrorKind::Conflict,
+            format!(
+                "the shaders need both {one} and {other}, and no device may be created with both ({rule:05})"
+            ),
+        )),
+    }
 }
 
 #[cold]
 fn cannot_meet<'n>(needs: impl Iterator<Item = &'n Need> + Clone, version: ApiVersion) -> Error {
-    let all = listed(needs.clone().map(|need| format!("[{need}]")));
+    let details = needs.clone().map(|need| need.detail(need)).collect();
     let is_known = needs.into_iter().any(|need| !need.alternatives.is_empty());
     let kind = if is_known { ErrorKind::Unsupported } else { ErrorKind::Indeterminate };
-    Error::new(kind, format!("these needs cannot be met under Vulkan {version}: {all}"))
+    Error::with_details(kind, format!("these needs cannot be met under Vulkan {version}"), details)
 }
 
 struct Chooser<'d> {
@@ -91,16 +115,19 @@ impl Chooser<'_> {
         possible.min_by_key(|it| !self.chosen.extensions.contains(it))
     }
 
-    /// Whether it takes another extension, and whether another feature.
-    fn cost(&self, condition: Condition) -> (bool, bool) {
+    /// Whether it takes another extension, and whether another feature. On a tie, a feature of an
+    /// extension that is enabled anyway wins, since its counterpart in the core may exclude that.
+    fn cost(&self, condition: Condition) -> (bool, bool, bool) {
         let is_new = |extension| !self.chosen.extensions.contains(&extension);
         match condition.subject {
-            Subject::Version(_) => (false, false),
-            Subject::Extension(extension) => (is_new(extension), is_new(extension)),
-            Subject::Member(member) => (
-                self.provider(member.row().structure).is_some_and(is_new),
-                member.row().kind == Kind::Feature && !self.chosen.features.contains(&member),
-            ),
+            Subject::Version(_) => (false, false, false),
+            Subject::Extension(extension) => (is_new(extension), is_new(extension), false),
+            Subject::Member(member) => {
+                let provider = self.provider(member.row().structure);
+                let is_feature = member.row().kind == Kind::Feature;
+                let is_new_feature = is_feature && !self.chosen.features.contains(&member);
+                (provider.is_some_and(is_new), is_new_feature, provider.is_none())
+            }
         }
     }
 

@@ -1219,9 +1219,11 @@ pub(crate) mod named {
     use super::{Extension, Member};
 
     pub(crate) const VK_ARM_tensors: Extension = Extension(13);
+    pub(crate) const VK_EXT_buffer_device_address: Extension = Extension(14);
     pub(crate) const VK_EXT_descriptor_indexing: Extension = Extension(18);
     pub(crate) const VK_EXT_shader_viewport_index_layer: Extension = Extension(45);
     pub(crate) const VK_KHR_acceleration_structure: Extension = Extension(55);
+    pub(crate) const VK_KHR_buffer_device_address: Extension = Extension(56);
     pub(crate) const VK_KHR_format_feature_flags2: Extension = Extension(69);
     pub(crate) const VK_KHR_portability_subset: Extension = Extension(84);
     pub(crate) const VK_KHR_push_descriptor: Extension = Extension(85);
@@ -1229,6 +1231,7 @@ pub(crate) mod named {
     pub(crate) const VK_KHR_spirv_1_4: Extension = Extension(112);
     pub(crate) const VK_NV_ray_tracing: Extension = Extension(132);
     pub(crate) const VK_QCOM_image_processing: Extension = Extension(144);
+    pub(crate) const bufferDeviceAddress: Member = Member(12);
     pub(crate) const cooperativeMatrixSupportedStages_KHR: Member = Member(34);
     pub(crate) const cooperativeMatrixSupportedStages_NV: Member = Member(35);
     pub(crate) const cooperativeMatrixWorkgroupScope: Member = Member(25);
@@ -1248,6 +1251,7 @@ pub(crate) mod named {
     pub(crate) const descriptorBindingVariableDescriptorCount: Member = Member(50);
     pub(crate) const descriptorIndexing: Member = Member(354);
     pub(crate) const dynamicRenderingLocalRead: Member = Member(77);
+    pub(crate) const fragmentDensityMap: Member = Member(118);
     pub(crate) const fragmentStoresAndAtomics: Member = Member(78);
     pub(crate) const fullyCoveredFragmentShaderInputVariable: Member = Member(19);
     pub(crate) const geometryShader: Member = Member(79);
@@ -1368,6 +1372,7 @@ pub(crate) mod named {
     pub(crate) const minTexelGatherOffset: Member = Member(184);
     pub(crate) const minTexelOffset: Member = Member(185);
     pub(crate) const mutableDescriptorType: Member = Member(229);
+    pub(crate) const pipelineFragmentShadingRate: Member = Member(124);
     pub(crate) const primitiveFragmentShadingRate: Member = Member(125);
     pub(crate) const primitiveFragmentShadingRateMeshShader: Member = Member(190);
     pub(crate) const pushDescriptor: Member = Member(359);
@@ -1456,6 +1461,7 @@ pub(crate) mod named {
     pub(crate) const shaderUniformTexelBufferArrayDynamicIndexing: Member = Member(60);
     pub(crate) const shaderUniformTexelBufferArrayNonUniformIndexing: Member = Member(61);
     pub(crate) const shaderZeroInitializeWorkgroupMemory: Member = Member(366);
+    pub(crate) const shadingRateImage: Member = Member(328);
     pub(crate) const storageBuffer16BitAccess: Member = Member(0);
     pub(crate) const storageBuffer8BitAccess: Member = Member(4);
     pub(crate) const storageInputOutput16: Member = Member(1);

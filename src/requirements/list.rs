@@ -83,7 +83,8 @@ impl Requirements {
     /// # Errors
     ///
     /// If a need cannot be met under that version, or it is [unknown](Need::alternatives) what
-    /// enables it.
+    /// enables it. Also if the needs exclude one another, as the two extensions for device
+    /// addresses do.
     pub fn enable(&self, version: ApiVersion) -> Result<Enabled> {
         choose::least_set(self, version, None)
     }

@@ -6,6 +6,7 @@ use std::fmt;
 use super::condition::{Condition, Subject};
 use super::reason::Reason;
 use super::table::Kind;
+use crate::error::Detail;
 
 /// One thing that a device must do, and why.
 ///
@@ -79,6 +80,12 @@ impl Need {
     /// Whether it is a known rule that cannot be judged here. Nothing needs enabling for those.
     pub(crate) fn is_only_unchecked(&self) -> bool {
         self.alternatives.is_empty() && self.rule.is_some()
+    }
+
+    /// For an error, with the text that stands for it there.
+    pub(crate) fn detail(&self, text: &dyn fmt::Display) -> Detail {
+        let names = self.alternatives.iter().map(|it| it.name()).collect();
+        Detail::UnmetNeed { names, reason: format!("[{text}]") }
     }
 
     /// The alternatives as one phrase.

@@ -70,17 +70,22 @@ impl Support {
         let mut findings: Vec<String> = Vec::new();
         let mut values = Vec::new();
         for &condition in need.alternatives() {
-            let (value, finding) = self.finding(condition, silence);
+            let (value, finding) = self.finding(condition, silence, need.alternatives().len() > 1);
             values.push(value);
             if !findings.contains(&finding) {
                 findings.push(finding);
             }
         }
-        Unmet { need: need.clone(), values, finding: findings.join(" and ") }
+        Unmet { need: need.clone(), values, finding: findings.join(", ") }
     }
 
     /// The device's value, and what to say of "the device".
-    fn finding(&self, condition: Condition, silence: &str) -> (Option<i64>, String) {
+    fn finding(
+        &self,
+        condition: Condition,
+        silence: &str,
+        is_one_of_several: bool,
+    ) -> (Option<i64>, String) {
         let has = |value| (Some(value), format!("has {}", condition.describe(value)));
         let lacks = |what: &str| format!("lacks {what}");
         match condition.subject {
@@ -88,6 +93,7 @@ impl Support {
             Subject::Extension(extension) if self.extensions.contains(&extension) => {
                 (Some(0), format!("cannot enable {condition} under Vulkan {}", self.version))
             }
+            Subject::Extension(_) if !is_one_of_several => (Some(0), lacks("it")),
             Subject::Extension(_) => (Some(0), lacks(condition.name())),
             Subject::Member(member) if !self.has_structure(member.row().structure) => {
                 let row = member.row().structure.row();
@@ -96,6 +102,8 @@ impl Support {
                 (None, lacks(&core.into_iter().chain(extensions).collect::<Vec<_>>().join(" and ")))
             }
             Subject::Member(member) => match self.value(member) {
+                None if !is_one_of_several => (None, format!("{silence} it")),
+                Some(value) if !is_one_of_several => has(value),
                 None => (None, format!("{silence} {}", condition.name())),
                 Some(value) => (
                     Some(value),

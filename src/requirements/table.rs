@@ -178,7 +178,7 @@ pub(crate) const fn v(version: u8) -> Condition {
     Condition { subject: Subject::Version(version), value: 1 }
 }
 
-pub(super) const fn e(row: u16) -> Condition {
+pub(crate) const fn e(row: u16) -> Condition {
     Condition { subject: Subject::Extension(Extension(row)), value: 1 }
 }
 

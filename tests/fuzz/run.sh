@@ -5,12 +5,14 @@ set -euo pipefail
 cd "$(dirname "$0")"
 seconds=${1:-360}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(reflect specialize merge edit deserialize)
+((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles)
 
 for target in "${targets[@]}"; do
   mkdir -p "corpus/$target"
   if [[ $target == deserialize ]]; then
     cp ../../fixtures/stored/*.json "corpus/$target"
+  elif [[ $target == profiles ]]; then
+    cp ../../fixtures/profiles/*.json "corpus/$target"
   else
     find ../../fixtures -name '*.spv' -size -32k -exec cp {} "corpus/$target" \;
   fi

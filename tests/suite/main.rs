@@ -19,7 +19,11 @@ mod layouts;
 mod limits;
 mod mutations;
 mod paths;
+#[cfg(feature = "profiles")]
+mod profiles;
 mod requirements;
+#[cfg(feature = "cli")]
+mod requires;
 mod stages;
 #[cfg(feature = "serde")]
 mod stored;

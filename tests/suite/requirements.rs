@@ -301,6 +301,93 @@ fn what_is_unknown_is_a_need_of_its_own() {
     assert_error(needs.enable(ApiVersion::V1_4), ErrorKind::Indeterminate, &["SPIR-V 1.7"]);
 }
 
+#[test]
+fn mutable_and_pushed_descriptors_have_their_needs() {
+    use DescriptorType::{Mutable, SampledImage, Sampler, StorageBuffer};
+    let needs = |set: SetLayout| {
+        PipelineLayout::builder([]).fixed_set(0, set).build().unwrap().requirements()
+    };
+    let mutable = |types| {
+        needs(
+            SetLayout::new([Slot::new(0, Mutable, 9, Stages::COMPUTE).with_mutable_types(types)])
+                .unwrap(),
+        )
+    };
+    let usual = mutable(&[SampledImage, StorageBuffer]);
+    assert_eq!(
+        names(&usual.enable(ApiVersion::V1_1).unwrap()),
+        "VK_EXT_mutable_descriptor_type mutableDescriptorType"
+    );
+    assert_has(
+        &usual,
+        &[
+            "maxPerStageDescriptorSampledImages >= 9",
+            "maxPerStageDescriptorStorageBuffers >= 9",
+            "maxPerStageResources >= 9",
+        ],
+    );
+    assert!(usual.needs().all(|need| !need.alternatives().is_empty()));
+    assert!(mutable(&[Sampler, SampledImage]).needs().any(|need| need.alternatives().is_empty()));
+
+    let pushed = needs(SetLayout::new_push([Slot::new(0, Sampler, 5, Stages::COMPUTE)]).unwrap());
+    assert_has(&pushed, &["maxPushDescriptors >= 5"]);
+    assert_eq!(names(&pushed.enable(ApiVersion::V1_3).unwrap()), "VK_KHR_push_descriptor");
+    assert_eq!(names(&pushed.enable(ApiVersion::V1_4).unwrap()), "pushDescriptor");
+}
+
+#[test]
+fn the_older_extension_for_addresses_is_never_enabled_with_the_newer() {
+    let mut words = fixture("needs/scalar-behind-address.comp").words().to_vec();
+    let first = fixture("needs/scalar-behind-address.comp")
+        .instructions()
+        .find(|it| it.opcode() != Op::Capability)
+        .unwrap()
+        .word_offset();
+    words.splice(
+        first..first,
+        instruction(Op::Extension as u32, &string(b"SPV_EXT_physical_storage_buffer")),
+    );
+    let enabled =
+        Module::from_vec(words.clone()).unwrap().requirements().enable(ApiVersion::V1_2).unwrap();
+    let structures = Vec::from_iter(
+        enabled.features().filter(|it| it.1 == "bufferDeviceAddress").map(|it| it.0),
+    );
+    assert_eq!(structures, ["VkPhysicalDeviceBufferDeviceAddressFeaturesEXT"]);
+
+    words[1] = 0x0001_0300;
+    words.splice(
+        first..first,
+        instruction(Op::Extension as u32, &string(b"SPV_KHR_physical_storage_buffer")),
+    );
+    let both = Module::from_vec(words).unwrap().requirements().enable(ApiVersion::V1_1);
+    assert_error(both, ErrorKind::Conflict, &["VK_EXT_buffer_device_address", "03328"]);
+}
+
+#[test]
+fn ash_reports_what_it_cannot_chain() {
+    use ash::vk;
+    use spirv_lens::ash_0_38::DeviceInfo;
+    use spirv_lens::error::Detail;
+    let info = |name| DeviceInfo::new(&needs_of(name).enable(ApiVersion::V1_3).unwrap());
+    let error = assert_error(
+        info("wide-bit-count.spvasm"),
+        ErrorKind::Unsupported,
+        &["maintenance8", "maintenance9"],
+    );
+    assert!(
+        matches!(error.detail(), Some(Detail::UnmetNeed { names, .. }) if *names == ["maintenance8"])
+    );
+
+    let mut both = info("local-size-id.comp")
+        .unwrap()
+        .features(|it: vk::PhysicalDeviceDynamicRenderingFeatures| it.dynamic_rendering(true));
+    assert_error(
+        both.create_info(),
+        ErrorKind::InvalidArgument,
+        &["DynamicRenderingFeatures", "Vulkan13Features"],
+    );
+}
+
 #[cfg(feature = "serde")]
 #[test]
 fn stored_requirements_come_back_or_are_refused() {

@@ -310,6 +310,7 @@ pub fn requirements(module: &Module<'_>, choices: &[u32]) {
     let is_known =
         needs.needs().all(|need| !need.alternatives().is_empty() || need.rule().is_some());
     let enabled = needs.enable(needs.least_version());
-    assert_eq!(enabled.is_ok(), is_known, "{enabled:?}");
+    let is_refused = enabled.as_ref().is_err_and(|it| it.kind() != spirv_lens::ErrorKind::Conflict);
+    assert_eq!(is_refused, !is_known, "{enabled:?}");
     debug(enabled);
 }

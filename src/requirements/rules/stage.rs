@@ -54,6 +54,10 @@ fn add_stage(needs: &mut Collector, subject: &Subject<'_>, entry: EntryPoint<'_>
         Some(ExecutionModel::TaskNV) => needs.add(named::taskShader_NV, 2092, &reason),
         _ => {}
     }
+    if subject.has(Declared::HIT_ATTRIBUTES) && !subject.has(Declared::RAY_TRACING_NV) {
+        let reason = || part_of("hit attributes", entry);
+        needs.limit(named::maxRayHitAttributeSize, entry.hit_attribute_size(), UNNUMBERED, &reason);
+    }
     if subject.has(Declared::TILE_SHADING) && stage == Stage::Fragment {
         needs.add(named::tileShadingFragmentStage, 10699, &|| part_of("tile shading", entry));
     }

@@ -27,6 +27,7 @@ bitflags::bitflags! {
         const COOPERATIVE_VECTOR = 1 << 10;
         const LONG_VECTOR = 1 << 11;
         const FLOAT_CONTROLS_2 = 1 << 12;
+        const RAY_TRACING_NV = 1 << 13;
     }
 }
 
@@ -39,6 +40,7 @@ impl Declared {
             (Capability::TileShadingQCOM, Self::TILE_SHADING),
             (Capability::CooperativeVectorNV, Self::COOPERATIVE_VECTOR),
             (Capability::LongVectorEXT, Self::LONG_VECTOR),
+            (Capability::RayTracingNV, Self::RAY_TRACING_NV),
             (Capability::FloatControls2, Self::FLOAT_CONTROLS_2),
         ];
         flags.iter().find(|it| it.0 as u32 == number).map_or(Self::empty(), |it| it.1)

@@ -9,7 +9,7 @@ use ash::vk::{self, TaggedStructure};
 use super::generated::{PROMOTED, new_features};
 use super::structures::Switches;
 use super::support::home_of;
-use crate::error::{Error, ErrorKind, Result, listed};
+use crate::error::{Detail, Error, ErrorKind, Result};
 use crate::requirements::Enabled;
 
 /// A struct that may follow `VkDeviceCreateInfo`.
@@ -77,15 +77,15 @@ impl DeviceInfo {
                 && !home()
                     .is_some_and(|(home, part)| parts.entry(home).or_insert(part).enable(feature))
             {
-                missing.push(format!("{structure}::{name}"));
+                missing.push(Detail::UnmetNeed {
+                    names: vec![name],
+                    reason: format!("{structure}::{name}"),
+                });
             }
         }
         if !missing.is_empty() {
-            let message = format!(
-                "ash 0.38 has no struct for {}: chain it yourself, and drop its need with `Requirements::retain`",
-                listed(missing)
-            );
-            return Err(Error::new(ErrorKind::Unsupported, message));
+            let heading = "ash 0.38 has no struct for these features, so chain them yourself and drop their needs with `Requirements::retain`";
+            return Err(Error::with_details(ErrorKind::Unsupported, heading, missing));
         }
         Ok(Self {
             extensions: enabled.extensions().filter_map(|name| CString::new(name).ok()).collect(),

@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::generated::{new_features, new_properties};
 use super::structures::Fields;
-use crate::error::{Error, ErrorKind, Result, listed};
+use crate::error::{Error, ErrorKind, Result};
 use crate::requirements::support::Support;
 use crate::requirements::table::{Extension, Member, Structure};
 use crate::requirements::{ApiVersion, Enabled, Requirements, Unmet, choose};
@@ -88,11 +88,12 @@ impl DeviceSupport {
     /// If any need is [unmet](Self::unmet). Drop one that you have checked yourself with
     /// [`Requirements::retain`].
     pub fn enable(&self, requirements: &Requirements) -> Result<Enabled> {
-        if self.unmet(requirements).next().is_some() {
-            let all = listed(self.unmet(requirements).map(|unmet| format!("[{unmet}]")));
-            return Err(Error::new(
+        let details: Vec<_> = self.unmet(requirements).map(|it| it.need().detail(&it)).collect();
+        if !details.is_empty() {
+            return Err(Error::with_details(
                 ErrorKind::Unsupported,
-                format!("the device does not meet these needs: {all}"),
+                "the device does not meet these needs",
+                details,
             ));
         }
         choose::least_set(requirements, self.0.version, Some(&|it| self.0.meets(it)))
