@@ -77,7 +77,7 @@ impl<'m> EntryPoint<'m> {
         self.stage().ok_or_else(|| {
             Error::new(
                 ErrorKind::InvalidArgument,
-                format!("{} is no Vulkan stage", self.describe()),
+                format!("{} is not a stage that Vulkan has", self.describe()),
             )
         })
     }
@@ -303,13 +303,13 @@ impl<'m> EntryPoint<'m> {
     }
 
     pub(crate) fn require_stage(self, wanted: Stage) -> Result<()> {
-        if self.stage() == Some(wanted) {
+        let own = self.vulkan_stage()?;
+        if own == wanted {
             return Ok(());
         }
-        Err(Error::new(
-            ErrorKind::InvalidArgument,
-            format!("{} is no {wanted} stage", self.describe()),
-        ))
+        let (name, own, wanted) = (quoted(self.name()), own.in_words(), wanted.in_words());
+        let message = format!("{name} is {own}, but {wanted} is needed");
+        Err(Error::new(ErrorKind::InvalidArgument, message))
     }
 }
 

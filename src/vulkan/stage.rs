@@ -27,6 +27,12 @@ vulkan_enum! {
 }
 
 impl Stage {
+    /// For a sentence: "a closest-hit stage".
+    pub(crate) fn in_words(self) -> String {
+        let article = if matches!(self, Self::AnyHit | Self::Intersection) { "an" } else { "a" };
+        format!("{article} {} stage", self.name().to_lowercase().replace('_', "-"))
+    }
+
     pub(crate) fn of(model: ExecutionModel) -> Option<Self> {
         Some(match model {
             ExecutionModel::Vertex => Self::Vertex,

@@ -38,7 +38,7 @@ fn vertex_attributes_are_packed_by_location() {
     assert_error(
         fixture("forward.frag").entry_point("main").unwrap().vertex_input(),
         ErrorKind::InvalidArgument,
-        &["no VERTEX stage"],
+        &["`main` is a fragment stage, but a vertex stage is needed"],
     );
 }
 

@@ -50,6 +50,8 @@ const WIDE: &str = "cases/wide-and-narrow-vertex-inputs.vert";
 fn a_name_feeds_every_column_of_a_matrix() {
     let inputs = fixture(WIDE).entry_point("main").unwrap().shader_inputs().unwrap();
     let matrix = stored(inputs[3].name().unwrap(), R16G16B16A16Sfloat).offset(16);
+    let optional = [VertexStream::per_instance([matrix.clone().optional()])];
+    assert_error(layout(WIDE, &optional), ErrorKind::InvalidArgument, &["optional matrix"]);
     let streams =
         [VertexStream::per_vertex([0, 2, 3].map(at)), VertexStream::per_instance([matrix])];
     let layout = layout(WIDE, &streams).unwrap();

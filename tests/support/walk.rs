@@ -4,7 +4,7 @@
 use std::fmt::{Debug, Display, Write};
 
 use spirv_lens::instruction::{Operand, op};
-use spirv_lens::pipeline::Override;
+use spirv_lens::pipeline::{Override, VertexLayout, VertexStream};
 use spirv_lens::reflect::{HostLayout, Scalar, Type, TypeKind, Variable};
 use spirv_lens::vulkan::BindingFlags;
 use spirv_lens::{Access, EntryPoint, Field, Module, PipelineLayout, Specialization, Stages};
@@ -183,6 +183,11 @@ fn entry_point(entry: EntryPoint<'_>) {
         entry.color_outputs(),
     ));
     all(entry.module().entry_points().take(2).map(|next| entry.check_feeds(next)));
+    if let Ok(inputs) = entry.shader_inputs() {
+        let stream =
+            VertexStream::per_vertex(inputs.iter().take(64).filter_map(|input| input.name()));
+        debug(VertexLayout::new(&inputs, &[stream]));
+    }
     entry.bindings().map(Variable::from).chain(entry.variables()).for_each(|it| usage(entry, it));
 }
 
@@ -235,7 +240,7 @@ pub fn merge(modules: &[&Module<'_>], choices: &[u32]) {
     let mut builder = PipelineLayout::builder(entries()).runtime_array_count(next());
     for _ in 0..next() % 3 {
         let key = (next() % 3, next() % 4);
-        builder = match next() % 7 {
+        builder = match next() % 12 {
             0 => builder.all_declared(),
             1 => builder.single_push_range(),
             2 => builder.widen_stages(Stages::from_bits_retain(next())),
@@ -245,6 +250,11 @@ pub fn merge(modules: &[&Module<'_>], choices: &[u32]) {
                 key,
                 Override::new().count(next()).flags(BindingFlags::from_bits_retain(next() % 17)),
             ),
+            6 => builder.mutable_descriptors(),
+            7 => builder.push_descriptor_set(key.0),
+            8 => builder.require_names(),
+            9 => builder.binding(key, Override::new().mutable(&[]).optional()),
+            10 => builder.binding(key, Override::new().immutable_samplers(next().into())),
             _ => builder.fixed_set(key.0, Default::default()),
         };
     }
@@ -261,6 +271,8 @@ pub fn merge(modules: &[&Module<'_>], choices: &[u32]) {
 
 pub fn layout(layout: &PipelineLayout) {
     debug((layout.pool_sizes(3), layout.pool_sizes(u32::MAX)));
+    all(layout.dynamic_offsets().take(SOME));
+    all(layout.sets().iter().map(|set| set.allocation_count(Some(4))));
     assert_eq!(layout.compatible_sets(layout), layout.sets().len());
     assert!(layout.sets().iter().flat_map(|set| set.bindings()).all(|slot| slot.count() > 0));
     assert!(
@@ -277,6 +289,9 @@ pub fn edit(module: &Module<'_>, choices: &[u32]) {
     }
     if next() % 4 == 0 {
         editor = editor.move_set(next() % 3, next());
+    }
+    if next() % 4 == 0 {
+        debug(editor.clone().compact_bindings([]).apply().map(drop));
     }
     let mut interface =
         module.entry_points().take(2).flat_map(|entry| entry.inputs().chain(entry.outputs()));

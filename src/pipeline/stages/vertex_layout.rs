@@ -154,8 +154,17 @@ impl Packing {
 impl Feeder<'_> {
     fn add(&mut self, binding: u32, stream: &VertexStream) -> Result<VertexBuffer> {
         let mut packing = Packing { alignment: 1, ..Packing::default() };
-        for element in &stream.elements {
+        for (position, element) in stream.elements.iter().enumerate() {
             let meant = self.find(element)?;
+            // For a shader without the input, nothing would tell how many columns to skip.
+            let is_next_packed =
+                stream.elements.get(position + 1).is_some_and(|it| it.offset.is_none());
+            if element.is_optional && meant.len() > 1 && (is_next_packed || stream.stride.is_none())
+            {
+                let remedy = "give its stream a stride, and the next element an offset";
+                let message = format!("{} is an optional matrix or array: {remedy}", element.key);
+                return Err(Error::new(ErrorKind::InvalidArgument, message));
+            }
             if let Some(format) = element.format.filter(|_| meant.is_empty()) {
                 packing.place(format, element.offset);
             }

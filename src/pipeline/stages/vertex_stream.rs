@@ -80,8 +80,8 @@ impl VertexElement {
     }
 
     /// Lets the shader lack the input, so that one mesh serves many shaders. The element still
-    /// takes the bytes of one [`format`](Self::format), which it must therefore have. Follow an
-    /// optional matrix with an explicit offset or stride.
+    /// takes the bytes of one [`format`](Self::format), which it must therefore have. An optional
+    /// matrix or array needs an explicit stride, and an offset for the element after it.
     pub fn optional(self) -> Self {
         Self { is_optional: true, ..self }
     }

@@ -57,7 +57,7 @@ pub struct FeedbackBuffer<'m> {
 }
 
 impl<'m> FeedbackBuffer<'m> {
-    /// Its binding number.
+    /// The buffer's binding number.
     pub fn buffer(&self) -> u32 {
         self.buffer
     }
@@ -97,7 +97,7 @@ impl<'m> FeedbackOutput<'m> {
         self.member
     }
 
-    /// Its bytes from the start of a vertex.
+    /// The bytes from the start of a vertex.
     pub fn offset(self) -> u32 {
         self.offset
     }
