@@ -19,7 +19,7 @@
 //! | Read a shader | [`Module`], and its [`EntryPoint`]s and [`Binding`]s |
 //! | Create a pipeline | [`PipelineLayout::builder`], [`Module::specialize`], [`EntryPoint::vertex_input`] |
 //! | Create a device, or check one | [`Module::requirements`], [`Requirements::of_pipeline`] |
-//! | Fill a buffer | [`Block::field`], [`Block::check_host`] |
+//! | Fill a buffer | [`Block::field`], [`Block::check_type`] |
 //! | Place barriers | [`EntryPoint::access`], [`EntryPoint::usage`] |
 //! | Renumber bindings | [`Module::edit`] |
 //! | Write a pass of your own | [`instruction`] |

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::types::ScalarType;
+
 /// How a field of a host struct differs from the shader's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -28,6 +30,32 @@ pub enum HostFault {
         /// The bytes in the shader.
         shader: u64,
     },
+    /// The scalar types differ. A device address counts as a `u64`.
+    #[non_exhaustive]
+    Scalar {
+        /// The type on the host.
+        host: ScalarType,
+        /// The type in the shader.
+        shader: ScalarType,
+    },
+    /// The lengths of an array, a matrix or a vector differ.
+    #[non_exhaustive]
+    Length {
+        /// The length on the host.
+        host: u64,
+        /// The length in the shader.
+        shader: u64,
+    },
+    /// The bytes from one index to the next differ, as they do between the orders of a matrix.
+    #[non_exhaustive]
+    Stride {
+        /// The stride on the host.
+        host: u64,
+        /// The stride in the shader.
+        shader: u64,
+    },
+    /// They take different numbers of indices, or only one of them is a struct.
+    Kind,
 }
 
 /// The rest of a sentence that starts with the field's name.
@@ -43,6 +71,16 @@ impl fmt::Display for HostFault {
             Self::Size { host, shader } => {
                 write!(f, "has {host} bytes on the host and {shader} in the shader")
             }
+            Self::Scalar { host, shader } => {
+                write!(f, "holds `{host}` on the host and `{shader}` in the shader")
+            }
+            Self::Length { host, shader } => {
+                write!(f, "has the length {host} on the host and {shader} in the shader")
+            }
+            Self::Stride { host, shader } => {
+                write!(f, "has the stride {host} on the host and {shader} in the shader")
+            }
+            Self::Kind => f.write_str("is a different kind of type on the host and in the shader"),
         }
     }
 }

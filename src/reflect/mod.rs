@@ -21,7 +21,7 @@ mod version;
 
 pub use binding::{Binding, DescriptorSet};
 pub use binding_key::BindingKey;
-pub use block::{Block, Field, FieldKind, HostLayout, OwnedValue, Value};
+pub use block::{Block, Field, FieldKind, HostLayout, HostShape, HostType, OwnedValue, Value};
 pub use decoration::{Decoration, Qualifiers};
 pub use entry_point::EntryPoint;
 pub use execution_mode::ExecutionMode;

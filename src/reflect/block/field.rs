@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lattice::Lattice;
 use super::position::{Position, Storage, size_of_scalar};
-use super::{Block, FieldKind, HostLayout, OwnedValue, Value, host, path};
+use super::{Block, FieldKind, HostLayout, HostShape, HostType, OwnedValue, Value, host, path};
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::Module;
 use crate::reflect::compilers::naga;
@@ -188,7 +188,7 @@ impl<'m> Field<'m> {
         Lattice::of(self).and_then(|it| it.read(buffer)).map_err(|refusal| refusal.explain(self))
     }
 
-    /// Checks names, offsets and sizes against a host struct, but not types, as
+    /// Does not see types or the inside of a nested struct: it compares names, offsets and sizes, as
     /// [`Block::check_host`] does. For an array of structs it checks an element, and that the host
     /// struct's size is the array's stride. For a device address it checks the [pointee](Self::pointee).
     ///
@@ -197,6 +197,16 @@ impl<'m> Field<'m> {
     /// One error, with a [detail](Error::details) for every field that is out of place.
     pub fn check_host(self, host: &HostLayout) -> Result<()> {
         host::check_field(self, host)
+    }
+
+    /// Checks that a `T` can be copied to this field, at every depth but not behind device
+    /// addresses, as [`Block::check_type`] does. A struct in an array must have the array's stride.
+    ///
+    /// # Errors
+    ///
+    /// One error, with a [detail](Error::details) for every field that differs.
+    pub fn check_type<T: HostType>(self) -> Result<()> {
+        host::match_field(self, HostShape::of::<T>(), size_of::<T>() as u64)
     }
 
     pub(super) fn unplaced(self) -> Error {

@@ -10,7 +10,7 @@ pub(crate) mod position;
 mod value;
 
 pub use self::field::Field;
-pub use self::host::HostLayout;
+pub use self::host::{HostLayout, HostShape, HostType};
 pub use self::kind::FieldKind;
 pub use self::value::{OwnedValue, Value};
 use super::{Type, compilers, view_traits};
@@ -132,8 +132,9 @@ impl<'m> Block<'m> {
             .ok_or_else(|| error(ErrorKind::Overflow, "would be larger than 64 bits can say"))
     }
 
-    /// Checks names, offsets and sizes against a host struct, but not types, and not the inside of
-    /// a nested struct.
+    /// Does not see types, the inside of a nested struct, or host fields that `host` leaves out: it
+    /// compares only the names, offsets and sizes of top-level fields.
+    /// [`check_type`](Self::check_type) sees all of those.
     ///
     /// Fields named like `_padding` or `pad0` need no partner, nor does a runtime array. For push
     /// constants that start above offset 0, the struct may also start there. Where the block has a
@@ -144,6 +145,23 @@ impl<'m> Block<'m> {
     /// One error, with a [detail](Error::details) for every field that is out of place.
     pub fn check_host(self, host: &HostLayout) -> Result<()> {
         host::check_block(self, host)
+    }
+
+    /// Checks that a `T` can be copied to the start of this block, at every depth but not behind
+    /// device addresses: check each [pointee](Field::pointee) too.
+    ///
+    /// Offsets, scalar types, lengths and strides must agree. So must names, apart from case and
+    /// underscores, where both sides have them. A host field whose name starts with `_` needs no
+    /// partner. An array of any length, such as `[Light; 0]`, stands for a runtime array. Where the
+    /// block has a [stride](Self::stride), `T` must have that size.
+    ///
+    /// [`host_type!`](crate::host_type) has an example.
+    ///
+    /// # Errors
+    ///
+    /// One error, with a [detail](Error::details) for every field that differs.
+    pub fn check_type<T: HostType>(self) -> Result<()> {
+        host::match_block(self, HostShape::of::<T>(), size_of::<T>() as u64)
     }
 
     /// The declared type as a field. A pointee may itself be one of Slang's wrappers.

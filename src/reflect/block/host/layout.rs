@@ -1,9 +1,10 @@
-//! Checks a Rust struct against the block that it is meant to fill.
+//! The shallow check of a host struct: the names, offsets and sizes of its own fields.
 
 use std::collections::HashMap;
 
-use super::{Block, Field, FieldKind, Origin};
+
 use crate::error::{Detail, Error, ErrorKind, HostFault, Result};
+use crate::reflect::block::{Block, Field, FieldKind, Origin};
 use crate::types::Length;
 
 /// The layout of a `#[repr(C)]` struct on the host. [`host_layout!`](crate::host_layout) makes one.
@@ -21,6 +22,7 @@ struct HostField {
 }
 
 /// Describes a struct and the fields named, for [`Block::check_host`](crate::Block::check_host).
+/// That check does not see types; [`host_type!`](crate::host_type) serves the one that does.
 ///
 /// ```
 /// #[repr(C)]
@@ -71,7 +73,7 @@ struct Partners<'h> {
     loose: HashMap<String, usize>,
 }
 
-fn loosely(name: &str) -> String {
+pub(super) fn loosely(name: &str) -> String {
     name.trim_start_matches("r#").replace('_', "").to_lowercase()
 }
 
@@ -170,14 +172,14 @@ fn has_room(field: Field<'_>, bytes: u64) -> bool {
     bytes <= if is_last { size.checked_next_multiple_of(16).unwrap_or(size) } else { size }
 }
 
-fn verdict(
+pub(super) fn verdict(
     shader: Field<'_>,
-    host: &HostLayout,
+    size: u64,
     stride: Option<u64>,
     mut faults: Vec<Detail>,
 ) -> Result<()> {
-    let stride = stride.filter(|&stride| stride != host.size);
-    faults.extend(stride.map(|stride| Detail::HostStride { size: host.size, stride }));
+    let stride = stride.filter(|&stride| stride != size);
+    faults.extend(stride.map(|stride| Detail::HostStride { size, stride }));
     if faults.is_empty() {
         return Ok(());
     }
@@ -185,7 +187,7 @@ fn verdict(
     Err(Error::with_details(ErrorKind::HostMismatch, heading, faults))
 }
 
-pub(super) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
+pub(crate) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
     let (partners, mut shader) = (Partners::new(host), block.root());
     while let Some(only) = shader
         .only_field()
@@ -200,10 +202,10 @@ pub(super) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
             faults.clear();
         }
     }
-    verdict(shader, host, block.stride().map(u64::from), faults)
+    verdict(shader, host.size, block.stride().map(u64::from), faults)
 }
 
-pub(super) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
+pub(crate) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
     let (mut shader, mut stride) = (field, None);
     while let (FieldKind::Array { stride: own, .. }, Some(element)) =
         (shader.kind(), shader.element(0))
@@ -213,8 +215,13 @@ pub(super) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
     if let Some(pointee) = shader.pointee() {
         return check_block(pointee, host);
     }
+    let stride = stride.or(stride_around(field));
+    verdict(shader, host.size, stride, Partners::new(host).faults(shader, shader.offset().unwrap_or(0)))
+}
+
+/// The stride of the array that a field is an element of.
+pub(super) fn stride_around(field: Field<'_>) -> Option<u64> {
     let is_element =
         field.member().is_none() && field.chain().is_none_or(|chain| !chain.is_empty());
-    let stride = stride.or(field.padded_size().filter(|_| is_element));
-    verdict(shader, host, stride, Partners::new(host).faults(shader, shader.offset().unwrap_or(0)))
+    field.padded_size().filter(|_| is_element)
 }
