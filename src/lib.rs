@@ -20,6 +20,7 @@
 //! | Create a pipeline | [`PipelineLayout::builder`], [`Module::specialize`], [`EntryPoint::vertex_input`] |
 //! | Create a device, or check one | [`Module::requirements`], [`Requirements::of_pipeline`] |
 //! | Fill a buffer | [`Block::field`], [`Block::check_type`] |
+//! | Generate Rust structs | `codegen::StructGenerator`, with the feature `codegen` |
 //! | Place barriers | [`EntryPoint::access`], [`EntryPoint::usage`] |
 //! | Renumber bindings | [`Module::edit`] |
 //! | Write a pass of your own | [`instruction`] |
@@ -74,6 +75,9 @@ pub mod pipeline;
 
 pub mod requirements;
 
+#[cfg(feature = "codegen")]
+pub mod codegen;
+
 mod interop;
 
 pub use error::{Error, ErrorKind, Result};
@@ -122,4 +126,5 @@ pub mod instruction {
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/pipeline-layouts.md")]
 #[cfg_attr(all(feature = "ash-0-38", feature = "profiles"), doc = include_str!("../docs/requirements.md"))]
+#[cfg_attr(feature = "codegen", doc = include_str!("../docs/structs.md"))]
 struct Manual;

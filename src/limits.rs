@@ -44,6 +44,14 @@ pub(crate) const PROFILE_CAPABILITIES: usize = 1024;
 /// Items in a cache of answers about entry points, beyond which it starts afresh.
 pub(crate) const CACHED_ITEMS: usize = 1 << 18;
 
+/// Composites within one another in a generated struct. The Rust compiler gives up on much more.
+#[cfg(feature = "codegen")]
+pub(crate) const GENERATED_DEPTH: u16 = 32;
+
+/// The bytes of a generated struct, so that it compiles for 32-bit targets too.
+#[cfg(feature = "codegen")]
+pub(crate) const GENERATED_BYTES: u64 = 1 << 30;
+
 /// The steps allowed to one analysis that is not linear by nature.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {

@@ -81,7 +81,7 @@ pub(crate) struct TypeRow {
     pub(crate) size: Option<u64>,
     /// The interface locations that it takes; [`Self::UNKNOWN_LOCATIONS`] if that has no answer.
     pub(super) locations: u32,
-    pub(super) depth: u16,
+    pub(crate) depth: u16,
     pub(super) struct_depth: u16,
     pub(crate) holds: Holds,
     /// Whether this row may change with the values of specialization constants.

@@ -6,6 +6,7 @@ mod readback;
 mod requirements;
 mod shader_sets;
 mod stage_pairs;
+mod structs;
 #[path = "../support/mod.rs"]
 mod support;
 mod work;

@@ -15,6 +15,10 @@ pub struct Buffer {
 
 impl Gpu {
     pub fn memory(&self, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
+        unsafe { self.device.allocate_memory(&self.allocation(needs), None) }.unwrap()
+    }
+
+    pub fn allocation(&self, needs: vk::MemoryRequirements) -> vk::MemoryAllocateInfo<'static> {
         let wanted = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let types = unsafe { self.instance.get_physical_device_memory_properties(self.physical) }
             .memory_types;
@@ -22,10 +26,9 @@ impl Gpu {
             needs.memory_type_bits >> index & 1 == 1
                 && types[index as usize].property_flags.contains(wanted)
         };
-        let info = vk::MemoryAllocateInfo::default()
+        vk::MemoryAllocateInfo::default()
             .allocation_size(needs.size)
-            .memory_type_index((0..32).find(fits).unwrap());
-        unsafe { self.device.allocate_memory(&info, None) }.unwrap()
+            .memory_type_index((0..32).find(fits).unwrap())
     }
 
     /// Filled with NaNs, so that a read from a wrong offset shows.

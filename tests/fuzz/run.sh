@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 seconds=${1:-360}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles)
+((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles codegen)
 
 for target in "${targets[@]}"; do
   mkdir -p "corpus/$target"

@@ -4,6 +4,8 @@ mod bad_input;
 mod cases;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "codegen")]
+mod codegen;
 mod constants;
 mod descriptors;
 mod design_example;
@@ -13,6 +15,7 @@ mod fields;
 mod generated;
 #[cfg(feature = "cli")]
 mod golden;
+mod host_types;
 mod instructions;
 mod interfaces;
 mod layouts;
@@ -27,6 +30,9 @@ mod requires;
 mod stages;
 #[cfg(feature = "serde")]
 mod stored;
+#[rustfmt::skip]
+#[path = "../structs/generated.rs"]
+mod structs;
 #[path = "../support/mod.rs"]
 mod support;
 mod tolerance;

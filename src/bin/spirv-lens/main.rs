@@ -5,6 +5,7 @@
 mod input;
 mod json;
 mod requires;
+mod structs;
 mod table;
 mod text;
 mod type_walk;
@@ -53,6 +54,8 @@ enum Command {
         #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
         files: Vec<PathBuf>,
     },
+    /// Print Rust structs for the blocks of all files
+    Structs(structs::Arguments),
 }
 
 #[derive(Args)]
@@ -113,6 +116,7 @@ fn main() -> ExitCode {
             let mut run = Run { out, options, has_failed: false };
             (run.requires(&files, &choices, &device), run.has_failed)
         }
+        Command::Structs(arguments) => structs::run(out, &arguments),
     };
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {

@@ -14,3 +14,10 @@ pub(super) fn counted_buffer(counter: &str) -> Option<&str> {
 pub(crate) fn block_name(variable: Variable<'_>) -> Option<&str> {
     Some(variable.ty().without_arrays()).filter(|ty| ty.is_struct())?.name()
 }
+
+/// Whether glslang wrote a module, by itself or in `glslc`. It adds nothing to the names of types.
+#[cfg(feature = "codegen")]
+pub(super) fn wrote(module: &crate::Module<'_>) -> bool {
+    const TOOLS: [u16; 2] = [8, 13];
+    TOOLS.contains(&module.generator().tool())
+}

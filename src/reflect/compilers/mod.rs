@@ -5,6 +5,8 @@ pub(crate) mod dxc;
 pub(crate) mod glslang;
 pub(crate) mod naga;
 pub(crate) mod slang;
+#[cfg(feature = "codegen")]
+pub(crate) mod source_names;
 
 use std::collections::HashMap;
 

@@ -44,3 +44,9 @@ fn count_columns(first: Member<'_>, prefix: &str) -> Option<u32> {
     (is_rewritten && count >= 2 && first.ty().table().components(first.ty().index)?.1 == 2)
         .then_some(count)
 }
+
+/// The source's name for a struct that naga has rewritten for a uniform buffer.
+#[cfg(feature = "codegen")]
+pub(super) fn struct_name(ty: Type<'_>) -> Option<&str> {
+    ty.name()?.strip_prefix("std140_").filter(|_| wrote(ty))
+}

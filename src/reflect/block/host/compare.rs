@@ -116,9 +116,12 @@ impl<'m> Comparison<'m> {
                 }
                 // A struct that only pads a value stands for that value, on either side.
                 (None, Core::Struct(parts)) => {
-                    (described, host) = (None, sole_part(parts).ok_or(HostFault::Kind)?.shape.clone());
+                    (described, host) =
+                        (None, sole_part(parts).ok_or(HostFault::Kind)?.shape.clone());
                 }
-                _ if kind == FieldKind::Struct => shader = sole_field(shader).ok_or(HostFault::Kind)?,
+                _ if kind == FieldKind::Struct => {
+                    shader = sole_field(shader).ok_or(HostFault::Kind)?
+                }
                 (Some(axis), _) => {
                     (described, shader) = (None, element(shader, axis)?);
                     host.axes.pop();

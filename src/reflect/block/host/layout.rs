@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-
 use crate::error::{Detail, Error, ErrorKind, HostFault, Result};
 use crate::reflect::block::{Block, Field, FieldKind, Origin};
 use crate::types::Length;
@@ -216,7 +215,12 @@ pub(crate) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
         return check_block(pointee, host);
     }
     let stride = stride.or(stride_around(field));
-    verdict(shader, host.size, stride, Partners::new(host).faults(shader, shader.offset().unwrap_or(0)))
+    verdict(
+        shader,
+        host.size,
+        stride,
+        Partners::new(host).faults(shader, shader.offset().unwrap_or(0)),
+    )
 }
 
 /// The stride of the array that a field is an element of.

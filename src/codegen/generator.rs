@@ -1,0 +1,86 @@
+//! [`StructGenerator`], and all its public methods.
+
+use std::alloc::Layout;
+
+use super::model::Model;
+use super::plan::Plan;
+use super::type_map::TypeMap;
+use super::{Generated, collect, write};
+use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::module::Module;
+
+/// Turns the blocks of several modules into one file of Rust code.
+///
+/// The [module's page](super) has an example.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+#[doc(alias("bindgen", "shader_structs"))]
+pub struct StructGenerator<'m> {
+    modules: Vec<(String, &'m Module<'m>)>,
+    types: TypeMap,
+    has_checks: bool,
+}
+
+impl<'m> StructGenerator<'m> {
+    /// A generator without modules so far.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a module. The name, such as `forward.frag`, names the Rust module with its constants.
+    ///
+    /// Array lengths follow the module's [specialization](Module::specialize). The order of the
+    /// modules does not matter.
+    pub fn module(mut self, name: impl Into<String>, module: &'m Module<'m>) -> Self {
+        self.modules.push((name.into(), module));
+        self
+    }
+
+    /// Uses a type of your own for a scalar, vector or matrix, wherever its size and alignment fit.
+    ///
+    /// `shader_type` is written as a [`FieldKind`](crate::reflect::FieldKind) prints: `f16`,
+    /// `vec3<f32>`, `mat4x4<f32>`. `rust_type` goes into the code as it is, and must be `Pod` and
+    /// `Debug`. Of several for one shader type, the first that fits is taken. A row-major matrix is
+    /// never mapped, since its vectors would be transposed.
+    ///
+    /// ```
+    /// # use std::alloc::Layout;
+    /// # use spirv_lens::codegen::StructGenerator;
+    /// StructGenerator::new().map_type("vec4<f32>", "glam::Vec4", Layout::from_size_align(16, 16)?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn map_type(mut self, shader_type: &str, rust_type: &str, layout: Layout) -> Self {
+        self.types.add(shader_type, rust_type, layout);
+        self
+    }
+
+    /// Whether the structs implement [`HostType`](crate::reflect::HostType), for
+    /// [`Block::check_type`](crate::Block::check_type). The code then needs this crate too, so it is
+    /// off by default.
+    pub fn run_time_checks(mut self, is_wanted: bool) -> Self {
+        self.has_checks = is_wanted;
+        self
+    }
+
+    /// Writes the code. A block that cannot be a Rust struct is an [omission](Generated::omissions),
+    /// not an error.
+    ///
+    /// # Errors
+    ///
+    /// If two modules have one name, or a mapped shader type is not a scalar, vector or matrix.
+    pub fn generate(&self) -> Result<Generated> {
+        self.types.validate()?;
+        let mut modules = Vec::from_iter(&self.modules);
+        modules.sort_by_key(|(name, _)| name);
+        if let Some(twins) = modules.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let message = format!("two modules are named {}: rename one", quoted(&twins[0].0));
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        let mut model = Model::default();
+        for (name, module) in modules {
+            collect::module(&mut model, name, module);
+        }
+        let code = write::file(&model, &Plan::new(&model, &self.types), self.has_checks);
+        Ok(Generated { code, omissions: model.omissions })
+    }
+}

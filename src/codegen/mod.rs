@@ -1,0 +1,40 @@
+//! Generates Rust structs from the blocks of shaders, for a build script.
+//!
+//! ```
+//! use spirv_lens::{Module, codegen::StructGenerator};
+//!
+//! let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+//! let module = Module::from_bytes(&bytes)?;
+//! let generated = StructGenerator::new().module("forward.frag", &module).generate()?;
+//! for omission in generated.omissions() {
+//!     println!("cargo::warning={omission}");
+//! }
+//! assert!(generated.code().contains("pub lights: [Light; 4],"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The code needs `bytemuck`, with its features `derive` and `min_const_generics`.
+//! `docs/structs.md` shows a whole build script, and what the code looks like.
+
+// In the order of the data: from modules to a model, from that to Rust types, and then to text.
+mod model;
+mod omission;
+
+mod collect;
+mod lower;
+mod vertex;
+
+mod names;
+mod plan;
+mod space;
+mod storage;
+mod type_map;
+
+mod write;
+
+mod generated;
+mod generator;
+
+pub use self::generated::Generated;
+pub use self::generator::StructGenerator;
+pub use self::omission::{Omission, OmissionCause};
