@@ -75,6 +75,8 @@ pub mod pipeline;
 
 pub mod requirements;
 
+pub mod program;
+
 #[cfg(feature = "codegen")]
 pub mod codegen;
 
@@ -85,6 +87,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use interop::ash_0_38;
 pub use module::Module;
 pub use pipeline::PipelineLayout;
+pub use program::Program;
 pub use reflect::{Access, Binding, Block, EntryPoint, Field, Specialization};
 pub use requirements::Requirements;
 pub use spirv;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{HostFault, StageVariable, listed};
+use super::{HostFault, StageVariable, listed, quoted};
 use crate::vulkan::DescriptorType;
 
 /// What an [`Error`](super::Error) is about: which binding, location or field.
@@ -106,7 +106,7 @@ pub enum Detail {
         /// How they differ.
         cause: Mismatch,
     },
-    /// A task stage does not pass the payload that its mesh stage takes.
+    /// A stage is not passed the task payload, ray payload, callable data or hit attributes that it takes.
     #[non_exhaustive]
     PayloadMismatch {
         /// The payload that is taken.
@@ -131,6 +131,49 @@ pub enum Detail {
         names: Vec<&'static str>,
         /// The need and its cause, for people.
         reason: String,
+    },
+
+    /// Two stages that share a buffer or push bytes have one name at different offsets.
+    #[non_exhaustive]
+    OffsetMismatch {
+        /// The buffer's set and binding; `None` for push constants.
+        binding: Option<(u32, u32)>,
+        /// The path within the block.
+        name: String,
+        /// The offset in each of the two variables.
+        offsets: [u64; 2],
+        /// The two variables.
+        variables: [StageVariable; 2],
+    },
+    /// Two stages use the same bytes of a buffer or of push constants for different things.
+    #[non_exhaustive]
+    BytesMismatch {
+        /// The buffer's set and binding; `None` for push constants.
+        binding: Option<(u32, u32)>,
+        /// The first such byte.
+        offset: u64,
+        /// The name and type of the field there in each variable, for people.
+        fields: [String; 2],
+        /// The two variables.
+        variables: [StageVariable; 2],
+    },
+    /// Nothing in a program has a path.
+    #[non_exhaustive]
+    UnknownPath {
+        /// The path that was asked for.
+        path: String,
+        /// What is known of the cause, for people.
+        reason: Option<String>,
+        /// The paths that exist and are most like it.
+        nearest: Vec<String>,
+    },
+    /// Several things in a program have a path.
+    #[non_exhaustive]
+    AmbiguousPath {
+        /// The path that was asked for.
+        path: String,
+        /// A path for each of them that leads to just that one.
+        candidates: Vec<String>,
     },
 }
 
@@ -157,7 +200,7 @@ impl fmt::Display for Detail {
                 write!(
                     f,
                     "{} {fault}",
-                    name.as_deref().map_or("a member without a name".into(), super::quoted)
+                    name.as_deref().map_or("a member without a name".into(), quoted)
                 )
             }
             Self::HostStride { size, stride } => write!(
@@ -169,6 +212,32 @@ impl fmt::Display for Detail {
             }
             Self::ShortBuffer { field, needed, given } => {
                 write!(f, "{field} ends at byte {needed}, but the buffer has only {given} bytes")
+            }
+            Self::OffsetMismatch { binding, name, offsets: [a, b], variables: [one, other] } => {
+                write_memory(f, *binding)?;
+                write!(f, "{} is at byte {a} of {one}, but at byte {b} of {other}", quoted(name))
+            }
+            Self::BytesMismatch { binding, offset, fields: [a, b], variables: [one, other] } => {
+                write_memory(f, *binding)?;
+                let remedy =
+                    if binding.is_some() { "allow_aliasing" } else { "allow_push_aliasing" };
+                write!(
+                    f,
+                    "byte {offset} belongs to {a} of {one}, but to {b} of {other} (if that is meant, say `{remedy}`)"
+                )
+            }
+            Self::UnknownPath { path, reason, nearest } => {
+                write!(f, "nothing has the path {}", quoted(path))?;
+                reason.iter().try_for_each(|reason| write!(f, ": {reason}"))?;
+                write!(f, "; nearest: {}", listed(nearest.iter().map(|path| quoted(path))))
+            }
+            Self::AmbiguousPath { path, candidates } => {
+                write!(
+                    f,
+                    "several things have the path {}: use one of {}",
+                    quoted(path),
+                    listed(candidates.iter().map(|path| quoted(path)))
+                )
             }
             Self::MissingCount { set, binding, variables } => {
                 write_binding(f, *set, *binding, variables)?;
@@ -200,6 +269,13 @@ impl fmt::Display for Detail {
                 f.write_str(reason)
             }
         }
+    }
+}
+
+fn write_memory(f: &mut fmt::Formatter<'_>, binding: Option<(u32, u32)>) -> fmt::Result {
+    match binding {
+        Some((set, binding)) => write!(f, "at set {set}, binding {binding}, "),
+        None => f.write_str("in the push constants, "),
     }
 }
 

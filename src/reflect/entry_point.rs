@@ -153,7 +153,7 @@ impl<'m> EntryPoint<'m> {
             .map(|(variable, _)| variable)
     }
 
-    pub(super) fn variables_in(
+    pub(crate) fn variables_in(
         self,
         classes: &'static [StorageClass],
     ) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {

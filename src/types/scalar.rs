@@ -161,6 +161,11 @@ impl Scalar {
         })
     }
 
+    /// The value with these bytes, of which there are at most eight.
+    pub(crate) fn from_le_bytes(ty: ScalarType, bytes: &[u8]) -> Self {
+        Self::from_bits(ty, bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte)))
+    }
+
     /// The bits, sign-extended whatever the type says.
     pub(crate) fn signed(self) -> i64 {
         let unused = 64 - self.ty.bits();

@@ -20,10 +20,13 @@ mod instructions;
 mod interfaces;
 mod layouts;
 mod limits;
+mod linking;
 mod mutations;
 mod paths;
 #[cfg(feature = "profiles")]
 mod profiles;
+mod program;
+mod reload;
 mod requirements;
 #[cfg(feature = "cli")]
 mod requires;

@@ -77,6 +77,11 @@ impl Assembler {
             .splice(0..0, instruction(Op::Name as u32, &[vec![target], string(name)].concat()));
     }
 
+    pub fn name_member(&mut self, target: u32, member: u32, name: &str) {
+        let operands = [&[target, member][..], &string(name.as_bytes())].concat();
+        self.annotations.extend(instruction(Op::MemberName as u32, &operands));
+    }
+
     pub fn array(&mut self, element: u32, length: u32, stride: Option<u32>) -> u32 {
         let length = self.constant(length);
         let array = self.ty(Op::TypeArray, &[element, length]);

@@ -10,12 +10,13 @@ use super::pipeline::check_set_count;
 use super::push::PushPolicy;
 use super::{Override, PipelineLayout, PushRange, SetLayout, invalid, resolve};
 use crate::error::{ErrorKind, Result};
-use crate::reflect::{Binding, BindingKey, EntryPoint};
+use crate::program::{Program, link};
+use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
 use crate::vulkan::{BindingFlags, Stages};
 
 type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 
-/// Merges entry points into a [`PipelineLayout`]. [`PipelineLayout::builder`] makes one.
+/// Merges entry points into a [`PipelineLayout`], or links them into a [`Program`]. [`PipelineLayout::builder`] makes one.
 ///
 /// ```
 /// use spirv_lens::pipeline::Override;
@@ -45,6 +46,7 @@ pub struct Builder<'m> {
     requires_names: bool,
     takes_all_declared: bool,
     push: PushPolicy,
+    linking: link::Options<'m>,
 }
 
 impl<'m> Builder<'m> {
@@ -59,6 +61,7 @@ impl<'m> Builder<'m> {
             requires_names: false,
             takes_all_declared: false,
             push: PushPolicy::PerStage,
+            linking: link::Options::default(),
         }
     }
 
@@ -148,6 +151,41 @@ impl<'m> Builder<'m> {
         Self { push: PushPolicy::Fixed(range), ..self }
     }
 
+    /// Lets the stages take the buffer with a name, or at a `(set, binding)`, as different things.
+    /// [`link`](Self::link) then does not compare their blocks there.
+    pub fn allow_aliasing(mut self, key: impl Into<BindingKey>) -> Self {
+        self.linking.aliased.push(key.into());
+        self
+    }
+
+    /// Lets the stages take the same bytes of push constants as different things.
+    pub fn allow_push_aliasing(mut self) -> Self {
+        self.linking.aliases_push_constants = true;
+        self
+    }
+
+    /// Makes [`link`](Self::link) check that hit, miss or callable stages take what `caller` sends
+    /// them: one of its [ray payloads](EntryPoint::ray_payloads), or its [callable data](EntryPoint::callable_data).
+    /// Only the shader binding table knows which stages those are.
+    pub fn traced_with(
+        mut self,
+        caller: EntryPoint<'m>,
+        payload: Variable<'m>,
+        receivers: impl IntoIterator<Item = EntryPoint<'m>>,
+    ) -> Self {
+        self.linking
+            .receivers
+            .extend(receivers.into_iter().map(|receiver| (caller, payload, receiver)));
+        self
+    }
+
+    /// Makes [`link`](Self::link) check that the intersection, any-hit and closest-hit stages of one
+    /// group have the same hit attributes.
+    pub fn hit_group(mut self, stages: impl IntoIterator<Item = EntryPoint<'m>>) -> Self {
+        self.linking.hit_groups.push(stages.into_iter().collect());
+        self
+    }
+
     /// Builds the layout.
     ///
     /// # Errors
@@ -161,9 +199,23 @@ impl<'m> Builder<'m> {
         PipelineLayout::from_parts(sets, self.push.ranges(push_ranges, self.policy.widening)?)
     }
 
-    #[allow(dead_code)]
-    pub(crate) fn entry_points(&self) -> &[EntryPoint<'m>] {
-        &self.entry_points
+    /// Builds the layout, checks the stages against each other, and keeps their names. Ray stages are
+    /// compared only as [`traced_with`](Self::traced_with) and [`hit_group`](Self::hit_group) say.
+    ///
+    /// - Each graphics stage must [feed](EntryPoint::check_feeds) the next. They may be given in any order.
+    /// - Stages that share a buffer or push bytes must have each name at one offset, and the same type
+    ///   on the bytes that both use. A stage may declare only a part of a block.
+    /// - Slang puts the uniforms of every entry point at push offset 0, so there the names must agree too.
+    ///
+    /// Variables that one stage has at one binding count as deliberate aliases. In an array of buffers,
+    /// only variables of one name are compared.
+    ///
+    /// # Errors
+    ///
+    /// As [`build`](Self::build), and if a graphics stage is given twice or cannot follow the one before
+    /// it. Otherwise one error, with a [detail](crate::Error::details) for every mismatch.
+    pub fn link(&self) -> Result<Program> {
+        link::link(&self.entry_points, self.build()?, &self.linking)
     }
 
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {

@@ -97,6 +97,7 @@ impl PipelineLayout {
     /// A set above that number must be bound again, and allocated again only if its [`SetLayout`]
     /// differs. This compares layouts alone: in a set that stays bound, a shader may still expect
     /// another kind of image view, or other contents in a buffer.
+    /// [`Program::changes`](crate::Program::changes) sees those.
     pub fn compatible_sets(&self, other: &Self) -> usize {
         let common = self.sets.iter().zip(&other.sets).take_while(|(own, other)| own == other);
         if self.push_ranges == other.push_ranges { common.count() } else { 0 }

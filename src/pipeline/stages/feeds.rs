@@ -65,7 +65,7 @@ pub(crate) fn find_mismatches(
 }
 
 /// Whether `next` may directly follow `stage` in a pipeline.
-pub(crate) fn can_feed(stage: Stage, next: Stage) -> bool {
+fn can_feed(stage: Stage, next: Stage) -> bool {
     use Stage::{
         Fragment, Geometry, Mesh, Task, TessellationControl, TessellationEvaluation, Vertex,
     };

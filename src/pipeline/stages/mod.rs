@@ -10,8 +10,9 @@ mod vertex_layout;
 mod vertex_stream;
 
 pub use feeds::StageLink;
-#[allow(unused_imports)]
-pub(crate) use feeds::{can_feed, check_feeds, find_mismatches};
+pub(crate) use feeds::{check_feeds, find_mismatches};
+pub(crate) use locations::is_same_kind;
+pub(crate) use payload::is_equivalent;
 pub use shader_input::ShaderInput;
 pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
 pub(crate) use vertex::{color_outputs, shader_inputs, vertex_input};

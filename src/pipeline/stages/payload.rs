@@ -47,7 +47,7 @@ fn is_passed(task: Side<'_>, payload: Variable<'_>) -> bool {
 }
 
 /// Whether types of two modules hold the same values in the same places.
-fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
+pub(crate) fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
     let mut budget =
         Budget::for_expansion(output.module.words().len() + input.module.words().len());
     let mut spend = |steps| {
@@ -85,7 +85,7 @@ fn has_same_shape(one: Type<'_>, other: Type<'_>) -> Result<bool> {
         (Vector { length: a, .. }, Vector { length: b, .. })
         | (Matrix { columns: a, .. }, Matrix { columns: b, .. }) => a == b,
         (Array { length: Length::Unknown, .. }, _) | (_, Array { length: Length::Unknown, .. }) => {
-            let message = "the length of an array in the task payload cannot be evaluated";
+            let message = "the length of an array in the payload cannot be evaluated";
             return Err(Error::new(ErrorKind::Indeterminate, message));
         }
         (Array { length: a, .. }, Array { length: b, .. }) => a == b,

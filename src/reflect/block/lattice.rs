@@ -144,7 +144,6 @@ impl Lattice {
     }
 
     /// Copies each scalar that `from` has too, by its indices. False if the two are of different kinds.
-    #[allow(dead_code)]
     pub(crate) fn copy_from(&self, buffer: &mut [u8], from: &Self, source: &[u8]) -> bool {
         let (size, rank) = (size_of_scalar(self.scalar) as usize, self.rank);
         if (self.scalar, rank) != (from.scalar, from.rank) {

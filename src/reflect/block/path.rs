@@ -9,7 +9,7 @@ pub(crate) enum Segment<'p> {
     Index(u64),
 }
 
-fn parse(path: &str) -> Option<Vec<Segment<'_>>> {
+pub(crate) fn parse(path: &str) -> Option<Vec<Segment<'_>>> {
     let mut segments = Vec::new();
     for part in path.split('.') {
         let (name, mut indexes) = part.split_at(part.find('[').unwrap_or(part.len()));

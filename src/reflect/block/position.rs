@@ -273,6 +273,34 @@ impl<'m> Field<'m> {
         declared.or_else(|| Some(self.matrix_from(naga::first_column(ty, name)?)?.0))
     }
 
+    /// The field of a struct that starts at the member with this index.
+    pub(crate) fn field_at(self, index: u32) -> Option<Self> {
+        let member = self.ty().member(index).filter(|_| self.at.storage == Storage::Declared)?;
+        Some(
+            self.matrix_from(member)
+                .map_or_else(|| self.enter(member).unwrapped(), |(matrix, _)| matrix),
+        )
+    }
+
+    /// The field of a struct that starts last, but no later than `offset` bytes into it.
+    pub(crate) fn field_from(self, offset: u64) -> Option<Self> {
+        let members = self.module.type_table().members_of(self.at.ty);
+        let starts_by = |start: Option<u32>| start.is_some_and(|start| u64::from(start) <= offset);
+        let is_it = |&at: &usize| {
+            members.get(at).is_some_and(|it| starts_by(it.offset) && !starts_by(it.next_offset))
+        };
+        // Members are nearly always declared in the order of their offsets.
+        let likely = members.partition_point(|member| starts_by(member.offset)).wrapping_sub(1);
+        let index = Some(likely).filter(is_it).or_else(|| (0..members.len()).find(is_it))? as u32;
+        let holds_it = |&first: &u32| {
+            self.ty()
+                .member(first)
+                .and_then(naga::columns_from)
+                .is_some_and(|count| index < first + count)
+        };
+        self.field_at((index.saturating_sub(3)..index).find(holds_it).unwrap_or(index))
+    }
+
     /// One step of an access chain, as SPIR-V takes it.
     pub(crate) fn chain_step(self, index: u32) -> Option<Self> {
         match self.ty().member(index) {
@@ -291,7 +319,7 @@ impl<'m> Field<'m> {
     }
 
     /// What `pointer[index]` is, where this is `pointer[0]`.
-    pub(super) fn shifted(self, index: u64, stride: u32) -> Option<Self> {
+    pub(crate) fn shifted(self, index: u64, stride: u32) -> Option<Self> {
         let bytes = index.checked_mul(stride.into())?;
         let offset = Some(self.at.offset?.checked_add(bytes)?);
         let barrier = self.at.barrier.map(|barrier| barrier.saturating_add(bytes));

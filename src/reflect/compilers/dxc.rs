@@ -58,3 +58,9 @@ pub(super) fn is_cbuffer(type_name: &str) -> bool {
 pub(super) fn input_name(name: &str) -> Option<&str> {
     name.strip_prefix("in.var.")
 }
+
+/// Whether it is a `cbuffer`, a `tbuffer` or `$Globals`, whose type is named after the variable.
+pub(super) fn has_global_members(variable: crate::reflect::Variable<'_>) -> bool {
+    variable.name().is_some()
+        && variable.ty().name().and_then(|name| name.strip_prefix("type.")) == variable.name()
+}

@@ -10,7 +10,7 @@ pub(crate) mod source_names;
 
 use std::collections::HashMap;
 
-use super::Field;
+use super::{Field, Variable};
 use crate::hash::FastMap;
 use crate::module::Module;
 
@@ -35,4 +35,17 @@ pub(crate) fn counters_by_name(module: &Module<'_>) -> FastMap<u32, u32> {
     let counters: HashMap<String, u32> =
         named.clone().filter_map(|(name, row)| Some((counted(name)?, row))).collect();
     named.filter_map(|(name, row)| Some((row, *counters.get(name)?))).collect()
+}
+
+/// Whether the source reads a block's members without naming the block, as for glslang's anonymous ones.
+pub(crate) fn has_global_members(variable: Variable<'_>) -> bool {
+    variable.ty().is_struct()
+        && (variable.name().is_none()
+            || dxc::has_global_members(variable)
+            || slang::has_global_members(variable))
+}
+
+/// A variable's name as the source spells it, without indices: `material.layers.map`.
+pub(crate) fn source_name(variable: Variable<'_>) -> Option<&str> {
+    Some(slang::source_name(variable, variable.name()?))
 }

@@ -110,7 +110,7 @@ impl<'m> SpecConstant<'m> {
                 format!("{} bytes long", bytes.len())
             }));
         }
-        Ok(Scalar::from_bits(ty, bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte))))
+        Ok(Scalar::from_le_bytes(ty, bytes))
     }
 
     fn refuse(self, given: &str) -> Error {

@@ -41,7 +41,7 @@ impl fmt::Display for Access {
 
 /// The flags without what the variable rules out. Only a guess can include such access.
 #[inline]
-pub(super) fn allowed(variable: Variable<'_>, flags: Flags) -> Flags {
+pub(crate) fn allowed(variable: Variable<'_>, flags: Flags) -> Flags {
     if flags.contains(Flags::LOST) { flags - ruled_out(variable) } else { flags }
 }
 

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::hash::FastMap;
 use crate::reflect::{EntryPoint, Variable};
-use crate::usage::Flags;
+use crate::usage::{Flags, List};
 
 /// Entry points of one module and one execution model.
 #[derive(Clone, Copy)]
@@ -15,8 +15,13 @@ pub(crate) struct Group<'g, 'm> {
 impl<'m> Group<'_, 'm> {
     /// What [`EntryPoint::resources`] gives for any of them.
     pub(crate) fn resources(self) -> impl Iterator<Item = (Variable<'m>, Flags)> + use<'m> {
+        self.first.module.variables_of(self.effects())
+    }
+
+    /// What they do with whole resources.
+    pub(crate) fn effects(self) -> List<'m> {
         let module = self.first.module;
-        module.variables_of(module.parsed.resource_usage.of_entries(module.subject(), self.indices))
+        module.parsed.resource_usage.of_entries(module.subject(), self.indices)
     }
 
     /// For a message.

@@ -1,6 +1,6 @@
 //! What one entry point does with one variable.
 
-mod access;
+pub(crate) mod access;
 pub(crate) mod built_ins;
 pub(crate) mod constants;
 pub(crate) mod coverage;

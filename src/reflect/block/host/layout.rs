@@ -134,7 +134,7 @@ impl<'h> Partners<'h> {
     }
 }
 
-fn is_padding(name: &str) -> bool {
+pub(crate) fn is_padding(name: &str) -> bool {
     name.starts_with("_pad")
         || name.starts_with("pad")
             && !name[3..].trim_start_matches("ding").contains(char::is_alphabetic)

@@ -1,0 +1,105 @@
+//! One difference between a program and the one that replaces it.
+
+use std::fmt;
+
+bitflags::bitflags! {
+    /// What a renderer must make again, or look at again, after a reload.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Invalidated: u32 {
+        /// The pipeline layout, and for a change with a [set](Change::set), that set's layout and allocations.
+        const LAYOUT = 1;
+        /// The descriptors of the change's [set](Change::set) must be written again.
+        const DESCRIPTORS = 1 << 1;
+        /// The bytes of a buffer, of push constants or of a shader record, and the parameters that were looked up there.
+        const CONTENTS = 1 << 2;
+        /// Barriers and image layouts.
+        const BARRIERS = 1 << 3;
+        /// The vertex layout.
+        const VERTEX_INPUT = 1 << 4;
+        /// The numbers of workgroups to dispatch.
+        const DISPATCH = 1 << 5;
+        /// The device may lack something that is now needed.
+        const REQUIREMENTS = 1 << 6;
+    }
+}
+
+/// What a [`Change`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// A set has another layout, or is new or gone.
+    SetLayout,
+    /// The push ranges differ.
+    PushRanges,
+    /// A resource or block is new.
+    ResourceAdded,
+    /// A resource or block is gone.
+    ResourceRemoved,
+    /// A resource has another set, binding or shape of array.
+    ResourceMoved,
+    /// An image needs another kind of view or sampler.
+    Image,
+    /// A block has another size.
+    BlockSize,
+    /// A member of a block is new.
+    ParameterAdded,
+    /// A member of a block is gone.
+    ParameterRemoved,
+    /// A member of a block has another offset or stride.
+    ParameterMoved,
+    /// A member of a block has another type.
+    ParameterType,
+    /// A resource, or memory behind device addresses, is accessed in other ways or by other stages.
+    Access,
+    /// The vertex stage has other inputs.
+    VertexInputs,
+    /// A stage has another workgroup size.
+    WorkgroupSize,
+    /// A version, extension, feature or property is needed that was not before. Limits are not compared.
+    Requirement,
+}
+
+/// One difference that [`Program::changes`](super::Program::changes) found. It prints as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Change {
+    pub(super) kind: ChangeKind,
+    pub(super) invalidates: Invalidated,
+    pub(super) set: Option<u32>,
+    pub(super) binding: Option<u32>,
+    pub(super) path: Option<String>,
+    /// With text from shaders escaped.
+    pub(super) text: String,
+}
+
+impl Change {
+    /// What has changed.
+    pub fn kind(&self) -> ChangeKind {
+        self.kind
+    }
+
+    /// What must be made again because of it.
+    pub fn invalidates(&self) -> Invalidated {
+        self.invalidates
+    }
+
+    /// The descriptor set that it concerns: the new one, or the old one for what is gone.
+    pub fn set(&self) -> Option<u32> {
+        self.set
+    }
+
+    /// The binding in that [set](Self::set).
+    pub fn binding(&self) -> Option<u32> {
+        self.binding
+    }
+
+    /// The resource or parameter that it concerns. `[]` stands for every element.
+    pub fn path(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}

@@ -1,0 +1,107 @@
+//! One variable of one module, as a program keeps it.
+
+use std::fmt;
+
+use crate::reflect::{Access, Variable};
+use crate::resource::Role;
+use crate::vulkan::Stages;
+
+/// Where the host supplies a variable's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Site {
+    /// A set and a binding.
+    Binding(u32, u32),
+    Push,
+    Record,
+}
+
+impl Site {
+    #[inline]
+    pub(super) fn of(variable: Variable<'_>) -> Option<Self> {
+        let row = variable.row();
+        match row.role {
+            Role::Binding => Some(Self::Binding(row.set, row.binding)),
+            Role::PushConstants => Some(Self::Push),
+            _ => (row.class == spirv::StorageClass::ShaderRecordBufferKHR).then_some(Self::Record),
+        }
+    }
+
+    pub(super) fn binding(self) -> Option<(u32, u32)> {
+        if let Self::Binding(set, binding) = self { Some((set, binding)) } else { None }
+    }
+}
+
+/// As a path starts with it.
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Binding(set, binding) => write!(f, "@{set}.{binding}"),
+            Self::Push => f.write_str("@push"),
+            Self::Record => f.write_str("@record"),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Declaration {
+    pub(super) site: Site,
+    /// Among the program's modules.
+    pub(super) module: u32,
+    /// Its row in that module.
+    pub(super) variable: u32,
+    pub(super) uses: Uses,
+}
+
+impl Declaration {
+    /// The order of a program's declarations.
+    pub(super) fn key(&self) -> impl Ord + use<> {
+        (self.site, self.uses.stages.is_empty(), self.module, self.variable)
+    }
+}
+
+/// What the stages do with a variable.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Uses {
+    /// Those that statically use it.
+    pub(super) stages: Stages,
+    pub(super) reading: Stages,
+    pub(super) writing: Stages,
+    pub(super) atomic: Stages,
+    pub(super) is_depth_compared: bool,
+}
+
+impl Uses {
+    pub(super) fn new(stages: Stages, access: Access, is_depth_compared: bool) -> Self {
+        let with = |kind| if access.contains(kind) { stages } else { Stages::empty() };
+        Self {
+            stages,
+            reading: with(Access::READ),
+            writing: with(Access::WRITE),
+            atomic: with(Access::ATOMIC),
+            is_depth_compared,
+        }
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self {
+            stages: self.stages | other.stages,
+            reading: self.reading | other.reading,
+            writing: self.writing | other.writing,
+            atomic: self.atomic | other.atomic,
+            is_depth_compared: self.is_depth_compared || other.is_depth_compared,
+        }
+    }
+
+    pub(super) fn access_in(self, stages: Stages) -> Access {
+        let kinds = [
+            (self.reading, Access::READ),
+            (self.writing, Access::WRITE),
+            (self.atomic, Access::ATOMIC),
+        ];
+        kinds
+            .into_iter()
+            .filter(|(users, _)| users.intersects(stages))
+            .map(|(_, kind)| kind)
+            .collect()
+    }
+}

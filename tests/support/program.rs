@@ -1,0 +1,53 @@
+//! What must hold of every `Program`.
+
+use spirv_lens::{Module, PipelineLayout, Program};
+
+pub fn link(modules: &[Module<'_>]) -> spirv_lens::Result<Program> {
+    PipelineLayout::builder(modules.iter().flat_map(Module::entry_points))
+        .runtime_array_count(8)
+        .link()
+}
+
+/// All that a program lists, as text. Each listed path must lead to what was listed.
+pub fn listing(program: &Program) -> Vec<String> {
+    let mut rows = Vec::new();
+    for listed in program.resources() {
+        let found = program.resource(listed.path()).unwrap();
+        assert_eq!(format!("{found:?}"), format!("{listed:?}"));
+        let image = found.image().map(|it| (it.view_type(), it.format(), it.sampled_type()));
+        let uses = (found.stages(), found.access(), found.is_depth_compared());
+        rows.push(format!(
+            "{found:?} x{} {uses:?} {image:?} {:?}",
+            found.count(),
+            found.buffer_size()
+        ));
+    }
+    for listed in program.parameters().into_iter().flatten() {
+        let found = program.parameter(listed.path()).unwrap();
+        assert_eq!(format!("{found:?}"), format!("{listed:?}"));
+        let (field, buffer) =
+            (found.as_field(), found.resource().map(|it| (it.set(), it.binding(), it.element())));
+        rows.push(format!(
+            "{found:?} {:?} {:?} {buffer:?}",
+            field.bytes(),
+            field.member().map(|it| it.is_bool())
+        ));
+    }
+    rows
+}
+
+/// Stores and loads a program, with and without field names. Returns the number of listed paths.
+#[cfg(feature = "serde")]
+pub fn assert_survives_storing(program: &Program, context: &str) -> usize {
+    let listed = listing(program);
+    let by_json = serde_json::from_str::<Program>(&serde_json::to_string(program).unwrap());
+    let by_postcard = postcard::from_bytes::<Program>(&postcard::to_allocvec(program).unwrap());
+    for loaded in
+        [by_json.unwrap_or_else(|error| panic!("{context}: {error}")), by_postcard.unwrap()]
+    {
+        assert!(loaded == *program, "{context}");
+        assert_eq!(listing(&loaded), listed, "{context}");
+        assert_eq!(Vec::from_iter(program.changes(&loaded)), [], "{context}");
+    }
+    listed.len()
+}
