@@ -10,3 +10,4 @@ pub use self::described::HostType;
 pub use self::layout::HostLayout;
 pub(crate) use self::layout::{check_block, check_field};
 pub use self::shape::HostShape;
+pub(crate) use layout::is_padding;
