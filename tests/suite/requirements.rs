@@ -183,6 +183,37 @@ fn limits_and_properties_have_their_values() {
 }
 
 #[test]
+fn other_interfaces_have_their_limits() {
+    // Buffer 0 ends with a vec3 at 16, and buffer 1 with a float at 4.
+    assert_has(
+        &fixture("facts/feedback.vert").requirements(),
+        &[
+            "maxTransformFeedbackBuffers >= 2",
+            "maxTransformFeedbackBufferDataSize >= 28",
+            "maxTransformFeedbackStreamDataSize >= 36",
+            "maxTransformFeedbackBufferDataStride >= 32",
+        ],
+    );
+    assert_has(&fixture("facts/hit.rchit").requirements(), &["maxRayHitAttributeSize >= 8"]);
+    assert_has(
+        &fixture("facts/patch.tesc").requirements(),
+        &["maxTessellationPatchSize >= 3", "maxTessellationControlPerPatchOutputComponents >= 12"],
+    );
+    assert_has(
+        &fixture("facts/shared-memory.task").requirements(),
+        &["maxTaskPayloadSize >= 8", "maxTaskPayloadAndSharedMemorySize >= 120"],
+    );
+}
+
+#[test]
+fn a_non_uniform_image_needs_its_feature_without_the_capability() {
+    // Only the combination of `pages[pick]` and its sampler is marked.
+    let needs = fixture("cases/runtime-descriptor-arrays.frag").requirements();
+    assert_eq!(need(&needs, "shaderSampledImageArrayNonUniformIndexing").rule(), Some(10135));
+    assert!(!conditions(&needs).contains("shaderSampledImageArrayDynamicIndexing"));
+}
+
+#[test]
 fn specialization_counts() {
     let module = fixture("needs/zeroed-shared.comp");
     assert_has(&module.requirements(), &["maxComputeSharedMemorySize >= 20"]);

@@ -40,7 +40,7 @@ pub(super) enum Listed {
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(default, expecting = "a capability with `extensions`, `features` or `properties`")]
 pub(super) struct Capability {
-    pub(super) extensions: BTreeMap<String, u32>,
+    pub(super) extensions: BTreeMap<String, serde_json::Number>,
     pub(super) features: BTreeMap<String, Value>,
     pub(super) properties: BTreeMap<String, Value>,
 }

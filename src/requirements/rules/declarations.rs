@@ -43,6 +43,9 @@ pub(super) fn add(needs: &mut Collector, subject: &mut Subject<'_>) {
             Opcode::Capability => add_capability(needs, subject, instruction.word(1)),
             Opcode::Extension => add_extension(needs, instruction),
             Opcode::Function => break,
+            Opcode::Decorate if instruction.word(2) == Decoration::NonUniform as u32 => {
+                subject.non_uniform.push(instruction.word(1));
+            }
             Opcode::Decorate if subject.has(Declared::FLOAT_CONTROLS_2) => {
                 float_controls::add_decoration(needs, subject, instruction);
             }

@@ -1,16 +1,45 @@
 //! Arrays of descriptors that are indexed by more than constants. Compilers often leave out the
 //! capabilities for that, but the features are needed all the same.
 
-use spirv::Decoration;
-
 use super::collector::{Collector, UNNUMBERED};
-use super::subject::{Subject, called};
+use super::subject::{Declared, Subject, called};
 use crate::binary::{Id, Instruction};
 use crate::grammar::Opcode;
 use crate::reflect::{Indexing, TypeKind};
 use crate::requirements::table::named;
 use crate::resource::Role;
 use crate::{Binding, DescriptorType, EntryPoint};
+
+/// `NonUniform` may be only on what is made of a descriptor: a loaded image, or that image with its
+/// sampler. This marks the access chains that those come from.
+pub(super) fn follow_marks(subject: &mut Subject<'_>) {
+    const LONGEST_WAY: u8 = 8;
+    if !subject.has(Declared::DESCRIPTOR_ARRAYS) {
+        return;
+    }
+    let mut pending: Vec<_> = subject.non_uniform.iter().map(|&id| (id, LONGEST_WAY)).collect();
+    while let Some((id, steps)) = pending.pop() {
+        let Some(value) = subject.module.definition(Id::from_raw(id)) else { continue };
+        let is_handle = || {
+            let kind = subject.ty(value.word(1)).map(|ty| ty.kind());
+            matches!(kind, Some(TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_)))
+        };
+        let sources = match value.opcode() {
+            Opcode::SampledImage => 3..5,
+            Opcode::Load if !is_handle() => continue,
+            Opcode::Load | Opcode::Image | Opcode::CopyObject | Opcode::ImageTexelPointer => 3..4,
+            Opcode::AccessChain | Opcode::InBoundsAccessChain => {
+                subject.non_uniform.push(id);
+                3..4
+            }
+            _ => continue,
+        };
+        // Valid code combines an image with a sampler once on a way, which keeps the ways few.
+        let left = if sources.len() > 1 { steps / 2 } else { steps.saturating_sub(1) };
+        pending.extend(sources.filter(|_| steps > 0).map(|at| (value.word(at), left)));
+    }
+    subject.non_uniform.sort_unstable();
+}
 
 /// Takes an access chain, a call or a copy. Returns whether it hands on a whole array.
 pub(super) fn add(
@@ -37,7 +66,7 @@ pub(super) fn add(
         return true;
     }
     if !subject.is_constant(indices[0]) {
-        let is_marked = |id| module.decorations_of(Id::from_raw(id)).has(Decoration::NonUniform);
+        let is_marked = |id| subject.non_uniform.binary_search(&id).is_ok();
         add_for(needs, binding, is_marked(indices[0]) || is_marked(instruction.word(2)));
     }
     false

@@ -72,6 +72,7 @@ fn add_module<'m>(
 ) {
     let mut subject = Subject::new(module);
     declarations::add(needs, &mut subject);
+    indexing::follow_marks(&mut subject);
     let found = code::add(needs, &subject);
     for entry in entries {
         if stage::add(needs, &mut subject, &found, entry).is_err() {

@@ -35,7 +35,14 @@ pub(super) fn add<'m>(
     add_stores(needs, subject, entry, stage)?;
     workgroup::add(needs, subject, entry, stage);
     interface::add(needs, subject, entry, stage, &modes)?;
-    if modes.iter().any(|mode| mode.kind() == Mode::Xfb) {
+    // These walk the interface again, which the budget has just paid for.
+    let has = |kind: Mode| modes.iter().any(|mode| mode.kind() == kind);
+    if has(Mode::PointMode) {
+        add_point_size(needs, entry, 7724);
+    } else if stage == Stage::Geometry && has(Mode::OutputPoints) {
+        add_point_size(needs, entry, 7726);
+    }
+    if has(Mode::Xfb) {
         feedback::add(needs, subject, entry)?;
     }
     Ok(())
@@ -92,11 +99,7 @@ fn add_mode(
         (Mode::Invocations, _) => return limit(named::maxGeometryShaderInvocations, 715),
         (Mode::LocalSizeId, _) => (named::maintenance4, 6434),
         (Mode::Isolines, _) => (named::tessellationIsolines, 6326),
-        (Mode::PointMode, _) => {
-            add_point_size(needs, entry, 7724);
-            (named::tessellationPointMode, 6327)
-        }
-        (Mode::OutputPoints, Stage::Geometry) => return add_point_size(needs, entry, 7726),
+        (Mode::PointMode, _) => (named::tessellationPointMode, 6327),
         (Mode::OutputLineStrip | Mode::OutputTriangleStrip, _) if found.has_later_streams => {
             (named::transformFeedbackStreamsLinesTriangles, 6311)
         }
@@ -122,9 +125,10 @@ fn add_mode(
 }
 
 fn add_point_size(needs: &mut Collector, entry: EntryPoint<'_>, rule: u32) {
-    let is_written = |it: &(_, Access)| it.0 == BuiltIn::PointSize && it.1.contains(Access::WRITE);
-    let used: Vec<(crate::reflect::Enumerant<BuiltIn>, Access)> = entry.used_built_ins();
-    if used.iter().any(is_written) {
+    let mut used = entry.used_built_ins().into_iter();
+    if used
+        .any(|(built_in, access)| built_in == BuiltIn::PointSize && access.contains(Access::WRITE))
+    {
         needs.add(named::shaderTessellationAndGeometryPointSize, rule, &|| {
             part_of("point size", entry)
         });

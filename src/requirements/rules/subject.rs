@@ -50,6 +50,8 @@ impl Declared {
 pub(super) struct Subject<'m> {
     pub(super) module: &'m Module<'m>,
     pub(super) declared: Declared,
+    /// Sorted: the ids marked `NonUniform`, and the access chains that marked handles come from.
+    pub(super) non_uniform: Vec<u32>,
     /// Entry points may share large types, each of which is then walked again.
     pub(super) budget: Budget,
 }
@@ -57,7 +59,7 @@ pub(super) struct Subject<'m> {
 impl<'m> Subject<'m> {
     pub(super) fn new(module: &'m Module<'m>) -> Self {
         let budget = Budget::for_analysis(module.words().len());
-        Self { module, declared: Declared::empty(), budget }
+        Self { module, declared: Declared::empty(), non_uniform: Vec::new(), budget }
     }
 
     pub(super) fn has(&self, any: Declared) -> bool {
