@@ -189,8 +189,10 @@ pub(super) fn add<'m>(
         return Ok(());
     }
     let (mut inputs, mut outputs) = (Side::default(), Side::default());
-    for variable in entry.inputs().filter(|_| stage != Stage::Mesh) {
-        inputs.add_variable(subject, variable)?;
+    if stage != Stage::Mesh {
+        for variable in entry.inputs() {
+            inputs.add_variable(subject, variable)?;
+        }
     }
     for variable in entry.outputs() {
         outputs.add_variable(subject, variable)?;
