@@ -7,10 +7,11 @@ use std::error::Error;
 
 use ash::vk;
 use spirv_lens::ash_0_38::{
-    DeviceInfo, DeviceSupport, PipelineLayoutInfo, PoolInfo, SetLayoutInfo, StageInfo,
+    AllocateInfo, DeviceInfo, DeviceSupport, PipelineLayoutInfo, PoolInfo, SetLayoutInfo,
+    StageInfo, WriteInfo,
 };
 use spirv_lens::requirements::ApiVersion;
-use spirv_lens::{Block, Module, PipelineLayout, Requirements, Specialization};
+use spirv_lens::{Module, PipelineLayout, Program, Specialization};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -19,50 +20,35 @@ const PARTICLES: u32 = 100;
 fn main() -> Result<()> {
     let module = Module::from_bytes(include_bytes!("../fixtures/particles.comp.spv"))?;
     let module = module.specialize(&Specialization::new().set("DRAG", 0.5f32))?;
-    let main = module.entry_point("main")?;
-    let layout = PipelineLayout::builder([main]).build()?;
+    let program = PipelineLayout::builder([module.entry_point("main")?]).link()?;
 
-    let swarm = module.binding("swarm")?.block()?;
-    let mut particles = vec![0; swarm.size_with(PARTICLES.into())? as usize];
-    write(&mut particles, swarm, "count", PARTICLES.to_le_bytes())?;
+    let swarm = program.resource("swarm")?;
+    let size = swarm.block().ok_or("`swarm` is not a buffer")?.size_with(PARTICLES.into())?;
+    let mut particles = vec![0; size as usize];
+    program.parameter("swarm.count")?.write(&mut particles, PARTICLES)?;
     for index in 0..PARTICLES {
-        write(
-            &mut particles,
-            swarm,
-            &format!("particles[{index}].mass"),
-            (index as f32 + 1.0).to_le_bytes(),
-        )?;
+        let mass = program.parameter(&format!("swarm.particles[{index}].mass"))?;
+        mass.write(&mut particles, index as f32 + 1.0)?;
     }
-    let tick = main.push_constants().ok_or("the shader has no push constants")?.block();
     let mut push = [0; 128];
-    write(&mut push, tick, "force[1]", (-10.0f32).to_le_bytes())?;
-    write(&mut push, tick, "seconds", 2.0f32.to_le_bytes())?;
+    program.parameter("tick.force")?.write(&mut push, [0.0_f32, -10.0, 0.0])?;
+    program.parameter("tick.seconds")?.write(&mut push, 2.0_f32)?;
 
     // SAFETY: the calls follow Vulkan's rules. The process ends at once, which frees the objects.
-    unsafe { simulate(&module, &layout, &mut particles, &push)? };
+    unsafe { simulate(module.words(), &program, &mut particles, &push)? };
 
     for index in [0, 1, PARTICLES - 1] {
-        let height = swarm.field(&format!("particles[{index}].position[1]"))?.bytes()?;
-        println!("particle {index} fell to {}", f32::from_le_bytes(particles[height].try_into()?));
+        let height = program.parameter(&format!("swarm.particles[{index}].position[1]"))?;
+        println!("particle {index} fell to {}", height.read::<f32>(&particles)?);
     }
     Ok(())
 }
 
-fn write(bytes: &mut [u8], block: Block<'_>, path: &str, value: [u8; 4]) -> Result<()> {
-    bytes[block.field(path)?.bytes()?].copy_from_slice(&value);
-    Ok(())
-}
-
-unsafe fn simulate(
-    module: &Module<'_>,
-    layout: &PipelineLayout,
-    data: &mut [u8],
-    push: &[u8],
-) -> Result<()> {
+unsafe fn simulate(code: &[u32], program: &Program, data: &mut [u8], push: &[u8]) -> Result<()> {
+    let (main, layout) = (&program.stages()[0], program.layout());
     unsafe {
         // The device, with just what the shader and its layout need.
-        let main = module.entry_point("main")?;
-        let needs = Requirements::of_pipeline([main], Some(layout));
+        let needs = program.requirements();
         // The calls that ask a device for its features came with Vulkan 1.1.
         let version = needs.least_version().max(ApiVersion::V1_1);
         let loader = Box::leak(Box::new(ash::Entry::load()?));
@@ -79,7 +65,7 @@ unsafe fn simulate(
             |features| instance.get_physical_device_features2(physical, features),
             |properties| instance.get_physical_device_properties2(physical, properties),
         );
-        let mut enabled = DeviceInfo::new(&support.enable(&needs)?)?;
+        let mut enabled = DeviceInfo::new(&support.enable(needs)?)?;
         let families = instance.get_physical_device_queue_family_properties(physical);
         let family = families
             .iter()
@@ -106,11 +92,9 @@ unsafe fn simulate(
             &PipelineLayoutInfo::new(layout, &set_layouts)?.create_info(),
             None,
         )?;
-        let shader = device.create_shader_module(
-            &vk::ShaderModuleCreateInfo::default().code(module.words()),
-            None,
-        )?;
-        let stage = StageInfo::new(main, shader)?;
+        let shader =
+            device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)?;
+        let stage = StageInfo::from_linked(main, shader);
         let info = vk::ComputePipelineCreateInfo::default()
             .stage(stage.create_info())
             .layout(pipeline_layout);
@@ -119,11 +103,8 @@ unsafe fn simulate(
             .map_err(|it| it.1)?[0];
         let pool =
             device.create_descriptor_pool(&PoolInfo::new(layout.sets(), 1)?.create_info(), None)?;
-        let sets = device.allocate_descriptor_sets(
-            &vk::DescriptorSetAllocateInfo::default()
-                .descriptor_pool(pool)
-                .set_layouts(&set_layouts),
-        )?;
+        let allocation = AllocateInfo::new(pool, layout.sets(), &set_layouts)?;
+        let sets = device.allocate_descriptor_sets(&allocation.allocate_info())?;
 
         // The buffer.
         let info = vk::BufferCreateInfo::default()
@@ -145,14 +126,14 @@ unsafe fn simulate(
         device.bind_buffer_memory(buffer, memory, 0)?;
         let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
         mapped.copy_from(data.as_ptr(), data.len());
-        let swarm = module.binding("swarm")?;
-        let whole = [vk::DescriptorBufferInfo::default().buffer(buffer).range(vk::WHOLE_SIZE)];
-        let write = vk::WriteDescriptorSet::default()
-            .dst_set(sets[swarm.set() as usize])
-            .dst_binding(swarm.binding())
-            .descriptor_type(swarm.descriptor_type().ok_or("an unknown descriptor")?.into())
-            .buffer_info(&whole);
-        device.update_descriptor_sets(&[write], &[]);
+        let mut writes = program.descriptor_writes();
+        writes.write(
+            "swarm",
+            vk::DescriptorBufferInfo::default().buffer(buffer).range(data.len() as u64),
+        )?;
+        for (number, &set) in (0..).zip(&sets) {
+            device.update_descriptor_sets(WriteInfo::new(&writes, number, set).writes(), &[]);
+        }
 
         // The work.
         let pool = device.create_command_pool(
@@ -181,8 +162,8 @@ unsafe fn simulate(
                 &push[segment.bytes()],
             );
         }
-        let [width, ..] = main.workgroup_size().ok_or("no workgroup size")?;
-        device.cmd_dispatch(commands, PARTICLES.div_ceil(width), 1, 1);
+        let [x, y, z] = main.workgroup_counts([PARTICLES, 1, 1]).ok_or("no workgroup size")?;
+        device.cmd_dispatch(commands, x, y, z);
         let to_host = vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::SHADER_WRITE)
             .dst_access_mask(vk::AccessFlags::HOST_READ);

@@ -122,6 +122,7 @@ pub mod instruction {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/architecture.md")]
 #[doc = include_str!("../docs/cli.md")]
+#[doc = include_str!("../docs/drawing.md")]
 #[doc = include_str!("../docs/facts.md")]
 #[doc = include_str!("../docs/json.md")]
 #[doc = include_str!("../docs/limits-and-testing.md")]

@@ -116,6 +116,18 @@ pub enum Detail {
         /// How they differ.
         cause: Mismatch,
     },
+    /// A descriptor does not suit the resource that it is given for.
+    #[non_exhaustive]
+    InvalidDescriptor {
+        /// The resource's path.
+        path: String,
+        /// The resource's set.
+        set: u32,
+        /// The resource's number within the set.
+        binding: u32,
+        /// The reason, for people.
+        reason: String,
+    },
     /// Vertex streams do not feed an input as Vulkan demands.
     #[non_exhaustive]
     InvalidAttribute {
@@ -264,6 +276,9 @@ impl fmt::Display for Detail {
             Self::PayloadMismatch { input, output, cause } => {
                 f.write_str("for the payload, ")?;
                 write_mismatch(f, input, output.as_ref(), *cause)
+            }
+            Self::InvalidDescriptor { path, set, binding, reason } => {
+                write!(f, "{} (set {set}, binding {binding}) {reason}", quoted(path))
             }
             Self::InvalidAttribute { reason, .. } | Self::UnmetNeed { reason, .. } => {
                 f.write_str(reason)

@@ -5,13 +5,15 @@ use std::sync::{Arc, OnceLock};
 
 use super::declaration::{Declaration, Site};
 use super::stored::Stored;
-use super::{Change, LinkedStage, Parameter, Resource, names, reload};
+use super::{
+    BarrierScope, Change, DescriptorWrites, LinkedStage, Parameter, Resource, names, reload,
+};
 use crate::error::Result;
 use crate::module::Module;
 use crate::pipeline::{PipelineLayout, ShaderInput};
 use crate::reflect::Variable;
 use crate::requirements::Requirements;
-use crate::vulkan::Stage;
+use crate::vulkan::{DescriptorType, Stage};
 
 /// The stages of a pipeline, checked against each other, with their layout and their names.
 ///
@@ -137,6 +139,31 @@ impl Program {
     /// If structs are nested so that the list would exceed its limit.
     pub fn parameters(&self) -> Result<impl Iterator<Item = Parameter> + Clone> {
         Ok(names::list::parameters(self)?.into_iter())
+    }
+
+    /// Starts a list of descriptors for the sets, which are given by name.
+    #[doc(alias = "vkUpdateDescriptorSets")]
+    pub fn descriptor_writes(&self) -> DescriptorWrites {
+        DescriptorWrites::new(self.clone())
+    }
+
+    /// The program's side of a barrier for all memory behind device addresses. A descriptor has
+    /// [its own](Resource::barrier_scope).
+    pub fn device_address_scope(&self) -> BarrierScope {
+        let stages = self.stages().iter().map(|it| (it.stage(), it.device_address_access()));
+        BarrierScope::of(DescriptorType::StorageBuffer, stages)
+    }
+
+    /// The bytes of the largest ray payload of any stage; `None` if a size is unknown.
+    #[doc(alias = "maxPipelineRayPayloadSize")]
+    pub fn ray_payload_size(&self) -> Option<u64> {
+        self.stages().iter().try_fold(0, |most, it| Some(it.ray_payload_size()?.max(most)))
+    }
+
+    /// The bytes of the largest hit attribute of any stage; `None` if a size is unknown.
+    #[doc(alias = "maxPipelineRayHitAttributeSize")]
+    pub fn hit_attribute_size(&self) -> Option<u64> {
+        self.stages().iter().try_fold(0, |most, it| Some(it.hit_attribute_size()?.max(most)))
     }
 
     /// What differs in a program that replaces this one, each with what it

@@ -2,10 +2,12 @@
 //!
 //! It starts at [`Builder::link`](crate::pipeline::Builder::link), which gives a [`Program`].
 
+mod barrier;
 mod carry;
 mod change;
 mod compare;
 mod declaration;
+mod descriptors;
 pub(crate) mod link;
 mod linked;
 mod names;
@@ -15,7 +17,11 @@ mod resource;
 mod stage;
 mod stored;
 
+pub use barrier::BarrierScope;
 pub use change::{Change, ChangeKind, Invalidated};
+pub use descriptors::{
+    Descriptor, DescriptorWrite, DescriptorWrites, TemplateEntry, UpdateTemplate,
+};
 pub use linked::Program;
 pub use parameter::{Parameter, Place};
 pub use resource::Resource;

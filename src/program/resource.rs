@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Program;
 use super::declaration::{Site, Uses};
+use super::{BarrierScope, Program};
+use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::pipeline::Slot;
 use crate::reflect::{Access, Binding, Block, Image, Variable};
 use crate::vulkan::{DescriptorType, Stages};
@@ -60,6 +61,45 @@ impl Resource {
             .unwrap_or(self.slot.descriptor_type())
     }
 
+    /// The same elements of a mutable binding, as descriptors of one of its types. Slang gives all
+    /// the variables there one name, so a path does not tell them apart.
+    ///
+    /// # Errors
+    ///
+    /// If no stage declares a variable of that type there.
+    pub fn with_type(&self, ty: DescriptorType) -> Result<Self> {
+        let site = Site::Binding(self.set, self.binding());
+        let mut declared =
+            self.program.declared_at(site).map(|index| self.through(index)).enumerate();
+        let (position, found) =
+            declared.find(|(_, it)| it.descriptor_type() == ty).ok_or_else(|| {
+                let message =
+                    format!("no stage declares {} with the type {ty}", quoted(&self.path));
+                Error::new(ErrorKind::NotFound, message)
+            })?;
+        let indices =
+            self.path.split_inclusive(']').filter_map(|part| Some(&part[part.rfind('[')?..]));
+        Ok(Self {
+            path: format!("{site}#{position}{}", String::from_iter(indices)).into(),
+            ..found
+        })
+    }
+
+    /// The program's side of a barrier for it, from what the code does. Where the path stands for
+    /// several types of a mutable binding, it covers them all and has no image layout.
+    pub fn barrier_scope(&self) -> BarrierScope {
+        let scope = |resource: &Self| {
+            let uses = resource.uses();
+            let stages = uses.stages.each().map(|stage| (stage, uses.access_in(stage.into())));
+            BarrierScope::of(resource.descriptor_type(), stages)
+        };
+        self.alternatives()
+            .iter()
+            .map(scope)
+            .reduce(BarrierScope::union)
+            .unwrap_or_else(|| scope(self))
+    }
+
     /// The binding as the layout has it.
     pub fn slot(&self) -> Slot {
         self.slot
@@ -101,6 +141,31 @@ impl Resource {
     /// anything else, and if the device decides.
     pub fn buffer_size(&self) -> Option<u64> {
         self.blocks().map(Block::size).reduce(|most, size| Some(most?.max(size?)))?
+    }
+
+    /// The same descriptors, named through another declaration of the binding.
+    fn through(&self, declaration: usize) -> Self {
+        Self { declaration, ..self.clone() }
+    }
+
+    /// In a mutable binding, one resource for each type that the path may mean; otherwise none.
+    pub(super) fn alternatives(&self) -> Vec<Self> {
+        let is_numbered = self.path.starts_with('@');
+        if self.slot.descriptor_type() != DescriptorType::Mutable
+            || is_numbered && self.path.contains('#')
+        {
+            return Vec::new();
+        }
+        let name = |index| Binding { variable: self.program.variable(index) }.lookup_name();
+        let declared = self.program.declared_at(Site::Binding(self.set, self.binding()));
+        let others = declared.filter(|&index| is_numbered || name(index) == name(self.declaration));
+        let mut all = vec![self.clone()];
+        for other in others.map(|index| self.through(index)) {
+            if all.iter().all(|known| known.descriptor_type() != other.descriptor_type()) {
+                all.push(other);
+            }
+        }
+        all
     }
 
     fn named(&self) -> Variable<'_> {

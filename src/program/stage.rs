@@ -69,6 +69,14 @@ impl LinkedStage {
         self.workgroup_size
     }
 
+    /// The least numbers of workgroups that have an invocation for each point of a problem, to
+    /// dispatch. `None` without a [workgroup size](Self::workgroup_size), or with one of 0.
+    #[doc(alias = "vkCmdDispatch")]
+    pub fn workgroup_counts(&self, problem_size: [u32; 3]) -> Option<[u32; 3]> {
+        let size = self.workgroup_size.filter(|size| !size.contains(&0))?;
+        Some(std::array::from_fn(|axis| problem_size[axis].div_ceil(size[axis])))
+    }
+
     /// As [`EntryPoint::ray_payload_size`].
     pub fn ray_payload_size(&self) -> Option<u64> {
         self.ray_payload_size

@@ -3,11 +3,13 @@
 mod descriptor;
 mod format;
 mod stage;
+mod synchronization;
 mod type_list;
 
 pub use descriptor::{BindingFlags, DescriptorType, ViewType};
 pub use format::Format;
 pub use stage::{Stage, Stages};
+pub use synchronization::{AccessMask, ImageLayout, PipelineStages};
 pub(crate) use type_list::TypeList;
 
 /// Declares an enum whose variants have Vulkan's numbers and names.

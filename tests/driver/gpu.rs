@@ -39,7 +39,8 @@ unsafe extern "system" fn on_message(
     (severity == vk::DebugUtilsMessageSeverityFlagsEXT::ERROR).into()
 }
 
-const EXTENSIONS: [&CStr; 11] = [
+const EXTENSIONS: [&CStr; 12] = [
+    c"VK_EXT_mutable_descriptor_type",
     c"VK_EXT_mesh_shader",
     c"VK_KHR_acceleration_structure",
     c"VK_KHR_deferred_host_operations",
@@ -185,6 +186,7 @@ fn create_device(
     chain! {
         PhysicalDeviceVulkan11Features,
         PhysicalDeviceVulkan12Features,
+        PhysicalDeviceMutableDescriptorTypeFeaturesEXT if c"VK_EXT_mutable_descriptor_type",
         PhysicalDeviceMeshShaderFeaturesEXT if c"VK_EXT_mesh_shader",
         PhysicalDeviceAccelerationStructureFeaturesKHR if c"VK_KHR_acceleration_structure",
         PhysicalDeviceRayTracingPipelineFeaturesKHR if c"VK_KHR_ray_tracing_pipeline",

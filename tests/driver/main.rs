@@ -1,6 +1,9 @@
 //! Proves layouts on a real Vulkan driver, under the Khronos validation layer. `.ci/vulkan` runs it.
 
+mod descriptors;
 mod gpu;
+mod objects;
+mod picture;
 mod pipelines;
 mod readback;
 mod requirements;

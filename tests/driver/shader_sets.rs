@@ -88,17 +88,22 @@ fn try_layout(gpu: &Gpu, stages: &[EntryPoint<'_>], layout: &PipelineLayout) -> 
 }
 
 fn try_set(gpu: &Gpu, modules: &[Module<'_>]) -> Outcome {
-    // Every constant is given its default explicitly, so that the layer checks the map entries.
+    // Every scalar constant is given its default explicitly, so that the layer checks the map entries.
     let specialize = |module: &Module<'_>| {
         module
             .spec_constants()
+            .filter(|it| it.scalar_type().is_some())
             .fold(Specialization::new(), |all, it| all.set(it.spec_id(), it.value()))
     };
     let modules: Vec<_> =
         modules.iter().map(|module| module.specialize(&specialize(module)).unwrap()).collect();
     let mut stages: Vec<EntryPoint<'_>> = modules.iter().flat_map(Module::entry_points).collect();
     stages.sort_by_key(|entry| (entry.stage() == Some(Stage::Fragment), entry.stage()));
-    match PipelineLayout::builder(stages.iter().copied()).runtime_array_count(16).build() {
+    match PipelineLayout::builder(stages.iter().copied())
+        .runtime_array_count(16)
+        .mutable_descriptors()
+        .build()
+    {
         Ok(layout) => try_layout(gpu, &stages, &layout),
         // Only a set that could not run with any layout is excused.
         Err(error) => match try_layout(gpu, &stages, &PipelineLayout::default()) {
@@ -121,7 +126,7 @@ pub fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
             {
                 continue;
             }
-            Stage::Compute => format!("{stem} (compute)"),
+            Stage::Compute => path.file_name().unwrap().to_str().unwrap().to_owned(),
             stage if stage >= Stage::Raygen => "(ray tracing)".to_owned(),
             _ => stem.to_owned(),
         };

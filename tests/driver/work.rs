@@ -13,6 +13,12 @@ pub struct Buffer {
     pub bytes: &'static mut [u8],
 }
 
+impl Buffer {
+    pub fn whole(&self) -> vk::DescriptorBufferInfo {
+        vk::DescriptorBufferInfo::default().buffer(self.handle).range(self.bytes.len() as u64)
+    }
+}
+
 impl Gpu {
     pub fn memory(&self, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
         unsafe { self.device.allocate_memory(&self.allocation(needs), None) }.unwrap()
@@ -37,13 +43,24 @@ impl Gpu {
         let usage = Usage::UNIFORM_BUFFER
             | Usage::STORAGE_BUFFER
             | Usage::VERTEX_BUFFER
+            | Usage::UNIFORM_TEXEL_BUFFER
             | Usage::TRANSFER_DST;
+        self.buffer_for(size, usage)
+    }
+
+    pub fn buffer_for(&self, size: u64, usage: vk::BufferUsageFlags) -> Buffer {
+        let mut addressed =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         unsafe {
             let handle = self
                 .device
                 .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)
                 .unwrap();
-            let memory = self.memory(self.device.get_buffer_memory_requirements(handle));
+            let mut info = self.allocation(self.device.get_buffer_memory_requirements(handle));
+            if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+                info = info.push_next(&mut addressed);
+            }
+            let memory = self.device.allocate_memory(&info, None).unwrap();
             self.device.bind_buffer_memory(handle, memory, 0).unwrap();
             let mapped =
                 self.device.map_memory(memory, 0, size, vk::MemoryMapFlags::empty()).unwrap();
@@ -93,12 +110,7 @@ impl Gpu {
         record: impl FnOnce(vk::CommandBuffer),
     ) {
         let device = &self.device;
-        unsafe {
-            let pool = device.create_command_pool(&Default::default(), None).unwrap();
-            let allocation =
-                vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
-            let commands = device.allocate_command_buffers(&allocation).unwrap()[0];
-            device.begin_command_buffer(commands, &Default::default()).unwrap();
+        self.submit(|commands| unsafe {
             device.cmd_bind_pipeline(commands, point, pipeline.handle);
             device.cmd_bind_descriptor_sets(commands, point, pipeline.layout, 0, sets, &[]);
             for segment in layout.push_segments() {
@@ -110,6 +122,19 @@ impl Gpu {
                     &push[segment.bytes()],
                 );
             }
+            record(commands);
+        });
+    }
+
+    /// Records commands, runs them and waits. The layer must have said nothing so far.
+    pub fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) {
+        let device = &self.device;
+        unsafe {
+            let pool = device.create_command_pool(&Default::default(), None).unwrap();
+            let allocation =
+                vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            let commands = device.allocate_command_buffers(&allocation).unwrap()[0];
+            device.begin_command_buffer(commands, &Default::default()).unwrap();
             record(commands);
             self.barrier(commands, &[]);
             device.end_command_buffer(commands).unwrap();

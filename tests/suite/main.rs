@@ -43,3 +43,4 @@ mod usage;
 mod usage_traps;
 mod values;
 mod vertex_streams;
+mod writes;

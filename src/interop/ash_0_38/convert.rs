@@ -4,7 +4,10 @@ use ash::vk;
 
 use crate::pipeline::{PoolSize, PushRange, Slot, StreamAttribute, VertexAttribute, VertexBuffer};
 use crate::reflect::MapEntry;
-use crate::vulkan::{BindingFlags, DescriptorType, Format, Stage, Stages, ViewType};
+use crate::vulkan::{
+    AccessMask, BindingFlags, DescriptorType, Format, ImageLayout, PipelineStages, Stage, Stages,
+    ViewType,
+};
 
 macro_rules! by_number {
     ($($ours:ident => $theirs:ident),+) => {$(
@@ -18,7 +21,8 @@ macro_rules! by_number {
 
 by_number! {
     Stage => ShaderStageFlags, Stages => ShaderStageFlags, DescriptorType => DescriptorType,
-    BindingFlags => DescriptorBindingFlags, Format => Format, ViewType => ImageViewType
+    BindingFlags => DescriptorBindingFlags, Format => Format, ViewType => ImageViewType,
+    PipelineStages => PipelineStageFlags2, AccessMask => AccessFlags2, ImageLayout => ImageLayout
 }
 
 impl From<Slot> for vk::DescriptorSetLayoutBinding<'_> {

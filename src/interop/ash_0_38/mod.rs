@@ -25,11 +25,13 @@ mod layouts;
 mod mutable;
 mod pools;
 mod stages;
+mod writes;
 
 pub use device::{DeviceInfo, DeviceSupport};
 pub use layouts::{PipelineLayoutInfo, SetLayoutInfo};
 pub use pools::{AllocateInfo, PoolInfo};
 pub use stages::{StageInfo, VertexInputInfo};
+pub use writes::{TemplateInfo, WriteInfo};
 
 fn converted<A: Copy + Into<B>, B>(values: &[A]) -> Vec<B> {
     values.iter().map(|&value| value.into()).collect()

@@ -1,13 +1,15 @@
 //! The create-infos of a pipeline's stages and vertex input.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 use ash::vk;
 
 use super::{converted, opaque_debug};
 use crate::error::Result;
 use crate::pipeline::{VertexInput, VertexLayout};
-use crate::reflect::EntryPoint;
+use crate::program::LinkedStage;
+use crate::reflect::{EntryPoint, SpecializationInfo};
+use crate::vulkan::Stage;
 
 /// Owns a `VkPipelineShaderStageCreateInfo`, with its name and specialization.
 pub struct StageInfo {
@@ -28,6 +30,20 @@ impl StageInfo {
     /// If Vulkan has no such stage.
     pub fn new(entry: EntryPoint<'_>, module: vk::ShaderModule) -> Result<Self> {
         let values = entry.module().specialization_info();
+        Ok(Self::of(entry.vulkan_stage()?, entry.c_name(), &values, module))
+    }
+
+    /// For a stage of a [`Program`](crate::Program). `module` is created from that stage's code.
+    pub fn from_linked(stage: &LinkedStage, module: vk::ShaderModule) -> Self {
+        Self::of(stage.stage(), stage.name(), &stage.specialization_info(), module)
+    }
+
+    fn of(
+        stage: Stage,
+        name: &CStr,
+        values: &SpecializationInfo,
+        module: vk::ShaderModule,
+    ) -> Self {
         let (entries, data): (Vec<vk::SpecializationMapEntry>, _) =
             (converted(values.entries()), values.data().to_vec());
         let specialization = vk::SpecializationInfo {
@@ -37,14 +53,14 @@ impl StageInfo {
             p_data: data.as_ptr().cast(),
             ..Default::default()
         };
-        Ok(Self {
-            stage: entry.vulkan_stage()?.into(),
+        Self {
+            stage: stage.into(),
             module,
-            name: entry.c_name().to_owned(),
+            name: name.to_owned(),
             entries,
             _data: data,
             specialization,
-        })
+        }
     }
 
     /// For the stages of any kind of pipeline.

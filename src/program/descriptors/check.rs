@@ -1,0 +1,107 @@
+//! Whether a descriptor suits a resource.
+
+use super::descriptor::Kind;
+use super::{Descriptor, DescriptorWrite};
+use crate::error::{Detail, Error, ErrorKind, Result, listed};
+use crate::program::{Resource, barrier};
+use crate::vulkan::{DescriptorType, ImageLayout};
+
+#[cold]
+pub(super) fn refuse(resource: &Resource, kind: ErrorKind, reason: String) -> Error {
+    let (path, set, binding) = (resource.path().to_owned(), resource.set(), resource.binding());
+    Error::detailed(kind, Detail::InvalidDescriptor { path, set, binding, reason })
+}
+
+/// The write of a descriptor to one of a resource's elements.
+pub(super) fn write(
+    resource: &Resource,
+    index: u64,
+    mut descriptor: Descriptor,
+) -> Result<DescriptorWrite> {
+    let invalid = |reason| refuse(resource, ErrorKind::InvalidArgument, reason);
+    if index >= resource.count().into() {
+        return Err(invalid(format!(
+            "has {} elements, so the index {index} is out of range",
+            resource.count()
+        )));
+    }
+    let typed = typed(resource, descriptor.kind())?;
+    let resource = typed.as_ref().unwrap_or(resource);
+    let descriptor_type = resource.descriptor_type();
+    if let Some(reason) =
+        kind_fault(resource, descriptor.kind()).or_else(|| fault(resource, &descriptor))
+    {
+        return Err(invalid(reason));
+    }
+    match &mut descriptor {
+        Descriptor::Image { layout, .. } => {
+            *layout = layout.or(barrier::image_layout(descriptor_type))
+        }
+        Descriptor::InlineData(bytes) => bytes.resize(bytes.len().next_multiple_of(4), 0),
+        _ => {}
+    }
+    let (binding, element) = (resource.binding(), resource.element() + index as u32);
+    Ok(DescriptorWrite { binding, element, descriptor_type, descriptor })
+}
+
+/// Where a path stands for several types of a mutable binding, the one that takes this kind.
+fn typed(resource: &Resource, given: Kind) -> Result<Option<Resource>> {
+    let mut suitable = resource.alternatives();
+    if suitable.len() < 2 {
+        return Ok(None);
+    }
+    let types = Vec::from_iter(suitable.iter().map(Resource::descriptor_type));
+    suitable.retain(|it| Kind::of(it.descriptor_type()) == Some(given));
+    let (kind, verdict) = match suitable.len() {
+        1 => return Ok(suitable.pop()),
+        0 => (ErrorKind::InvalidArgument, "suits none"),
+        _ => (ErrorKind::Ambiguous, "suits several: choose with `Resource::with_type`"),
+    };
+    let types = listed(types.iter().map(DescriptorType::to_string));
+    Err(refuse(
+        resource,
+        kind,
+        format!("may have the types {types}, and {} {verdict}", given.in_words()),
+    ))
+}
+
+fn kind_fault(resource: &Resource, given: Kind) -> Option<String> {
+    let ty = resource.descriptor_type();
+    let (wanted, note) = match (Kind::of(ty), resource.slot().immutable_samplers()) {
+        (None, _) => return Some(format!("has the type {ty}, which cannot be written by name")),
+        (Some(Kind::Sampler), Some(_)) => {
+            return Some("has immutable samplers, which cannot be written (02752)".to_owned());
+        }
+        (Some(Kind::ImageWithSampler), Some(_)) => (Kind::Image, " with immutable samplers"),
+        (Some(wanted), _) => (wanted, ""),
+    };
+    (wanted != given).then(|| {
+        format!(
+            "has the type {ty}{note} and takes {}, but {} is given",
+            wanted.in_words(),
+            given.in_words()
+        )
+    })
+}
+
+fn fault(resource: &Resource, descriptor: &Descriptor) -> Option<String> {
+    let too_small = |given: u64| {
+        let needed = resource.buffer_size().unwrap_or(0).max(1);
+        (given < needed).then(|| format!("needs at least {needed} bytes, but {given} are given"))
+    };
+    let room = resource.slot().count();
+    match *descriptor {
+        Descriptor::Buffer { range, .. } => too_small(range),
+        Descriptor::InlineData(ref bytes) if bytes.len() > room as usize => {
+            Some(format!("has room for {room} bytes, but {} are given", bytes.len()))
+        }
+        Descriptor::InlineData(ref bytes) => too_small(bytes.len() as u64),
+        Descriptor::Image { layout: Some(layout), .. }
+            if resource.descriptor_type() == DescriptorType::StorageImage
+                && !matches!(layout, ImageLayout::General | ImageLayout::SharedPresent) =>
+        {
+            Some(format!("is a storage image, which cannot be in the layout {layout} (04152)"))
+        }
+        _ => None,
+    }
+}

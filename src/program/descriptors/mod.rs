@@ -1,0 +1,13 @@
+//! Filling descriptor sets by name.
+
+mod check;
+mod descriptor;
+mod template;
+mod unwritten;
+mod write;
+mod writes;
+
+pub use descriptor::Descriptor;
+pub use template::{TemplateEntry, UpdateTemplate};
+pub use write::DescriptorWrite;
+pub use writes::DescriptorWrites;

@@ -1,0 +1,105 @@
+//! [`DescriptorWrites`], and all its public methods.
+
+use std::collections::BTreeMap;
+
+use super::check::{self, refuse};
+use super::{Descriptor, DescriptorWrite, UpdateTemplate, unwritten};
+use crate::error::{ErrorKind, Result};
+use crate::program::{Program, Resource};
+
+/// Descriptors for a [`Program`]'s sets, given by name and checked against the shaders.
+/// [`Program::descriptor_writes`] makes one.
+///
+/// ```
+/// use spirv_lens::program::Descriptor;
+/// use spirv_lens::{Module, PipelineLayout};
+///
+/// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+/// # let module = Module::from_bytes(&bytes)?;
+/// # let buffer = 1;
+/// let program = PipelineLayout::builder(module.entry_points()).link()?;
+/// let mut writes = program.descriptor_writes();
+/// assert!(writes.write("swarm", Descriptor::Buffer { buffer, offset: 0, range: 8 }).is_err());
+///
+/// writes.write("swarm", Descriptor::Buffer { buffer, offset: 0, range: 4096 })?;
+/// assert_eq!((writes.in_set(0).count(), writes.unwritten().count()), (1, 0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct DescriptorWrites {
+    pub(super) program: Program,
+    /// By set, binding and element.
+    pub(super) writes: BTreeMap<(u32, u32, u32), DescriptorWrite>,
+}
+
+impl DescriptorWrites {
+    pub(in crate::program) fn new(program: Program) -> Self {
+        Self { program, writes: BTreeMap::new() }
+    }
+
+    /// Gives the one descriptor at a [path](Program#paths) its value, in place of any earlier one.
+    ///
+    /// It cannot see behind a handle: an image's view type, or a buffer's size.
+    ///
+    /// # Errors
+    ///
+    /// If the path does not lead to one descriptor, the descriptor takes another kind of thing, or
+    /// a range is too small for its block. Nothing changes then.
+    pub fn write(&mut self, path: &str, descriptor: impl Into<Descriptor>) -> Result<&mut Self> {
+        let resource = self.program.resource(path)?;
+        if resource.count() > 1 {
+            let reason =
+                format!("has {} elements: add an index, or use `write_elements`", resource.count());
+            return Err(refuse(&resource, ErrorKind::InvalidArgument, reason));
+        }
+        self.write_elements(&resource, 0, [descriptor])
+    }
+
+    /// Gives values to consecutive elements of a resource that was looked up, from its element `first`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`write`](Self::write). Also if an element is out of range, or the resource is
+    /// another program's. Nothing changes then.
+    pub fn write_elements(
+        &mut self,
+        resource: &Resource,
+        first: u32,
+        descriptors: impl IntoIterator<Item = impl Into<Descriptor>>,
+    ) -> Result<&mut Self> {
+        if resource.program != self.program {
+            let reason = "was looked up in another program".to_owned();
+            return Err(refuse(resource, ErrorKind::InvalidArgument, reason));
+        }
+        let checked = (first.into()..)
+            .zip(descriptors)
+            .map(|(index, it)| check::write(resource, index, it.into()));
+        let checked = checked.collect::<Result<Vec<_>>>()?;
+        self.writes
+            .extend(checked.into_iter().map(|it| ((resource.set(), it.binding, it.element), it)));
+        Ok(self)
+    }
+
+    /// The writes to one set, by binding and element: for `vkUpdateDescriptorSets` or
+    /// `vkCmdPushDescriptorSet`.
+    pub fn in_set(&self, set: u32) -> impl Iterator<Item = &DescriptorWrite> + Clone {
+        self.writes.range((set, 0, 0)..=(set, u32::MAX, u32::MAX)).map(|(_, write)| write)
+    }
+
+    /// For each binding that a stage uses and that is not complete, its first unwritten element.
+    ///
+    /// It cannot know which elements a shader will index. So one element completes a partially
+    /// bound binding, and any run from element 0 completes one with a variable count.
+    pub fn unwritten(&self) -> impl Iterator<Item = Resource> + Clone + use<> {
+        unwritten::resources(self).into_iter()
+    }
+
+    /// An update template for just the descriptors that one set has been given here.
+    ///
+    /// # Errors
+    ///
+    /// If the set has been given none.
+    pub fn template(&self, set: u32) -> Result<UpdateTemplate> {
+        UpdateTemplate::new(self, set)
+    }
+}
