@@ -6,7 +6,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::usage::groups::{Group, for_each_group};
 use crate::reflect::{Binding, EntryPoint, PushConstants};
 use crate::resource::Role;
-use crate::usage::Flags;
 use crate::vulkan::{DescriptorType, Stage};
 
 /// A set and a binding.
@@ -75,8 +74,8 @@ impl<'m> Demands<'m> {
     }
 
     fn add_used(&mut self, group: Group<'_, 'm>, stage: Stage) -> Result<()> {
-        for (variable, flags) in group.resources() {
-            let need = if flags.contains(Flags::NAMED) { Need::Named } else { Need::Listed };
+        for (variable, is_named) in group.resources() {
+            let need = if is_named { Need::Named } else { Need::Listed };
             match variable.row().role {
                 Role::Binding => self.claims.push(Claim::new(Binding { variable }, stage, need)),
                 Role::PushConstants => {

@@ -34,7 +34,7 @@ fn first_missing(writes: &DescriptorWrites, set: u32, slot: Slot) -> Option<Reso
     let needed = match highest {
         None => 1,
         Some(_) if slot.flags().contains(BindingFlags::PARTIALLY_BOUND) => 0,
-        Some(highest) if slot.has_variable_count() => highest,
+        Some(highest) if slot.has_variable_count() => highest.min(count(longest)),
         Some(_) => count(longest),
     };
     let first_gap = written.zip(0..).take_while(|(element, next)| element == next).count() as u32;

@@ -13,9 +13,10 @@ pub(crate) struct Group<'g, 'm> {
 }
 
 impl<'m> Group<'_, 'm> {
-    /// What [`EntryPoint::resources`] gives for any of them.
-    pub(crate) fn resources(self) -> impl Iterator<Item = (Variable<'m>, Flags)> + use<'m> {
-        self.first.module.variables_of(self.effects())
+    /// What [`EntryPoint::resources`] gives for any of them, and whether code names it.
+    pub(crate) fn resources(self) -> impl Iterator<Item = (Variable<'m>, bool)> + use<'m> {
+        let used = self.first.module.variables_of(self.effects());
+        used.map(|(variable, flags)| (variable, flags.contains(Flags::NAMED)))
     }
 
     /// What they do with whole resources.
