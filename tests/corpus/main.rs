@@ -16,10 +16,12 @@ use spirv_lens::{Access, Module};
 use support::facts::{ALL, Facts};
 use support::{binaries_in, bytes_of, fixture_path, read_words, static_use, walk};
 
+fn folder() -> PathBuf {
+    std::env::var_os("SPIRV_LENS_SHADERS").map_or(fixture_path(""), PathBuf::from)
+}
+
 fn shaders() -> Vec<(String, Module<'static>)> {
-    let paths = binaries_in(
-        &std::env::var_os("SPIRV_LENS_SHADERS").map_or(fixture_path(""), PathBuf::from),
-    );
+    let paths = binaries_in(&folder());
     assert!(!paths.is_empty());
     paths
         .iter()
@@ -234,4 +236,34 @@ fn static_use_agrees_with_a_naive_scan() {
         shaders().iter().map(|(name, module)| static_use::assert_agrees(module, name)).sum();
     println!("{compared} uses of bindings agree");
     assert!(compared > 0);
+}
+
+/// The sets of public shaders whose stages disagree about a block, each confirmed in `spirv-dis`.
+const DISAGREEING: [(&str, &str); 0] = [];
+
+#[test]
+#[cfg(feature = "serde")]
+#[ignore = "reads the folder in SPIRV_LENS_SHADERS: run .ci/run"]
+fn every_pipeline_links_lists_its_paths_and_survives_storing() {
+    use spirv_lens::error::Detail;
+    let (mut linked, mut paths) = (0, 0);
+    let folder = folder();
+    let alone = shaders().into_iter().map(|(name, module)| (name, vec![module]));
+    let sets = support::sets_in(&folder).into_iter().filter(|(_, set)| set.len() > 1);
+    for (name, modules) in alone.chain(sets.map(|(path, set)| (path.display().to_string(), set))) {
+        match support::program::link(&modules) {
+            Ok(program) => {
+                linked += 1;
+                paths += support::program::assert_survives_storing(&program, &name);
+            }
+            Err(error) => {
+                let is_about_blocks = |it: &Detail| {
+                    matches!(it, Detail::OffsetMismatch { .. } | Detail::BytesMismatch { .. })
+                };
+                println!("{} {name}: {error}", error.details().iter().any(is_about_blocks));
+            }
+        }
+    }
+    println!("{linked} programs with {paths} paths");
+    assert!(linked > 0 && paths > linked);
 }

@@ -3,6 +3,7 @@
 mod descriptors;
 mod gpu;
 mod objects;
+mod parameters;
 mod picture;
 mod pipelines;
 mod readback;

@@ -11,7 +11,8 @@ use spirv_lens::vulkan::BindingFlags;
 use spirv_lens::{EntryPoint, Module, PipelineLayout, Requirements, Specialization, Stage};
 
 use crate::gpu::{Gpu, Message};
-use crate::shader_sets::{HARMLESS, can_start_a_pipeline, is_about, partner, sets_in};
+use crate::shader_sets::{HARMLESS, can_start_a_pipeline, is_about, partner};
+use crate::support::sets_in;
 use crate::support::{fixture, fixture_path};
 
 /// Features that the layer misses only where the module declares their capabilities.

@@ -10,7 +10,7 @@ use spirv_lens::{
 };
 
 use crate::gpu::{Gpu, Message};
-use crate::support::{binaries_in, fixture, fixture_path, read_words};
+use crate::support::{fixture, fixture_path, sets_in};
 
 /// The layer's messages on stage interfaces, which `check_feeds` must agree with.
 const INTERFACE: [&str; 4] = [
@@ -111,30 +111,6 @@ fn try_set(gpu: &Gpu, modules: &[Module<'_>]) -> Outcome {
             _ => Outcome::Failed(error.to_string()),
         },
     }
-}
-
-/// Files that share a folder and a name are one graphics pipeline, a compute shader is its own,
-/// and the ray-tracing stages of a folder belong together.
-pub fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
-    let mut sets = BTreeMap::<PathBuf, Vec<Module<'static>>>::new();
-    for path in binaries_in(folder) {
-        let module = Module::from_vec(read_words(&path)).unwrap();
-        let stem = path.file_name().unwrap().to_str().unwrap().split('.').next().unwrap();
-        let name = match module.entry_points().next().unwrap().stage().unwrap() {
-            _ if module.entry_points().len() > 1
-                || path.to_str().unwrap().ends_with(".debug.spv") =>
-            {
-                continue;
-            }
-            Stage::Compute => path.file_name().unwrap().to_str().unwrap().to_owned(),
-            stage if stage >= Stage::Raygen => "(ray tracing)".to_owned(),
-            _ => stem.to_owned(),
-        };
-        sets.entry(path.strip_prefix(folder).unwrap().with_file_name(name))
-            .or_default()
-            .push(module);
-    }
-    sets
 }
 
 pub fn can_start_a_pipeline(module: &Module<'_>) -> bool {

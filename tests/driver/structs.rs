@@ -19,25 +19,6 @@ fn with_elements<Head: Pod, Element: Pod>(head: Head, elements: &[Element]) -> V
     [bytes_of(&head), cast_slice(elements)].concat()
 }
 
-/// The device address of a copy of these bytes.
-fn address_of(gpu: &Gpu, bytes: &[u8]) -> u64 {
-    let (device, size) = (&gpu.device, bytes.len() as u64);
-    let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
-    let mut flags =
-        vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-    unsafe {
-        let buffer = device
-            .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)
-            .unwrap();
-        let allocation = gpu.allocation(device.get_buffer_memory_requirements(buffer));
-        let memory = device.allocate_memory(&allocation.push_next(&mut flags), None).unwrap();
-        device.bind_buffer_memory(buffer, memory, 0).unwrap();
-        let mapped = device.map_memory(memory, 0, size, vk::MemoryMapFlags::empty()).unwrap();
-        mapped.cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
-        device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer))
-    }
-}
-
 /// Runs one invocation, and gives the floats in the last buffer.
 fn run(gpu: &Gpu, module: &Module<'_>, buffers: &[Bound], push: &[u8]) -> Vec<f32> {
     let main = module.entry_point("main").unwrap();
@@ -99,9 +80,8 @@ fn glsl_reads_std140_std430_scalar_and_pointees() {
         glsl::Tight { pair, after: 10., basis: counting(300.) },
         &[Default::default(), item],
     );
-    let second = address_of(&gpu, bytes_of(&Link { warp: counting(400.), ..Default::default() }));
-    let first =
-        address_of(&gpu, bytes_of(&Link { worth: 15., next: second, ..Default::default() }));
+    let second = gpu.address_of(bytes_of(&Link { warp: counting(400.), ..Default::default() }));
+    let first = gpu.address_of(bytes_of(&Link { worth: 15., next: second, ..Default::default() }));
     let push = glsl::Push { first, large: 13 << 32, small: 14, ..Default::default() };
 
     let buffers = [
@@ -137,7 +117,7 @@ fn slang_reads_its_matrices_with_the_sources_indices() {
     let points: [generated::PointsBufferElement; 3] =
         [[0.; 3], [0.; 3], [0., 3., 0.]].map(Into::into);
     let pose = generated::PosePoses { world: counting(400.).into(), fade: 4. };
-    let far = slang::Far { poses: address_of(&gpu, bytes_of(&[Default::default(), pose])) };
+    let far = slang::Far { poses: gpu.address_of(bytes_of(&[Default::default(), pose])) };
 
     let buffers = [
         (slang::RIG_SET, slang::RIG_BINDING, bytes_of(&rig).to_vec()),

@@ -69,6 +69,25 @@ impl Gpu {
         }
     }
 
+    /// The device address of a copy of these bytes.
+    pub fn address_of(&self, bytes: &[u8]) -> u64 {
+        let (device, size) = (&self.device, bytes.len() as u64);
+        let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        let mut flags =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        unsafe {
+            let buffer = device
+                .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)
+                .unwrap();
+            let allocation = self.allocation(device.get_buffer_memory_requirements(buffer));
+            let memory = device.allocate_memory(&allocation.push_next(&mut flags), None).unwrap();
+            device.bind_buffer_memory(buffer, memory, 0).unwrap();
+            let mapped = device.map_memory(memory, 0, size, vk::MemoryMapFlags::empty()).unwrap();
+            mapped.cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
+            device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer))
+        }
+    }
+
     pub fn descriptor_sets(
         &self,
         layout: &PipelineLayout,

@@ -8,9 +8,10 @@ pub mod stage_pairs;
 pub mod static_use;
 pub mod walk;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use spirv_lens::{Error, ErrorKind, Module};
+use spirv_lens::{Error, ErrorKind, Module, Stage};
 use walkdir::WalkDir;
 
 pub fn fixture_path(name: &str) -> PathBuf {
@@ -67,4 +68,28 @@ pub fn assert_error<T: std::fmt::Debug>(
 
 pub fn pick<T: Copy>(random: &mut fastrand::Rng, items: &[T]) -> T {
     *random.choice(items).unwrap()
+}
+
+/// Files that share a folder and a name are one graphics pipeline, a compute shader is its own,
+/// and the ray-tracing stages of a folder belong together.
+pub fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
+    let mut sets = BTreeMap::<PathBuf, Vec<Module<'static>>>::new();
+    for path in binaries_in(folder) {
+        let module = Module::from_vec(read_words(&path)).unwrap();
+        let stem = path.file_name().unwrap().to_str().unwrap().split('.').next().unwrap();
+        let name = match module.entry_points().next().unwrap().stage().unwrap() {
+            _ if module.entry_points().len() > 1
+                || path.to_str().unwrap().ends_with(".debug.spv") =>
+            {
+                continue;
+            }
+            Stage::Compute => format!("{stem} (compute)"),
+            stage if stage >= Stage::Raygen => "(ray tracing)".to_owned(),
+            _ => stem.to_owned(),
+        };
+        sets.entry(path.strip_prefix(folder).unwrap().with_file_name(name))
+            .or_default()
+            .push(module);
+    }
+    sets
 }
