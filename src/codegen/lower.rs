@@ -99,7 +99,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
                 let name = own.map(str::to_owned);
                 if field.length() == Some(Length::Runtime) {
                     let element = self.element(field, &fallback)?;
-                    tails.push(Tail { name, offset, element, is_nested: false });
+                    tails.push(Tail { name, index, offset, element, is_nested: false });
                 } else {
                     members.push(Member {
                         name,
@@ -213,7 +213,7 @@ pub(super) fn assemble(
     }
     if let Some((member, nested)) = last.and_then(|last| Some((last, model.tail_of(&last.form)?))) {
         let (offset, element) = (member.offset + nested.offset, nested.element.clone());
-        tails.push(Tail { name: None, offset, element, is_nested: true });
+        tails.push(Tail { name: None, index: member.index, offset, element, is_nested: true });
     }
     let tail = tails.pop();
     if let Some(tail) = &tail {

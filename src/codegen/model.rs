@@ -48,6 +48,8 @@ pub(super) struct Member {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Tail {
     pub(super) name: Option<String>,
+    /// The member that is the array, or that holds it.
+    pub(super) index: u32,
     pub(super) offset: u64,
     pub(super) element: Element,
     /// Whether the array belongs to the last member, and not to the record itself.

@@ -16,8 +16,8 @@ pub(super) struct Struct {
     pub(super) ty: RustType,
     /// One for each member.
     pub(super) fields: Vec<Field>,
-    /// The name of the alias for the runtime array's element, and the type behind it.
-    pub(super) element: Option<(String, RustType)>,
+    /// The runtime array's element, with the name of its alias.
+    pub(super) element: Option<Field>,
     /// The struct with padding, for each device address whose stride is not the struct's size.
     pub(super) padded: Vec<RustType>,
 }
@@ -76,18 +76,22 @@ fn field_name(record: &Record, member: &Member) -> String {
 
 fn add_elements(model: &Model, id: RecordId, planned: &mut Struct, storage: &mut Storage<'_>) {
     let record = &model.records[id];
-    planned.element = record.tail.as_ref().map(|tail| {
-        let alias = storage.scope.claim(&format!("{}Element", planned.ty.text));
-        (alias, storage.of_element(&tail.element))
+    let pointees = |index, storage: &mut Storage<'_>| {
+        let elements = model.notes[id].members.get(&index).into_iter().flat_map(|it| &it.pointees);
+        let mut types = Vec::from_iter(elements.map(|element| storage.of_element(element)));
+        types.dedup();
+        types
+    };
+    planned.element = record.tail.as_ref().map(|tail| Field {
+        name: storage.scope.claim(&format!("{}Element", planned.ty.text)),
+        ty: storage.of_element(&tail.element),
+        pointees: pointees(tail.index, storage),
     });
     for &stride in model.notes[id].pointer_strides.iter().filter(|&&it| it != planned.ty.size) {
         let element = Element { form: Core::Record(id).into(), stride: Some(stride) };
         planned.padded.push(storage.of_element(&element));
     }
     for (member, field) in record.members.iter().zip(&mut planned.fields) {
-        let pointees =
-            model.notes[id].members.get(&member.index).into_iter().flat_map(|it| &it.pointees);
-        field.pointees = pointees.map(|element| storage.of_element(element)).collect();
-        field.pointees.dedup();
+        field.pointees = pointees(member.index, storage);
     }
 }

@@ -47,6 +47,10 @@ def plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
+def rounded(size: int, alignment: int) -> int:
+    return -(-size // alignment) * alignment
+
+
 class Code:
     """The declarations in the generated file."""
 
@@ -55,7 +59,8 @@ class Code:
             name: re.findall(r"(?:    /// (.*)\n)?    (?:pub )?([a-z]\w*): (.*),", body)
             for name, body in re.findall(r"^pub struct (\w+) \{(\}|.*?^\})", text, re.S | re.M)
         }
-        self.aliases = dict(re.findall(r"^pub type (\w+) =\s+(.*);", text, re.M))
+        aliases = re.findall(r"^/// (.*)\n(?:#.*\n)*pub type (\w+) = (.*);", text, re.M)
+        self.aliases = {name: (doc, rust) for doc, name, rust in aliases}
         pattern = r"^/// The variables and constants of `(.*?)`\.\n.*?\npub mod (\w+) \{(\}|.*?^\})"
         self.modules = {name: (rust, body) for name, rust, body in re.findall(pattern, text, re.S | re.M)}
 
@@ -150,13 +155,13 @@ class Shader:
         start, stride = member["offset"], array["stride"]
         yield f"assert_eq!((size_of::<g::{head}>(), g::{head}::size_with(7)), ({start}, {start + 7 * stride}));"
         yield f"{{ let v = sized::<[g::{head}Element; 1]>({stride}, {stride});"
-        path, rust = self.unpadded("v[0]", self.code.aliases[f"{head}Element"])
-        yield from self.value(path, rust, 0, self.types[array["element"]], member)
+        doc, rust = self.code.aliases[f"{head}Element"]
+        yield from self.value(*self.unpadded("v[0]", rust), 0, self.types[array["element"]], member, doc)
         yield "}"
 
     def root(self, rust: str, ty: Row) -> list[str]:
         """A struct may have tail padding, up to the alignment of std140."""
-        lines = [f"let v = sized::<g::{rust}>({ty['size']}, {-(-ty['size'] // 16) * 16}); let _ = &v;"]
+        lines = [f"let v = sized::<g::{rust}>({ty['size']}, {rounded(ty['size'], 16)}); let _ = &v;"]
         return lines + list(self.structure("v", rust, 0, ty))
 
     def contents(self, ty: Row) -> Row:
@@ -187,9 +192,28 @@ def blocks(shader: Shader, row: Row, body: str) -> Iterator[tuple[Row, Row, str]
         if outer["kind"] == "struct":
             made_up = f"set{variable['set']} binding{variable['binding']}" if "set" in variable else "push constants"
             name = variable["name"] or re.sub(r"_std(140|430)$", "", outer["name"] or made_up)
+            name = name[:64]
             ids = seen.setdefault(name, [])
             ids += [outer["id"]] * (outer["id"] not in ids)
             yield variable, shader.contents(outer), by_name[name][min(ids.index(outer["id"]), len(by_name[name]) - 1)]
+
+
+def vertices(shader: Shader, row: Row, body: str) -> Iterator[list[str]]:
+    """Inputs lie in order of location, each aligned to its scalar. Only plain ones are compared."""
+    structs = iter(re.findall(r"/// The vertex of .*\n\s+pub type \w+ = super::(\w+);", body))
+    for entry in row["entry_points"]:
+        inputs = [it for it in entry["inputs"] if it["locations"] and entry["stage"] == "VERTEX"]
+        rust = next(structs) if inputs else ""
+        types = [shader.types[it["type"]] for it in sorted(inputs, key=lambda it: it["locations"])]
+        if not inputs or any(it["component"] for it in inputs) or any(ty["kind"] in ("struct", "array", "matrix") for ty in types):
+            continue
+        lines, end, alignment = [], 0, 1
+        for ty, (_, field, inner) in zip(types, shader.code.fields[rust], strict=True):
+            size = shader.types[ty.get("element", ty["id"])]["bits"] // 8
+            offset = rounded(end, size)
+            lines += shader.value(f"v.{field}", inner, offset, ty, {})
+            end, alignment = offset + size * ty.get("length", 1), max(alignment, size)
+        yield [f"let v = sized::<g::{rust}>({rounded(end, alignment)}, {rounded(end, alignment)});", *lines]
 
 
 def checks(code: Code, row: Row, folder: Path) -> Iterator[list[str]]:
@@ -198,9 +222,10 @@ def checks(code: Code, row: Row, folder: Path) -> Iterator[list[str]]:
         yield shader.root(rust, ty)
         yield [f'agrees::<g::{rust}>("{folder / row["file"]}", {variable["id"]});']
         if "size" in variable:
-            start, end = variable["offset"] // 4 * 4, -(-(variable["offset"] + variable["size"]) // 4) * 4
+            start, end = variable["offset"] // 4 * 4, rounded(variable["offset"] + variable["size"], 4)
             yield [f"assert_eq!((g::{rust}::PUSH_OFFSET, g::{rust}::default().push_bytes().len()), ({start}, {end - start}));"]
-    done = set()
+    yield from vertices(shader, row, body)
+    done: set[int] = set()
     while shader.pointees:
         ty, doc = shader.pointees.pop()
         named = re.findall(r"`(\w+)`", doc.split("The device address of")[1])
@@ -230,7 +255,9 @@ def main() -> None:
     print(PRELUDE)
     for number, (body, file) in enumerate(bodies.items()):
         print(f"// {file}\nfn check_{number}() {{\n    {body}\n}}")
-    print("fn main() {", *(f"check_{number}();" for number in range(len(bodies))))
+    print("fn check_all() {", *(f"check_{number}();" for number in range(len(bodies))), "}")
+    # Some blocks have megabytes.
+    print("fn main() { std::thread::Builder::new().stack_size(256 << 20).spawn(check_all).unwrap().join().unwrap();")
     places = sum(body.count("at::<") for body in bodies)
     print(f'println!("{len(rows)} files, {len(code.fields)} structs, {places} offsets agree");\n}}')
 

@@ -28,7 +28,7 @@ pub(super) fn write(out: &mut String, model: &Model, id: RecordId, planned: &Str
     });
     declaration::write(out, &planned.ty, &Vec::from_iter(slots), Debug::Derived);
     if let (Some(tail), Some(element)) = (&record.tail, &planned.element) {
-        head(out, &planned.ty, tail, element);
+        head(out, &planned.ty, tail, element, notes.members.get(&tail.index));
     }
     if let Some(range) = &notes.push_range {
         push_block(out, &planned.ty, range);
@@ -44,13 +44,19 @@ fn doc(record: &Record, member: &Member, field: &Field, notes: Option<&MemberNot
         doc += &format!(" location {} and", member.index);
     }
     doc += &format!(" offset {}.", member.offset);
+    doc + &remarks(member.form.core, field, notes)
+}
+
+/// What the Rust type does not tell about a value.
+fn remarks(core: Core, field: &Field, notes: Option<&MemberNotes>) -> String {
+    let mut doc = String::new();
     if notes.is_some_and(|notes| notes.is_bool) {
         doc += " In the source it is made of `bool`, so 0 is false.";
     }
     if notes.is_some_and(|notes| notes.is_specialized) {
         doc += " A specialization constant decides the length: this one fits only the values that the code was generated with.";
     }
-    match member.form.core {
+    match core {
         Core::Scalar(scalar) | Core::Vector(scalar, _)
             if scalar.is_float() && scalar.bits() < 32 =>
         {
@@ -66,12 +72,18 @@ fn doc(record: &Record, member: &Member, field: &Field, notes: Option<&MemberNot
     doc
 }
 
-fn head(out: &mut String, head: &RustType, tail: &Tail, (alias, element): &(String, RustType)) {
+fn head(
+    out: &mut String,
+    head: &RustType,
+    tail: &Tail,
+    element: &Field,
+    notes: Option<&MemberNotes>,
+) {
     let array = tail.name.as_deref().map_or("the runtime array".to_owned(), commented);
     put!(
         out,
         "
-/// An element of {array}, which starts right after [`{name}`].
+/// An element of {array}, which starts right after [`{name}`].{remarks}
 #[allow(dead_code, clippy::type_complexity)]
 pub type {alias} = {element};
 
@@ -88,8 +100,10 @@ impl {name} {{
     }}
 }}",
         name = head.text,
-        stride = element.size,
-        element = element.text,
+        remarks = remarks(tail.element.form.core, element, notes),
+        alias = element.name,
+        stride = element.ty.size,
+        element = element.ty.text,
         offset = tail.offset,
     );
 }
