@@ -11,6 +11,7 @@ impl Module<'_> {
         let name_of = move |index| entry(index).c_name().to_bytes();
         let named = || {
             self.parsed
+                .on_request()
                 .names
                 .entry_points
                 .find(count, 0..count, name_of, name.as_bytes())
@@ -40,7 +41,7 @@ impl Module<'_> {
 
     /// All bindings that a key stands for; at least one.
     pub(crate) fn find_bindings(&self, key: &BindingKey) -> Result<Vec<Binding<'_>>> {
-        let (rows, names) = (&self.declarations().bindings, &self.parsed.names);
+        let (rows, names) = (&self.declarations().bindings, &self.parsed.on_request().names);
         let (count, binding) = (rows.len(), |at: usize| self.binding_at(rows[at]));
         let mut found = Vec::new();
         match key {
@@ -77,7 +78,7 @@ impl Module<'_> {
             SpecKey::Id(spec_id) => *spec_id,
             SpecKey::Name(name) => {
                 let (count, name_of) = (rows.len(), |at: usize| self.name(rows[at].id));
-                let named = self.parsed.names.spec_constants.find(
+                let named = self.parsed.on_request().names.spec_constants.find(
                     count,
                     0..count,
                     name_of,

@@ -11,12 +11,19 @@ use crate::resource::{Declarations, check_whole};
 use crate::types::TypeIndex;
 use crate::usage::{self, Code, Dependence, Findings, Resolution, Subject};
 
-/// Offsets and rows: nothing here borrows the words. What few callers need is worked out on request.
+/// Offsets and rows: nothing here borrows the words.
 pub(crate) struct Parsed {
     pub(crate) declarations: Declarations,
     pub(crate) code: Code,
     /// What each entry point does with whole resources.
     pub(crate) resource_usage: Findings,
+    /// Boxed, so that a module that is only reflected has less to allocate and to drop.
+    on_request: OnceLock<Box<OnRequest>>,
+}
+
+/// What few callers need. Each part is worked out when it is first asked for.
+#[derive(Default)]
+pub(crate) struct OnRequest {
     pub(super) path_usage: OnceLock<Box<Findings>>,
     pub(super) all_usage: OnceLock<Box<Findings>>,
     pub(super) dependence: OnceLock<Box<Dependence>>,
@@ -51,23 +58,23 @@ impl Parsed {
         let subject = Subject { words, declarations: &declarations, code: &code };
         Ok(Arc::new(Self {
             resource_usage: Findings::new(subject, Resolution::Resources),
-            path_usage: OnceLock::new(),
-            all_usage: OnceLock::new(),
-            dependence: OnceLock::new(),
             declarations,
             code,
-            defaults: Derived::default(),
-            counters_by_name: OnceLock::new(),
-            pointer_strides: OnceLock::new(),
-            boolean_members: OnceLock::new(),
-            names: Names::default(),
-            fingerprint: OnceLock::new(),
+            on_request: OnceLock::new(),
         }))
+    }
+
+    #[inline]
+    pub(crate) fn on_request(&self) -> &OnRequest {
+        self.on_request.get_or_init(Box::default)
     }
 
     /// 128 bits that tell modules apart in one step. The keys are secret, so no input can aim at them.
     pub(super) fn fingerprint(&self, words: &[u32]) -> [u64; 2] {
         static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
-        *self.fingerprint.get_or_init(|| KEYS.each_ref().map(|key| key.hash_one(words)))
+        *self
+            .on_request()
+            .fingerprint
+            .get_or_init(|| KEYS.each_ref().map(|key| key.hash_one(words)))
     }
 }

@@ -38,7 +38,9 @@ impl<'m> Module<'m> {
     }
 
     pub(crate) fn derived(&self) -> &Derived {
-        self.specialized.as_ref().map_or(&self.parsed.defaults, |it| &it.derived)
+        self.specialized
+            .as_ref()
+            .map_or_else(|| &self.parsed.on_request().defaults, |it| &it.derived)
     }
 
     /// The same words with these values, sorted by `SpecId`, in place of any earlier ones.
@@ -67,13 +69,14 @@ impl<'m> Module<'m> {
     /// What each entry point does with each part of each resource.
     pub(crate) fn path_usage(&self) -> &Findings {
         self.parsed
+            .on_request()
             .path_usage
             .get_or_init(|| Box::new(Findings::new(self.subject(), Resolution::Paths)))
     }
 
     /// What each entry point does with each part of every variable, and with all else.
     pub(crate) fn all_usage(&self) -> &Findings {
-        self.parsed.all_usage.get_or_init(|| {
+        self.parsed.on_request().all_usage.get_or_init(|| {
             Box::new(Findings::new(self.subject(), Resolution::Everything(self.dependence())))
         })
     }
@@ -83,6 +86,7 @@ impl<'m> Module<'m> {
         self.declarations().specs.first()?;
         Some(
             self.parsed
+                .on_request()
                 .dependence
                 .get_or_init(|| Box::new(Dependence::new(self.words(), self.declarations()))),
         )
@@ -103,7 +107,9 @@ impl<'m> Module<'m> {
 
     /// What tells this module's views from another's. Clones have the same.
     pub(crate) fn address(&self) -> usize {
-        std::ptr::from_ref(self.derived()).addr()
+        self.specialized
+            .as_ref()
+            .map_or(Arc::as_ptr(&self.parsed).addr(), |it| Arc::as_ptr(it).addr())
     }
 
     /// Whether rows of one are rows of the other, as for a clone or a specialization.
@@ -157,7 +163,7 @@ impl<'m> Module<'m> {
 
     /// The stride that all device addresses of a type agree on.
     pub(crate) fn stride_of_pointers_to(&self, pointee: TypeIndex) -> Option<u32> {
-        let strides = self.parsed.pointer_strides.get_or_init(|| {
+        let strides = self.parsed.on_request().pointer_strides.get_or_init(|| {
             let mut strides = FastMap::default();
             for pointer in self.types().filter(|ty| ty.is_address()) {
                 if let TypeKind::Pointer { pointee: Some(pointee), stride, .. } = pointer.kind() {
@@ -172,6 +178,6 @@ impl<'m> Module<'m> {
 
     /// The sorted `(type row, member index)` of the members that are booleans in the source.
     pub(crate) fn boolean_members(&self) -> &[(u32, u32)] {
-        self.parsed.boolean_members.get_or_init(|| debug_info::boolean_members(self))
+        self.parsed.on_request().boolean_members.get_or_init(|| debug_info::boolean_members(self))
     }
 }

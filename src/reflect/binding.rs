@@ -97,6 +97,7 @@ impl<'m> Binding<'m> {
             Some(id) => module.declarations().index.variable_row(Id(id))?,
             None => *module
                 .parsed
+                .on_request()
                 .counters_by_name
                 .get_or_init(|| counters_by_name(module))
                 .get(&self.variable.index)?,

@@ -205,10 +205,10 @@ impl Declarations {
         opcode: Opcode,
         instruction: Instruction<'_>,
     ) -> Result<()> {
-        let row =
+        let (holds, is_specialized) =
             self.types.declare(words, &mut self.index, &self.constants, opcode, instruction)?;
-        self.leads_to_resource.insert_if(row.id.0, row.holds.contains(Holds::RESOURCE));
-        if row.is_specialized {
+        self.leads_to_resource.insert_if(instruction.word(1), holds.contains(Holds::RESOURCE));
+        if is_specialized {
             self.specialized.push(instruction.offset());
         }
         Ok(())

@@ -67,7 +67,8 @@ fn is_shader_local(class: Enumerant<StorageClass>) -> bool {
 }
 
 impl Types {
-    /// Adds the type that `instruction` defines, and returns its row.
+    /// Adds the type that `instruction` defines. Returns what it holds, and whether specialization
+    /// may change it.
     #[inline(always)]
     pub(crate) fn declare(
         &mut self,
@@ -76,7 +77,7 @@ impl Types {
         constants: &Constants,
         opcode: Opcode,
         instruction: Instruction<'_>,
-    ) -> Result<TypeRow> {
+    ) -> Result<(Holds, bool)> {
         let id = TypeId(instruction.word(1));
         let mut resolve = |id| self.resolve(words, index, id, instruction);
         let row = match opcode {
@@ -104,11 +105,13 @@ impl Types {
             Opcode::TypePointer => {
                 let pointer: op::TypePointer = instruction.require()?;
                 let pointee = resolve(pointer.pointee)?;
+                self.has_addresses |= pointer.storage_class == StorageClass::PhysicalStorageBuffer;
                 TypeRow::pointer(id, pointer.storage_class, Some((pointee, self[pointee].holds)))
             }
             Opcode::TypeUntypedPointerKHR => {
                 let pointer: op::TypeUntypedPointerKHR = instruction.require()?;
                 self.has_untyped_pointers = true;
+                self.has_addresses |= pointer.storage_class == StorageClass::PhysicalStorageBuffer;
                 TypeRow::pointer(id, pointer.storage_class, None)
             }
             Opcode::TypeImage => {
@@ -129,7 +132,6 @@ impl Types {
             Opcode::TypeBufferEXT => TypeRow::handle(id, Shape::Opaque),
             _ => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
         };
-        self.has_addresses |= row.is_address();
         self.add(index, row, instruction)
     }
 
@@ -160,7 +162,7 @@ impl Types {
         index: &mut Index,
         row: TypeRow,
         instruction: Instruction<'_>,
-    ) -> Result<TypeRow> {
+    ) -> Result<(Holds, bool)> {
         if row.struct_depth > limits::STRUCT_DEPTH || row.depth > limits::TYPE_DEPTH {
             return Err(nested_too_deeply(&row).at(instruction.offset()));
         }
@@ -172,7 +174,7 @@ impl Types {
             }
         };
         index.check_length(annotations, instruction)?;
-        Ok(row)
+        Ok((row.holds, row.is_specialized))
     }
 
     /// Takes `OpTypeForwardPointer`: the pointer gets its row now, and its pointee later.

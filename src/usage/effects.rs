@@ -23,11 +23,11 @@ bitflags::bitflags! {
         const SAMPLED = 1 << 8;
         const DEPTH_COMPARED = 1 << 9;
         const NON_UNIFORM = 1 << 10;
-/// Only a non-semantic instruction has the variable as an operand.
-const MENTIONED = 1 << 11;
+        /// Only a non-semantic instruction has the variable as an operand.
+        const MENTIONED = 1 << 11;
 
-const WRITES = Self::WRITE.bits() | Self::ATOMIC.bits();
-const ESCAPED = Self::READ.bits() | Self::WRITES.bits() | Self::INEXACT.bits() | Self::LOST.bits();
+        const WRITES = Self::WRITE.bits() | Self::ATOMIC.bits();
+        const ESCAPED = Self::READ.bits() | Self::WRITES.bits() | Self::INEXACT.bits() | Self::LOST.bits();
         const REACHED = Self::READ.bits() | Self::WRITE.bits() | Self::QUERY.bits();
     }
 }

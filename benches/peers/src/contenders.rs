@@ -64,7 +64,7 @@ fn lens_with_paths(words: &[u32]) -> bool {
     let Ok(module) = Module::from_words(words) else { return false };
     for entry in module.entry_points() {
         for binding in entry.bindings() {
-            black_box((entry.access(binding), entry.usage(binding).member_indices()));
+            black_box((entry.access(binding), entry.usage(binding).member_indices().count()));
         }
         black_box(entry.sampler_pairs());
     }

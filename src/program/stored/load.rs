@@ -109,7 +109,7 @@ impl StoredModule {
         let booleans: Option<Vec<_>> = self.booleans.iter().map(boolean).collect();
         let mut booleans = check(booleans, "a boolean member does not exist")?;
         booleans.sort_unstable();
-        module.parsed.boolean_members.get_or_init(|| booleans);
+        module.parsed.on_request().boolean_members.get_or_init(|| booleans);
         Ok(module)
     }
 }

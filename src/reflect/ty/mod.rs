@@ -212,8 +212,13 @@ impl<'m> Type<'m> {
         let (module, all) = (self.module, &self.table().members);
         let name_of =
             |row: usize| Decorations::new(module, all[row].annotations).text(Key::MEMBER_NAME);
-        let row =
-            module.parsed.names.members.find(all.len(), own.range(), name_of, Some(name)).next()?;
+        let row = module
+            .parsed
+            .on_request()
+            .names
+            .members
+            .find(all.len(), own.range(), name_of, Some(name))
+            .next()?;
         self.member(row as u32 - own.start)
     }
 
