@@ -68,7 +68,7 @@ impl Annotation {
 
 impl Index {
     /// Takes any `OpDecorate` form.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decorate(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let op::Decorate { target, decoration, parameters } = instruction.require()?;
         let (key, value) = read_decoration(instruction, decoration.as_raw(), parameters)?;
@@ -77,7 +77,7 @@ impl Index {
     }
 
     /// Takes any `OpMemberDecorate` form.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decorate_member(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let op::MemberDecorate { target, member, decoration, parameters } =
             instruction.require()?;
@@ -109,6 +109,7 @@ impl Index {
     }
 
     /// Copies a group's decorations to the targets of `OpGroupDecorate` or its member form.
+    #[cold]
     pub(crate) fn apply_group(
         &mut self,
         words: &[u32],

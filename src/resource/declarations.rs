@@ -101,11 +101,42 @@ impl Declarations {
     pub(crate) fn read(&mut self, words: &[u32]) -> Result<()> {
         let mut offset = HEADER_WORDS;
         while let Some(instruction) = read_instruction(words, offset) {
-            if instruction.opcode() == Opcode::Function {
-                break;
-            }
-            self.declare(words, instruction)?;
+            let (start, opcode) = (offset, instruction.opcode());
             offset = instruction.end();
+            match opcode {
+                Opcode::Function => {
+                    offset = start;
+                    break;
+                }
+                Opcode::Name | Opcode::MemberName => {
+                    offset = read_names(&mut self.index, words, start)?
+                }
+                Opcode::Decorate | Opcode::MemberDecorate => {
+                    offset = read_decorations(&mut self.index, words, start)?
+                }
+                Opcode::Variable => self.declare_variable(words, instruction)?,
+                Opcode::Constant => {
+                    _ = self.index.define(
+                        ValueId(instruction.word(2)),
+                        instruction,
+                        Meaning::None,
+                    )?
+                }
+                Opcode::TypePointer => {
+                    self.declare_type(words, Opcode::TypePointer, instruction)?
+                }
+                Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, instruction)?,
+                Opcode::TypeInt => self.declare_type(words, Opcode::TypeInt, instruction)?,
+                Opcode::TypeFloat => self.declare_type(words, Opcode::TypeFloat, instruction)?,
+                Opcode::TypeVoid => self.declare_type(words, Opcode::TypeVoid, instruction)?,
+                Opcode::TypeFunction => {
+                    self.declare_type(words, Opcode::TypeFunction, instruction)?
+                }
+                Opcode::TypeMatrix => self.declare_type(words, Opcode::TypeMatrix, instruction)?,
+                Opcode::TypeStruct => self.declare_type(words, Opcode::TypeStruct, instruction)?,
+                Opcode::ExtInst => self.index.define_result(instruction)?,
+                _ => self.declare(words, instruction)?,
+            }
         }
         self.end = offset;
         self.rank_bindings();
@@ -113,33 +144,18 @@ impl Declarations {
         Ok(())
     }
 
-    #[inline]
+    /// Takes all but the most frequent opcodes.
+    #[inline(never)]
     fn declare(&mut self, words: &[u32], instruction: Instruction<'_>) -> Result<()> {
         match instruction.opcode() {
-            Opcode::Name => {
-                self.index.set_name(instruction);
-                check_string(instruction, 2)
-            }
-            Opcode::MemberName => {
-                check_string(instruction, 3)?;
-                self.index.name_member(instruction)
-            }
-            Opcode::Decorate | Opcode::DecorateId | Opcode::DecorateString => {
-                self.index.decorate(instruction)
-            }
-            Opcode::MemberDecorate | Opcode::MemberDecorateIdEXT | Opcode::MemberDecorateString => {
+            Opcode::DecorateId | Opcode::DecorateString => self.index.decorate(instruction),
+            Opcode::MemberDecorateIdEXT | Opcode::MemberDecorateString => {
                 self.index.decorate_member(instruction)
             }
             Opcode::GroupDecorate | Opcode::GroupMemberDecorate => {
                 self.index.apply_group(words, instruction)
             }
-            Opcode::Variable | Opcode::UntypedVariableKHR => {
-                self.declare_variable(words, instruction)
-            }
-            Opcode::Constant => self
-                .index
-                .define(ValueId(instruction.word(2)), instruction, Meaning::None)
-                .map(drop),
+            Opcode::UntypedVariableKHR => self.declare_variable(words, instruction),
             Opcode::SpecConstant
             | Opcode::SpecConstantTrue
             | Opcode::SpecConstantFalse
@@ -179,10 +195,6 @@ impl Declarations {
                 self.index.define_result(instruction)
             }
             Opcode::TypeForwardPointer => self.types.declare_forward(&mut self.index, instruction),
-            Opcode::TypePointer => self.declare_type(words, Opcode::TypePointer, instruction),
-            Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, instruction),
-            Opcode::TypeStruct => self.declare_type(words, Opcode::TypeStruct, instruction),
-            Opcode::ExtInst => self.index.define_result(instruction),
             opcode if is_core_type(opcode) || opcode.is_type() => {
                 self.declare_type(words, opcode, instruction)
             }
@@ -218,6 +230,7 @@ impl Declarations {
         self.index.has(self.index.annotations_of(ValueId(constant.word(2))), Decoration::SpecId)
     }
 
+    #[inline(never)]
     fn declare_computed(&mut self, words: &[u32], constant: Instruction<'_>) -> Result<()> {
         let ty = self.types.resolve(words, &mut self.index, TypeId(constant.word(1)), constant)?;
         let scope = Scope { words, index: &self.index, types: &self.types };
@@ -238,6 +251,46 @@ impl Declarations {
         }
         self.index.check_length(annotations, constant)
     }
+}
+
+/// Reads a run of names, and returns its end. Names and decorations are half of all declarations,
+/// and a small loop of their own is quicker than the general one.
+#[inline(never)]
+fn read_names(index: &mut Index, words: &[u32], mut offset: usize) -> Result<usize> {
+    loop {
+        if let Some(name) = read_if(words, offset, Opcode::Name) {
+            index.set_name(name);
+            check_string(name, 2)?;
+            offset = name.end();
+        } else if let Some(name) = read_if(words, offset, Opcode::MemberName) {
+            check_string(name, 3)?;
+            index.name_member(name)?;
+            offset = name.end();
+        } else {
+            return Ok(offset);
+        }
+    }
+}
+
+/// Reads a run of plain decorations, and returns its end.
+#[inline(never)]
+fn read_decorations(index: &mut Index, words: &[u32], mut offset: usize) -> Result<usize> {
+    loop {
+        if let Some(decoration) = read_if(words, offset, Opcode::Decorate) {
+            index.decorate(decoration)?;
+            offset = decoration.end();
+        } else if let Some(decoration) = read_if(words, offset, Opcode::MemberDecorate) {
+            index.decorate_member(decoration)?;
+            offset = decoration.end();
+        } else {
+            return Ok(offset);
+        }
+    }
+}
+
+#[inline(always)]
+fn read_if(words: &[u32], offset: usize, opcode: Opcode) -> Option<Instruction<'_>> {
+    (*words.get(offset)? as u16 == opcode.as_raw()).then(|| read_instruction(words, offset))?
 }
 
 /// A quicker test than the grammar's, for the types that nearly every module has.

@@ -53,7 +53,7 @@ impl VariableRow {
 
 impl Declarations {
     /// Takes `OpVariable` or `OpUntypedVariableKHR`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn declare_variable(
         &mut self,
         words: &[u32],
@@ -83,38 +83,38 @@ impl Declarations {
         let annotations = self.index.define(id, instruction, Meaning::Variable(row))?;
         self.index.check_length(annotations, instruction)?;
 
-        let mut variable = VariableRow {
+        let is_interface = class == StorageClass::Input || class == StorageClass::Output;
+        let is_tracked = self.types[pointer].holds.contains(Holds::RESOURCE)
+            || !is_interface && class != StorageClass::Private;
+        self.variables.push(VariableRow {
             id,
             class,
             ty: data.unwrap_or(pointer),
             annotations,
             role: Role::Other,
-            is_tracked: false,
+            is_tracked,
             rank: u32::MAX / 2 + row,
             set: 0,
             binding: 0,
-
             descriptor_type: None,
-        };
-        if class != StorageClass::Input && class != StorageClass::Output {
-            self.classify(words, &mut variable, data, instruction)?;
-            variable.is_tracked = class != StorageClass::Private;
+        });
+        if !is_interface {
+            self.classify(words, row, data, instruction)?;
         }
-        variable.is_tracked |=
-            variable.role != Role::Other || self.types[pointer].holds.contains(Holds::RESOURCE);
-        self.has_tracked_variables |= variable.is_tracked;
-        self.leads_to_resource.insert_if(id.0, variable.is_tracked);
-        self.variables.push(variable);
+        let is_tracked = self.variables[row as usize].is_tracked;
+        self.has_tracked_variables |= is_tracked;
+        self.leads_to_resource.insert_if(id.0, is_tracked);
         Ok(())
     }
 
     fn classify(
         &mut self,
         words: &[u32],
-        variable: &mut VariableRow,
+        row: u32,
         data: Option<TypeIndex>,
         instruction: Instruction<'_>,
     ) -> Result<()> {
+        let mut variable = self.variables[row as usize];
         let (class, annotations) = (variable.class, variable.annotations);
         let value = |decoration| self.index.value(annotations, decoration);
         if class == StorageClass::PushConstant {
@@ -129,7 +129,7 @@ impl Declarations {
             if self.bindings.is_empty() {
                 self.bindings = Vec::with_capacity(16);
             }
-            self.bindings.push(self.variables.len() as u32);
+            self.bindings.push(row);
         } else if let Some(built_in) = value(Decoration::BuiltIn) {
             let heaps = [BuiltIn::ResourceHeapEXT as u32, BuiltIn::SamplerHeapEXT as u32];
             variable.role = if heaps.contains(&built_in) { Role::Heap } else { Role::Other };
@@ -138,6 +138,8 @@ impl Declarations {
         {
             variable.role = Role::Unbound;
         }
+        variable.is_tracked |= variable.role != Role::Other;
+        self.variables[row as usize] = variable;
         Ok(())
     }
 

@@ -19,7 +19,7 @@ pub(crate) fn check_whole(words: &[u32], declarations: &Declarations) -> Result<
     }
     for entry in entries {
         let is_variable =
-            |id| matches!(index.meaning(Id(id)), Meaning::Variable(_) | Meaning::Guessed);
+            |id| index.variable_row(Id(id)).is_some() || index.meaning(Id(id)) == Meaning::Guessed;
         let stray = entry.interface.of(words).iter().find(|&&id| !is_variable(id));
         if let Some((&id, user)) =
             stray.and_then(|id| Some((id, instruction_at(words, entry.offset)?)))

@@ -101,7 +101,10 @@ impl Types {
                 let scope = Scope { words, index, types: self };
                 of_elements(scope, constants, opcode, element, instruction)?
             }
-            Opcode::TypeStruct => self.structure(words, index, instruction)?,
+            Opcode::TypeStruct => {
+                let members = self.add_members(words, index, instruction)?;
+                self.add_up(members, instruction)?
+            }
             Opcode::TypePointer => {
                 let pointer: op::TypePointer = instruction.require()?;
                 let pointee = resolve(pointer.pointee)?;

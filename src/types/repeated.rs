@@ -58,6 +58,7 @@ impl TypeRow {
 }
 
 impl Types {
+    #[inline(always)]
     fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
         let row = self[element].repeated(id, Shape::Vector { element, length }, None);
         // Only a scalar's size is small enough for this product to be safe.

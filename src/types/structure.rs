@@ -10,12 +10,13 @@ use crate::index::{AnnotationList, Index, Key, Span};
 use crate::op;
 
 impl Types {
-    pub(super) fn structure(
+    /// Adds the rows of a struct's members.
+    pub(super) fn add_members(
         &mut self,
         words: &[u32],
         index: &mut Index,
         instruction: Instruction<'_>,
-    ) -> Result<TypeRow> {
+    ) -> Result<Span> {
         let declared: op::TypeStruct<'_> = instruction.require()?;
         let start = self.members.len();
         if self.members.capacity() == 0 {
@@ -53,11 +54,11 @@ impl Types {
         for member in members.of(&self.members) {
             index.check_length(member.annotations, instruction)?;
         }
-        self.add_up(members, instruction)
+        Ok(members)
     }
 
     /// The row of the struct that has these members.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_up(&self, members: Span, instruction: Instruction<'_>) -> Result<TypeRow> {
         let empty =
             TypeRow::leaf(TypeId(instruction.word(1)), Shape::Struct(members), Holds::empty());

@@ -158,11 +158,11 @@ impl Findings {
             }
         }
         for &entry in entries {
-            let listed = declarations.listed(subject.words, &declarations.entries[entry as usize]);
-            let is_covered = |&row: &u32| {
-                self.has_all_variables || declarations.variables[row as usize].is_tracked
-            };
-            effects.extend(listed.filter(is_covered).map(|row| on(row, Flags::LISTED)));
+            for row in declarations.listed(subject.words, &declarations.entries[entry as usize]) {
+                if self.has_all_variables || declarations.variables[row as usize].is_tracked {
+                    effects.push(on(row, Flags::LISTED));
+                }
+            }
         }
         for effect in &mut effects {
             let variable = declarations.variables.get(self.places[effect.place].root.0 as usize);
