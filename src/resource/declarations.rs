@@ -100,43 +100,35 @@ impl Declarations {
 
     pub(crate) fn read(&mut self, words: &[u32]) -> Result<()> {
         let mut offset = HEADER_WORDS;
-        while let Some(instruction) = read_instruction(words, offset) {
-            let (start, opcode) = (offset, instruction.opcode());
-            offset = instruction.end();
-            match opcode {
-                Opcode::Function => {
-                    offset = start;
-                    break;
-                }
+        while let Some(next) = read_instruction(words, offset) {
+            match next.opcode() {
+                Opcode::Function => break,
                 Opcode::Name | Opcode::MemberName => {
-                    offset = read_names(&mut self.index, words, start)?
+                    offset = read_names(&mut self.index, words, offset)?;
+                    continue;
                 }
                 Opcode::Decorate | Opcode::MemberDecorate => {
-                    offset = read_decorations(&mut self.index, words, start)?
+                    offset = read_decorations(&mut self.index, words, offset)?;
+                    continue;
                 }
-                Opcode::Variable => self.declare_variable(words, instruction)?,
+                Opcode::Variable => self.declare_variable(words, next)?,
                 Opcode::Constant => {
-                    _ = self.index.define(
-                        ValueId(instruction.word(2)),
-                        instruction,
-                        Meaning::None,
-                    )?
+                    _ = self.index.define(ValueId(next.word(2)), next, Meaning::None)?
                 }
-                Opcode::TypePointer => {
-                    self.declare_type(words, Opcode::TypePointer, instruction)?
-                }
-                Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, instruction)?,
-                Opcode::TypeInt => self.declare_type(words, Opcode::TypeInt, instruction)?,
-                Opcode::TypeFloat => self.declare_type(words, Opcode::TypeFloat, instruction)?,
-                Opcode::TypeVoid => self.declare_type(words, Opcode::TypeVoid, instruction)?,
-                Opcode::TypeFunction => {
-                    self.declare_type(words, Opcode::TypeFunction, instruction)?
-                }
-                Opcode::TypeMatrix => self.declare_type(words, Opcode::TypeMatrix, instruction)?,
-                Opcode::TypeStruct => self.declare_type(words, Opcode::TypeStruct, instruction)?,
-                Opcode::ExtInst => self.index.define_result(instruction)?,
-                _ => self.declare(words, instruction)?,
+                Opcode::ExtInst => self.index.define_result(next)?,
+                Opcode::TypePointer => self.declare_type(words, Opcode::TypePointer, next)?,
+                Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, next)?,
+                Opcode::TypeStruct => self.declare_type(words, Opcode::TypeStruct, next)?,
+                Opcode::TypeFunction => self.declare_type(words, Opcode::TypeFunction, next)?,
+                Opcode::TypeInt => self.declare_type(words, Opcode::TypeInt, next)?,
+                Opcode::TypeVoid => self.declare_type(words, Opcode::TypeVoid, next)?,
+                Opcode::TypeFloat => self.declare_type(words, Opcode::TypeFloat, next)?,
+                Opcode::TypeMatrix => self.declare_type(words, Opcode::TypeMatrix, next)?,
+
+                Opcode::Capability => self.features |= Features::of(next.require()?),
+                _ => self.declare_other(words, next)?,
             }
+            offset = next.end();
         }
         self.end = offset;
         self.rank_bindings();
@@ -144,9 +136,9 @@ impl Declarations {
         Ok(())
     }
 
-    /// Takes all but the most frequent opcodes.
+    /// The rarer opcodes. Kept out of line, they leave the registers to the loop above.
     #[inline(never)]
-    fn declare(&mut self, words: &[u32], instruction: Instruction<'_>) -> Result<()> {
+    fn declare_other(&mut self, words: &[u32], instruction: Instruction<'_>) -> Result<()> {
         match instruction.opcode() {
             Opcode::DecorateId | Opcode::DecorateString => self.index.decorate(instruction),
             Opcode::MemberDecorateIdEXT | Opcode::MemberDecorateString => {
@@ -166,10 +158,6 @@ impl Declarations {
             | Opcode::SpecConstantCompositeReplicateEXT => {
                 self.index.define_result(instruction)?;
                 self.note_workgroup_size(instruction)
-            }
-            Opcode::Capability => {
-                self.features |= Features::of(instruction.require()?);
-                Ok(())
             }
             Opcode::MemoryModel if self.features.has_memory_model() => {
                 let cause = "a second module seems to start here: keep one module in each file";
