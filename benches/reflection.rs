@@ -1,4 +1,4 @@
-//! `cargo bench`: parsing, reflection, specialization and merging, on the fixtures.
+//! `cargo bench`: parsing, reflection, specialization, merging, linking and writing, on the fixtures.
 
 use std::hint::black_box;
 
@@ -46,13 +46,18 @@ fn reflect(bencher: Bencher, name: &str) {
     bencher.bench(|| reflect_bindings(module.words()));
 }
 
-/// With the analysis that runs on first request.
+/// With members and sampler pairs, whose analysis runs on first request.
 #[divan::bench(args = SHADERS)]
 fn reflect_with_paths(bencher: Bencher, name: &str) {
     let module = load(name);
     bencher.bench(|| {
         let module = Module::from_words(black_box(module.words())).expect("a valid fixture");
-        module.entry_points().map(|entry| entry.sampler_pairs().len()).sum::<usize>()
+        for entry in module.entry_points() {
+            entry
+                .bindings()
+                .for_each(|binding| _ = black_box(entry.usage(binding).member_indices().count()));
+            black_box(entry.sampler_pairs());
+        }
     });
 }
 
@@ -85,5 +90,39 @@ fn pair_merge(bencher: Bencher) {
     let entry_points = || black_box(&pair).iter().flat_map(Module::entry_points);
     bencher.bench(|| {
         PipelineLayout::builder(entry_points()).runtime_array_count(4096).build().is_ok()
+    });
+}
+
+/// On modules that have answered nothing yet. Compare it with `pair_reflect`.
+#[divan::bench]
+fn pair_link(bencher: Bencher) {
+    let pair = [load("forward.vert"), load("forward.frag")];
+    let fresh = |at: usize| Module::from_words(pair[at].words()).expect("a valid fixture");
+    bencher.with_inputs(|| [0, 1].map(fresh)).bench_refs(|pair| {
+        let builder = PipelineLayout::builder(pair.iter().flat_map(Module::entry_points));
+        drop(black_box(builder.runtime_array_count(4096).link().expect("matching stages")));
+    });
+}
+
+const MATRIX: [[f32; 4]; 4] = [[0.5; 4]; 4];
+
+/// What `matrix_write` is compared with.
+#[divan::bench]
+fn matrix_copy(bencher: Bencher) {
+    let (mut buffer, offset) = (vec![0; 256], 0);
+    bencher.bench_local(|| {
+        black_box(&mut buffer[..])[black_box(offset)..][..64]
+            .copy_from_slice(bytemuck::bytes_of(black_box(&MATRIX)));
+    });
+}
+
+#[divan::bench]
+fn matrix_write(bencher: Bencher) {
+    let module = load("forward.vert");
+    let program = PipelineLayout::builder(module.entry_points()).link().expect("a valid fixture");
+    let matrix = program.parameter("camera.view_projection").expect("a member of the fixture");
+    let mut buffer = vec![0; 256];
+    bencher.bench_local(|| {
+        black_box(&matrix).write(black_box(&mut buffer), black_box(&MATRIX)).expect("a matrix")
     });
 }

@@ -3,8 +3,9 @@
 
 usage: scaling.py [SHAPE...]
 
-Each shape goes through the library and both forms of `spirv-lens reflect`, with the address space
-capped at 512 MiB. The answers are checked against what scale.py says of the shape.
+Each shape goes through the library and both forms of `spirv-lens reflect`, and then through the calls
+of calls.rs that suit it, with the address space capped at 512 MiB. The answers are checked against
+what scale.py says of the shape.
 """
 
 import json
@@ -21,6 +22,7 @@ import scale
 ROOT = Path(__file__).resolve().parent.parent
 TOOL = ROOT / "target/release/spirv-lens"
 LIBRARY = ROOT / "target/release/examples/summary"
+CALLER = ROOT / "target/release/examples/calls"
 MOST = 20
 
 # The smaller and the larger N. For nested-structs, 24 levels is the most that fits.
@@ -35,13 +37,30 @@ SIZES: dict[str, tuple[int, int]] = {
     "many-entry-points": (1_000, 10_000),
     "spec-chain": (100_000, 1_000_000),
     "sparse-ids": (419_430, 4_194_300),
+    "growing-entries": (6_000, 60_000),
+    "many-constants": (20_000, 200_000),
+    "named-members": (1_600, 16_000),
 }
+# Its full report has N² / 2 rows, so only single entry points and the sum of all are asked about.
+WITHOUT_REPORT = {"growing-entries"}
+
+# The calls for each shape. Each prints N if its answers are right.
+CALLS: dict[str, list[str]] = {
+    "many-constants": ["constants/specialize", "constants/apply", "constants/set_default", "constants/used_spec_constants", "entries/entry_point"],
+    "named-members": [f"members/{call}" for call in "field field_access foreign_field_access check_host parameter parameters reload structs".split()],
+    "many-bindings": [f"bindings/{call}" for call in "move_binding overrides foreign_access resources descriptor_writes changes requirements".split()],
+    "growing-entries": [f"entries/{call}" for call in "layout_of_second layout_of_last link_all requirements".split()],
+}
+OTHER_ANSWERS: dict[str, int] = {"entries/layout_of_second": 2}
+
 # For each entry point and each of its bindings: the access and the block's size.
 Answer = list[tuple[str, int]]
 
 
 def expected(shape: str, n: int) -> Answer:
-    sizes = {"wide-struct": 4 * n, "shared-structs": 16, "spec-chain": 8 + 4 * n, "nested-structs": 4 + (4 << min(n, 24))}
+    if shape == "many-constants":
+        return []
+    sizes = {"wide-struct": 4 * n, "named-members": 4 * n, "shared-structs": 16, "spec-chain": 8 + 4 * n, "nested-structs": 4 + (4 << min(n, 24))}
     row = ("read" if shape == "long-body" else "write", sizes.get(shape, 4))
     return [row] * (n if shape in ("many-bindings", "many-entry-points") else 1)
 
@@ -62,11 +81,11 @@ def from_text(text: str) -> Answer:
     return [(access, int(sizes[block])) for block, access in re.findall(r"^  uses +\S+ +%\d+ +(%\d+) +(\S+)$", text, re.M)]
 
 
-FORMS: dict[str, tuple[list[str], Callable[[str], Answer]]] = {
-    "library": ([str(LIBRARY)], from_library),
-    "json": ([str(TOOL), "reflect", "--json"], from_json),
-    "text": ([str(TOOL), "reflect"], from_text),
-}
+FORMS: list[tuple[list[str], Callable[[str], Answer]]] = [
+    ([str(LIBRARY)], from_library),
+    ([str(TOOL), "reflect", "--json"], from_json),
+    ([str(TOOL), "reflect"], from_text),
+]
 
 
 def measure(command: list[str], output: Path) -> tuple[float, int]:
@@ -81,27 +100,33 @@ def measure(command: list[str], output: Path) -> tuple[float, int]:
     return min(runs)
 
 
+def growth(shape: str, command: list[str], is_right: Callable[[str, int], bool], folder: Path) -> bool:
+    """Prints how many times the time and the memory grow, and returns whether that is within bounds."""
+    costs = []
+    for n in SIZES[shape]:
+        costs.append(measure([*command, str(folder / f"{n}.spv")], folder / "output"))
+        if not is_right((folder / "output").read_text(), n):
+            sys.exit(f"{shape} {n}: wrong answer from {command}")
+    slower, larger = (large / small for small, large in zip(*costs))
+    print(f"{shape:18} {SIZES[shape][1]:>10,}  {slower:5.1f} {larger:6.1f}  {Path(command[0]).name} {' '.join(command[1:])}", flush=True)
+    return max(slower, larger) <= MOST
+
+
 def check(shape: str, folder: Path) -> bool:
     for n in SIZES[shape]:
         (folder / f"{n}.spv").write_bytes(scale.SHAPES[shape][0](n).binary())
-    cells, is_good = [], True
-    for command, read in FORMS.values():
-        costs = []
-        for n in SIZES[shape]:
-            costs.append(measure([*command, str(folder / f"{n}.spv")], folder / "output"))
-            if read((folder / "output").read_text()) != expected(shape, n):
-                sys.exit(f"{shape} {n}: wrong answer from {command}")
-        slower, larger = (large / small for small, large in zip(*costs))
-        cells.append(f"{slower:.1f} / {larger:.1f}")
-        is_good &= max(slower, larger) <= MOST
-    print(f"| {shape} | {SIZES[shape][1]:,} | {' | '.join(cells)} |", flush=True)
-    return is_good
+    verdicts = []
+    for command, read in [] if shape in WITHOUT_REPORT else FORMS:
+        verdicts.append(growth(shape, command, lambda text, n: read(text) == expected(shape, n), folder))
+    for call in CALLS.get(shape, []):
+        verdicts.append(growth(shape, [str(CALLER), call], lambda text, n: int(text) == OTHER_ANSWERS.get(call, n), folder))
+    return all(verdicts)
 
 
 def main(shapes: list[str]) -> int:
-    build = ["cargo", "build", "--quiet", "--release", "--features", "cli", "--bins", "--example", "summary"]
+    build = ["cargo", "build", "--quiet", "--release", "--features", "cli,serde", "--bins", "--example", "summary", "--example", "calls"]
     subprocess.run(build, cwd=ROOT, check=True)
-    print(f"| Shape | Larger N | {' | '.join(FORMS)} |")
+    print(f"{'shape':18} {'larger N':>10}   time memory  command")
     with tempfile.TemporaryDirectory() as folder:
         return 0 if all([check(shape, Path(folder)) for shape in shapes or SIZES]) else 1
 

@@ -238,15 +238,17 @@ fn static_use_agrees_with_a_naive_scan() {
     assert!(compared > 0);
 }
 
-/// The sets of public shaders whose stages disagree about a block, each confirmed in `spirv-dis`.
-const DISAGREEING: [(&str, &str); 0] = [];
+/// The sets that are no pipeline, each confirmed in `spirv-dis`.
+const REFUSED: [&str; 1] = [
+    // It is meant for use with tessellation: nothing in `base.vert` feeds locations 2 and 3.
+    "examples/glsl/displacement/base",
+];
 
 #[test]
 #[cfg(feature = "serde")]
 #[ignore = "reads the folder in SPIRV_LENS_SHADERS: run .ci/run"]
 fn every_pipeline_links_lists_its_paths_and_survives_storing() {
-    use spirv_lens::error::Detail;
-    let (mut linked, mut paths) = (0, 0);
+    let (mut linked, mut paths, mut refused) = (0, 0, Vec::new());
     let folder = folder();
     let alone = shaders().into_iter().map(|(name, module)| (name, vec![module]));
     let sets = support::sets_in(&folder).into_iter().filter(|(_, set)| set.len() > 1);
@@ -257,13 +259,13 @@ fn every_pipeline_links_lists_its_paths_and_survives_storing() {
                 paths += support::program::assert_survives_storing(&program, &name);
             }
             Err(error) => {
-                let is_about_blocks = |it: &Detail| {
-                    matches!(it, Detail::OffsetMismatch { .. } | Detail::BytesMismatch { .. })
-                };
-                println!("{} {name}: {error}", error.details().iter().any(is_about_blocks));
+                println!("{name}: {error}");
+                refused.push(name);
             }
         }
     }
     println!("{linked} programs with {paths} paths");
     assert!(linked > 0 && paths > linked);
+    refused.retain(|name| !REFUSED.contains(&name.as_str()));
+    assert_eq!(refused, [""; 0]);
 }

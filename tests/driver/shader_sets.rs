@@ -1,7 +1,6 @@
 //! Creates a pipeline for every set of shaders in a folder, and listens to the validation layer.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use spirv_lens::pipeline::{Override, PushRange, SetLayout, Slot};
 use spirv_lens::vulkan::BindingFlags;

@@ -2,6 +2,8 @@
 
 #[path = "../support/walk.rs"]
 pub mod walk;
+#[path = "../support/walk_program.rs"]
+pub mod walk_program;
 
 use spirv_lens::Module;
 

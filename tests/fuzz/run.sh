@@ -5,17 +5,21 @@ set -euo pipefail
 cd "$(dirname "$0")"
 seconds=${1:-360}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles codegen)
+((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles link paths stored_program codegen)
 
 for target in "${targets[@]}"; do
   mkdir -p "corpus/$target"
-  if [[ $target == deserialize ]]; then
-    cp ../../fixtures/stored/*.json "corpus/$target"
-  elif [[ $target == profiles ]]; then
-    cp ../../fixtures/profiles/*.json "corpus/$target"
-  else
-    find ../../fixtures -name '*.spv' -size -32k -exec cp {} "corpus/$target" \;
-  fi
+  case $target in
+    deserialize) cp ../../fixtures/stored/layout-*.json "corpus/$target" ;;
+    stored_program) cp ../../fixtures/stored/program-* "corpus/$target" ;;
+    profiles) cp ../../fixtures/profiles/*.json "corpus/$target" ;;
+    paths)
+      for path in 'material.layers[1].map' 'material.cascades[1][0]' 'swarm.particles[3].mass' 'decals[9]' '@0.0#0.1' @push.0; do
+        printf %s "$path" > "corpus/$target/$path"
+      done
+      ;;
+    *) find ../../fixtures -name '*.spv' -size -32k -exec cp {} "corpus/$target" \; ;;
+  esac
   cargo fuzz run --fuzz-dir . --sanitizer none --release --debug-assertions "$target" -- \
     -max_total_time="$seconds" -timeout=1 -rss_limit_mb=512 -malloc_limit_mb=256 -max_len=32768 -print_final_stats=1
 done

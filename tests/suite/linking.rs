@@ -178,3 +178,11 @@ fn ray_stages_are_checked_as_they_are_grouped() {
         &["not a payload"],
     );
 }
+
+#[test]
+fn a_mesh_payload_needs_a_task_stage() {
+    let (mesh, fragment) =
+        (fixture("faults/task-payload-reader.mesh"), fixture("stages/tint-input.frag"));
+    assert_error(link(&[mesh.clone(), fragment.clone()]), MISMATCH, &["`payload`"]);
+    link(&[fixture("stages/four-tints.task"), mesh, fragment]).unwrap();
+}

@@ -7,6 +7,7 @@ pub mod program;
 pub mod stage_pairs;
 pub mod static_use;
 pub mod walk;
+pub mod walk_program;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

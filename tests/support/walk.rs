@@ -10,7 +10,7 @@ use spirv_lens::vulkan::BindingFlags;
 use spirv_lens::{Access, EntryPoint, Field, Module, PipelineLayout, Specialization, Stages};
 
 /// Walking every pair of many things would be the walker's own quadratic work.
-const SOME: usize = 12;
+pub const SOME: usize = 12;
 
 struct Sink;
 
@@ -20,15 +20,15 @@ impl Write for Sink {
     }
 }
 
-fn debug(value: impl Debug) {
+pub fn debug(value: impl Debug) {
     write!(Sink, "{value:?}").unwrap();
 }
 
-fn display(value: impl Display + Debug) {
+pub fn display(value: impl Display + Debug) {
     write!(Sink, "{value}{value:?}").unwrap();
 }
 
-fn all<T: Debug>(items: impl IntoIterator<Item = T>) {
+pub fn all<T: Debug>(items: impl IntoIterator<Item = T>) {
     items.into_iter().for_each(debug);
 }
 
@@ -38,6 +38,7 @@ pub fn everything(module: &Module<'_>, choices: &[u32]) {
     merge(&[module], choices);
     requirements(module, choices);
     edit(module, choices);
+    super::walk_program::link(&[module], choices).iter().for_each(super::walk_program::program);
 }
 
 pub fn facts(module: &Module<'_>) {

@@ -12,7 +12,7 @@ mod vertex_stream;
 pub use feeds::StageLink;
 pub(crate) use feeds::{check_feeds, find_mismatches};
 pub(crate) use locations::is_same_kind;
-pub(crate) use payload::is_equivalent;
+pub(crate) use payload::{is_equivalent, unfed_payload};
 pub use shader_input::ShaderInput;
 pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
 pub(crate) use vertex::{color_outputs, shader_inputs, vertex_input};

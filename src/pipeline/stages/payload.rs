@@ -4,13 +4,14 @@ use spirv::{ExecutionModel, StorageClass};
 
 use super::feeds::Side;
 use super::locations::is_same_kind;
-use crate::error::{Detail, Error, ErrorKind, Mismatch, Result};
+use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable};
 use crate::grammar::Opcode;
 use crate::hash::FastMap;
 use crate::limits::{self, Budget};
 use crate::reflect::interface::listing;
-use crate::reflect::{Type, TypeKind, Variable};
+use crate::reflect::{EntryPoint, Type, TypeKind, Variable};
 use crate::types::Length;
+use crate::vulkan::Stage;
 
 pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>) -> Result<()> {
     // A mesh stage may ignore the payload.
@@ -21,12 +22,20 @@ pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>
         Some(output) if is_equivalent(output.ty(), input.ty())? => return Ok(()),
         Some(_) => Mismatch::Type,
     };
-    let describe = |side: Side<'_>, payload: Variable<'_>| {
-        payload.in_stage(side.stage, format!("{} of type {}", payload.describe(), payload.ty()))
-    };
     let (input, output) = (describe(mesh, input), output.map(|output| describe(task, output)));
     findings.push(Detail::PayloadMismatch { input, output, cause });
     Ok(())
+}
+
+/// Finds the payload of a mesh stage that has no task stage before it (10883).
+pub(crate) fn unfed_payload(mesh: EntryPoint<'_>) -> Option<Detail> {
+    let side = Side { entry: mesh, stage: Stage::Mesh };
+    let input = describe(side, payload(side, StorageClass::Input)?);
+    Some(Detail::PayloadMismatch { input, output: None, cause: Mismatch::Missing })
+}
+
+fn describe(side: Side<'_>, payload: Variable<'_>) -> StageVariable {
+    payload.in_stage(side.stage, format!("{} of type {}", payload.describe(), payload.ty()))
 }
 
 /// An NV payload is a `PerTaskNV` block of the class `nv_class`.

@@ -4,7 +4,7 @@ use spirv::StorageClass;
 
 use super::Options;
 use crate::error::{Detail, Error, ErrorKind, Mismatch, Result};
-use crate::pipeline::stages::{find_mismatches, is_equivalent};
+use crate::pipeline::stages::{find_mismatches, is_equivalent, unfed_payload};
 use crate::reflect::{EntryPoint, Variable};
 use crate::vulkan::Stage;
 
@@ -33,6 +33,10 @@ pub(super) fn check_order(entries: &[EntryPoint<'_>], findings: &mut Vec<Detail>
             );
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
+    }
+    // A stage on its own is not yet a pipeline, so it may lack its source like any other.
+    if let [None, Some(mesh), .., Some(_fragment)] = chain {
+        findings.extend(unfed_payload(mesh));
     }
     let present = chain.into_iter().flatten();
     present

@@ -1,0 +1,30 @@
+#![no_main]
+
+use std::sync::LazyLock;
+
+use spirv_lens::{Module, Program};
+use spirv_lens_fuzz::{module_and_choices, walk_program};
+
+static VERTEX: LazyLock<Module<'static>> = LazyLock::new(|| {
+    Module::from_bytes(include_bytes!("../../../fixtures/forward.vert.spv")).unwrap()
+});
+
+static BEFORE: LazyLock<Program> = LazyLock::new(|| {
+    let bytes = include_bytes!("../../../fixtures/faults/reload-before.comp.spv");
+    walk_program::link(&[&Module::from_bytes(bytes).unwrap()], &[]).unwrap()
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Some((module, choices)) = module_and_choices(bytes) else { return };
+    walk_program::link(&[&VERTEX, &module], &choices);
+    let Some(program) = walk_program::link(&[&module], &choices) else { return };
+    walk_program::program(&program);
+    walk_program::reload(&BEFORE, &program);
+    walk_program::reload(&program, &BEFORE);
+
+    let stored = postcard::to_allocvec(&program).unwrap();
+    let loaded: Program = postcard::from_bytes(&stored).expect("a stored program loads");
+    assert!(loaded == program);
+    assert_eq!(Vec::from_iter(program.changes(&loaded)), []);
+    walk_program::reload(&program, &loaded);
+});
