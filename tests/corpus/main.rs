@@ -238,10 +238,19 @@ fn static_use_agrees_with_a_naive_scan() {
     assert!(compared > 0);
 }
 
-/// The sets that are no pipeline, each confirmed in `spirv-dis`.
-const REFUSED: [&str; 1] = [
+/// The sets that must not link, by the ends of their names. Each is confirmed in `spirv-dis`.
+const REFUSED: [&str; 8] = [
     // It is meant for use with tessellation: nothing in `base.vert` feeds locations 2 and 3.
     "examples/glsl/displacement/base",
+    // Fixtures that show a mistake, which their first lines describe.
+    "facts/slang-entry-uniforms.slang.spv",
+    "faults/built-in-block-mismatch",
+    "faults/slang-bindless-handles.slang.spv",
+    "faults/slang-mesh-per-primitive.slang.spv",
+    "faults/slang-two-push-blocks.slang.spv",
+    "faults/stages-disagree",
+    // Unrelated kernels that share a name.
+    "structs/layouts (compute)",
 ];
 
 #[test]
@@ -266,6 +275,6 @@ fn every_pipeline_links_lists_its_paths_and_survives_storing() {
     }
     println!("{linked} programs with {paths} paths");
     assert!(linked > 0 && paths > linked);
-    refused.retain(|name| !REFUSED.contains(&name.as_str()));
+    refused.retain(|name| !REFUSED.iter().any(|end| name.ends_with(end)));
     assert_eq!(refused, [""; 0]);
 }
