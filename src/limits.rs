@@ -112,3 +112,12 @@ impl Budget {
 pub(crate) fn exceeded(what: &str, limit: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::LimitExceeded, format!("{what} exceeds its limit ({limit})"))
 }
+
+/// The error for a [`Budget`] that ran out.
+#[cold]
+pub(crate) fn too_much_work(what: &str) -> Error {
+    Error::new(
+        ErrorKind::LimitExceeded,
+        format!("{what} takes more work than input of this size is allowed"),
+    )
+}

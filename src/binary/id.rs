@@ -14,7 +14,7 @@ macro_rules! ids {
                 Self(number)
             }
 
-            /// Its number.
+            /// The id's number.
             pub const fn as_raw(self) -> u32 {
                 self.0
             }

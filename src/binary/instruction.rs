@@ -35,7 +35,7 @@ impl<'a> Instruction<'a> {
         Self { words, place: offset.into() }
     }
 
-    /// Its opcode.
+    /// The instruction's opcode.
     #[inline]
     pub fn opcode(self) -> Opcode {
         Opcode::from_raw(self.word(0) as u16)
@@ -67,7 +67,7 @@ impl<'a> Instruction<'a> {
         self.words.get(1).filter(|_| self.opcode().has_result_type()).copied().map(TypeId)
     }
 
-    /// Its operands by the grammar, which together cover every word after the first.
+    /// The instruction's operands by the grammar, which together cover every word after the first.
     pub fn operands(self) -> Operands<'a> {
         Operands::new(self)
     }

@@ -23,7 +23,7 @@ pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     check_start(bytes)?;
     if bytes.len() % 4 != 0 {
         let message = format!(
-            "the length, {} bytes, is no multiple of 4: the file was cut short, or damaged by a \
+            "the length, {} bytes, is not a multiple of 4: the file was cut short, or damaged by a \
              line-ending conversion (copy it as binary, and mark `*.spv binary` in .gitattributes)",
             bytes.len()
         );

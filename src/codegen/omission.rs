@@ -56,7 +56,7 @@ impl Omission {
     }
 
     /// The name of the variable, the type or the entry point, or one made up in a module without
-    /// names. A long one is cut, and it is not [escaped](crate::error::escaped).
+    /// names. A long one is cut, and it may have control characters.
     pub fn name(&self) -> &str {
         &self.name
     }

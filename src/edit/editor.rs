@@ -37,12 +37,14 @@ impl<'m> Editor<'m> {
     }
 
     /// Gives a binding, and all its aliases, another set and number.
+    #[doc(alias("spvReflectChangeDescriptorBindingNumbers", "change_descriptor_binding_numbers"))]
     pub fn move_binding(mut self, key: impl Into<BindingKey>, set: u32, binding: u32) -> Self {
         self.bindings.push(BindingEdit::Binding(key.into(), (set, binding)));
         self
     }
 
     /// Moves all bindings of a set to another, except those that are moved by themselves.
+    #[doc(alias = "spvReflectChangeDescriptorSetNumber")]
     pub fn move_set(mut self, from: u32, to: u32) -> Self {
         self.bindings.push(BindingEdit::Set { from, to });
         self
@@ -63,6 +65,10 @@ impl<'m> Editor<'m> {
     }
 
     /// Gives an input or output another first location. A block's members keep their distances.
+    #[doc(alias(
+        "spvReflectChangeInputVariableLocation",
+        "spvReflectChangeOutputVariableLocation"
+    ))]
     pub fn move_location(mut self, variable: InterfaceVariable<'m>, location: u32) -> Self {
         self.locations.push(LocationEdit { variable, member: None, location });
         self

@@ -122,10 +122,7 @@ impl<'m> Rewrite<'m> {
             if source.words().len() == usize::from(u16::MAX)
                 || copies.len() > limits::UNGROUPED_GROWTH * words.len()
             {
-                return Err(limits::exceeded(
-                    "the expansion of decoration groups",
-                    "a work budget",
-                ));
+                return Err(limits::too_much_work("expanding the decoration groups"));
             }
             copies.extend(encode(opcode, target, source.words_from(2)));
         }

@@ -10,6 +10,7 @@ use super::{Error, ErrorKind};
 /// ```
 /// assert_eq!(spirv_lens::error::escaped("größe\u{202e}\n"), r"größe\u{202e}\n");
 /// ```
+#[doc(hidden)] // For the command-line tool, which is another crate to Rust.
 pub fn escaped(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return Cow::Borrowed(text);

@@ -32,7 +32,7 @@ impl StageVariable {
     }
 
     /// The variable's debug name, or its type's for an anonymous block. It is cut after 256
-    /// characters, and not [escaped](super::escaped).
+    /// characters, and may have control characters.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
     }

@@ -62,7 +62,7 @@ impl<T: SpirvEnum> Enumerant<T> {
         Self { raw, kind: PhantomData }
     }
 
-    /// Its number.
+    /// The enumerant's number.
     pub const fn as_raw(self) -> u32 {
         self.raw
     }

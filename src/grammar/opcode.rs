@@ -107,7 +107,7 @@ impl Opcode {
         Some(Self(OPCODE_NAMES[at].1))
     }
 
-    /// Its number.
+    /// The opcode's number.
     pub const fn as_raw(self) -> u16 {
         self.0
     }
@@ -146,7 +146,7 @@ impl Opcode {
         self.shape().result_at == 2
     }
 
-    /// Its operands, the result type and result included; empty for an unknown opcode.
+    /// The opcode's operands, the result type and result included; empty for an unknown opcode.
     pub fn operands(self) -> &'static [OperandSpec] {
         self.row().map_or(&[], |row| row.operands)
     }

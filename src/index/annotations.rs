@@ -128,8 +128,7 @@ impl Index {
         let shared: Vec<Annotation> = self.walk(list).copied().collect();
         for target in instruction.words_from(2).chunks_exact(width) {
             self.group_budget.spend(shared.len()).map_err(|_| {
-                limits::exceeded("the expansion of decoration groups", "a work budget")
-                    .at(instruction.offset())
+                limits::too_much_work("expanding the decoration groups").at(instruction.offset())
             })?;
             let member = target.get(1).map_or(NO_MEMBER, |&member| member.min(NO_MEMBER - 1));
             for &Annotation { key, value, offset, .. } in shared.iter().rev() {

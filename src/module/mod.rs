@@ -29,9 +29,11 @@ use crate::types::{TypeIndex, Types};
 
 /// A reflected SPIR-V module.
 ///
+/// See [the layout of a module](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#_logical_layout_of_a_module).
+///
 /// It borrows its words where it can. [`into_owned`](Self::into_owned) gives a `Module<'static>`
-/// to keep in a struct or send to another thread. All that can be wrong with the input is found
-/// here. Cloning is cheap: clones and specializations share the words and what was read from them.
+/// to keep in a struct or send to another thread. Damaged input is refused here, before any view
+/// exists. Cloning is cheap: clones and specializations share the words and what was read from them.
 ///
 /// ```
 /// use spirv_lens::Module;
@@ -46,6 +48,7 @@ use crate::types::{TypeIndex, Types};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("SpvReflectShaderModule", "ShaderModule", "Reflection", "ReflectConfig"))]
 pub struct Module<'a> {
     words: Words<'a>,
     pub(crate) parsed: Arc<Parsed>,
@@ -67,6 +70,7 @@ impl<'a> Module<'a> {
     /// # Errors
     ///
     /// If they are not one complete module. The error names the cause and its place.
+    #[doc(alias("spvReflectCreateShaderModule", "load_u8_data", "new_from_spirv"))]
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
         Self::read(binary::from_bytes(bytes)?)
     }
@@ -76,6 +80,7 @@ impl<'a> Module<'a> {
     /// # Errors
     ///
     /// As [`from_bytes`](Self::from_bytes).
+    #[doc(alias = "load_u32_data")]
     pub fn from_words(words: &'a [u32]) -> Result<Self> {
         Self::read(Cow::Borrowed(words))
     }
@@ -100,6 +105,7 @@ impl<'a> Module<'a> {
 
     /// The words for `vkCreateShaderModule`: in native byte order, without trailing padding.
     #[inline]
+    #[doc(alias("spvReflectGetCode", "pCode"))]
     pub fn words(&self) -> &[u32] {
         match &self.words {
             Words::Borrowed(words) => words,
@@ -150,19 +156,19 @@ impl Module<'_> {
         self.declared::<op::Extension<'_>>().filter_map(|declared| text(declared.name))
     }
 
-    /// Its addressing model.
+    /// The module's addressing model.
     pub fn addressing_model(&self) -> Enumerant<AddressingModel> {
         let declared = self.declared::<op::MemoryModel>().next();
         declared.map_or(AddressingModel::Logical.into(), |declared| declared.addressing)
     }
 
-    /// Its memory model.
+    /// The module's memory model.
     pub fn memory_model(&self) -> Enumerant<MemoryModel> {
         let declared = self.declared::<op::MemoryModel>().next();
         declared.map_or(MemoryModel::Simple.into(), |declared| declared.memory)
     }
 
-    /// Its sources: the main file first, and with debug information the included ones too.
+    /// The module's sources: the main file first, and with debug information the included ones too.
     pub fn sources(&self) -> impl Iterator<Item = Source<'_>> + Clone {
         self.preamble().filter_map(|instruction| Source::of(self, instruction))
     }
@@ -187,6 +193,7 @@ impl Module<'_> {
     }
 
     /// All declared bindings, used or not, by set and number.
+    #[doc(alias("spvReflectEnumerateDescriptorBindings", "enumerate_descriptor_bindings"))]
     pub fn bindings(&self) -> impl ExactSizeIterator<Item = Binding<'_>> + Clone {
         self.declarations().bindings.iter().map(|&row| self.binding_at(row))
     }
@@ -211,6 +218,11 @@ impl Module<'_> {
     }
 
     /// The sets that have bindings, by number.
+    #[doc(alias(
+        "spvReflectEnumerateDescriptorSets",
+        "enumerate_descriptor_sets",
+        "get_descriptor_sets"
+    ))]
     pub fn descriptor_sets(&self) -> impl Iterator<Item = DescriptorSet<'_>> + Clone {
         let set_of = |row: u32| self.binding_at(row).set();
         let sets = self.declarations().bindings.chunk_by(move |&a, &b| set_of(a) == set_of(b));
@@ -225,8 +237,13 @@ impl Module<'_> {
         (!rows.is_empty()).then_some(DescriptorSet { module: self, set, rows })
     }
 
-    /// All declared push-constant blocks. An entry point uses
-    /// [one at most](crate::EntryPoint::push_constants).
+    /// All declared push-constant blocks. Each entry point uses
+    /// [some of them](crate::EntryPoint::push_constant_blocks), usually one at most.
+    #[doc(alias(
+        "spvReflectEnumeratePushConstantBlocks",
+        "enumerate_push_constant_blocks",
+        "get_push_constant_range"
+    ))]
     pub fn push_constants(&self) -> impl Iterator<Item = PushConstants<'_>> + Clone {
         self.variables().filter_map(PushConstants::of)
     }
@@ -240,6 +257,7 @@ impl Module<'_> {
 /// # Specialization and editing
 impl Module<'_> {
     /// The specialization constants, one for each `SpecId`, in its order.
+    #[doc(alias = "spvReflectEnumerateSpecializationConstants")]
     pub fn spec_constants(&self) -> impl Iterator<Item = SpecConstant<'_>> + Clone {
         let mut rest = &self.declarations().specs[..];
         std::iter::from_fn(move || {

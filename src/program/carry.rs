@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Parameter;
 use super::compare::{partner, push_step};
 use crate::error::Result;
-use crate::limits::{Budget, exceeded};
+use crate::limits::{Budget, too_much_work};
 use crate::reflect::block::lattice::{Lattice, Refusal};
 use crate::reflect::{Field, FieldKind};
 
@@ -57,9 +57,7 @@ pub(super) fn carry_over(
             _ => _ = left_out.insert(path),
         }
         let work = pending[before..].iter().map(|(.., path)| 1 + path.len() / 64).sum();
-        budget
-            .spend(work)
-            .map_err(|_| exceeded("the number of fields to carry over", "a work budget"))?;
+        budget.spend(work).map_err(|_| too_much_work("carrying the fields over"))?;
     }
     buffer.copy_from_slice(&carried);
     Ok(left_out.into_iter().collect())

@@ -20,7 +20,7 @@ pub(super) enum Cause {
     Alone,
     /// It starts elsewhere within what holds it.
     Offset,
-    /// Its parts lie at other distances, or in another order.
+    /// The field's parts lie at other distances, or in another order.
     Stride,
     /// Another kind, scalar type or length.
     Type,

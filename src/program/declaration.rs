@@ -47,7 +47,7 @@ pub(super) struct Declaration {
     pub(super) site: Site,
     /// Among the program's modules.
     pub(super) module: u32,
-    /// Its row in that module.
+    /// The variable's row in that module.
     pub(super) variable: u32,
     pub(super) uses: Uses,
 }

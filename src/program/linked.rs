@@ -50,6 +50,7 @@ use crate::vulkan::{DescriptorType, Stage};
 /// | `@0.2.tint`, `@0.2.1[3]` | a member there, by name or by position |
 /// | `@push#1.tint` | in the second of the variables that the stages declare there |
 #[derive(Clone)]
+#[doc(alias = "ProgramLayout")]
 pub struct Program(pub(super) Arc<Linked>);
 
 pub(super) struct Linked {
@@ -157,13 +158,13 @@ impl Program {
     /// The bytes of the largest ray payload of any stage; `None` if a size is unknown.
     #[doc(alias = "maxPipelineRayPayloadSize")]
     pub fn ray_payload_size(&self) -> Option<u64> {
-        self.stages().iter().try_fold(0, |most, it| Some(it.ray_payload_size()?.max(most)))
+        self.stages().iter().try_fold(0, |most, it| Some(it.ray_payload_size?.max(most)))
     }
 
     /// The bytes of the largest hit attribute of any stage; `None` if a size is unknown.
     #[doc(alias = "maxPipelineRayHitAttributeSize")]
     pub fn hit_attribute_size(&self) -> Option<u64> {
-        self.stages().iter().try_fold(0, |most, it| Some(it.hit_attribute_size()?.max(most)))
+        self.stages().iter().try_fold(0, |most, it| Some(it.hit_attribute_size?.max(most)))
     }
 
     /// What differs in a program that replaces this one, each with what it
@@ -179,6 +180,7 @@ impl Program {
     /// assert!(!stale.contains(Invalidated::DESCRIPTORS));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias("hot_reload", "diff"))]
     pub fn changes(
         &self,
         reloaded: &Self,

@@ -14,7 +14,7 @@ use crate::vulkan::Stage;
 #[derive(Clone)]
 pub struct LinkedStage {
     pub(super) module: Module<'static>,
-    /// Its index in the module; `None` in a program that was loaded.
+    /// The entry point's index in the module; `None` in a program that was loaded.
     pub(super) entry: Option<u32>,
     pub(super) stage: Stage,
     pub(super) name: CString,
@@ -64,7 +64,7 @@ impl LinkedStage {
         self.module.specialization_info()
     }
 
-    /// As [`EntryPoint::workgroup_size`].
+    /// The [workgroup size](EntryPoint::workgroup_size) of a compute, task or mesh stage.
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
         self.workgroup_size
     }
@@ -77,24 +77,13 @@ impl LinkedStage {
         Some(std::array::from_fn(|axis| problem_size[axis].div_ceil(size[axis])))
     }
 
-    /// As [`EntryPoint::ray_payload_size`].
-    pub fn ray_payload_size(&self) -> Option<u64> {
-        self.ray_payload_size
-    }
-
-    /// As [`EntryPoint::hit_attribute_size`].
-    pub fn hit_attribute_size(&self) -> Option<u64> {
-        self.hit_attribute_size
-    }
-
     /// The bytes of the [shader record](EntryPoint::shader_record) that follow the group's handle,
     /// without any runtime array; 0 without a record, and `None` if the size is unknown.
     pub fn shader_record_size(&self) -> Option<u64> {
         self.shader_record_size
     }
 
-    /// As [`EntryPoint::device_address_access`].
-    pub fn device_address_access(&self) -> Access {
+    pub(super) fn device_address_access(&self) -> Access {
         *self
             .address_access
             .get_or_init(|| self.entry().map(EntryPoint::device_address_access).unwrap_or_default())

@@ -14,6 +14,8 @@ use crate::vulkan::DescriptorType;
 
 /// A variable that is bound through a descriptor set. Several may share one set and number.
 ///
+/// See [the descriptor set interface](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-resources-descset).
+///
 /// ```
 /// use spirv_lens::{DescriptorType, Module};
 ///
@@ -26,6 +28,7 @@ use crate::vulkan::DescriptorType;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy)]
+#[doc(alias("SpvReflectDescriptorBinding", "ReflectDescriptorBinding", "DescriptorInfo"))]
 pub struct Binding<'m> {
     pub(crate) variable: Variable<'m>,
 }
@@ -33,19 +36,19 @@ pub struct Binding<'m> {
 variable_view!(Binding, debug: set binding descriptor_type count);
 
 impl<'m> Binding<'m> {
-    /// Its descriptor set; 0 if the shader gives none.
+    /// The binding's descriptor set; 0 if the shader gives none.
     #[inline]
     pub fn set(self) -> u32 {
         self.variable.row().set
     }
 
-    /// Its number within the set.
+    /// The binding's number within the set.
     #[inline]
     pub fn binding(self) -> u32 {
         self.variable.row().binding
     }
 
-    /// Its descriptor type; `None` if Vulkan has none for it that this crate knows.
+    /// The binding's descriptor type; `None` if Vulkan has none for it that this crate knows.
     #[inline]
     pub fn descriptor_type(self) -> Option<DescriptorType> {
         self.variable.row().descriptor_type
@@ -73,7 +76,7 @@ impl<'m> Binding<'m> {
     ///
     /// # Errors
     ///
-    /// If it is no buffer.
+    /// If the binding is not a buffer.
     pub fn block(self) -> Result<Block<'m>> {
         self.variable.block().ok_or_else(|| {
             let message = format!("{} is a {}, not a block", self.variable.describe(), self.ty());
@@ -91,6 +94,7 @@ impl<'m> Binding<'m> {
 
     /// The counter of an append, consume or read-write structured buffer: linked by the
     /// `CounterBuffer` decoration, or by the name that glslang, DXC or Slang gives it.
+    #[doc(alias = "uav_counter_binding")]
     pub fn counter(self) -> Option<Self> {
         let module = self.variable.module;
         let row = match self.variable.decorated().value(Decoration::CounterBuffer) {
@@ -105,12 +109,12 @@ impl<'m> Binding<'m> {
         Some(module.binding_at(row)).filter(|counter| counter.variable.row().role == Role::Binding)
     }
 
-    /// Its HLSL type as DXC records it with `-fspv-reflect`, such as `rwstructuredbuffer:<float>`.
+    /// The binding's HLSL type as DXC records it with `-fspv-reflect`, such as `rwstructuredbuffer:<float>`.
     pub fn user_type(self) -> Option<&'m str> {
         self.variable.decorated().text(Key::of(Decoration::UserTypeGOOGLE))
     }
 
-    /// Its register class. A storage buffer that is declared read-only is a shader resource view.
+    /// The binding's register class. A storage buffer that is declared read-only is a shader resource view.
     pub fn register_class(self) -> Option<RegisterClass> {
         use DescriptorType as Type;
         Some(match self.descriptor_type()? {
@@ -142,6 +146,7 @@ impl<'m> Binding<'m> {
 
 /// The bindings that a module declares in one set.
 #[derive(Clone, Copy)]
+#[doc(alias("SpvReflectDescriptorSet", "ReflectDescriptorSet"))]
 pub struct DescriptorSet<'m> {
     pub(crate) module: &'m Module<'m>,
     pub(crate) set: u32,
@@ -156,7 +161,7 @@ impl<'m> DescriptorSet<'m> {
         self.set
     }
 
-    /// Its bindings by number, aliases included.
+    /// The set's bindings by number, aliases included.
     pub fn bindings(self) -> impl ExactSizeIterator<Item = Binding<'m>> + Clone + use<'m> {
         self.rows.iter().map(move |&row| self.module.binding_at(row))
     }

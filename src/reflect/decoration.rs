@@ -9,7 +9,10 @@ use crate::index::{Annotation, AnnotationList, Key};
 use crate::module::Module;
 
 /// One decoration of an id or a member, in whatever form it was applied: a group's counts too.
+///
+/// See [the list of decorations](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#Decoration).
 #[derive(Clone, Copy)]
+#[doc(alias("OpDecorate", "decoration_flags"))]
 pub struct Decoration<'m> {
     kind: Enumerant<spirv::Decoration>,
     parameters: &'m [u32],

@@ -23,6 +23,8 @@ use crate::vulkan::Stage;
 
 /// One shader in a module.
 ///
+/// See [`OpEntryPoint`](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#OpEntryPoint).
+///
 /// ```
 /// use spirv_lens::{Access, Module, Stage};
 ///
@@ -35,6 +37,7 @@ use crate::vulkan::Stage;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy)]
+#[doc(alias("SpvReflectEntryPoint", "ReflectEntryPoint", "OpEntryPoint"))]
 pub struct EntryPoint<'m> {
     pub(crate) module: &'m Module<'m>,
     pub(crate) index: u32,
@@ -48,27 +51,27 @@ impl<'m> EntryPoint<'m> {
         &self.module.declarations().entries[self.index as usize]
     }
 
-    /// The module that it is in.
+    /// The module that the entry point is in.
     pub fn module(self) -> &'m Module<'m> {
         self.module
     }
 
-    /// Its name; empty if that is not UTF-8.
+    /// The entry point's name. One that is not UTF-8 gives `""`, and [`c_name`](Self::c_name) has its bytes.
     pub fn name(self) -> &'m str {
         self.c_name().to_str().unwrap_or_default()
     }
 
-    /// Its exact name, for `VkPipelineShaderStageCreateInfo::pName`.
+    /// The entry point's exact name, for `VkPipelineShaderStageCreateInfo::pName`.
     pub fn c_name(self) -> &'m CStr {
         self.row().name(self.module.words())
     }
 
-    /// The id of its function.
+    /// The id of the entry point's function.
     pub fn function(self) -> Id {
         self.row().function
     }
 
-    /// Its stage; `None` for an execution model that Vulkan lacks.
+    /// The entry point's stage; `None` for an execution model that Vulkan lacks.
     pub fn stage(self) -> Option<Stage> {
         Stage::of(self.execution_model().known()?)
     }
@@ -82,12 +85,12 @@ impl<'m> EntryPoint<'m> {
         })
     }
 
-    /// Its execution model, which also tells NV mesh and task shaders from EXT ones.
+    /// The entry point's execution model, which also tells NV mesh and task shaders from EXT ones.
     pub fn execution_model(self) -> Enumerant<ExecutionModel> {
         self.row().model
     }
 
-    /// Its execution modes, in the module's order.
+    /// The entry point's execution modes, in the module's order.
     pub fn execution_modes(self) -> impl Iterator<Item = ExecutionMode<'m>> + Clone + use<'m> {
         let module = self.module;
         let annotations = module.decorations_of(self.function()).annotations();
@@ -100,12 +103,13 @@ impl<'m> EntryPoint<'m> {
         })
     }
 
-    /// One of its execution modes, if it has that one.
+    /// One execution mode, if the entry point has it.
     pub fn execution_mode(self, kind: spirv::ExecutionMode) -> Option<ExecutionMode<'m>> {
         self.execution_modes().find(|mode| mode.kind == kind)
     }
 
     /// The workgroup size of a compute, task or mesh stage, in whichever way it is encoded.
+    #[doc(alias("local_size", "numthreads", "get_compute_group_size"))]
     pub fn workgroup_size(self) -> Option<[u32; 3]> {
         self.stage().filter(|stage| matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh))?;
         self.module.declarations().workgroup_size(
@@ -123,16 +127,19 @@ impl<'m> EntryPoint<'m> {
         rules::of_module(self.module, std::iter::once(self))
     }
 
-    /// The bindings that it statically uses, by set and number: those that its code names, and
+    /// The bindings that the entry point statically uses, by set and number: those that its code names, and
     /// those that its interface lists. A pipeline layout must have them all.
+    ///
+    /// See [static use](https://docs.vulkan.org/spec/latest/chapters/shaders.html#shaders-staticuse).
     #[inline]
+    #[doc(alias = "spvReflectEnumerateEntryPointDescriptorBindings")]
     pub fn bindings(self) -> impl Iterator<Item = Binding<'m>> + Clone + use<'m> {
         let resources =
             self.resources().take_while(|(variable, _)| variable.row().role == Role::Binding);
         resources.map(|(variable, _)| Binding { variable })
     }
 
-    /// The push constants that it statically uses. Where its interface lists several blocks, this
+    /// The push constants that the entry point statically uses. Where its interface lists several blocks, this
     /// is the one that its code names; where its code names several, the largest.
     pub fn push_constants(self) -> Option<PushConstants<'m>> {
         let key =
@@ -140,13 +147,13 @@ impl<'m> EntryPoint<'m> {
         self.push_constant_blocks().min_by_key(key)
     }
 
-    /// Every block of push constants that it statically uses. Vulkan lets code name only one, but
+    /// Every block of push constants that the entry point statically uses. Vulkan lets code name only one, but
     /// Slang makes two of a block and entry-point uniforms. A layout's range covers them all.
     pub fn push_constant_blocks(self) -> impl Iterator<Item = PushConstants<'m>> + Clone + use<'m> {
         self.resources().filter_map(|(variable, _)| PushConstants::of(variable))
     }
 
-    /// Every global variable that it statically uses: bindings first, then in order of declaration.
+    /// Every global variable that the entry point statically uses: bindings first, then in order of declaration.
     pub fn variables(self) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
         self.module
             .variables_of(self.effects(self.module.all_usage()))
@@ -170,21 +177,22 @@ impl<'m> EntryPoint<'m> {
 
     /// The stage and name, for a message.
     pub(crate) fn describe(self) -> String {
-        let stage = self
-            .stage()
-            .map_or_else(|| self.execution_model().to_string(), |stage| stage.to_string());
+        let unknown = || format!("the {} entry point", self.execution_model());
+        let stage = self.stage().map_or_else(unknown, Stage::the_stage);
         format!("{stage} {}", quoted(self.name()))
     }
 }
 
 /// # Inputs, outputs and other interfaces
 impl<'m> EntryPoint<'m> {
-    /// The inputs that it lists, read or not: by location, and then the built-ins.
+    /// The stage's inputs, read or not: by location, and then the built-ins.
+    #[doc(alias("spvReflectEnumerateInputVariables", "enumerate_input_variables"))]
     pub fn inputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
         interface::listing::by_location(self, StorageClass::Input).into_iter()
     }
 
-    /// The outputs that it lists, written or not: by location, and then the built-ins.
+    /// The stage's outputs, written or not: by location, and then the built-ins.
+    #[doc(alias("spvReflectEnumerateOutputVariables", "enumerate_output_variables"))]
     pub fn outputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
         interface::listing::by_location(self, StorageClass::Output).into_iter()
     }
@@ -264,7 +272,7 @@ impl<'m> EntryPoint<'m> {
         self.variables_in(&[StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR])
     }
 
-    /// Its hit attributes.
+    /// The entry point's hit attributes.
     pub fn hit_attributes(self) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
         self.variables_in(&[StorageClass::HitAttributeKHR])
     }
@@ -282,7 +290,7 @@ impl<'m> EntryPoint<'m> {
         interface::memory::largest(self.hit_attributes())
     }
 
-    /// Its record in the shader binding table, whose layout is the [`block`](Variable::block).
+    /// The entry point's record in the shader binding table, whose layout is the [`block`](Variable::block).
     pub fn shader_record(self) -> Option<Variable<'m>> {
         self.variables_in(&[StorageClass::ShaderRecordBufferKHR]).next()
     }
@@ -302,13 +310,15 @@ impl<'m> EntryPoint<'m> {
         interface::memory::workgroup_size(self)
     }
 
-    pub(crate) fn require_stage(self, wanted: Stage) -> Result<()> {
+    /// Refuses an entry point that is not in one of these stages.
+    pub(crate) fn require_stage(self, wanted: &[Stage]) -> Result<()> {
         let own = self.vulkan_stage()?;
-        if own == wanted {
+        if wanted.contains(&own) {
             return Ok(());
         }
-        let (name, own, wanted) = (quoted(self.name()), own.in_words(), wanted.in_words());
-        let message = format!("{name} is {own}, but {wanted} is needed");
+        let wanted = Vec::from_iter(wanted.iter().map(|stage| stage.a_stage())).join(" or ");
+        let message =
+            format!("{} is {}, but {wanted} is needed", quoted(self.name()), own.a_stage());
         Err(Error::new(ErrorKind::InvalidArgument, message))
     }
 }
@@ -323,11 +333,16 @@ impl<'m> EntryPoint<'m> {
         self.usage(variable).access()
     }
 
-    /// The details of what the code does with a variable: which fields, bytes and array elements.
+    /// Which fields, bytes and array elements of a variable this entry point reads and writes.
     ///
-    /// The variable may come from another stage's module. A binding then means every variable that this
-    /// module has at the same set and number. Push constants, a heap, a task payload, hit attributes
-    /// and a shader record mean this entry point's own. Any other foreign variable counts as unused.
+    /// You can pass a variable of another module, for example to ask whether the fragment stage reads
+    /// a buffer that you looked up in the vertex stage. The answer is then about its counterpart here:
+    ///
+    /// | You pass | The answer is about |
+    /// |---|---|
+    /// | A binding | whatever this module has at the same set and number |
+    /// | Push constants, a heap, a task payload, hit attributes, a shader record | this entry point's own |
+    /// | Anything else | nothing: it counts as unused |
     #[inline]
     pub fn usage<'v>(self, variable: impl Into<Variable<'v>>) -> Usage<'m> {
         Usage::new(self, variable.into())
@@ -375,7 +390,7 @@ impl<'m> EntryPoint<'m> {
     }
 
     /// Which images it samples with which samplers, sorted by their ids. A combined image sampler
-    /// is no pair.
+    /// is not a pair.
     pub fn sampler_pairs(self) -> Vec<SamplerPair<'m>> {
         usage::samplers::pairs(self)
     }

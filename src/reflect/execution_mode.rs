@@ -6,7 +6,10 @@ use crate::grammar::{Category, Enumerant, OperandKind};
 use crate::module::Module;
 
 /// An execution mode of an entry point, such as `OutputVertices 3`.
+///
+/// See [the list of execution modes](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#Execution_Mode).
 #[derive(Clone, Copy)]
+#[doc(alias = "OpExecutionMode")]
 pub struct ExecutionMode<'m> {
     pub(super) module: &'m Module<'m>,
     pub(super) kind: Enumerant<spirv::ExecutionMode>,

@@ -1,4 +1,5 @@
-//! Views of a [`Module`](crate::Module): small `Copy` values whose accessors cannot fail.
+//! Views of a [`Module`](crate::Module): small `Copy` values. Plain facts are there for
+//! the asking; look-ups by name and checks return a `Result`.
 //!
 //! The ones that every renderer needs are also at the crate's root.
 

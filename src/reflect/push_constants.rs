@@ -6,7 +6,10 @@ use super::variable::{Variable, variable_view};
 use crate::resource::Role;
 
 /// A block of push constants.
+///
+/// See [the push constant interface](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-resources-pushconst).
 #[derive(Clone, Copy)]
+#[doc(alias("push_constant", "PushConstantInfo"))]
 pub struct PushConstants<'m> {
     pub(crate) variable: Variable<'m>,
 }

@@ -11,7 +11,10 @@ use crate::module::Module;
 use crate::op;
 
 /// One source file of a module, from an `OpSource`.
+///
+/// See [`OpSource`](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#OpSource).
 #[derive(Clone, Copy)]
+#[doc(alias = "OpSource")]
 pub struct Source<'m> {
     module: &'m Module<'m>,
     declared: op::Source<'m>,

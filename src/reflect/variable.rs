@@ -14,7 +14,10 @@ use crate::resource::{Role, VariableRow};
 use crate::vulkan::Stage;
 
 /// A global variable. Bindings, push constants, inputs and outputs convert to it.
+///
+/// See [`OpVariable`](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#OpVariable).
 #[derive(Clone, Copy)]
+#[doc(alias = "OpVariable")]
 pub struct Variable<'m> {
     pub(crate) module: &'m Module<'m>,
     pub(crate) index: u32,
@@ -32,12 +35,12 @@ impl<'m> Variable<'m> {
         Decorations::new(self.module, self.row().annotations)
     }
 
-    /// Its id.
+    /// The variable's id.
     pub fn id(self) -> ValueId {
         self.row().id
     }
 
-    /// Its debug name.
+    /// The variable's debug name.
     pub fn name(self) -> Option<&'m str> {
         self.module.name(self.id())
     }
@@ -52,7 +55,7 @@ impl<'m> Variable<'m> {
         self.row().class
     }
 
-    /// Its `Location`, by which NV ray tracing finds payloads and callable data.
+    /// The variable's `Location`, by which NV ray tracing finds payloads and callable data.
     pub fn location(self) -> Option<u32> {
         self.decorated().value(Decoration::Location)
     }

@@ -26,6 +26,7 @@ use crate::{EntryPoint, PipelineLayout};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias("capabilities", "features"))]
 pub struct Requirements {
     /// Sorted, with one need for each subject.
     pub(crate) needs: Vec<Need>,

@@ -17,7 +17,7 @@ pub(crate) enum Reason {
 }
 
 impl Reason {
-    /// Such as "the execution mode Invocations of GEOMETRY `main`". The second word may be empty.
+    /// Such as "the execution mode Invocations of the geometry stage `main`". The second word may be empty.
     pub(crate) fn of_entry(words: [&'static str; 2], entry: EntryPoint<'_>) -> Self {
         let (name, mut short) = (entry.c_name().to_bytes(), [0; SHORT_NAME]);
         match entry.stage().zip(short.get_mut(..name.len())) {
@@ -47,7 +47,8 @@ impl fmt::Display for Reason {
         entry.map_or(Ok(()), |(stage, name)| {
             write!(
                 f,
-                " of {stage} {}",
+                " of {} {}",
+                stage.the_stage(),
                 quoted(String::from_utf8_lossy(&name).trim_end_matches('\0'))
             )
         })

@@ -12,6 +12,7 @@ use crate::vulkan::DescriptorType;
 /// How many descriptors a binding declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias("descriptorCount", "BindingCount", "nbind"))]
 pub enum DescriptorCount {
     /// One descriptor, not in an array.
     Single,

@@ -6,7 +6,7 @@ use crate::binary::{HEADER_WORDS, Id, instruction_at, instructions, truncated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Opcode;
 use crate::index::Meaning;
-use crate::limits::{Budget, exceeded};
+use crate::limits::{Budget, too_much_work};
 
 /// Checks the references that point forwards, which is how a cut between instructions shows.
 pub(crate) fn check_whole(words: &[u32], declarations: &Declarations) -> Result<()> {
@@ -45,7 +45,10 @@ fn check_without_entry_points(words: &[u32], declarations: &Declarations) -> Res
     let is_whole_graph = declarations.features.is_graph()
         && count(Opcode::GraphEndARM) >= count(Opcode::GraphARM).max(1);
     if !declarations.features.is_library() && !is_whole_graph {
-        return Err(truncated("it has no entry point, and is no `Linkage` library", words.len()));
+        return Err(truncated(
+            "it has no entry point, and is not a `Linkage` library",
+            words.len(),
+        ));
     }
     let has_target = |opcode: Opcode| {
         opcode.is_decoration() || matches!(opcode, Opcode::Name | Opcode::GraphEntryPointARM)
@@ -83,7 +86,6 @@ fn check_shared_members(words: &[u32], declarations: &Declarations) -> Result<()
             budget.spend(types.members_of(types.without_arrays(variable.ty)).len())
         })
         .map_err(|_| {
-            exceeded("the number of members in all variables", "a work budget")
-                .at(declarations.end as u32)
+            too_much_work("counting the members in all variables").at(declarations.end as u32)
         })
 }

@@ -208,7 +208,8 @@ impl Types {
             (self[forward].shape, row.shape),
             (Shape::Pointer { .. }, Shape::Pointer { .. })
         ) {
-            let cause = format!("{} is used before this definition, which is no pointer", row.id);
+            let cause =
+                format!("{} is used before this definition, which is not a pointer", row.id);
             return Err(instruction.error(ErrorKind::InvalidId, cause));
         }
         self.rows[forward.0 as usize] = row;

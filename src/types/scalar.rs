@@ -124,12 +124,12 @@ impl Scalar {
         Self { ty, bits }
     }
 
-    /// Its type.
+    /// The value's type.
     pub const fn ty(self) -> ScalarType {
         self.ty
     }
 
-    /// Its bits at its own width, as an unsigned integer.
+    /// The value's bits at its own width, as an unsigned integer.
     pub const fn to_bits(self) -> u64 {
         self.bits
     }

@@ -66,7 +66,7 @@ bitflags::bitflags! {
     pub(crate) struct Holds: u8 {
         /// An image, a sampler or the like.
         const HANDLE = 1;
-        /// A pointer that is no device address.
+        /// A pointer that is not a device address.
         const POINTER = 2;
         /// A way to a descriptor or to push constants, also through pointers.
         const RESOURCE = 4;

@@ -8,7 +8,7 @@ use crate::resource::Declarations;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Function {
     pub(super) id: Id,
-    /// Its words in the module, without `OpFunction` and `OpFunctionEnd`.
+    /// The function's words in the module, without `OpFunction` and `OpFunctionEnd`.
     pub(super) body: Span,
     pub(super) selected: Span,
     pub(super) calls: Span,

@@ -10,7 +10,7 @@ bitflags::bitflags! {
         const READ = 1;
         const WRITE = 1 << 1;
         const ATOMIC = 1 << 2;
-        /// Its size or length is asked.
+        /// The resource's size or length is asked.
         const QUERY = 1 << 3;
         /// An instruction has the variable as an operand.
         const NAMED = 1 << 4;

@@ -6,7 +6,7 @@ use crate::grammar::Opcode;
 #[derive(Clone, Copy)]
 pub(crate) struct Selected {
     pub(super) offset: u32,
-    /// Bit `n` is clear if word `n` is no marked id.
+    /// Bit `n` is clear if word `n` is not a marked id.
     pub(super) marked_words: u32,
 }
 
@@ -20,7 +20,7 @@ type Plan = u8;
 const LATER_IDS: Plan = 1 << WINDOW;
 /// It has a result type and a result.
 const HAS_VALUE: Plan = 1 << 6;
-/// Leave it to the scanner: it is no plain code, or it lacks an operand.
+/// Leave it to the scanner: it is not plain code, or it lacks an operand.
 const NOT_PLAIN: Plan = 1 << 7;
 
 /// The most words in an instruction that has a plan.

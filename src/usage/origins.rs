@@ -102,7 +102,7 @@ impl Origins {
         self.cells[row as usize].contents
     }
 
-    /// The places of an origin that is no cell.
+    /// The places of an origin that is not a cell.
     pub(super) fn places(&self, origin: Origin) -> Vec<PlaceIndex> {
         match origin {
             Origin::One(place) => vec![place],

@@ -14,7 +14,7 @@ use crate::limits::Budget;
 /// A walk from a head finds every effect of that function's call tree. Totals are kept while a
 /// budget lasts, which changes the length of a walk and never its result.
 pub(super) struct Regions {
-    /// By function row; empty for a function that is no head.
+    /// By function row; empty for a function that is not a head.
     heads: Vec<Head>,
     effects: Vec<Effect>,
     callees: Vec<u32>,

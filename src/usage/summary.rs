@@ -12,9 +12,9 @@ use crate::op;
 /// All that a caller needs to know of a function, so that no function is traced twice.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Summary {
-    /// Its own effects on global places. Those of its callees are not in here.
+    /// The function's own effects on global places. Those of its callees are not in here.
     pub(super) concrete: Span,
-    /// Its effects, and its callees', on what its parameters refer to.
+    /// The function's effects, and its callees', on what its parameters refer to.
     symbolic: Span,
     out_parameters: Span,
     returned: Origin,

@@ -27,10 +27,20 @@ vulkan_enum! {
 }
 
 impl Stage {
-    /// For a sentence: "a closest-hit stage".
-    pub(crate) fn in_words(self) -> String {
+    /// For a sentence: "closest-hit".
+    fn adjective(self) -> String {
+        self.name().to_lowercase().replace('_', "-")
+    }
+
+    /// "a closest-hit stage"
+    pub(crate) fn a_stage(self) -> String {
         let article = if matches!(self, Self::AnyHit | Self::Intersection) { "an" } else { "a" };
-        format!("{article} {} stage", self.name().to_lowercase().replace('_', "-"))
+        format!("{article} {} stage", self.adjective())
+    }
+
+    /// "the closest-hit stage"
+    pub(crate) fn the_stage(self) -> String {
+        format!("the {} stage", self.adjective())
     }
 
     pub(crate) fn of(model: ExecutionModel) -> Option<Self> {

@@ -271,11 +271,8 @@ fn what_lies_behind_a_pointer_is_written_from_its_address() {
 fn a_shader_record_is_no_push_constant() {
     let program = program("faults/slang-ray-library.slang");
     assert_eq!(program.parameter("jitter").unwrap().place(), Place::ShaderRecord);
-    let sizes = program.stages().iter().map(|it| {
-        [it.ray_payload_size(), it.hit_attribute_size(), it.shader_record_size()]
-            .map(Option::unwrap)
-    });
-    assert_eq!(Vec::from_iter(sizes), [[32, 0, 8], [32, 8, 0], [32, 0, 0]]);
+    let sizes = program.stages().iter().map(|it| it.shader_record_size().unwrap());
+    assert_eq!(Vec::from_iter(sizes), [8, 0, 0]);
 }
 
 #[test]
@@ -290,7 +287,11 @@ fn structs_that_multiply_are_looked_up_but_not_listed() {
         ])
         .unwrap();
     assert_eq!(place(&program, &format!("@0.0{}", ".1".repeat(28))).1, (4 << 28) - 4);
-    assert_error(program.parameters().map(drop), ErrorKind::LimitExceeded, &["list of parameters"]);
+    assert_error(
+        program.parameters().map(drop),
+        ErrorKind::LimitExceeded,
+        &["listing the parameters"],
+    );
     #[cfg(feature = "serde")]
     assert!(postcard::to_allocvec(&program).unwrap().len() < 4000);
 }

@@ -127,7 +127,7 @@ fn a_need_has_its_reason_rule_and_advice() {
     let stores = need(&written, "vertexPipelineStoresAndAtomics");
     assert_eq!(
         (stores.reason().as_str(), stores.advice()),
-        ("VERTEX `main` writes to `Log`", None)
+        ("the vertex stage `main` writes to `Log`", None)
     );
 
     let standard = needs_of("std430-uniform.comp");

@@ -10,6 +10,7 @@ use crate::vulkan::DescriptorType;
 
 /// Owns a `VkDescriptorSetLayoutCreateInfo`, with its binding flags, mutable types and immutable
 /// samplers.
+#[doc(alias = "VkDescriptorSetLayoutCreateInfo")]
 pub struct SetLayoutInfo {
     set: SetLayout,
     bindings: Vec<vk::DescriptorSetLayoutBinding<'static>>,
@@ -92,6 +93,7 @@ impl SetLayoutInfo {
 
 /// Owns a `VkPipelineLayoutCreateInfo`.
 #[derive(Clone)]
+#[doc(alias = "VkPipelineLayoutCreateInfo")]
 pub struct PipelineLayoutInfo {
     set_layouts: Vec<vk::DescriptorSetLayout>,
     push_ranges: Vec<vk::PushConstantRange>,

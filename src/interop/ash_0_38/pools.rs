@@ -10,6 +10,7 @@ use crate::pipeline::{PoolSize, SetLayout};
 use crate::vulkan::DescriptorType;
 
 /// Owns a `VkDescriptorPoolCreateInfo`.
+#[doc(alias = "VkDescriptorPoolCreateInfo")]
 pub struct PoolInfo {
     plan: PoolPlan,
     sizes: Vec<vk::DescriptorPoolSize>,

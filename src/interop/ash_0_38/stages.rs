@@ -12,6 +12,7 @@ use crate::reflect::{EntryPoint, SpecializationInfo};
 use crate::vulkan::Stage;
 
 /// Owns a `VkPipelineShaderStageCreateInfo`, with its name and specialization.
+#[doc(alias = "VkPipelineShaderStageCreateInfo")]
 pub struct StageInfo {
     stage: vk::ShaderStageFlags,
     module: vk::ShaderModule,
@@ -75,6 +76,7 @@ impl StageInfo {
 
 /// Owns a `VkPipelineVertexInputStateCreateInfo`.
 #[derive(Clone)]
+#[doc(alias = "VkPipelineVertexInputStateCreateInfo")]
 pub struct VertexInputInfo {
     buffers: Vec<vk::VertexInputBindingDescription>,
     attributes: Vec<vk::VertexInputAttributeDescription>,

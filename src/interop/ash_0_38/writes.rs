@@ -53,6 +53,7 @@ impl From<TemplateEntry> for vk::DescriptorUpdateTemplateEntry {
 }
 
 /// Owns the `VkWriteDescriptorSet`s for one set.
+#[doc(alias = "VkWriteDescriptorSet")]
 pub struct WriteInfo {
     writes: Vec<vk::WriteDescriptorSet<'static>>,
     _sources: Vec<Source>,
@@ -151,6 +152,7 @@ impl Source {
 
 /// Owns a `VkDescriptorUpdateTemplateCreateInfo`.
 #[derive(Clone)]
+#[doc(alias = "VkDescriptorUpdateTemplateCreateInfo")]
 pub struct TemplateInfo {
     entries: Vec<vk::DescriptorUpdateTemplateEntry>,
     info: vk::DescriptorUpdateTemplateCreateInfo<'static>,

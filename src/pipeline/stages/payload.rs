@@ -59,9 +59,8 @@ fn is_passed(task: Side<'_>, payload: Variable<'_>) -> bool {
 pub(crate) fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
     let mut budget =
         Budget::for_expansion(output.module.words().len() + input.module.words().len());
-    let mut spend = |steps| {
-        budget.spend(steps).map_err(|_| limits::exceeded("comparing the payloads", "a work budget"))
-    };
+    let mut spend =
+        |steps| budget.spend(steps).map_err(|_| limits::too_much_work("comparing the payloads"));
     let (mut pending, mut seen) = (vec![(output, input)], FastMap::default());
     while let Some((output, input)) = pending.pop() {
         spend(1)?;

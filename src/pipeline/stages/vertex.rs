@@ -33,6 +33,7 @@ impl<'m> VertexInput<'m> {
 /// One `VkVertexInputAttributeDescription`. A 64-bit vector of three or four is one attribute
 /// that takes the next location too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "VkVertexInputAttributeDescription")]
 pub struct VertexAttribute<'m> {
     variable: InterfaceVariable<'m>,
     location: u32,
@@ -63,7 +64,10 @@ impl<'m> VertexAttribute<'m> {
 }
 
 /// What a fragment stage writes to one color attachment.
+///
+/// See [the fragment output interface](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-fragmentoutput).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "SV_Target")]
 pub struct ColorOutput<'m> {
     variable: InterfaceVariable<'m>,
     location: u32,
@@ -123,7 +127,7 @@ pub(crate) fn shader_inputs(entry: EntryPoint<'_>) -> Result<Vec<ShaderInput>> {
 }
 
 fn vertex_leaves(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
-    entry.require_stage(Stage::Vertex)?;
+    entry.require_stage(&[Stage::Vertex])?;
     leaves(entry, StorageClass::Input)
 }
 
@@ -151,7 +155,7 @@ fn format_of(sharing: &[Leaf<'_>]) -> Result<Format> {
 }
 
 pub(crate) fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput<'m>>> {
-    entry.require_stage(Stage::Fragment)?;
+    entry.require_stage(&[Stage::Fragment])?;
     let mut outputs = leaves(entry, StorageClass::Output)?;
     let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
     outputs.sort_by_key(attachment);

@@ -2,7 +2,7 @@
 
 use super::{Options, bytes};
 use crate::error::{Detail, Result, StageVariable};
-use crate::limits::{Budget, Exhausted, exceeded};
+use crate::limits::{Budget, Exhausted, too_much_work};
 use crate::program::Program;
 use crate::program::compare::{Cause, differences, partner};
 use crate::program::declaration::Site;
@@ -69,9 +69,8 @@ pub(super) fn check(
             (sharing[0].site, sharing.partition_point(|it| !it.uses.stages.is_empty()));
         // Each group in the binding table has a record of its own.
         if used > 1 && site != Site::Record && !aliased.contains(&site) {
-            check_site(program, start..start + used, &mut budget, findings).map_err(|_| {
-                exceeded(&format!("comparing the blocks at {site}"), "a work budget")
-            })?;
+            check_site(program, start..start + used, &mut budget, findings)
+                .map_err(|_| too_much_work(&format!("comparing the blocks at {site}")))?;
         }
         start += sharing.len();
     }

@@ -58,21 +58,18 @@ pub(super) fn check_rays(options: &Options<'_>, findings: &mut Vec<Detail>) -> R
             );
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        require(
-            receiver,
-            if is_callable {
-                &[Stage::Callable]
-            } else {
-                &[Stage::AnyHit, Stage::ClosestHit, Stage::Miss]
-            },
-        )?;
+        receiver.require_stage(if is_callable {
+            &[Stage::Callable]
+        } else {
+            &[Stage::AnyHit, Stage::ClosestHit, Stage::Miss]
+        })?;
         for input in receiver.variables_in(&[IncomingRayPayloadKHR, IncomingCallableDataKHR]) {
             compare((caller, Some(payload)), (receiver, input), findings)?;
         }
     }
     for group in &options.hit_groups {
         group.iter().try_for_each(|&entry| {
-            require(entry, &[Stage::Intersection, Stage::AnyHit, Stage::ClosestHit])
+            entry.require_stage(&[Stage::Intersection, Stage::AnyHit, Stage::ClosestHit])
         })?;
         let users = group.iter().filter_map(|&entry| {
             Some((entry, entry.hit_attributes().find(|&it| entry.usage(it).is_named())?))
@@ -88,17 +85,6 @@ pub(super) fn check_rays(options: &Options<'_>, findings: &mut Vec<Detail>) -> R
             .try_for_each(|reader| compare((source, output), reader, findings))?;
     }
     Ok(())
-}
-
-fn require(entry: EntryPoint<'_>, stages: &[Stage]) -> Result<()> {
-    if stages.contains(&entry.vulkan_stage()?) {
-        return Ok(());
-    }
-    let wanted: crate::vulkan::Stages = stages.iter().map(|&stage| stage.into()).collect();
-    Err(Error::new(
-        ErrorKind::InvalidArgument,
-        format!("{} cannot stand here: a stage among {wanted} is needed", entry.describe()),
-    ))
 }
 
 fn compare<'m>(

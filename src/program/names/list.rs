@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::find::{self, is_same_value, number, slot_of};
 use super::spelling;
 use crate::error::Result;
-use crate::limits::{Budget, exceeded};
+use crate::limits::{Budget, too_much_work};
 use crate::program::compare::push_step;
 use crate::program::{Parameter, Program, Resource};
 use crate::reflect::block::path::Segment;
@@ -152,9 +152,8 @@ pub(in crate::program) fn descriptor(
 pub(in crate::program) fn parameters(program: &Program) -> Result<Vec<Parameter>> {
     let (mut all, mut seen, mut budget) =
         (Vec::new(), HashSet::new(), Budget::for_listing(program.weight()));
-    let mut spend = |steps| {
-        budget.spend(steps).map_err(|_| exceeded("the list of parameters", "a work budget"))
-    };
+    let mut spend =
+        |steps| budget.spend(steps).map_err(|_| too_much_work("listing the parameters"));
     for declaration in listed(program) {
         let (variable, site) =
             (program.variable(declaration), program.declaration(declaration).site);

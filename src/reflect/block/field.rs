@@ -26,6 +26,7 @@ use crate::types::{Length, Shape};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy)]
+#[doc(alias = "SpvReflectBlockVariable")]
 pub struct Field<'m> {
     pub(crate) module: &'m Module<'m>,
     pub(crate) at: Position,
@@ -64,6 +65,7 @@ impl<'m> Field<'m> {
     }
 
     /// Bytes from the start of the block; `None` if the device decides.
+    #[doc(alias = "absolute_offset")]
     pub fn offset(self) -> Option<u64> {
         self.at.offset
     }

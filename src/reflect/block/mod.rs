@@ -20,6 +20,8 @@ use crate::types::Length;
 /// The layout of a uniform buffer, a storage buffer, push constants, a shader record, or what a
 /// device address points to.
 ///
+/// See [offset and stride assignment](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-resources-layout).
+///
 /// ```
 /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
 /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
@@ -82,7 +84,7 @@ impl<'m> Block<'m> {
 
     /// The whole block as the source declares it, without the structs that a compiler puts around
     /// it. For a `StructuredBuffer<Light>`, that is the array of lights.
-    pub fn contents(self) -> Field<'m> {
+    pub(crate) fn contents(self) -> Field<'m> {
         let mut field = self.root();
         while let Some(inner) = field.only_field().filter(|&only| compilers::is_wrapped(only)) {
             field = inner;

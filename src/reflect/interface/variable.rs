@@ -47,7 +47,10 @@ impl fmt::Display for Interpolation {
 }
 
 /// An input or output of an entry point.
+///
+/// See [input and output interfaces](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces).
 #[derive(Clone, Copy)]
+#[doc(alias("SpvReflectInterfaceVariable", "ReflectInterfaceVariable", "varying"))]
 pub struct InterfaceVariable<'m> {
     pub(crate) variable: Variable<'m>,
     pub(crate) entry: EntryPoint<'m>,

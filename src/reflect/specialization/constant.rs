@@ -7,7 +7,10 @@ use crate::reflect::{Type, view_traits};
 use crate::types::{Content, Scalar, ScalarType, SpecRow};
 
 /// All constants of a module that share one `SpecId`.
+///
+/// See [specialization constants](https://docs.vulkan.org/spec/latest/chapters/pipelines.html#pipelines-specialization-constants).
 #[derive(Clone, Copy)]
+#[doc(alias("constant_id", "SpvReflectSpecializationConstant"))]
 pub struct SpecConstant<'m> {
     pub(crate) module: &'m Module<'m>,
     /// Never empty.
@@ -17,7 +20,7 @@ pub struct SpecConstant<'m> {
 view_traits!(SpecConstant, identity: |this| (this.module.address(), this.spec_id()), debug: spec_id name value);
 
 impl<'m> SpecConstant<'m> {
-    /// Its `constant_id`.
+    /// The constant's `constant_id`.
     pub fn spec_id(self) -> u32 {
         self.rows[0].spec_id
     }
@@ -65,7 +68,7 @@ impl<'m> SpecConstant<'m> {
     ///
     /// # Errors
     ///
-    /// If the text is no such value, or is out of range.
+    /// If the text is not a value of that type, or is out of range.
     pub fn parse(self, text: &str) -> Result<Scalar> {
         let ty = self.default_value().ty();
         let value = match (text, text.strip_prefix("0x")) {

@@ -4,6 +4,7 @@ use crate::types::Scalar;
 
 /// A `VkSpecializationMapEntry`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "VkSpecializationMapEntry")]
 pub struct MapEntry {
     spec_id: u32,
     offset: u32,
@@ -28,7 +29,10 @@ impl MapEntry {
 }
 
 /// The contents of a `VkSpecializationInfo`.
+///
+/// See [its reference page](https://docs.vulkan.org/refpages/latest/refpages/source/VkSpecializationInfo.html).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias = "VkSpecializationInfo")]
 pub struct SpecializationInfo {
     entries: Vec<MapEntry>,
     data: Vec<u8>,

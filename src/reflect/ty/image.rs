@@ -12,7 +12,10 @@ use crate::types::ScalarType;
 use crate::vulkan::{Format, ViewType};
 
 /// An image type. It prints as its dimensions: `2D`, `CubeArray`, `2DMS`.
+///
+/// See [`OpTypeImage`](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#OpTypeImage).
 #[derive(Clone, Copy)]
+#[doc(alias("OpTypeImage", "SpvReflectImageTraits"))]
 pub struct Image<'m> {
     ty: Type<'m>,
     declared: op::TypeImage,
@@ -30,7 +33,7 @@ impl<'m> Image<'m> {
         self.ty
     }
 
-    /// Its dimensionality.
+    /// The image's dimensionality.
     pub fn dim(self) -> Enumerant<Dim> {
         self.declared.dim
     }

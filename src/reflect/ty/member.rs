@@ -24,17 +24,17 @@ impl<'m> Member<'m> {
         Decorations::new(self.parent.module, self.row().annotations)
     }
 
-    /// Its position among the struct's members.
+    /// The member's position among the struct's members.
     pub fn index(self) -> u32 {
         self.index
     }
 
-    /// Its debug name.
+    /// The member's debug name.
     pub fn name(self) -> Option<&'m str> {
         self.decorated().text(Key::MEMBER_NAME)
     }
 
-    /// Its type.
+    /// The member's type.
     pub fn ty(self) -> Type<'m> {
         self.parent.module.type_at(self.row().ty)
     }
@@ -44,7 +44,7 @@ impl<'m> Member<'m> {
         self.row().offset.map(u64::from)
     }
 
-    /// Its declared size in bytes, as [`Type::size`] but for matrices too.
+    /// The member's declared size in bytes, as [`Type::size`] but for matrices too.
     pub fn size(self) -> Option<u64> {
         self.parent.table().member_size(self.row())
     }
@@ -75,7 +75,7 @@ impl<'m> Member<'m> {
         self.decorated().qualifiers()
     }
 
-    /// Its decorations, in the module's order.
+    /// The member's decorations, in the module's order.
     pub fn decorations(self) -> impl Iterator<Item = Decoration<'m>> + Clone + use<'m> {
         self.decorated().iter()
     }

@@ -24,6 +24,7 @@ use crate::types::{Footprint, Length, Packing, ScalarType, Shape, TypeIndex, Typ
 ///
 /// It prints in a short form that never expands a struct: `f32`, `vec3<f32>`, `Light[4]`.
 #[derive(Clone, Copy)]
+#[doc(alias("SpvReflectTypeDescription", "ReflectTypeDescription"))]
 pub struct Type<'m> {
     pub(crate) module: &'m Module<'m>,
     pub(crate) index: TypeIndex,
@@ -106,12 +107,12 @@ impl<'m> Type<'m> {
         &self.table()[self.index]
     }
 
-    /// Its id.
+    /// The type's id.
     pub fn id(self) -> TypeId {
         self.row().id
     }
 
-    /// Its debug name, as the compiler wrote it.
+    /// The type's debug name, as the compiler wrote it.
     pub fn name(self) -> Option<&'m str> {
         self.module.name(self.id())
     }
@@ -236,7 +237,7 @@ impl<'m> Type<'m> {
         matches!(self.row().shape, Shape::Struct(_))
     }
 
-    /// Writes a type that is no array or pointer.
+    /// Writes a type that is neither an array nor a pointer.
     fn write_core(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let components = |ty: Self| ty.table().components(ty.index);
         match (self.kind(), components(self)) {

@@ -12,6 +12,7 @@ use crate::vulkan::DescriptorType;
 bitflags::bitflags! {
     /// What code does with memory. Empty for a resource that is only named, or asked for its size.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[doc(alias("accessed", "AccessType"))]
     pub struct Access: u32 {
         /// It is loaded, sampled, fetched or traced through.
         const READ = 1;

@@ -123,7 +123,7 @@ pub(super) fn called(variable: Variable<'_>) -> String {
     name.map_or_else(|| variable.id().to_string(), quoted)
 }
 
-/// Such as "the inputs of VERTEX `main`".
+/// Such as "the inputs of the vertex stage `main`".
 pub(super) fn part_of(part: &'static str, entry: EntryPoint<'_>) -> Reason {
     Reason::of_entry([part, ""], entry)
 }
