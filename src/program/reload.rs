@@ -155,7 +155,8 @@ fn compare_stages(old: &Program, new: &Program, report: &mut Report) {
             .get(&(stage.stage(), stage.name()))
             .copied()
             .or_else(|| old.stage(stage.stage()));
-        let name = format!("{} {}", stage.stage(), quoted(&stage.name().to_string_lossy()));
+        let name =
+            format!("{} {}", stage.stage().the_stage(), quoted(&stage.name().to_string_lossy()));
         let sizes = [before.and_then(LinkedStage::workgroup_size), stage.workgroup_size()];
         if sizes[0] != sizes[1] {
             let [from, to] = sizes
@@ -291,8 +292,9 @@ fn compare_block(
     budget: &mut Budget,
     report: &mut Report,
 ) {
-    let bytes =
-        |size: Option<u64>| size.map_or("an unknown number of".to_owned(), |size| size.to_string());
+    let bytes = |size: Option<u64>| {
+        size.map_or("an unknown size".to_owned(), |size| format!("{size} bytes"))
+    };
     if old.size() != new.size() {
         // The range of a descriptor that was written for the old size may be too short.
         let descriptors = if new.size().zip(old.size()).is_none_or(|(new, old)| new > old) {
@@ -305,7 +307,7 @@ fn compare_block(
             side.name(),
             Kind::BlockSize,
             Invalidated::CONTENTS | descriptors,
-            &format!("had {} bytes and has {}", bytes(old.size()), bytes(new.size())),
+            &format!("had {} and has {}", bytes(old.size()), bytes(new.size())),
         );
     }
     let Ok(found) = differences(old.contents(), new.contents(), true, budget) else {

@@ -125,6 +125,20 @@ fn parameter_blocks_of_the_module_and_of_an_entry_point_look_alike() {
 }
 
 #[test]
+fn two_pipelines_get_one_set_layout_for_a_parameter_block() {
+    let module = fixture("facts/slang-shared-block.slang");
+    let builders = ["shade", "displace"]
+        .map(|name| PipelineLayout::builder([module.entry_point(name).unwrap()]));
+    let [shade, displace] = builders.clone().map(|it| it.build().unwrap());
+    assert_ne!(shade.sets(), displace.sets());
+
+    let [shade, displace] =
+        builders.map(|it| it.all_declared().widen_stages(Stages::ALL_GRAPHICS).link().unwrap());
+    assert_eq!(shade.layout().sets(), displace.layout().sets());
+    assert_eq!(descriptor(&shade, "material.height"), (0, 2, 0));
+}
+
+#[test]
 fn resources_in_structs_arrays_and_cbuffers_keep_their_source_names() {
     let program = program("facts/slang-nested-resources.slang");
     let elements = ["decks[1].cards[2]", "decks[1].cards", "plain[1].map", "inside", "kept"]
@@ -273,6 +287,21 @@ fn a_shader_record_is_no_push_constant() {
     assert_eq!(program.parameter("jitter").unwrap().place(), Place::ShaderRecord);
     let sizes = program.stages().iter().map(|it| it.shader_record_size().unwrap());
     assert_eq!(Vec::from_iter(sizes), [8, 0, 0]);
+}
+
+#[test]
+#[cfg(feature = "serde")]
+fn a_decoration_with_spare_operands_is_stored_as_it_was_read() {
+    use spirv_lens::spirv::Decoration;
+    let mut code = Assembler::new();
+    let block = code.ty(Op::TypeStruct, &[code.uint]);
+    code.decorate_member(block, 0, Decoration::Offset, &[16, 0]);
+    let buffer = code.variable(StorageClass::StorageBuffer, block);
+    code.decorate(buffer, Decoration::Binding, &[3, 0]);
+    let module = Module::from_vec(code.compute(|code| code.mention(buffer))).unwrap();
+    let stored = postcard::to_allocvec(&link(&[module]).unwrap()).unwrap();
+    let loaded: Program = postcard::from_bytes(&stored).unwrap();
+    assert_eq!(place(&loaded, "@0.3.0"), (Some((0, 3)), 16));
 }
 
 #[test]

@@ -98,7 +98,7 @@ pub(super) fn reachable(module: &Module<'_>, mut pending: Vec<Id>) -> BTreeSet<I
     kept
 }
 
-/// Leaves out decorations with strings, which say nothing about a layout.
+/// Leaves out strings and every operand after the first, which say nothing about a layout.
 fn annotate(
     words: &mut Vec<u32>,
     module: &Module<'_>,
@@ -111,10 +111,14 @@ fn annotate(
         .annotations()
         .filter(|it| ![UserSemantic, UserTypeGOOGLE].map(Key::of).contains(&it.key))
     {
-        if let (Some(kind), parameters @ ([] | [_])) =
-            (annotation.key.decoration(), annotation.parameters(module.words()))
-        {
-            emit(words, opcode, &[target, &[kind]].concat(), parameters);
+        if let Some(kind) = annotation.key.decoration() {
+            let parameters = annotation.parameters(module.words());
+            emit(
+                words,
+                opcode,
+                &[target, &[kind]].concat(),
+                parameters.get(..1).unwrap_or_default(),
+            );
         }
     }
 }

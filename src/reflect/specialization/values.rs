@@ -109,10 +109,15 @@ impl Specialization {
         data: &[u8],
     ) -> Result<Self> {
         let value = |(spec_id, offset, size): (u32, u32, usize)| {
-            let bytes = data.get(offset as usize..).and_then(|rest| rest.get(..size)).ok_or_else(|| {
-let message = format!("the {size} bytes at {offset} for specialization constant {spec_id} lie outside the {} bytes of data (00773, 00774)", data.len());
-Error::new(ErrorKind::InvalidArgument, message)
-})?;
+            let bytes = data.get(offset as usize..).and_then(|rest| rest.get(..size));
+            let bytes = bytes.ok_or_else(|| {
+                let message = format!(
+                    "the {size} bytes at {offset} for specialization constant {spec_id} lie \
+                     outside the {} bytes of data (00773, 00774)",
+                    data.len()
+                );
+                Error::new(ErrorKind::InvalidArgument, message)
+            })?;
             Ok((SpecKey::Id(spec_id), Given::Bytes(bytes.iter().take(9).copied().collect())))
         };
         Ok(Self { values: entries.into_iter().map(value).collect::<Result<_>>()? })

@@ -1,0 +1,4 @@
+//! Compiles and runs the manual's page on migrating, against the real peers.
+
+#![cfg(doctest)]
+#![doc = include_str!("../../../docs/migrating.md")]
