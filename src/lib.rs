@@ -1,4 +1,4 @@
-//! Reflects SPIR-V shaders, and merges them into a Vulkan pipeline layout.
+//! Reflects SPIR-V shaders, builds their Vulkan pipeline layout, and sets their parameters by name.
 //!
 //! ```
 //! use spirv_lens::{Module, PipelineLayout};
@@ -6,33 +6,41 @@
 //! let vert = std::fs::read("fixtures/forward.vert.spv")?;
 //! let frag = std::fs::read("fixtures/forward.frag.spv")?;
 //! let (vert, frag) = (Module::from_bytes(&vert)?, Module::from_bytes(&frag)?);
-//! let (vs, fs) = (vert.entry_point("main")?, frag.entry_point("main")?);
-//! vs.check_feeds(fs)?;
+//! let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
 //!
-//! let layout = PipelineLayout::builder([vs, fs]).runtime_array_count(1024).build()?;
-//! assert_eq!(layout.sets().len(), 3);
+//! let program = PipelineLayout::builder(stages).runtime_array_count(1024).link()?;
+//! assert_eq!(program.layout().sets().len(), 3);
+//!
+//! let mut buffer = [0_u8; 144];
+//! program.parameter("lighting.lights[2].color")?.write(&mut buffer, [1.0_f32, 0.9, 0.8])?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! | To | Start at |
 //! |---|---|
 //! | Read a shader | [`Module`], and its [`EntryPoint`]s and [`Binding`]s |
-//! | Create a pipeline | [`PipelineLayout::builder`], [`Module::specialize`], [`EntryPoint::vertex_input`] |
-//! | Create a device, or check one | [`Module::requirements`], [`Requirements::of_pipeline`] |
-//! | Fill a buffer | [`Block::field`], [`Block::check_type`] |
-//! | Generate Rust structs | `codegen::StructGenerator`, with the feature `codegen` |
-//! | Place barriers | [`EntryPoint::access`], [`EntryPoint::usage`] |
+//! | Create a pipeline | [`PipelineLayout::builder`], [`Specialization::apply`], [`pipeline::VertexLayout`] |
+//! | Fill buffers and descriptors by name | [`Program::parameter`], [`Program::descriptor_writes`] |
+//! | Place barriers | [`program::Resource::barrier_scope`] |
+//! | Reload a shader | [`Program::changes`] |
+//! | Create a device, or check one | [`requirements`] |
+//! | Keep Rust structs in step | `codegen::StructGenerator`, [`Block::check_type`] |
 //! | Renumber bindings | [`Module::edit`] |
 //! | Write a pass of your own | [`instruction`] |
 //!
-//! The feature `ash-0-38` adds the module `ash_0_38`, with conversions and create-infos. The
-//! feature `serde` lets a [`PipelineLayout`] be stored, and `profiles` reads device profiles.
+//! | Feature | Adds |
+//! |---|---|
+//! | `ash-0-38` | The module `ash_0_38`: conversions, and create-infos that own their arrays |
+//! | `serde` | Stored forms of [`Program`], [`PipelineLayout`] and [`Requirements`] |
+//! | `profiles` | `requirements::Profile`, which reads Vulkan Profiles JSON |
+//! | `codegen` | The module `codegen`: Rust structs from shader blocks |
+//! | `cli` | The `spirv-lens` tool |
 //!
 //! # The promise
 //!
 //! No input makes this crate panic, hang or run away with memory, and it has no `unsafe` code. Bad
 //! input gets an [`Error`] that names the cause. Opcodes and enumerants newer than the crate are
-//! not bad input. It is no validator, though: a module that reflects may still be unfit for a driver.
+//! not bad input. It does not validate, though: a module that reflects may still be unfit for a driver.
 
 #![forbid(unsafe_code)]
 #![deny(missing_docs, missing_debug_implementations)]
@@ -117,18 +125,19 @@ pub mod instruction {
     }
 }
 
-/// Compiles and runs the snippets in the manual.
+/// Compiles and runs the snippets in the manual. `benches/peers` has those on migrating.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/architecture.md")]
 #[doc = include_str!("../docs/cli.md")]
+#[doc = include_str!("../docs/compilers.md")]
 #[doc = include_str!("../docs/drawing.md")]
 #[doc = include_str!("../docs/facts.md")]
 #[doc = include_str!("../docs/json.md")]
 #[doc = include_str!("../docs/limits-and-testing.md")]
-#[doc = include_str!("../docs/migrating.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/pipeline-layouts.md")]
+#[doc = include_str!("../docs/programs.md")]
 #[cfg_attr(all(feature = "ash-0-38", feature = "profiles"), doc = include_str!("../docs/requirements.md"))]
 #[cfg_attr(feature = "codegen", doc = include_str!("../docs/structs.md"))]
 struct Manual;
