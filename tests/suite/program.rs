@@ -132,10 +132,16 @@ fn two_pipelines_get_one_set_layout_for_a_parameter_block() {
     let [shade, displace] = builders.clone().map(|it| it.build().unwrap());
     assert_ne!(shade.sets(), displace.sets());
 
-    let [shade, displace] =
-        builders.map(|it| it.all_declared().widen_stages(Stages::ALL_GRAPHICS).link().unwrap());
+    let [shade, displace] = builders
+        .clone()
+        .map(|it| it.all_declared().widen_stages(Stages::ALL_GRAPHICS).link().unwrap());
     assert_eq!(shade.layout().sets(), displace.layout().sets());
     assert_eq!(descriptor(&shade, "material.height"), (0, 2, 0));
+
+    let owned = &shade.layout().sets()[0];
+    for builder in builders {
+        assert_eq!(&builder.fixed_set(0, owned.clone()).link().unwrap().layout().sets()[0], owned);
+    }
 }
 
 #[test]
