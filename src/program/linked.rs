@@ -114,7 +114,7 @@ impl Program {
     }
 
     /// Every resource in the layout that a stage declares, by set and binding. An array is one
-    /// item, but a resource in an array of structs has one for each struct.
+    /// item, but a resource in an array of structs has one for each struct, if they hold a value too.
     pub fn resources(&self) -> impl Iterator<Item = Resource> + Clone {
         names::list::resources(self).into_iter()
     }

@@ -161,8 +161,9 @@ impl Parameter {
     /// After a reload, copies the values of the `old` parameter to this one by name, at every depth.
     /// Both are usually a whole block. Arrays and vectors keep the elements that both have.
     ///
-    /// Returns the paths that got no value, because they are new or have another type. Their bytes
-    /// stay as they are.
+    /// Returns the paths that got no value, because they are new or have another type: a member, or
+    /// an element such as `layers[3]`. Their bytes stay as they are. So do the elements of a runtime
+    /// array beyond the old buffer, which are not listed.
     ///
     /// # Errors
     ///
@@ -182,7 +183,7 @@ impl Parameter {
 
     #[cold]
     fn explain(&self, refusal: Refusal) -> Error {
-        refusal.explain(self.as_field())
+        refusal.explain(self.as_field(), Some(&self.path))
     }
 }
 

@@ -239,9 +239,13 @@ fn static_use_agrees_with_a_naive_scan() {
 }
 
 /// The sets that must not link, by the ends of their names. Each is confirmed in `spirv-dis`.
-const REFUSED: [&str; 8] = [
-    // It is meant for use with tessellation: nothing in `base.vert` feeds locations 2 and 3.
-    "examples/glsl/displacement/base",
+const REFUSED: [&str; 9] = [
+    // In all three languages, location 3 comes from a tessellation or geometry stage with another
+    // name, which the set lacks.
+    "/displacement/base",
+    "/viewportarray/scene",
+    // The stages of two pipelines.
+    "facts/slang-shared-block.slang.spv",
     // Fixtures that show a mistake, which their first lines describe.
     "facts/slang-entry-uniforms.slang.spv",
     "faults/built-in-block-mismatch",
@@ -249,8 +253,6 @@ const REFUSED: [&str; 8] = [
     "faults/slang-mesh-per-primitive.slang.spv",
     "faults/slang-two-push-blocks.slang.spv",
     "faults/stages-disagree",
-    // Unrelated kernels that share a name.
-    "structs/layouts (compute)",
 ];
 
 #[test]

@@ -414,11 +414,28 @@ mod stored {
             ("/stages/0/name/1", 0, "zero byte"),
             ("/stages/0/inputs/1/location", 0, "out of order"),
             ("/modules/0/declarations/0", 7, "SPIR-V"),
+            ("/stages/0/inputs/2/location", 7, "checksum"),
+            ("/modules/1/specialization/0/1/0", 9, "checksum"),
         ] {
             let mut damaged = stored.clone();
             *damaged.pointer_mut(pointer).unwrap() = value.into();
             let error = serde_json::from_value::<Program>(damaged).unwrap_err().to_string();
             assert!(error.contains(cause), "{pointer}: {error}");
+        }
+    }
+
+    #[test]
+    fn no_flipped_bit_moves_a_parameter() {
+        let offsets = |bytes: &[u8]| {
+            let program = postcard::from_bytes::<Program>(bytes).ok()?;
+            Some(Vec::from_iter(program.parameters().unwrap().map(|it| it.as_field().offset())))
+        };
+        let whole = format_1("postcard");
+        let expected = offsets(&whole).unwrap();
+        for bit in 0..8 * whole.len() {
+            let mut damaged = whole.clone();
+            damaged[bit / 8] ^= 1 << (bit % 8);
+            assert!(offsets(&damaged).is_none_or(|found| found == expected), "bit {bit}");
         }
     }
 
@@ -438,6 +455,6 @@ mod stored {
                 Err(_) => refused += 1,
             }
         }
-        assert!(refused > 1000, "{refused}");
+        assert!(refused > 2000, "{refused}");
     }
 }

@@ -122,3 +122,32 @@ fn arrays_keep_the_elements_that_both_have() {
     weights.carry_over(&mut longer, &weights, &[1, 2, 3, 4, 5, 6, 7, 8]).unwrap();
     assert_eq!(longer, [1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 9]);
 }
+
+#[test]
+fn every_new_member_and_element_is_reported_by_a_path_that_resolves() {
+    let programs = ["before", "after"].map(|it| program(&format!("facts/grown-{it}.comp")));
+    let [old, new] = programs.each_ref().map(|it| it.parameter("coat").unwrap());
+    let before = [1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+    let mut after = [0.0_f32; 16];
+    let unset = new
+        .carry_over(bytemuck::cast_slice_mut(&mut after), &old, bytemuck::cast_slice(&before))
+        .unwrap();
+    let expected = [
+        "tint[2]",
+        "weights[2]",
+        "layers[0].metal",
+        "layers[1].metal",
+        "layers[2]",
+        "extra[0].metal",
+    ];
+    assert_eq!(unset, expected.map(|path| format!("coat.{path}")));
+    assert!(unset.iter().all(|path| programs[1].parameter(path).is_ok()));
+    assert_eq!(after, [1., 2., 0., 3., 4., 0., 5., 0., 6., 0., 0., 0., 7., 0., 0., 0.]);
+
+    let rough = programs[1].parameter("coat.layers[1].rough").unwrap();
+    assert_error(
+        rough.write(&mut [0; 64], 0.5_f64),
+        ErrorKind::InvalidArgument,
+        &["`coat.layers[1].rough`"],
+    );
+}

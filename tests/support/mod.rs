@@ -77,16 +77,16 @@ pub fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
     let mut sets = BTreeMap::<PathBuf, Vec<Module<'static>>>::new();
     for path in binaries_in(folder) {
         let module = Module::from_vec(read_words(&path)).unwrap();
-        let stem = path.file_name().unwrap().to_str().unwrap().split('.').next().unwrap();
+        let file = path.file_name().unwrap().to_str().unwrap();
         let name = match module.entry_points().next().unwrap().stage().unwrap() {
             _ if module.entry_points().len() > 1
                 || path.to_str().unwrap().ends_with(".debug.spv") =>
             {
                 continue;
             }
-            Stage::Compute => format!("{stem} (compute)"),
+            Stage::Compute => file.to_owned(),
             stage if stage >= Stage::Raygen => "(ray tracing)".to_owned(),
-            _ => stem.to_owned(),
+            _ => file.split('.').next().unwrap().to_owned(),
         };
         sets.entry(path.strip_prefix(folder).unwrap().with_file_name(name))
             .or_default()

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{FORMAT, Stored, StoredModule, StoredStage, StoredVariable};
+use super::{FORMAT, Stored, StoredModule, StoredStage, StoredVariable, checksum};
 use crate::binary::{Id, TypeId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::Module;
@@ -50,6 +50,8 @@ fn check<T>(value: Option<T>, fault: &str) -> Result<T> {
 
 impl Stored {
     fn load(self) -> Result<Program> {
+        // A fuzzer cannot guess a checksum, though an attacker can compute one.
+        let is_intact = self.checksum == checksum::of(&self) || cfg!(fuzzing);
         let modules: Vec<_> =
             self.modules.into_iter().map(StoredModule::load).collect::<Result<_>>()?;
         let stages: Vec<_> =
@@ -77,6 +79,8 @@ impl Stored {
                 && (given & all).contains(it.uses.stages);
             check(fits.then_some(()), "a variable does not fit the layout or the stages")?;
         }
+        // Last, since every other fault says more.
+        check(is_intact.then_some(()), "the checksum does not match")?;
         let (layout, requirements) = (self.layout, OnceLock::from(self.requirements));
         Ok(Program(Arc::new(Linked {
             layout,

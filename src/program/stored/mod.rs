@@ -4,6 +4,7 @@
 //! Types, names and offsets are stored as the SPIR-V declarations that gave them. So they stay a
 //! graph, and loading checks them as it checks any module. What code did is stored as plain facts.
 
+mod checksum;
 #[cfg(feature = "serde")]
 mod load;
 mod reduce;
@@ -38,6 +39,7 @@ stored! {
         modules: Vec<StoredModule>,
         stages: Vec<StoredStage>,
         variables: Vec<StoredVariable>,
+        checksum: u32,
     }
 
     struct StoredModule {
@@ -115,7 +117,7 @@ impl Stored {
             shader_record_size: it.shader_record_size,
             device_address_access: it.device_address_access().bits(),
         };
-        Self {
+        let stored = Self {
             format: FORMAT,
             layout: linked.layout.clone(),
             requirements: program.requirements().clone(),
@@ -127,7 +129,9 @@ impl Stored {
                 .collect(),
             stages: linked.stages.iter().map(stage).collect(),
             variables,
-        }
+            checksum: 0,
+        };
+        Self { checksum: checksum::of(&stored), ..stored }
     }
 }
 

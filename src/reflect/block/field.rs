@@ -177,7 +177,7 @@ impl<'m> Field<'m> {
     pub fn write(self, buffer: &mut [u8], value: impl Value) -> Result<()> {
         Lattice::of(self)
             .and_then(|it| it.write(buffer, &value))
-            .map_err(|refusal| refusal.explain(self))
+            .map_err(|refusal| refusal.explain(self, None))
     }
 
     /// Reads an [`OwnedValue`] from the bytes of the whole block. From a runtime array, a `Vec`
@@ -187,7 +187,9 @@ impl<'m> Field<'m> {
     ///
     /// As [`write`](Self::write).
     pub fn read<T: OwnedValue>(self, buffer: &[u8]) -> Result<T> {
-        Lattice::of(self).and_then(|it| it.read(buffer)).map_err(|refusal| refusal.explain(self))
+        Lattice::of(self)
+            .and_then(|it| it.read(buffer))
+            .map_err(|refusal| refusal.explain(self, None))
     }
 
     /// Does not see types or the inside of a nested struct: it compares names, offsets and sizes, as

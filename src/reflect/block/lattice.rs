@@ -143,6 +143,12 @@ impl Lattice {
         Ok(value)
     }
 
+    /// Whether it is of the same kind as `old`, and has a fixed length that `old` does not reach.
+    pub(crate) fn outgrows(&self, old: &Self) -> bool {
+        (self.scalar, self.rank) == (old.scalar, old.rank)
+            && (0..self.rank).any(|axis| self.lengths[axis] > old.lengths[axis])
+    }
+
     /// Copies each scalar that `from` has too, by its indices. False if the two are of different kinds.
     pub(crate) fn copy_from(&self, buffer: &mut [u8], from: &Self, source: &[u8]) -> bool {
         let (size, rank) = (size_of_scalar(self.scalar) as usize, self.rank);
@@ -219,9 +225,10 @@ impl Refusal {
         Self::Mismatch { scalar: V::Scalar::TYPE, rank: V::RANK.min(VALUE_AXES), lengths }
     }
 
+    /// `path` stands in for the field's own name.
     #[cold]
-    pub(crate) fn explain(self, field: Field<'_>) -> Error {
-        let name = field.describe();
+    pub(crate) fn explain(self, field: Field<'_>, path: Option<&str>) -> Error {
+        let name = field.describe_as(path.or(field.name()));
         let refuse = |detail| Error::detailed(ErrorKind::InvalidArgument, detail);
         match self {
             Self::NotPlain => {

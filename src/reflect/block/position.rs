@@ -370,8 +370,12 @@ impl<'m> Field<'m> {
 
     /// The name and type, for a message.
     pub(crate) fn describe(self) -> String {
+        self.describe_as(self.name())
+    }
+
+    pub(super) fn describe_as(self, name: Option<&str>) -> String {
         let ty = self.type_name();
-        self.name().map_or_else(
+        name.map_or_else(
             || format!("this `{ty}`"),
             |name| format!("{} (`{ty}`)", crate::error::quoted(name)),
         )
