@@ -1,8 +1,9 @@
 //! `cargo bench`: parsing, reflection, specialization, merging, linking and writing, on the fixtures.
 
 use std::hint::black_box;
+use std::time::Duration;
 
-use divan::Bencher;
+use divan::{Bencher, Divan};
 use spirv_lens::{Module, PipelineLayout, Specialization};
 
 const SHADERS: [&str; 4] =
@@ -17,7 +18,8 @@ const WITH_NEEDS: [&str; 4] = [
 ];
 
 fn main() {
-    divan::main();
+    // A hundred samples of a microsecond would measure only the warm-up.
+    Divan::default().min_time(Duration::from_millis(500)).config_with_args().main();
 }
 
 fn load(name: &str) -> Module<'static> {
@@ -106,8 +108,8 @@ fn pair_link(bencher: Bencher) {
 
 const MATRIX: [[f32; 4]; 4] = [[0.5; 4]; 4];
 
-/// What `matrix_write` is compared with.
-#[divan::bench]
+/// What `matrix_write` is compared with. One call is far below the timer's precision.
+#[divan::bench(sample_size = 10_000)]
 fn matrix_copy(bencher: Bencher) {
     let (mut buffer, offset) = (vec![0; 256], 0);
     bencher.bench_local(|| {
@@ -116,7 +118,7 @@ fn matrix_copy(bencher: Bencher) {
     });
 }
 
-#[divan::bench]
+#[divan::bench(sample_size = 10_000)]
 fn matrix_write(bencher: Bencher) {
     let module = load("forward.vert");
     let program = PipelineLayout::builder(module.entry_points()).link().expect("a valid fixture");
