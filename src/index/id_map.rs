@@ -11,7 +11,7 @@ pub(crate) struct IdMap<T> {
 
 impl<T: Copy + Default> IdMap<T> {
     pub(crate) fn for_module(words: &[u32]) -> Self {
-        Self { dense: vec![T::default(); dense_length(words)], sparse: FastMap::default() }
+        Self { dense: filled(dense_length(words)), sparse: FastMap::default() }
     }
 
     #[inline]
@@ -53,7 +53,7 @@ pub(crate) struct IdFilter {
 
 impl IdFilter {
     pub(crate) fn for_module(words: &[u32]) -> Self {
-        Self { marks: vec![0; dense_length(words).next_power_of_two()] }
+        Self { marks: filled(dense_length(words).next_power_of_two()) }
     }
 
     #[inline]
@@ -78,4 +78,12 @@ impl IdFilter {
 fn dense_length(words: &[u32]) -> usize {
     const ROOM_FOR_GAPS: usize = 4096;
     words.get(3).map_or(0, |&bound| bound as usize).clamp(1, words.len() / 2 + ROOM_FOR_GAPS)
+}
+
+/// `vec!` would call `calloc`, which in glibc skips the per-thread cache. The spare element keeps
+/// the optimizer from making the same call.
+fn filled<T: Copy + Default>(length: usize) -> Vec<T> {
+    let mut values = Vec::with_capacity(length + 1);
+    values.resize(length, T::default());
+    values
 }

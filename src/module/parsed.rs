@@ -49,19 +49,23 @@ pub(crate) struct Names {
 impl Parsed {
     /// The words have a checked header, and may end in zero padding.
     pub(super) fn read(words: &[u32]) -> Result<Arc<Self>> {
-        let mut declarations = Declarations::new(words);
-        declarations.read(words)?;
-        let mut code = usage::scan(words, &mut declarations)?;
-        let words = &words[..code.end];
-        code.graph.link(words, &declarations)?;
-        check_whole(words, &declarations)?;
-        let subject = Subject { words, declarations: &declarations, code: &code };
-        Ok(Arc::new(Self {
-            resource_usage: Findings::new(subject, Resolution::Resources),
-            declarations,
-            code,
+        // Filled in place, which spares two copies. A new `Arc` is never shared.
+        let mut parsed = Arc::new(Self {
+            declarations: Declarations::new(words),
+            code: Code::default(),
+            resource_usage: Findings::default(),
             on_request: OnceLock::new(),
-        }))
+        });
+        if let Some(Self { declarations, code, resource_usage, .. }) = Arc::get_mut(&mut parsed) {
+            declarations.read(words)?;
+            *code = usage::scan(words, declarations)?;
+            let words = &words[..code.end];
+            code.graph.link(words, declarations)?;
+            check_whole(words, declarations)?;
+            let subject = Subject { words, declarations, code };
+            *resource_usage = Findings::new(subject, Resolution::Resources);
+        }
+        Ok(parsed)
     }
 
     #[inline]

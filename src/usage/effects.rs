@@ -63,6 +63,7 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
+    #[inline(always)]
     pub(super) fn new(variables: usize, expected: usize) -> Self {
         let places = Places::of_variables(variables, expected);
         Self { places, effects: Vec::with_capacity(64), budget: Budget::UNLIMITED, list_start: 0 }

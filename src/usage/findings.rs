@@ -106,10 +106,13 @@ impl Findings {
     pub(crate) fn of_entry(&self, subject: Subject<'_>, entry: u32) -> List<'_> {
         match &self.several {
             None => List::Kept(&self.effects),
-            Some(several) => {
-                List::Cached(several.lists.get(entry, || self.add_up(several, subject, &[entry])))
-            }
+            Some(several) => List::Cached(self.of_one_among(several, subject, entry)),
         }
+    }
+
+    #[inline(never)]
+    fn of_one_among(&self, several: &Several, subject: Subject<'_>, entry: u32) -> Arc<[Effect]> {
+        several.lists.get(entry, || self.add_up(several, subject, &[entry]))
     }
 
     /// What several entry points do together, in one walk.

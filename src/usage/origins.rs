@@ -63,6 +63,7 @@ pub(super) struct Origins {
 }
 
 impl Origins {
+    #[inline]
     pub(super) fn new(words: &[u32]) -> Self {
         let by_id = IdMap::for_module(words);
         Self {

@@ -88,6 +88,7 @@ impl Place {
 
 impl Places {
     /// `expected` is a guess at the number of further places.
+    #[inline]
     pub(super) fn of_variables(count: usize, expected: usize) -> Self {
         let mut rows = Vec::with_capacity(count + expected + 8);
         rows.extend((0..count as u32).map(|row| Place::root(PlaceIndex(row), Step::Variable)));

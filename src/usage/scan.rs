@@ -10,6 +10,7 @@ use crate::index::{Meaning, Span};
 use crate::resource::Declarations;
 
 /// The functions, and the instructions in them that may concern a resource.
+#[derive(Default)]
 pub(crate) struct Code {
     pub(crate) graph: CallGraph,
     pub(crate) selected: Vec<Selected>,

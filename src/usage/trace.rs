@@ -54,6 +54,7 @@ pub(super) struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
+    #[inline(always)]
     pub(super) fn new(
         Subject { words, declarations, code }: Subject<'a>,
         resolution: Resolution<'a>,

@@ -206,6 +206,9 @@ impl<'m> Usage<'m> {
 
     #[inline]
     fn union(self, flags_of: impl Fn(Variable<'m>) -> Flags) -> Flags {
+        if let Target::Own(row) = self.target {
+            return flags_of(self.entry.module.variable_at(row));
+        }
         let mut flags = Flags::empty();
         self.target.for_each(self.entry, |own| flags |= flags_of(own));
         flags
@@ -214,19 +217,16 @@ impl<'m> Usage<'m> {
     /// All flags of a variable together, from the coarsest trace that `is_enough` for it.
     #[inline]
     fn flags_from(self, is_enough: impl Fn(Variable<'m>) -> bool) -> Flags {
+        self.union(|own| self.flags_of(own, is_enough(own)))
+    }
+
+    #[inline(always)]
+    fn flags_of(self, own: Variable<'m>, is_coarse_enough: bool) -> Flags {
         let module = self.entry.module;
-        self.union(|own| {
-            let findings: &Findings =
-                if is_enough(own) { &module.parsed.resource_usage } else { module.all_usage() };
-            let flags = self
-                .entry
-                .effects(findings)
-                .of_rank(own.row().rank)
-                .iter()
-                .map(|effect| effect.flags)
-                .collect();
-            access::allowed(own, flags)
-        })
+        let findings: &Findings =
+            if is_coarse_enough { &module.parsed.resource_usage } else { module.all_usage() };
+        let effects = self.entry.effects(findings);
+        access::allowed(own, effects.of_rank(own.row().rank).iter().map(|it| it.flags).collect())
     }
 
     #[inline]

@@ -18,6 +18,15 @@ pub(super) enum Target<'m> {
 impl<'m> Target<'m> {
     #[inline]
     pub(super) fn of(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
+        if std::ptr::eq(entry.module, variable.module) {
+            Self::Own(variable.index)
+        } else {
+            Self::of_other(entry, variable)
+        }
+    }
+
+    #[inline(never)]
+    fn of_other(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
         use StorageClass::{
             HitAttributeKHR, PushConstant, ShaderRecordBufferKHR, TaskPayloadWorkgroupEXT,
         };
@@ -47,7 +56,7 @@ impl<'m> Target<'m> {
         Self::Shared(variable.storage_class(), variable.decorated().value(Decoration::BuiltIn))
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn for_each(self, entry: EntryPoint<'m>, mut each: impl FnMut(Variable<'m>)) {
         match self {
             Self::Own(row) => each(entry.module.variable_at(row)),
