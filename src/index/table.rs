@@ -20,6 +20,7 @@ pub(crate) struct Index {
     pub(super) group_budget: Budget,
     pub(crate) has_names: bool,
     pub(crate) has_non_uniform: bool,
+    pub(crate) has_guesses: bool,
     /// Reading skips most values in code. This has every id, for callers that ask for one.
     all_definitions: OnceLock<IdMap<u32>>,
 }
@@ -98,6 +99,7 @@ impl Index {
             group_budget: Budget::for_expansion(words.len()),
             has_names: false,
             has_non_uniform: false,
+            has_guesses: false,
             all_definitions: OnceLock::new(),
         }
     }
@@ -139,6 +141,7 @@ impl Index {
         let id = Id(instruction.word(1 + usize::from(follows_type)));
         if id.0 != 0 && !self.is_defined(id) && self.meaning(id) == Meaning::None {
             self.set_meaning(id, Meaning::Guessed);
+            self.has_guesses = true;
         }
         Ok(())
     }

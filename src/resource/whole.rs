@@ -27,6 +27,9 @@ pub(crate) fn check_whole(words: &[u32], declarations: &Declarations) -> Result<
             return Err(index.not_a("a global variable", Id(id), user));
         }
     }
+    if index.has_guesses {
+        check_guesses(words, declarations)?;
+    }
     check_shared_members(words, declarations)?;
     match types.unresolved_pointer(index, words) {
         Some(pointer) => {
@@ -64,6 +67,24 @@ fn check_without_entry_points(words: &[u32], declarations: &Declarations) -> Res
         )),
         None => Ok(()),
     }
+}
+
+/// An id that passed for an unknown opcode's result, as a type or a length, must not be defined later.
+#[cold]
+fn check_guesses(words: &[u32], Declarations { index, types, .. }: &Declarations) -> Result<()> {
+    for row in &types.rows {
+        let Some(own) = index.definition(words, row.id) else { continue };
+        let late = match own.opcode() {
+            Opcode::TypeArray => index
+                .definition(words, Id(own.word(3)))
+                .filter(|length| length.offset() > own.offset()),
+            _ => Some(own).filter(|_| index.type_row(row.id).is_none()),
+        };
+        if let Some(late) = late {
+            return Err(late.error(ErrorKind::InvalidId, "this id is used before its definition"));
+        }
+    }
+    Ok(())
 }
 
 /// Accessors go through a variable's members, so many variables of one wide struct cost their product.

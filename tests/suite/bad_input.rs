@@ -153,6 +153,19 @@ fn wrong_ids_are_named() {
 }
 
 #[test]
+fn an_unknown_opcode_does_not_hide_a_use_before_the_definition() {
+    for is_length in [false, true] {
+        refused(ErrorKind::InvalidId, &["used before its definition", "%5 = OpConstant"], |it| {
+            let later = 5;
+            it.globals.extend(instruction(9999, &[later]));
+            let operands = if is_length { vec![it.uint, later] } else { vec![later] };
+            it.ty(if is_length { Op::TypeArray } else { Op::TypeRuntimeArray }, &operands);
+            assert_eq!(it.constant(2), later);
+        });
+    }
+}
+
+#[test]
 fn impossible_types_are_refused() {
     refused(ErrorKind::RecursiveType, &["%4 contains itself"], |it| {
         _ = it.ty(Op::TypeStruct, &[2, 4])
