@@ -1,11 +1,12 @@
 //! The crate's one hash map. `fxhash` is unmaintained (RUSTSEC-2025-0057), so only this file names it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, Hasher, RandomState};
 use std::sync::LazyLock;
 
 /// A fast map for integer keys that come from the input.
 pub(crate) type FastMap<K, V> = HashMap<K, V, Keyed>;
+pub(crate) type FastSet<K> = HashSet<K, Keyed>;
 
 /// The same on every machine, and any one changed word changes it. Stored programs hold it, so
 /// whatever replaces `fxhash` must give the same value.

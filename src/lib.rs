@@ -56,6 +56,7 @@ compile_error!("spirv-lens needs a little-endian target");
 pub mod error;
 mod hash;
 mod limits;
+mod sort;
 
 pub mod vulkan;
 

@@ -1,14 +1,14 @@
 //! Where each binding goes.
 
-use std::collections::BTreeMap;
-
 use spirv::Decoration;
 
 use super::rewrite::{Rewrite, Target, agree};
 use crate::error::{Error, ErrorKind, Result};
+use crate::hash::FastMap;
 use crate::module::Module;
 use crate::reflect::BindingKey;
 use crate::reflect::binding::Binding;
+use crate::sort::Sort;
 
 /// A set and a binding.
 type Number = (u32, u32);
@@ -33,15 +33,17 @@ pub(super) fn plan(
     edits: &[BindingEdit],
     rewrite: &mut Rewrite<'_>,
 ) -> Result<()> {
-    let declared: BTreeMap<Number, Binding<'_>> =
-        module.bindings().map(|it| (number_of(it), it)).collect();
-    let (mut moves, mut set_moves) = (BTreeMap::new(), BTreeMap::new());
+    // Sorted, as the bindings are.
+    let declared: Vec<Number> = module.bindings().map(number_of).collect();
+    let (mut moves, mut set_moves) = (FastMap::default(), FastMap::default());
     let mut dense: Option<Vec<Number>> = None;
     for edit in edits {
         match *edit {
             BindingEdit::Binding(ref key, to) => {
                 let from = match *key {
-                    BindingKey::Number(set, binding) if declared.contains_key(&(set, binding)) => {
+                    BindingKey::Number(set, binding)
+                        if declared.binary_search(&(set, binding)).is_ok() =>
+                    {
                         (set, binding)
                     }
                     _ => only_number(key, &module.find_bindings(key)?)?,
@@ -49,7 +51,7 @@ pub(super) fn plan(
                 agree(&mut moves, from, to, || key.to_string())?;
             }
             BindingEdit::Set { from, .. }
-                if declared.range((from, 0)..=(from, u32::MAX)).next().is_none() =>
+                if declared.binary_search_by_key(&from, |number| number.0).is_err() =>
             {
                 return Err(Error::new(
                     ErrorKind::NotFound,
@@ -68,12 +70,12 @@ pub(super) fn plan(
         moves.get(&from).copied().unwrap_or(by_set)
     };
     if let Some(numbers) = &mut dense {
-        numbers.extend(declared.keys().copied().map(moved));
-        numbers.sort_unstable();
+        numbers.extend(declared.iter().copied().map(moved));
+        numbers.order_by(Ord::cmp);
         numbers.dedup();
     }
 
-    let mut taken = BTreeMap::new();
+    let mut taken = FastMap::default();
     for binding in module.bindings() {
         let from = number_of(binding);
         let to = dense.as_ref().map_or(moved(from), |numbers| compacted(numbers, moved(from)));

@@ -7,6 +7,7 @@ use spirv::{Decoration, StorageClass};
 use super::rewrite::{Rewrite, Target, agree};
 use crate::binary::Id;
 use crate::error::{Error, ErrorKind, Result};
+use crate::hash::FastMap;
 use crate::limits::Budget;
 use crate::module::Module;
 use crate::reflect::interface::leaves::{Leaf, leaves_within};
@@ -21,7 +22,7 @@ pub(super) struct LocationEdit<'m> {
 }
 
 /// The new locations for one variable: its first under `None`, and members' under their indices.
-type Wishes = BTreeMap<Option<u32>, u32>;
+type Wishes = FastMap<Option<u32>, u32>;
 
 fn refuse(variable: Variable<'_>, cause: &str) -> Error {
     Error::new(
@@ -41,12 +42,12 @@ pub(super) fn plan(
             return Err(refuse(variable.variable, "it belongs to another module"));
         }
         let (_, wishes) =
-            by_variable.entry(variable.variable.index).or_insert((variable, Wishes::new()));
+            by_variable.entry(variable.variable.index).or_insert((variable, Wishes::default()));
         agree(wishes, member, location, || variable.variable.describe())?;
     }
 
     // A member's location is a decoration of the struct, so all its variables must want the same.
-    let mut by_struct = BTreeMap::<Id, Vec<Option<u32>>>::new();
+    let mut by_struct = FastMap::<Id, Vec<Option<u32>>>::default();
     for (variable, wishes) in by_variable.values() {
         let own = Target { id: variable.id().into(), member: None };
         if !has_member_locations(*variable, wishes) {
@@ -160,7 +161,7 @@ fn kind(leaf: &Leaf<'_>) -> (ScalarType, Interpolation) {
 /// The pairs that share a component, or a location although their kinds differ.
 fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), (u64, Leaf<'m>, Leaf<'m>)> {
     let owner = |leaf: &Leaf<'m>| (leaf.variable.variable.index, leaf.member);
-    let (mut taken, mut pairs) = (BTreeMap::new(), BTreeMap::new());
+    let (mut taken, mut pairs) = (FastMap::default(), BTreeMap::new());
     for leaf in leaves {
         for (location, component) in leaf.cells().map(|cell| (cell / 4, cell % 4)) {
             let index = leaf.variable.index();

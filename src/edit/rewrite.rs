@@ -1,19 +1,21 @@
 //! Writes a module again, with other decorations and constants.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::hash::Hash;
 
 use spirv::Decoration;
 
 use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instruction_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
+use crate::hash::{FastMap, FastSet};
 use crate::index::Annotation;
 use crate::limits;
 use crate::module::Module;
 use crate::op;
 use crate::types::Scalar;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Target {
     pub(super) id: Id,
     pub(super) member: Option<u32>,
@@ -23,12 +25,12 @@ pub(super) struct Rewrite<'m> {
     module: &'m Module<'m>,
     /// The new value of each decoration; `None` removes it.
     decorations: BTreeMap<(Target, u32), Option<u32>>,
-    constants: BTreeMap<u32, Scalar>,
+    constants: FastMap<u32, Scalar>,
 }
 
 /// Records a wish, and refuses a second one that differs.
-pub(super) fn agree<K: Ord, V: PartialEq>(
-    wishes: &mut BTreeMap<K, V>,
+pub(super) fn agree<K: Eq + Hash, V: PartialEq>(
+    wishes: &mut FastMap<K, V>,
     key: K,
     value: V,
     describe: impl Fn() -> String,
@@ -45,7 +47,7 @@ pub(super) fn agree<K: Ord, V: PartialEq>(
 
 impl<'m> Rewrite<'m> {
     pub(super) fn new(module: &'m Module<'m>) -> Self {
-        Self { module, decorations: BTreeMap::new(), constants: BTreeMap::new() }
+        Self { module, decorations: BTreeMap::new(), constants: FastMap::default() }
     }
 
     pub(super) fn decorate(&mut self, target: Target, decoration: Decoration, value: Option<u32>) {
@@ -59,7 +61,7 @@ impl<'m> Rewrite<'m> {
     pub(super) fn finish(self) -> Result<Vec<u32>> {
         let words = self.module.words();
         let (ungrouped, mut added) = self.ungroup()?;
-        let mut present = BTreeSet::new();
+        let mut present = FastSet::default();
         let mut output = Vec::with_capacity(words.len());
         output.extend(&words[..HEADER_WORDS]);
         // Every target of an edit has a decoration, so there is an annotation section to extend.
@@ -92,7 +94,7 @@ impl<'m> Rewrite<'m> {
 
     /// A group's decoration cannot change for one target. So such a target leaves its groups, and
     /// gets copies of their other decorations. Returns those targets, and the copies.
-    fn ungroup(&self) -> Result<(BTreeSet<Target>, Vec<u32>)> {
+    fn ungroup(&self) -> Result<(FastSet<Target>, Vec<u32>)> {
         let words = self.module.words();
         let key_of = |annotation: &Annotation| {
             Some((
@@ -107,7 +109,7 @@ impl<'m> Rewrite<'m> {
                     .filter(|_| source.word(1) != annotation.target.0)
             });
         let is_edited = |key| self.decorations.contains_key(&key);
-        let targets: BTreeSet<Target> =
+        let targets: FastSet<Target> =
             from_groups.clone().filter(|&(key, _)| is_edited(key)).map(|(key, _)| key.0).collect();
         let mut copies = Vec::new();
         for ((target, _), source) in
@@ -152,7 +154,7 @@ fn decorated_by(instruction: Instruction<'_>) -> Option<(Target, u32)> {
     Some((Target { id: target, member: Some(member) }, decoration.as_raw()))
 }
 
-fn without_targets(group_use: Instruction<'_>, removed: &BTreeSet<Target>) -> Vec<u32> {
+fn without_targets(group_use: Instruction<'_>, removed: &FastSet<Target>) -> Vec<u32> {
     let width = 1 + usize::from(group_use.opcode() == Opcode::GroupMemberDecorate);
     let targets = group_use.words_from(2).chunks_exact(width);
     let kept = targets.filter(|target| {

@@ -7,6 +7,7 @@ use crate::binary::{read_string, text};
 use crate::grammar::{Enumerant, OperandKind};
 use crate::index::{Annotation, AnnotationList, Key};
 use crate::module::Module;
+use crate::sort::Sort;
 
 /// One decoration of an id or a member, in whatever form it was applied: a group's counts too.
 ///
@@ -116,7 +117,7 @@ impl<'m> Decorations<'m> {
     /// The annotations in the module's order.
     pub(crate) fn annotations(self) -> std::vec::IntoIter<&'m Annotation> {
         let mut all: Vec<&Annotation> = self.module.declarations().index.walk(self.list).collect();
-        all.sort_by_key(|annotation| annotation.offset);
+        all.order_by_key(|annotation| annotation.offset);
         all.into_iter()
     }
 

@@ -7,6 +7,7 @@ use super::need::Need;
 use super::table::{Extension, Kind, Member, Structure, e, named};
 use super::version::ApiVersion;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sort::Sort;
 
 /// Whether a device meets a condition.
 pub(crate) type Meets<'d> = &'d dyn Fn(Condition) -> bool;
@@ -63,7 +64,7 @@ pub(crate) fn least_set(
         return Err(cannot_meet(impossible, version));
     }
     // What leaves no choice goes first, since it may settle the rest.
-    open.sort_by_key(|(usable, _)| (usable.len(), usable[0].member().is_some()));
+    open.order_by_key(|(usable, _)| (usable.len(), usable[0].member().is_some()));
     for (usable, _) in open {
         if let Some(cheapest) = usable.into_iter().min_by_key(|&it| chooser.cost(it)) {
             chooser.add(cheapest);
@@ -179,8 +180,8 @@ impl Chooser<'_> {
         {
             chosen.features.extend(replacements);
         }
-        chosen.extensions.sort_unstable();
-        chosen.features.sort_unstable_by_key(|it| (it.structure_under(version), it.row().name));
+        chosen.extensions.order_by(Ord::cmp);
+        chosen.features.order_by_key(|it| (it.structure_under(version), it.row().name));
         chosen.features.dedup();
         chosen
     }

@@ -8,6 +8,7 @@ use super::table::named;
 use super::version::{ApiVersion, NEWEST};
 use super::{choose, rules};
 use crate::error::Result;
+use crate::sort::Sort;
 use crate::{EntryPoint, PipelineLayout};
 
 /// What a device must have to take some shaders and layouts.
@@ -94,7 +95,7 @@ impl Requirements {
     pub(crate) fn from_parts(mut needs: Vec<Need>, mut with_memory_model: Option<Need>) -> Self {
         needs.extend(with_memory_model.take_if(|_| needs.iter().any(is_memory_model)));
         // The reason breaks ties, so that the order of joining makes no difference.
-        needs.sort_unstable_by(|a, b| {
+        needs.order_by(|a, b| {
             let rank = |it: &Need| Reverse(weight(&it.alternatives, it.advice.is_some()));
             key(&a.alternatives)
                 .cmp(&key(&b.alternatives))

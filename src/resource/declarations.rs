@@ -9,6 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::grammar::Opcode;
 use crate::index::{IdFilter, Index, Meaning};
 use crate::op;
+use crate::sort::Sort;
 use crate::types::{Constants, Holds, Scope, SpecRow, Types};
 
 /// All that a module declares outside its functions, with the constants at their defaults.
@@ -132,7 +133,7 @@ impl Declarations {
         }
         self.end = offset;
         self.rank_bindings();
-        self.specs.sort_by_key(|spec| spec.spec_id);
+        self.specs.order_by_key(|spec| spec.spec_id);
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::hash::FastMap;
 use crate::index::{AnnotationList, Index, Key, Span};
 use crate::op;
+use crate::sort::Sort;
 
 impl Types {
     /// Adds the rows of a struct's members.
@@ -92,7 +93,7 @@ fn link_offsets(members: &mut [MemberRow]) {
         return;
     }
     let mut offsets: Vec<Option<u32>> = members.iter().map(|member| member.offset).collect();
-    offsets.sort_unstable();
+    offsets.order_by(Ord::cmp);
     for member in members {
         let higher = offsets.partition_point(|&offset| offset <= member.offset);
         member.next_offset = offsets.get(higher).copied().flatten();

@@ -5,6 +5,7 @@ use crate::grammar::Opcode;
 use crate::hash::FastMap;
 use crate::index::IdMap;
 use crate::resource::Declarations;
+use crate::sort::Sort;
 
 /// A graph whose nodes are the specialization constants, and the declarations that join several
 /// nodes. A declaration that is built on just one node shares that node, so chains cost nothing.
@@ -30,7 +31,7 @@ impl Dependence {
                 instruction.for_each_input(|id| parts.push(nodes.get(id.0)));
             }
             parts.retain(|&node| node != 0);
-            parts.sort_unstable();
+            parts.order_by(Ord::cmp);
             parts.dedup();
             match parts[..] {
                 [] => {}

@@ -13,6 +13,7 @@ use super::trace::{Resolution, Subject, Tracer};
 use crate::binary::Id;
 use crate::index::Span;
 use crate::resource::{Role, VariableRow};
+use crate::sort::Sort;
 use crate::types::Holds;
 
 #[derive(Default)]
@@ -204,7 +205,7 @@ impl Findings {
             };
             let mut all: Vec<_> =
                 subject.declarations.variables.iter().zip(0..).filter_map(key).collect();
-            all.sort_unstable();
+            all.order_by(Ord::cmp);
             all
         });
         let from = all.partition_point(|&it| it < (is_callable, location.unwrap_or(0), 0));

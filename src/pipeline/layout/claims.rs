@@ -6,6 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::usage::groups::{Group, for_each_group};
 use crate::reflect::{Binding, EntryPoint, PushConstants};
 use crate::resource::Role;
+use crate::sort::Sort;
 use crate::vulkan::{DescriptorType, Stage};
 
 /// A set and a binding.
@@ -59,7 +60,7 @@ impl<'m> Demands<'m> {
             }
             Ok(())
         })?;
-        demands.claims.sort_by_key(|claim| claim.at);
+        demands.claims.order_by_key(|claim| claim.at);
         Ok(demands)
     }
 

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::reflect::EntryPoint;
 use crate::requirements::{Requirements, rules};
+use crate::sort::Sort;
 
 /// The contents of a [`VkPipelineLayout`](https://docs.vulkan.org/refpages/latest/refpages/source/VkPipelineLayoutCreateInfo.html):
 /// sorted, without names, and fit to be a cache key.
@@ -46,7 +47,7 @@ impl PipelineLayout {
             )));
         }
         push::check_ranges(&push_ranges)?;
-        push_ranges.sort_unstable_by_key(|range| (range.offset(), range.size(), range.stages()));
+        push_ranges.order_by_key(|range| (range.offset(), range.size(), range.stages()));
         Ok(Self { sets, push_ranges })
     }
 

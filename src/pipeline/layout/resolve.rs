@@ -4,6 +4,7 @@ use super::Override;
 use super::claims::{Claim, Number};
 use crate::error::{Error, ErrorKind, Result, listed, not_found};
 use crate::reflect::BindingKey;
+use crate::sort::Sort;
 
 /// The overrides by set and binding, and then in the order in which they were given.
 pub(super) fn overrides(
@@ -26,7 +27,7 @@ pub(super) fn overrides(
             None => return Err(matches_nothing(key, claims)),
         }
     }
-    resolved.sort_by_key(|&(at, _)| at);
+    resolved.order_by_key(|&(at, _)| at);
     Ok(resolved)
 }
 
@@ -47,7 +48,7 @@ impl<'m> Names<'m> {
             rows.extend(binding.name().map(|name| (name, Owner::Variable, at)));
             rows.extend(binding.block_name().map(|name| (name, Owner::Block, at)));
         }
-        rows.sort_unstable();
+        rows.order_by(Ord::cmp);
         rows.dedup();
         Self(rows)
     }

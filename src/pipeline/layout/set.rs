@@ -2,6 +2,7 @@
 
 use super::{PoolSize, Slot, invalid, pool};
 use crate::error::{Error, ErrorKind, Result};
+use crate::sort::Sort;
 use crate::vulkan::{BindingFlags, DescriptorType};
 
 /// The contents of a [`VkDescriptorSetLayout`]. Two sets are interchangeable if these are equal,
@@ -40,7 +41,7 @@ impl SetLayout {
         is_push: bool,
         refuse: impl Fn(u32, &str) -> Error,
     ) -> Result<Self> {
-        slots.sort_unstable_by_key(|slot| slot.binding);
+        slots.order_by_key(|slot| slot.binding);
         let set = Self { slots, is_push };
         let updates_after_bind = set.updates_after_bind();
         for (at, slot) in set.slots.iter().enumerate() {

@@ -6,6 +6,7 @@ use super::feeds::Side;
 use crate::error::{Detail, Mismatch, Result};
 use crate::reflect::Interpolation;
 use crate::reflect::interface::leaves::{Leaf, leaves};
+use crate::sort::Sort;
 use crate::types::ScalarType;
 use crate::vulkan::Stage;
 
@@ -78,7 +79,7 @@ impl<'m> Outputs<'m> {
             let inputs = leaves(producer.entry, StorageClass::Input).unwrap_or_default();
             outputs.extend(inputs.into_iter().filter(|input| input.is_passthrough));
         }
-        outputs.sort_by_key(key);
+        outputs.order_by_key(key);
         Ok(Self(outputs))
     }
 

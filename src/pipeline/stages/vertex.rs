@@ -8,6 +8,7 @@ use crate::reflect::InterfaceVariable;
 use crate::reflect::entry_point::EntryPoint;
 use crate::reflect::interface::leaves::{Leaf, leaves};
 use crate::reflect::interface::vector_format;
+use crate::sort::Sort;
 use crate::types::ScalarType;
 use crate::vulkan::{Format, Stage};
 
@@ -158,7 +159,7 @@ pub(crate) fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput
     entry.require_stage(&[Stage::Fragment])?;
     let mut outputs = leaves(entry, StorageClass::Output)?;
     let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
-    outputs.sort_by_key(attachment);
+    outputs.order_by_key(attachment);
     let locations = outputs.chunk_by(|a, b| attachment(a) == attachment(b)).map(|sharing| {
         let Leaf { variable, location, scalar, .. } = sharing[0];
         Ok(ColorOutput {

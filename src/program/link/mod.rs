@@ -16,6 +16,7 @@ use crate::pipeline::PipelineLayout;
 use crate::reflect::usage::access::allowed;
 use crate::reflect::usage::groups::for_each_group;
 use crate::reflect::{Access, BindingKey, EntryPoint, Variable};
+use crate::sort::Sort;
 use crate::usage::Flags;
 
 /// What a builder is told for linking alone.
@@ -120,7 +121,7 @@ fn declarations(
         };
         all.extend(owned.bindings().filter_map(|binding| unused(binding.variable)));
     }
-    all.sort_unstable_by_key(|it| (it.module, it.variable));
+    all.order_by_key(|it| (it.module, it.variable));
     all.dedup_by(|next, kept| {
         let is_same = (next.module, next.variable) == (kept.module, kept.variable);
         kept.uses = if is_same { kept.uses.union(next.uses) } else { kept.uses };
@@ -129,7 +130,7 @@ fn declarations(
     all.retain(|it| {
         is_served(it.site, modules.owned[it.module as usize].variable_at(it.variable), layout)
     });
-    all.sort_unstable_by_key(Declaration::key);
+    all.order_by_key(Declaration::key);
     Ok(all)
 }
 

@@ -8,6 +8,7 @@ use crate::program::declaration::Site;
 use crate::program::{Program, Resource};
 use crate::reflect::block::path::{self, Segment};
 use crate::reflect::{Field, FieldKind, compilers};
+use crate::sort::Sort;
 use crate::types::Length;
 use crate::vulkan::DescriptorType;
 
@@ -106,7 +107,7 @@ fn starts<'s, 'p>(program: &Program, segments: &'s [Segment<'p>]) -> Vec<Start<'
         }
     }
     // If all fail, the longest match has the best reason.
-    starts.sort_by_key(|start| start.rest.len());
+    starts.order_by_key(|start| start.rest.len());
     starts
 }
 

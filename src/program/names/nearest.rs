@@ -1,5 +1,7 @@
 //! The paths that someone may have meant.
 
+use crate::sort::Sort;
+
 /// The three known paths that are most like the wanted one.
 pub(super) fn nearest(wanted: &str, known: &[String]) -> Vec<String> {
     let letters = |text: &str| -> Vec<u8> {
@@ -8,7 +10,7 @@ pub(super) fn nearest(wanted: &str, known: &[String]) -> Vec<String> {
     let wanted = letters(wanted);
     let mut ranked: Vec<_> =
         known.iter().map(|path| (distance(&wanted, &letters(path)), path)).collect();
-    ranked.sort_by_key(|&(distance, _)| distance);
+    ranked.order_by_key(|&(distance, _)| distance);
     ranked.into_iter().take(3).map(|(_, path)| path.clone()).collect()
 }
 

@@ -8,6 +8,7 @@ use crate::program::declaration::Site;
 use crate::reflect::block::path::Segment;
 use crate::reflect::compilers::{self, glslang};
 use crate::reflect::{Field, Variable};
+use crate::sort::Sort;
 
 /// How good a match is. A path means only its best matches.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +63,7 @@ impl Index {
             let names = spellings(variable).map(|(name, _)| name).chain(members);
             rows.extend(names.map(|name| (names_in(name).fold(0, extend), index as u32)));
         }
-        rows.sort_unstable();
+        rows.order_by(Ord::cmp);
         rows.dedup();
         Self(rows)
     }

@@ -15,8 +15,10 @@ pub(super) fn reduce(module: &Module<'_>, kept: &BTreeSet<Id>) -> Vec<u32> {
     let mut words = module.words()[..HEADER_WORDS].to_vec();
     // It makes a module without entry points a whole one.
     let linkage = Capability::Linkage as u32;
-    let capabilities: BTreeSet<u32> =
+    let mut capabilities: Vec<u32> =
         module.capabilities().map(|it| it.as_raw()).chain([linkage]).collect();
+    capabilities.sort_unstable();
+    capabilities.dedup();
     capabilities
         .into_iter()
         .for_each(|capability| emit(&mut words, Opcode::Capability, &[capability], &[]));

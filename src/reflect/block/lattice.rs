@@ -56,7 +56,9 @@ impl Lattice {
         };
         // From the inside out, each step must clear all that it repeats.
         let mut order: [usize; VALUE_AXES] = std::array::from_fn(|axis| axis);
-        order[arrays..rank].sort_unstable_by_key(|&axis| std::cmp::Reverse(strides[axis]));
+        if rank == arrays + 2 && strides[arrays] < strides[arrays + 1] {
+            order.swap(arrays, arrays + 1);
+        }
         let mut span = size_of_scalar(scalar) as usize;
         for &axis in order[..rank].iter().rev() {
             if strides[axis] < span && (lengths[axis] > 1 || is_open && axis == 0) {

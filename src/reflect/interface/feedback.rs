@@ -8,6 +8,7 @@ use super::{InterfaceMember, InterfaceVariable};
 use crate::error::Result;
 use crate::limits::{CAPTURED_OUTPUTS, exceeded};
 use crate::reflect::{EntryPoint, Type};
+use crate::sort::Sort;
 
 pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> {
     let (mut buffers, mut captured) = (BTreeMap::new(), 0);
@@ -36,7 +37,7 @@ pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> 
             }
         }
     }
-    buffers.values_mut().for_each(|buffer| buffer.outputs.sort_by_key(|output| output.offset));
+    buffers.values_mut().for_each(|buffer| buffer.outputs.order_by_key(|output| output.offset));
     Ok(buffers.into_values().collect())
 }
 

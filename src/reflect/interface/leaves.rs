@@ -9,6 +9,7 @@ use super::{InterfaceVariable, Interpolation, listing};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::limits::{self, Budget, INTERFACE_LOCATIONS};
 use crate::reflect::{EntryPoint, Member, Type};
+use crate::sort::Sort;
 use crate::types::{ScalarType, Shape, TypeIndex};
 
 /// One scalar or vector of an input or output.
@@ -75,7 +76,9 @@ pub(crate) fn leaves_within<'m>(
     for variable in listing::listed(entry, class) {
         walker.add_variable(variable)?;
     }
-    walker.leaves.sort_by_key(|leaf| (leaf.location, leaf.component, leaf.variable.variable.index));
+    walker
+        .leaves
+        .order_by_key(|leaf| (leaf.location, leaf.component, leaf.variable.variable.index));
     Ok(walker.leaves)
 }
 

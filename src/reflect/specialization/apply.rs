@@ -5,6 +5,7 @@ use super::{SpecKey, Specialization};
 use crate::error::{Error, ErrorKind, Result, listed};
 use crate::module::Module;
 use crate::reflect::Type;
+use crate::sort::Sort;
 use crate::types::{Length, Shape};
 
 pub(crate) fn specialize<'a>(module: &Module<'a>, given: &Specialization) -> Result<Module<'a>> {
@@ -37,7 +38,7 @@ pub(super) fn known_values<'a>(module: &Module<'a>, given: &Specialization) -> R
         }
     }
     overrides.reverse();
-    overrides.sort_by_key(|&(spec_id, _)| spec_id);
+    overrides.order_by_key(|&(spec_id, _)| spec_id);
     overrides.dedup_by_key(|&mut (spec_id, _)| spec_id);
     let specialized = module.with_values(overrides)?;
     module.check_lengths_survive(&specialized)?;

@@ -6,6 +6,7 @@ use super::access::allowed;
 use crate::binary::ValueId;
 use crate::reflect::{EntryPoint, Field, Variable};
 use crate::resource::Role;
+use crate::sort::Sort;
 use crate::types::{Shape, TypeIndex};
 use crate::usage::{Flags, Step};
 
@@ -135,7 +136,7 @@ impl Coverage<'_> {
 /// Sorts ranges, and joins those that overlap or touch.
 pub(crate) fn join<T: Ord + Copy>(mut ranges: Vec<Range<T>>) -> Vec<Range<T>> {
     ranges.retain(|range| range.start < range.end);
-    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.order_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;
         if touches {

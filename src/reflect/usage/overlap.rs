@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::coverage::{self, Computed, Pick};
 use crate::reflect::{EntryPoint, Field, FieldKind, Variable};
+use crate::sort::Sort;
 use crate::usage::Flags;
 
 /// A path within one element of a variable, and what is done there.
@@ -22,7 +23,7 @@ fn reaches(entry: EntryPoint<'_>, variable: Variable<'_>) -> Arc<[Reach]> {
                 part.is_reached().then(|| Reach { path: part.path().to_vec(), flags: part.flags }),
             );
         });
-        all.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        all.order_by(|a, b| a.path.cmp(&b.path));
         all.dedup_by(|next, kept| {
             let is_same = next.path == kept.path;
             kept.flags |= if is_same { next.flags } else { Flags::empty() };

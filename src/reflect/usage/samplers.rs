@@ -2,6 +2,7 @@
 
 use crate::reflect::{Binding, EntryPoint};
 use crate::resource::Role;
+use crate::sort::Sort;
 use crate::types::Shape;
 use crate::usage::{Effect, Flags, Step};
 
@@ -58,8 +59,7 @@ pub(crate) fn pairs(entry: EntryPoint<'_>) -> Vec<SamplerPair<'_>> {
         .filter(|effect| effect.flags.intersects(Flags::SAMPLED | Flags::LOST))
         .filter_map(pair)
         .collect();
-    pairs
-        .sort_unstable_by_key(|pair| (pair.image.id(), pair.sampler.id(), !pair.is_depth_compared));
+    pairs.order_by_key(|pair| (pair.image.id(), pair.sampler.id(), !pair.is_depth_compared));
     pairs.dedup_by_key(|pair| (pair.image, pair.sampler));
     pairs
 }

@@ -1,11 +1,10 @@
 //! The limits of transform feedback.
 
-use std::collections::BTreeMap;
-
 use super::collector::{Collector, UNNUMBERED};
 use super::interface::components;
 use super::subject::{Subject, part_of};
 use crate::EntryPoint;
+use crate::hash::FastMap;
 use crate::limits::Exhausted;
 use crate::requirements::table::named;
 
@@ -15,7 +14,7 @@ pub(super) fn add(
     entry: EntryPoint<'_>,
 ) -> Result<(), Exhausted> {
     let reason = || part_of("captured outputs", entry);
-    let mut by_stream = BTreeMap::<u32, Option<u64>>::new();
+    let mut by_stream = FastMap::<u32, Option<u64>>::default();
     for buffer in entry.feedback_buffers().map_err(|_| Exhausted)? {
         let mut size = Some(0);
         for output in buffer.outputs() {

@@ -25,6 +25,7 @@ use subject::Subject;
 
 use super::list::Requirements;
 use super::table::named;
+use crate::sort::Sort;
 use crate::{EntryPoint, Module, PipelineLayout};
 
 /// The needs of a module, with those of these entry points of it.
@@ -53,7 +54,7 @@ pub(super) fn of_pipeline(
     let mut by_module: Vec<_> = (entries.iter().enumerate())
         .map(|(at, &entry)| (*first_seen.entry(entry.module().address()).or_insert(at), entry))
         .collect();
-    by_module.sort_by_key(|&(first, _)| first);
+    by_module.order_by_key(|&(first, _)| first);
     for group in by_module.chunk_by(|a, b| a.0 == b.0) {
         add_module(&mut needs, group[0].1.module(), group.iter().map(|&(_, entry)| entry));
     }

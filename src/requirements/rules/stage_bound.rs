@@ -5,6 +5,7 @@ use super::subject::{Subject, part_of};
 use crate::binary::{Id, instructions};
 use crate::grammar::Opcode;
 use crate::requirements::table::named;
+use crate::sort::Sort;
 use crate::{EntryPoint, Stage};
 
 bitflags::bitflags! {
@@ -60,7 +61,7 @@ impl ByFunction {
             }
         }
         // A function is taken up again only when it gains a flag, so at most once for each.
-        calls.sort_unstable();
+        calls.order_by(Ord::cmp);
         let mut changed: Vec<usize> =
             (0..bound.len()).filter(|&row| !bound[row].is_empty()).collect();
         while let Some(callee) = changed.pop() {

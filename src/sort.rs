@@ -1,0 +1,66 @@
+//! A stable sort that is compiled once.
+//!
+//! Each use of the standard library's sorts is compiled anew, and adds up to half a percent to the
+//! crate's build time. So those serve only plain numbers and the hot paths of reflection.
+
+use std::cmp::Ordering;
+
+pub(crate) trait Sort<T> {
+    fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
+
+    fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        self.order_by(|a, b| key(a).cmp(&key(b)));
+    }
+}
+
+impl<T> Sort<T> for [T] {
+    fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
+        if let Some(sources) = sorted_positions(self.len(), &|a, b| compare(&self[a], &self[b])) {
+            permute(sources, &mut |a, b| self.swap(a, b));
+        }
+    }
+}
+
+/// Where each item of the sorted list is now. `None` if all are in their places.
+fn sorted_positions(
+    length: usize,
+    compare: &dyn Fn(usize, usize) -> Ordering,
+) -> Option<Vec<usize>> {
+    (1..length).any(|at| compare(at - 1, at).is_gt()).then(|| {
+        let mut positions: Vec<usize> = (0..length).collect();
+        positions.sort_by(|&a, &b| compare(a, b));
+        positions
+    })
+}
+
+/// Goes round each cycle once. A position that is done becomes its own source.
+fn permute(mut sources: Vec<usize>, swap: &mut dyn FnMut(usize, usize)) {
+    for start in 0..sources.len() {
+        let mut at = start;
+        loop {
+            let source = std::mem::replace(&mut sources[at], at);
+            if source == start {
+                break;
+            }
+            swap(at, source);
+            at = source;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Sort;
+
+    #[test]
+    fn it_agrees_with_the_standard_stable_sort() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in 0..200 {
+            let mut ours = Vec::from_iter((0..length).map(|at| (random.u8(..12), at)));
+            let mut standard = ours.clone();
+            ours.order_by_key(|it| it.0);
+            standard.sort_by_key(|it| it.0);
+            assert_eq!(ours, standard);
+        }
+    }
+}
