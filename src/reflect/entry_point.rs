@@ -72,6 +72,7 @@ impl<'m> EntryPoint<'m> {
     }
 
     /// The entry point's stage; `None` for an execution model that Vulkan lacks.
+    #[inline]
     pub fn stage(self) -> Option<Stage> {
         Stage::of(self.execution_model().known()?)
     }

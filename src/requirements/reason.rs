@@ -1,5 +1,6 @@
 //! Why something is needed. Every shader has several needs, so the usual reasons take no allocation.
 
+use std::ffi::CStr;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
@@ -12,19 +13,18 @@ const SHORT_NAME: usize = 16;
 #[derive(Clone)]
 pub(crate) enum Reason {
     Text(String),
-    /// "the", these words, and the entry point that they are about.
+    /// "the", these words, and the entry point that they are about, whose name ends at a zero.
     Words([&'static str; 2], Option<(Stage, [u8; SHORT_NAME])>),
 }
 
 impl Reason {
     /// Such as "the execution mode Invocations of the geometry stage `main`". The second word may be empty.
     pub(crate) fn of_entry(words: [&'static str; 2], entry: EntryPoint<'_>) -> Self {
-        let (name, mut short) = (entry.c_name().to_bytes(), [0; SHORT_NAME]);
-        match entry.stage().zip(short.get_mut(..name.len())) {
-            Some((stage, start)) if name.iter().all(u8::is_ascii_graphic) => {
-                start.copy_from_slice(name);
-                Self::Words(words, Some((stage, short)))
-            }
+        let from_name = entry.row().words_from_name(entry.module().words());
+        let is_plain =
+            |short: &[u8]| short.iter().find(|byte| !byte.is_ascii_graphic()) == Some(&0);
+        match entry.stage().zip(bytemuck::cast_slice(from_name).first_chunk().copied()) {
+            Some((stage, short)) if is_plain(&short) => Self::Words(words, Some((stage, short))),
             _ => Self::Text(format!("{} of {}", Self::Words(words, None), entry.describe())),
         }
     }
@@ -45,12 +45,8 @@ impl fmt::Display for Reason {
         f.write_str("the")?;
         words.iter().filter(|word| !word.is_empty()).try_for_each(|word| write!(f, " {word}"))?;
         entry.map_or(Ok(()), |(stage, name)| {
-            write!(
-                f,
-                " of {} {}",
-                stage.the_stage(),
-                quoted(String::from_utf8_lossy(&name).trim_end_matches('\0'))
-            )
+            let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
+            write!(f, " of {} {}", stage.the_stage(), quoted(&name.to_string_lossy()))
         })
     }
 }

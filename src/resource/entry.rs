@@ -29,8 +29,12 @@ impl EntryRow {
     }
 
     pub(crate) fn name<'w>(&self, words: &'w [u32]) -> &'w CStr {
-        let name = words.get(self.offset as usize + 3..).and_then(read_string);
-        name.map_or(c"", |(name, _)| name)
+        read_string(self.words_from_name(words)).map_or(c"", |(name, _)| name)
+    }
+
+    /// The module, from where the name starts.
+    pub(crate) fn words_from_name<'w>(&self, words: &'w [u32]) -> &'w [u32] {
+        words.get(self.offset as usize + 3..).unwrap_or_default()
     }
 }
 

@@ -43,6 +43,7 @@ impl Stage {
         format!("the {} stage", self.adjective())
     }
 
+    #[inline]
     pub(crate) fn of(model: ExecutionModel) -> Option<Self> {
         Some(match model {
             ExecutionModel::Vertex => Self::Vertex,

@@ -5,10 +5,10 @@ use spirv::StorageClass;
 
 use super::collector::{Collector, UNNUMBERED};
 use crate::Module;
-use crate::reflect::Type;
+use crate::reflect::{Type, Variable};
 use crate::requirements::condition::Condition;
 use crate::requirements::table::{named, v};
-use crate::types::{MemberRow, Shape, TypeIndex, Types};
+use crate::types::{MemberRow, Shape, TypeIndex, TypeRow, Types};
 
 bitflags::bitflags! {
     /// The narrow scalars that a type holds by value.
@@ -57,6 +57,17 @@ pub(super) struct Layouts<'m> {
 impl<'m> Layouts<'m> {
     pub(super) fn new(module: &'m Module<'m>) -> Self {
         let types = module.type_table();
+        let is_16_bits = |row: &TypeRow| matches!(row.shape, Shape::Scalar(it) if it.bits() == 16);
+        let is_interface = |it: Variable<'_>| {
+            it.storage_class() == StorageClass::Input || it.storage_class() == StorageClass::Output
+        };
+        // Of inputs and outputs, only 16-bit values need anything.
+        if !types.has_addresses
+            && module.variables().all(is_interface)
+            && !types.rows.iter().any(is_16_bits)
+        {
+            return Self { module, rows: Vec::new() };
+        }
         let mut layouts = Self { module, rows: Vec::with_capacity(types.rows.len()) };
         for row in &types.rows {
             layouts.rows.push(layouts.measure(types, row.shape));
