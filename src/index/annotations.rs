@@ -1,4 +1,4 @@
-//! Decorations, member names and execution modes, as one linked list for each target.
+//! Decorations and execution modes, as one linked list for each target.
 
 use std::ffi::CStr;
 
@@ -15,13 +15,12 @@ use crate::op;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct AnnotationList(u32);
 
-/// What an annotation says: a decoration's number, or one of the constants here.
+/// What an annotation says: a decoration's number, or [`Self::EXECUTION_MODE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Key(u32);
 
 impl Key {
-    pub(crate) const MEMBER_NAME: Self = Self(u32::MAX);
-    pub(crate) const EXECUTION_MODE: Self = Self(u32::MAX - 1);
+    pub(crate) const EXECUTION_MODE: Self = Self(u32::MAX);
 
     pub(crate) const fn of(decoration: Decoration) -> Self {
         Self(decoration as u32)
@@ -53,7 +52,7 @@ impl Annotation {
         (self.member != NO_MEMBER).then_some(self.member)
     }
 
-    /// The words after the decoration or mode, or those of a member's name.
+    /// The words after the decoration or mode.
     pub(crate) fn parameters<'w>(&self, words: &'w [u32]) -> &'w [u32] {
         instruction_at(words, self.offset).map_or(&[], |instruction| {
             let names_member = instruction.decode::<op::MemberDecorate<'_>>().is_some();
@@ -90,12 +89,6 @@ impl Index {
             value,
             instruction.offset(),
         )
-    }
-
-    #[inline]
-    pub(crate) fn name_member(&mut self, name: Instruction<'_>) -> Result<()> {
-        let (target, member) = (Id(name.word(1)), name.word(2).min(NO_MEMBER - 1));
-        self.annotate(name, target, member, Key::MEMBER_NAME, 0, name.offset())
     }
 
     pub(crate) fn add_execution_mode(&mut self, instruction: Instruction<'_>) -> Result<()> {

@@ -1,11 +1,13 @@
-//! The instruction table: for each id, its definition, name and decorations.
+//! The instruction table: for each id, its definition and decorations.
 
 mod annotations;
 mod id_map;
+mod names;
 mod table;
 
 pub(crate) use annotations::{Annotation, AnnotationList, Key};
 pub(crate) use id_map::{IdFilter, IdMap};
+pub(crate) use names::name_and_id;
 pub(crate) use table::{ExtSet, Index, Meaning};
 
 /// The rows `start..end` of a flat table.

@@ -1,14 +1,14 @@
-//! Id → definition and name.
+//! Id → definition.
 
 use std::sync::OnceLock;
 
+use super::Span;
 use super::annotations::{Annotation, AnnotationList};
 use super::id_map::IdMap;
 use crate::binary::{
     Context, HEADER_WORDS, Id, Instruction, TypeId, check_not_header, instruction_at, instructions,
-    read_string, text,
 };
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Opcode;
 use crate::limits::Budget;
 use crate::op;
@@ -18,7 +18,8 @@ pub(crate) struct Index {
     pub(super) slots: IdMap<Slot>,
     pub(super) annotations: Vec<Annotation>,
     pub(super) group_budget: Budget,
-    pub(crate) has_names: bool,
+    /// The words from the first name to the end of the last.
+    pub(super) names: Span,
     pub(crate) has_non_uniform: bool,
     pub(crate) has_guesses: bool,
     /// Reading skips most values in code. This has every id, for callers that ask for one.
@@ -29,7 +30,6 @@ pub(crate) struct Index {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Slot {
     pub(super) definition: u32,
-    name: u32,
     pub(super) annotations: AnnotationList,
     meaning: u32,
 }
@@ -97,7 +97,7 @@ impl Index {
             slots: IdMap::for_module(words),
             annotations: Vec::with_capacity((words.len() / 24).clamp(40, 256)),
             group_budget: Budget::for_expansion(words.len()),
-            has_names: false,
+            names: Span::default(),
             has_non_uniform: false,
             has_guesses: false,
             all_definitions: OnceLock::new(),
@@ -162,12 +162,6 @@ impl Index {
     pub(crate) fn is_non_semantic(&self, instruction: Instruction<'_>) -> bool {
         (instruction.decode::<op::ExtInst<'_>>())
             .is_some_and(|call| self.meaning(call.set) == Meaning::ExtSet(ExtSet::NonSemantic))
-    }
-
-    #[inline]
-    pub(crate) fn set_name(&mut self, name: Instruction<'_>) {
-        self.slots.get_mut(name.word(1)).name = name.offset();
-        self.has_names = true;
     }
 
     pub(crate) fn set_meaning(&mut self, id: impl Into<Id>, meaning: Meaning) {
@@ -236,17 +230,6 @@ impl Index {
     #[inline]
     pub(crate) fn type_of(&self, words: &[u32], value: impl Into<Id>) -> Option<TypeId> {
         self.any_definition(words, value.into())?.result_type()
-    }
-
-    pub(crate) fn name<'w>(&self, words: &'w [u32], id: impl Into<Id>) -> Option<&'w str> {
-        let offset = Some(self.slots.get(id.into().0).name).filter(|&offset| offset != 0)?;
-        text(read_string(instruction_at(words, offset)?.words_from(2))?.0)
-    }
-
-    /// The name and id, for a message.
-    pub(crate) fn describe(&self, words: &[u32], id: impl Into<Id>) -> String {
-        let id = id.into();
-        self.name(words, id).map_or(id.to_string(), |name| format!("{} ({id})", quoted(name)))
     }
 
     /// The error for an operand that should be a `wanted`, and is undefined or something else.

@@ -1,5 +1,6 @@
 //! [`Module`], and all its public methods.
 
+mod debug_names;
 mod lookup;
 mod names;
 mod parsed;
@@ -326,7 +327,7 @@ impl Module<'_> {
 
     /// The debug name of an id, unless it is empty or not UTF-8.
     pub fn name(&self, id: impl Into<Id>) -> Option<&str> {
-        self.declarations().index.name(self.words(), id)
+        self.debug_names().of_id(self.words(), id.into())
     }
 
     /// The decorations of an id, in the module's order. A member has

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use super::debug_names::DebugNames;
 use super::names::NameIndex;
 use super::specialized::Derived;
 use crate::error::Result;
@@ -32,6 +33,7 @@ pub(crate) struct OnRequest {
     pub(crate) counters_by_name: OnceLock<FastMap<u32, u32>>,
     pub(super) pointer_strides: OnceLock<FastMap<TypeIndex, Option<u32>>>,
     pub(crate) boolean_members: OnceLock<Vec<(u32, u32)>>,
+    pub(super) debug_names: OnceLock<DebugNames>,
     pub(crate) names: Names,
     fingerprint: OnceLock<[u64; 2]>,
 }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::Module;
+use super::debug_names::DebugNames;
 use super::specialized::{Derived, Specialized};
 use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instructions};
 use crate::error::Result;
 use crate::hash::FastMap;
+use crate::index::name_and_id;
 use crate::op::TypedOp;
 use crate::reflect::compilers::debug_info;
 use crate::reflect::decoration::Decorations;
@@ -145,7 +147,18 @@ impl<'m> Module<'m> {
 
     /// The name and id, for a message.
     pub(crate) fn describe(&self, id: impl Into<Id>) -> String {
-        self.declarations().index.describe(self.words(), id)
+        let id = id.into();
+        name_and_id(self.name(id), id)
+    }
+
+    pub(super) fn debug_names(&self) -> &DebugNames {
+        let names = &self.parsed.on_request().debug_names;
+        names.get_or_init(|| DebugNames::new(self.words(), self.declarations()))
+    }
+
+    /// The debug name of a row in the table of members.
+    pub(crate) fn member_name(&self, row: usize) -> Option<&str> {
+        self.debug_names().of_member(self.words(), row)
     }
 
     pub(super) fn with_context<'s>(&'s self, instruction: Instruction<'s>) -> Instruction<'s> {
@@ -158,7 +171,7 @@ impl<'m> Module<'m> {
 
     /// False for a stripped module.
     pub(crate) fn has_names(&self) -> bool {
-        self.declarations().index.has_names
+        self.declarations().index.has_names()
     }
 
     /// The stride that all device addresses of a type agree on.

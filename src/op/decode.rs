@@ -29,6 +29,14 @@ impl<'a> Instruction<'a> {
         T::from_operands(self.words_from(1)).ok_or_else(|| self.incomplete())
     }
 
+    /// Checks that the string that starts at word `start` ends within the instruction.
+    #[inline]
+    pub(crate) fn check_string(self, start: usize) -> Result<()> {
+        let string = self.words_from(start);
+        let ends_in_zero = string.last().is_some_and(|word| word >> 24 == 0);
+        if ends_in_zero || read_string(string).is_some() { Ok(()) } else { Err(self.incomplete()) }
+    }
+
     /// Reading checked the number of operands, so only a string can have swallowed the rest.
     #[cold]
     pub(crate) fn incomplete(self) -> Error {

@@ -105,7 +105,7 @@ impl Declarations {
             match next.opcode() {
                 Opcode::Function => break,
                 Opcode::Name | Opcode::MemberName => {
-                    offset = read_names(&mut self.index, words, offset)?;
+                    offset = self.index.skip_names(words, offset)?;
                     continue;
                 }
                 Opcode::Decorate | Opcode::MemberDecorate => {
@@ -176,11 +176,11 @@ impl Declarations {
             Opcode::Extension
             | Opcode::SourceExtension
             | Opcode::SourceContinued
-            | Opcode::ModuleProcessed => check_string(instruction, 1),
-            Opcode::Source if instruction.words().len() > 4 => check_string(instruction, 4),
+            | Opcode::ModuleProcessed => instruction.check_string(1),
+            Opcode::Source if instruction.words().len() > 4 => instruction.check_string(4),
             Opcode::Source => Ok(()),
             Opcode::String => {
-                check_string(instruction, 2)?;
+                instruction.check_string(2)?;
                 self.index.define_result(instruction)
             }
             Opcode::TypeForwardPointer => self.types.declare_forward(&mut self.index, instruction),
@@ -242,25 +242,6 @@ impl Declarations {
     }
 }
 
-/// Reads a run of names, and returns its end. Names and decorations are half of all declarations,
-/// and a small loop of their own is quicker than the general one.
-#[inline(never)]
-fn read_names(index: &mut Index, words: &[u32], mut offset: usize) -> Result<usize> {
-    loop {
-        if let Some(name) = read_if(words, offset, Opcode::Name) {
-            index.set_name(name);
-            check_string(name, 2)?;
-            offset = name.end();
-        } else if let Some(name) = read_if(words, offset, Opcode::MemberName) {
-            check_string(name, 3)?;
-            index.name_member(name)?;
-            offset = name.end();
-        } else {
-            return Ok(offset);
-        }
-    }
-}
-
 /// Reads a run of plain decorations, and returns its end.
 #[inline(never)]
 fn read_decorations(index: &mut Index, words: &[u32], mut offset: usize) -> Result<usize> {
@@ -286,16 +267,4 @@ fn read_if(words: &[u32], offset: usize, opcode: Opcode) -> Option<Instruction<'
 #[inline]
 fn is_core_type(opcode: Opcode) -> bool {
     (Opcode::TypeVoid..=Opcode::TypeFunction).contains(&opcode)
-}
-
-/// Checks that the string that starts at word `start` ends within the instruction.
-#[inline]
-fn check_string(instruction: Instruction<'_>, start: usize) -> Result<()> {
-    let string = instruction.words_from(start);
-    let ends_in_zero = string.last().is_some_and(|word| word >> 24 == 0);
-    if ends_in_zero || crate::binary::read_string(string).is_some() {
-        Ok(())
-    } else {
-        Err(instruction.incomplete())
-    }
 }

@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use spirv_lens::Module;
-use spirv_lens::instruction::{Opcode, Operand};
+use spirv_lens::instruction::{Opcode, Operand, TypeId};
 use spirv_lens::reflect::{TypeKind, Version};
 use spirv_lens::spirv::{Decoration, Op, StorageClass};
 
-use crate::support::assembler::{Assembler, instruction};
+use crate::support::assembler::{Assembler, instruction, string};
 use crate::support::facts::{ALL, Facts};
 use crate::support::{bytes_of, fixture, small_fixtures};
 
@@ -105,6 +105,31 @@ fn a_name_that_is_not_utf8_is_the_only_loss() {
         [Some("camera"), Some("lighting"), None, Some("decals")]
     );
     Facts { names: false, ..ALL }.assert_same(&clean, &module, "names");
+}
+
+#[test]
+fn names_may_be_scattered_and_may_name_nothing() {
+    let mut it = Assembler::new();
+    let before = it.structure(&[(it.uint, 0)]);
+    let block = it.structure(&[(it.uint, 0), (it.float, 4)]);
+    let after = it.structure(&[(it.float, 0)]);
+    it.name_member(block, 1, "second");
+    it.decorate(block, Decoration::Block, &[]);
+    it.name_member(block, 2, "past the end");
+    it.name_member(before, u32::MAX, "far past it");
+    it.name_member(it.uint, 0, "of no struct");
+    it.name(4_000_000, b"of no id");
+    let variable = it.bound(StorageClass::Uniform, block, 0, 0);
+    it.globals.extend(instruction(Op::Name as u32, &[vec![variable], string(b"late")].concat()));
+    it.globals
+        .extend(instruction(Op::MemberName as u32, &[vec![block, 0], string(b"first")].concat()));
+
+    let module = Module::from_vec(it.compute(|_| {})).unwrap();
+    let members =
+        |id| Vec::from_iter(module.ty(TypeId::from_raw(id)).unwrap().members().map(|it| it.name()));
+    assert_eq!(members(block), [Some("first"), Some("second")]);
+    assert_eq!((members(before), members(after)), (vec![None], vec![None]));
+    assert_eq!(module.bindings().next().unwrap().name(), Some("late"));
 }
 
 #[test]

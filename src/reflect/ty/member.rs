@@ -1,10 +1,9 @@
 //! The members of struct types.
 
 use super::Type;
-use crate::index::Key;
 use crate::reflect::decoration::Decorations;
 use crate::reflect::{Decoration, Qualifiers, view_traits};
-use crate::types::MemberRow;
+use crate::types::{MemberRow, Shape};
 
 /// A member as its struct type declares it. For its place in a block, see [`Field`](crate::Field).
 #[derive(Clone, Copy)]
@@ -31,7 +30,8 @@ impl<'m> Member<'m> {
 
     /// The member's debug name.
     pub fn name(self) -> Option<&'m str> {
-        self.decorated().text(Key::MEMBER_NAME)
+        let Shape::Struct(rows) = self.parent.row().shape else { return None };
+        self.parent.module.member_name((rows.start + self.index) as usize)
     }
 
     /// The member's type.

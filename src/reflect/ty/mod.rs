@@ -10,12 +10,10 @@ use spirv::{Decoration, StorageClass};
 pub use self::image::Image;
 pub use self::member::Member;
 use super::block::Origin;
-use super::decoration::Decorations;
 use super::{Block, view_traits};
 use crate::binary::TypeId;
 use crate::error::excerpt;
 use crate::grammar::Enumerant;
-use crate::index::Key;
 use crate::module::Module;
 use crate::types::{Footprint, Length, Packing, ScalarType, Shape, TypeIndex, TypeRow, Types};
 
@@ -211,8 +209,7 @@ impl<'m> Type<'m> {
     pub(crate) fn member_named(self, name: &str) -> Option<Member<'m>> {
         let Shape::Struct(own) = self.row().shape else { return None };
         let (module, all) = (self.module, &self.table().members);
-        let name_of =
-            |row: usize| Decorations::new(module, all[row].annotations).text(Key::MEMBER_NAME);
+        let name_of = |row| module.member_name(row);
         let row = module
             .parsed
             .on_request()
