@@ -54,6 +54,7 @@ compile_error!("spirv-lens needs a little-endian target");
 
 // In the order of the data: each uses only those above it.
 pub mod error;
+mod few;
 mod hash;
 mod limits;
 mod sort;

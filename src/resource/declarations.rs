@@ -6,6 +6,7 @@ use super::entry::EntryRow;
 use super::variable::VariableRow;
 use crate::binary::{HEADER_WORDS, Instruction, TypeId, ValueId, read_instruction};
 use crate::error::{ErrorKind, Result};
+use crate::few::Few;
 use crate::grammar::Opcode;
 use crate::index::{IdFilter, Index, Meaning};
 use crate::op;
@@ -23,8 +24,8 @@ pub(crate) struct Declarations {
     pub(crate) specialized: Vec<u32>,
     pub(crate) variables: Vec<VariableRow>,
     /// The rows of the variables that have a binding, by set and number.
-    pub(crate) bindings: Vec<u32>,
-    pub(crate) entries: Vec<EntryRow>,
+    pub(crate) bindings: Few<u32>,
+    pub(crate) entries: Few<EntryRow>,
     pub(crate) features: Features,
     /// The constant that is the `WorkgroupSize` built-in.
     pub(crate) workgroup_size: Option<ValueId>,
@@ -89,8 +90,8 @@ impl Declarations {
             specs: Vec::new(),
             specialized: Vec::new(),
             variables: Vec::with_capacity(16),
-            bindings: Vec::new(),
-            entries: Vec::with_capacity(1),
+            bindings: Few::default(),
+            entries: Few::default(),
             features: Features::empty(),
             workgroup_size: None,
             has_tracked_variables: false,

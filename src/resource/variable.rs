@@ -126,9 +126,6 @@ impl Declarations {
             variable.binding = binding;
             variable.descriptor_type = self.descriptor_type(words, class, element, annotations);
             variable.check_count(&self.types, instruction)?;
-            if self.bindings.is_empty() {
-                self.bindings = Vec::with_capacity(16);
-            }
             self.bindings.push(row);
         } else if let Some(built_in) = value(Decoration::BuiltIn) {
             let heaps = [BuiltIn::ResourceHeapEXT as u32, BuiltIn::SamplerHeapEXT as u32];

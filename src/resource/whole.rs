@@ -17,7 +17,7 @@ pub(crate) fn check_whole(words: &[u32], declarations: &Declarations) -> Result<
     if entries.is_empty() {
         check_without_entry_points(words, declarations)?;
     }
-    for entry in entries {
+    for entry in entries.iter() {
         let is_variable =
             |id| index.variable_row(Id(id)).is_some() || index.meaning(Id(id)) == Meaning::Guessed;
         let stray = entry.interface.of(words).iter().find(|&&id| !is_variable(id));

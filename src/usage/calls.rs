@@ -2,6 +2,7 @@
 
 use crate::binary::{Id, instruction_at, truncated};
 use crate::error::{Error, ErrorKind, Result};
+use crate::few::Few;
 use crate::index::{Index, Span};
 use crate::resource::Declarations;
 
@@ -52,10 +53,10 @@ pub(super) struct Call {
 
 #[derive(Default)]
 pub(crate) struct CallGraph {
-    pub(super) functions: Vec<Function>,
+    pub(super) functions: Few<Function>,
     pub(super) calls: Vec<Call>,
     /// The functions that entry points reach, each after all that it calls.
-    pub(super) order: Vec<u32>,
+    pub(super) order: Few<u32>,
     /// A cycle that may rest on a guessed call: no error, but no order either.
     pub(super) is_doubtful: bool,
 }
@@ -70,8 +71,7 @@ impl CallGraph {
                 return Err(missing_function(words, index, call.target, call.site));
             }
         }
-        self.order = Vec::with_capacity(self.functions.len());
-        for entry in &declarations.entries {
+        for entry in declarations.entries.iter() {
             let root = index
                 .function_row(entry.function)
                 .ok_or_else(|| missing_function(words, index, entry.function, entry.offset))?;

@@ -21,10 +21,7 @@ pub(crate) struct Code {
 pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Code> {
     let code_words = words.len() - declarations.end;
     let mut scanner = Scanner {
-        graph: CallGraph {
-            functions: Vec::with_capacity(code_words / 512 + 4),
-            ..CallGraph::default()
-        },
+        graph: CallGraph::default(),
         selected: Vec::with_capacity(if declarations.has_tracked_variables {
             code_words / 20 + 16
         } else {

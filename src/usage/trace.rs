@@ -10,6 +10,7 @@ use super::places::{PlaceIndex, Step};
 use super::scan::Code;
 use super::summary::Summary;
 use crate::binary::{Instruction, TypeId, ValueId, instruction_at, instructions};
+use crate::few::Few;
 use crate::grammar::Enumerant;
 use crate::limits::{Budget, Exhausted};
 use crate::resource::Declarations;
@@ -45,7 +46,7 @@ pub(super) struct Tracer<'a> {
     pub(super) ledger: Ledger,
     pub(super) origins: Origins,
     /// By function row. A callee's is complete before its callers are traced.
-    pub(super) summaries: Vec<Summary>,
+    pub(super) summaries: Few<Summary>,
     /// The parameters that point to cells, with their positions, for all summaries.
     pub(super) out_parameters: Vec<(u32, Origin)>,
     pub(super) current: Summary,
@@ -79,7 +80,7 @@ impl<'a> Tracer<'a> {
             traces_addresses: is_everything && declarations.types.has_addresses,
             ledger: Ledger::new(declarations.variables.len(), expected),
             origins,
-            summaries: vec![Summary::default(); code.graph.functions.len()],
+            summaries: Few::repeat(Summary::default(), code.graph.functions.len()),
             out_parameters: Vec::new(),
             current: Summary::default(),
             round: 0,
@@ -88,7 +89,7 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn trace_all(&mut self) {
         let (graph, mut reserve) = (&self.code.graph, Budget::reserve(self.words.len()));
-        for &row in &graph.order {
+        for &row in graph.order.iter() {
             let function = &graph.functions[row as usize];
             self.begin_summary();
             self.ledger.budget = reserve.for_function(function.body.range().len());
