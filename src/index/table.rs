@@ -95,7 +95,7 @@ impl Index {
     pub(crate) fn new(words: &[u32]) -> Self {
         Self {
             slots: IdMap::for_module(words),
-            annotations: Vec::with_capacity((words.len() / 24).clamp(40, 256)),
+            annotations: Vec::with_capacity((words.len() / 64).clamp(40, 256)),
             group_budget: Budget::for_expansion(words.len()),
             names: Span::default(),
             has_non_uniform: false,

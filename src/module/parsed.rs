@@ -60,7 +60,7 @@ impl Parsed {
         });
         if let Some(Self { declarations, code, resource_usage, .. }) = Arc::get_mut(&mut parsed) {
             declarations.read(words)?;
-            *code = usage::scan(words, declarations)?;
+            usage::scan(words, declarations, code)?;
             let words = &words[..code.end];
             code.graph.link(words, declarations)?;
             check_whole(words, declarations)?;

@@ -134,7 +134,9 @@ impl Declarations {
         }
         self.end = offset;
         self.rank_bindings();
-        self.specs.order_by_key(|spec| spec.spec_id);
+        if self.specs.len() > 1 {
+            self.specs.order_by_key(|spec| spec.spec_id);
+        }
         Ok(())
     }
 

@@ -61,7 +61,7 @@ impl<'m> List<'m> {
     #[inline]
     pub(crate) fn of_rank(&self, rank: u32) -> &[Effect] {
         let effects = &self[self.partition_point(|effect| effect.rank < rank)..];
-        &effects[..effects.partition_point(|effect| effect.rank == rank)]
+        &effects[..effects.iter().take_while(|effect| effect.rank == rank).count()]
     }
 
     #[inline]

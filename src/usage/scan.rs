@@ -18,25 +18,20 @@ pub(crate) struct Code {
     pub(crate) end: usize,
 }
 
-pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Code> {
-    let code_words = words.len() - declarations.end;
-    let mut scanner = Scanner {
-        graph: CallGraph::default(),
-        selected: Vec::with_capacity(if declarations.has_tracked_variables {
-            code_words / 20 + 16
-        } else {
-            0
-        }),
-        open: None,
-        declarations,
-    };
+/// Fills `code`, which starts empty.
+pub(crate) fn scan(words: &[u32], declarations: &mut Declarations, code: &mut Code) -> Result<()> {
+    let Code { graph, selected, end } = code;
+    if declarations.has_tracked_variables {
+        *selected = Vec::with_capacity((words.len() - declarations.end) / 20 + 16);
+    }
+    let mut scanner = Scanner { declarations, graph, selected, open: None };
     let mut offset = scanner.declarations.end;
     while let Some(instruction) = read_instruction(words, offset) {
         scanner.visit(instruction)?;
         offset = instruction.end();
         if scanner.open.is_some() {
             let marks = scanner.declarations.leads_to_resource.marks_mut();
-            offset = filter_plain_code(words, offset, marks, &mut scanner.selected);
+            offset = filter_plain_code(words, offset, marks, scanner.selected);
         }
     }
     check_end(words, offset)?;
@@ -44,13 +39,14 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
         let name = scanner.declarations.index.describe(words, function.id);
         return Err(truncated(format!("function {name} has no end"), offset));
     }
-    Ok(Code { graph: scanner.graph, selected: scanner.selected, end: offset })
+    *end = offset;
+    Ok(())
 }
 
 struct Scanner<'d> {
     declarations: &'d mut Declarations,
-    graph: CallGraph,
-    selected: Vec<Selected>,
+    graph: &'d mut CallGraph,
+    selected: &'d mut Vec<Selected>,
     /// The function whose end is still to come.
     open: Option<Function>,
 }
