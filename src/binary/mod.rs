@@ -15,7 +15,6 @@ pub use instruction::Instruction;
 pub(crate) use instruction::{Context, read_string, text};
 pub use operands::{Operand, Operands};
 pub(crate) use stream::{
-    check_end, check_not_header, instruction_at, instructions, read_instruction,
-    read_plain_or_member, truncated,
+    check_end, check_not_header, instruction_at, instructions, read_instruction, truncated,
 };
 pub(crate) use words::{HEADER_WORDS, from_bytes, normalize};

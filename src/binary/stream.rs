@@ -33,24 +33,6 @@ pub(crate) fn read_instruction(module: &[u32], offset: usize) -> Option<Instruct
     is_complete.then_some(Instruction::new(words, offset as u32))
 }
 
-/// As [`read_instruction`], but only `OpName` or `OpDecorate`, whichever is `plain`, or its form for
-/// a member. Also gives the position of the operand after the target and the member.
-///
-/// The two forms alternate without a pattern, so this tells them apart without a branch.
-#[inline(always)]
-pub(crate) fn read_plain_or_member(
-    module: &[u32],
-    offset: usize,
-    plain: Opcode,
-) -> Option<(Instruction<'_>, usize)> {
-    let first = *module.get(offset)?;
-    // The form for a member has the next opcode.
-    let operands = 2 + usize::from((first as u16).wrapping_sub(plain.as_raw()));
-    let words = module.get(offset..offset + (first >> 16) as usize)?;
-    (operands <= 3 && words.len() > operands)
-        .then_some((Instruction::new(words, offset as u32), operands))
-}
-
 /// Checks that nothing but zero padding follows from `offset`.
 #[inline]
 pub(crate) fn check_end(module: &[u32], offset: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::Span;
 use super::table::Index;
-use crate::binary::{Id, Instruction, instructions, read_plain_or_member, read_string, text};
+use crate::binary::{Id, Instruction, instructions, read_string, text};
 use crate::error::{Result, quoted};
 use crate::grammar::Opcode;
 
@@ -11,8 +11,8 @@ impl Index {
     #[inline(never)]
     pub(crate) fn skip_names(&mut self, words: &[u32], start: usize) -> Result<usize> {
         let mut end = start;
-        while let Some((name, operands)) = read_plain_or_member(words, end, Opcode::Name) {
-            name.check_string(operands)?;
+        while let Some((name, text_start)) = read_name(words, end) {
+            name.check_string(text_start)?;
             end = name.end();
         }
         let first = if self.has_names() { self.names.range().start } else { start };
@@ -36,6 +36,19 @@ impl Index {
         let own = self.names(words).filter(|it| it.opcode() == Opcode::Name && it.word(1) == id.0);
         name_and_id(own.last().and_then(|it| text(read_string(it.words_from(2))?.0)), id)
     }
+}
+
+/// A whole `OpName` or `OpMemberName`, and the word at which its text starts.
+///
+/// The two alternate without a pattern, so this tells them apart without a branch.
+#[inline(always)]
+fn read_name(module: &[u32], offset: usize) -> Option<(Instruction<'_>, usize)> {
+    let first = *module.get(offset)?;
+    // `OpMemberName` has the next opcode, and one operand more.
+    let text_start = 2 + usize::from((first as u16).wrapping_sub(Opcode::Name.as_raw()));
+    let words = module.get(offset..offset + (first >> 16) as usize)?;
+    (text_start <= 3 && words.len() > text_start)
+        .then_some((Instruction::new(words, offset as u32), text_start))
 }
 
 pub(crate) fn name_and_id(name: Option<&str>, id: Id) -> String {

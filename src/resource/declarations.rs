@@ -245,7 +245,8 @@ impl Declarations {
     }
 }
 
-/// Reads a run of plain decorations, and returns its end.
+/// Reads a run of plain decorations, and returns its end. They are a large part of all
+/// declarations, and a small loop of their own is quicker than the general one.
 #[inline(never)]
 fn read_decorations(index: &mut Index, words: &[u32], mut offset: usize) -> Result<usize> {
     loop {
