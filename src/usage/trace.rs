@@ -9,7 +9,7 @@ use super::origins::{Origin, Origins};
 use super::places::{PlaceIndex, Step};
 use super::scan::Code;
 use super::summary::Summary;
-use crate::binary::{Instruction, TypeId, ValueId, instruction_at, instructions};
+use crate::binary::{Instruction, TypeId, ValueId, instructions};
 use crate::few::Few;
 use crate::grammar::Enumerant;
 use crate::limits::{Budget, Exhausted};
@@ -110,15 +110,12 @@ impl<'a> Tracer<'a> {
         self.round = 0;
         loop {
             (self.current.parameters, self.origins.is_unsettled) = (0, false);
-            if let Resolution::Everything(_) = self.resolution {
-                self.body(function).try_for_each(|next| self.visit(next, u32::MAX))?;
-            } else {
-                for &selected in function.selected.of(&self.code.selected) {
-                    if !self.visit_simple(selected)? {
-                        let instruction = instruction_at(self.words, selected.offset);
-                        instruction
-                            .map_or(Ok(()), |found| self.visit(found, selected.marked_words))?;
-                    }
+            let selected = function.selected.of(&self.code.selected);
+            match self.resolution {
+                Resolution::Resources => self.visit_selected::<false>(selected)?,
+                Resolution::Paths => self.visit_selected::<true>(selected)?,
+                Resolution::Everything(_) => {
+                    self.body(function).try_for_each(|next| self.visit(next, u32::MAX))?;
                 }
             }
             if !self.origins.is_unsettled {

@@ -8,26 +8,42 @@ use super::origins::Origin;
 use super::places::Step;
 use super::rules::names_by_location;
 use super::trace::{Resolution, Traced, Tracer};
-use crate::binary::{Id, Instruction, TypeId, ValueId};
+use crate::binary::{Id, Instruction, TypeId, ValueId, instruction_at};
 use crate::grammar::Opcode;
 use crate::types::TypeRow;
 
 impl Tracer<'_> {
+    /// The parameter is [`Self::follows_paths`]. Without paths, the loop fits in the registers.
+    #[inline(never)]
+    pub(super) fn visit_selected<const FOLLOWS_PATHS: bool>(&mut self, all: &[Selected]) -> Traced {
+        let words = self.words;
+        for &Selected { offset, marked_words } in all {
+            if !self.visit_simple::<FOLLOWS_PATHS>(&words[offset as usize..], marked_words)? {
+                let instruction = instruction_at(words, offset);
+                instruction.map_or(Ok(()), |found| self.visit(found, marked_words))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Most selected instructions are an access chain, or a load of plain data, whose only marked
     /// input is a pointer to one place. This does for those what [`Self::visit`] would, and returns
     /// false for all others.
     #[inline(always)]
-    pub(super) fn visit_simple(&mut self, selected: Selected) -> Traced<bool> {
+    fn visit_simple<const FOLLOWS_PATHS: bool>(
+        &mut self,
+        words: &[u32],
+        marked_words: u32,
+    ) -> Traced<bool> {
         const RESULT_TYPE: u32 = 1 << 1;
         const POINTER: u32 = 1 << 3;
-        let words = &self.words[selected.offset as usize..];
         let Some(&[first, ty, result, pointer]) = words.first_chunk() else { return Ok(false) };
         let opcode = Opcode::from_raw(first as u16);
-        let is_load = opcode == Opcode::Load && selected.marked_words == POINTER;
-        let is_chain = opcode == Opcode::AccessChain
-            && selected.marked_words | RESULT_TYPE == RESULT_TYPE | POINTER;
+        let is_load = opcode == Opcode::Load && marked_words == POINTER;
+        let is_chain =
+            opcode == Opcode::AccessChain && marked_words | RESULT_TYPE == RESULT_TYPE | POINTER;
         let Origin::One(mut place) = self.origins.of(Id(pointer)) else { return Ok(false) };
-        if !(is_load | is_chain) || self.follows_paths() && self.needs_care() {
+        if !(is_load | is_chain) || FOLLOWS_PATHS && self.needs_care() {
             return Ok(false);
         }
         if is_load {
@@ -35,7 +51,7 @@ impl Tracer<'_> {
             return Ok(true);
         }
         self.ledger.record(place, Flags::NAMED);
-        if self.follows_paths() {
+        if FOLLOWS_PATHS {
             for &index in words.get(4..(first >> 16) as usize).unwrap_or_default() {
                 place = self.ledger.step(place, self.index_step(ValueId(index)))?;
             }
