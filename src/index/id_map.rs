@@ -52,8 +52,14 @@ pub(crate) struct IdFilter {
 }
 
 impl IdFilter {
+    /// The length at which an id's low half is its position, which is the quickest to read.
+    pub(crate) const HALF_WORD: usize = 1 << 16;
+
     pub(crate) fn for_module(words: &[u32]) -> Self {
-        Self { marks: filled(dense_length(words).next_power_of_two()) }
+        const IDS_THAT_REPAY_ZEROING: usize = 4096;
+        let ids = dense_length(words);
+        let least = if ids < IDS_THAT_REPAY_ZEROING { 0 } else { Self::HALF_WORD };
+        Self { marks: filled(ids.next_power_of_two().max(least)) }
     }
 
     #[inline]

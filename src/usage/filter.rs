@@ -1,6 +1,7 @@
 //! Skips the code that cannot concern a resource, which is most of it.
 
 use crate::grammar::Opcode;
+use crate::index::IdFilter;
 
 /// An instruction in which a marked id is, or may be, an operand.
 #[derive(Clone, Copy)]
@@ -36,9 +37,9 @@ pub(super) const fn is_plain(opcode: Opcode) -> bool {
     is_code && opcode.shape().is_known()
 }
 
-/// By word count and opcode.
-static PLANS: [[Plan; 512]; LONGEST + 1] = {
-    let mut table = [[NOT_PLAIN; 512]; LONGEST + 1];
+/// By opcode and word count.
+static PLANS: [[Plan; LONGEST + 1]; 512] = {
+    let mut table = [[NOT_PLAIN; LONGEST + 1]; 512];
     let mut number = 0;
     while number < 512 {
         let opcode = Opcode::from_raw(number);
@@ -50,7 +51,7 @@ static PLANS: [[Plan; 512]; LONGEST + 1] = {
         while is_plain(opcode) && count <= LONGEST {
             let present = (ids & ((1 << count) - 1)) >> 1;
             let later = if present >> WINDOW == 0 { 0 } else { LATER_IDS };
-            table[count][number as usize] = present as u8 & (LATER_IDS - 1) | later | value;
+            table[number as usize][count] = present as u8 & (LATER_IDS - 1) | later | value;
             count += 1;
         }
         number += 1;
@@ -67,37 +68,57 @@ pub(super) fn filter_plain_code(
     marks: &mut [u8],
     selected: &mut Vec<Selected>,
 ) -> usize {
+    if marks.len() == IdFilter::HALF_WORD {
+        // A large module gets a loop of its own, in which the two constants spare the masking of
+        // ids and the check of each instruction's length.
+        return filter::<LONGEST>(words, offset, &mut marks[..IdFilter::HALF_WORD], selected);
+    }
+    filter::<{ WINDOW + 1 }>(words, offset, marks, selected)
+}
+
+/// Stops when fewer than `TAIL` words are left, which must be more than [`WINDOW`].
+#[inline(always)]
+fn filter<const TAIL: usize>(
+    words: &[u32],
+    offset: usize,
+    marks: &mut [u8],
+    selected: &mut Vec<Selected>,
+) -> usize {
     const WITHIN_TABLE: u32 = (LONGEST as u32) << 16 | 511;
-    const RESULT: u32 = 0b10;
+    const RESULT: Plan = 0b10;
     let Some(low_bits) = marks.len().checked_sub(1) else { return offset };
     let mut rest = words.get(offset..).unwrap_or_default();
-    while let Some(&[first, ref window @ ..]) = rest.first_chunk::<{ WINDOW + 1 }>() {
+    while rest.len() >= TAIL {
+        let (first, window) = (rest[0], &rest[1..=WINDOW]);
         let count = (first >> 16) as usize;
-        let Some((current, next)) =
-            rest.split_at_checked(count).filter(|_| first & !WITHIN_TABLE == 0)
-        else {
+        if first & !WITHIN_TABLE != 0 || TAIL < LONGEST && count > rest.len() {
             break;
-        };
-        let plan = PLANS[count][usize::from(first as u16)];
-        let mark = |word: u32| u32::from(marks[word as usize & low_bits]);
-        let marked = window.iter().rev().fold(0, |later, &word| 2 * later + mark(word));
-        if (marked + u32::from(LATER_IDS | NOT_PLAIN)) & u32::from(plan) != 0 {
+        }
+        let plan = PLANS[usize::from(first as u16)][count];
+        let mark = |word: u32| marks[word as usize & low_bits];
+        let marked = window.iter().rev().fold(0, |later, &word| later << 1 | mark(word));
+        let found = (marked | LATER_IDS | NOT_PLAIN) & plan;
+        if found != 0 {
             let has_value = plan & HAS_VALUE != 0;
             // A result that is marked already may be a resource's id, defined twice.
-            if plan == NOT_PLAIN || has_value && marked & RESULT != 0 {
+            if plan == NOT_PLAIN || has_value && found & RESULT != 0 {
                 break;
             }
-            let later = current.get(WINDOW + 1..).filter(|_| plan & LATER_IDS != 0);
-            let is_later_marked =
-                later.is_some_and(|later| later.iter().fold(0, |any, &word| any | mark(word)) != 0);
-            let marked_words = (marked & u32::from(plan)) << 1
-                | if is_later_marked { u32::MAX << (WINDOW + 1) } else { 0 };
+            let mut marked_words = u32::from(found & !LATER_IDS) << 1;
+            let mut later = rest[..count].iter().skip(WINDOW + 1);
+            if found & LATER_IDS != 0 && later.any(|&word| mark(word) != 0) {
+                marked_words |= u32::MAX << (WINDOW + 1);
+            }
             if marked_words != 0 {
-                marks[window[1] as usize & low_bits] |= marked as u8 & u8::from(has_value);
+                // The scanner makes room. Without that call, this loop keeps all in registers.
+                if selected.len() == selected.capacity() {
+                    break;
+                }
                 selected.push(Selected { offset: (words.len() - rest.len()) as u32, marked_words });
+                marks[rest[2] as usize & low_bits] |= found & u8::from(has_value);
             }
         }
-        rest = next;
+        rest = &rest[count..];
     }
     words.len() - rest.len()
 }

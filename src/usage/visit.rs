@@ -38,17 +38,17 @@ impl Tracer<'_> {
         const RESULT_TYPE: u32 = 1 << 1;
         const POINTER: u32 = 1 << 3;
         let Some(&[first, ty, result, pointer]) = words.first_chunk() else { return Ok(false) };
-        let opcode = Opcode::from_raw(first as u16);
-        let is_load = opcode == Opcode::Load && marked_words == POINTER;
-        let is_chain =
-            opcode == Opcode::AccessChain && marked_words | RESULT_TYPE == RESULT_TYPE | POINTER;
         let Origin::One(mut place) = self.origins.of(Id(pointer)) else { return Ok(false) };
-        if !(is_load | is_chain) || FOLLOWS_PATHS && self.needs_care() {
+        if FOLLOWS_PATHS && self.needs_care() {
             return Ok(false);
         }
-        if is_load {
-            self.ledger.record(place, Flags::NAMED | Flags::READ);
-            return Ok(true);
+        match Opcode::from_raw(first as u16) {
+            Opcode::Load if marked_words == POINTER => {
+                self.ledger.record(place, Flags::NAMED | Flags::READ);
+                return Ok(true);
+            }
+            Opcode::AccessChain if marked_words & !RESULT_TYPE == POINTER => {}
+            _ => return Ok(false),
         }
         self.ledger.record(place, Flags::NAMED);
         if FOLLOWS_PATHS {
