@@ -1,7 +1,7 @@
 //! Seeded damage to every fixture.
 
 use fastrand::Rng;
-use spirv_lens::Module;
+use spirv_lens::{ErrorKind, Module};
 
 use crate::support::facts::ALL;
 use crate::support::{binaries_in, bytes_of, fixture_path, pick, read_words, small_fixtures, walk};
@@ -24,6 +24,21 @@ fn every_prefix_is_an_error_or_reflects_as_the_whole() {
             if let Ok(prefix) = Module::from_bytes(&bytes[..end]) {
                 ALL.assert_same(&whole, &prefix, &format!("{} bytes of {}", end, path.display()));
             }
+        }
+    }
+}
+
+/// A high bound takes a module through the scan that is meant for large ones.
+#[test]
+fn code_that_is_cut_off_is_an_error_under_a_high_bound() {
+    for (name, mut words) in small_fixtures() {
+        words[3] = 0x3f_ffff;
+        let whole = Module::from_words(&words).unwrap();
+        let last_function =
+            whole.instructions().filter(|it| it.opcode() == spirv_lens::spirv::Op::Function).last();
+        for end in last_function.map_or(words.len(), |it| it.word_offset() + 1)..words.len() {
+            let error = Module::from_words(&words[..end]).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Truncated, "{end} words of {name:?}");
         }
     }
 }
