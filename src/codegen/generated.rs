@@ -1,6 +1,6 @@
 //! [`Generated`], and all its public methods.
 
-use super::Omission;
+use super::omission::Omission;
 
 /// The code from a [`StructGenerator`](super::StructGenerator), and what it had to leave out.
 #[derive(Clone, Debug, PartialEq, Eq)]

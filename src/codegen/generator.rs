@@ -2,10 +2,11 @@
 
 use std::alloc::Layout;
 
+use super::generated::Generated;
 use super::model::Model;
 use super::plan::Plan;
-use super::type_map::TypeMap;
-use super::{Generated, collect, write};
+use super::plan::type_map::TypeMap;
+use super::{collect, write};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::module::Module;
 
@@ -70,17 +71,26 @@ impl<'m> StructGenerator<'m> {
     /// If two modules have one name, or a mapped shader type is not a scalar, vector or matrix.
     pub fn generate(&self) -> Result<Generated> {
         self.types.validate()?;
-        let mut modules = Vec::from_iter(&self.modules);
-        modules.sort_by_key(|(name, _)| name);
-        if let Some(twins) = modules.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let message = format!("two modules are named {}: rename one", quoted(&twins[0].0));
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
-        }
         let mut model = Model::default();
-        for (name, module) in modules {
-            collect::module(&mut model, name, module);
+        for (name, module) in self.modules_by_name()? {
+            collect::add_module(&mut model, &name, module);
         }
-        let code = write::file(&model, &Plan::new(&model, &self.types), self.has_checks);
+        let plan = Plan::new(&model, &self.types);
+        let code = write::file(&model, &plan, self.has_checks);
         Ok(Generated { code, omissions: model.omissions })
+    }
+
+    /// Sorted, so that the code does not depend on the order in which the modules were added.
+    fn modules_by_name(&self) -> Result<Vec<(String, &'m Module<'m>)>> {
+        let mut modules = self.modules.clone();
+        modules.sort_by(|(one, _), (other, _)| one.cmp(other));
+        for pair in modules.windows(2) {
+            let name = &pair[0].0;
+            if *name == pair[1].0 {
+                let message = format!("two modules are named {}: rename one", quoted(name));
+                return Err(Error::new(ErrorKind::InvalidArgument, message));
+            }
+        }
+        Ok(modules)
     }
 }

@@ -16,19 +16,16 @@
 //! The code needs `bytemuck`, with its features `derive` and `min_const_generics`.
 //! `docs/structs.md` shows a whole build script, and what the code looks like.
 
-// In the order of the data: from modules to a model, from that to Rust types, and then to text.
-mod model;
+// In the order of the data: `collect` reads modules into a `model`, `plan` chooses Rust types for
+// that, and `write` turns them into text.
+mod names;
 mod omission;
 
-mod collect;
-mod lower;
-mod vertex;
+mod model;
 
-mod names;
+mod collect;
+
 mod plan;
-mod space;
-mod storage;
-mod type_map;
 
 mod write;
 

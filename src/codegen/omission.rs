@@ -42,10 +42,15 @@ impl From<OmissionCause> for Refusal {
 }
 
 impl Refusal {
-    /// Names the member, unless one within it is named already.
-    pub(super) fn within(self, name: Option<&str>, index: u32) -> Self {
-        let own = || name.map_or_else(|| format!("member {index}"), quoted);
-        Self { member: Some(self.member.unwrap_or_else(own)), ..self }
+    /// Blames this member, unless a member within it is blamed already.
+    pub(super) fn within(mut self, name: Option<&str>, index: u32) -> Self {
+        if self.member.is_none() {
+            self.member = Some(match name {
+                Some(name) => quoted(name),
+                None => format!("member {index}"),
+            });
+        }
+        self
     }
 }
 
@@ -69,7 +74,8 @@ impl Omission {
 
 impl fmt::Display for Omission {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, module) = (quoted(&self.name), quoted(&self.module));
+        let name = quoted(&self.name);
+        let module = quoted(&self.module);
         let member = self.refusal.member.as_deref().unwrap_or("it");
         write!(f, "{name} in {module} is left out, because {member} ")?;
         match self.cause() {

@@ -1,7 +1,7 @@
 //! `spirv-lens structs`.
 
 use std::alloc::Layout;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -41,83 +41,121 @@ impl FromStr for Mapping {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parse = || {
-            let (shader_type, rest) = text.split_once('=')?;
-            let (rest, align) = rest.rsplit_once(',')?;
-            let (rust_type, size) = rest.rsplit_once(',').filter(|(name, _)| !name.is_empty())?;
-            let layout = Layout::from_size_align(size.parse().ok()?, align.parse().ok()?).ok()?;
-            Some(Self { shader_type: shader_type.into(), rust_type: rust_type.into(), layout })
-        };
-        let it = parse()
+        let mapping = Self::split(text)
             .ok_or("write it as TYPE=RUST,SIZE,ALIGN, such as vec4<f32>=glam::Vec4,16,16")?;
-        // Without modules, only the mapping can be wrong.
-        it.apply(StructGenerator::new()).generate().map_err(|error| error.to_string())?;
-        Ok(it)
+        // A generator without modules can only fail for its mapping, so this checks the shader type.
+        mapping.apply(StructGenerator::new()).generate().map_err(|error| error.to_string())?;
+        Ok(mapping)
     }
 }
 
 impl Mapping {
+    /// The numbers are taken from the end, because a Rust type may have commas of its own.
+    fn split(text: &str) -> Option<Self> {
+        let (shader_type, rest) = text.split_once('=')?;
+        let (rest, align) = rest.rsplit_once(',')?;
+        let (rust_type, size) = rest.rsplit_once(',')?;
+        if rust_type.is_empty() {
+            return None;
+        }
+        let layout = Layout::from_size_align(size.parse().ok()?, align.parse().ok()?).ok()?;
+        Some(Self { shader_type: shader_type.into(), rust_type: rust_type.into(), layout })
+    }
+
     fn apply<'m>(&self, generator: StructGenerator<'m>) -> StructGenerator<'m> {
         generator.map_type(&self.shader_type, &self.rust_type, self.layout)
     }
 }
 
-/// Writes the code for the files that can be read. The flag says whether any failed.
-pub fn run(mut out: impl Write, arguments: &Arguments) -> (io::Result<()>, bool) {
-    let files = Vec::from_iter(BTreeSet::from_iter(arguments.files.iter().map(PathBuf::as_path)));
-    let modules = load(&files, &arguments.spec);
-    let mut generator = StructGenerator::new().run_time_checks(arguments.run_time_checks);
-    generator = arguments.map.iter().fold(generator, |generator, it| it.apply(generator));
-    for (name, module) in module_names(&files).into_iter().zip(&modules) {
-        if let Some(module) = module {
-            generator = generator.module(name, module);
-        }
-    }
-    let Some(generated) = reported(Path::new("structs"), generator.generate()) else {
-        return (Ok(()), true);
-    };
-    generated.omissions().iter().for_each(|omission| complain("warning", omission));
-    let written = out.write_all(generated.code().as_bytes()).and_then(|()| out.flush());
-    (written, modules.iter().any(Option::is_none))
+/// A file that could be read.
+struct Shader<'a> {
+    file: &'a Path,
+    /// What its Rust module is named after.
+    name: String,
+    module: Module<'static>,
 }
 
-fn reported<T>(file: &Path, result: Result<T, impl std::fmt::Display>) -> Option<T> {
+/// Writes the code for the files that can be read. The flag says whether any failed.
+pub fn run(mut out: impl Write, arguments: &Arguments) -> (io::Result<()>, bool) {
+    let mut files: Vec<&Path> = arguments.files.iter().map(PathBuf::as_path).collect();
+    files.sort();
+    files.dedup();
+    let shaders = specialize_all(&read_all(&files), &arguments.spec);
+
+    let mut generator = StructGenerator::new().run_time_checks(arguments.run_time_checks);
+    for mapping in &arguments.map {
+        generator = mapping.apply(generator);
+    }
+    for shader in &shaders {
+        generator = generator.module(&shader.name, &shader.module);
+    }
+    let Some(generated) = ok_or_complain(Path::new("structs"), generator.generate()) else {
+        return (Ok(()), true);
+    };
+    for omission in generated.omissions() {
+        complain("warning", omission);
+    }
+    let written = out.write_all(generated.code().as_bytes()).and_then(|()| out.flush());
+    (written, shaders.len() < files.len())
+}
+
+fn ok_or_complain<T>(file: &Path, result: Result<T, impl std::fmt::Display>) -> Option<T> {
     result.map_err(|error| complain(&file.to_string_lossy(), error)).ok()
 }
 
-/// The name of a constant needs to be known to one of the files only.
-fn load(files: &[&Path], spec: &[Assignment]) -> Vec<Option<Module<'static>>> {
-    let modules = Vec::from_iter(files.iter().map(|file| {
-        let bytes = reported(file, input::read(file))?;
-        reported(file, Module::from_bytes(&bytes).map(Module::into_owned))
-    }));
-    let is_known = Vec::from_iter(
-        spec.iter().map(|it| modules.iter().flatten().any(|module| it.applies_to(module))),
-    );
-    let specialize = |(file, module): (&&Path, Option<Module<'static>>)| {
-        let module = module?;
-        let own = spec
-            .iter()
-            .zip(&is_known)
-            .filter(|&(it, &is_known)| !is_known || it.applies_to(&module));
-        reported(file, input::specialize(module.clone(), own.map(|(it, _)| it)))
-    };
-    files.iter().zip(modules).map(specialize).collect()
+/// Leaves out the files that fail, after a complaint.
+fn read_all<'a>(files: &[&'a Path]) -> Vec<Shader<'a>> {
+    let mut shaders = Vec::new();
+    for (&file, name) in files.iter().zip(module_names(files)) {
+        let Some(bytes) = ok_or_complain(file, input::read(file)) else { continue };
+        let Some(module) = ok_or_complain(file, Module::from_bytes(&bytes)) else { continue };
+        shaders.push(Shader { file, name, module: module.into_owned() });
+    }
+    shaders
+}
+
+/// Gives each shader the values of the constants that it has. A constant that none of them has goes
+/// to all, so that a misspelled name is an error. Leaves out the shaders that fail, after a complaint.
+fn specialize_all<'a>(shaders: &[Shader<'a>], assignments: &[Assignment]) -> Vec<Shader<'a>> {
+    let (known, unknown): (Vec<&Assignment>, Vec<&Assignment>) = assignments
+        .iter()
+        .partition(|assignment| shaders.iter().any(|it| assignment.applies_to(&it.module)));
+    let mut specialized = Vec::new();
+    for Shader { file, name, module } in shaders {
+        let own = known.iter().filter(|assignment| assignment.applies_to(module));
+        let result = input::specialize(module.clone(), own.chain(&unknown).copied());
+        if let Some(module) = ok_or_complain(file, result) {
+            specialized.push(Shader { file, name: name.clone(), module });
+        }
+    }
+    specialized
 }
 
 /// Each file's name without `.spv`, after as many of its folders as set it apart.
 fn module_names(files: &[&Path]) -> Vec<String> {
-    let paths = Vec::from_iter(files.iter().map(|file| match file.to_string_lossy() {
-        path if path == "-" => "shader".to_owned(),
-        path => path.strip_suffix(".spv").unwrap_or(&path).replace(std::path::MAIN_SEPARATOR, "/"),
-    }));
-    fn endings(path: &str) -> impl Iterator<Item = &str> {
-        path.rmatch_indices('/').map(|(at, _)| &path[at + 1..]).chain([path])
-    }
+    let paths: Vec<String> = files.iter().map(|file| plain_path(file)).collect();
     let mut counts = HashMap::<&str, usize>::new();
     for ending in paths.iter().flat_map(|path| endings(path)) {
         *counts.entry(ending).or_default() += 1;
     }
-    let shortest = |path| endings(path).find(|ending| counts[ending] == 1).unwrap_or(path);
-    paths.iter().map(|path| shortest(path).to_owned()).collect()
+    let mut names = Vec::new();
+    for path in &paths {
+        let shortest_unique = endings(path).find(|ending| counts[ending] == 1);
+        names.push(shortest_unique.unwrap_or(path).to_owned());
+    }
+    names
+}
+
+/// A path without `.spv`, and with `/` on every system.
+fn plain_path(file: &Path) -> String {
+    let path = file.to_string_lossy();
+    if path == "-" {
+        return "shader".to_owned();
+    }
+    path.strip_suffix(".spv").unwrap_or(&path).replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// For `a/b/c`, these are `c`, `b/c` and `a/b/c`.
+fn endings(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices('/').map(|(slash, _)| &path[slash + 1..]).chain([path])
 }

@@ -1,77 +1,106 @@
 //! What every generated struct has: its fields and padding, `Default`, and assertions.
 
-use crate::codegen::storage::RustType;
+use crate::codegen::plan::rust_type::RustType;
 
 /// Few users need every item.
-pub(super) const ALLOW: &str = "#[allow(dead_code)]";
+pub(super) const ALLOW_UNUSED: &str = "#[allow(dead_code)]";
 
-pub(super) struct Slot<'a> {
+/// A struct to declare. The bytes between and around its fields become padding.
+pub(super) struct Declaration<'a> {
+    pub(super) ty: &'a RustType,
+    /// By offset.
+    pub(super) fields: &'a [DeclaredField<'a>],
+    /// False if the caller writes an `impl Debug` of its own.
+    pub(super) derives_debug: bool,
+}
+
+pub(super) struct DeclaredField<'a> {
     pub(super) name: &'a str,
     pub(super) ty: &'a RustType,
     pub(super) offset: u64,
-    /// `None` keeps the field private.
+    /// A field is public if it has a doc, and private otherwise.
     pub(super) doc: Option<String>,
 }
 
-/// Where a struct's `Debug` comes from.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Debug {
-    Derived,
-    Own,
-}
-
-pub(super) fn write(out: &mut String, ty: &RustType, slots: &[Slot<'_>], debug: Debug) {
-    let name = &ty.text;
-    if slots.iter().any(|slot| slot.ty.align > ty.align) {
-        put!(out, "#[repr(C, packed({}))]", ty.align);
-    } else {
-        put!(out, "#[repr(C)]");
+impl Declaration<'_> {
+    /// Writes all but the struct's doc, which the caller puts before it.
+    pub(super) fn write(&self, out: &mut String) {
+        debug_assert!(self.fields.is_sorted_by_key(|field| field.offset));
+        self.write_attributes(out);
+        self.write_struct(out);
+        self.write_default(out);
+        self.write_assertions(out);
     }
-    let debug = if debug == Debug::Derived { " Debug," } else { "" };
-    put!(out, "#[derive(Clone, Copy,{debug} ::bytemuck::Pod, ::bytemuck::Zeroable)]");
-    put!(out, "#[allow(dead_code, clippy::type_complexity)]");
-    if slots.is_empty() && ty.size == 0 {
-        put!(out, "pub struct {name} {{}}");
-    } else {
+
+    fn write_attributes(&self, out: &mut String) {
+        let is_packed = self.fields.iter().any(|field| field.ty.align > self.ty.align);
+        if is_packed {
+            put!(out, "#[repr(C, packed({}))]", self.ty.align);
+        } else {
+            put!(out, "#[repr(C)]");
+        }
+        let debug = if self.derives_debug { " Debug," } else { "" };
+        put!(out, "#[derive(Clone, Copy,{debug} ::bytemuck::Pod, ::bytemuck::Zeroable)]");
+        put!(out, "#[allow(dead_code, clippy::type_complexity)]");
+    }
+
+    fn write_struct(&self, out: &mut String) {
+        let name = &self.ty.text;
+        if self.fields.is_empty() && self.ty.size == 0 {
+            put!(out, "pub struct {name} {{}}");
+            return;
+        }
         put!(out, "pub struct {name} {{");
-        fields(out, ty.size, slots);
+        write_padding(out, "_start", self.start_of_field(0));
+        for (position, field) in self.fields.iter().enumerate() {
+            match &field.doc {
+                Some(doc) => put!(out, "    /// {doc}\n    pub {}: {},", field.name, field.ty.text),
+                None => put!(out, "    {}: {},", field.name, field.ty.text),
+            }
+            let end = field.offset + field.ty.size;
+            let gap = self.start_of_field(position + 1).saturating_sub(end);
+            // Padding is named after the field before it, so that adding a member renames none.
+            write_padding(out, &format!("_after_{}", field.name), gap);
+        }
         put!(out, "}}");
     }
-    put!(
-        out,
-        "
+
+    /// The offset of a field, or past the last field the size of the struct.
+    fn start_of_field(&self, position: usize) -> u64 {
+        self.fields.get(position).map_or(self.ty.size, |field| field.offset)
+    }
+
+    /// `Default` cannot be derived for arrays of more than 32 elements.
+    fn write_default(&self, out: &mut String) {
+        put!(
+            out,
+            "
 impl ::core::default::Default for {name} {{
     fn default() -> Self {{
         ::bytemuck::Zeroable::zeroed()
     }}
-}}
-
-const _: () = {{"
-    );
-    // No type has this name, and with it the lines stay short.
-    put!(out, "    type _Struct = {name};");
-    put!(out, "    assert!(::core::mem::size_of::<_Struct>() == {});", ty.size);
-    for Slot { name, offset, .. } in slots {
-        put!(out, "    assert!(::core::mem::offset_of!(_Struct, {name}) == {offset});");
+}}",
+            name = self.ty.text
+        );
     }
-    put!(out, "}};");
+
+    fn write_assertions(&self, out: &mut String) {
+        put!(out);
+        put!(out, "const _: () = {{");
+        // The alias keeps the lines short. It hides nothing, since no generated type starts with `_`.
+        put!(out, "    type _Struct = {};", self.ty.text);
+        put!(out, "    assert!(::core::mem::size_of::<_Struct>() == {});", self.ty.size);
+        for DeclaredField { name, offset, .. } in self.fields {
+            put!(out, "    assert!(::core::mem::offset_of!(_Struct, {name}) == {offset});");
+        }
+        put!(out, "}};");
+    }
 }
 
-/// Padding is named after the field before it, so no other member can rename it. It is public
-/// because `..Default::default()` needs that.
-fn fields(out: &mut String, size: u64, slots: &[Slot<'_>]) {
-    let pad = |out: &mut String, name: &str, bytes: u64| {
-        if bytes > 0 {
-            put!(out, "    #[doc(hidden)]\n    pub {name}: [u8; {bytes}],");
-        }
-    };
-    let mut starts = slots.iter().map(|slot| slot.offset).chain([size]);
-    pad(out, "_start", starts.next().unwrap_or(0));
-    for (Slot { name, ty, offset, doc }, next) in slots.iter().zip(starts) {
-        match doc {
-            Some(doc) => put!(out, "    /// {doc}\n    pub {name}: {},", ty.text),
-            None => put!(out, "    {name}: {},", ty.text),
-        }
-        pad(out, &format!("_after_{name}"), next.saturating_sub(offset + ty.size));
+/// Padding is public, because `..Default::default()` cannot fill in a private field.
+fn write_padding(out: &mut String, name: &str, bytes: u64) {
+    if bytes > 0 {
+        put!(out, "    #[doc(hidden)]");
+        put!(out, "    pub {name}: [u8; {bytes}],");
     }
 }

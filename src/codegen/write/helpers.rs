@@ -1,26 +1,37 @@
 //! The types for padded elements and for matrices. Each converts from and to the plain value.
 
-use super::declaration::{self, Debug, Slot};
-use crate::codegen::model::Matrix;
-use crate::codegen::storage::{Helper, RustType};
+use super::declaration::{Declaration, DeclaredField};
+use crate::codegen::model::form::{Axis, Matrix};
+use crate::codegen::plan::rust_type::{Helper, HelperKind, RustType};
 
-pub(super) fn write(out: &mut String, ty: &RustType, helper: &Helper) {
+pub(super) fn write(out: &mut String, helper: &Helper) {
     put!(out);
-    match helper {
-        Helper::Padded { value, .. } => padded(out, ty, value),
-        Helper::ShortArray { padded, value, length, .. } => {
-            short_array(out, ty, padded, value, *length)
+    match &helper.kind {
+        HelperKind::Padded { value, .. } => write_padded(out, &helper.ty, value),
+        HelperKind::ShortArray { padded, value, length, .. } => {
+            write_short_array(out, &helper.ty, padded, value, *length);
         }
-        Helper::Matrix(it) => matrix(out, ty, *it),
+        HelperKind::Matrix(matrix) => write_matrix(out, &helper.ty, *matrix),
     }
 }
 
-/// Both conversions. The bodies get `plain` and `stored`, and the first starts with zeros in `stored`.
-fn conversions(out: &mut String, ty: &RustType, plain: &str, store: &str, load: &str) {
-    put!(
-        out,
-        "
-impl ::core::convert::From<{plain}> for {name} {{
+/// The two `From` impls between a helper and the plain value that it stores.
+struct Conversions<'a> {
+    helper: &'a str,
+    plain: &'a str,
+    /// Statements that copy the variable `plain` into `stored`, which starts as zeros.
+    store: &'a str,
+    /// An expression that makes the plain value from the variable `stored`.
+    load: &'a str,
+}
+
+impl Conversions<'_> {
+    fn write(&self, out: &mut String) {
+        let Self { helper, plain, store, load } = self;
+        put!(
+            out,
+            "
+impl ::core::convert::From<{plain}> for {helper} {{
     fn from(plain: {plain}) -> Self {{
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
         {store}
@@ -28,110 +39,131 @@ impl ::core::convert::From<{plain}> for {name} {{
     }}
 }}
 
-impl ::core::convert::From<{name}> for {plain} {{
-    fn from(stored: {name}) -> Self {{
+impl ::core::convert::From<{helper}> for {plain} {{
+    fn from(stored: {helper}) -> Self {{
         {load}
     }}
-}}",
-        name = ty.text
-    );
+}}"
+        );
+    }
 }
 
-fn padded(out: &mut String, ty: &RustType, value: &RustType) {
-    put!(out, "/// A `{}` with the padding of its array. Make one with `into()`.", value.text);
-    let doc = Some("The element.".to_owned());
-    declaration::write(
-        out,
-        ty,
-        &[Slot { name: "value", ty: value, offset: 0, doc }],
-        Debug::Derived,
-    );
-    conversions(out, ty, &value.text, "stored.value = plain;", "stored.value");
+fn public_field<'a>(name: &'a str, ty: &'a RustType, offset: u64, doc: &str) -> DeclaredField<'a> {
+    DeclaredField { name, ty, offset, doc: Some(doc.to_owned()) }
 }
 
-fn short_array(out: &mut String, ty: &RustType, padded: &RustType, value: &RustType, length: u64) {
-    let (plain, last) = (format!("[{}; {length}]", value.text), length - 1);
+fn write_padded(out: &mut String, ty: &RustType, value: &RustType) {
+    let plain = &value.text;
+    put!(out, "/// A `{plain}` with the padding of its array. Make one with `into()`.");
+    let fields = &[public_field("value", value, 0, "The element.")];
+    Declaration { ty, fields, derives_debug: true }.write(out);
+
+    let store = "stored.value = plain;";
+    Conversions { helper: &ty.text, plain, store, load: "stored.value" }.write(out);
+}
+
+fn write_short_array(
+    out: &mut String,
+    ty: &RustType,
+    padded: &RustType,
+    value: &RustType,
+    length: u64,
+) {
+    let plain = &value.array(length).text;
     put!(
         out,
         "/// A `{plain}` with padding between its elements but not after them. Make one with `into()`."
     );
-    let leading = padded.array(last, String::new());
-    let slots = [
-        Slot {
-            name: "leading",
-            ty: &leading,
-            offset: 0,
-            doc: Some("All elements but the last.".to_owned()),
-        },
-        Slot {
-            name: "last",
-            ty: value,
-            offset: leading.size,
-            doc: Some("The last element.".to_owned()),
-        },
+    let last = length - 1;
+    let leading = padded.array(last);
+    let fields = &[
+        public_field("leading", &leading, 0, "All elements but the last."),
+        public_field("last", value, leading.size, "The last element."),
     ];
-    declaration::write(out, ty, &slots, Debug::Derived);
-    let store = format!(
+    Declaration { ty, fields, derives_debug: true }.write(out);
+
+    let store = &format!(
         "stored.leading = ::core::array::from_fn(|at| plain[at].into());
         stored.last = plain[{last}];"
     );
+    // The fields are copied first, because those of a packed struct cannot be borrowed.
     let load = "let (leading, last) = (stored.leading, stored.last);
         ::core::array::from_fn(|at| leading.get(at).map_or(last, |&it| it.into()))";
-    conversions(out, ty, &plain, &store, load);
+    Conversions { helper: &ty.text, plain, store, load }.write(out);
 }
 
-fn matrix(out: &mut String, ty: &RustType, Matrix { scalar, outer, inner, .. }: Matrix) {
-    let (name, number) = (&ty.text, RustType::primitive(scalar));
-    let (vectors, length, number_name) = (outer.length, inner.length, &number.text);
-    let plain = format!("[[{number_name}; {length}]; {vectors}]");
+/// A matrix is one private array of its numbers and its padding, which only indexing looks into.
+fn write_matrix(out: &mut String, ty: &RustType, matrix: Matrix) {
+    let number = RustType::primitive(matrix.scalar);
+    let plain = &number.array(matrix.inner.length).array(matrix.outer.length).text;
     put!(out, "/// A matrix as the shader stores it. Make one from a `{plain}` with `into()`.");
+    put!(out, "///");
     put!(
         out,
-        "///\n/// That array's `[i][j]`, and this type's `[(i, j)]`, is what the shader reads as `m[i][j]`."
+        "/// That array's `[i][j]`, and this type's `[(i, j)]`, is what the shader reads as `m[i][j]`."
     );
-    let numbers = number.array(ty.size / number.size, String::new());
-    declaration::write(
-        out,
-        ty,
-        &[Slot { name: "numbers", ty: &numbers, offset: 0, doc: None }],
-        Debug::Own,
-    );
+    let numbers = number.array(ty.size / number.size);
+    let fields = &[DeclaredField { name: "numbers", ty: &numbers, offset: 0, doc: None }];
+    Declaration { ty, fields, derives_debug: false }.write(out);
+
     let store = "for (i, vector) in plain.iter().enumerate() {
             for (j, &number) in vector.iter().enumerate() {
                 stored[(i, j)] = number;
             }
         }";
     let load = "::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))";
-    conversions(out, ty, &plain, store, load);
-    let term = |index: &str, stride: u64| match stride / number.size {
-        1 => index.to_owned(),
-        step => format!("{index} * {step}"),
-    };
-    let position = format!("{} + {}", term("i", outer.stride), term("j", inner.stride));
+    Conversions { helper: &ty.text, plain, store, load }.write(out);
+    write_matrix_indexing(out, ty, matrix, &number);
+    write_debug_as(out, ty, plain);
+}
+
+fn write_matrix_indexing(out: &mut String, ty: &RustType, matrix: Matrix, number: &RustType) {
+    let outer_term = index_term("i", matrix.outer, number);
+    let inner_term = index_term("j", matrix.inner, number);
     put!(
         out,
         "
 impl ::core::ops::Index<(usize, usize)> for {name} {{
-    type Output = {number_name};
+    type Output = {number};
 
-    fn index(&self, (i, j): (usize, usize)) -> &{number_name} {{
+    fn index(&self, (i, j): (usize, usize)) -> &{number} {{
         assert!(i < {vectors} && j < {length});
-        &self.numbers[{position}]
+        &self.numbers[{outer_term} + {inner_term}]
     }}
 }}
 
 impl ::core::ops::IndexMut<(usize, usize)> for {name} {{
-    fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut {number_name} {{
+    fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut {number} {{
         assert!(i < {vectors} && j < {length});
-        &mut self.numbers[{position}]
+        &mut self.numbers[{outer_term} + {inner_term}]
     }}
-}}
+}}",
+        name = ty.text,
+        number = number.text,
+        vectors = matrix.outer.length,
+        length = matrix.inner.length,
+    );
+}
 
+/// An expression for how many numbers the index of an axis skips: `i * 4`. Clippy objects to `i * 1`.
+fn index_term(index: &str, axis: Axis, number: &RustType) -> String {
+    match axis.stride / number.size {
+        1 => index.to_owned(),
+        step => format!("{index} * {step}"),
+    }
+}
+
+/// A `Debug` that shows the plain value.
+fn write_debug_as(out: &mut String, ty: &RustType, plain: &str) {
+    put!(
+        out,
+        "
 impl ::core::fmt::Debug for {name} {{
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {{
         let plain: {plain} = (*self).into();
         ::core::fmt::Debug::fmt(&plain, f)
     }}
-}}"
+}}",
+        name = ty.text
     );
 }

@@ -1,68 +1,92 @@
 //! The implementations of `HostType`, for checks at run time.
+//!
+//! Each function that returns a `String` gives a Rust expression that builds a `HostShape`.
 
-use crate::codegen::model::{Axis, Core, Form, Record, size_of_scalar};
+use crate::codegen::model::form::{Axis, Core, Form};
+use crate::codegen::model::record::Record;
 use crate::codegen::plan::Plan;
-use crate::codegen::storage::{Helper, RustType};
+use crate::codegen::plan::rust_type::{Helper, HelperKind, RustType, is_held_as_bits};
 use crate::types::ScalarType;
 
-pub(super) fn of_struct(out: &mut String, plan: &Plan, record: &Record, ty: &RustType) {
-    let mut body = "_Shape::structure()".to_owned();
-    let mut field = |name: &Option<String>, offset: u64, shape: String| {
-        let name = name.as_deref().unwrap_or_default().escape_default();
-        body += &format!("\n            .field(\"{name}\", {offset}, {shape})");
-    };
+pub(super) fn write_for_struct(out: &mut String, plan: &Plan, record: &Record, ty: &RustType) {
+    let mut shape = "_Shape::structure()".to_owned();
     for member in &record.members {
-        field(&member.name, member.offset, shape(plan, &member.form));
+        let member_shape = shape_of_form(plan, &member.form);
+        shape = with_field(shape, member.name.as_deref(), member.offset, &member_shape);
     }
+    // A nested runtime array is in the shape of the last member already.
     if let Some(tail) = record.tail.as_ref().filter(|tail| !tail.is_nested) {
-        let axis = Axis { length: 0, stride: tail.element.stride.unwrap_or(0) };
-        field(&tail.name, tail.offset, array(shape(plan, &tail.element.form), axis));
+        let element = shape_of_form(plan, &tail.element.form);
+        let stride = tail.element.stride.unwrap_or(0);
+        // An array of any length stands for a runtime array.
+        let array = format!("{element}.array(0, {stride})");
+        shape = with_field(shape, tail.name.as_deref(), tail.offset, &array);
     }
-    implement(out, ty, &body);
+    write_impl(out, ty, &shape);
 }
 
-pub(super) fn of_helper(out: &mut String, plan: &Plan, helper: &Helper, ty: &RustType) {
-    let body = match helper {
-        Helper::Padded { form, .. } | Helper::ShortArray { form, .. } => shape(plan, form),
-        Helper::Matrix(matrix) => shape(plan, &Core::Matrix(*matrix).into()),
+pub(super) fn write_for_helper(out: &mut String, plan: &Plan, helper: &Helper) {
+    let shape = match &helper.kind {
+        HelperKind::Padded { form, .. } | HelperKind::ShortArray { form, .. } => {
+            shape_of_form(plan, form)
+        }
+        HelperKind::Matrix(matrix) => shape_of_core(plan, Core::Matrix(*matrix)),
     };
-    implement(out, ty, &body);
+    write_impl(out, &helper.ty, &shape);
 }
 
-fn implement(out: &mut String, ty: &RustType, body: &str) {
+fn write_impl(out: &mut String, ty: &RustType, shape: &str) {
     put!(
         out,
         "
 #[rustfmt::skip]
-impl ::spirv_lens::reflect::HostType for {} {{
+impl ::spirv_lens::reflect::HostType for {name} {{
     fn shape() -> ::spirv_lens::reflect::HostShape {{
         use ::spirv_lens::reflect::HostShape as _Shape;
-        {body}
+        {shape}
     }}
 }}",
-        ty.text
+        name = ty.text
     );
 }
 
-fn shape(plan: &Plan, form: &Form) -> String {
-    let core = match form.core {
-        Core::Scalar(it) => scalar(it),
-        Core::Vector(it, length) => array(scalar(it), Axis { length, stride: size_of_scalar(it) }),
-        Core::Matrix(it) => array(array(scalar(it.scalar), it.inner), it.outer),
-        Core::Address => scalar(ScalarType::U64),
-        Core::Record(id) => format!("_Shape::of::<{}>()", plan.structs[id].ty.text),
-    };
-    form.axes.iter().rev().fold(core, |element, &axis| array(element, axis))
+fn with_field(structure: String, name: Option<&str>, offset: u64, field: &str) -> String {
+    // The name comes from the shader, and must stay within its string literal.
+    let name = name.unwrap_or_default().escape_default();
+    structure + &format!("\n            .field(\"{name}\", {offset}, {field})")
 }
 
-fn scalar(scalar: ScalarType) -> String {
-    if RustType::primitive(scalar).text == scalar.to_string() {
-        format!("_Shape::of::<{scalar}>()")
-    } else {
-        format!("_Shape::scalar(::spirv_lens::reflect::ScalarType::{scalar:?})")
+fn shape_of_form(plan: &Plan, form: &Form) -> String {
+    let mut shape = shape_of_core(plan, form.core);
+    for &axis in form.axes.iter().rev() {
+        shape = array_of(&shape, axis);
+    }
+    shape
+}
+
+fn shape_of_core(plan: &Plan, core: Core) -> String {
+    match core {
+        Core::Scalar(scalar) => shape_of_scalar(scalar),
+        Core::Vector(scalar, length) => {
+            array_of(&shape_of_scalar(scalar), Axis::of_vector(scalar, length))
+        }
+        Core::Matrix(matrix) => {
+            let vector = array_of(&shape_of_scalar(matrix.scalar), matrix.inner);
+            array_of(&vector, matrix.outer)
+        }
+        Core::Address => shape_of_scalar(ScalarType::U64),
+        Core::Record(id) => format!("_Shape::of::<{}>()", plan.structs[id].ty.text),
     }
 }
 
-fn array(element: String, Axis { length, stride }: Axis) -> String {
-    format!("{element}.array({length}, {stride})")
+fn shape_of_scalar(scalar: ScalarType) -> String {
+    if is_held_as_bits(scalar) {
+        format!("_Shape::scalar(::spirv_lens::reflect::ScalarType::{scalar:?})")
+    } else {
+        format!("_Shape::of::<{scalar}>()")
+    }
+}
+
+fn array_of(element: &str, axis: Axis) -> String {
+    format!("{element}.array({}, {})", axis.length, axis.stride)
 }

@@ -1,18 +1,43 @@
-//! The struct of a record, with the methods of a head or a push block.
+//! The struct of a record, with what it needs before a runtime array or as a push block.
 
 use std::ops::Range;
 
-use super::declaration::{self, ALLOW, Debug, Slot};
-use crate::codegen::model::{Core, Member, MemberNotes, Model, Record, RecordId, Tail};
-use crate::codegen::names::commented;
+use super::declaration::{ALLOW_UNUSED, Declaration, DeclaredField};
+use crate::codegen::model::form::Core;
+use crate::codegen::model::record::{Member, MemberNotes, Record, Tail};
+use crate::codegen::model::{Model, RecordId};
+use crate::codegen::names::case::commented;
+use crate::codegen::plan::rust_type::{RustType, is_held_as_bits};
 use crate::codegen::plan::{Field, Struct};
-use crate::codegen::storage::RustType;
 
 pub(super) fn write(out: &mut String, model: &Model, id: RecordId, planned: &Struct) {
-    let (record, notes) = (&model.records[id], &model.notes[id]);
-    let (place, shader) = (commented(&notes.place), commented(&model.shaders[notes.shader].name));
+    let record = &model.records[id];
+    let notes = &model.notes[id];
     put!(out);
-    if record.vertex_stride.is_some() {
+    write_doc(out, model, id, planned);
+
+    let mut fields = Vec::new();
+    for (member, field) in record.members.iter().zip(&planned.fields) {
+        let remarks = remarks(member.form.core, field, notes.members.get(&member.index));
+        let doc = Some(describe_place(record, member) + &remarks);
+        fields.push(DeclaredField { name: &field.name, ty: &field.ty, offset: member.offset, doc });
+    }
+    Declaration { ty: &planned.ty, fields: &fields, derives_debug: true }.write(out);
+
+    if let (Some(tail), Some(element)) = (&record.tail, &planned.element) {
+        write_tail_items(out, &planned.ty, tail, element, notes.members.get(&tail.index));
+    }
+    if let Some(range) = &notes.push_range {
+        write_push_items(out, &planned.ty, range);
+    }
+}
+
+fn write_doc(out: &mut String, model: &Model, id: RecordId, planned: &Struct) {
+    let record = &model.records[id];
+    let notes = &model.notes[id];
+    let place = commented(&notes.place);
+    let shader = commented(&model.shaders[notes.shader].name);
+    if record.is_vertex() {
         put!(out, "/// One tightly packed vertex for {place} in {shader}.");
     } else if record.tail.is_some() {
         put!(out, "/// What precedes a runtime array. Used by {place} in {shader}.");
@@ -20,34 +45,25 @@ pub(super) fn write(out: &mut String, model: &Model, id: RecordId, planned: &Str
         put!(out, "/// Used by {place} in {shader}.");
     }
     for RustType { text, size, .. } in &planned.padded {
-        put!(out, "///\n/// Behind a device address with the stride {size}, use [`{text}`].");
-    }
-    let slots = record.members.iter().zip(&planned.fields).map(|(member, field)| {
-        let doc = doc(record, member, field, notes.members.get(&member.index));
-        Slot { name: &field.name, ty: &field.ty, offset: member.offset, doc: Some(doc) }
-    });
-    declaration::write(out, &planned.ty, &Vec::from_iter(slots), Debug::Derived);
-    if let (Some(tail), Some(element)) = (&record.tail, &planned.element) {
-        head(out, &planned.ty, tail, element, notes.members.get(&tail.index));
-    }
-    if let Some(range) = &notes.push_range {
-        push_block(out, &planned.ty, range);
+        put!(out, "///");
+        put!(out, "/// Behind a device address with the stride {size}, use [`{text}`].");
     }
 }
 
-fn doc(record: &Record, member: &Member, field: &Field, notes: Option<&MemberNotes>) -> String {
-    let mut doc = member
-        .name
-        .as_deref()
-        .map_or("At".to_owned(), |name| format!("The shader's {}, at", commented(name)));
-    if record.vertex_stride.is_some() {
-        doc += &format!(" location {} and", member.index);
+/// The first sentence of a field's doc: "The shader's `color`, at offset 16."
+fn describe_place(record: &Record, member: &Member) -> String {
+    let place = if record.is_vertex() {
+        format!("location {} and offset {}", member.index, member.offset)
+    } else {
+        format!("offset {}", member.offset)
+    };
+    match &member.name {
+        Some(name) => format!("The shader's {}, at {place}.", commented(name)),
+        None => format!("At {place}."),
     }
-    doc += &format!(" offset {}.", member.offset);
-    doc + &remarks(member.form.core, field, notes)
 }
 
-/// What the Rust type does not tell about a value.
+/// Sentences on what the Rust type does not tell about a value, each after a space.
 fn remarks(core: Core, field: &Field, notes: Option<&MemberNotes>) -> String {
     let mut doc = String::new();
     if notes.is_some_and(|notes| notes.is_bool) {
@@ -57,29 +73,32 @@ fn remarks(core: Core, field: &Field, notes: Option<&MemberNotes>) -> String {
         doc += " A specialization constant decides the length: this one fits only the values that the code was generated with.";
     }
     match core {
-        Core::Scalar(scalar) | Core::Vector(scalar, _)
-            if scalar.is_float() && scalar.bits() < 32 =>
-        {
+        Core::Scalar(scalar) | Core::Vector(scalar, _) if is_held_as_bits(scalar) => {
             doc += &format!(" Each number has the bits of `{scalar}`.");
         }
         Core::Address if field.pointees.is_empty() => doc += " A device address.",
         Core::Address => {
-            let pointees = field.pointees.iter().map(|ty| format!("`{}`", ty.text));
-            doc += &format!(" The device address of {}.", Vec::from_iter(pointees).join(" or "));
+            let pointees: Vec<String> =
+                field.pointees.iter().map(|ty| format!("`{}`", ty.text)).collect();
+            doc += &format!(" The device address of {}.", pointees.join(" or "));
         }
         _ => {}
     }
     doc
 }
 
-fn head(
+/// The alias for an element of the runtime array that follows `head`, and `size_with`.
+fn write_tail_items(
     out: &mut String,
     head: &RustType,
     tail: &Tail,
     element: &Field,
     notes: Option<&MemberNotes>,
 ) {
-    let array = tail.name.as_deref().map_or("the runtime array".to_owned(), commented);
+    let array = match &tail.name {
+        Some(name) => commented(name),
+        None => "the runtime array".to_owned(),
+    };
     put!(
         out,
         "
@@ -92,7 +111,7 @@ const _: () = {{
     assert!(::core::mem::size_of::<_Element>() == {stride});
 }};
 
-{ALLOW}
+{ALLOW_UNUSED}
 impl {name} {{
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {{
@@ -108,12 +127,12 @@ impl {name} {{
     );
 }
 
-fn push_block(out: &mut String, block: &RustType, range: &Range<u64>) {
-    let Range { start, end } = *range;
+/// `PUSH_OFFSET` and `push_bytes`. The range has whole words, so it may end after the struct does.
+fn write_push_items(out: &mut String, block: &RustType, range: &Range<u64>) {
     put!(
         out,
         "
-{ALLOW}
+{ALLOW_UNUSED}
 impl {name} {{
     /// The offset of the push range.
     pub const PUSH_OFFSET: u32 = {start};
@@ -125,6 +144,7 @@ impl {name} {{
     }}
 }}",
         name = block.text,
-        size = end - start,
+        start = range.start,
+        size = range.end - range.start,
     );
 }
