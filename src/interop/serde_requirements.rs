@@ -5,10 +5,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{Error, ErrorKind, Result, escaped, quoted};
 use crate::limits::exceeded;
-use crate::requirements::need::MOST_ALTERNATIVES;
-use crate::requirements::table::{Extension, Kind, Structure, v};
+use crate::requirements::condition::Condition;
+use crate::requirements::rank::MOST_ALTERNATIVES;
+use crate::requirements::table::{Extension, Kind, Structure};
 use crate::requirements::version::NEWEST;
-use crate::requirements::{Condition, Need, Requirements};
+use crate::requirements::{Need, Requirements};
 
 const FORMAT: u32 = 1;
 
@@ -34,6 +35,7 @@ struct StoredNeed {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredCondition {
+    /// `None` for a version or an extension.
     structure: Option<String>,
     name: String,
     element: Option<u8>,
@@ -49,16 +51,18 @@ fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Er
     }
 }
 
+impl Stored {
+    fn load(&self) -> Result<Requirements> {
+        let needs = self.needs.iter().map(StoredNeed::load).collect::<Result<_>>()?;
+        let dormant = self.with_memory_model.as_ref().map(StoredNeed::load).transpose()?;
+        Ok(Requirements::from_parts(needs, dormant))
+    }
+}
+
 impl StoredNeed {
     fn of(need: &Need) -> Self {
-        let condition = |it: &Condition| StoredCondition {
-            structure: it.structure().map(str::to_owned),
-            name: it.name().to_owned(),
-            element: it.element().map(|at| at as u8),
-            value: it.value(),
-        };
         Self {
-            alternatives: need.alternatives().iter().map(condition).collect(),
+            alternatives: need.alternatives().iter().map(|&it| StoredCondition::of(it)).collect(),
             reason: need.reason(),
             rule: need.rule(),
             advice: need.advice().map(str::to_owned),
@@ -71,39 +75,58 @@ impl StoredNeed {
         }
         let alternatives =
             self.alternatives.iter().map(StoredCondition::load).collect::<Result<Vec<_>>>()?;
+        // The texts come from a file, and a `Need` must be safe to print.
         let advice = self.advice.as_deref().map(|advice| escaped(advice).into_owned().into());
         Ok(Need::new(&alternatives, escaped(&self.reason).into_owned(), self.rule, advice))
     }
 }
 
 impl StoredCondition {
+    fn of(condition: Condition) -> Self {
+        Self {
+            structure: condition.structure().map(str::to_owned),
+            name: condition.name().to_owned(),
+            element: condition.element().map(|index| index as u8),
+            value: condition.value(),
+        }
+    }
+
     fn load(&self) -> Result<Condition> {
         let found = match &self.structure {
-            None => (Extension::find(&self.name).map(Condition::from))
-                .or_else(|| (0..=NEWEST).map(v).find(|it| it.name() == self.name)),
-            Some(structure) => (Structure::find(structure)
-                .into_iter()
-                .flat_map(Structure::members))
-            .find(|&(member, name)| name == self.name && member.row().element == self.element)
-            .map(|(member, _)| member.at(self.value)),
+            Some(structure) => self.find_member(structure),
+            None => self.find_version_or_extension(),
         };
-        let fault = |cause| {
-            Error::new(
-                ErrorKind::InvalidArgument,
-                format!("the need for {} {cause}", quoted(&self.name)),
-            )
+        let cause = match found {
+            Some(condition) if self.has_possible_value(condition) => return Ok(condition),
+            Some(_) => "has a value that no need can have",
+            None => "is unknown to this spirv-lens: update it, or compute the requirements again",
         };
-        let found = found.ok_or_else(|| {
-            fault("is unknown to this spirv-lens: update it, or compute the requirements again")
-        })?;
-        let is_possible = match found.member_kind() {
-            None => self.value == found.value() && self.element.is_none(),
+        let message = format!("the need for {} {cause}", quoted(&self.name));
+        Err(Error::new(ErrorKind::InvalidArgument, message))
+    }
+
+    fn find_version_or_extension(&self) -> Option<Condition> {
+        let mut versions = (0..=NEWEST).map(Condition::version);
+        let version = versions.find(|version| version.name() == self.name);
+        version.or(Extension::find(&self.name).map(Extension::enabled))
+    }
+
+    fn find_member(&self, structure: &str) -> Option<Condition> {
+        let (member, _) = Structure::find(structure)?
+            .members()
+            .find(|&(member, name)| name == self.name && member.row().element == self.element)?;
+        Some(member.at(self.value))
+    }
+
+    /// A value such as 0 would make a need that every device meets.
+    fn has_possible_value(&self, condition: Condition) -> bool {
+        match condition.member_kind() {
+            None => self.value == condition.value() && self.element.is_none(),
             Some(Kind::Feature | Kind::Flag) => self.value == 1,
             Some(Kind::Max) => self.value > 0,
             Some(Kind::Min) => self.value < 0,
-            Some(kind) => kind.names().iter().any(|name| name.1 == self.value),
-        };
-        if is_possible { Ok(found) } else { Err(fault("has a value that no need can have")) }
+            Some(kind) => kind.name_of(self.value).is_some(),
+        }
     }
 }
 
@@ -119,12 +142,6 @@ impl Serialize for Requirements {
 /// Refuses a name or a value that this release does not know, so that no need is lost.
 impl<'de> Deserialize<'de> for Requirements {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Stored::deserialize(deserializer)?;
-        let load = || {
-            let needs = stored.needs.iter().map(StoredNeed::load).collect::<Result<_>>()?;
-            let dormant = stored.with_memory_model.as_ref().map(StoredNeed::load).transpose()?;
-            Ok::<_, Error>(Self::from_parts(needs, dormant))
-        };
-        load().map_err(D::Error::custom)
+        Stored::deserialize(deserializer)?.load().map_err(D::Error::custom)
     }
 }

@@ -1,10 +1,14 @@
 //! Chooses among each need's alternatives, so that little has to be enabled.
+//!
+//! The choice is greedy. Needs with the fewest alternatives are settled first, and each takes the
+//! alternative that adds least to what has been chosen so far. A chosen feature brings the extension
+//! that provides its struct, and a chosen extension brings those that it depends on.
 
 use super::condition::{Condition, Subject};
 use super::enabled::Enabled;
 use super::list::Requirements;
 use super::need::Need;
-use super::table::{Extension, Kind, Member, Structure, e, named};
+use super::table::{Dependency, Extension, Kind, Member, Structure, named};
 use super::version::ApiVersion;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sort::Sort;
@@ -12,122 +16,138 @@ use crate::sort::Sort;
 /// Whether a device meets a condition.
 pub(crate) type Meets<'d> = &'d dyn Fn(Condition) -> bool;
 
-/// Features that may be enabled only together with another (01431, 07033).
+/// The first feature of each pair may be enabled only together with the second (01431, 07033).
 const COMPANIONS: [(Member, Member); 2] = [
     (named::variablePointers, named::variablePointersStorageBuffer),
     (named::primitiveFragmentShadingRateMeshShader, named::primitiveFragmentShadingRate),
 ];
 
-/// What one device cannot have together.
+/// Pairs that one device cannot be created with, each with the rule that says so.
 #[rustfmt::skip]
 const EXCLUSIVE: [(Condition, Condition, u32); 6] = [
-    (e(named::VK_EXT_buffer_device_address.0), e(named::VK_KHR_buffer_device_address.0), 3328),
-    (e(named::VK_EXT_buffer_device_address.0), named::bufferDeviceAddress.at(1), 4748),
-    (named::shadingRateImage.at(1), named::pipelineFragmentShadingRate.at(1), 4478),
-    (named::shadingRateImage.at(1), named::primitiveFragmentShadingRate.at(1), 4479),
-    (named::fragmentDensityMap.at(1), named::pipelineFragmentShadingRate.at(1), 4481),
-    (named::fragmentDensityMap.at(1), named::primitiveFragmentShadingRate.at(1), 4482),
+    (named::VK_EXT_buffer_device_address.enabled(), named::VK_KHR_buffer_device_address.enabled(), 3328),
+    (named::VK_EXT_buffer_device_address.enabled(), named::bufferDeviceAddress.is_true(), 4748),
+    (named::shadingRateImage.is_true(), named::pipelineFragmentShadingRate.is_true(), 4478),
+    (named::shadingRateImage.is_true(), named::primitiveFragmentShadingRate.is_true(), 4479),
+    (named::fragmentDensityMap.is_true(), named::pipelineFragmentShadingRate.is_true(), 4481),
+    (named::fragmentDensityMap.is_true(), named::primitiveFragmentShadingRate.is_true(), 4482),
 ];
 
-/// The lowest version under which any device can meet a condition.
-pub(super) fn least_version(subject: Subject) -> u8 {
-    match subject {
-        Subject::Version(version) => version,
-        Subject::Extension(extension) => extension.row().least_version,
-        Subject::Member(member) if member.binds_only_where_present() => 0,
-        Subject::Member(member) => {
-            let row = member.row().structure.row();
-            let extensions = row.extensions.iter().map(|it| it.row().least_version);
-            extensions.chain(row.core_since).min().unwrap_or(u8::MAX)
-        }
-    }
-}
-
-/// With a device, only what it has is chosen.
+/// What to enable under a version. With a device, only alternatives that it meets are chosen.
 pub(crate) fn least_set(
     requirements: &Requirements,
     version: ApiVersion,
     device: Option<Meets<'_>>,
 ) -> Result<Enabled> {
     let mut chooser = Chooser {
-        version: version.known_minor(),
+        minor: version.known_minor(),
         device,
         chosen: Enabled { version, extensions: Vec::new(), features: Vec::new() },
     };
-    let usable = |need: &Need| -> Vec<Condition> {
-        need.alternatives.iter().copied().filter(|&it| chooser.is_possible(it)).collect()
-    };
-    let relevant = requirements.needs().filter(|need| !need.is_only_unchecked());
-    let mut open: Vec<_> = relevant.map(|need| (usable(need), need)).collect();
-    let impossible = open.iter().filter(|(usable, _)| usable.is_empty()).map(|&(_, need)| need);
-    if impossible.clone().next().is_some() {
-        return Err(cannot_meet(impossible, version));
+
+    // For each need, the alternatives that the version and the device allow.
+    let mut choices: Vec<Vec<Condition>> = Vec::new();
+    let mut impossible = Vec::new();
+    for need in requirements.needs().filter(|need| !need.is_only_unchecked()) {
+        let mut possible = need.alternatives().to_vec();
+        possible.retain(|&condition| chooser.is_possible(condition));
+        if possible.is_empty() {
+            impossible.push(need);
+        } else {
+            choices.push(possible);
+        }
     }
-    // What leaves no choice goes first, since it may settle the rest.
-    open.order_by_key(|(usable, _)| (usable.len(), usable[0].member().is_some()));
-    for (usable, _) in open {
-        if let Some(cheapest) = usable.into_iter().min_by_key(|&it| chooser.cost(it)) {
+    if !impossible.is_empty() {
+        return Err(cannot_meet(&impossible, version));
+    }
+
+    // What leaves no choice goes first, since it may meet later needs as well. Extensions go before
+    // features, so that a feature can take its struct from an extension that is enabled anyway.
+    choices.order_by_key(|possible| (possible.len(), possible[0].member().is_some()));
+    for possible in choices {
+        if let Some(cheapest) = possible.into_iter().min_by_key(|&it| chooser.cost(it)) {
             chooser.add(cheapest);
         }
     }
     let chosen = chooser.finish();
-    let has = |it: Condition| match it.subject {
-        Subject::Extension(extension) => chosen.extensions.contains(&extension),
-        _ => it.member().is_some_and(|member| chosen.features.contains(&member)),
-    };
-    match EXCLUSIVE.iter().find(|it| has(it.0) && has(it.1)) {
-        None => Ok(chosen),
-        Some((one, other, rule)) => Err(Error::new(
-            ErrorKind::Conflict,
-            format!(
-                "the shaders need both {one} and {other}, and no device may be created with both ({rule:05})"
-            ),
-        )),
-    }
+    check_exclusive(&chosen)?;
+    Ok(chosen)
 }
 
 #[cold]
-fn cannot_meet<'n>(needs: impl Iterator<Item = &'n Need> + Clone, version: ApiVersion) -> Error {
-    let details = needs.clone().map(|need| need.detail(need)).collect();
-    let is_known = needs.into_iter().any(|need| !need.alternatives.is_empty());
-    let kind = if is_known { ErrorKind::Unsupported } else { ErrorKind::Indeterminate };
+fn cannot_meet(needs: &[&Need], version: ApiVersion) -> Error {
+    let details = needs.iter().map(|need| need.detail(need.to_string())).collect();
+    let are_all_unknown = needs.iter().all(|need| need.alternatives().is_empty());
+    let kind = if are_all_unknown { ErrorKind::Indeterminate } else { ErrorKind::Unsupported };
     Error::with_details(kind, format!("these needs cannot be met under Vulkan {version}"), details)
 }
 
+fn check_exclusive(chosen: &Enabled) -> Result<()> {
+    for (one, other, rule) in EXCLUSIVE {
+        if chosen.contains(one) && chosen.contains(other) {
+            let message = format!(
+                "the shaders need both {one} and {other}, and no device may be created with both ({rule:05})"
+            );
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+    }
+    Ok(())
+}
+
+/// What an alternative would add to the choice. The fields are compared from the top.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    adds_extension: bool,
+    adds_feature: bool,
+    /// On a tie, the feature of an extension that is enabled anyway wins over its counterpart in the
+    /// core, because Vulkan may forbid the core's feature beside that extension (04748).
+    is_core_member: bool,
+}
+
 struct Chooser<'d> {
-    version: u8,
+    /// The N of the Vulkan 1.N that the device is created under.
+    minor: u8,
     device: Option<Meets<'d>>,
     chosen: Enabled,
 }
 
 impl Chooser<'_> {
     fn is_possible(&self, condition: Condition) -> bool {
-        least_version(condition.subject) <= self.version
-            && self.device.is_none_or(|meets| meets(condition))
+        condition.least_minor() <= self.minor && self.device.is_none_or(|meets| meets(condition))
     }
 
-    /// The extension to get a struct from, unless the version has it.
+    fn has_chosen(&self, extension: Extension) -> bool {
+        self.chosen.extensions.contains(&extension)
+    }
+
+    /// The extension to get a struct from, if possible one that is chosen already. `None` if the
+    /// version has the struct, or no extension can provide it.
     fn provider(&self, structure: Structure) -> Option<Extension> {
-        let row = structure.row();
-        if row.core_since.is_some_and(|since| since <= self.version) {
+        if structure.is_core_in(self.minor) {
             return None;
         }
-        let possible = row.extensions.iter().copied().filter(|&it| self.is_possible(it.into()));
-        possible.min_by_key(|it| !self.chosen.extensions.contains(it))
+        let extensions = structure.row().extensions.iter().copied();
+        let mut possible = extensions.filter(|it| self.is_possible(it.enabled()));
+        let already_chosen = possible.clone().find(|&it| self.has_chosen(it));
+        already_chosen.or(possible.next())
     }
 
-    /// Whether it takes another extension, and whether another feature. On a tie, a feature of an
-    /// extension that is enabled anyway wins, since its counterpart in the core may exclude that.
-    fn cost(&self, condition: Condition) -> (bool, bool, bool) {
-        let is_new = |extension| !self.chosen.extensions.contains(&extension);
+    fn cost(&self, condition: Condition) -> Cost {
         match condition.subject {
-            Subject::Version(_) => (false, false, false),
-            Subject::Extension(extension) => (is_new(extension), is_new(extension), false),
+            Subject::Version(_) => Cost::default(),
+            Subject::Extension(extension) if self.has_chosen(extension) => Cost::default(),
+            // Counting a feature too makes a new extension cost as much as a feature that needs one.
+            Subject::Extension(_) => {
+                Cost { adds_extension: true, adds_feature: true, is_core_member: false }
+            }
             Subject::Member(member) => {
                 let provider = self.provider(member.row().structure);
                 let is_feature = member.row().kind == Kind::Feature;
-                let is_new_feature = is_feature && !self.chosen.features.contains(&member);
-                (provider.is_some_and(is_new), is_new_feature, provider.is_none())
+                Cost {
+                    adds_extension: provider.is_some_and(|it| !self.has_chosen(it)),
+                    adds_feature: is_feature && !self.chosen.features.contains(&member),
+                    is_core_member: provider.is_none(),
+                }
             }
         }
     }
@@ -136,52 +156,77 @@ impl Chooser<'_> {
         match condition.subject {
             Subject::Version(_) => {}
             Subject::Extension(extension) => self.add_extension(extension),
-            Subject::Member(member) => {
-                let provider = self.provider(member.row().structure);
-                if member.binds_only_where_present()
-                    && (self.device.is_none() || provider.is_none())
-                {
-                    return;
-                }
-                provider.into_iter().for_each(|extension| self.add_extension(extension));
-                if member.row().kind == Kind::Feature {
-                    self.chosen.features.push(member);
-                    let companions = COMPANIONS.iter().filter(|pair| pair.0 == member);
-                    companions.for_each(|pair| self.add(pair.1.into()));
-                }
+            Subject::Member(member) => self.add_member(member),
+        }
+    }
+
+    /// A feature is enabled. A property or a limit only needs the extension that it belongs to.
+    fn add_member(&mut self, member: Member) {
+        let provider = self.provider(member.row().structure);
+        // Such a member is no reason to ask for an extension that the device is not known to have.
+        let is_known_to_be_there = self.device.is_some() && provider.is_some();
+        if member.binds_only_where_present() && !is_known_to_be_there {
+            return;
+        }
+        if let Some(extension) = provider {
+            self.add_extension(extension);
+        }
+        if member.row().kind != Kind::Feature {
+            return;
+        }
+        self.chosen.features.push(member);
+        for (feature, companion) in COMPANIONS {
+            if feature == member {
+                self.add_member(companion);
             }
         }
     }
 
+    /// Adds it with all that it depends on. The table's dependencies have no cycle.
     fn add_extension(&mut self, extension: Extension) {
-        if self.chosen.extensions.contains(&extension) {
+        if self.has_chosen(extension) {
             return;
         }
         self.chosen.extensions.push(extension);
-        let ways = extension.row().dependencies.iter().filter(|way| way.0 <= self.version);
-        let best = ways.map(|way| way.1).min_by_key(|others| {
-            let new = others.iter().filter(|it| !self.chosen.extensions.contains(it));
-            (new.clone().any(|&it| !self.is_possible(it.into())), new.count())
-        });
-        best.unwrap_or_default().iter().for_each(|&other| self.add_extension(other));
+        let Some(dependency) = self.cheapest_dependency(extension) else { return };
+        for &other in dependency.extensions {
+            self.add_extension(other);
+        }
     }
 
+    /// Of the ways to satisfy an extension's dependencies under this version, one that the device
+    /// has, and among those the one that adds the fewest extensions.
+    fn cheapest_dependency(&self, extension: Extension) -> Option<&'static Dependency> {
+        let ways = extension.row().dependencies.iter();
+        ways.filter(|way| way.least_minor <= self.minor).min_by_key(|way| {
+            let added = way.extensions.iter().filter(|&&it| !self.has_chosen(it));
+            let is_impossible = added.clone().any(|it| !self.is_possible(it.enabled()));
+            (is_impossible, added.count())
+        })
+    }
+
+    /// Adds what `vkCreateDevice` itself demands, and puts the lists in order.
     fn finish(mut self) -> Enabled {
         // A device that has this extension must be created with it (04451).
-        if self.device.is_some_and(|meets| meets(named::VK_KHR_portability_subset.into())) {
-            self.add_extension(named::VK_KHR_portability_subset);
+        let portability = named::VK_KHR_portability_subset;
+        if self.device.is_some_and(|meets| meets(portability.enabled())) {
+            self.add_extension(portability);
         }
-        let Self { version, mut chosen, .. } = self;
-        // Beside the struct of Vulkan 1.2, this extension demands the features that replace it (02835).
-        let replacements = [named::shaderOutputLayer, named::shaderOutputViewportIndex];
-        if chosen.extensions.contains(&named::VK_EXT_shader_viewport_index_layer)
-            && (chosen.features.iter())
-                .any(|it| it.structure_under(version) == replacements[0].row().structure)
-        {
-            chosen.features.extend(replacements);
+
+        // Beside `VkPhysicalDeviceVulkan12Features`, this extension demands the two features of that
+        // struct which replace it (02835).
+        let minor = self.minor;
+        let vulkan_1_2 = named::shaderOutputLayer.row().structure;
+        let chains_vulkan_1_2 =
+            self.chosen.features.iter().any(|it| it.structure_under(minor) == vulkan_1_2);
+        if chains_vulkan_1_2 && self.has_chosen(named::VK_EXT_shader_viewport_index_layer) {
+            self.add_member(named::shaderOutputLayer);
+            self.add_member(named::shaderOutputViewportIndex);
         }
+
+        let mut chosen = self.chosen;
         chosen.extensions.order_by(Ord::cmp);
-        chosen.features.order_by_key(|it| (it.structure_under(version), it.row().name));
+        chosen.features.order_by_key(|it| (it.structure_under(minor), it.row().name));
         chosen.features.dedup();
         chosen
     }

@@ -11,10 +11,11 @@ use super::version::{ApiVersion, NEWEST};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Condition {
     pub(crate) subject: Subject,
-    /// 1 where there is nothing to measure.
+    /// The value that a member must serve: a limit, a bit or an enumerant. Otherwise 1.
     pub(crate) value: i64,
 }
 
+/// The version, the extension or the member of a struct that a condition is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Subject {
     /// The N of Vulkan 1.N.
@@ -46,12 +47,14 @@ const VERSION_NAMES: [&str; NEWEST as usize + 1] =
 impl Condition {
     /// What it is about.
     pub fn kind(self) -> ConditionKind {
-        match (self.subject, self.member_kind()) {
-            (Subject::Version(_), _) => ConditionKind::Version,
-            (Subject::Extension(_), _) => ConditionKind::Extension,
-            (_, Some(Kind::Feature)) => ConditionKind::Feature,
-            (_, Some(Kind::Max | Kind::Min)) => ConditionKind::Limit,
-            _ => ConditionKind::Property,
+        match self.subject {
+            Subject::Version(_) => ConditionKind::Version,
+            Subject::Extension(_) => ConditionKind::Extension,
+            Subject::Member(member) => match member.row().kind {
+                Kind::Feature => ConditionKind::Feature,
+                Kind::Max | Kind::Min => ConditionKind::Limit,
+                _ => ConditionKind::Property,
+            },
         }
     }
 
@@ -60,7 +63,7 @@ impl Condition {
         match self.subject {
             Subject::Version(minor) => VERSION_NAMES[usize::from(minor)],
             Subject::Extension(extension) => extension.row().name,
-            Subject::Member(member) => member.row().summary.map_or(member.row().name, |it| it.1),
+            Subject::Member(member) => member.newest_name(),
         }
     }
 
@@ -85,6 +88,11 @@ impl Condition {
         }
     }
 
+    /// That Vulkan is at least 1.`minor`.
+    pub(crate) const fn version(minor: u8) -> Self {
+        Self { subject: Subject::Version(minor), value: 1 }
+    }
+
     pub(crate) fn member(self) -> Option<Member> {
         match self.subject {
             Subject::Member(member) => Some(member),
@@ -96,47 +104,68 @@ impl Condition {
         self.member().map(|member| member.row().kind)
     }
 
-    /// A value of its subject, as people read it.
-    pub(crate) fn describe(self, value: i64) -> String {
-        let Some(kind) = self.member_kind() else {
-            return format!("Vulkan {}", ApiVersion::from_raw(value as u32));
-        };
-        let name = |value| Some(kind.names().iter().find(|name| name.1 == value)?.0);
-        match kind {
-            Kind::Feature | Kind::Flag => (value != 0).to_string(),
-            Kind::Stages | Kind::Operations if value != 0 => {
-                let bits = (0..32).map(|bit| 1 << bit).filter(|bit| value & bit != 0);
-                bits.filter_map(name).collect::<Vec<_>>().join("|")
+    /// The N of the lowest Vulkan 1.N under which some device can meet it.
+    pub(super) fn least_minor(self) -> u8 {
+        match self.subject {
+            Subject::Version(minor) => minor,
+            Subject::Extension(extension) => extension.row().least_minor,
+            Subject::Member(member) if member.binds_only_where_present() => 0,
+            Subject::Member(member) => {
+                let structure = member.row().structure.row();
+                let by_extensions = structure.extensions.iter().map(|it| it.row().least_minor);
+                by_extensions.chain(structure.core_since).min().unwrap_or(u8::MAX)
             }
-            _ => name(value).map_or(value.to_string(), str::to_owned),
         }
+    }
+
+    /// A value of its member as people read it: `true`, a number, or Vulkan's names.
+    pub(super) fn describe(self, value: i64) -> String {
+        match self.member_kind() {
+            None | Some(Kind::Feature | Kind::Flag) => (value != 0).to_string(),
+            Some(kind) if kind.is_bits() && value != 0 => {
+                let bits = (0..32).map(|number| 1 << number).filter(|bit| value & bit != 0);
+                bits.filter_map(|bit| kind.name_of(bit)).collect::<Vec<_>>().join("|")
+            }
+            Some(kind) => kind.name_of(value).map_or(value.to_string(), str::to_owned),
+        }
+    }
+}
+
+impl Extension {
+    /// The condition that it is enabled.
+    pub(crate) const fn enabled(self) -> Condition {
+        Condition { subject: Subject::Extension(self), value: 1 }
+    }
+}
+
+impl Member {
+    /// The condition that it serves this value: a limit reaches it, or a mask has this bit.
+    pub(crate) const fn at(self, value: i64) -> Condition {
+        Condition { subject: Subject::Member(self), value }
+    }
+
+    /// The condition that a feature is enabled, or that a property is true.
+    pub(crate) const fn is_true(self) -> Condition {
+        self.at(1)
     }
 }
 
 impl From<Extension> for Condition {
     fn from(extension: Extension) -> Self {
-        Self { subject: Subject::Extension(extension), value: 1 }
+        extension.enabled()
     }
 }
 
-/// That the member is true.
 impl From<Member> for Condition {
     fn from(member: Member) -> Self {
-        member.at(1)
-    }
-}
-
-impl Member {
-    /// That it serves this value.
-    pub(crate) const fn at(self, value: i64) -> Condition {
-        Condition { subject: Subject::Member(self), value }
+        member.is_true()
     }
 }
 
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Subject::Version(_) = self.subject {
-            return f.write_str(&self.describe(self.value()));
+        if let Subject::Version(minor) = self.subject {
+            return write!(f, "Vulkan {}", ApiVersion::of_minor(minor));
         }
         f.write_str(self.name())?;
         if let Some(element) = self.element() {

@@ -1,5 +1,6 @@
 //! What to create a device with.
 
+use super::condition::{Condition, Subject};
 use super::table::{Extension, Member};
 use super::version::ApiVersion;
 
@@ -35,8 +36,17 @@ impl Enabled {
     /// `("VkPhysicalDeviceVulkan12Features", "scalarBlockLayout")`. The features of one struct
     /// follow one another, and all the structs may be chained together.
     pub fn features(&self) -> impl ExactSizeIterator<Item = (&'static str, &'static str)> + Clone {
-        let version = self.version.known_minor();
-        self.features.iter().map(move |it| (it.structure_under(version).name(), it.row().name))
+        let minor = self.version.known_minor();
+        self.features.iter().map(move |it| (it.structure_under(minor).name(), it.row().name))
+    }
+
+    /// Whether the condition's extension or feature is among these.
+    pub(super) fn contains(&self, condition: Condition) -> bool {
+        match condition.subject {
+            Subject::Version(_) => false,
+            Subject::Extension(extension) => self.extensions.contains(&extension),
+            Subject::Member(member) => self.features.contains(&member),
+        }
     }
 }
 

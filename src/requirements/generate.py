@@ -274,7 +274,7 @@ def table_source(table: Table, capability_numbers: dict[str, int]) -> Iterator[s
         return array(f"Extension({table.extensions.index(name)})" for name in names)
 
     def extension(name: str) -> str:
-        ways = array(f"({minor}, {extension_list(others)})" for minor, others in registry.dependencies(name))
+        ways = array(f"way({minor}, {extension_list(others)})" for minor, others in registry.dependencies(name))
         is_instance = str(registry.extensions[name].get("type") == "instance").lower()
         return f'extension("{name}", {is_instance}, {registry.least_version(name)}, {ways})'
 
@@ -286,14 +286,14 @@ def table_source(table: Table, capability_numbers: dict[str, int]) -> Iterator[s
 
     def member(member: Member, element: int | None) -> str:
         summary = registry.summary_of(member)
-        repeated = summary and f'(Structure({table.structures.index(summary[0])}), "{summary[1]}")'
+        repeated = summary and f'summary({table.structures.index(summary[0])}, "{summary[1]}")'
         own = table.structures.index(member.structure)
         return f'member(K::{table.kind(member)}, {own}, "{member.name}", {option(element)}, {option(repeated)})'
 
     yield from heading(registry.root)
     yield "use super::condition::Condition;"
-    yield "use super::table::{Extension, ExtensionRow, Kind as K, Member, MemberRow, Structure, StructureRow};"
-    yield "use super::table::{e, extension, m, member, structure, v};\n"
+    yield "use super::shorthand::{e, extension, m, member, structure, summary, v, way};"
+    yield "use super::table::{Extension, ExtensionRow, Kind as K, Member, MemberRow, StructureRow};\n"
     yield from static("Sorted by name.", "EXTENSIONS", "ExtensionRow", map(extension, table.extensions))
     yield from static("Sorted by name.", "STRUCTURES", "StructureRow", map(structure, table.structures))
     yield from static("Sorted by struct.", "MEMBERS", "MemberRow", (member(*row) for row in table.members))

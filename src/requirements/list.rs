@@ -1,15 +1,16 @@
 //! All the needs of some shaders and layouts.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 
 use super::enabled::Enabled;
-use super::need::{Need, key, weight};
+use super::need::Need;
 use super::table::named;
 use super::version::{ApiVersion, NEWEST};
 use super::{choose, rules};
 use crate::error::Result;
+use crate::pipeline::PipelineLayout;
+use crate::reflect::EntryPoint;
 use crate::sort::Sort;
-use crate::{EntryPoint, PipelineLayout};
 
 /// What a device must have to take some shaders and layouts.
 ///
@@ -29,7 +30,7 @@ use crate::{EntryPoint, PipelineLayout};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[doc(alias("capabilities", "features"))]
 pub struct Requirements {
-    /// Sorted, with one need for each subject.
+    /// Sorted by topic, with one need for each topic. Unknown needs come first, one for each reason.
     pub(crate) needs: Vec<Need>,
     /// A need that arises only once something else needs `vulkanMemoryModel` (06265).
     pub(crate) with_memory_model: Option<Need>,
@@ -44,7 +45,8 @@ impl Requirements {
         entry_points: impl IntoIterator<Item = EntryPoint<'m>>,
         layout: Option<&PipelineLayout>,
     ) -> Self {
-        rules::of_pipeline(entry_points.into_iter().collect(), layout)
+        let entry_points: Vec<_> = entry_points.into_iter().collect();
+        rules::of_pipeline(&entry_points, layout)
     }
 
     /// Adds the needs of other shaders or layouts that the same device is to take. Where both have
@@ -52,9 +54,10 @@ impl Requirements {
     pub fn join(&mut self, other: &Self) {
         let mut needs = std::mem::take(&mut self.needs);
         needs.extend_from_slice(&other.needs);
-        let dormant =
-            self.with_memory_model.take().into_iter().chain(other.with_memory_model.clone());
-        *self = Self::from_parts(needs, dormant.min_by_key(Need::reason));
+        // Both are the same need. Choosing by the reason makes the order of joining irrelevant.
+        let dormant = [self.with_memory_model.take(), other.with_memory_model.clone()];
+        let dormant = dormant.into_iter().flatten().min_by_key(Need::reason);
+        *self = Self::from_parts(needs, dormant);
     }
 
     /// Every need, once. Limits are listed even where all devices reach them.
@@ -71,12 +74,8 @@ impl Requirements {
     /// every known need can be met. SPIR-V 1.4 gives Vulkan 1.2, though
     /// [`enable`](Self::enable) also takes 1.1 for it.
     pub fn least_version(&self) -> ApiVersion {
-        let least = |need: &Need| {
-            let (spirv_1_4, alternatives) = (named::VK_KHR_spirv_1_4.into(), need.alternatives());
-            let counted = alternatives.iter().filter(|&&it| it != spirv_1_4);
-            counted.map(|it| choose::least_version(it.subject)).min()
-        };
-        ApiVersion::of_minor(self.needs.iter().filter_map(least).max().unwrap_or(0).min(NEWEST))
+        let minor = self.needs.iter().filter_map(least_minor).max().unwrap_or(0);
+        ApiVersion::of_minor(minor.min(NEWEST))
     }
 
     /// The least that `vkCreateDevice` must be given under a version. It prefers what is in that
@@ -93,23 +92,39 @@ impl Requirements {
 
     /// From needs in any order, and with repeats.
     pub(crate) fn from_parts(mut needs: Vec<Need>, mut with_memory_model: Option<Need>) -> Self {
-        needs.extend(with_memory_model.take_if(|_| needs.iter().any(is_memory_model)));
-        // The reason breaks ties, so that the order of joining makes no difference.
-        needs.order_by(|a, b| {
-            let rank = |it: &Need| Reverse(weight(&it.alternatives, it.advice.is_some()));
-            key(&a.alternatives)
-                .cmp(&key(&b.alternatives))
-                .then_with(|| rank(a).cmp(&rank(b)))
-                .then_with(|| a.reason().cmp(&b.reason()))
-        });
-        needs.dedup_by(|later, first| {
-            key(&later.alternatives) == key(&first.alternatives)
-                && (!later.alternatives.is_empty() || later.reason == first.reason)
-        });
+        if needs.iter().any(is_memory_model) {
+            needs.extend(with_memory_model.take());
+        }
+        needs.order_by(by_topic_and_weight);
+        needs.dedup_by(|later, kept| stands_for(kept, later));
         Self { needs, with_memory_model }
     }
 }
 
 pub(super) fn is_memory_model(need: &Need) -> bool {
-    need.alternatives.contains(&named::vulkanMemoryModel.into())
+    need.alternatives().contains(&named::vulkanMemoryModel.is_true())
+}
+
+/// The N of the lowest Vulkan 1.N under which a need can be met without `VK_KHR_spirv_1_4`. `None`
+/// for an unknown need.
+fn least_minor(need: &Need) -> Option<u8> {
+    let spirv_1_4 = named::VK_KHR_spirv_1_4.enabled();
+    let counted = need.alternatives().iter().filter(|&&it| it != spirv_1_4);
+    counted.map(|it| it.least_minor()).min()
+}
+
+/// Within a topic the weightiest need comes first. The reason breaks ties, so that the order of
+/// joining makes no difference.
+fn by_topic_and_weight(a: &Need, b: &Need) -> Ordering {
+    let by_topic = a.topic().cmp(&b.topic());
+    by_topic.then_with(|| b.weight().cmp(&a.weight())).then_with(|| a.reason().cmp(&b.reason()))
+}
+
+/// Whether a need makes a later one of the sorted list superfluous.
+fn stands_for(kept: &Need, later: &Need) -> bool {
+    if kept.topic() != later.topic() {
+        return false;
+    }
+    // All unknown needs have one topic, so only their reasons tell them apart.
+    !kept.alternatives().is_empty() || kept.reason == later.reason
 }

@@ -8,6 +8,9 @@
 //! [Vulkan Environment for SPIR-V](https://docs.vulkan.org/spec/latest/appendices/spirvenv.html).
 //! `docs/requirements.md` lists the ones that a shader and a layout cannot decide.
 
+// `rules` finds the needs of shaders and layouts, and a `list` keeps them. `choose` turns a list into
+// what is `enabled`. A `support` is what a driver or a `profile` has, and what it lacks is `unmet`.
+// All of them name Vulkan's extensions, features and limits by their rows in `table`.
 pub(crate) mod choose;
 pub(crate) mod condition;
 mod enabled;
@@ -17,8 +20,10 @@ mod list;
 pub(crate) mod need;
 #[cfg(feature = "profiles")]
 mod profile;
+pub(crate) mod rank;
 pub(crate) mod reason;
 pub(crate) mod rules;
+mod shorthand;
 #[cfg(any(feature = "ash-0-38", feature = "profiles"))]
 pub(crate) mod support;
 pub(crate) mod table;

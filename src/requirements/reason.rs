@@ -1,32 +1,66 @@
-//! Why something is needed. Every shader has several needs, so the usual reasons take no allocation.
+//! Why something is needed.
+//!
+//! Every shader has several needs, and few callers print them. So the usual reasons keep their parts
+//! and are put into words only when asked. Against formatting them at once, that saves a quarter to
+//! three quarters of the instructions of the benchmark `requirements` on small shaders.
 
-use std::ffi::CStr;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use crate::error::quoted;
-use crate::{EntryPoint, Stage};
-
-const SHORT_NAME: usize = 16;
+use crate::reflect::EntryPoint;
+use crate::vulkan::Stage;
 
 /// Safe to print: text from a shader is escaped. Two are equal if they read the same.
 #[derive(Clone)]
 pub(crate) enum Reason {
     Text(String),
-    /// "the", these words, and the entry point that they are about, whose name ends at a zero.
-    Words([&'static str; 2], Option<(Stage, [u8; SHORT_NAME])>),
+    /// Reads as "the execution mode Invocations of the geometry stage `main`", where `what` is
+    /// "execution mode" and `which` is "Invocations".
+    Parts {
+        what: &'static str,
+        which: Option<&'static str>,
+        of: Option<(Stage, ShortName)>,
+    },
 }
 
 impl Reason {
-    /// Such as "the execution mode Invocations of the geometry stage `main`". The second word may be empty.
-    pub(crate) fn of_entry(words: [&'static str; 2], entry: EntryPoint<'_>) -> Self {
-        let from_name = entry.row().words_from_name(entry.module().words());
-        let is_plain =
-            |short: &[u8]| short.iter().find(|byte| !byte.is_ascii_graphic()) == Some(&0);
-        match entry.stage().zip(bytemuck::cast_slice(from_name).first_chunk().copied()) {
-            Some((stage, short)) if is_plain(&short) => Self::Words(words, Some((stage, short))),
-            _ => Self::Text(format!("{} of {}", Self::Words(words, None), entry.describe())),
+    /// Such as "the capability Int64".
+    pub(crate) fn the(what: &'static str, which: &'static str) -> Self {
+        Self::Parts { what, which: Some(which), of: None }
+    }
+
+    /// For something that belongs to an entry point.
+    pub(crate) fn of_entry(
+        what: &'static str,
+        which: Option<&'static str>,
+        entry: EntryPoint<'_>,
+    ) -> Self {
+        if let (Some(stage), Some(name)) = (entry.stage(), ShortName::new(entry.name())) {
+            return Self::Parts { what, which, of: Some((stage, name)) };
         }
+        let start = Self::Parts { what, which, of: None };
+        Self::Text(format!("{start} of {}", entry.describe()))
+    }
+}
+
+/// A copy of an entry point's name that needs no allocation.
+#[derive(Clone, Copy)]
+pub(crate) struct ShortName {
+    bytes: [u8; 15],
+    length: u8,
+}
+
+impl ShortName {
+    /// `None` if the name is too long.
+    fn new(name: &str) -> Option<Self> {
+        let mut bytes = [0; 15];
+        bytes.get_mut(..name.len())?.copy_from_slice(name.as_bytes());
+        Some(Self { bytes, length: name.len() as u8 })
+    }
+
+    fn as_str(&self) -> &str {
+        std::str::from_utf8(&self.bytes[..self.length.into()]).unwrap_or_default()
     }
 }
 
@@ -38,16 +72,19 @@ impl From<String> for Reason {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (words, entry) = match self {
-            Self::Text(text) => return f.write_str(text),
-            Self::Words(words, entry) => (words, entry),
-        };
-        f.write_str("the")?;
-        words.iter().filter(|word| !word.is_empty()).try_for_each(|word| write!(f, " {word}"))?;
-        entry.map_or(Ok(()), |(stage, name)| {
-            let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
-            write!(f, " of {} {}", stage.the_stage(), quoted(&name.to_string_lossy()))
-        })
+        match self {
+            Self::Text(text) => f.write_str(text),
+            Self::Parts { what, which, of } => {
+                write!(f, "the {what}")?;
+                if let Some(which) = which {
+                    write!(f, " {which}")?;
+                }
+                if let Some((stage, name)) = of {
+                    write!(f, " of {} {}", stage.the_stage(), quoted(name.as_str()))?;
+                }
+                Ok(())
+            }
+        }
     }
 }
 

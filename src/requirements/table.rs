@@ -1,6 +1,9 @@
-//! The rows of the generated table, and ways to find them.
+//! The rows of the table that is generated from `vk.xml`, and ways to find them.
+//!
+//! The table has only the extensions, structs and members that a need can be about. Code refers to
+//! one by Vulkan's name in the module [`named`]. Versions are the N of Vulkan 1.N throughout.
 
-use super::condition::{Condition, Subject};
+use super::condition::Condition;
 use super::generated::{self, CAPABILITIES, EXTENSIONS, MEMBERS, SPIRV_EXTENSIONS, STRUCTURES};
 
 pub(crate) use generated::named;
@@ -17,18 +20,25 @@ pub(crate) struct Structure(pub(crate) u16);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Member(pub(crate) u16);
 
-/// Versions are the N of Vulkan 1.N, here and in the other rows.
 pub(crate) struct ExtensionRow {
     pub(crate) name: &'static str,
     pub(crate) is_instance: bool,
-    pub(crate) least_version: u8,
-    /// Any one will do: a least version, and other extensions.
-    pub(crate) dependencies: &'static [(u8, &'static [Extension])],
+    /// The lowest version under which it can be enabled, with all that it depends on.
+    pub(crate) least_minor: u8,
+    /// Any one of these will do.
+    pub(crate) dependencies: &'static [Dependency],
+}
+
+/// One way to satisfy what an extension depends on: a version, together with other extensions.
+pub(crate) struct Dependency {
+    pub(crate) least_minor: u8,
+    pub(crate) extensions: &'static [Extension],
 }
 
 pub(crate) struct StructureRow {
     /// The current name, and then its aliases.
-    names: &'static [&'static str],
+    pub(super) names: &'static [&'static str],
+    /// The first version that has it without an extension.
     pub(crate) core_since: Option<u8>,
     /// Any one of these provides it.
     pub(crate) extensions: &'static [Extension],
@@ -39,9 +49,16 @@ pub(crate) struct MemberRow {
     /// The struct that first had it.
     pub(crate) structure: Structure,
     pub(crate) name: &'static str,
+    /// The index, if the member is an array. Its elements are consecutive rows.
     pub(crate) element: Option<u8>,
-    /// The `VkPhysicalDeviceVulkan1N…` struct that repeats it, and its name there.
-    pub(crate) summary: Option<(Structure, &'static str)>,
+    pub(crate) summary: Option<Summary>,
+}
+
+/// Where a `VkPhysicalDeviceVulkan1N…` struct repeats a member, sometimes under another name.
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    pub(crate) structure: Structure,
+    pub(crate) name: &'static str,
 }
 
 /// How a member's value is read and compared.
@@ -50,7 +67,9 @@ pub(crate) enum Kind {
     Feature,
     /// A property that is true or false.
     Flag,
+    /// A `VkShaderStageFlags`.
     Stages,
+    /// A `VkSubgroupFeatureFlags`.
     Operations,
     /// A `VkShaderFloatControlsIndependence`.
     Independence,
@@ -84,8 +103,24 @@ impl Kind {
         }
     }
 
-    /// Vulkan's names for its bits or values; empty for booleans and numbers.
-    pub(crate) fn names(self) -> &'static [(&'static str, i64)] {
+    /// Whether its values are masks.
+    pub(crate) fn is_bits(self) -> bool {
+        matches!(self, Self::Stages | Self::Operations)
+    }
+
+    /// Vulkan's name for one of its bits or enumerants.
+    pub(crate) fn name_of(self, value: i64) -> Option<&'static str> {
+        self.names().iter().find(|&&(_, own)| own == value).map(|&(name, _)| name)
+    }
+
+    /// The bit or the enumerant that has this name.
+    #[cfg(feature = "profiles")]
+    pub(crate) fn value_named(self, name: &str) -> Option<i64> {
+        self.names().iter().find(|&&(own, _)| own == name).map(|&(_, value)| value)
+    }
+
+    /// Empty for booleans and numbers.
+    fn names(self) -> &'static [(&'static str, i64)] {
         match self {
             Self::Stages => generated::STAGE_BITS,
             Self::Operations => generated::OPERATION_BITS,
@@ -115,6 +150,11 @@ impl Structure {
         self.row().names[0]
     }
 
+    /// Whether Vulkan 1.`minor` has it without an extension.
+    pub(crate) fn is_core_in(self, minor: u8) -> bool {
+        self.row().core_since.is_some_and(|since| since <= minor)
+    }
+
     /// By any of its names.
     #[cfg(any(feature = "profiles", feature = "serde"))]
     pub(crate) fn find(name: &str) -> Option<Self> {
@@ -126,8 +166,11 @@ impl Structure {
     pub(crate) fn members(self) -> impl Iterator<Item = (Member, &'static str)> {
         Member::all().filter_map(move |member| {
             let row = member.row();
-            let mut homes = [(row.structure, row.name)].into_iter().chain(row.summary);
-            Some((member, homes.find(|home| home.0 == self)?.1))
+            if row.structure == self {
+                return Some((member, row.name));
+            }
+            let summary = row.summary.filter(|summary| summary.structure == self)?;
+            Some((member, summary.name))
         })
     }
 }
@@ -147,14 +190,22 @@ impl Member {
         Self(self.0 + index as u16)
     }
 
-    /// The struct to use for it under a version. Vulkan 1.2 brought the first summaries.
-    pub(crate) fn structure_under(self, version: u8) -> Structure {
-        let summary = self.row().summary.map(|(summary, _)| summary);
-        let usable = summary.filter(|it| it.row().core_since.is_some_and(|since| since <= version));
-        usable.unwrap_or(self.row().structure)
+    /// Its name in the newest Vulkan.
+    pub(super) fn newest_name(self) -> &'static str {
+        self.row().summary.map_or(self.row().name, |summary| summary.name)
     }
 
-    /// Whether its rule binds only a device that has its struct.
+    /// The struct to use for it under Vulkan 1.`minor`: its summary if that version has it, and
+    /// otherwise its own. Vulkan 1.2 brought the first summaries, also that of Vulkan 1.1.
+    pub(crate) fn structure_under(self, minor: u8) -> Structure {
+        match self.row().summary {
+            Some(summary) if summary.structure.is_core_in(minor) => summary.structure,
+            _ => self.row().structure,
+        }
+    }
+
+    /// Whether its rule binds only a device that has its struct, so that any other device meets it.
+    /// The portability subset takes features away, and Vulkan 1.3 added a limit to an older extension.
     pub(crate) fn binds_only_where_present(self) -> bool {
         self == named::maxInlineUniformTotalSize
             || self.row().structure.row().extensions == [named::VK_KHR_portability_subset]
@@ -163,65 +214,26 @@ impl Member {
 
 /// What enables a capability; `None` if Vulkan, as far as the table knows it, has no such thing.
 pub(super) fn for_capability(number: u32) -> Option<&'static [Condition]> {
-    CAPABILITIES.binary_search_by_key(&number, |row| row.0).ok().map(|row| CAPABILITIES[row].1)
+    let row = CAPABILITIES.binary_search_by_key(&number, |&(own, _)| own).ok()?;
+    let (_, alternatives) = CAPABILITIES[row];
+    Some(alternatives)
 }
 
 /// The same for a SPIR-V extension.
 pub(super) fn for_spirv_extension(name: &[u8]) -> Option<&'static [Condition]> {
-    let row = SPIRV_EXTENSIONS.binary_search_by_key(&name, |row| row.0.as_bytes()).ok()?;
-    Some(SPIRV_EXTENSIONS[row].1)
-}
-
-// What the generated rows are written with.
-
-pub(crate) const fn v(version: u8) -> Condition {
-    Condition { subject: Subject::Version(version), value: 1 }
-}
-
-pub(crate) const fn e(row: u16) -> Condition {
-    Condition { subject: Subject::Extension(Extension(row)), value: 1 }
-}
-
-pub(super) const fn m(row: u16, value: i64) -> Condition {
-    Condition { subject: Subject::Member(Member(row)), value }
-}
-
-pub(super) const fn extension(
-    name: &'static str,
-    is_instance: bool,
-    least_version: u8,
-    dependencies: &'static [(u8, &'static [Extension])],
-) -> ExtensionRow {
-    ExtensionRow { name, is_instance, least_version, dependencies }
-}
-
-pub(super) const fn structure(
-    names: &'static [&'static str],
-    core_since: Option<u8>,
-    extensions: &'static [Extension],
-) -> StructureRow {
-    StructureRow { names, core_since, extensions }
-}
-
-pub(super) const fn member(
-    kind: Kind,
-    structure: u16,
-    name: &'static str,
-    element: Option<u8>,
-    summary: Option<(Structure, &'static str)>,
-) -> MemberRow {
-    MemberRow { kind, structure: Structure(structure), name, element, summary }
+    let row = SPIRV_EXTENSIONS.binary_search_by_key(&name, |(own, _)| own.as_bytes()).ok()?;
+    let (_, alternatives) = SPIRV_EXTENSIONS[row];
+    Some(alternatives)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::requirements::need::MOST_ALTERNATIVES;
+    use crate::requirements::rank::MOST_ALTERNATIVES;
 
     #[test]
-    fn the_table_fits_in_the_keys_of_needs() {
+    fn every_rows_alternatives_fit_in_a_topic() {
         let rows = CAPABILITIES.iter().map(|it| it.1).chain(SPIRV_EXTENSIONS.iter().map(|it| it.1));
         assert!(rows.map(<[_]>::len).all(|count| (1..=MOST_ALTERNATIVES).contains(&count)));
-        assert!(MEMBERS.len() < 1 << 15);
     }
 }

@@ -1,8 +1,12 @@
-//! A need that a device does not meet.
+//! A need that a device does not meet, and the words for what the device has instead.
 
 use std::fmt;
 
+use super::condition::{Condition, Subject};
 use super::need::Need;
+use super::support::Support;
+use super::table::Structure;
+use super::version::ApiVersion;
 
 /// A need that a device does not meet, or is not known to meet.
 ///
@@ -10,13 +14,31 @@ use super::need::Need;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(docsrs, doc(cfg(any(feature = "ash-0-38", feature = "profiles"))))]
 pub struct Unmet {
-    pub(super) need: Need,
-    pub(super) values: Vec<Option<i64>>,
+    need: Need,
+    values: Vec<Option<i64>>,
     /// What follows "the device" in a sentence; empty for an unknown need.
-    pub(super) finding: String,
+    finding: String,
 }
 
 impl Unmet {
+    /// `if_unknown` is what to say of a member whose value is not known. It stands between "the
+    /// device" and the member's name, as "is not promised to have" does.
+    pub(crate) fn new(need: &Need, device: &Support, if_unknown: &str) -> Self {
+        let alternatives = need.alternatives();
+        let mut findings: Vec<String> = Vec::new();
+        for &condition in alternatives {
+            let finding = finding(device, condition, if_unknown, alternatives.len() == 1);
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+        Self {
+            need: need.clone(),
+            values: alternatives.iter().map(|&it| value_instead(device, it)).collect(),
+            finding: findings.join(", "),
+        }
+    }
+
     /// The need.
     pub fn need(&self) -> &Need {
         &self.need
@@ -27,6 +49,49 @@ impl Unmet {
     pub fn device_values(&self) -> &[Option<i64>] {
         &self.values
     }
+}
+
+/// The device's value for a condition that it does not meet.
+fn value_instead(device: &Support, condition: Condition) -> Option<i64> {
+    match condition.subject {
+        Subject::Version(_) => Some(device.version.as_raw().into()),
+        Subject::Extension(_) => Some(0),
+        Subject::Member(member) if device.has_structure(member.row().structure) => {
+            device.value(member)
+        }
+        Subject::Member(_) => None,
+    }
+}
+
+/// Why the device does not meet a condition, in words that follow "the device". A need's only
+/// alternative has just been printed, so its name is not repeated.
+fn finding(device: &Support, condition: Condition, if_unknown: &str, is_only: bool) -> String {
+    let name = if is_only { "it" } else { condition.name() };
+    match condition.subject {
+        Subject::Version(_) => format!("has Vulkan {}", device.version),
+        Subject::Extension(extension) if device.lists(extension) => {
+            format!("cannot enable {condition} under Vulkan {}", device.version)
+        }
+        Subject::Extension(_) => format!("lacks {name}"),
+        Subject::Member(member) if !device.has_structure(member.row().structure) => {
+            format!("lacks {}", providers(member.row().structure))
+        }
+        Subject::Member(member) => match device.value(member) {
+            None => format!("{if_unknown} {name}"),
+            Some(value) if is_only => format!("has {}", condition.describe(value)),
+            Some(value) => format!("has {name} = {}", condition.describe(value)),
+        },
+    }
+}
+
+/// The version and the extensions that have a struct, such as "Vulkan 1.3 and VK_KHR_maintenance4".
+fn providers(structure: Structure) -> String {
+    let mut names = Vec::new();
+    if let Some(minor) = structure.row().core_since {
+        names.push(format!("Vulkan {}", ApiVersion::of_minor(minor)));
+    }
+    names.extend(structure.row().extensions.iter().map(|it| it.row().name.to_owned()));
+    names.join(" and ")
 }
 
 impl fmt::Display for Unmet {

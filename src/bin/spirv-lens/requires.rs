@@ -27,6 +27,7 @@ fn parse_version(text: &str) -> Result<ApiVersion, &'static str> {
     found.ok_or("write one of 1.0, 1.1, 1.2, 1.3 and 1.4")
 }
 
+/// All that the command prints, as text or as JSON.
 pub struct Report {
     pub needs: Requirements,
     pub enabled: Enabled,
@@ -37,6 +38,7 @@ pub struct Report {
     files: Vec<(String, Requirements)>,
 }
 
+/// How one profile fares.
 pub struct Verdict {
     pub file: String,
     pub profile: Profile,
@@ -44,12 +46,28 @@ pub struct Verdict {
 }
 
 impl Report {
-    /// `None` for a single file, and for a need of the layout or of a pair of stages.
+    /// The first file that causes a need. `None` for a single file, and for a need of the layout or of
+    /// a pair of stages.
     pub fn file_of(&self, need: &Need) -> Option<&str> {
-        let has_it = |needs: &Requirements| {
-            needs.needs().any(|own| own.alternatives() == need.alternatives() && own == need)
-        };
-        self.files.iter().find(|file| has_it(&file.1)).map(|file| file.0.as_str())
+        // Comparing whole needs puts their reasons into words, so the alternatives are compared first.
+        let is_it = |own: &Need| own.alternatives() == need.alternatives() && own == need;
+        let (name, _) = self.files.iter().find(|(_, needs)| needs.needs().any(is_it))?;
+        Some(name)
+    }
+}
+
+impl Verdict {
+    /// `version` is the one that the application asks for, if it is given.
+    fn new(
+        file: String,
+        mut profile: Profile,
+        needs: &Requirements,
+        version: Option<ApiVersion>,
+    ) -> Self {
+        if let Some(version) = version {
+            profile = profile.limited_to(version);
+        }
+        Self { file, unmet: profile.unmet(needs).collect(), profile }
     }
 }
 
@@ -62,18 +80,22 @@ impl<W: Write> Run<W> {
     ) -> io::Result<()> {
         let modules = self.load(arguments);
         let by_file = self.select(&modules);
-        // The needs of only some stages would be a wrong answer.
-        let is_complete = !self.has_failed;
+        let has_all_stages = !self.has_failed;
         let profiles: Vec<_> =
             device.profile.iter().filter_map(|it| self.open_profile(it)).collect();
-        if !is_complete {
+        // The needs of only some stages would be a wrong answer. The profiles have been opened all the
+        // same, so that one run reports the faults of every input.
+        if !has_all_stages {
             return Ok(());
         }
         let names: Vec<String> = modules.iter().map(|(stages, _)| stages.name()).collect();
         let subject = names.join(", ");
         let (mut needs, layout_error) = with_layout(&by_file.concat(), choices);
-        for ((_, module), _) in modules.iter().zip(&by_file).filter(|it| it.1.is_empty()) {
-            needs.join(&module.requirements());
+        // A module from which no entry point is chosen must still be created.
+        for ((_, module), entries) in modules.iter().zip(&by_file) {
+            if entries.is_empty() {
+                needs.join(&module.requirements());
+            }
         }
         if let Some(error) = &layout_error {
             complain(
@@ -83,42 +105,61 @@ impl<W: Write> Run<W> {
                 ),
             );
         }
+        // `enable` would fail for an unknown need, and the report lists those on their own.
         let mut known = needs.clone();
         known.retain(|need| !need.alternatives().is_empty());
         let enabled = known.enable(device.vulkan.unwrap_or(needs.least_version()));
         let Some(enabled) = self.report(&subject, enabled) else { return Ok(()) };
 
-        let verdict = |(file, profile): (String, Profile)| {
-            let profile = device.vulkan.into_iter().fold(profile, Profile::limited_to);
-            Verdict { file, unmet: profile.unmet(&needs).collect(), profile }
-        };
-        let verdicts: Vec<_> = profiles.into_iter().map(verdict).collect();
+        let mut verdicts = Vec::new();
+        for (file, profile) in profiles {
+            verdicts.push(Verdict::new(file, profile, &needs, device.vulkan));
+        }
         self.has_failed |= verdicts.iter().any(|verdict| !verdict.unmet.is_empty());
-        let own =
-            by_file.iter().map(|entries| Requirements::of_pipeline(entries.iter().copied(), None));
-        let files = if names.len() > 1 { names.into_iter().zip(own).collect() } else { Vec::new() };
+        let mut files = Vec::new();
+        if names.len() > 1 {
+            for (name, entries) in names.into_iter().zip(by_file) {
+                files.push((name, Requirements::of_pipeline(entries, None)));
+            }
+        }
         let report = Report { needs, enabled, layout_error, verdicts, files };
-        match (self.options.json, device.profile.is_empty()) {
-            (true, _) => json::requirements(&mut self.out, &report)?,
-            (false, true) => write_needs(&mut self.out, &report)?,
-            (false, false) => write_verdicts(&mut self.out, &report)?,
+        if self.options.json {
+            json::requirements(&mut self.out, &report)?;
+        } else if device.profile.is_empty() {
+            write_enabled(&mut self.out, &report.enabled)?;
+            write_needs(&mut self.out, &report)?;
+        } else {
+            write_verdicts(&mut self.out, &report)?;
         }
         self.out.flush()
     }
 
-    /// A colon may be part of the file's name, so the file that exists decides.
+    /// The profile with the name of its file; `None` after an error has been reported.
     fn open_profile(&mut self, argument: &Path) -> Option<(String, Profile)> {
-        let text = argument.to_str().filter(|_| !argument.exists()).unwrap_or_default();
-        let mut splits =
-            text.match_indices(':').map(|(at, _)| (Path::new(&text[..at]), Some(&text[at + 1..])));
-        let (path, name) = splits.find(|(path, _)| path.is_file()).unwrap_or((argument, None));
+        let (path, name) = split_profile_argument(argument);
         let file = path.to_string_lossy().into_owned();
         let profile = self.report(&file, Profile::open(path, name))?;
         Some((file, profile))
     }
 }
 
-/// Without a common layout, each entry point still needs room for its own descriptors.
+/// Splits `FILE[:NAME]`. A colon may be part of the file's name, so the file that exists decides.
+fn split_profile_argument(argument: &Path) -> (&Path, Option<&str>) {
+    if argument.exists() {
+        return (argument, None);
+    }
+    let text = argument.to_str().unwrap_or_default();
+    for (colon, _) in text.match_indices(':') {
+        let path = Path::new(&text[..colon]);
+        if path.is_file() {
+            return (path, Some(&text[colon + 1..]));
+        }
+    }
+    (argument, None)
+}
+
+/// The needs of the entry points and their layout, and the error if they have no common layout. Then
+/// each entry point still needs room for its own descriptors.
 fn with_layout(
     entry_points: &[EntryPoint<'_>],
     choices: &LayoutOptions,
@@ -137,36 +178,44 @@ fn with_layout(
     (needs, layout.err())
 }
 
+/// What follows a need to say which file causes it, if anything.
 fn in_file(report: &Report, need: &Need) -> String {
     report.file_of(need).map(|file| format!(" [{}]", escaped(file))).unwrap_or_default()
 }
 
-fn write_needs(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let enabled = &report.enabled;
+fn write_enabled(out: &mut dyn Write, enabled: &Enabled) -> io::Result<()> {
     let mut lines: Vec<String> =
         enabled.instance_extensions().map(|it| format!("{it} (on the instance)")).collect();
     lines.extend(enabled.extensions().map(str::to_owned));
     lines.extend(enabled.features().map(|(structure, name)| format!("{structure}::{name}")));
     let nothing = if lines.is_empty() { " nothing" } else { "" };
     writeln!(out, "Under Vulkan {}, enable{nothing}", enabled.version())?;
-    lines.iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+    lines.iter().try_for_each(|line| writeln!(out, "  {line}"))
+}
 
-    let heading = |need: &Need| match need.alternatives().first().map(|it| it.kind()) {
-        None => 0,
-        Some(ConditionKind::Property) => 2,
-        Some(ConditionKind::Limit) => 3,
-        Some(_) => 1,
-    };
-    for (at, title) in
-        ["Not known, so no device is said to have it", "Needs", "Properties", "Limits"]
-            .into_iter()
-            .enumerate()
-    {
-        let mut needs = report.needs.needs().filter(|need| heading(need) == at).peekable();
-        if needs.peek().is_some() {
-            writeln!(out, "\n{title}")?;
+const UNKNOWN: &str = "Not known, so no device is said to have it";
+const NEEDS: &str = "Needs";
+const PROPERTIES: &str = "Properties";
+const LIMITS: &str = "Limits";
+
+fn heading_of(need: &Need) -> &'static str {
+    match need.alternatives().first().map(|it| it.kind()) {
+        None => UNKNOWN,
+        Some(ConditionKind::Property) => PROPERTIES,
+        Some(ConditionKind::Limit) => LIMITS,
+        Some(_) => NEEDS,
+    }
+}
+
+fn write_needs(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    for heading in [UNKNOWN, NEEDS, PROPERTIES, LIMITS] {
+        let needs: Vec<_> = report.needs.needs().filter(|it| heading_of(it) == heading).collect();
+        if !needs.is_empty() {
+            writeln!(out, "\n{heading}")?;
         }
-        needs.try_for_each(|need| writeln!(out, "  {need}{}", in_file(report, need)))?;
+        for need in needs {
+            writeln!(out, "  {need}{}", in_file(report, need))?;
+        }
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use crate::vulkan::{
     ViewType,
 };
 
+/// For types that have Vulkan's number on both sides.
 macro_rules! by_number {
     ($($ours:ident => $theirs:ident),+) => {$(
         impl From<$ours> for vk::$theirs {
@@ -78,9 +79,10 @@ impl From<StreamAttribute> for vk::VertexInputAttributeDescription {
 
 impl From<VertexBuffer> for vk::VertexInputBindingDescription {
     fn from(buffer: VertexBuffer) -> Self {
-        let input_rate = match buffer.is_per_instance() {
-            true => vk::VertexInputRate::INSTANCE,
-            false => vk::VertexInputRate::VERTEX,
+        let input_rate = if buffer.is_per_instance() {
+            vk::VertexInputRate::INSTANCE
+        } else {
+            vk::VertexInputRate::VERTEX
         };
         Self { binding: buffer.binding(), stride: buffer.stride(), input_rate }
     }

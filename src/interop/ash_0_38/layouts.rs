@@ -14,6 +14,7 @@ use crate::vulkan::DescriptorType;
 pub struct SetLayoutInfo {
     set: SetLayout,
     bindings: Vec<vk::DescriptorSetLayoutBinding<'static>>,
+    /// For each binding, the immutable samplers that it points to.
     samplers: Vec<Vec<vk::Sampler>>,
     binding_flags: Vec<vk::DescriptorBindingFlags>,
     flags_info: vk::DescriptorSetLayoutBindingFlagsCreateInfo<'static>,
@@ -49,28 +50,24 @@ impl SetLayoutInfo {
     ///
     /// If the set lacks the binding, its type takes no samplers, or the number is wrong.
     pub fn immutable_samplers(mut self, binding: u32, samplers: &[vk::Sampler]) -> Result<Self> {
-        let error = |kind, cause: String| {
-            Err(Error::new(kind, format!("immutable samplers for binding {binding}: {cause}")))
+        let refuse = |kind, cause: &str| {
+            Error::new(kind, format!("immutable samplers for binding {binding}: {cause}"))
         };
-        let Ok(at) = self.set.bindings().binary_search_by_key(&binding, |slot| slot.binding())
-        else {
-            return error(ErrorKind::NotFound, "the set has no such binding".to_owned());
+        let slots = self.set.bindings();
+        let Ok(index) = slots.binary_search_by_key(&binding, |slot| slot.binding()) else {
+            return Err(refuse(ErrorKind::NotFound, "the set has no such binding"));
         };
-        let slot = self.set.bindings()[at];
+        let slot = slots[index];
         if !slot.descriptor_type().serves(DescriptorType::Sampler) {
-            return error(
-                ErrorKind::InvalidLayout,
-                format!("a {} takes none", slot.descriptor_type()),
-            );
+            let cause = format!("a {} takes none", slot.descriptor_type());
+            return Err(refuse(ErrorKind::InvalidLayout, &cause));
         }
         if samplers.len() != slot.count() as usize {
-            return error(
-                ErrorKind::InvalidLayout,
-                format!("{} are given and {} needed", samplers.len(), slot.count()),
-            );
+            let cause = format!("{} are given and {} needed", samplers.len(), slot.count());
+            return Err(refuse(ErrorKind::InvalidLayout, &cause));
         }
-        self.samplers[at] = samplers.to_vec();
-        self.bindings[at].p_immutable_samplers = self.samplers[at].as_ptr();
+        self.samplers[index] = samplers.to_vec();
+        self.bindings[index].p_immutable_samplers = self.samplers[index].as_ptr();
         Ok(self)
     }
 
@@ -83,10 +80,13 @@ impl SetLayoutInfo {
         if self.set.is_push() {
             info.flags |= vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR;
         }
-        info.p_next = TypeLists::chain(self.mutable_types.as_ref());
-        if self.binding_flags.iter().any(|flags| !flags.is_empty()) {
-            info.p_next = std::ptr::from_ref(&self.flags_info).cast();
-        }
+        // The flags lead on to the mutable types. They are left out if none is set, because a device
+        // without descriptor indexing does not know their struct.
+        info.p_next = if self.binding_flags.iter().any(|flags| !flags.is_empty()) {
+            std::ptr::from_ref(&self.flags_info).cast()
+        } else {
+            TypeLists::chain(self.mutable_types.as_ref())
+        };
         info
     }
 }
@@ -106,7 +106,8 @@ impl PipelineLayoutInfo {
     ///
     /// If their number is not the layout's.
     pub fn new(layout: &PipelineLayout, set_layouts: &[vk::DescriptorSetLayout]) -> Result<Self> {
-        let (needed, given) = (layout.sets().len(), set_layouts.len());
+        let needed = layout.sets().len();
+        let given = set_layouts.len();
         if needed != given {
             let message = format!(
                 "the layout has {needed} sets, empty ones included, and {given} set layouts are given"

@@ -33,6 +33,7 @@ pub use pools::{AllocateInfo, PoolInfo};
 pub use stages::{StageInfo, VertexInputInfo};
 pub use writes::{TemplateInfo, WriteInfo};
 
+/// Each of our plain values as ash's.
 fn converted<A: Copy + Into<B>, B>(values: &[A]) -> Vec<B> {
     values.iter().map(|&value| value.into()).collect()
 }

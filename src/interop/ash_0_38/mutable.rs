@@ -8,6 +8,7 @@ use crate::vulkan::DescriptorType;
 
 /// Owns a `VkMutableDescriptorTypeCreateInfoEXT`.
 pub(super) struct TypeLists {
+    /// `info` points into `_lists`, and those point into `_types`.
     _types: Vec<Vec<vk::DescriptorType>>,
     _lists: Vec<vk::MutableDescriptorTypeListEXT<'static>>,
     /// One element. Unlike a `Box`, a `Vec` may be moved while pointers into it exist.
@@ -37,7 +38,7 @@ impl TypeLists {
         Some(Self { _types: types, _lists: lists, info: vec![info] })
     }
 
-    /// The end of a `pNext` chain.
+    /// The pointer that ends a `pNext` chain: to the lists, or null without any.
     pub(super) fn chain(lists: Option<&Self>) -> *const c_void {
         lists.map_or(std::ptr::null(), |lists| lists.info.as_ptr().cast())
     }

@@ -18,7 +18,7 @@ pub struct PoolInfo {
     mutable_types: Option<TypeLists>,
 }
 
-/// What a [`PoolInfo`] is made from, without pointers.
+/// What a [`PoolInfo`] is made from. It has no pointers, so a clone is made from it anew.
 #[derive(Clone)]
 struct PoolPlan {
     sizes: Vec<PoolSize>,
@@ -28,7 +28,8 @@ struct PoolPlan {
 }
 
 impl PoolInfo {
-    /// A pool with room for `copies` of each of these sets, but for one of push descriptors.
+    /// A pool with room for `copies` of each of these sets, except a set of push descriptors, which is
+    /// never allocated.
     ///
     /// # Errors
     ///
@@ -38,9 +39,11 @@ impl PoolInfo {
             |count: usize| u32::try_from(count).unwrap_or(u32::MAX).saturating_mul(copies);
         let slots = sets.iter().flat_map(SetLayout::bindings);
         let inline = slots.filter(|it| it.descriptor_type() == DescriptorType::InlineUniformBlock);
+        let allocated = sets.iter().filter(|set| !set.is_push());
         Ok(Self::of(PoolPlan {
             sizes: pool::sizes(sets, copies)?,
-            max_sets: times_copies(sets.iter().filter(|set| !set.is_push()).count()).max(1),
+            // Vulkan does not allow a pool for no sets.
+            max_sets: times_copies(allocated.count()).max(1),
             inline_blocks: times_copies(inline.count()),
             updates_after_bind: sets.iter().any(SetLayout::updates_after_bind),
         }))
@@ -64,10 +67,13 @@ impl PoolInfo {
         if self.plan.updates_after_bind {
             info.flags = vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND;
         }
-        info.p_next = TypeLists::chain(self.mutable_types.as_ref());
-        if self.plan.inline_blocks > 0 {
-            info.p_next = std::ptr::from_ref(&self.inline_blocks).cast();
-        }
+        // The count of inline blocks leads on to the mutable types. It is left out if it is 0, because
+        // a device without inline blocks does not know its struct.
+        info.p_next = if self.plan.inline_blocks > 0 {
+            std::ptr::from_ref(&self.inline_blocks).cast()
+        } else {
+            TypeLists::chain(self.mutable_types.as_ref())
+        };
         info
     }
 }

@@ -19,6 +19,7 @@ pub struct StageInfo {
     name: CString,
     entries: Vec<vk::SpecializationMapEntry>,
     _data: Vec<u8>,
+    /// Points into `entries` and `_data`.
     specialization: vk::SpecializationInfo<'static>,
 }
 
@@ -45,8 +46,8 @@ impl StageInfo {
         values: &SpecializationInfo,
         module: vk::ShaderModule,
     ) -> Self {
-        let (entries, data): (Vec<vk::SpecializationMapEntry>, _) =
-            (converted(values.entries()), values.data().to_vec());
+        let entries: Vec<vk::SpecializationMapEntry> = converted(values.entries());
+        let data = values.data().to_vec();
         let specialization = vk::SpecializationInfo {
             map_entry_count: entries.len() as u32,
             p_map_entries: entries.as_ptr(),
@@ -86,10 +87,8 @@ impl VertexInputInfo {
     /// For one buffer of tightly packed vertices. Without attributes there is no buffer.
     pub fn new(input: &VertexInput<'_>) -> Self {
         let buffer = vk::VertexInputBindingDescription::default().stride(input.stride());
-        Self {
-            buffers: Vec::from_iter((!input.attributes().is_empty()).then_some(buffer)),
-            attributes: converted(input.attributes()),
-        }
+        let buffers = if input.attributes().is_empty() { Vec::new() } else { vec![buffer] };
+        Self { buffers, attributes: converted(input.attributes()) }
     }
 
     /// For any arrangement of buffers and formats.

@@ -26,6 +26,7 @@ impl From<(vk::ImageView, vk::Sampler)> for Descriptor {
     }
 }
 
+/// For descriptors that are one handle.
 macro_rules! by_handle {
     ($($theirs:ident => $variant:ident),+) => {$(
         impl From<vk::$theirs> for Descriptor {
@@ -56,17 +57,19 @@ impl From<TemplateEntry> for vk::DescriptorUpdateTemplateEntry {
 #[doc(alias = "VkWriteDescriptorSet")]
 pub struct WriteInfo {
     writes: Vec<vk::WriteDescriptorSet<'static>>,
+    /// One for each write, which points to it.
     _sources: Vec<Source>,
 }
 
-/// What one write points to.
+/// What one write points to. In the last three, `next` goes into the write's `pNext` and points into
+/// the other field.
 enum Source {
     Buffer(vk::DescriptorBufferInfo),
     Image(vk::DescriptorImageInfo),
     TexelView(vk::BufferView),
-    Khr(vk::WriteDescriptorSetAccelerationStructureKHR<'static>, #[allow(dead_code)] Vec<u64>),
-    Nv(vk::WriteDescriptorSetAccelerationStructureNV<'static>, #[allow(dead_code)] Vec<u64>),
-    Inline(vk::WriteDescriptorSetInlineUniformBlock<'static>, #[allow(dead_code)] Vec<u8>),
+    Structure { next: vk::WriteDescriptorSetAccelerationStructureKHR<'static>, _handles: Vec<u64> },
+    StructureNv { next: vk::WriteDescriptorSetAccelerationStructureNV<'static>, _handles: Vec<u64> },
+    Inline { next: vk::WriteDescriptorSetInlineUniformBlock<'static>, _bytes: Vec<u8> },
 }
 
 impl WriteInfo {
@@ -85,9 +88,9 @@ impl WriteInfo {
                 Source::Buffer(info) => raw.p_buffer_info = info,
                 Source::Image(info) => raw.p_image_info = info,
                 Source::TexelView(view) => raw.p_texel_buffer_view = view,
-                Source::Khr(next, _) => raw.p_next = std::ptr::from_ref(next).cast(),
-                Source::Nv(next, _) => raw.p_next = std::ptr::from_ref(next).cast(),
-                Source::Inline(next, _) => raw.p_next = std::ptr::from_ref(next).cast(),
+                Source::Structure { next, .. } => raw.p_next = std::ptr::from_ref(next).cast(),
+                Source::StructureNv { next, .. } => raw.p_next = std::ptr::from_ref(next).cast(),
+                Source::Inline { next, .. } => raw.p_next = std::ptr::from_ref(next).cast(),
             }
             raw
         });
@@ -128,14 +131,14 @@ impl Source {
                         p_acceleration_structures: handles.as_ptr().cast(),
                         ..Default::default()
                     };
-                    return Self::Nv(next, handles);
+                    return Self::StructureNv { next, _handles: handles };
                 }
                 let next = vk::WriteDescriptorSetAccelerationStructureKHR {
                     acceleration_structure_count: 1,
                     p_acceleration_structures: handles.as_ptr().cast(),
                     ..Default::default()
                 };
-                Self::Khr(next, handles)
+                Self::Structure { next, _handles: handles }
             }
             Descriptor::InlineData(ref bytes) => {
                 let bytes = bytes.clone();
@@ -144,7 +147,7 @@ impl Source {
                     p_data: bytes.as_ptr().cast(),
                     ..Default::default()
                 };
-                Self::Inline(next, bytes)
+                Self::Inline { next, _bytes: bytes }
             }
         }
     }
@@ -166,9 +169,10 @@ impl TemplateInfo {
         bind_point: vk::PipelineBindPoint,
         pipeline_layout: vk::PipelineLayout,
     ) -> Self {
-        let template_type = match template.is_push() {
-            true => vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR,
-            false => vk::DescriptorUpdateTemplateType::DESCRIPTOR_SET,
+        let template_type = if template.is_push() {
+            vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR
+        } else {
+            vk::DescriptorUpdateTemplateType::DESCRIPTOR_SET
         };
         let info = vk::DescriptorUpdateTemplateCreateInfo::default()
             .template_type(template_type)

@@ -19,6 +19,7 @@ pub(super) struct File {
     pub(super) capabilities: BTreeMap<String, Capability>,
 }
 
+/// One profile. Its capabilities are defined beside it in the file, and its parents anywhere.
 #[derive(Deserialize, PartialEq)]
 #[serde(expecting = "a profile with `api-version` and `capabilities`")]
 pub(super) struct Declared {
@@ -29,11 +30,22 @@ pub(super) struct Declared {
     pub(super) parents: Vec<String>,
 }
 
+/// An entry in a profile's list of capabilities.
 #[derive(Deserialize, PartialEq)]
 #[serde(untagged, expecting = "expected a capability's name, or a list of names")]
 pub(super) enum Listed {
     One(String),
     AnyOf(Vec<String>),
+}
+
+impl Listed {
+    /// The capabilities of which a device has at least one.
+    pub(super) fn names(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::AnyOf(names) => names,
+        }
+    }
 }
 
 /// Features and properties are by struct, and then by member.
@@ -45,9 +57,10 @@ pub(super) struct Capability {
     pub(super) properties: BTreeMap<String, Value>,
 }
 
+/// Where the text of a file comes from.
 pub(super) enum Source<'a> {
     Path(PathBuf),
-    /// With its position among the texts given.
+    /// With the number that messages call it by: the `others` of `from_json` count from 1.
     Bytes(usize, &'a [u8]),
 }
 
@@ -56,6 +69,7 @@ pub(super) fn invalid(message: impl Into<String>) -> Error {
 }
 
 impl Source<'_> {
+    /// What to call it in a message.
     pub(super) fn describe(&self) -> String {
         match self {
             Self::Path(path) => quoted(&path.file_name().unwrap_or_default().to_string_lossy()),
@@ -85,20 +99,26 @@ impl Source<'_> {
     }
 }
 
+/// Reads one byte more than the limit at most, which is enough to tell that a file is too large.
 fn read_within_limit(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(PROFILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// The other `.json` files in a file's folder, by name.
+/// The other `.json` files in a file's folder, sorted by name. A folder that cannot be listed has none.
 pub(super) fn beside(path: &Path) -> Vec<Source<'static>> {
+    // The parent of a bare file name is the empty path, which cannot be listed.
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = (entries.map(|entry| entry.path()))
-        .filter(|other| other.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")))
-        .filter(|other| other.file_name() != path.file_name() && other.is_file())
-        .collect();
+    let Ok(entries) = std::fs::read_dir(folder) else { return Vec::new() };
+    let mut paths = Vec::new();
+    for entry in entries.flatten() {
+        let other = entry.path();
+        let is_json = other.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        if is_json && other.is_file() && other.file_name() != path.file_name() {
+            paths.push(other);
+        }
+    }
     paths.sort_unstable();
     paths.into_iter().map(Source::Path).collect()
 }

@@ -1,10 +1,11 @@
 //! What every conformant device has, for filling in what a profile leaves out. The limits are from
 //! <https://docs.vulkan.org/spec/latest/chapters/limits.html#limits-minmax>.
 
-use crate::Stages;
 use crate::requirements::generated::MANDATORY;
 use crate::requirements::support::Support;
 use crate::requirements::table::{Member, named};
+use crate::requirements::version::ApiVersion;
+use crate::vulkan::Stages;
 
 /// For any device that has the limit's struct. An array has a value for each element.
 #[rustfmt::skip]
@@ -17,7 +18,8 @@ const ALWAYS: &[(Member, &[i64])] = &[
     (named::maxPerStageDescriptorSampledImages, &[16]),
     (named::maxPerStageDescriptorStorageImages, &[4]),
     (named::maxPerStageDescriptorInputAttachments, &[4]),
-    // The table's 128 gives way to the sum of the limits above and the color attachments.
+    // The specification's 128 need not exceed the sum of the five limits above and the color
+    // attachments, and that sum can be as low as this.
     (named::maxPerStageResources, &[44]),
     (named::maxDescriptorSetUniformBuffersDynamic, &[8]),
     (named::maxDescriptorSetStorageBuffersDynamic, &[4]),
@@ -79,8 +81,10 @@ const ALWAYS: &[(Member, &[i64])] = &[
     (named::maxRayHitAttributeSize, &[32]),
 ];
 
+/// `VK_SUBGROUP_FEATURE_BASIC_BIT`.
 const SUBGROUP_BASIC: i64 = 1;
 
+/// What Vulkan 1.4 raised.
 const SINCE_1_4: &[(Member, &[i64])] = &[
     (named::maxPushConstantsSize, &[256]),
     (named::maxBoundDescriptorSets, &[7]),
@@ -96,7 +100,7 @@ const SINCE_1_4: &[(Member, &[i64])] = &[
     (named::shaderSignedZeroInfNanPreserveFloat32, &[1]),
 ];
 
-/// Limits that are 0 without a feature.
+/// Each feature with the limits that it guarantees. They are 0 without it.
 #[rustfmt::skip]
 const WITH_FEATURE: &[(Member, &[(Member, i64)])] = &[
     (named::tessellationShader, &[
@@ -120,7 +124,7 @@ const WITH_FEATURE: &[(Member, &[(Member, i64)])] = &[
     (named::shaderCullDistance, &[(named::maxCullDistances, 8), (named::maxCombinedClipAndCullDistances, 8)]),
 ];
 
-/// A limit for all stages, with what it must allow for each stage that the device has.
+/// Limits on all stages together, each with what it must allow for every stage that the device has.
 const BY_STAGES: [(Member, i64); 5] = [
     (named::maxDescriptorSetSamplers, 16),
     (named::maxDescriptorSetUniformBuffers, 12),
@@ -129,8 +133,8 @@ const BY_STAGES: [(Member, i64); 5] = [
     (named::maxDescriptorSetStorageImages, 4),
 ];
 
-/// A limit for update-after-bind sets is at least its plain one, and with descriptor indexing it is
-/// at least the number.
+/// Each limit for update-after-bind sets, with the plain limit that it is never below, and with what
+/// a device with descriptor indexing must allow.
 #[rustfmt::skip]
 const AFTER_BIND: [(Member, Member, i64); 15] = [
     (named::maxPerStageDescriptorUpdateAfterBindSamplers, named::maxPerStageDescriptorSamplers, 500_000),
@@ -150,37 +154,80 @@ const AFTER_BIND: [(Member, Member, i64); 15] = [
     (named::maxDescriptorSetUpdateAfterBindInputAttachments, named::maxDescriptorSetInputAttachments, 0),
 ];
 
-/// What a profile states always stands, even below a guarantee: some devices are not conformant.
+/// Gives each member that the profile leaves out its guaranteed value. What a profile states always
+/// stands, even below a guarantee, because some devices are not conformant.
 pub(super) fn filled(mut support: Support) -> Support {
-    while let Some(&(feature, _)) = MANDATORY.iter().find(|(feature, conditions)| {
-        support.value(*feature).is_none() && conditions.iter().all(|&it| support.meets(it))
-    }) {
-        support.set(feature, Some(1));
-    }
-    let stated = support.clone();
-    let has = |feature: Member| stated.meets(feature.into());
-    let mut fill = |member: Member, value: i64| {
-        if stated.value(member).is_none() {
-            super::stated::raise(&mut support, member, value);
+    add_mandatory_features(&mut support);
+    let guaranteed = guaranteed_limits(&support);
+    for member in Member::all() {
+        if let (None, Some(value)) = (support.value(member), guaranteed.value(member)) {
+            support.set(member, value);
         }
-    };
-    let newer = if stated.version.known_minor() >= 4 { SINCE_1_4 } else { &[] };
-    for &(first, values) in ALWAYS.iter().chain(newer) {
-        values.iter().enumerate().for_each(|(at, &value)| fill(first.element(at), value));
     }
-    for &(_, limits) in WITH_FEATURE.iter().filter(|it| has(it.0)) {
-        limits.iter().for_each(|&(limit, value)| fill(limit, value));
-    }
-    let stages =
-        3 + 2 * i64::from(has(named::tessellationShader)) + i64::from(has(named::geometryShader));
-    BY_STAGES.into_iter().for_each(|(limit, each)| fill(limit, stages * each));
-
-    let is_bindless =
-        has(named::descriptorIndexing) || stated.meets(named::VK_EXT_descriptor_indexing.into());
-    for (limit, plain, bindless) in AFTER_BIND.into_iter().filter(|it| stated.value(it.0).is_none())
-    {
-        let least = support.value(plain).unwrap_or(0).max(if is_bindless { bindless } else { 0 });
-        support.set(limit, Some(least));
-    }
+    // Last, because these depend on the plain limits.
+    add_after_bind_limits(&mut support);
     support
+}
+
+/// One mandatory feature may make another mandatory, so this goes on until nothing is added.
+fn add_mandatory_features(support: &mut Support) {
+    let mut has_added = true;
+    while has_added {
+        has_added = false;
+        for &(feature, conditions) in MANDATORY {
+            if support.value(feature).is_none() && conditions.iter().all(|&it| support.meets(it)) {
+                support.set(feature, 1);
+                has_added = true;
+            }
+        }
+    }
+}
+
+/// The limits and properties of the poorest device that has this version and these features.
+fn guaranteed_limits(device: &Support) -> Support {
+    let mut least = Support::new(device.version);
+    let raised = if device.version >= ApiVersion::V1_4 { SINCE_1_4 } else { &[] };
+    for &(first, values) in ALWAYS.iter().chain(raised) {
+        for (index, &value) in values.iter().enumerate() {
+            least.improve(first.element(index), value);
+        }
+    }
+    for &(feature, limits) in WITH_FEATURE {
+        if device.meets(feature.is_true()) {
+            for &(limit, value) in limits {
+                least.improve(limit, value);
+            }
+        }
+    }
+    let stages = stage_count(device);
+    for (limit, for_each_stage) in BY_STAGES {
+        least.improve(limit, stages * for_each_stage);
+    }
+    least
+}
+
+/// How many of the six stages of Vulkan 1.0 the device has.
+fn stage_count(device: &Support) -> i64 {
+    // The vertex, fragment and compute stages.
+    let mut count = 3;
+    if device.meets(named::tessellationShader.is_true()) {
+        count += 2;
+    }
+    if device.meets(named::geometryShader.is_true()) {
+        count += 1;
+    }
+    count
+}
+
+fn add_after_bind_limits(support: &mut Support) {
+    let has_indexing = support.meets(named::descriptorIndexing.is_true())
+        || support.can_enable(named::VK_EXT_descriptor_indexing);
+    for (limit, plain_limit, with_indexing) in AFTER_BIND {
+        if support.value(limit).is_some() {
+            continue;
+        }
+        let plain = support.value(plain_limit).unwrap_or(0);
+        let own = if has_indexing { with_indexing } else { 0 };
+        support.set(limit, plain.max(own));
+    }
 }

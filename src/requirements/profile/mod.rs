@@ -2,6 +2,8 @@
 
 mod file;
 mod guarantees;
+mod merge;
+mod other_files;
 mod resolve;
 mod stated;
 
@@ -9,8 +11,11 @@ use std::path::Path;
 
 use file::Source;
 
+use super::list::Requirements;
+use super::need::Need;
 use super::support::Support;
-use super::{ApiVersion, Requirements, Unmet};
+use super::unmet::Unmet;
+use super::version::ApiVersion;
 use crate::error::Result;
 
 /// What a device, or every device of a class, is known to have. It is read from the JSON of the
@@ -34,6 +39,7 @@ use crate::error::Result;
 #[cfg_attr(docsrs, doc(cfg(feature = "profiles")))]
 pub struct Profile {
     name: String,
+    /// What every device with this profile has.
     certain: Support,
     /// A device has one option of each choice. Every option includes what is certain.
     choices: Vec<Vec<Support>>,
@@ -86,11 +92,14 @@ impl Profile {
     /// Every need that some device with this profile may fail, with what the profile has instead.
     /// It cannot see the rules that `docs/requirements.md` lists as not covered.
     pub fn unmet(&self, requirements: &Requirements) -> impl Iterator<Item = Unmet> {
-        let unmet = requirements.needs().filter(|need| {
-            let all_meet = |options: &Vec<Support>| options.iter().all(|it| it.meets_need(need));
-            !self.certain.meets_need(need) && !self.choices.iter().any(all_meet)
-        });
-        unmet.map(|need| self.certain.unmet(need, "is not promised to have"))
+        let unmet = requirements.needs().filter(|need| !self.promises(need));
+        unmet.map(|need| Unmet::new(need, &self.certain, "is not promised to have"))
+    }
+
+    /// Whether the need is met by what is certain, or by every option of one choice.
+    fn promises(&self, need: &Need) -> bool {
+        self.certain.meets_need(need)
+            || self.choices.iter().any(|options| options.iter().all(|it| it.meets_need(need)))
     }
 }
 

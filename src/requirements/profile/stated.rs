@@ -3,104 +3,106 @@
 use serde_json::Value;
 
 use super::file::{Capability, invalid};
-use crate::error::{Result, excerpt};
-use crate::requirements::ApiVersion;
+use crate::error::{Error, Result, excerpt};
 use crate::requirements::support::Support;
 use crate::requirements::table::{Extension, Kind, Member, Structure, named};
+use crate::requirements::version::ApiVersion;
+use crate::vulkan::Stages;
 
 /// Names that the table lacks are passed over, since no need can be about them.
-pub(super) fn read(capability: &Capability) -> Result<Support> {
-    let mut support = Support::new(ApiVersion::V1_0);
+pub(super) fn read(capability: &Capability, version: ApiVersion) -> Result<Support> {
+    let mut support = Support::new(version);
     for extension in capability.extensions.keys().filter_map(|name| Extension::find(name)) {
         support.add_extension(extension);
     }
     for (name, members) in capability.features.iter().chain(&capability.properties) {
-        let name = name.as_str();
-        let inner = |value: &'_ Value, key| value.get(key).cloned();
-        let nested = match name.strip_suffix("KHR").unwrap_or(name) {
-            "VkPhysicalDeviceFeatures2" => {
-                Some(("VkPhysicalDeviceFeatures", inner(members, "features")))
-            }
-            "VkPhysicalDeviceProperties" => {
-                Some(("VkPhysicalDeviceLimits", inner(members, "limits")))
-            }
-            "VkPhysicalDeviceProperties2" => {
-                Some(("VkPhysicalDeviceLimits", members.pointer("/properties/limits").cloned()))
-            }
-            _ => None,
+        let Some((inner_name, pointer)) = wrapped_by(name) else {
+            add_struct(&mut support, name, members)?;
+            continue;
         };
-        match nested {
-            Some(_) if !members.is_object() => return Err(not_an_object(name)),
-            Some((name, members)) => {
-                members.map_or(Ok(()), |it| add_struct(&mut support, name, &it))?
-            }
-            None => add_struct(&mut support, name, members)?,
+        if !members.is_object() {
+            return Err(not_an_object(name));
+        }
+        if let Some(inner_members) = members.pointer(pointer) {
+            add_struct(&mut support, inner_name, inner_members)?;
         }
     }
     Ok(support)
 }
 
-fn not_an_object(name: &str) -> crate::Error {
+/// The features and limits of Vulkan 1.0 are nested in other structs. For such an outer struct, this
+/// gives the name of the inner one and the JSON pointer to it.
+fn wrapped_by(outer: &str) -> Option<(&'static str, &'static str)> {
+    match outer.strip_suffix("KHR").unwrap_or(outer) {
+        "VkPhysicalDeviceFeatures2" => Some(("VkPhysicalDeviceFeatures", "/features")),
+        "VkPhysicalDeviceProperties" => Some(("VkPhysicalDeviceLimits", "/limits")),
+        "VkPhysicalDeviceProperties2" => Some(("VkPhysicalDeviceLimits", "/properties/limits")),
+        _ => None,
+    }
+}
+
+fn not_an_object(name: &str) -> Error {
     invalid(format!("{name} must be an object"))
 }
 
 fn add_struct(support: &mut Support, name: &str, members: &Value) -> Result<()> {
     let Some(structure) = Structure::find(name) else { return Ok(()) };
     let members = members.as_object().ok_or_else(|| not_an_object(name))?;
-    // Only a device with the extension has this struct, and only there can its features be missing.
-    if structure == named::tessellationIsolines.row().structure {
+    // The rules of the portability subset bind only a device with that extension. A profile that has
+    // its struct but forgets to list the extension must still be held to them.
+    if structure.row().extensions == [named::VK_KHR_portability_subset] {
         support.add_extension(named::VK_KHR_portability_subset);
     }
     for (member, key) in structure.members() {
         let Some(json) = members.get(key) else { continue };
-        let row = member.row();
-        let own = row.element.map_or(Some(json), |at| json.get(usize::from(at)));
-        let value = own.and_then(|json| value_of(row.kind, json)).ok_or_else(|| {
-            let expected = match row.kind {
-                Kind::Feature | Kind::Flag => "true or false",
-                Kind::Stages | Kind::Operations => "a list of Vulkan's names for bits",
-                Kind::Independence => "the name of a VkShaderFloatControlsIndependence",
-                Kind::Max | Kind::Min if row.element.is_some() => "a list of three whole numbers",
-                Kind::Max | Kind::Min => "a whole number",
-            };
-            invalid(format!(
-                "{key} in {name} must be {expected}, and is {}",
-                excerpt(&json.to_string())
-            ))
-        })?;
-        raise(support, member, value);
+        let Some(value) = value_of(member, json) else {
+            let expected = expected_form(member);
+            let found = excerpt(&json.to_string());
+            return Err(invalid(format!("{key} in {name} must be {expected}, and is {found}")));
+        };
+        // One feature may be given under several struct names.
+        support.improve(member, value);
     }
     Ok(())
 }
 
-fn value_of(kind: Kind, json: &Value) -> Option<i64> {
-    let by_name = |name: &str| kind.names().iter().find(|it| it.0 == name).map(|it| it.1);
-    match kind {
+/// Vulkan's number for what the JSON gives a member; `None` if it is not in the [`expected_form`].
+fn value_of(member: Member, json: &Value) -> Option<i64> {
+    let row = member.row();
+    let json = match row.element {
+        Some(index) => json.get(usize::from(index))?,
+        None => json,
+    };
+    match row.kind {
         Kind::Feature | Kind::Flag => json.as_bool().map(i64::from),
         Kind::Max | Kind::Min => json.as_f64().filter(|it| it.fract() == 0.0).map(|it| it as i64),
-        Kind::Independence => by_name(json.as_str()?),
-        Kind::Stages | Kind::Operations => {
-            let names = json.as_array()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?;
-            let bits = names.iter().filter_map(|name| by_name(name)).fold(0, |all, bit| all | bit);
-            // Some tools add these two names whenever any one of their bits is set.
-            Some(match bits {
-                0 if names.contains(&"VK_SHADER_STAGE_ALL") => crate::Stages::ALL.bits().into(),
-                0 if names.contains(&"VK_SHADER_STAGE_ALL_GRAPHICS") => {
-                    crate::Stages::ALL_GRAPHICS.bits().into()
-                }
-                _ => bits,
-            })
-        }
+        Kind::Independence => row.kind.value_named(json.as_str()?),
+        Kind::Stages | Kind::Operations => bits_of(row.kind, json.as_array()?),
     }
 }
 
-/// A device that has two capabilities has the better of their values.
-pub(super) fn raise(support: &mut Support, member: Member, value: i64) {
-    let kind = member.row().kind;
-    let better = match support.value(member) {
-        Some(old) if matches!(kind, Kind::Stages | Kind::Operations) => old | value,
-        Some(old) if kind.serves(old, value) => old,
-        _ => value,
-    };
-    support.set(member, Some(better));
+/// Names of bits that are newer than the table are passed over.
+fn bits_of(kind: Kind, names: &[Value]) -> Option<i64> {
+    let mut single_bits = 0;
+    let mut groups = Stages::empty();
+    for name in names {
+        match name.as_str()? {
+            "VK_SHADER_STAGE_ALL" => groups |= Stages::ALL,
+            "VK_SHADER_STAGE_ALL_GRAPHICS" => groups |= Stages::ALL_GRAPHICS,
+            name => single_bits |= kind.value_named(name).unwrap_or(0),
+        }
+    }
+    // Some tools add a group's name whenever any one of its bits is set, so a group counts only
+    // where no single bit is named.
+    Some(if single_bits != 0 { single_bits } else { groups.bits().into() })
+}
+
+fn expected_form(member: Member) -> &'static str {
+    match member.row().kind {
+        Kind::Feature | Kind::Flag => "true or false",
+        Kind::Stages | Kind::Operations => "a list of Vulkan's names for bits",
+        Kind::Independence => "the name of a VkShaderFloatControlsIndependence",
+        Kind::Max | Kind::Min if member.row().element.is_some() => "a list of three whole numbers",
+        Kind::Max | Kind::Min => "a whole number",
+    }
 }

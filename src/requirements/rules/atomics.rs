@@ -3,100 +3,103 @@
 use spirv::StorageClass;
 
 use super::collector::Collector;
-use super::subject::{Declared, Subject, placed, scalar_of};
+use super::survey::{Survey, scalar_of};
+use super::wording::placed;
 use crate::binary::Instruction;
 use crate::grammar::Opcode;
-use crate::reflect::{ScalarType, TypeKind};
+use crate::reflect::TypeKind;
 use crate::requirements::table::{Member, named};
+use crate::types::ScalarType;
 
-/// For 16, 32 and 64 bits: loads, stores and exchanges; additions; minima and maxima.
-const BUFFER: [[Member; 3]; 3] = [
-    [
-        named::shaderBufferFloat16Atomics,
-        named::shaderBufferFloat16AtomicAdd,
-        named::shaderBufferFloat16AtomicMinMax,
-    ],
-    [
-        named::shaderBufferFloat32Atomics,
-        named::shaderBufferFloat32AtomicAdd,
-        named::shaderBufferFloat32AtomicMinMax,
-    ],
-    [
-        named::shaderBufferFloat64Atomics,
-        named::shaderBufferFloat64AtomicAdd,
-        named::shaderBufferFloat64AtomicMinMax,
-    ],
-];
-const SHARED: [[Member; 3]; 3] = [
-    [
-        named::shaderSharedFloat16Atomics,
-        named::shaderSharedFloat16AtomicAdd,
-        named::shaderSharedFloat16AtomicMinMax,
-    ],
-    [
-        named::shaderSharedFloat32Atomics,
-        named::shaderSharedFloat32AtomicAdd,
-        named::shaderSharedFloat32AtomicMinMax,
-    ],
-    [
-        named::shaderSharedFloat64Atomics,
-        named::shaderSharedFloat64AtomicAdd,
-        named::shaderSharedFloat64AtomicMinMax,
-    ],
-];
-const IMAGE: [Member; 3] = [
-    named::shaderImageFloat32Atomics,
-    named::shaderImageFloat32AtomicAdd,
-    named::shaderImageFloat32AtomicMinMax,
-];
-
-pub(super) fn add(needs: &mut Collector, subject: &Subject<'_>, instruction: Instruction<'_>) {
+/// Takes any atomic instruction.
+pub(super) fn add(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
+    // A store has no result, so its type is that of the value which it stores.
     let (ty, pointer) = match instruction.opcode() {
-        Opcode::AtomicStore => (subject.type_of(instruction.word(4)), instruction.word(1)),
-        _ => (subject.ty(instruction.word(1)), instruction.word(3)),
+        Opcode::AtomicStore => (survey.type_of(instruction.word(4)), instruction.word(1)),
+        _ => (survey.ty(instruction.word(1)), instruction.word(3)),
     };
-    let Some((ty, scalar)) = ty.zip(ty.and_then(scalar_of)) else { return };
-    let is_wide = subject.has(Declared::OTHER_INTEGERS) && scalar.bits() == 64;
-    if !scalar.is_float() && !is_wide {
+    let Some(ty) = ty else { return };
+    let Some(scalar) = scalar_of(ty) else { return };
+    if !scalar.is_float() && scalar.bits() != 64 {
         return;
     }
-    let class = match subject.type_of(pointer).map(|pointer| pointer.kind()) {
-        Some(TypeKind::Pointer { storage_class, .. }) => storage_class.known(),
-        _ => None,
+
+    let memory = Memory::behind(survey, pointer);
+    let needed = if matches!(ty.kind(), TypeKind::Vector { .. }) {
+        Some((named::shaderFloat16VectorAtomics, 9581))
+    } else if scalar.is_float() {
+        for_float(memory, scalar, Operation::of(instruction.opcode()))
+    } else {
+        for_64_bit_integer(memory)
     };
-    let memory = match class {
-        Some(
-            StorageClass::StorageBuffer
-            | StorageClass::Uniform
-            | StorageClass::PhysicalStorageBuffer,
-        ) => Memory::Buffer,
-        Some(StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT) => Memory::Shared,
-        Some(StorageClass::Image) => Memory::Image,
-        _ => Memory::Other,
-    };
-    let operation = match instruction.opcode() {
-        Opcode::AtomicFAddEXT => 1,
-        Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => 2,
-        _ => 0,
-    };
-    let width =
-        [ScalarType::F16, ScalarType::F32, ScalarType::F64].iter().position(|&it| it == scalar);
     let reason = || format!("{} works on {ty} in {}", placed(instruction), memory.name());
-    let (feature, rule) = match (memory, width) {
-        _ if matches!(ty.kind(), TypeKind::Vector { .. }) => {
-            (named::shaderFloat16VectorAtomics, 9581)
-        }
-        (Memory::Buffer, Some(width)) => (BUFFER[width][operation], 6284),
-        (Memory::Shared, Some(width)) => (SHARED[width][operation], 6285),
-        (Memory::Image, Some(1)) => (IMAGE[operation], 6286),
-        (Memory::Buffer, None) if scalar.is_integer() => (named::shaderBufferInt64Atomics, 6278),
-        (Memory::Shared, None) if scalar.is_integer() => (named::shaderSharedInt64Atomics, 6279),
-        (Memory::Image, None) if scalar.is_integer() => (named::shaderImageInt64Atomics, 6288),
-        _ => return needs.unknown(reason() + ", which no known Vulkan feature enables"),
-    };
-    needs.add(feature, rule, &reason);
+    match needed {
+        Some((feature, rule)) => needs.add(feature, rule, &reason),
+        None => needs.unknown(reason() + ", which no known Vulkan feature enables"),
+    }
 }
 
+/// The feature and its rule.
+fn for_64_bit_integer(memory: Memory) -> Option<(Member, u32)> {
+    match memory {
+        Memory::Buffer => Some((named::shaderBufferInt64Atomics, 6278)),
+        Memory::Shared => Some((named::shaderSharedInt64Atomics, 6279)),
+        Memory::Image => Some((named::shaderImageInt64Atomics, 6288)),
+        Memory::Other => None,
+    }
+}
+
+/// The feature and its rule.
+fn for_float(memory: Memory, scalar: ScalarType, operation: Operation) -> Option<(Member, u32)> {
+    use Memory::{Buffer, Image, Shared};
+    use Operation::{Add, MinOrMax, Move};
+    use ScalarType::{F16, F32, F64};
+    Some(match (memory, scalar, operation) {
+        (Buffer, F16, Move) => (named::shaderBufferFloat16Atomics, 6284),
+        (Buffer, F16, Add) => (named::shaderBufferFloat16AtomicAdd, 6284),
+        (Buffer, F16, MinOrMax) => (named::shaderBufferFloat16AtomicMinMax, 6284),
+        (Buffer, F32, Move) => (named::shaderBufferFloat32Atomics, 6284),
+        (Buffer, F32, Add) => (named::shaderBufferFloat32AtomicAdd, 6284),
+        (Buffer, F32, MinOrMax) => (named::shaderBufferFloat32AtomicMinMax, 6284),
+        (Buffer, F64, Move) => (named::shaderBufferFloat64Atomics, 6284),
+        (Buffer, F64, Add) => (named::shaderBufferFloat64AtomicAdd, 6284),
+        (Buffer, F64, MinOrMax) => (named::shaderBufferFloat64AtomicMinMax, 6284),
+        (Shared, F16, Move) => (named::shaderSharedFloat16Atomics, 6285),
+        (Shared, F16, Add) => (named::shaderSharedFloat16AtomicAdd, 6285),
+        (Shared, F16, MinOrMax) => (named::shaderSharedFloat16AtomicMinMax, 6285),
+        (Shared, F32, Move) => (named::shaderSharedFloat32Atomics, 6285),
+        (Shared, F32, Add) => (named::shaderSharedFloat32AtomicAdd, 6285),
+        (Shared, F32, MinOrMax) => (named::shaderSharedFloat32AtomicMinMax, 6285),
+        (Shared, F64, Move) => (named::shaderSharedFloat64Atomics, 6285),
+        (Shared, F64, Add) => (named::shaderSharedFloat64AtomicAdd, 6285),
+        (Shared, F64, MinOrMax) => (named::shaderSharedFloat64AtomicMinMax, 6285),
+        (Image, F32, Move) => (named::shaderImageFloat32Atomics, 6286),
+        (Image, F32, Add) => (named::shaderImageFloat32AtomicAdd, 6286),
+        (Image, F32, MinOrMax) => (named::shaderImageFloat32AtomicMinMax, 6286),
+        _ => return None,
+    })
+}
+
+/// The groups of floating-point operations that have a feature each.
+#[derive(Clone, Copy)]
+enum Operation {
+    /// A load, a store or an exchange.
+    Move,
+    Add,
+    MinOrMax,
+}
+
+impl Operation {
+    fn of(opcode: Opcode) -> Self {
+        match opcode {
+            Opcode::AtomicFAddEXT => Self::Add,
+            Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => Self::MinOrMax,
+            _ => Self::Move,
+        }
+    }
+}
+
+/// The groups of storage classes that have a feature each.
 #[derive(Clone, Copy)]
 enum Memory {
     Buffer,
@@ -106,6 +109,21 @@ enum Memory {
 }
 
 impl Memory {
+    /// What the value with this id points into.
+    fn behind(survey: &Survey<'_>, pointer: u32) -> Self {
+        use StorageClass as Class;
+        let kind = survey.type_of(pointer).map(|ty| ty.kind());
+        let Some(TypeKind::Pointer { storage_class, .. }) = kind else { return Self::Other };
+        match storage_class.known() {
+            Some(Class::StorageBuffer | Class::Uniform | Class::PhysicalStorageBuffer) => {
+                Self::Buffer
+            }
+            Some(Class::Workgroup | Class::TaskPayloadWorkgroupEXT) => Self::Shared,
+            Some(Class::Image) => Self::Image,
+            _ => Self::Other,
+        }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Buffer => "a buffer",

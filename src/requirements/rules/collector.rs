@@ -1,28 +1,38 @@
-//! Gathers needs. A reason is put into words only if its need is kept.
+//! Gathers needs, and keeps the weightiest one for each topic.
+//!
+//! A shader may cause one need thousands of times. So a reason is passed as a closure, which is called
+//! only if its need is kept.
 
 use std::borrow::Cow;
 
 use crate::requirements::condition::Condition;
 use crate::requirements::list::{Requirements, is_memory_model};
-use crate::requirements::need::{Need, key, weight};
+use crate::requirements::need::Need;
+use crate::requirements::rank::{Topic, Weight};
 use crate::requirements::reason::Reason;
-use crate::requirements::table::{Member, named};
+use crate::requirements::table::Member;
 
-/// For what the specification demands without giving it a number.
+/// The rule's number for what the specification demands without giving it one.
 pub(super) const UNNUMBERED: u32 = 0;
 
-/// Unknown needs beyond this many add nothing: one is enough to fail every check.
+/// How many unknown needs are kept with a rule, and how many without. More would add nothing, since
+/// one is enough to fail every check.
 const MOST_UNKNOWN: usize = 64;
 
+/// Room for the needs of a usual shader.
+const USUAL_NEEDS: usize = 12;
+
 pub(super) struct Collector {
-    /// Sorted by key. The table bounds its length.
+    /// Sorted by topic. The table bounds the number of topics, so inserting in the middle is cheap.
     known: Vec<Need>,
-    keys: Vec<u128>,
+    /// The topic of each known need, so that a search need not compute them again.
+    topics: Vec<Topic>,
+    /// The needs without alternatives.
     unknown: Vec<Need>,
     with_memory_model: Option<Need>,
 }
 
-/// A closure that gives a reason.
+/// A closure that gives a reason, as a `String` or a [`Reason`].
 pub(super) trait Why {
     fn reason(&self) -> Reason;
 }
@@ -39,90 +49,107 @@ fn need(
     advice: Option<&'static str>,
     reason: Reason,
 ) -> Need {
-    let rule = Some(rule).filter(|&rule| rule != UNNUMBERED);
+    let rule = if rule == UNNUMBERED { None } else { Some(rule) };
     Need::new(alternatives, reason, rule, advice.map(Cow::Borrowed))
 }
 
 impl Collector {
     pub(super) fn new() -> Self {
         Self {
-            known: Vec::with_capacity(12),
-            keys: Vec::with_capacity(12),
+            known: Vec::with_capacity(USUAL_NEEDS),
+            topics: Vec::with_capacity(USUAL_NEEDS),
             unknown: Vec::new(),
             with_memory_model: None,
         }
     }
 
-    pub(super) fn any_of(
+    /// A need with one way to meet it.
+    pub(super) fn add(&mut self, condition: impl Into<Condition>, rule: u32, why: &dyn Why) {
+        self.insert(&[condition.into()], rule, None, why);
+    }
+
+    /// A need that any one of the alternatives meets.
+    pub(super) fn any_of(&mut self, alternatives: &[Condition], rule: u32, why: &dyn Why) {
+        self.insert(alternatives, rule, None, why);
+    }
+
+    /// The same, for a need that the shader's author can avoid by following the advice.
+    pub(super) fn avoidable(
+        &mut self,
+        alternatives: &[Condition],
+        rule: u32,
+        advice: &'static str,
+        why: &dyn Why,
+    ) {
+        self.insert(alternatives, rule, Some(advice), why);
+    }
+
+    /// That a limit reaches an amount. 0 is no need, and `None` is one that cannot be judged.
+    pub(super) fn limit(&mut self, limit: Member, amount: Option<u64>, rule: u32, why: &dyn Why) {
+        match amount {
+            Some(0) => {}
+            Some(amount) => self.add(limit.at(amount.try_into().unwrap_or(i64::MAX)), rule, why),
+            None => {
+                let name = limit.newest_name();
+                self.unchecked(rule, format!("{name} cannot be computed for {}", why.reason()));
+            }
+        }
+    }
+
+    /// How much of a limit is needed so far.
+    pub(super) fn amount(&self, limit: Member) -> u64 {
+        match self.topics.binary_search(&Topic::of(&[limit.at(1)])) {
+            Ok(index) => self.known[index].alternatives()[0].value.unsigned_abs(),
+            Err(_) => 0,
+        }
+    }
+
+    /// Something that may need anything enabled, so that `enable` must fail.
+    pub(super) fn unknown(&mut self, reason: String) {
+        self.unchecked(UNNUMBERED, reason);
+    }
+
+    /// A rule that only the device can decide, and for which nothing needs to be enabled.
+    pub(super) fn unchecked(&mut self, rule: u32, reason: String) {
+        let new = need(&[], rule, None, reason.into());
+        let alike = self.unknown.iter().filter(|it| it.rule.is_some() == new.rule.is_some());
+        let is_full = alike.clone().count() >= MOST_UNKNOWN;
+        if !is_full && alike.clone().all(|it| it.reason != new.reason) {
+            self.unknown.push(new);
+        }
+    }
+
+    /// A feature that is needed only if `vulkanMemoryModel` is, for this shader or for another.
+    pub(super) fn with_memory_model(&mut self, feature: Member, rule: u32, why: &dyn Why) {
+        if self.with_memory_model.is_none() {
+            self.with_memory_model = Some(need(&[feature.is_true()], rule, None, why.reason()));
+        }
+    }
+
+    fn insert(
         &mut self,
         alternatives: &[Condition],
         rule: u32,
         advice: Option<&'static str>,
         why: &dyn Why,
     ) {
-        let key = key(alternatives);
-        match self.keys.binary_search(&key) {
-            Err(at) => {
-                self.keys.insert(at, key);
-                self.known.insert(at, need(alternatives, rule, advice, why.reason()));
+        debug_assert!(!alternatives.is_empty());
+        let topic = Topic::of(alternatives);
+        match self.topics.binary_search(&topic) {
+            Ok(index) if Weight::of(alternatives, advice) > self.known[index].weight() => {
+                self.known[index] = need(alternatives, rule, advice, why.reason());
             }
-            Ok(at) => {
-                let kept = &mut self.known[at];
-                if weight(alternatives, advice.is_some())
-                    > weight(&kept.alternatives, kept.advice.is_some())
-                {
-                    *kept = need(alternatives, rule, advice, why.reason());
-                }
+            Ok(_) => {}
+            Err(index) => {
+                self.topics.insert(index, topic);
+                self.known.insert(index, need(alternatives, rule, advice, why.reason()));
             }
         }
-    }
-
-    pub(super) fn add(&mut self, condition: impl Into<Condition>, rule: u32, why: &dyn Why) {
-        self.any_of(&[condition.into()], rule, None, why);
-    }
-
-    /// `amount` is `None` where it cannot be computed.
-    #[inline]
-    pub(super) fn limit(&mut self, limit: Member, amount: Option<u64>, rule: u32, why: &dyn Why) {
-        match amount {
-            Some(0) => {}
-            Some(amount) => self.add(limit.at(amount.try_into().unwrap_or(i64::MAX)), rule, why),
-            None => self.unknown_amount(limit, rule, why),
-        }
-    }
-
-    #[cold]
-    fn unknown_amount(&mut self, limit: Member, rule: u32, why: &dyn Why) {
-        let name = Condition::from(limit).name();
-        self.unchecked(rule, format!("{name} cannot be computed for {}", why.reason()));
-    }
-
-    /// How much of a limit is needed so far.
-    pub(super) fn amount(&self, limit: Member) -> u64 {
-        let found = self.keys.binary_search(&key(&[limit.into()]));
-        found.map_or(0, |at| self.known[at].alternatives[0].value.unsigned_abs())
-    }
-
-    /// Something that may need anything enabled.
-    pub(super) fn unknown(&mut self, reason: String) {
-        self.unchecked(UNNUMBERED, reason);
-    }
-
-    /// A rule that only the device can decide.
-    pub(super) fn unchecked(&mut self, rule: u32, reason: String) {
-        let reason = Reason::from(reason);
-        let alike = self.unknown.iter().filter(|it| it.rule.is_none() == (rule == UNNUMBERED));
-        if alike.clone().count() < MOST_UNKNOWN && alike.clone().all(|it| it.reason != reason) {
-            self.unknown.push(need(&[], rule, None, reason));
-        }
-    }
-
-    pub(super) fn device_scope(&mut self, why: &dyn Why) {
-        let feature = [named::vulkanMemoryModelDeviceScope.into()];
-        self.with_memory_model.get_or_insert_with(|| need(&feature, 6265, None, why.reason()));
     }
 
     pub(super) fn finish(mut self) -> Requirements {
+        // With nothing to add, the list is in order already. Not going through `from_parts` then saves
+        // up to 11% of the instructions of the benchmark `requirements`.
         if self.unknown.is_empty() && !self.known.iter().any(is_memory_model) {
             return Requirements { needs: self.known, with_memory_model: self.with_memory_model };
         }

@@ -1,44 +1,50 @@
 //! The limits of transform feedback.
 
 use super::collector::{Collector, UNNUMBERED};
-use super::interface::components;
-use super::subject::{Subject, part_of};
-use crate::EntryPoint;
+use super::tally::components;
+use super::wording::part_of;
 use crate::hash::FastMap;
-use crate::limits::Exhausted;
+use crate::limits::{Budget, Exhausted};
+use crate::reflect::{EntryPoint, FeedbackBuffer};
 use crate::requirements::table::named;
 
 pub(super) fn add(
     needs: &mut Collector,
-    subject: &mut Subject<'_>,
     entry: EntryPoint<'_>,
+    budget: &mut Budget,
 ) -> Result<(), Exhausted> {
     let reason = || part_of("captured outputs", entry);
-    let mut by_stream = FastMap::<u32, Option<u64>>::default();
+    // A stream's sum is `None` once the size of one of its buffers is not known.
+    let mut bytes_by_stream = FastMap::<u32, Option<u64>>::default();
     for buffer in entry.feedback_buffers().map_err(|_| Exhausted)? {
-        let mut size = Some(0);
-        for output in buffer.outputs() {
-            let ty = output.member().map_or(output.variable().vertex_type(), |member| member.ty());
-            let end = components(ty, &mut subject.budget)?
-                .map(|count| u64::from(output.offset()) + 4 * count);
-            size = size.zip(end).map(|(size, end)| end.max(size));
-        }
-        let count_to = |last: u32| Some(u64::from(last) + 1);
-        needs.limit(
-            named::maxTransformFeedbackBuffers,
-            count_to(buffer.buffer()),
-            UNNUMBERED,
-            &reason,
-        );
-        needs.limit(named::maxTransformFeedbackBufferDataSize, size, 6308, &reason);
-        needs.limit(named::maxTransformFeedbackStreams, count_to(buffer.stream()), 6312, &reason);
+        let bytes = data_size(&buffer, budget)?;
+        let buffer_count = u64::from(buffer.buffer()) + 1;
+        let stream_count = u64::from(buffer.stream()) + 1;
         let stride = buffer.stride().map_or(0, u64::from);
+        needs.limit(named::maxTransformFeedbackBuffers, Some(buffer_count), UNNUMBERED, &reason);
+        needs.limit(named::maxTransformFeedbackBufferDataSize, bytes, 6308, &reason);
+        needs.limit(named::maxTransformFeedbackStreams, Some(stream_count), 6312, &reason);
         needs.limit(named::maxTransformFeedbackBufferDataStride, Some(stride), 6313, &reason);
-        let total = by_stream.entry(buffer.stream()).or_insert(Some(0));
-        *total = total.zip(size).map(|(total, size)| total + size);
+
+        let sum = bytes_by_stream.entry(buffer.stream()).or_insert(Some(0));
+        *sum = sum.zip(bytes).map(|(sum, bytes)| sum + bytes);
     }
-    for total in by_stream.into_values() {
-        needs.limit(named::maxTransformFeedbackStreamDataSize, total, 6309, &reason);
+    for bytes in bytes_by_stream.into_values() {
+        needs.limit(named::maxTransformFeedbackStreamDataSize, bytes, 6309, &reason);
     }
     Ok(())
+}
+
+/// Where the last captured output of a vertex ends; `None` if an output's size is not known.
+fn data_size(buffer: &FeedbackBuffer<'_>, budget: &mut Budget) -> Result<Option<u64>, Exhausted> {
+    let mut size = 0;
+    for output in buffer.outputs() {
+        let ty = match output.member() {
+            Some(member) => member.ty(),
+            None => output.variable().vertex_type(),
+        };
+        let Some(count) = components(ty, budget)? else { return Ok(None) };
+        size = size.max(u64::from(output.offset()) + 4 * count);
+    }
+    Ok(Some(size))
 }

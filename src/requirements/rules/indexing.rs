@@ -2,77 +2,110 @@
 //! capabilities for that, but the features are needed all the same.
 
 use super::collector::{Collector, UNNUMBERED};
-use super::subject::{Declared, Subject, called};
+use super::survey::{Declared, Survey};
+use super::wording::called;
 use crate::binary::{Id, Instruction};
 use crate::grammar::Opcode;
-use crate::reflect::{Indexing, TypeKind};
+use crate::module::Module;
+use crate::reflect::{Binding, EntryPoint, Indexing, TypeKind};
 use crate::requirements::table::named;
 use crate::resource::Role;
-use crate::{Binding, DescriptorType, EntryPoint};
+use crate::vulkan::DescriptorType;
 
-/// `NonUniform` may be only on what is made of a descriptor: a loaded image, or that image with its
-/// sampler. This marks the access chains that those come from.
-pub(super) fn follow_marks(subject: &mut Subject<'_>) {
-    const LONGEST_WAY: u8 = 8;
-    if !subject.has(Declared::DESCRIPTOR_ARRAYS) {
+/// Completes and sorts the survey's ids that are `NonUniform`.
+///
+/// A compiler may put that mark only on what is made of a descriptor: a loaded image, or that image
+/// with its sampler. So this follows each marked value back to the access chains that it comes from,
+/// and marks those too.
+pub(super) fn mark_access_chains(survey: &mut Survey<'_>) {
+    // Valid code needs fewer steps, and the bound ends a walk around a cycle in faulty code.
+    const MOST_STEPS: u8 = 8;
+
+    if !survey.has(Declared::DESCRIPTOR_ARRAYS) {
         return;
     }
-    let mut pending: Vec<_> = subject.non_uniform.iter().map(|&id| (id, LONGEST_WAY)).collect();
-    while let Some((id, steps)) = pending.pop() {
-        let Some(value) = subject.module.definition(Id::from_raw(id)) else { continue };
-        let is_handle = || {
-            let kind = subject.ty(value.word(1)).map(|ty| ty.kind());
-            matches!(kind, Some(TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_)))
-        };
-        let sources = match value.opcode() {
-            Opcode::SampledImage => 3..5,
-            Opcode::Load if !is_handle() => continue,
-            Opcode::Load | Opcode::Image | Opcode::CopyObject | Opcode::ImageTexelPointer => 3..4,
-            Opcode::AccessChain | Opcode::InBoundsAccessChain => {
-                subject.non_uniform.push(id);
-                3..4
+    let mut pending: Vec<_> = survey.non_uniform.iter().map(|&id| (id, MOST_STEPS)).collect();
+    while let Some((id, steps_left)) = pending.pop() {
+        let Some(value) = survey.module.definition(Id::from_raw(id)) else { continue };
+        if matches!(value.opcode(), Opcode::AccessChain | Opcode::InBoundsAccessChain) {
+            survey.non_uniform.push(id);
+        }
+        if steps_left == 0 {
+            continue;
+        }
+        // Word 3 is the first operand after the result's type and id.
+        match value.opcode() {
+            // The walk forks to the image and the sampler. Valid code does so once, and halving the
+            // steps keeps the forks few in any other.
+            Opcode::SampledImage => {
+                pending.push((value.word(3), steps_left / 2));
+                pending.push((value.word(4), steps_left / 2));
             }
-            _ => continue,
-        };
-        // Valid code combines an image with a sampler once on a way, which keeps the ways few.
-        let left = if sources.len() > 1 { steps / 2 } else { steps.saturating_sub(1) };
-        pending.extend(sources.filter(|_| steps > 0).map(|at| (value.word(at), left)));
+            // Data that is not uniform says nothing about the descriptor that it was loaded through.
+            Opcode::Load if !gives_handle(survey, value) => {}
+            Opcode::Load
+            | Opcode::Image
+            | Opcode::CopyObject
+            | Opcode::ImageTexelPointer
+            | Opcode::AccessChain
+            | Opcode::InBoundsAccessChain => pending.push((value.word(3), steps_left - 1)),
+            _ => {}
+        }
     }
-    subject.non_uniform.sort_unstable();
+    survey.non_uniform.sort_unstable();
 }
 
-/// Takes an access chain, a call or a copy. Returns whether it hands on a whole array.
+/// Whether an instruction's result is an image, a sampler or both.
+fn gives_handle(survey: &Survey<'_>, instruction: Instruction<'_>) -> bool {
+    let kind = survey.ty(instruction.word(1)).map(|ty| ty.kind());
+    matches!(kind, Some(TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_)))
+}
+
+/// An instruction does not show how an array of descriptors is indexed, so [`add_traced`] must.
+pub(super) struct Indirect;
+
+/// Takes an access chain, a call or a copy, and judges an index that it puts directly on an array of
+/// descriptors.
 pub(super) fn add(
     needs: &mut Collector,
-    subject: &Subject<'_>,
+    survey: &Survey<'_>,
     instruction: Instruction<'_>,
-) -> bool {
-    let module = subject.module;
-    let array = |id| {
-        let row = module.declarations().index.variable_row(Id::from_raw(id))?;
-        let variable = module.variable_at(row);
-        let is_array = || matches!(variable.ty().kind(), TypeKind::Array { .. });
-        (variable.row().role == Role::Binding && is_array()).then(|| module.binding_at(row))
+) -> Result<(), Indirect> {
+    let is_chain =
+        matches!(instruction.opcode(), Opcode::AccessChain | Opcode::InBoundsAccessChain);
+    let operands = instruction.words_from(3);
+    let (base, index) = match *operands {
+        [base, index, ..] if is_chain => (base, index),
+        // A call, a copy or a chain without an index hands on any array among its operands whole.
+        _ if operands.iter().any(|&id| array_binding(survey.module, id).is_some()) => {
+            return Err(Indirect);
+        }
+        _ => return Ok(()),
     };
-    let indices = instruction.words_from(4);
-    if matches!(instruction.opcode(), Opcode::FunctionCall | Opcode::CopyObject)
-        || indices.is_empty()
-    {
-        return instruction.words_from(3).iter().any(|&id| array(id).is_some());
+    let Some(binding) = array_binding(survey.module, base) else { return Ok(()) };
+    // The inner indices of an array of arrays may be in later chains.
+    if binding.ty().dimensions().nth(1).is_some() {
+        return Err(Indirect);
     }
-    let Some(binding) = array(instruction.word(3)) else { return false };
-    if matches!(binding.ty().kind(), TypeKind::Array { element, .. } if element != element.without_arrays())
-    {
-        return true;
+    if !survey.is_constant(index) {
+        let result = instruction.word(2);
+        let is_non_uniform = survey.is_non_uniform(index) || survey.is_non_uniform(result);
+        add_for(needs, binding, is_non_uniform);
     }
-    if !subject.is_constant(indices[0]) {
-        let is_marked = |id| subject.non_uniform.binary_search(&id).is_ok();
-        add_for(needs, binding, is_marked(indices[0]) || is_marked(instruction.word(2)));
-    }
-    false
+    Ok(())
 }
 
-/// The same by tracing, which also sees through calls.
+/// The binding with this id, if it is an array.
+fn array_binding<'m>(module: &'m Module<'m>, id: u32) -> Option<Binding<'m>> {
+    let row = module.declarations().index.variable_row(Id::from_raw(id))?;
+    let variable = module.variable_at(row);
+    if variable.row().role != Role::Binding {
+        return None;
+    }
+    matches!(variable.ty().kind(), TypeKind::Array { .. }).then(|| module.binding_at(row))
+}
+
+/// Judges all the indices of an entry point by tracing, which also sees through calls.
 pub(super) fn add_traced(needs: &mut Collector, entry: EntryPoint<'_>) {
     for binding in entry.bindings() {
         match entry.usage(binding).indexing() {
@@ -82,6 +115,7 @@ pub(super) fn add_traced(needs: &mut Collector, entry: EntryPoint<'_>) {
     }
 }
 
+/// For an array with an index that is not constant.
 fn add_for(needs: &mut Collector, binding: Binding<'_>, is_non_uniform: bool) {
     use DescriptorType as T;
     let (dynamic, non_uniform, rule) = match binding.descriptor_type() {

@@ -1,32 +1,47 @@
-//! From shaders and layouts to needs. Rule numbers are VUID suffixes.
+//! From shaders and layouts to needs.
 //!
-//! `vkCreateShaderModule` judges a whole module, so [`declarations`] and [`code`] look at all of
-//! it, once. [`stage`] then adds what each chosen entry point needs.
+//! `vkCreateShaderModule` judges a whole module, so [`declarations`], [`variables`] and [`code`] look
+//! at all of it, once. [`stage`] then adds what each chosen entry point needs, [`pairs`] what two
+//! stages need together, and [`layout`] what their pipeline layout needs.
+//!
+//! Each file adds its needs to a [`Collector`]. A number of four or five digits beside a need is the
+//! one that ends the VUID of its rule in the specification: 6340 for
+//! `VUID-RuntimeSpirv-NonWritable-06340`.
 
+mod alignment;
 mod atomics;
 mod block_layout;
 mod code;
 mod collector;
 mod declarations;
+mod descriptor_counts;
 mod feedback;
 mod float_controls;
 mod indexing;
 mod interface;
 mod layout;
+mod modes;
 mod offsets;
 mod pairs;
 mod stage;
 mod stage_bound;
-mod subject;
+mod stores;
+mod subgroups;
+mod survey;
+mod tally;
+mod variables;
+mod wording;
 mod workgroup;
 
 use collector::Collector;
-use subject::Subject;
+use survey::Survey;
 
 use super::list::Requirements;
 use super::table::named;
-use crate::sort::Sort;
-use crate::{EntryPoint, Module, PipelineLayout};
+use crate::hash::FastMap;
+use crate::module::Module;
+use crate::pipeline::PipelineLayout;
+use crate::reflect::EntryPoint;
 
 /// The needs of a module, with those of these entry points of it.
 pub(crate) fn of_module<'m>(
@@ -40,44 +55,58 @@ pub(crate) fn of_module<'m>(
 
 pub(crate) fn of_layout(layout: &PipelineLayout) -> Requirements {
     let mut needs = Collector::new();
-    layout::add(&mut needs, layout, 0);
+    layout::add(&mut needs, layout);
+    descriptor_counts::add(&mut needs, layout, 0);
     needs.finish()
 }
 
 pub(super) fn of_pipeline(
-    entries: Vec<EntryPoint<'_>>,
+    entries: &[EntryPoint<'_>],
     layout: Option<&PipelineLayout>,
 ) -> Requirements {
     let mut needs = Collector::new();
-    // Modules keep the order in which they were given, since the first cause of a need is its reason.
-    let mut first_seen = crate::hash::FastMap::default();
-    let mut by_module: Vec<_> = (entries.iter().enumerate())
-        .map(|(at, &entry)| (*first_seen.entry(entry.module().address()).or_insert(at), entry))
-        .collect();
-    by_module.order_by_key(|&(first, _)| first);
-    for group in by_module.chunk_by(|a, b| a.0 == b.0) {
-        add_module(&mut needs, group[0].1.module(), group.iter().map(|&(_, entry)| entry));
+    for group in grouped_by_module(entries) {
+        add_module(&mut needs, group[0].module(), group.into_iter());
     }
-    pairs::add(&mut needs, &entries);
+    pairs::add(&mut needs, entries);
     if let Some(layout) = layout {
-        let colors = needs.amount(named::maxFragmentOutputAttachments);
-        layout::add(&mut needs, layout, colors);
+        layout::add(&mut needs, layout);
+        let color_attachments = needs.amount(named::maxFragmentOutputAttachments);
+        descriptor_counts::add(&mut needs, layout, color_attachments);
     }
     needs.finish()
 }
 
+/// One list for each module, none of them empty. The modules keep the order in which they were
+/// given, because the first cause of a need becomes its reason.
+fn grouped_by_module<'m>(entries: &[EntryPoint<'m>]) -> Vec<Vec<EntryPoint<'m>>> {
+    let mut groups: Vec<Vec<EntryPoint<'m>>> = Vec::new();
+    let mut index_by_address = FastMap::default();
+    for &entry in entries {
+        let index = *index_by_address.entry(entry.module().address()).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[index].push(entry);
+    }
+    groups
+}
+
+/// The order matters: each step notes in the survey what later ones ask about.
 fn add_module<'m>(
     needs: &mut Collector,
     module: &'m Module<'m>,
     entries: impl Iterator<Item = EntryPoint<'m>>,
 ) {
-    let mut subject = Subject::new(module);
-    declarations::add(needs, &mut subject);
-    indexing::follow_marks(&mut subject);
-    let found = code::add(needs, &subject);
+    let mut survey = Survey::new(module);
+    declarations::add(needs, &mut survey);
+    variables::add(needs, &mut survey);
+    indexing::mark_access_chains(&mut survey);
+    let in_code = code::add(needs, &survey);
     for entry in entries {
-        if stage::add(needs, &mut subject, &found, entry).is_err() {
-            return needs.unknown("the entry points share more than can be measured".to_owned());
+        if stage::add(needs, &mut survey, &in_code, entry).is_err() {
+            needs.unknown("the entry points share more than can be measured".to_owned());
+            return;
         }
     }
 }

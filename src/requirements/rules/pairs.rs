@@ -1,12 +1,15 @@
-//! What only two stages together show.
+//! What only two stages together show: an output vector that is wider than the input which it feeds
+//! needs `maintenance4`.
 
 use super::collector::Collector;
+use crate::error::ErrorKind;
 use crate::limits::Budget;
-use crate::reflect::InterfaceVariable;
+use crate::reflect::{EntryPoint, InterfaceVariable};
 use crate::requirements::table::named;
-use crate::{EntryPoint, ErrorKind, Stage};
+use crate::vulkan::Stage;
 
-/// The stages that may feed each stage, nearest first.
+/// Each stage with those that may feed it, nearest first. A mesh stage has a row of its own, because
+/// it replaces the other feeders and is neither nearer nor farther.
 const FEEDERS: [(Stage, &[Stage]); 5] = [
     (Stage::TessellationControl, &[Stage::Vertex]),
     (Stage::TessellationEvaluation, &[Stage::TessellationControl]),
@@ -15,56 +18,72 @@ const FEEDERS: [(Stage, &[Stage]); 5] = [
     (Stage::Fragment, &[Stage::Mesh]),
 ];
 
-/// An output vector that is wider than its input needs `maintenance4` (06817).
+/// Compares pairs until one needs the feature, since further ones could add nothing.
 pub(super) fn add(needs: &mut Collector, entries: &[EntryPoint<'_>]) {
-    let of_stage = |stage| -> Vec<_> {
-        entries.iter().copied().filter(|entry| entry.stage() == Some(stage)).collect()
-    };
-    // With a stage given twice these are several pipelines, any of which may lack the optional stages.
-    let is_one_pipeline = [Stage::Vertex, Stage::Mesh, Stage::Fragment]
-        .iter()
-        .all(|&stage| of_stage(stage).len() <= 1);
+    let feature = [named::maintenance4.is_true()];
     let mut budget = Budget::for_pairs(entries.len());
     for (stage, feeders) in FEEDERS {
-        let readers = of_stage(stage);
-        let present = feeders.iter().map(|&stage| of_stage(stage)).filter(|it| !it.is_empty());
-        for writer in present.take(if is_one_pipeline { 1 } else { feeders.len() }).flatten() {
+        let readers = in_stage(entries, stage);
+        for writer in possible_writers(entries, feeders) {
             for &reader in &readers {
-                let pair = || format!("{} and {}", writer.describe(), reader.describe());
                 if budget.spend(steps(writer.outputs()) + steps(reader.inputs())).is_err() {
-                    let reason = || {
-                        "there are too many pairs of stages to rule out a wider output".to_owned()
-                    };
-                    return needs.any_of(
-                        &[named::maintenance4.into()],
-                        6817,
-                        Some("ask for one pipeline at a time"),
-                        &reason,
-                    );
+                    let reason = "there are too many pairs of stages to rule out a wider output";
+                    let advice = "ask for one pipeline at a time";
+                    needs.avoidable(&feature, 6817, advice, &|| reason.to_owned());
+                    return;
                 }
+                let pair = || format!("{} and {}", writer.describe(), reader.describe());
                 match writer.check_feeds(reader) {
                     Ok(link) if link.needs_maintenance4() => {
                         let reason =
                             || format!("between {}, an output is wider than its input", pair());
-                        let advice = Some("give both the same number of components");
-                        return needs.any_of(&[named::maintenance4.into()], 6817, advice, &reason);
+                        let advice = "give both the same number of components";
+                        needs.avoidable(&feature, 6817, advice, &reason);
+                        return;
                     }
+                    Ok(_) => {}
                     // Stages that do not fit together make no pipeline on any device.
-                    Err(error) if error.kind() != ErrorKind::InterfaceMismatch => {
+                    Err(error) if error.kind() == ErrorKind::InterfaceMismatch => {}
+                    Err(_) => {
                         needs.unknown(format!(
                             "the interface between {} cannot be compared",
                             pair()
                         ));
                     }
-                    _ => {}
                 }
             }
         }
     }
 }
 
-/// About the work of comparing these variables.
+fn in_stage<'m>(entries: &[EntryPoint<'m>], stage: Stage) -> Vec<EntryPoint<'m>> {
+    entries.iter().copied().filter(|entry| entry.stage() == Some(stage)).collect()
+}
+
+/// In one pipeline only the nearest feeder that is present writes to a stage. But with two vertex, mesh
+/// or fragment stages the entry points are several pipelines, any of which may lack the optional stages.
+fn possible_writers<'m>(entries: &[EntryPoint<'m>], feeders: &[Stage]) -> Vec<EntryPoint<'m>> {
+    let is_one_pipeline = [Stage::Vertex, Stage::Mesh, Stage::Fragment]
+        .iter()
+        .all(|&stage| in_stage(entries, stage).len() <= 1);
+    let mut writers = Vec::new();
+    for &stage in feeders {
+        writers.extend(in_stage(entries, stage));
+        if is_one_pipeline && !writers.is_empty() {
+            break;
+        }
+    }
+    writers
+}
+
+/// An estimate of the work of comparing these variables: a few steps to start, and one for each
+/// variable and each location. The comparison refuses huge variables, so those count as a fixed size.
 fn steps<'m>(variables: impl Iterator<Item = InterfaceVariable<'m>>) -> usize {
-    let locations = variables.map(|it| it.vertex_type().row().locations().unwrap_or(0));
-    locations.map(|count| 1 + count.min(1 << 12) as usize).fold(4, usize::saturating_add)
+    const MOST_LOCATIONS: u32 = 1 << 12;
+    let mut steps = 4_usize;
+    for variable in variables {
+        let locations = variable.vertex_type().row().locations().unwrap_or(0);
+        steps = steps.saturating_add(1 + locations.min(MOST_LOCATIONS) as usize);
+    }
+    steps
 }

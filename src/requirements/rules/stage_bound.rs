@@ -1,16 +1,19 @@
 //! Instructions that a device may support in some stages only, and the entry points that reach them.
 
 use super::collector::Collector;
-use super::subject::{Subject, part_of};
+use super::wording::part_of;
 use crate::binary::{Id, instructions};
 use crate::grammar::Opcode;
-use crate::requirements::table::named;
+use crate::module::Module;
+use crate::reflect::EntryPoint;
+use crate::requirements::table::{Member, named};
 use crate::sort::Sort;
-use crate::{EntryPoint, Stage};
+use crate::vulkan::Stage;
 
 bitflags::bitflags! {
+    /// The groups of instructions for which a device says in which stages it supports them.
     #[derive(Clone, Copy, Default, PartialEq)]
-    pub(super) struct Bound: u8 {
+    pub(super) struct StageBound: u8 {
         const SUBGROUP = 1;
         const QUAD = 1 << 1;
         const MATRIX = 1 << 2;
@@ -20,89 +23,101 @@ bitflags::bitflags! {
     }
 }
 
-pub(super) fn of(opcode: Opcode) -> Bound {
+/// Each group with the property that lists its stages, its rule, and its name in a reason.
+#[rustfmt::skip]
+const SUPPORTED_STAGES: [(StageBound, Member, u32, &str); 5] = [
+    (StageBound::SUBGROUP, named::subgroupSupportedStages, 6343, "subgroup operations"),
+    (StageBound::MATRIX, named::cooperativeMatrixSupportedStages_KHR, 8985, "cooperative matrices"),
+    (StageBound::MATRIX_NV, named::cooperativeMatrixSupportedStages_NV, 6322, "cooperative matrices"),
+    (StageBound::VECTOR, named::cooperativeVectorSupportedStages, 10091, "cooperative vectors"),
+    (StageBound::TENSOR, named::shaderTensorSupportedStages, 9901, "tensor operations"),
+];
+
+/// The groups that an opcode is in. Like the specification, it goes by the opcodes' names.
+pub(super) fn of(opcode: Opcode) -> StageBound {
     match opcode {
         Opcode::GroupNonUniformQuadBroadcast
         | Opcode::GroupNonUniformQuadSwap
         | Opcode::GroupNonUniformQuadAllKHR
-        | Opcode::GroupNonUniformQuadAnyKHR => Bound::SUBGROUP | Bound::QUAD,
+        | Opcode::GroupNonUniformQuadAnyKHR => StageBound::SUBGROUP | StageBound::QUAD,
         Opcode::CooperativeMatrixLoadNV
         | Opcode::CooperativeMatrixStoreNV
         | Opcode::CooperativeMatrixMulAddNV
-        | Opcode::CooperativeMatrixLengthNV => Bound::MATRIX_NV,
-        _ if opcode < Opcode::GroupNonUniformElect => Bound::empty(),
+        | Opcode::CooperativeMatrixLengthNV => StageBound::MATRIX_NV,
+        // This is the lowest opcode of all the groups, so the common ones need no look at their names.
+        _ if opcode < Opcode::GroupNonUniformElect => StageBound::empty(),
         _ => match opcode.name().unwrap_or_default() {
-            name if name.starts_with("OpGroupNonUniform") => Bound::SUBGROUP,
-            name if name.starts_with("OpCooperativeMatrix") => Bound::MATRIX,
-            name if name.starts_with("OpCooperativeVector") => Bound::VECTOR,
-            name if name.starts_with("OpTensor") && name.ends_with("ARM") => Bound::TENSOR,
-            _ => Bound::empty(),
+            name if name.starts_with("OpGroupNonUniform") => StageBound::SUBGROUP,
+            name if name.starts_with("OpCooperativeMatrix") => StageBound::MATRIX,
+            name if name.starts_with("OpCooperativeVector") => StageBound::VECTOR,
+            name if name.starts_with("OpTensor") && name.ends_with("ARM") => StageBound::TENSOR,
+            _ => StageBound::empty(),
         },
     }
 }
 
-/// What each function has, itself or through its calls, by its row. Empty if no function has any.
-#[derive(Default)]
-pub(super) struct ByFunction(Vec<Bound>);
+/// For each function, the groups that it has instructions of, itself or through its calls. The
+/// functions are in the module's order, which is also that of their rows in the index.
+pub(super) struct ByFunction(Vec<StageBound>);
+
+/// The fields are rows of functions. Sorting puts the calls of one callee together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Call {
+    callee: usize,
+    caller: usize,
+}
 
 impl ByFunction {
-    pub(super) fn new(subject: &Subject<'_>) -> Self {
-        let declarations = subject.module.declarations();
-        let (mut bound, mut calls) = (Vec::<Bound>::new(), Vec::new());
-        for instruction in instructions(subject.module.words(), declarations.end as u32) {
-            let mut call = |at| {
-                let callee = declarations.index.function_row(Id::from_raw(instruction.word(at)));
-                calls.extend(callee.map(|it| it as usize).zip(bound.len().checked_sub(1)));
-            };
-            match instruction.opcode() {
-                Opcode::Function => bound.push(Bound::empty()),
-                Opcode::FunctionCall => call(3),
-                opcode => bound.last_mut().into_iter().for_each(|own| *own |= of(opcode)),
+    /// One pass over the code finds each function's own groups and all the calls.
+    pub(super) fn new(module: &Module<'_>) -> Self {
+        let declarations = module.declarations();
+        let mut groups: Vec<StageBound> = Vec::new();
+        let mut calls = Vec::new();
+        for instruction in instructions(module.words(), declarations.end as u32) {
+            if instruction.opcode() == Opcode::Function {
+                groups.push(StageBound::empty());
+            }
+            let Some(current) = groups.len().checked_sub(1) else { continue };
+            groups[current] |= of(instruction.opcode());
+            if instruction.opcode() == Opcode::FunctionCall {
+                let callee = declarations.index.function_row(Id::from_raw(instruction.word(3)));
+                calls.extend(callee.map(|row| Call { callee: row as usize, caller: current }));
             }
         }
-        // A function is taken up again only when it gains a flag, so at most once for each.
-        calls.order_by(Ord::cmp);
-        let mut changed: Vec<usize> =
-            (0..bound.len()).filter(|&row| !bound[row].is_empty()).collect();
-        while let Some(callee) = changed.pop() {
-            let (flags, first) = (bound[callee], calls.partition_point(|call| call.0 < callee));
-            for &(_, caller) in calls[first..].iter().take_while(|call| call.0 == callee) {
-                if !bound[caller].contains(flags) {
-                    bound[caller] |= flags;
-                    changed.push(caller);
-                }
-            }
-        }
-        Self(bound)
+        pass_to_callers(&mut groups, calls);
+        Self(groups)
     }
 
     pub(super) fn add_needs(&self, needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage) {
         let row = entry.module().declarations().index.function_row(entry.function());
-        let Some(&bound) = row.and_then(|row| self.0.get(row as usize)) else { return };
-        let rules = [
-            (Bound::SUBGROUP, named::subgroupSupportedStages, 6343, "subgroup operations"),
-            (
-                Bound::MATRIX,
-                named::cooperativeMatrixSupportedStages_KHR,
-                8985,
-                "cooperative matrices",
-            ),
-            (
-                Bound::MATRIX_NV,
-                named::cooperativeMatrixSupportedStages_NV,
-                6322,
-                "cooperative matrices",
-            ),
-            (Bound::VECTOR, named::cooperativeVectorSupportedStages, 10091, "cooperative vectors"),
-            (Bound::TENSOR, named::shaderTensorSupportedStages, 9901, "tensor operations"),
-        ];
-        for (_, stages, rule, what) in rules.into_iter().filter(|rule| bound.contains(rule.0)) {
-            needs.add(stages.at(stage.as_raw().into()), rule, &|| part_of(what, entry));
+        let Some(&reached) = row.and_then(|row| self.0.get(row as usize)) else { return };
+        for (group, stages, rule, what) in SUPPORTED_STAGES {
+            if reached.contains(group) {
+                needs.add(stages.at(stage.as_raw().into()), rule, &|| part_of(what, entry));
+            }
         }
-        if bound.contains(Bound::QUAD) && !matches!(stage, Stage::Fragment | Stage::Compute) {
-            needs.add(named::subgroupQuadOperationsInAllStages, 6342, &|| {
-                part_of("quad operations", entry)
-            });
+        let always_has_quads = matches!(stage, Stage::Fragment | Stage::Compute);
+        if reached.contains(StageBound::QUAD) && !always_has_quads {
+            let reason = || part_of("quad operations", entry);
+            needs.add(named::subgroupQuadOperationsInAllStages, 6342, &reason);
+        }
+    }
+}
+
+/// Gives every function the groups of all that it calls, directly or not. A function is taken up again
+/// only when it gains a group, so the work is bounded even where calls form a cycle.
+fn pass_to_callers(groups: &mut [StageBound], mut calls: Vec<Call>) {
+    calls.order_by(Ord::cmp);
+    let mut changed: Vec<usize> =
+        (0..groups.len()).filter(|&row| !groups[row].is_empty()).collect();
+    while let Some(callee) = changed.pop() {
+        let passed = groups[callee];
+        let first_call = calls.partition_point(|call| call.callee < callee);
+        for call in calls[first_call..].iter().take_while(|call| call.callee == callee) {
+            if !groups[call.caller].contains(passed) {
+                groups[call.caller] |= passed;
+                changed.push(call.caller);
+            }
         }
     }
 }

@@ -3,65 +3,113 @@
 use spirv::ExecutionModel;
 
 use super::collector::{Collector, UNNUMBERED};
-use super::subject::{Declared, Subject, part_of};
-use crate::requirements::table::named;
-use crate::{EntryPoint, Stage};
+use super::wording::part_of;
+use crate::reflect::EntryPoint;
+use crate::requirements::table::{Member, named};
+use crate::vulkan::Stage;
 
-pub(super) fn add(
-    needs: &mut Collector,
-    subject: &Subject<'_>,
-    entry: EntryPoint<'_>,
-    stage: Stage,
-) {
-    if !matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh) {
-        return;
-    }
-    let shared = match subject.has(Declared::WORKGROUP_MEMORY) {
-        true => entry.workgroup_memory_size(),
-        false => Some(0),
-    };
-    let payload = payload_size(subject, entry);
-    let both = shared.zip(payload).map(|(shared, payload)| shared.saturating_add(payload));
-    let mut memory =
-        |limit, bytes, rule, what| needs.limit(limit, bytes, rule, &|| part_of(what, entry));
-    let (own, with_payload) = ("workgroup memory", "payload and workgroup memory");
-    // The rules for the three axes and for their product have consecutive numbers.
-    let (sizes, invocations, first_rule) = match entry.execution_model().known() {
-        Some(ExecutionModel::TaskEXT) => {
-            memory(named::maxTaskPayloadSize, payload, 8758, "payload");
-            memory(named::maxTaskSharedMemorySize, shared, 8759, own);
-            memory(named::maxTaskPayloadAndSharedMemorySize, both, 8760, with_payload);
-            (named::maxTaskWorkGroupSize_EXT, named::maxTaskWorkGroupInvocations_EXT, Some(7291))
-        }
-        Some(ExecutionModel::MeshEXT) => {
-            memory(named::maxMeshSharedMemorySize, shared, 8754, own);
-            memory(named::maxMeshPayloadAndSharedMemorySize, both, 8755, with_payload);
-            (named::maxMeshWorkGroupSize_EXT, named::maxMeshWorkGroupInvocations_EXT, Some(7295))
-        }
-        Some(ExecutionModel::TaskNV) => {
-            memory(named::maxTaskTotalMemorySize, shared, UNNUMBERED, own);
-            (named::maxTaskWorkGroupSize_NV, named::maxTaskWorkGroupInvocations_NV, None)
-        }
-        Some(ExecutionModel::MeshNV) => {
-            memory(named::maxMeshTotalMemorySize, shared, UNNUMBERED, own);
-            (named::maxMeshWorkGroupSize_NV, named::maxMeshWorkGroupInvocations_NV, None)
-        }
-        _ => {
-            memory(named::maxComputeSharedMemorySize, shared, 6530, own);
-            (named::maxComputeWorkGroupSize, named::maxComputeWorkGroupInvocations, Some(6429))
-        }
-    };
-    let rule =
-        |position: usize| first_rule.map_or(UNNUMBERED, |first: u32| first + position as u32);
-    let reason = || part_of("workgroup size", entry);
-    let size = entry.workgroup_size().map(|size| size.map(u64::from));
-    for (axis, length) in size.into_iter().flatten().enumerate() {
-        needs.limit(sizes.element(axis), Some(length), rule(axis), &reason);
-    }
-    needs.limit(invocations, size.map(|[x, y, z]| (x * y).saturating_mul(z)), rule(3), &reason);
+/// The limits on the size of a workgroup in one execution model.
+struct SizeLimits {
+    /// The first of three elements.
+    axes: Member,
+    axis_rules: [u32; 3],
+    /// On the product of the axes.
+    invocations: Member,
+    invocations_rule: u32,
 }
 
-pub(super) fn payload_size(subject: &Subject<'_>, entry: EntryPoint<'_>) -> Option<u64> {
-    let payload = subject.has(Declared::TASK_PAYLOAD).then(|| entry.task_payload()).flatten();
-    payload.map_or(Some(0), |payload| payload.ty().std430_size())
+const COMPUTE: SizeLimits = SizeLimits {
+    axes: named::maxComputeWorkGroupSize,
+    axis_rules: [6429, 6430, 6431],
+    invocations: named::maxComputeWorkGroupInvocations,
+    invocations_rule: 6432,
+};
+
+const TASK: SizeLimits = SizeLimits {
+    axes: named::maxTaskWorkGroupSize_EXT,
+    axis_rules: [7291, 7292, 7293],
+    invocations: named::maxTaskWorkGroupInvocations_EXT,
+    invocations_rule: 7294,
+};
+
+const MESH: SizeLimits = SizeLimits {
+    axes: named::maxMeshWorkGroupSize_EXT,
+    axis_rules: [7295, 7296, 7297],
+    invocations: named::maxMeshWorkGroupInvocations_EXT,
+    invocations_rule: 7298,
+};
+
+const TASK_NV: SizeLimits = SizeLimits {
+    axes: named::maxTaskWorkGroupSize_NV,
+    axis_rules: [UNNUMBERED; 3],
+    invocations: named::maxTaskWorkGroupInvocations_NV,
+    invocations_rule: UNNUMBERED,
+};
+
+const MESH_NV: SizeLimits = SizeLimits {
+    axes: named::maxMeshWorkGroupSize_NV,
+    axis_rules: [UNNUMBERED; 3],
+    invocations: named::maxMeshWorkGroupInvocations_NV,
+    invocations_rule: UNNUMBERED,
+};
+
+pub(super) fn add(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage) {
+    if matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh) {
+        add_memory(needs, entry);
+        add_size(needs, entry);
+    }
+}
+
+fn add_memory(needs: &mut Collector, entry: EntryPoint<'_>) {
+    let shared = entry.workgroup_memory_size();
+    let payload = payload_size(entry);
+    let both = shared.zip(payload).map(|(shared, payload)| shared.saturating_add(payload));
+
+    let of_shared = || part_of("workgroup memory", entry);
+    let of_both = || part_of("payload and workgroup memory", entry);
+    match entry.execution_model().known() {
+        Some(ExecutionModel::TaskEXT) => {
+            needs.limit(named::maxTaskPayloadSize, payload, 8758, &|| part_of("payload", entry));
+            needs.limit(named::maxTaskSharedMemorySize, shared, 8759, &of_shared);
+            needs.limit(named::maxTaskPayloadAndSharedMemorySize, both, 8760, &of_both);
+        }
+        Some(ExecutionModel::MeshEXT) => {
+            needs.limit(named::maxMeshSharedMemorySize, shared, 8754, &of_shared);
+            needs.limit(named::maxMeshPayloadAndSharedMemorySize, both, 8755, &of_both);
+        }
+        Some(ExecutionModel::TaskNV) => {
+            needs.limit(named::maxTaskTotalMemorySize, shared, UNNUMBERED, &of_shared);
+        }
+        Some(ExecutionModel::MeshNV) => {
+            needs.limit(named::maxMeshTotalMemorySize, shared, UNNUMBERED, &of_shared);
+        }
+        _ => needs.limit(named::maxComputeSharedMemorySize, shared, 6530, &of_shared),
+    }
+}
+
+fn add_size(needs: &mut Collector, entry: EntryPoint<'_>) {
+    let limits = match entry.execution_model().known() {
+        Some(ExecutionModel::TaskEXT) => TASK,
+        Some(ExecutionModel::MeshEXT) => MESH,
+        Some(ExecutionModel::TaskNV) => TASK_NV,
+        Some(ExecutionModel::MeshNV) => MESH_NV,
+        _ => COMPUTE,
+    };
+    let reason = || part_of("workgroup size", entry);
+    let Some(size) = entry.workgroup_size() else {
+        // One unknown need is enough to say that the size is not known.
+        needs.limit(limits.invocations, None, limits.invocations_rule, &reason);
+        return;
+    };
+    let mut invocations = 1_u64;
+    for (axis, length) in size.map(u64::from).into_iter().enumerate() {
+        needs.limit(limits.axes.element(axis), Some(length), limits.axis_rules[axis], &reason);
+        invocations = invocations.saturating_mul(length);
+    }
+    needs.limit(limits.invocations, Some(invocations), limits.invocations_rule, &reason);
+}
+
+/// The bytes that a task stage passes to its mesh stage; 0 without a payload, and `None` if not known.
+pub(super) fn payload_size(entry: EntryPoint<'_>) -> Option<u64> {
+    entry.task_payload().map_or(Some(0), |payload| payload.ty().std430_size())
 }

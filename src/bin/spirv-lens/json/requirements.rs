@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use spirv_lens::requirements::{Condition, ConditionKind, Need};
+use spirv_lens::requirements::{Condition, ConditionKind, Enabled, Need, Unmet};
 
 use super::FORMAT;
-use crate::requires::Report;
+use crate::requires::{Report, Verdict};
 
 #[derive(Serialize)]
 pub struct RequirementsReport<'r> {
@@ -73,38 +73,31 @@ struct UnmetRow<'r> {
 
 impl<'r> RequirementsReport<'r> {
     pub fn new(report: &'r Report) -> Self {
-        let (enabled, needs) = (&report.enabled, report.needs.needs());
-        let mut features = BTreeMap::<_, Vec<_>>::new();
-        enabled
-            .features()
-            .for_each(|(structure, name)| features.entry(structure).or_default().push(name));
-        let profiles = report.verdicts.iter().map(|verdict| ProfileRow {
-            name: verdict.profile.name(),
-            file: &verdict.file,
-            vulkan: verdict.profile.version().to_string(),
-            unmet: Vec::from_iter(verdict.unmet.iter().map(|unmet| UnmetRow {
-                need: NeedRow::new(report, unmet.need()),
-                device_values: unmet.device_values(),
-                text: unmet.to_string(),
-            })),
-        });
+        let needs = report.needs.needs();
+        let unknown = needs.clone().filter(|need| need.alternatives().is_empty());
         Self {
             format: FORMAT,
-            vulkan: enabled.version().to_string(),
-            enable: Enable {
-                extensions: enabled.extensions().collect(),
-                features,
-                instance_extensions: enabled.instance_extensions().collect(),
-            },
+            vulkan: report.enabled.version().to_string(),
+            enable: Enable::new(&report.enabled),
             limits: limits(needs.clone().flat_map(Need::alternatives)),
-            unknown: needs
-                .clone()
-                .filter(|it| it.alternatives().is_empty())
-                .map(Need::reason)
-                .collect(),
+            unknown: unknown.map(Need::reason).collect(),
             layout_error: report.layout_error.as_deref(),
             needs: needs.map(|need| NeedRow::new(report, need)).collect(),
-            profiles: profiles.collect(),
+            profiles: report.verdicts.iter().map(|it| ProfileRow::new(report, it)).collect(),
+        }
+    }
+}
+
+impl Enable {
+    fn new(enabled: &Enabled) -> Self {
+        let mut features = BTreeMap::<_, Vec<_>>::new();
+        for (structure, name) in enabled.features() {
+            features.entry(structure).or_default().push(name);
+        }
+        Self {
+            extensions: enabled.extensions().collect(),
+            features,
+            instance_extensions: enabled.instance_extensions().collect(),
         }
     }
 }
@@ -113,9 +106,11 @@ impl<'r> RequirementsReport<'r> {
 fn limits<'c>(conditions: impl Iterator<Item = &'c Condition>) -> BTreeMap<&'static str, Limit> {
     let mut limits = BTreeMap::new();
     for condition in conditions.filter(|it| it.kind() == ConditionKind::Limit) {
-        let first =
-            condition.element().map_or(Limit::Single(condition.value()), |_| Limit::Axes([0; 3]));
-        let value = match limits.entry(condition.name()).or_insert(first) {
+        let if_new = match condition.element() {
+            Some(_) => Limit::Axes([0; 3]),
+            None => Limit::Single(condition.value()),
+        };
+        let value = match limits.entry(condition.name()).or_insert(if_new) {
             Limit::Single(value) => value,
             Limit::Axes(axes) => &mut axes[condition.element().unwrap_or(0)],
         };
@@ -124,18 +119,44 @@ fn limits<'c>(conditions: impl Iterator<Item = &'c Condition>) -> BTreeMap<&'sta
     limits
 }
 
+impl<'r> ProfileRow<'r> {
+    fn new(report: &'r Report, verdict: &'r Verdict) -> Self {
+        Self {
+            name: verdict.profile.name(),
+            file: &verdict.file,
+            vulkan: verdict.profile.version().to_string(),
+            unmet: verdict.unmet.iter().map(|unmet| UnmetRow::new(report, unmet)).collect(),
+        }
+    }
+}
+
+impl<'r> UnmetRow<'r> {
+    fn new(report: &'r Report, unmet: &'r Unmet) -> Self {
+        Self {
+            need: NeedRow::new(report, unmet.need()),
+            device_values: unmet.device_values(),
+            text: unmet.to_string(),
+        }
+    }
+}
+
+impl ConditionRow {
+    fn new(condition: Condition) -> Self {
+        Self {
+            kind: format!("{:?}", condition.kind()).to_lowercase(),
+            name: condition.name(),
+            structure: condition.structure(),
+            element: condition.element(),
+            value: condition.value(),
+            text: condition.to_string(),
+        }
+    }
+}
+
 impl<'r> NeedRow<'r> {
     fn new(report: &'r Report, need: &'r Need) -> Self {
-        let condition = |it: &Condition| ConditionRow {
-            kind: format!("{:?}", it.kind()).to_lowercase(),
-            name: it.name(),
-            structure: it.structure(),
-            element: it.element(),
-            value: it.value(),
-            text: it.to_string(),
-        };
         Self {
-            alternatives: need.alternatives().iter().map(condition).collect(),
+            alternatives: need.alternatives().iter().map(|&it| ConditionRow::new(it)).collect(),
             reason: need.reason(),
             rule: need.rule().map(|rule| format!("{rule:05}")),
             advice: need.advice(),

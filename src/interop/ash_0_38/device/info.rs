@@ -8,11 +8,11 @@ use ash::vk::{self, TaggedStructure};
 
 use super::generated::{PROMOTED, new_features};
 use super::structures::Switches;
-use super::support::home_of;
+use super::support::struct_for;
 use crate::error::{Detail, Error, ErrorKind, Result};
 use crate::requirements::Enabled;
 
-/// A struct that may follow `VkDeviceCreateInfo`.
+/// Any struct that may follow `VkDeviceCreateInfo` in its chain.
 pub(super) trait Chained: vk::ExtendsDeviceCreateInfo {
     fn tag(&self) -> vk::StructureType;
     fn as_any(&mut self) -> &mut dyn Any;
@@ -58,6 +58,7 @@ pub struct DeviceInfo {
     /// Never linked, since linking a struct twice would make a cycle. `linked` has copies.
     structures: Vec<Box<dyn Chained>>,
     linked: Vec<Box<dyn Chained>>,
+    /// Pointers into `extensions`.
     names: Vec<*const c_char>,
 }
 
@@ -69,18 +70,18 @@ impl DeviceInfo {
     ///
     /// If ash 0.38 has no struct for a feature; the error names all such features.
     pub fn new(enabled: &Enabled) -> Result<Self> {
-        let (mut core, mut parts, mut missing) =
-            (vk::PhysicalDeviceFeatures::default(), BTreeMap::new(), Vec::new());
+        let mut core = vk::PhysicalDeviceFeatures::default();
+        let mut by_row = BTreeMap::new();
+        let mut missing = Vec::new();
         for (&feature, (structure, name)) in enabled.features.iter().zip(enabled.features()) {
-            let home = || home_of(feature, enabled.version(), new_features);
-            if !core.enable(feature)
-                && !home()
-                    .is_some_and(|(home, part)| parts.entry(home).or_insert(part).enable(feature))
-            {
-                missing.push(Detail::UnmetNeed {
-                    names: vec![name],
-                    reason: format!("{structure}::{name}"),
-                });
+            let is_enabled = match struct_for(feature, enabled.version(), new_features) {
+                Some((row, empty)) => by_row.entry(row).or_insert(empty).enable(feature),
+                // It is a feature of Vulkan 1.0, or else this ash lacks its struct.
+                None => core.enable(feature),
+            };
+            if !is_enabled {
+                let reason = format!("{structure}::{name}");
+                missing.push(Detail::UnmetNeed { names: vec![name], reason });
             }
         }
         if !missing.is_empty() {
@@ -90,7 +91,7 @@ impl DeviceInfo {
         Ok(Self {
             extensions: enabled.extensions().filter_map(|name| CString::new(name).ok()).collect(),
             core,
-            structures: parts.values().map(|part| part.copy()).collect(),
+            structures: by_row.values().map(|features| features.copy()).collect(),
             linked: Vec::new(),
             names: Vec::new(),
         })
@@ -153,41 +154,49 @@ impl DeviceInfo {
         self.structures.iter_mut().find_map(|structure| (**structure).as_any().downcast_mut())
     }
 
-    /// Rules 00373, 02829, 02830 and 06532.
+    fn has_struct(&self, tag: vk::StructureType) -> bool {
+        self.structures.iter().any(|structure| structure.tag() == tag)
+    }
+
+    /// Whether the chain has `VkPhysicalDeviceVulkan1NFeatures` for this N.
+    fn has_summary(&self, minor: u8) -> bool {
+        match minor {
+            1 => self.has_struct(vk::StructureType::PHYSICAL_DEVICE_VULKAN_1_1_FEATURES),
+            2 => self.has_struct(vk::StructureType::PHYSICAL_DEVICE_VULKAN_1_2_FEATURES),
+            3 => self.has_struct(vk::StructureType::PHYSICAL_DEVICE_VULKAN_1_3_FEATURES),
+            _ => false,
+        }
+    }
+
+    /// No feature may be given twice: in a version's struct and in one that it repeats (02829, 02830,
+    /// 06532), or in `pEnabledFeatures` and in `VkPhysicalDeviceFeatures2` (00373).
     fn check_chain(&self) -> Result<()> {
-        use vk::StructureType as Tag;
-        let has = |tag| self.structures.iter().any(|structure| structure.tag() == tag);
-        let summaries = [
-            (1, Tag::PHYSICAL_DEVICE_VULKAN_1_1_FEATURES),
-            (2, Tag::PHYSICAL_DEVICE_VULKAN_1_2_FEATURES),
-            (3, Tag::PHYSICAL_DEVICE_VULKAN_1_3_FEATURES),
-        ];
-        let is_repeated = |version| summaries.iter().any(|it| it.0 == version && has(it.1));
-        let message = match PROMOTED.iter().find(|it| has(it.0) && is_repeated(it.2)) {
-            Some((_, name, version)) => format!(
-                "{name} cannot be chained with VkPhysicalDeviceVulkan1{version}Features: set its features there"
-            ),
-            None if has(Tag::PHYSICAL_DEVICE_FEATURES_2) => {
-                "VkPhysicalDeviceFeatures2 cannot be chained here: use `core_features`".to_owned()
+        for &(tag, name, minor) in PROMOTED {
+            if self.has_struct(tag) && self.has_summary(minor) {
+                let message = format!(
+                    "{name} cannot be chained with VkPhysicalDeviceVulkan1{minor}Features: set its features there"
+                );
+                return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
-            None => return Ok(()),
-        };
-        Err(Error::new(ErrorKind::InvalidArgument, message))
+        }
+        if self.has_struct(vk::StructureType::PHYSICAL_DEVICE_FEATURES_2) {
+            let message = "VkPhysicalDeviceFeatures2 cannot be chained here: use `core_features`";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        Ok(())
     }
 
     /// Beside a version's struct, these extensions demand the features that replace them
-    /// (02831 to 02835, 04476). The struct may be in the chain only because of the shaders.
+    /// (02831 to 02835, 04476). The user may not know that the struct is in the chain, since the shaders
+    /// may have put it there.
     fn enable_promoted_extensions(&mut self) {
-        let has = |name| u32::from(self.has_extension(name));
+        let has = |name| vk::Bool32::from(self.has_extension(name));
         let draw_parameters = has(vk::KHR_SHADER_DRAW_PARAMETERS_NAME);
-        let [indirect_count, mirror_clamp, indexing, minmax, index_layer] = [
-            vk::KHR_DRAW_INDIRECT_COUNT_NAME,
-            vk::KHR_SAMPLER_MIRROR_CLAMP_TO_EDGE_NAME,
-            vk::EXT_DESCRIPTOR_INDEXING_NAME,
-            vk::EXT_SAMPLER_FILTER_MINMAX_NAME,
-            vk::EXT_SHADER_VIEWPORT_INDEX_LAYER_NAME,
-        ]
-        .map(has);
+        let indirect_count = has(vk::KHR_DRAW_INDIRECT_COUNT_NAME);
+        let mirror_clamp = has(vk::KHR_SAMPLER_MIRROR_CLAMP_TO_EDGE_NAME);
+        let indexing = has(vk::EXT_DESCRIPTOR_INDEXING_NAME);
+        let minmax = has(vk::EXT_SAMPLER_FILTER_MINMAX_NAME);
+        let index_layer = has(vk::EXT_SHADER_VIEWPORT_INDEX_LAYER_NAME);
         if let Some(features) = self.find::<vk::PhysicalDeviceVulkan11Features<'_>>() {
             features.shader_draw_parameters |= draw_parameters;
         }

@@ -1,24 +1,31 @@
 //! ash's structs of features and properties, reached by the rows of the table.
+//!
+//! `generated.rs` calls the macro `structures!` once for features and once for properties. That
+//! implements the traits here for each of ash's structs, so that they can be used as trait objects.
 
 use ash::vk;
 
 use super::info::Chained;
 use crate::requirements::table::Member;
 
+/// A struct whose members can be read.
 pub(super) trait Fields {
     /// `None` if the struct does not have the member.
     fn get(&self, member: Member) -> Option<i64>;
 }
 
+/// A struct whose features can be turned on.
 pub(super) trait Switches: Fields {
     /// Returns whether the struct has the feature.
     fn enable(&mut self, member: Member) -> bool;
 }
 
+/// A struct of features that can be chained, both to query a device and to create one.
 pub(super) trait Features: Switches + vk::ExtendsPhysicalDeviceFeatures2 + Chained {}
 
 impl<T: Switches + vk::ExtendsPhysicalDeviceFeatures2 + Chained> Features for T {}
 
+/// A struct of properties that can be chained to query a device.
 pub(super) trait Properties: Fields + vk::ExtendsPhysicalDeviceProperties2 {}
 
 impl<T: Fields + vk::ExtendsPhysicalDeviceProperties2> Properties for T {}
@@ -48,7 +55,8 @@ numbers! {
 }
 
 /// Takes each struct with its row, and each of its fields with its row. The root is the struct of
-/// Vulkan 1.0, which is never chained.
+/// Vulkan 1.0, which is never chained. It also defines the function `$new`, which makes an empty struct
+/// from its row.
 macro_rules! structures {
     ($new:ident -> $kind:ident; root $root:ident $root_fields:tt $($row:literal $name:ident $fields:tt)+) => {
         structures!(@$kind vk::$root, $root_fields);

@@ -48,27 +48,15 @@ impl DeviceSupport {
         get_properties2: impl FnOnce(&mut vk::PhysicalDeviceProperties2<'_>),
     ) -> Self {
         let mut support = Support::new(version.min(ApiVersion::from_raw(properties.api_version)));
-        let names =
-            extensions.iter().filter_map(|it| it.extension_name_as_c_str().ok()?.to_str().ok());
-        names.filter_map(Extension::find).for_each(|extension| support.add_extension(extension));
+        for listed in extensions {
+            let name = listed.extension_name_as_c_str().ok().and_then(|name| name.to_str().ok());
+            if let Some(extension) = name.and_then(Extension::find) {
+                support.add_extension(extension);
+            }
+        }
         read(&mut support, &properties.limits);
-
-        let mut parts = new_parts(&support, new_features);
-        let mut root = vk::PhysicalDeviceFeatures2::default();
-        for part in &mut parts {
-            root = root.push_next(&mut **part);
-        }
-        get_features2(&mut root);
-        read(&mut support, &root.features);
-        parts.iter().for_each(|part| read(&mut support, &**part));
-
-        let mut parts = new_parts(&support, new_properties);
-        let mut root = vk::PhysicalDeviceProperties2::default();
-        for part in &mut parts {
-            root = root.push_next(&mut **part);
-        }
-        get_properties2(&mut root);
-        parts.iter().for_each(|part| read(&mut support, &**part));
+        query_features(&mut support, get_features2);
+        query_properties(&mut support, get_properties2);
         Self(support)
     }
 
@@ -77,7 +65,7 @@ impl DeviceSupport {
     /// `docs/requirements.md` lists as not covered.
     pub fn unmet(&self, requirements: &Requirements) -> impl Iterator<Item = Unmet> {
         let unmet = requirements.needs().filter(|need| !self.0.meets_need(need));
-        unmet.map(|need| self.0.unmet(need, "cannot be asked through ash 0.38 for"))
+        unmet.map(|need| Unmet::new(need, &self.0, "cannot be asked through ash 0.38 for"))
     }
 
     /// The least to enable on this device: as [`Requirements::enable`], but from the alternatives
@@ -88,7 +76,8 @@ impl DeviceSupport {
     /// If any need is [unmet](Self::unmet). Drop one that you have checked yourself with
     /// [`Requirements::retain`].
     pub fn enable(&self, requirements: &Requirements) -> Result<Enabled> {
-        let details: Vec<_> = self.unmet(requirements).map(|it| it.need().detail(&it)).collect();
+        let details: Vec<_> =
+            self.unmet(requirements).map(|it| it.need().detail(it.to_string())).collect();
         if !details.is_empty() {
             return Err(Error::with_details(
                 ErrorKind::Unsupported,
@@ -100,26 +89,64 @@ impl DeviceSupport {
     }
 }
 
-/// The struct for a member under a version. This ash lacks the summary of Vulkan 1.4, but has most
-/// of the structs that it repeats.
-pub(super) fn home_of<T: ?Sized>(
+fn query_features(support: &mut Support, get: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>)) {
+    let mut chained = structs_known_to(support, new_features);
+    let mut root = vk::PhysicalDeviceFeatures2::default();
+    for next in &mut chained {
+        root = root.push_next(next.as_mut());
+    }
+    get(&mut root);
+    read(support, &root.features);
+    for answer in &chained {
+        read(support, answer.as_ref());
+    }
+}
+
+fn query_properties(
+    support: &mut Support,
+    get: impl FnOnce(&mut vk::PhysicalDeviceProperties2<'_>),
+) {
+    let mut chained = structs_known_to(support, new_properties);
+    let mut root = vk::PhysicalDeviceProperties2::default();
+    for next in &mut chained {
+        root = root.push_next(next.as_mut());
+    }
+    get(&mut root);
+    for answer in &chained {
+        read(support, answer.as_ref());
+    }
+}
+
+/// An empty struct that has a member under a version, with that struct's row. `new` makes either
+/// structs of features or structs of properties, and a member of the other kind gives `None`.
+///
+/// This ash lacks the summary of Vulkan 1.4 but has most of the structs that it repeats, so the
+/// member's own struct is tried second.
+pub(super) fn struct_for<T: ?Sized>(
     member: Member,
     version: ApiVersion,
     new: fn(Structure) -> Option<Box<T>>,
 ) -> Option<(Structure, Box<T>)> {
-    let homes = [member.structure_under(version.known_minor()), member.row().structure];
-    homes.into_iter().find_map(|home| Some((home, new(home)?)))
+    let candidates = [member.structure_under(version.known_minor()), member.row().structure];
+    candidates.into_iter().find_map(|structure| Some((structure, new(structure)?)))
 }
 
-fn new_parts<T: ?Sized>(support: &Support, new: fn(Structure) -> Option<Box<T>>) -> Vec<Box<T>> {
-    let present = Member::all().filter(|member| support.has_structure(member.row().structure));
-    let parts: BTreeMap<_, _> =
-        present.filter_map(|it| home_of(it, support.version, new)).collect();
-    parts.into_values().collect()
+/// One empty struct of each type that the device can be asked about.
+fn structs_known_to<T: ?Sized>(
+    device: &Support,
+    new: fn(Structure) -> Option<Box<T>>,
+) -> Vec<Box<T>> {
+    let members = Member::all().filter(|member| device.has_structure(member.row().structure));
+    let by_row: BTreeMap<Structure, Box<T>> =
+        members.filter_map(|member| struct_for(member, device.version, new)).collect();
+    by_row.into_values().collect()
 }
 
-fn read(support: &mut Support, fields: &(impl Fields + ?Sized)) {
+/// Takes over the values of all the members that a struct has.
+fn read(support: &mut Support, answer: &(impl Fields + ?Sized)) {
     for member in Member::all() {
-        support.set(member, fields.get(member).or(support.value(member)));
+        if let Some(value) = answer.get(member) {
+            support.set(member, value);
+        }
     }
 }

@@ -1,0 +1,129 @@
+//! The module that the rules are about, with what earlier rules have noted for later ones.
+//!
+//! The rules read operands as plain words, so the methods here take ids as `u32`.
+
+use spirv::{Capability, Decoration, Scope};
+
+use crate::binary::{Id, Instruction, TypeId, ValueId};
+use crate::grammar::Enumerant;
+use crate::limits::Budget;
+use crate::module::Module;
+use crate::reflect::{Type, TypeKind};
+use crate::types::ScalarType;
+
+bitflags::bitflags! {
+    /// What a module declares. All but the first are capabilities.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Declared: u16 {
+        /// A binding that is an array. Not looking at access chains without one saves up to 7% of the
+        /// instructions of the benchmark `requirements`.
+        const DESCRIPTOR_ARRAYS = 1;
+        const CLIP_DISTANCE = 1 << 1;
+        const CULL_DISTANCE = 1 << 2;
+        const DESCRIPTOR_HEAP = 1 << 3;
+        const TILE_SHADING = 1 << 4;
+        const COOPERATIVE_VECTOR = 1 << 5;
+        const LONG_VECTOR = 1 << 6;
+        const FLOAT_CONTROLS_2 = 1 << 7;
+        const RAY_TRACING_NV = 1 << 8;
+    }
+}
+
+impl Declared {
+    pub(super) fn by_capability(capability: Enumerant<Capability>) -> Self {
+        match capability.known() {
+            Some(Capability::ClipDistance) => Self::CLIP_DISTANCE,
+            Some(Capability::CullDistance) => Self::CULL_DISTANCE,
+            Some(Capability::DescriptorHeapEXT) => Self::DESCRIPTOR_HEAP,
+            Some(Capability::TileShadingQCOM) => Self::TILE_SHADING,
+            Some(Capability::CooperativeVectorNV) => Self::COOPERATIVE_VECTOR,
+            Some(Capability::LongVectorEXT) => Self::LONG_VECTOR,
+            Some(Capability::RayTracingNV) => Self::RAY_TRACING_NV,
+            Some(Capability::FloatControls2) => Self::FLOAT_CONTROLS_2,
+            _ => Self::empty(),
+        }
+    }
+}
+
+pub(super) struct Survey<'m> {
+    pub(super) module: &'m Module<'m>,
+    pub(super) declared: Declared,
+    /// The ids marked `NonUniform`. `indexing::mark_access_chains` adds to them and sorts them.
+    pub(super) non_uniform: Vec<u32>,
+    /// Bounds the work for all entry points together. They may share large types, and each one walks
+    /// those again.
+    pub(super) budget: Budget,
+}
+
+impl<'m> Survey<'m> {
+    pub(super) fn new(module: &'m Module<'m>) -> Self {
+        let budget = Budget::for_analysis(module.words().len());
+        Self { module, declared: Declared::empty(), non_uniform: Vec::new(), budget }
+    }
+
+    pub(super) fn has(&self, flag: Declared) -> bool {
+        self.declared.contains(flag)
+    }
+
+    pub(super) fn is_non_uniform(&self, id: u32) -> bool {
+        self.non_uniform.binary_search(&id).is_ok()
+    }
+
+    pub(super) fn is_decorated(&self, ty: Type<'_>, decoration: Decoration) -> bool {
+        self.module.decorations_of(ty.id().into()).has(decoration)
+    }
+
+    /// The type that has this id.
+    pub(super) fn ty(&self, id: u32) -> Option<Type<'m>> {
+        self.module.ty(TypeId::from_raw(id))
+    }
+
+    /// The type of the value that has this id. The first call for a value in a function makes the module
+    /// index all its code.
+    pub(super) fn type_of(&self, value: u32) -> Option<Type<'m>> {
+        self.module.ty(self.module.definition(Id::from_raw(value))?.result_type()?)
+    }
+
+    /// The definition of what is declared before the functions.
+    pub(super) fn declaration(&self, id: u32) -> Option<Instruction<'m>> {
+        self.module.declarations().index.definition(self.module.words(), Id::from_raw(id))
+    }
+
+    pub(super) fn is_constant(&self, id: u32) -> bool {
+        self.declaration(id).is_some_and(|it| it.opcode().is_constant())
+    }
+
+    /// The value of an integer constant, as it is specialized.
+    pub(super) fn unsigned(&self, id: u32) -> Option<u32> {
+        self.module.constants().unsigned(self.module.scope(), ValueId::from_raw(id))
+    }
+
+    /// The scope that a constant stands for.
+    pub(super) fn scope(&self, id: u32) -> Option<Scope> {
+        Scope::from_u32(self.unsigned(id)?)
+    }
+
+    /// A scalar constant, or one component of a vector. It is read as signed, whatever its type says.
+    pub(super) fn signed(&self, id: u32, component: Option<u32>) -> Option<i64> {
+        let scope = self.module.scope();
+        let id = ValueId::from_raw(id);
+        let value = match component {
+            Some(at) => self.module.constants().component(scope, id, at),
+            None => self.module.constants().scalar(scope, id),
+        }?;
+        // Shifting up and back down extends the sign.
+        let unused = 64 - value.ty().bits();
+        Some((value.to_bits() << unused) as i64 >> unused)
+    }
+}
+
+/// The scalar type of a scalar, a vector or a matrix.
+pub(super) fn scalar_of(mut ty: Type<'_>) -> Option<ScalarType> {
+    loop {
+        ty = match ty.kind() {
+            TypeKind::Scalar(scalar) => return Some(scalar),
+            TypeKind::Vector { element, .. } | TypeKind::Matrix { column: element, .. } => element,
+            _ => return None,
+        };
+    }
+}

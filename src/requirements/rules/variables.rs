@@ -1,0 +1,121 @@
+//! What a module needs for its global variables, and for the types behind its device addresses.
+
+use spirv::{Decoration, Dim, ImageFormat, StorageClass};
+
+use super::alignment::Measures;
+use super::block_layout;
+use super::collector::Collector;
+use super::survey::{Declared, Survey};
+use super::wording::called;
+use crate::grammar::Opcode;
+use crate::reflect::{Binding, Qualifiers, Type, TypeKind, Variable};
+use crate::requirements::condition::Condition;
+use crate::requirements::table::{Member, named};
+use crate::types::{Length, Shape};
+use crate::vulkan::DescriptorType;
+
+pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
+    let module = survey.module;
+    let measures = Measures::new(module.type_table());
+    for variable in module.variables() {
+        add_variable(needs, survey, &measures, variable);
+    }
+    for binding in module.bindings() {
+        add_binding(needs, survey, binding);
+    }
+    for row in &module.type_table().rows {
+        let Shape::Pointer { class, pointee: Some(pointee) } = row.shape else { continue };
+        if class == StorageClass::PhysicalStorageBuffer {
+            let name = || format!("the type `{}` behind a pointer", module.type_at(pointee));
+            let measure = measures.of(pointee);
+            block_layout::add(needs, measure, StorageClass::PhysicalStorageBuffer, &name);
+        }
+    }
+}
+
+fn add_variable(
+    needs: &mut Collector,
+    survey: &Survey<'_>,
+    measures: &Measures<'_>,
+    variable: Variable<'_>,
+) {
+    let Some(mut class) = variable.storage_class().known() else { return };
+    let ty = variable.ty().without_arrays();
+    let name = || called(variable);
+    match class {
+        // Before SPIR-V 1.3, this is how a storage buffer is declared.
+        StorageClass::Uniform if survey.is_decorated(ty, Decoration::BufferBlock) => {
+            class = StorageClass::StorageBuffer;
+        }
+        StorageClass::Uniform if ends_in_runtime_array(ty) => {
+            let reason = || format!("the uniform buffer {} ends in a runtime array", name());
+            needs.add(named::shaderUniformBufferUnsizedArray, 11806, &reason);
+        }
+        StorageClass::Workgroup => {
+            if has_initializer(survey, variable) {
+                let reason = || format!("the workgroup variable {} has an initializer", name());
+                needs.add(named::shaderZeroInitializeWorkgroupMemory, 6372, &reason);
+            }
+            // The driver lays out any workgroup variable but a block as it likes.
+            if !survey.is_decorated(ty, Decoration::Block) {
+                return;
+            }
+        }
+        _ => {}
+    }
+    block_layout::add(needs, measures.of(ty.index), class, &name);
+}
+
+fn ends_in_runtime_array(block: Type<'_>) -> bool {
+    let Some(last_index) = block.members().len().checked_sub(1) else { return false };
+    let Some(last) = block.member(last_index as u32) else { return false };
+    matches!(last.ty().kind(), TypeKind::Array { length: Length::Runtime, .. })
+}
+
+fn has_initializer(survey: &Survey<'_>, variable: Variable<'_>) -> bool {
+    let Some(declaration) = survey.declaration(variable.id().as_raw()) else { return false };
+    // The initializer follows the storage class, and in an untyped variable also the data type.
+    let initializer_word = if declaration.opcode() == Opcode::UntypedVariableKHR { 5 } else { 4 };
+    declaration.words().len() > initializer_word
+}
+
+fn add_binding(needs: &mut Collector, survey: &mut Survey<'_>, binding: Binding<'_>) {
+    if binding.ty() != binding.ty().without_arrays() {
+        survey.declared |= Declared::DESCRIPTOR_ARRAYS;
+    }
+    match binding.descriptor_type() {
+        Some(DescriptorType::InputAttachment) if binding.input_attachment_index().is_none() => {
+            let reason = || format!("the input attachment {} has no index", called(binding.into()));
+            needs.add(named::dynamicRenderingLocalRead, 9558, &reason);
+        }
+        Some(DescriptorType::StorageImage | DescriptorType::StorageTexelBuffer) => {
+            add_storage_image(needs, binding);
+        }
+        _ => {}
+    }
+}
+
+/// An image without a format needs a feature for each access that its qualifiers do not rule out.
+fn add_storage_image(needs: &mut Collector, binding: Binding<'_>) {
+    let Some(image) = binding.image() else { return };
+    if image.image_format() != ImageFormat::Unknown || image.dim() == Dim::DimSubpassData {
+        return;
+    }
+    let mut add = |feature: Member, rule: u32, decoration: &str| {
+        // With the last two, the format of the bound view decides instead of a feature.
+        let alternatives = [
+            feature.is_true(),
+            Condition::version(3),
+            named::VK_KHR_format_feature_flags2.enabled(),
+        ];
+        let reason =
+            || format!("{} has no format and is not marked {decoration}", called(binding.into()));
+        needs.avoidable(&alternatives, rule, "declare the image's format", &reason);
+    };
+    if !binding.qualifiers().contains(Qualifiers::READ_ONLY) {
+        add(named::shaderStorageImageWriteWithoutFormat, 7954, "NonWritable");
+    }
+    if !binding.qualifiers().contains(Qualifiers::WRITE_ONLY) {
+        add(named::shaderStorageImageReadWithoutFormat, 7955, "NonReadable");
+    }
+}
