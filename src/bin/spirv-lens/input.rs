@@ -48,21 +48,23 @@ impl FromStr for Assignment {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts =
-            text.split_once('=').filter(|(key, value)| !key.is_empty() && !value.is_empty());
-        let (key, value) = parts.ok_or("write it as NAME_OR_ID=VALUE, such as LIGHTS=8")?;
-        Ok(Self {
-            key: key.parse().map_or_else(|_| key.into(), SpecKey::Id),
-            value: value.to_owned(),
-        })
+        match text.split_once('=') {
+            Some((key, value)) if !key.is_empty() && !value.is_empty() => {
+                let key = key.parse().map_or_else(|_| key.into(), SpecKey::Id);
+                Ok(Self { key, value: value.to_owned() })
+            }
+            _ => Err("write it as NAME_OR_ID=VALUE, such as LIGHTS=8"),
+        }
     }
 }
 
 impl Assignment {
+    /// Whether the module has such a constant. A name that several have counts too.
     pub fn applies_to(&self, module: &Module<'_>) -> bool {
-        !module
-            .spec_constant(self.key.clone())
-            .is_err_and(|error| error.kind() == spirv_lens::ErrorKind::NotFound)
+        match module.spec_constant(self.key.clone()) {
+            Ok(_) => true,
+            Err(error) => error.kind() != spirv_lens::ErrorKind::NotFound,
+        }
     }
 }
 
@@ -71,9 +73,11 @@ pub fn specialize<'a, 'm>(
     assignments: impl Iterator<Item = &'a Assignment>,
 ) -> spirv_lens::Result<Module<'m>> {
     let mut values = Specialization::new();
-    for assignment in
-        assignments.filter(|it| matches!(it.key, SpecKey::Name(_)) || it.applies_to(&module))
-    {
+    for assignment in assignments {
+        // As in Vulkan, an unknown id is ignored. An unknown name is an error.
+        if matches!(assignment.key, SpecKey::Id(_)) && !assignment.applies_to(&module) {
+            continue;
+        }
         let constant = module.spec_constant(assignment.key.clone())?;
         values = values.set(constant.spec_id(), constant.parse(&assignment.value)?);
     }
@@ -83,24 +87,26 @@ pub fn specialize<'a, 'm>(
 /// One `FILE[:ENTRY[:STAGE]]`.
 pub struct Stages {
     file: PathBuf,
+    /// All that follows the file: `ENTRY`, or `ENTRY:STAGE`.
     entry_point: Option<String>,
 }
 
 impl Stages {
     /// A colon may be part of the file's name or the entry point's, so the file that exists decides.
     pub fn parse(argument: &Path) -> Self {
-        let text = argument
-            .to_str()
-            .filter(|_| !argument.exists())
-            .unwrap_or_default()
-            .trim_start_matches(HIDDEN);
-        let splits = || text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
-        match splits().find(|(file, _)| *file == "-" || Path::new(file).is_file()) {
-            Some((file, entry_point)) => {
-                Self { file: file.into(), entry_point: Some(entry_point.to_owned()) }
-            }
-            None => Self { file: argument.to_owned(), entry_point: None },
+        let whole_file = Self { file: argument.to_owned(), entry_point: None };
+        if argument.exists() {
+            return whole_file;
         }
+        let Some(text) = argument.to_str() else { return whole_file };
+        let text = text.trim_start_matches(HIDDEN);
+        for (colon, _) in text.match_indices(':') {
+            let file = &text[..colon];
+            if file == "-" || Path::new(file).is_file() {
+                return Self { file: file.into(), entry_point: Some(text[colon + 1..].to_owned()) };
+            }
+        }
+        whole_file
     }
 
     pub fn name(&self) -> String {
@@ -112,14 +118,14 @@ impl Stages {
         &self,
         standard_input: &mut Option<Vec<u8>>,
     ) -> Result<Module<'static>, Box<dyn Error>> {
-        let is_standard_input = self.file == Path::new("-");
-        let bytes =
-            standard_input.take_if(|_| is_standard_input).map_or_else(|| read(&self.file), Ok)?;
-        let module = Module::from_bytes(&bytes).map(Module::into_owned);
-        if is_standard_input {
-            *standard_input = Some(bytes);
+        if self.file != Path::new("-") {
+            return Ok(Module::from_bytes(&read(&self.file)?)?.into_owned());
         }
-        Ok(module?)
+        let bytes = match standard_input {
+            Some(bytes) => bytes,
+            None => standard_input.insert(read(&self.file)?),
+        };
+        Ok(Module::from_bytes(bytes)?.into_owned())
     }
 
     /// All entry points, or all that have the name, or the one that has the name and the stage.
@@ -137,6 +143,7 @@ impl Stages {
         };
         let mut found = named(name);
         if found.is_empty() {
+            // This fails, with the names that exist.
             found.push(module.entry_point(name)?);
         }
         let Some(stage) = stage else { return Ok(found) };
@@ -144,7 +151,8 @@ impl Stages {
         let stages: BTreeSet<&str> = found.iter().map(stage_of).collect();
         found.retain(|entry| stage_of(entry).eq_ignore_ascii_case(&stage.replace('-', "_")));
         if found.is_empty() {
-            let (name, stage) = (escaped(name), escaped(stage));
+            let name = escaped(name);
+            let stage = escaped(stage);
             let stages = Vec::from_iter(stages).join(", ");
             return Err(format!("`{name}` has no stage `{stage}`; it has: {stages}").into());
         }

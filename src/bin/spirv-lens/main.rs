@@ -95,6 +95,7 @@ impl LayoutOptions {
     }
 }
 
+/// One run of a command. It goes on after an error where it can, so that all errors are reported.
 struct Run<W> {
     out: W,
     options: Options,
@@ -149,7 +150,9 @@ impl<W: Write> Run<W> {
             if self.options.json {
                 json::module(&mut self.out, &name, &module)?;
             } else {
-                self.out.write_all(if position == 0 { b"" } else { b"\n" })?;
+                if position > 0 {
+                    writeln!(self.out)?;
+                }
                 text::module(&mut self.out, &name, &module)?;
             }
             self.out.flush()?;
@@ -165,18 +168,19 @@ impl<W: Write> Run<W> {
             let module = stages.load(&mut standard_input);
             loaded.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
         }
-        // A name needs to be known to one of the stages only.
+        // Each module gets the values that it has a constant for. A value that none of them has a
+        // constant for goes to all, so that each reports it.
         let spec = std::mem::take(&mut self.options.spec);
         let is_unknown_to_all: Vec<bool> =
             spec.iter().map(|it| !loaded.iter().any(|(_, module)| it.applies_to(module))).collect();
         let mut specialized = Vec::new();
         for (stages, module) in loaded {
-            let own: Vec<_> = spec
+            let own = spec
                 .iter()
                 .zip(&is_unknown_to_all)
                 .filter(|&(it, &is_unknown)| is_unknown || it.applies_to(&module))
-                .collect();
-            let module = input::specialize(module, own.into_iter().map(|(it, _)| it));
+                .map(|(it, _)| it);
+            let module = input::specialize(module.clone(), own);
             specialized.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
         }
         specialized

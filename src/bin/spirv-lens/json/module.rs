@@ -139,8 +139,8 @@ impl<'m> SpecConstantRow<'m> {
             name: constant.name(),
             r#type: constant.ty().id().as_raw(),
             default_bits: constant.default_bits(),
-            value_bits: constant.default_bits().map(|_| constant.value().to_bits()),
-            value: constant.scalar_type().map(|_| scalar(constant.value())),
+            value_bits: constant.default_bits().is_some().then(|| constant.value().to_bits()),
+            value: constant.scalar_type().is_some().then(|| scalar(constant.value())),
         }
     }
 }
