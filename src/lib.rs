@@ -53,13 +53,14 @@
 compile_error!("spirv-lens needs a little-endian target");
 
 // In the order of the data: each uses only those above it.
-pub mod error;
 mod few;
 mod hash;
-mod limits;
+mod scalar_type;
 mod sort;
-
 pub mod vulkan;
+
+pub mod error;
+mod limits;
 
 mod grammar;
 

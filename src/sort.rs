@@ -1,10 +1,11 @@
-//! A stable sort that is compiled once.
+//! A stable sort that is compiled once, and a search in what it has sorted.
 //!
 //! Each use of the standard library's sorts is compiled anew, and adds up to half a percent to the
 //! crate's build time. So those serve only plain numbers and the hot paths of reflection.
 
 use std::cmp::Ordering;
 
+/// Only the positions are sorted, through a `dyn` comparison, so all item types share that code.
 pub(crate) trait Sort<T> {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 
@@ -21,19 +22,29 @@ impl<T> Sort<T> for [T] {
     }
 }
 
+/// The items whose `key` is `wanted`, in a slice that is sorted by that key.
+pub(crate) fn equal_range<T, K: Ord>(sorted: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
+    let start = sorted.partition_point(|item| key(item) < wanted);
+    let rest = &sorted[start..];
+    &rest[..rest.partition_point(|item| key(item) == wanted)]
+}
+
 /// Where each item of the sorted list is now. `None` if all are in their places.
 fn sorted_positions(
     length: usize,
     compare: &dyn Fn(usize, usize) -> Ordering,
 ) -> Option<Vec<usize>> {
-    (1..length).any(|at| compare(at - 1, at).is_gt()).then(|| {
-        let mut positions: Vec<usize> = (0..length).collect();
-        positions.sort_by(|&a, &b| compare(a, b));
-        positions
-    })
+    let is_sorted = (1..length).all(|at| compare(at - 1, at).is_le());
+    if is_sorted {
+        return None;
+    }
+    let mut positions: Vec<usize> = (0..length).collect();
+    positions.sort_by(|&a, &b| compare(a, b));
+    Some(positions)
 }
 
-/// Goes round each cycle once. A position that is done becomes its own source.
+/// Brings the item at `sources[n]` to position `n`, for every `n`. It goes round each cycle of the
+/// permutation once. A position that is done becomes its own source, so it is not moved again.
 fn permute(mut sources: Vec<usize>, swap: &mut dyn FnMut(usize, usize)) {
     for start in 0..sources.len() {
         let mut at = start;

@@ -9,7 +9,9 @@ fn power_of_two(exponent: i32) -> f64 {
 }
 
 pub(crate) fn f16_to_f64(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from((bits & INFINITY) >> 10), f64::from(bits & 0x3ff));
+    // Below the sign are 5 bits of exponent, with a bias of 15, and 10 bits of fraction.
+    let exponent = i32::from((bits >> 10) & 0x1f);
+    let fraction = f64::from(bits & 0x3ff);
     let magnitude = match exponent {
         0 => fraction * power_of_two(-24),
         31 if fraction == 0.0 => f64::INFINITY,
@@ -22,11 +24,13 @@ pub(crate) fn f16_to_f64(bits: u16) -> f64 {
 /// Rounds to the nearest half, and to the even one in a tie.
 pub(crate) fn f16_from_f64(value: f64) -> u16 {
     let sign = if value.is_sign_negative() { SIGN } else { 0 };
+    // Subnormal halves have the same spacing as those with the exponent -14.
     let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(-14);
     if exponent > 15 {
         return sign | if value.is_nan() { QUIET_NAN } else { INFINITY };
     }
-    // The leading one, and a carry out of the fraction, both add to the exponent field.
+    // `units` counts steps of the last fraction bit. It includes the leading one, which adds 1 to
+    // the exponent field, so the bias here is 14. A carry from rounding up goes the same way.
     let units = (value.abs() * power_of_two(10 - exponent)).round_ties_even() as u16;
     sign | ((((exponent + 14) as u16) << 10) + units)
 }

@@ -12,27 +12,33 @@ use crate::grammar::Opcode;
 pub struct Instruction<'a> {
     /// Never empty.
     pub(super) words: &'a [u32],
-    /// The offset, with the context above it. As two fields they stall the hot loops, which would
-    /// write them apart and copy them together.
-    place: u64,
+    /// In words from the start of the module.
+    offset: u32,
+    context: Context,
 }
 
 /// What only the rest of the module can say about an instruction's literals.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Context {
+    /// Nothing, or that its numbers are unsigned and take one word.
     None,
+    /// Signed integers of one word.
     Signed,
+    /// Signed integers of two words.
     WideSigned,
+    /// Unsigned integers of two words.
     WideUnsigned,
     Half,
+    /// Floats of one or two words.
     Float,
+    /// Its literal is the number of an instruction of `GLSL.std.450`.
     GlslStd450,
 }
 
 impl<'a> Instruction<'a> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(words: &'a [u32], offset: u32) -> Self {
-        Self { words, place: offset.into() }
+        Self { words, offset, context: Context::None }
     }
 
     /// The instruction's opcode.
@@ -64,7 +70,7 @@ impl<'a> Instruction<'a> {
     /// The type of the id that it defines.
     #[inline]
     pub fn result_type(self) -> Option<TypeId> {
-        self.words.get(1).filter(|_| self.opcode().has_result_type()).copied().map(TypeId)
+        if self.opcode().has_result_type() { self.words.get(1).copied().map(TypeId) } else { None }
     }
 
     /// The instruction's operands by the grammar, which together cover every word after the first.
@@ -74,7 +80,7 @@ impl<'a> Instruction<'a> {
 
     #[inline]
     pub(crate) fn offset(self) -> u32 {
-        self.place as u32
+        self.offset
     }
 
     #[inline]
@@ -94,17 +100,15 @@ impl<'a> Instruction<'a> {
     }
 
     pub(crate) fn with_context(self, context: Context) -> Self {
-        Self { place: u64::from(self.offset()) | (context as u64) << 32, ..self }
+        Self { context, ..self }
     }
 
     pub(super) fn context(self) -> Context {
-        use Context::{Float, GlslStd450, Half, Signed, WideSigned, WideUnsigned};
-        let mut all = [Signed, WideSigned, WideUnsigned, Half, Float, GlslStd450].into_iter();
-        all.find(|&context| context as u64 == self.place >> 32).unwrap_or(Context::None)
+        self.context
     }
 
     /// Visits every id after the result, and every word that the grammar cannot explain.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn try_for_each_input<E>(
         self,
         visit: impl FnMut(Id) -> Result<(), E>,
@@ -113,7 +117,7 @@ impl<'a> Instruction<'a> {
     }
 
     /// The same, but free to skip word `n` if bit `n` of `wanted` is clear.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn try_for_each_input_in<E>(
         self,
         wanted: u32,
@@ -123,7 +127,9 @@ impl<'a> Instruction<'a> {
         if self.words.len() > usize::from(shape.fixed_words) {
             return self.inputs_by_operand().into_iter().try_for_each(visit);
         }
-        let mut positions = u64::from(shape.input_bits & wanted) | 1 << 63;
+        // Each turn visits the word of the lowest bit, and clears that bit. Without bits, the
+        // position is 32, which is past the end: `fixed_words` is 32 at most.
+        let mut positions = shape.input_bits & wanted;
         while let Some(&word) = self.words.get(positions.trailing_zeros() as usize) {
             visit(Id(word))?;
             positions &= positions - 1;
@@ -131,6 +137,7 @@ impl<'a> Instruction<'a> {
         Ok(())
     }
 
+    /// The slow way, for an instruction in which a word's position does not tell what it is.
     #[cold]
     fn inputs_by_operand(self) -> Vec<Id> {
         let mut inputs = Vec::new();
@@ -144,7 +151,7 @@ impl<'a> Instruction<'a> {
         inputs
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn for_each_input(self, mut visit: impl FnMut(Id)) {
         let Ok(()) = self.try_for_each_input(|id| {
             visit(id);
@@ -156,6 +163,12 @@ impl<'a> Instruction<'a> {
     #[cold]
     pub(crate) fn error(self, kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
         Error::new(kind, format!("{cause}, in `{}`", excerpt(&self.to_string()))).at(self.offset())
+    }
+
+    /// The error for an instruction that is too short.
+    #[cold]
+    pub(crate) fn lacks_operand(self) -> Error {
+        self.error(ErrorKind::Malformed, "the file is damaged: an operand is missing")
     }
 }
 

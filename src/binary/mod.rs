@@ -17,4 +17,4 @@ pub use operands::{Operand, Operands};
 pub(crate) use stream::{
     check_end, check_not_header, instruction_at, instructions, read_instruction, truncated,
 };
-pub(crate) use words::{HEADER_WORDS, from_bytes, normalize};
+pub(crate) use words::{HEADER_WORDS, from_bytes, id_bound, normalize};

@@ -49,12 +49,15 @@ impl Operand<'_> {
 #[derive(Clone, Debug)]
 pub struct Operands<'a> {
     instruction: Instruction<'a>,
+    /// The words that have not been read.
     rest: &'a [u32],
+    /// The opcode's operands that have not been read.
     expected: &'static [OperandSpec],
     /// The parameters of the last enumerant, which come before `expected`.
     parameters: &'static [OperandSpec],
     /// The bits of the last mask whose parameters are still to come.
     mask: Option<(OperandKind, u32)>,
+    /// The other half of a pair, such as a switch's value and label, whose first was just read.
     second_of_pair: Option<OperandKind>,
     /// An unknown enumerant may have parameters, so nothing after it can be placed.
     lost: bool,
@@ -82,24 +85,31 @@ impl<'a> Operands<'a> {
         }
     }
 
+    /// The kind of the next operand; `None` if the grammar cannot tell.
     fn next_kind(&mut self) -> Option<OperandKind> {
-        while let (Some((kind, bits @ 1..)), []) = (self.mask, self.parameters) {
-            self.parameters = kind.enumerant_parameters(1 << bits.trailing_zeros())?;
-            self.mask = Some((kind, bits & (bits - 1)));
+        // Go on to the next bit of a mask that has parameters, once the last one's are read.
+        while self.parameters.is_empty() {
+            let Some((kind, bits @ 1..)) = self.mask else { break };
+            let lowest_bit = 1 << bits.trailing_zeros();
+            self.parameters = kind.enumerant_parameters(lowest_bit)?;
+            self.mask = Some((kind, bits - lowest_bit));
         }
         if self.lost {
             return None;
         }
-        let takes_more_strings = matches!(
-            self.instruction.opcode(),
-            Opcode::DecorateString | Opcode::MemberDecorateString
-        );
-        (self.second_of_pair.take())
+        let declared = (self.second_of_pair.take())
             .or_else(|| next_in(&mut self.parameters))
-            .or_else(|| next_in(&mut self.expected))
-            .or(takes_more_strings.then_some(OperandKind::LiteralString))
+            .or_else(|| next_in(&mut self.expected));
+        match (declared, self.instruction.opcode()) {
+            // These take any number of strings, which the grammar does not say.
+            (None, Opcode::DecorateString | Opcode::MemberDecorateString) => {
+                Some(OperandKind::LiteralString)
+            }
+            _ => declared,
+        }
     }
 
+    /// Reads an operand that starts with `word`, and notes what it says must follow it.
     fn read(&mut self, kind: OperandKind, word: u32) -> Option<Operand<'a>> {
         use OperandKind as Kind;
         Some(match kind {
@@ -110,6 +120,7 @@ impl<'a> Operands<'a> {
             Kind::LiteralContextDependentNumber => Operand::Number(self.rest),
             Kind::LiteralSpecConstantOpInteger => {
                 let opcode = Opcode::from_raw(word.try_into().ok()?);
+                // The operation's operands follow, without its result type and result.
                 self.expected = opcode.operands().get(2..).unwrap_or_default();
                 Operand::Opcode(opcode)
             }

@@ -9,8 +9,11 @@ use crate::grammar::Opcode;
 #[inline]
 pub(crate) fn instruction_at(module: &[u32], offset: u32) -> Option<Instruction<'_>> {
     let rest = module.get(offset as usize..)?;
-    let words = rest.get(..(*rest.first()? >> 16) as usize).filter(|words| !words.is_empty())?;
-    Some(Instruction::new(words, offset))
+    let word_count = (*rest.first()? >> 16) as usize;
+    if word_count == 0 {
+        return None;
+    }
+    Some(Instruction::new(rest.get(..word_count)?, offset))
 }
 
 /// The instructions from `offset` on, in words that were already checked.
@@ -25,21 +28,28 @@ pub(crate) fn instructions(
 
 /// The instruction at `offset`, if a whole one with all its operands starts there. Where this
 /// gives `None`, [`check_end`] tells the end of the module from a fault.
-#[inline(always)]
+#[inline]
 pub(crate) fn read_instruction(module: &[u32], offset: usize) -> Option<Instruction<'_>> {
     let first = *module.get(offset)?;
-    let words = module.get(offset..offset + (first >> 16) as usize)?;
+    let word_count = (first >> 16) as usize;
+    let words = module.get(offset..offset + word_count)?;
     let is_complete = words.len() >= usize::from(Opcode::from_raw(first as u16).shape().min_words);
     is_complete.then_some(Instruction::new(words, offset as u32))
 }
 
-/// Checks that nothing but zero padding follows from `offset`.
+/// Checks that nothing but zero padding follows from `offset`, where [`read_instruction`] stopped.
 #[inline]
 pub(crate) fn check_end(module: &[u32], offset: usize) -> Result<()> {
-    if offset == module.len() { Ok(()) } else { explain(module, offset).map_or(Ok(()), Err) }
+    let rest = module.get(offset..).unwrap_or_default();
+    match rest.iter().position(|&word| word != 0) {
+        None => Ok(()),
+        Some(padding) if is_magic(rest[padding]) => Err(second_module(offset + padding)),
+        Some(_) => Err(unreadable(module, offset)),
+    }
 }
 
-/// A header reads as a long instruction with an unknown opcode.
+/// Refuses an instruction with an unknown opcode if it is really the header of a second module,
+/// whose magic number reads as such an instruction.
 pub(crate) fn check_not_header(unknown: Instruction<'_>) -> Result<()> {
     if is_magic(unknown.word(0)) { Err(second_module(unknown.word_offset())) } else { Ok(()) }
 }
@@ -49,21 +59,21 @@ fn second_module(offset: usize) -> Error {
     Error::new(ErrorKind::Malformed, message).at(offset as u32)
 }
 
+/// Says why no instruction can be read at `offset`, which is within the module.
 #[cold]
-fn explain(module: &[u32], offset: usize) -> Option<Error> {
-    let rest = module.get(offset..)?;
-    let padding = rest.iter().position(|&word| word != 0)?;
-    Some(if is_magic(rest[padding]) {
-        second_module(offset + padding)
-    } else if rest[0] >> 16 == 0 {
+fn unreadable(module: &[u32], offset: usize) -> Error {
+    let first = module[offset];
+    let word_count = first >> 16;
+    if word_count == 0 {
         let message = "an instruction has a word count of zero: the file is damaged, rebuild it";
-        Error::new(ErrorKind::Malformed, message).at(offset as u32)
-    } else if let Some(instruction) = instruction_at(module, offset as u32) {
-        instruction.error(ErrorKind::Malformed, "the file is damaged: an operand is missing")
-    } else {
-        let opcode = Opcode::from_raw(rest[0] as u16);
-        truncated(format!("{opcode} needs {} words and has {}", rest[0] >> 16, rest.len()), offset)
-    })
+        return Error::new(ErrorKind::Malformed, message).at(offset as u32);
+    }
+    if let Some(instruction) = instruction_at(module, offset as u32) {
+        return instruction.lacks_operand();
+    }
+    let opcode = Opcode::from_raw(first as u16);
+    let left = module.len() - offset;
+    truncated(format!("{opcode} needs {word_count} words and has {left}"), offset)
 }
 
 #[cold]

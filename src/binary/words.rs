@@ -11,6 +11,12 @@ use crate::limits;
 
 pub(crate) const HEADER_WORDS: usize = 5;
 
+/// The header's claim that every id is below this number.
+pub(crate) fn id_bound(words: &[u32]) -> u32 {
+    words.get(3).copied().unwrap_or(0)
+}
+
+/// In either byte order.
 pub(super) fn is_magic(word: u32) -> bool {
     word == MAGIC_NUMBER || word == MAGIC_NUMBER.swap_bytes()
 }
@@ -45,6 +51,7 @@ pub(crate) fn normalize(mut words: Cow<'_, [u32]>) -> Result<Cow<'_, [u32]>> {
     Ok(words)
 }
 
+/// Checks the magic number and the size.
 #[inline]
 fn check_start(bytes: &[u8]) -> Result<()> {
     if !bytes.first_chunk().is_some_and(|first| is_magic(u32::from_le_bytes(*first))) {

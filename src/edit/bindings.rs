@@ -28,94 +28,112 @@ pub(super) fn number_of(binding: Binding<'_>) -> Number {
     (binding.set(), binding.binding())
 }
 
+/// Works out each binding's new numbers, and has `rewrite` change those that differ.
 pub(super) fn plan(
     module: &Module<'_>,
     edits: &[BindingEdit],
     rewrite: &mut Rewrite<'_>,
 ) -> Result<()> {
-    // Sorted, as the bindings are.
-    let declared: Vec<Number> = module.bindings().map(number_of).collect();
-    let (mut moves, mut set_moves) = (FastMap::default(), FastMap::default());
-    let mut dense: Option<Vec<Number>> = None;
-    for edit in edits {
-        match *edit {
-            BindingEdit::Binding(ref key, to) => {
-                let from = match *key {
-                    BindingKey::Number(set, binding)
-                        if declared.binary_search(&(set, binding)).is_ok() =>
-                    {
-                        (set, binding)
-                    }
-                    _ => only_number(key, &module.find_bindings(key)?)?,
-                };
-                agree(&mut moves, from, to, || key.to_string())?;
-            }
-            BindingEdit::Set { from, .. }
-                if declared.binary_search_by_key(&from, |number| number.0).is_err() =>
-            {
-                return Err(Error::new(
-                    ErrorKind::NotFound,
-                    format!("set {from} has no bindings to move"),
-                ));
-            }
-            BindingEdit::Set { from, to } => {
-                agree(&mut set_moves, from, to, || format!("set {from}"))?
-            }
-            BindingEdit::Compact(ref others) => dense.get_or_insert_default().extend(others),
-        }
-    }
-
-    let moved = |from: Number| {
-        let by_set = (set_moves.get(&from.0).copied().unwrap_or(from.0), from.1);
-        moves.get(&from).copied().unwrap_or(by_set)
-    };
-    if let Some(numbers) = &mut dense {
-        numbers.extend(declared.iter().copied().map(moved));
-        numbers.order_by(Ord::cmp);
-        numbers.dedup();
-    }
-
+    let moves = Moves::of(module, edits)?;
+    // The first binding that goes to each number. Only its aliases may follow it there.
     let mut taken = FastMap::default();
     for binding in module.bindings() {
         let from = number_of(binding);
-        let to = dense.as_ref().map_or(moved(from), |numbers| compacted(numbers, moved(from)));
+        let to = moves.destination(from);
         let first: Binding<'_> = *taken.entry(to).or_insert(binding);
         if number_of(first) != from {
-            let (one, other) = (first.variable.describe(), binding.variable.describe());
             let message = format!(
-                "{one} and {other} would both be at {}: move the other one too",
+                "{} and {} would both be at {}: move the other one too",
+                first.variable.describe(),
+                binding.variable.describe(),
                 BindingKey::from(to)
             );
             return Err(Error::new(ErrorKind::Conflict, message));
         }
         let target = Target { id: binding.id().into(), member: None };
-        for (decoration, old, new) in
-            [(Decoration::DescriptorSet, from.0, to.0), (Decoration::Binding, from.1, to.1)]
-        {
-            if old != new {
-                rewrite.decorate(target, decoration, Some(new));
-            }
+        let (new_set, new_binding) = to;
+        if new_set != binding.set() {
+            rewrite.decorate(target, Decoration::DescriptorSet, Some(new_set));
+        }
+        if new_binding != binding.binding() {
+            rewrite.decorate(target, Decoration::Binding, Some(new_binding));
         }
     }
     Ok(())
 }
 
-/// A binding's rank in its set, among the sorted `numbers`.
-fn compacted(numbers: &[Number], (set, binding): Number) -> Number {
-    let before = |binding| numbers.partition_point(|&number| number < (set, binding));
-    (set, (before(binding) - before(0)) as u32)
+/// All edits of bindings, once it is checked that each matches something and none contradict.
+#[derive(Default)]
+struct Moves {
+    bindings: FastMap<Number, Number>,
+    sets: FastMap<u32, u32>,
+    /// If the bindings are compacted: the numbers that all stages take after the other moves,
+    /// sorted and without repeats.
+    compacted_among: Option<Vec<Number>>,
 }
 
-fn only_number(key: &BindingKey, meant: &[Binding<'_>]) -> Result<Number> {
-    match meant {
-        [first, others @ ..]
-            if others.iter().all(|&other| number_of(other) == number_of(*first)) =>
-        {
-            Ok(number_of(*first))
+impl Moves {
+    fn of(module: &Module<'_>, edits: &[BindingEdit]) -> Result<Self> {
+        let mut moves = Self::default();
+        let mut in_all_stages: Option<Vec<Number>> = None;
+        for edit in edits {
+            match *edit {
+                BindingEdit::Binding(ref key, to) => {
+                    let from = only_number(module, key)?;
+                    agree(&mut moves.bindings, from, to, || key.to_string())?;
+                }
+                BindingEdit::Set { from, to } => {
+                    if module.descriptor_set(from).is_none() {
+                        let message = format!("set {from} has no bindings to move");
+                        return Err(Error::new(ErrorKind::NotFound, message));
+                    }
+                    agree(&mut moves.sets, from, to, || format!("set {from}"))?;
+                }
+                BindingEdit::Compact(ref others) => {
+                    in_all_stages.get_or_insert_default().extend(others)
+                }
+            }
         }
-        _ => Err(Error::new(
-            ErrorKind::Ambiguous,
-            format!("{key} names several bindings: give its set and number"),
-        )),
+        if let Some(mut numbers) = in_all_stages {
+            numbers.extend(module.bindings().map(|binding| moves.moved(number_of(binding))));
+            numbers.order_by(Ord::cmp);
+            numbers.dedup();
+            moves.compacted_among = Some(numbers);
+        }
+        Ok(moves)
     }
+
+    /// Where a binding goes before compaction. A move of its own comes before one of its set.
+    fn moved(&self, (set, binding): Number) -> Number {
+        if let Some(&to) = self.bindings.get(&(set, binding)) {
+            return to;
+        }
+        (self.sets.get(&set).copied().unwrap_or(set), binding)
+    }
+
+    fn destination(&self, from: Number) -> Number {
+        let (set, binding) = self.moved(from);
+        let Some(numbers) = &self.compacted_among else { return (set, binding) };
+        // Its new number is the count of those before it in its set.
+        let set_start = numbers.partition_point(|&number| number < (set, 0));
+        let position = numbers.partition_point(|&number| number < (set, binding));
+        (set, (position - set_start) as u32)
+    }
+}
+
+/// The one set and binding that a key stands for.
+fn only_number(module: &Module<'_>, key: &BindingKey) -> Result<Number> {
+    if let BindingKey::Number(set, binding) = *key {
+        // This does not list the aliases there, of which a module may have thousands.
+        if !module.binding_rows((set, binding), number_of).is_empty() {
+            return Ok((set, binding));
+        }
+    }
+    let meant = module.find_bindings(key)?;
+    let first = number_of(meant[0]);
+    if meant.iter().any(|&other| number_of(other) != first) {
+        let message = format!("{key} names several bindings: give its set and number");
+        return Err(Error::new(ErrorKind::Ambiguous, message));
+    }
+    Ok(first)
 }

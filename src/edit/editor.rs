@@ -2,6 +2,7 @@
 
 use super::bindings::{self, BindingEdit};
 use super::locations::{self, LocationEdit};
+use super::overlaps;
 use super::rewrite::Rewrite;
 use crate::error::Result;
 use crate::module::Module;
@@ -112,11 +113,12 @@ impl<'m> Editor<'m> {
             }
         }
         let words = rewrite.finish()?;
-        // The words hold defaults, so that is what both sides are compared with.
-        let (before, after) = (self.module.with_values(Vec::new())?, Module::from_words(&words)?);
+        // The new words are read with their defaults, so the old module is taken with its own too.
+        let before = self.module.with_values(Vec::new())?;
+        let after = Module::from_words(&words)?;
         before.check_lengths_survive(&after)?;
         if !self.locations.is_empty() {
-            locations::check_overlaps(&before, &after)?;
+            overlaps::check(&before, &after)?;
         }
         Ok(words)
     }

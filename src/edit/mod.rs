@@ -3,6 +3,7 @@
 mod bindings;
 mod editor;
 mod locations;
+mod overlaps;
 mod rewrite;
 
 pub use editor::Editor;

@@ -1,4 +1,7 @@
 //! Writes a module again, with other decorations and constants.
+//!
+//! Each instruction is copied, changed or dropped in its place. A decoration that had no
+//! instruction of its own is added at the end of the annotations.
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
@@ -9,26 +12,30 @@ use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instruction_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
 use crate::hash::{FastMap, FastSet};
-use crate::index::Annotation;
 use crate::limits;
 use crate::module::Module;
 use crate::op;
 use crate::types::Scalar;
 
+/// What a decoration is on: an id, or one member of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Target {
     pub(super) id: Id,
     pub(super) member: Option<u32>,
 }
 
+/// One decoration of one target, by the decoration's number.
+type Key = (Target, u32);
+
 pub(super) struct Rewrite<'m> {
     module: &'m Module<'m>,
     /// The new value of each decoration; `None` removes it.
-    decorations: BTreeMap<(Target, u32), Option<u32>>,
+    decorations: BTreeMap<Key, Option<u32>>,
+    /// By id, the new defaults of specialization constants.
     constants: FastMap<u32, Scalar>,
 }
 
-/// Records a wish, and refuses a second one that differs.
+/// Records where an edit moves `key`, and refuses a second edit that moves it elsewhere.
 pub(super) fn agree<K: Eq + Hash, V: PartialEq>(
     wishes: &mut FastMap<K, V>,
     key: K,
@@ -58,79 +65,95 @@ impl<'m> Rewrite<'m> {
         self.constants.insert(id.0, value);
     }
 
+    /// The words of the module with all changes.
     pub(super) fn finish(self) -> Result<Vec<u32>> {
         let words = self.module.words();
-        let (ungrouped, mut added) = self.ungroup()?;
-        let mut present = FastSet::default();
+        let ungrouped = self.targets_to_ungroup();
+        let mut added = self.copies_from_groups(&ungrouped)?;
+        let mut changed_in_place = FastSet::default();
         let mut output = Vec::with_capacity(words.len());
         output.extend(&words[..HEADER_WORDS]);
         // Every target of an edit has a decoration, so there is an annotation section to extend.
         let mut annotations_end = HEADER_WORDS;
         for instruction in self.module.instructions() {
-            match (decorated_by(instruction), instruction.opcode()) {
-                (Some(key), _) if self.decorations.contains_key(&key) => {
-                    present.insert(key);
-                    output.extend(
-                        self.decorations[&key].iter().flat_map(|&value| encode_plain(key, value)),
-                    );
-                }
-                (_, Opcode::GroupDecorate | Opcode::GroupMemberDecorate) => {
-                    output.extend(without_targets(instruction, &ungrouped));
-                }
-                _ => output.extend(
-                    self.with_new_value(instruction).as_deref().unwrap_or(instruction.words()),
-                ),
+            let opcode = instruction.opcode();
+            let edited = decorated_by(instruction).filter(|key| self.decorations.contains_key(key));
+            if let Some(key) = edited {
+                changed_in_place.insert(key);
+                output.extend(self.edited_decoration(key));
+            } else if matches!(opcode, Opcode::GroupDecorate | Opcode::GroupMemberDecorate) {
+                output.extend(without_targets(instruction, &ungrouped));
+            } else if let Some(constant) = self.with_new_value(instruction) {
+                output.extend(constant);
+            } else {
+                output.extend(instruction.words());
             }
-            if instruction.opcode().class() == Some(OpcodeClass::Annotation) {
+            if opcode.class() == Some(OpcodeClass::Annotation) {
                 annotations_end = output.len();
             }
         }
-        for (&key, value) in self.decorations.iter().filter(|(key, _)| !present.contains(key)) {
-            added.extend(value.iter().flat_map(|&value| encode_plain(key, value)));
+        for &key in self.decorations.keys().filter(|key| !changed_in_place.contains(key)) {
+            added.extend(self.edited_decoration(key));
         }
         output.splice(annotations_end..annotations_end, added);
         Ok(output)
     }
 
-    /// A group's decoration cannot change for one target. So such a target leaves its groups, and
-    /// gets copies of their other decorations. Returns those targets, and the copies.
-    fn ungroup(&self) -> Result<(FastSet<Target>, Vec<u32>)> {
+    /// The instruction for a decoration's new value; no words if it is removed.
+    fn edited_decoration(&self, key: Key) -> Vec<u32> {
+        let Some(&Some(value)) = self.decorations.get(&key) else { return Vec::new() };
+        let (target, decoration) = key;
+        let opcode =
+            if target.member.is_some() { Opcode::MemberDecorate } else { Opcode::Decorate };
+        encode(opcode, target, &[decoration, value])
+    }
+
+    /// Every decoration that a target has from a group, with the group's own instruction for it.
+    fn group_decorations(&self) -> impl Iterator<Item = (Key, Instruction<'m>)> + use<'m> {
         let words = self.module.words();
-        let key_of = |annotation: &Annotation| {
-            Some((
-                Target { id: annotation.target, member: annotation.member() },
-                annotation.key.decoration()?,
-            ))
-        };
-        let from_groups =
-            self.module.declarations().index.all_annotations().iter().filter_map(|annotation| {
-                let source = instruction_at(words, annotation.offset)?;
-                Some((key_of(annotation)?, source))
-                    .filter(|_| source.word(1) != annotation.target.0)
-            });
-        let is_edited = |key| self.decorations.contains_key(&key);
-        let targets: FastSet<Target> =
-            from_groups.clone().filter(|&(key, _)| is_edited(key)).map(|(key, _)| key.0).collect();
+        self.module.declarations().index.all_annotations().iter().filter_map(|annotation| {
+            let source = instruction_at(words, annotation.offset)?;
+            let is_direct = source.word(1) == annotation.target.0;
+            if is_direct {
+                return None;
+            }
+            let target = Target { id: annotation.target, member: annotation.member() };
+            Some(((target, annotation.key.decoration()?), source))
+        })
+    }
+
+    /// A group's decoration cannot change for just one target, so such a target leaves its groups.
+    fn targets_to_ungroup(&self) -> FastSet<Target> {
+        let keys = self.group_decorations().map(|(key, _)| key);
+        keys.filter(|key| self.decorations.contains_key(key)).map(|(target, _)| target).collect()
+    }
+
+    /// The instructions that give these targets the other decorations of the groups that they leave.
+    fn copies_from_groups(&self, ungrouped: &FastSet<Target>) -> Result<Vec<u32>> {
+        let most_words = limits::UNGROUPED_GROWTH.saturating_mul(self.module.words().len());
         let mut copies = Vec::new();
-        for ((target, _), source) in
-            from_groups.filter(|&(key, _)| targets.contains(&key.0) && !is_edited(key))
-        {
+        for (key, source) in self.group_decorations() {
+            let (target, _) = key;
+            if !ungrouped.contains(&target) || self.decorations.contains_key(&key) {
+                continue;
+            }
             let opcode = match (target.member, source.opcode()) {
                 (None, opcode) => opcode,
                 (Some(_), Opcode::DecorateString) => Opcode::MemberDecorateString,
                 (Some(_), Opcode::DecorateId) => Opcode::MemberDecorateIdEXT,
                 (Some(_), _) => Opcode::MemberDecorate,
             };
-            if source.words().len() == usize::from(u16::MAX)
-                || copies.len() > limits::UNGROUPED_GROWTH * words.len()
-            {
+            // The copy for a member has one word more, which the longest instruction has no room for.
+            let is_longest = source.words().len() == usize::from(u16::MAX);
+            if is_longest || copies.len() > most_words {
                 return Err(limits::too_much_work("expanding the decoration groups"));
             }
             copies.extend(encode(opcode, target, source.words_from(2)));
         }
-        Ok((targets, copies))
+        Ok(copies)
     }
 
+    /// The instruction with its new default, if it defines a constant that has one.
     fn with_new_value(&self, instruction: Instruction<'_>) -> Option<Vec<u32>> {
         let value = *self.constants.get(&instruction.result_id()?.0)?;
         // A narrow signed integer is sign-extended to its word.
@@ -146,7 +169,8 @@ impl<'m> Rewrite<'m> {
     }
 }
 
-fn decorated_by(instruction: Instruction<'_>) -> Option<(Target, u32)> {
+/// The decoration that an instruction applies directly, and not through a group.
+fn decorated_by(instruction: Instruction<'_>) -> Option<Key> {
     if let Some(op::Decorate { target, decoration, .. }) = instruction.decode() {
         return Some((Target { id: target, member: None }, decoration.as_raw()));
     }
@@ -154,8 +178,10 @@ fn decorated_by(instruction: Instruction<'_>) -> Option<(Target, u32)> {
     Some((Target { id: target, member: Some(member) }, decoration.as_raw()))
 }
 
+/// An `OpGroupDecorate` or `OpGroupMemberDecorate` without some of its targets.
 fn without_targets(group_use: Instruction<'_>, removed: &FastSet<Target>) -> Vec<u32> {
-    let width = 1 + usize::from(group_use.opcode() == Opcode::GroupMemberDecorate);
+    // Each target is an id, or an id and a member.
+    let width = if group_use.opcode() == Opcode::GroupMemberDecorate { 2 } else { 1 };
     let targets = group_use.words_from(2).chunks_exact(width);
     let kept = targets.filter(|target| {
         !removed.contains(&Target { id: Id(target[0]), member: target.get(1).copied() })
@@ -163,11 +189,7 @@ fn without_targets(group_use: Instruction<'_>, removed: &FastSet<Target>) -> Vec
     assemble(group_use.opcode(), std::iter::once(group_use.word(1)).chain(kept.flatten().copied()))
 }
 
-fn encode_plain((target, decoration): (Target, u32), value: u32) -> Vec<u32> {
-    let opcode = if target.member.is_some() { Opcode::MemberDecorate } else { Opcode::Decorate };
-    encode(opcode, target, &[decoration, value])
-}
-
+/// `decoration` is the decoration's number and its parameters.
 fn encode(opcode: Opcode, target: Target, decoration: &[u32]) -> Vec<u32> {
     assemble(
         opcode,

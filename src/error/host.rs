@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::types::ScalarType;
+use crate::scalar_type::ScalarType;
 
 /// How a field of a host struct differs from the shader's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

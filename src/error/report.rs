@@ -83,7 +83,10 @@ impl fmt::Display for Report {
         if self.details.len() > MOST_LISTED {
             write!(f, "; and {} more", self.details.len() - MOST_LISTED)?;
         }
-        self.word_offset.map_or(Ok(()), |offset| write!(f, " (at word {offset})"))
+        if let Some(offset) = self.word_offset {
+            write!(f, " (at word {offset})")?;
+        }
+        Ok(())
     }
 }
 

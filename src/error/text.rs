@@ -49,7 +49,7 @@ fn is_hidden(character: char) -> bool {
             | '\u{1d173}'..='\u{1d17a}'
             | '\u{e0000}'..='\u{e0fff}'
     );
-    has_no_glyph || character.is_control() || character.is_whitespace() && character != ' '
+    has_no_glyph || character.is_control() || (character.is_whitespace() && character != ' ')
 }
 
 /// Text from a module for a message: escaped, and bounded in length.

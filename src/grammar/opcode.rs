@@ -24,6 +24,7 @@ pub struct Opcode(pub(super) u16);
 /// What the passes need to know of an opcode, found in one step.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
+    /// In the table of opcodes.
     row: u16,
     /// The fewest words in an instruction, its first word included.
     pub(crate) min_words: u8,
@@ -43,48 +44,71 @@ impl Shape {
         self.row != Self::UNKNOWN.row
     }
 
+    /// The shape of the opcode in this row of the table.
     const fn of(row: usize) -> Self {
         let operands = OPCODES[row].operands;
         let mut shape = Self { row: row as u16, ..Self::UNKNOWN };
-        let (mut at, mut is_fixed) = (0, true);
-        while at < operands.len() {
-            let (kind, quantifier) = (operands[at].kind(), operands[at].quantifier());
-            at += 1;
-            shape.min_words += matches!(quantifier, Quantifier::One) as u8;
-            let (is_input, is_one_word) = match kind {
-                OperandKind::IdResult => {
-                    shape.result_at = at as u8;
-                    (false, true)
-                }
-                OperandKind::IdResultType
-                | OperandKind::LiteralInteger
-                | OperandKind::LiteralExtInstInteger => (false, true),
-                OperandKind::PairIdRefIdRef => (true, true),
-                _ => (
-                    matches!(kind.category(), Category::Id),
-                    matches!(kind.category(), Category::Id),
-                ),
-            };
-            let is_enumerant = matches!(kind.category(), Category::BitEnum | Category::ValueEnum);
-            if is_fixed && (is_one_word || is_enumerant) {
-                let repeats = is_one_word && matches!(quantifier, Quantifier::Any);
-                shape.fixed_words = if repeats { 32 } else { at as u8 + 1 };
-                shape.input_bits |= (if repeats { u32::MAX } else { 1 } << at) * is_input as u32;
+        // Whether each operand so far takes one word, so that the next one's position is known.
+        let mut is_position_known = true;
+        let mut word = 1;
+        while word <= operands.len() {
+            let operand = operands[word - 1];
+            if matches!(operand.quantifier(), Quantifier::One) {
+                shape.min_words += 1;
             }
-            if is_fixed && matches!(kind, OperandKind::ImageOperands) && at == operands.len() {
-                // Every parameter of these is an id.
-                (shape.fixed_words, shape.input_bits) =
-                    (32, shape.input_bits | u32::MAX << (at + 1));
+            if matches!(operand.kind(), OperandKind::IdResult) {
+                shape.result_at = word as u8;
             }
-            // An enumerant's parameters, like a string, shift all that follows.
-            is_fixed &= is_one_word;
+            if is_position_known {
+                shape.add_fixed_operand(operand, word as u8, word == operands.len());
+            }
+            is_position_known &= is_single_words(operand.kind());
+            word += 1;
         }
         shape
     }
+
+    /// Extends `fixed_words` and `input_bits` by an operand that is known to start at `word`.
+    const fn add_fixed_operand(&mut self, operand: OperandSpec, word: u8, is_last: bool) {
+        const ALL_WORDS: u8 = 32;
+        let kind = operand.kind();
+        if is_single_words(kind) {
+            let repeats = matches!(operand.quantifier(), Quantifier::Any);
+            self.fixed_words = if repeats { ALL_WORDS } else { word + 1 };
+            if is_input(kind) {
+                self.input_bits |= if repeats { u32::MAX << word } else { 1 << word };
+            }
+        } else if is_last && matches!(kind, OperandKind::ImageOperands) {
+            // Whichever bits the mask has, all words after it are ids.
+            self.fixed_words = ALL_WORDS;
+            self.input_bits |= u32::MAX << (word + 1);
+        } else if matches!(kind.category(), Category::BitEnum | Category::ValueEnum) {
+            // The enumerant itself is one word, but its parameters depend on its value.
+            self.fixed_words = word + 1;
+        }
+    }
 }
 
+/// Whether an operand is an id other than the result or its type, or a pair of such ids.
+const fn is_input(kind: OperandKind) -> bool {
+    match kind {
+        OperandKind::IdResult | OperandKind::IdResultType => false,
+        OperandKind::PairIdRefIdRef => true,
+        _ => matches!(kind.category(), Category::Id),
+    }
+}
+
+/// Whether each word of an operand stands alone, unlike a string's or an enumerant's.
+const fn is_single_words(kind: OperandKind) -> bool {
+    use OperandKind::{IdResult, IdResultType, LiteralExtInstInteger, LiteralInteger};
+    is_input(kind)
+        || matches!(kind, IdResult | IdResultType | LiteralInteger | LiteralExtInstInteger)
+}
+
+/// One more than the highest opcode.
 const OPCODE_END: usize = OPCODES[OPCODES.len() - 1].number as usize + 1;
 
+/// By opcode.
 static SHAPES: [Shape; OPCODE_END] = {
     let mut shapes = [Shape::UNKNOWN; OPCODE_END];
     let mut row = 0;

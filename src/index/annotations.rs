@@ -1,4 +1,8 @@
-//! Decorations and execution modes, as one linked list for each target.
+//! Decorations and execution modes, together called *annotations*.
+//!
+//! All are in one table. Those of one target form a linked list in it, the latest first. A module
+//! has its annotations before their targets, so a list is complete when its target is defined. The
+//! list of a struct is then split, so that each member has its own.
 
 use std::ffi::CStr;
 
@@ -11,9 +15,17 @@ use crate::grammar::{Opcode, OperandKind, Quantifier};
 use crate::limits::{self, ANNOTATIONS_PER_TARGET};
 use crate::op;
 
-/// The head of a list: a position in the table, counted from 1.
+/// The head of a list: a position in the table, counted from 1. The default, 0, is the empty list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct AnnotationList(u32);
+
+impl AnnotationList {
+    /// The row of the first annotation. For the empty list it is out of any table's range.
+    #[inline]
+    fn row(self) -> usize {
+        (self.0 as usize).wrapping_sub(1)
+    }
+}
 
 /// What an annotation says: a decoration's number, or [`Self::EXECUTION_MODE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,10 +46,15 @@ impl Key {
 
 const NO_MEMBER: u32 = u32::MAX;
 
+/// Keeps a member's number from being taken for [`NO_MEMBER`]. No struct has that many.
+fn member_number(word: u32) -> u32 {
+    word.min(NO_MEMBER - 1)
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Annotation {
     pub(crate) key: Key,
-    /// The first parameter, or 0.
+    /// A decoration's first parameter, or 0. For an execution mode, which mode it is.
     pub(crate) value: u32,
     /// The instruction, whose own target may be a decoration group.
     pub(crate) offset: u32,
@@ -47,6 +64,13 @@ pub(crate) struct Annotation {
 }
 
 impl Annotation {
+    /// An annotation of a whole id, which is in no list yet.
+    #[inline]
+    fn new(source: Instruction<'_>, target: Id, key: Key, value: u32) -> Self {
+        let next = AnnotationList::default();
+        Self { key, value, offset: source.offset(), target, member: NO_MEMBER, next }
+    }
+
     #[inline]
     pub(crate) fn member(&self) -> Option<u32> {
         (self.member != NO_MEMBER).then_some(self.member)
@@ -54,10 +78,10 @@ impl Annotation {
 
     /// The words after the decoration or mode.
     pub(crate) fn parameters<'w>(&self, words: &'w [u32]) -> &'w [u32] {
-        instruction_at(words, self.offset).map_or(&[], |instruction| {
-            let names_member = instruction.decode::<op::MemberDecorate<'_>>().is_some();
-            instruction.words_from(3 + usize::from(names_member))
-        })
+        let Some(instruction) = instruction_at(words, self.offset) else { return &[] };
+        // They follow the opcode, the target, perhaps a member, and the decoration or mode.
+        let names_member = instruction.decode::<op::MemberDecorate<'_>>().is_some();
+        instruction.words_from(if names_member { 4 } else { 3 })
     }
 
     pub(crate) fn string<'w>(&self, words: &'w [u32]) -> Option<&'w CStr> {
@@ -67,38 +91,32 @@ impl Annotation {
 
 impl Index {
     /// Takes any `OpDecorate` form.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn decorate(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let op::Decorate { target, decoration, parameters } = instruction.require()?;
         let (key, value) = read_decoration(instruction, decoration.as_raw(), parameters)?;
         self.has_non_uniform |= key == Key::of(Decoration::NonUniform);
-        self.annotate(instruction, target, NO_MEMBER, key, value, instruction.offset())
+        self.annotate(instruction, Annotation::new(instruction, target, key, value))
     }
 
     /// Takes any `OpMemberDecorate` form.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn decorate_member(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let op::MemberDecorate { target, member, decoration, parameters } =
             instruction.require()?;
         let (key, value) = read_decoration(instruction, decoration.as_raw(), parameters)?;
-        self.annotate(
-            instruction,
-            target,
-            member.min(NO_MEMBER - 1),
-            key,
-            value,
-            instruction.offset(),
-        )
+        let on_struct = Annotation::new(instruction, target, key, value);
+        self.annotate(instruction, Annotation { member: member_number(member), ..on_struct })
     }
 
     pub(crate) fn add_execution_mode(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let op::ExecutionMode { function, mode, parameters } = instruction.require()?;
         let expected = OperandKind::ExecutionMode.enumerant_parameters(mode.as_raw());
         if parameters.len() < expected.map_or(0, <[_]>::len) {
-            return Err(missing_parameter(instruction));
+            return Err(instruction.lacks_operand());
         }
-        let (key, offset) = (Key::EXECUTION_MODE, instruction.offset());
-        self.annotate(instruction, function, NO_MEMBER, key, mode.as_raw(), offset)
+        let annotation = Annotation::new(instruction, function, Key::EXECUTION_MODE, mode.as_raw());
+        self.annotate(instruction, annotation)
     }
 
     /// Copies a group's decorations to the targets of `OpGroupDecorate` or its member form.
@@ -112,9 +130,10 @@ impl Index {
         if self.definition(words, group).map(Instruction::opcode) != Some(Opcode::DecorationGroup) {
             return Err(self.not_a("a decoration group", group, instruction));
         }
-        let width = 1 + usize::from(instruction.opcode() == Opcode::GroupMemberDecorate);
+        // Each target is an id, or an id and a member.
+        let width = if instruction.opcode() == Opcode::GroupMemberDecorate { 2 } else { 1 };
         if instruction.words_from(2).len() % width != 0 {
-            return Err(missing_parameter(instruction));
+            return Err(instruction.lacks_operand());
         }
         let list = self.annotations_of(group);
         self.check_length(list, instruction)?;
@@ -123,56 +142,56 @@ impl Index {
             self.group_budget.spend(shared.len()).map_err(|_| {
                 limits::too_much_work("expanding the decoration groups").at(instruction.offset())
             })?;
-            let member = target.get(1).map_or(NO_MEMBER, |&member| member.min(NO_MEMBER - 1));
-            for &Annotation { key, value, offset, .. } in shared.iter().rev() {
-                self.annotate(instruction, Id(target[0]), member, key, value, offset)?;
+            let member = target.get(1).map_or(NO_MEMBER, |&member| member_number(member));
+            // In reverse, so that the copies have the order of the group's own list.
+            for &original in shared.iter().rev() {
+                self.annotate(
+                    instruction,
+                    Annotation { target: Id(target[0]), member, ..original },
+                )?;
             }
         }
         Ok(())
     }
 
+    /// Puts an annotation at the head of its target's list. An error blames `source`.
     #[inline]
-    fn annotate(
-        &mut self,
-        source: Instruction<'_>,
-        target: Id,
-        member: u32,
-        key: Key,
-        value: u32,
-        offset: u32,
-    ) -> Result<()> {
-        let slot = self.slots.get_mut(target.0);
-        let (next, is_late) = (slot.annotations, slot.definition != 0);
-        self.annotations.push(Annotation { key, value, offset, target, member, next });
+    fn annotate(&mut self, source: Instruction<'_>, annotation: Annotation) -> Result<()> {
+        let slot = self.slots.get_mut(annotation.target.0);
+        if slot.definition != 0 {
+            return Err(comes_too_late(source, annotation.target));
+        }
+        self.annotations.push(Annotation { next: slot.annotations, ..annotation });
         slot.annotations = AnnotationList(self.annotations.len() as u32);
-        if is_late { Err(comes_too_late(source, target)) } else { Ok(()) }
+        Ok(())
     }
 
-    /// Moves each member annotation of a struct to the list that `take` returns for it, so that
-    /// a wide struct is not searched for every member. Returns what stays with the struct.
+    /// Moves each member annotation of the struct `id` to that member's list, so that a wide
+    /// struct is not searched for every member. `list_of` is shown each such annotation with its
+    /// member, and returns the member's list. One for a member that does not exist is dropped.
     #[inline]
     pub(crate) fn split_by_member<M>(
         &mut self,
         id: Id,
         members: &mut [M],
-        take: impl for<'m> Fn(&'m mut M, &Annotation) -> &'m mut AnnotationList,
-    ) -> AnnotationList {
+        list_of: impl for<'m> Fn(&'m mut M, &Annotation) -> &'m mut AnnotationList,
+    ) {
+        let mut of_struct = AnnotationList::default();
         let mut rest = self.annotations_of(id);
-        let mut own = AnnotationList::default();
-        while let Some(annotation) = self.annotations.get_mut((rest.0 as usize).wrapping_sub(1)) {
-            let (this, next) = (rest, annotation.next);
-            rest = next;
+        while let Some(annotation) = self.annotations.get_mut(rest.row()) {
+            let current = rest;
+            rest = annotation.next;
             let list = match annotation.member() {
-                None => &mut own,
+                None => &mut of_struct,
                 Some(member) => match members.get_mut(member as usize) {
-                    Some(member) => take(member, annotation),
+                    Some(member) => list_of(member, annotation),
                     None => continue,
                 },
             };
-            annotation.next = std::mem::replace(list, this);
+            annotation.next = *list;
+            *list = current;
         }
-        self.slots.get_mut(id.0).annotations = own;
-        own
+        self.slots.get_mut(id.0).annotations = of_struct;
     }
 
     #[inline]
@@ -185,15 +204,18 @@ impl Index {
         &self.annotations
     }
 
-    /// Lists that reflection depends on pass [`Self::check_length`]; others are cut at the limit.
+    /// The annotations of a list. It stops just past the limit, so that a look-up takes bounded
+    /// time. No list that reflection depends on is cut: those have passed [`Self::check_length`].
     #[inline]
     pub(crate) fn walk(&self, list: AnnotationList) -> impl Iterator<Item = &Annotation> + Clone {
-        let at = |list: AnnotationList| self.annotations.get((list.0 as usize).wrapping_sub(1));
+        let at = |list: AnnotationList| self.annotations.get(list.row());
         std::iter::successors(at(list), move |last| at(last.next)).take(ANNOTATIONS_PER_TARGET + 1)
     }
 
+    /// Refuses a list with more annotations than the limit. The error blames `owner`.
     #[inline]
     pub(crate) fn check_length(&self, list: AnnotationList, owner: Instruction<'_>) -> Result<()> {
+        // A list leads from later rows to earlier ones, so it is no longer than its head's position.
         let may_be_long = list.0 as usize > ANNOTATIONS_PER_TARGET;
         if may_be_long && self.walk(list).count() > ANNOTATIONS_PER_TARGET {
             return Err(too_many_annotations(owner));
@@ -218,7 +240,8 @@ impl Index {
     }
 }
 
-#[inline(always)]
+/// The key and value of a decoration, once it is checked that it has its first parameter.
+#[inline]
 fn read_decoration(
     instruction: Instruction<'_>,
     number: u32,
@@ -226,9 +249,10 @@ fn read_decoration(
 ) -> Result<(Key, u32)> {
     const STRINGS: [Key; 2] =
         [Key::of(Decoration::UserSemantic), Key::of(Decoration::UserTypeGOOGLE)];
+    // No decoration's number may be taken for the key of execution modes.
     let key = Key(number.min(Key::EXECUTION_MODE.0 - 1));
     match parameters.first() {
-        None if takes_parameters(number) => Err(missing_parameter(instruction)),
+        None if takes_parameters(number) => Err(instruction.lacks_operand()),
         Some(_) if STRINGS.contains(&key) && read_string(parameters).is_none() => {
             Err(instruction.incomplete())
         }
@@ -236,23 +260,10 @@ fn read_decoration(
     }
 }
 
-#[inline]
+/// Whether the grammar demands a parameter for the decoration with this number.
 fn takes_parameters(decoration: u32) -> bool {
-    // Most decorations without parameters are these, so they skip the search.
-    let is_in =
-        |first: Decoration, last: Decoration| (first as u32..=last as u32).contains(&decoration);
-    let is_common = is_in(Decoration::Block, Decoration::ColMajor)
-        || is_in(Decoration::NoPerspective, Decoration::NonReadable);
-    let parameters = || OperandKind::Decoration.enumerant_parameters(decoration);
-    !is_common
-        && parameters()
-            .and_then(<[_]>::first)
-            .is_some_and(|first| first.quantifier() == Quantifier::One)
-}
-
-#[cold]
-fn missing_parameter(instruction: Instruction<'_>) -> Error {
-    instruction.error(ErrorKind::Malformed, "the file is damaged: an operand is missing")
+    let parameters = OperandKind::Decoration.enumerant_parameters(decoration).unwrap_or_default();
+    parameters.first().is_some_and(|first| first.quantifier() == Quantifier::One)
 }
 
 #[cold]

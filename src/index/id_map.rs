@@ -1,5 +1,6 @@
 //! A table by id: dense for the ids that a module of its size can plausibly have, hashed beyond.
 
+use crate::binary::id_bound;
 use crate::hash::FastMap;
 
 /// Every id has a value, which starts as the default.
@@ -11,7 +12,7 @@ pub(crate) struct IdMap<T> {
 
 impl<T: Copy + Default> IdMap<T> {
     pub(crate) fn for_module(words: &[u32]) -> Self {
-        Self { dense: filled(dense_length(words)), sparse: FastMap::default() }
+        Self { dense: vec![T::default(); dense_length(words)], sparse: FastMap::default() }
     }
 
     #[inline]
@@ -43,23 +44,25 @@ impl<T: Copy + Default> IdMap<T> {
     }
 }
 
-/// A set of ids that may also hold ids that were never put in, but only in a module with sparse
-/// ids. In return, a test needs no branch.
+/// A set of ids, kept by their low bits alone, so that a test needs no branch. In a module with
+/// sparse ids it may therefore seem to hold ids that were never put in. It never misses one.
 #[derive(Clone)]
 pub(crate) struct IdFilter {
-    /// A power of two long.
+    /// Each is 0 or 1. The length is a power of two.
     marks: Vec<u8>,
 }
 
 impl IdFilter {
-    /// The length at which an id's low half is its position, which is the quickest to read.
-    pub(crate) const HALF_WORD: usize = 1 << 16;
+    /// The length that modules with thousands of ids get, unless they need more. An id's position is
+    /// then its low 16 bits, which lets the scan of such a module use a quicker loop.
+    pub(crate) const LARGE: usize = 1 << 16;
 
     pub(crate) fn for_module(words: &[u32]) -> Self {
-        const IDS_THAT_REPAY_ZEROING: usize = 4096;
+        /// With fewer ids, zeroing a large filter would cost more than it saves.
+        const MANY_IDS: usize = 4096;
         let ids = dense_length(words);
-        let least = if ids < IDS_THAT_REPAY_ZEROING { 0 } else { Self::HALF_WORD };
-        Self { marks: filled(ids.next_power_of_two().max(least)) }
+        let least = if ids < MANY_IDS { 0 } else { Self::LARGE };
+        Self { marks: vec![0; ids.next_power_of_two().max(least)] }
     }
 
     #[inline]
@@ -80,16 +83,9 @@ impl IdFilter {
     }
 }
 
-/// The header's bound is only a claim, but each definition takes at least two words.
+/// The number of ids that get a dense row. The header's bound is only a claim, and must not decide
+/// an allocation. But a definition takes at least two words, which limits how many there can be.
 fn dense_length(words: &[u32]) -> usize {
     const ROOM_FOR_GAPS: usize = 4096;
-    words.get(3).map_or(0, |&bound| bound as usize).clamp(1, words.len() / 2 + ROOM_FOR_GAPS)
-}
-
-/// `vec!` would call `calloc`, which in glibc skips the per-thread cache. The spare element keeps
-/// the optimizer from making the same call.
-fn filled<T: Copy + Default>(length: usize) -> Vec<T> {
-    let mut values = Vec::with_capacity(length + 1);
-    values.resize(length, T::default());
-    values
+    (id_bound(words) as usize).clamp(1, words.len() / 2 + ROOM_FOR_GAPS)
 }

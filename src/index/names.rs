@@ -1,23 +1,21 @@
 //! Where a module's names are. Reading checks them, and leaves them there.
 
-use super::Span;
 use super::table::Index;
 use crate::binary::{Id, Instruction, instructions, read_string, text};
 use crate::error::{Result, quoted};
 use crate::grammar::Opcode;
 
 impl Index {
-    /// Checks the run of names at `start`, and returns its end.
-    #[inline(never)]
-    pub(crate) fn skip_names(&mut self, words: &[u32], start: usize) -> Result<usize> {
-        let mut end = start;
-        while let Some((name, text_start)) = read_name(words, end) {
-            name.check_string(text_start)?;
-            end = name.end();
+    /// Checks an `OpName` or `OpMemberName`, whose text starts at the word `text_start`, and
+    /// extends the part of the module that has names to it.
+    #[inline]
+    pub(crate) fn note_name(&mut self, name: Instruction<'_>, text_start: usize) -> Result<()> {
+        name.check_string(text_start)?;
+        if !self.has_names() {
+            self.names.start = name.offset();
         }
-        let first = if self.has_names() { self.names.range().start } else { start };
-        self.names = Span::new(first, end);
-        Ok(end)
+        self.names.end = name.end() as u32;
+        Ok(())
     }
 
     pub(crate) fn has_names(&self) -> bool {
@@ -30,27 +28,17 @@ impl Index {
             .filter(|it| matches!(it.opcode(), Opcode::Name | Opcode::MemberName))
     }
 
-    /// The name and id, for the one error that ends reading: it goes through all names.
+    /// The name and id for a message. It goes through all names, so it suits only the one error
+    /// that ends reading.
     #[cold]
     pub(crate) fn describe(&self, words: &[u32], id: Id) -> String {
         let own = self.names(words).filter(|it| it.opcode() == Opcode::Name && it.word(1) == id.0);
-        name_and_id(own.last().and_then(|it| text(read_string(it.words_from(2))?.0)), id)
+        let string = own.last().and_then(|name| read_string(name.words_from(2)));
+        name_and_id(string.and_then(|(name, _)| text(name)), id)
     }
 }
 
-/// A whole `OpName` or `OpMemberName`, and the word at which its text starts.
-///
-/// The two alternate without a pattern, so this tells them apart without a branch.
-#[inline(always)]
-fn read_name(module: &[u32], offset: usize) -> Option<(Instruction<'_>, usize)> {
-    let first = *module.get(offset)?;
-    // `OpMemberName` has the next opcode, and one operand more.
-    let text_start = 2 + usize::from((first as u16).wrapping_sub(Opcode::Name.as_raw()));
-    let words = module.get(offset..offset + (first >> 16) as usize)?;
-    (text_start <= 3 && words.len() > text_start)
-        .then_some((Instruction::new(words, offset as u32), text_start))
-}
-
+/// For a message: "`camera` (%12)", or "%12" without a name.
 pub(crate) fn name_and_id(name: Option<&str>, id: Id) -> String {
     name.map_or(id.to_string(), |name| format!("{} ({id})", quoted(name)))
 }

@@ -1,4 +1,4 @@
-//! Id → definition.
+//! From an id to its definition, its annotations, and its row in another table.
 
 use std::sync::OnceLock;
 
@@ -17,20 +17,25 @@ use crate::op;
 pub(crate) struct Index {
     pub(super) slots: IdMap<Slot>,
     pub(super) annotations: Vec<Annotation>,
+    /// For the copies that decoration groups make.
     pub(super) group_budget: Budget,
     /// The words from the first name to the end of the last.
     pub(super) names: Span,
+    /// Whether any id is decorated `NonUniform`.
     pub(crate) has_non_uniform: bool,
+    /// Whether any id was ever [`Meaning::Guessed`].
     pub(crate) has_guesses: bool,
     /// Reading skips most values in code. This has every id, for callers that ask for one.
     all_definitions: OnceLock<IdMap<u32>>,
 }
 
-/// Offset 0 is the header, so it stands for "none".
+/// What is known of one id.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Slot {
+    /// The offset of its instruction. Offset 0 is the header, so it stands for "none".
     pub(super) definition: u32,
     pub(super) annotations: AnnotationList,
+    /// A packed [`Meaning`].
     meaning: u32,
 }
 
@@ -56,6 +61,8 @@ pub(crate) enum ExtSet {
 }
 
 impl Meaning {
+    /// A meaning is packed in one word: the variant above, and a row in these low bits. The limit
+    /// on a module's size keeps every row within them.
     const ROW_BITS: u32 = 28;
 
     #[inline]
@@ -71,6 +78,7 @@ impl Meaning {
             Self::ExtSet(ExtSet::NonSemantic) => (7, 0),
             Self::ExtSet(ExtSet::Other) => (8, 0),
         };
+        debug_assert!(row >> Self::ROW_BITS == 0);
         tag << Self::ROW_BITS | row
     }
 
@@ -115,7 +123,7 @@ impl Index {
         let id = id.into();
         let slot = self.slots.get_mut(id.0);
         if slot.definition != 0 || id.0 == 0 {
-            return Err(redefined(id, slot.definition, instruction.words(), instruction.offset()));
+            return Err(redefined(id, slot.definition, instruction));
         }
         slot.definition = instruction.offset();
         slot.meaning = meaning.pack();
@@ -136,9 +144,10 @@ impl Index {
     #[cold]
     fn guess_result(&mut self, instruction: Instruction<'_>) -> Result<()> {
         check_not_header(instruction)?;
-        let follows_type =
+        // The result is in word 1, unless that is a result type.
+        let has_result_type =
             matches!(self.meaning(Id(instruction.word(1))), Meaning::Type(_) | Meaning::Guessed);
-        let id = Id(instruction.word(1 + usize::from(follows_type)));
+        let id = Id(instruction.word(if has_result_type { 2 } else { 1 }));
         if id.0 != 0 && !self.is_defined(id) && self.meaning(id) == Meaning::None {
             self.set_meaning(id, Meaning::Guessed);
             self.has_guesses = true;
@@ -146,6 +155,7 @@ impl Index {
         Ok(())
     }
 
+    /// Takes `OpExtInstImport`.
     pub(crate) fn import(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let import: op::ExtInstImport<'_> = instruction.require()?;
         let set = match import.name.to_bytes() {
@@ -173,26 +183,22 @@ impl Index {
         Meaning::unpack(self.slots.get(id.into().0).meaning)
     }
 
-    /// The row of a type. Like [`Self::variable_row`], it spares hot loops the whole of [`Self::meaning`].
     #[inline]
     pub(crate) fn type_row(&self, id: TypeId) -> Option<u32> {
-        self.row_if(id.into(), Meaning::Type(0))
+        let Meaning::Type(row) = self.meaning(id) else { return None };
+        Some(row)
     }
 
     #[inline]
     pub(crate) fn variable_row(&self, id: Id) -> Option<u32> {
-        self.row_if(id, Meaning::Variable(0))
+        let Meaning::Variable(row) = self.meaning(id) else { return None };
+        Some(row)
     }
 
     #[inline]
     pub(crate) fn function_row(&self, id: Id) -> Option<u32> {
-        self.row_if(id, Meaning::Function(0))
-    }
-
-    #[inline]
-    fn row_if(&self, id: Id, first_row: Meaning) -> Option<u32> {
-        Some(self.slots.get_ref(id.0)?.meaning ^ first_row.pack())
-            .filter(|row| row >> Meaning::ROW_BITS == 0)
+        let Meaning::Function(row) = self.meaning(id) else { return None };
+        Some(row)
     }
 
     #[inline]
@@ -221,10 +227,13 @@ impl Index {
     /// The definition of any id. The first use may take a pass over the module.
     #[inline]
     pub(crate) fn any_definition<'w>(&self, words: &'w [u32], id: Id) -> Option<Instruction<'w>> {
-        self.definition(words, id).or_else(|| {
-            let offset = self.all_definitions.get_or_init(|| all_definitions(words)).get(id.0);
-            instruction_at(words, offset).filter(|_| offset != 0)
-        })
+        if let Some(indexed) = self.definition(words, id) {
+            return Some(indexed);
+        }
+        match self.all_definitions.get_or_init(|| all_definitions(words)).get(id.0) {
+            0 => None,
+            offset => instruction_at(words, offset),
+        }
     }
 
     #[inline]
@@ -246,28 +255,40 @@ impl Index {
         words: &'w [u32],
         instruction: Instruction<'w>,
     ) -> Instruction<'w> {
-        let number = |ty: Option<TypeId>| {
-            let ty = self.definition(words, ty?)?;
-            if let Some(int) = ty.decode::<op::TypeInt>() {
-                return Some(match (int.width > 32, int.signed) {
-                    (false, false) => Context::None,
-                    (false, true) => Context::Signed,
-                    (true, false) => Context::WideUnsigned,
-                    (true, true) => Context::WideSigned,
-                });
-            }
-            let float = ty.decode::<op::TypeFloat>().filter(|float| float.encoding.is_none())?;
-            Some(if float.width == 16 { Context::Half } else { Context::Float })
-        };
         let context = match instruction.opcode() {
-            Opcode::Constant | Opcode::SpecConstant => number(instruction.result_type()),
-            Opcode::Switch => number(self.type_of(words, Id(instruction.word(1)))),
-            Opcode::ExtInst => (self.meaning(Id(instruction.word(3)))
-                == Meaning::ExtSet(ExtSet::GlslStd450))
-            .then_some(Context::GlslStd450),
-            _ => None,
+            Opcode::Constant | Opcode::SpecConstant => {
+                self.number_context(words, instruction.result_type())
+            }
+            Opcode::Switch => {
+                let selector = Id(instruction.word(1));
+                self.number_context(words, self.type_of(words, selector))
+            }
+            Opcode::ExtInst => match self.meaning(Id(instruction.word(3))) {
+                Meaning::ExtSet(ExtSet::GlslStd450) => Context::GlslStd450,
+                _ => Context::None,
+            },
+            _ => Context::None,
         };
-        instruction.with_context(context.unwrap_or(Context::None))
+        instruction.with_context(context)
+    }
+
+    /// How literal numbers of a type are read.
+    fn number_context(&self, words: &[u32], ty: Option<TypeId>) -> Context {
+        let Some(ty) = ty.and_then(|ty| self.definition(words, ty)) else { return Context::None };
+        if let Some(int) = ty.decode::<op::TypeInt>() {
+            return match (int.width > 32, int.signed) {
+                (false, false) => Context::None,
+                (false, true) => Context::Signed,
+                (true, false) => Context::WideUnsigned,
+                (true, true) => Context::WideSigned,
+            };
+        }
+        // A float with an encoding is not an IEEE 754 one, and is shown as its bits.
+        match ty.decode() {
+            Some(op::TypeFloat { encoding: None, width: 16, .. }) => Context::Half,
+            Some(op::TypeFloat { encoding: None, .. }) => Context::Float,
+            _ => Context::None,
+        }
     }
 }
 
@@ -281,12 +302,12 @@ fn all_definitions(words: &[u32]) -> IdMap<u32> {
     offsets
 }
 
-/// It takes the instruction in parts, which spares the hot paths a copy of it on the stack.
+/// The error for a definition of id 0, or of an id that the word at `first` has defined already.
 #[cold]
-fn redefined(id: Id, first: u32, words: &[u32], offset: u32) -> Error {
+fn redefined(id: Id, first: u32, instruction: Instruction<'_>) -> Error {
     let cause = match first {
         0 => "0 is not a valid id".to_owned(),
         _ => format!("{id} is defined twice, first at word {first}"),
     };
-    Instruction::new(words, offset).error(ErrorKind::InvalidId, cause)
+    instruction.error(ErrorKind::InvalidId, cause)
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::{PipelineLayout, PushRange, SetLayout, Slot};
+use crate::sort::Sort;
 use crate::vulkan::{BindingFlags, DescriptorType, Stages};
 
 const NEWEST_FORMAT: u32 = 2;
@@ -84,6 +85,7 @@ fn descriptor_type(raw: i32) -> Result<DescriptorType> {
 }
 
 impl Additions {
+    /// `None` if format 1 can hold all of the layout.
     fn of(layout: &PipelineLayout) -> Option<Self> {
         let mut additions = Self::default();
         for (set, layout) in (0..).zip(layout.sets()) {
@@ -100,7 +102,7 @@ impl Additions {
                 slots.filter(|it| !it.mutable_types.is_empty() || it.immutable_samplers.is_some()),
             );
         }
-        Some(additions).filter(|additions| *additions != Self::default())
+        if additions == Self::default() { None } else { Some(additions) }
     }
 
     /// Each set's slots must be sorted.
@@ -112,7 +114,7 @@ impl Additions {
             return Err(damaged("the additions are out of order, or name a binding twice"));
         }
         for added in &self.slots {
-            let (set, binding) = (added.set, added.binding);
+            let SlotAdditions { set, binding, .. } = *added;
             let slot = sets.get_mut(set as usize).and_then(|slots| {
                 let at = slots.binary_search_by_key(&binding, |slot| slot.binding()).ok()?;
                 slots.get_mut(at)
@@ -130,26 +132,45 @@ impl Additions {
     }
 }
 
-impl Stored {
-    fn of(layout: &PipelineLayout) -> Self {
-        let slot = |slot: &Slot| StoredSlot {
+impl StoredSlot {
+    fn of(slot: &Slot) -> Self {
+        Self {
             binding: slot.binding(),
             descriptor_type: slot.descriptor_type().as_raw(),
             count: slot.count(),
             stages: slot.stages().as_raw(),
             flags: slot.flags().as_raw(),
-        };
-        let range = |range: &PushRange| StoredRange {
-            stages: range.stages().as_raw(),
-            offset: range.offset(),
-            size: range.size(),
-        };
-        let sets = layout.sets().iter().map(|set| set.bindings().iter().map(slot).collect());
+        }
+    }
+
+    /// Unknown stages and flags are kept, so that the set's own checks refuse them.
+    fn load(&self) -> Result<Slot> {
+        let stages = Stages::from_bits_retain(self.stages);
+        let slot =
+            Slot::new(self.binding, descriptor_type(self.descriptor_type)?, self.count, stages);
+        Ok(slot.with_flags(BindingFlags::from_bits_retain(self.flags)))
+    }
+}
+
+impl StoredRange {
+    fn of(range: &PushRange) -> Self {
+        Self { stages: range.stages().as_raw(), offset: range.offset(), size: range.size() }
+    }
+
+    fn load(&self) -> PushRange {
+        PushRange::new(Stages::from_bits_retain(self.stages), self.offset, self.size)
+    }
+}
+
+impl Stored {
+    fn of(layout: &PipelineLayout) -> Self {
+        let sets =
+            layout.sets().iter().map(|set| set.bindings().iter().map(StoredSlot::of).collect());
         let additions = Additions::of(layout);
         Self {
             format: Format(if additions.is_some() { 2 } else { 1 }),
             sets: sets.collect(),
-            push_ranges: layout.push_ranges().iter().map(range).collect(),
+            push_ranges: layout.push_ranges().iter().map(StoredRange::of).collect(),
             additions,
         }
     }
@@ -160,27 +181,19 @@ impl Stored {
             (2, Some(additions)) => additions,
             _ => return Err(damaged("a layout has `additions` in format 2, and only there")),
         };
-        let slot = |stored: &StoredSlot| {
-            let stages = Stages::from_bits_retain(stored.stages);
-            let ty = descriptor_type(stored.descriptor_type)?;
-            let slot = Slot::new(stored.binding, ty, stored.count, stages);
-            Ok(slot.with_flags(BindingFlags::from_bits_retain(stored.flags)))
-        };
-        let range = |stored: &StoredRange| {
-            PushRange::new(Stages::from_bits_retain(stored.stages), stored.offset, stored.size)
-        };
-        let sets = self.sets.iter().map(|set| set.iter().map(slot).collect());
-        let mut sets: Vec<Vec<Slot>> = sets.collect::<Result<_>>()?;
-        sets.iter_mut().for_each(|slots| slots.sort_by_key(|slot| slot.binding()));
-        additions.apply(&mut sets)?;
-        let sets = (0..).zip(sets).map(|(set, slots)| match additions.push_set == Some(set) {
-            true => SetLayout::new_push(slots),
-            false => SetLayout::new(slots),
-        });
-        PipelineLayout::from_parts(
-            sets.collect::<Result<_>>()?,
-            self.push_ranges.iter().map(range).collect(),
-        )
+        let mut slots_by_set = Vec::new();
+        for stored in &self.sets {
+            let mut slots = stored.iter().map(StoredSlot::load).collect::<Result<Vec<_>>>()?;
+            slots.order_by_key(|slot| slot.binding());
+            slots_by_set.push(slots);
+        }
+        additions.apply(&mut slots_by_set)?;
+        let mut sets = Vec::new();
+        for (set, slots) in (0..).zip(slots_by_set) {
+            let is_push = additions.push_set == Some(set);
+            sets.push(if is_push { SetLayout::new_push(slots)? } else { SetLayout::new(slots)? });
+        }
+        PipelineLayout::from_parts(sets, self.push_ranges.iter().map(StoredRange::load).collect())
     }
 }
 

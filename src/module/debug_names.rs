@@ -6,7 +6,10 @@ use crate::index::IdMap;
 use crate::resource::Declarations;
 use crate::types::Shape;
 
-/// Where each name's string starts in the module. Offset 0 is the header, so it stands for "none".
+/// No string starts at offset 0, which is the header.
+const NO_NAME: u32 = 0;
+
+/// Where each name's string starts in the module.
 pub(crate) struct DebugNames {
     by_id: IdMap<u32>,
     by_member_row: Vec<u32>,
@@ -16,24 +19,25 @@ impl DebugNames {
     /// Of several names, an id has the last and a member the first.
     pub(super) fn new(words: &[u32], Declarations { index, types, .. }: &Declarations) -> Self {
         let mut by_id = IdMap::for_module(words);
-        let mut by_member_row = vec![0; types.members.len()];
+        let mut by_member_row = vec![NO_NAME; types.members.len()];
         for name in index.names(words) {
+            let target = name.word(1);
             if name.opcode() == Opcode::Name {
-                *by_id.get_mut(name.word(1)) = name.offset() + 2;
-            } else if let Some(Shape::Struct(rows)) =
-                types.row(index, TypeId(name.word(1))).map(|row| row.shape)
-            {
-                if let Some(unnamed @ 0) =
-                    by_member_row[rows.range()].get_mut(name.word(2) as usize)
-                {
-                    *unnamed = name.offset() + 3;
-                }
+                *by_id.get_mut(target) = name.offset() + 2;
+                continue;
+            }
+            let Some(ty) = types.row(index, TypeId(target)) else { continue };
+            let Shape::Struct(rows) = ty.shape else { continue };
+            let member = name.word(2) as usize;
+            let Some(start) = by_member_row[rows.range()].get_mut(member) else { continue };
+            if *start == NO_NAME {
+                *start = name.offset() + 3;
             }
         }
         Self { by_id, by_member_row }
     }
 
-    pub(super) fn of_id<'w>(&self, words: &'w [u32], id: Id) -> Option<&'w str> {
+    pub(crate) fn of_id<'w>(&self, words: &'w [u32], id: Id) -> Option<&'w str> {
         text_at(words, self.by_id.get(id.0))
     }
 
@@ -43,5 +47,9 @@ impl DebugNames {
 }
 
 fn text_at(words: &[u32], offset: u32) -> Option<&str> {
-    text(read_string(words.get(offset as usize..).filter(|_| offset != 0)?)?.0)
+    if offset == NO_NAME {
+        return None;
+    }
+    let (string, _) = read_string(words.get(offset as usize..)?)?;
+    text(string)
 }

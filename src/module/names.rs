@@ -3,35 +3,59 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// The rows of one table, sorted by name and then by row. A short search does without it.
+/// The rows of one table, sorted by name and then by row. They are sorted when the first long
+/// search needs that. Every call on one index must be about the same table.
 #[derive(Default)]
 pub(crate) struct NameIndex(OnceLock<Vec<u32>>);
 
 impl NameIndex {
-    /// The rows `within` a table of `count` rows that have the `wanted` name, in their order.
-    pub(crate) fn find<'a, Name: Ord + 'a>(
-        &'a self,
+    /// The rows of a table of `count` rows that have the `wanted` name, in their order.
+    pub(crate) fn find<Name: Ord>(
+        &self,
+        count: usize,
+        name_of: impl Fn(usize) -> Name,
+        wanted: Name,
+    ) -> Vec<usize> {
+        let candidates = self.candidates(count, 0..count, &name_of, &wanted);
+        candidates.filter(|&row| name_of(row) == wanted).collect()
+    }
+
+    /// The first of those rows that lies `within` a part of the table.
+    pub(crate) fn first_within<Name: Ord>(
+        &self,
         count: usize,
         within: Range<usize>,
-        name_of: impl Fn(usize) -> Name + Clone + 'a,
+        name_of: impl Fn(usize) -> Name,
         wanted: Name,
-    ) -> impl Iterator<Item = usize> + 'a {
+    ) -> Option<usize> {
+        self.candidates(count, within, &name_of, &wanted).find(|&row| name_of(row) == wanted)
+    }
+
+    /// The rows `within` that may have the name, in their order: all of a short range, and of a
+    /// long one just those that do.
+    fn candidates<Name: Ord>(
+        &self,
+        count: usize,
+        within: Range<usize>,
+        name_of: &impl Fn(usize) -> Name,
+        wanted: &Name,
+    ) -> Box<dyn Iterator<Item = usize> + '_> {
         const LONGEST_SCAN: usize = 32;
-        let (mut scanned, mut found) = (within.clone(), &[][..]);
-        if within.len() > LONGEST_SCAN {
-            let sorted = self.0.get_or_init(|| {
-                let mut rows: Vec<u32> = (0..count as u32).collect();
-                rows.sort_by_cached_key(|&row| name_of(row as usize));
-                rows
-            });
-            let position = |limit| {
-                sorted.partition_point(|&row| {
-                    (&name_of(row as usize), row as usize) < (&wanted, limit)
-                })
-            };
-            (scanned, found) = (0..0, &sorted[position(within.start)..position(within.end)]);
+        if within.len() <= LONGEST_SCAN {
+            return Box::new(within);
         }
-        let scanned = scanned.filter(move |&row| name_of(row) == wanted);
-        scanned.chain(found.iter().map(|&row| row as usize))
+        let sorted = self.0.get_or_init(|| {
+            let mut rows: Vec<u32> = (0..count as u32).collect();
+            rows.sort_by_cached_key(|&row| name_of(row as usize));
+            rows
+        });
+        // Where a row with the wanted name would be among the sorted ones.
+        let position_of = |row: usize| {
+            sorted.partition_point(|&other| {
+                (&name_of(other as usize), other as usize) < (wanted, row)
+            })
+        };
+        let found = &sorted[position_of(within.start)..position_of(within.end)];
+        Box::new(found.iter().map(|&row| row as usize))
     }
 }

@@ -1,7 +1,7 @@
 //! What no specialization changes. A module shares it with its clones and specializations.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{LazyLock, OnceLock};
 
 use super::debug_names::DebugNames;
 use super::names::NameIndex;
@@ -30,8 +30,9 @@ pub(crate) struct OnRequest {
     pub(super) dependence: OnceLock<Box<Dependence>>,
     /// What follows from the defaults of the specialization constants.
     pub(super) defaults: Derived,
+    /// From the row of a buffer's variable to that of its counter.
     pub(crate) counters_by_name: OnceLock<FastMap<u32, u32>>,
-    pub(super) pointer_strides: OnceLock<FastMap<TypeIndex, Option<u32>>>,
+    pub(crate) pointer_strides: OnceLock<FastMap<TypeIndex, Option<u32>>>,
     pub(crate) boolean_members: OnceLock<Vec<(u32, u32)>>,
     pub(super) debug_names: OnceLock<DebugNames>,
     pub(crate) names: Names,
@@ -50,24 +51,15 @@ pub(crate) struct Names {
 
 impl Parsed {
     /// The words have a checked header, and may end in zero padding.
-    pub(super) fn read(words: &[u32]) -> Result<Arc<Self>> {
-        // Filled in place, which spares two copies. A new `Arc` is never shared.
-        let mut parsed = Arc::new(Self {
-            declarations: Declarations::new(words),
-            code: Code::default(),
-            resource_usage: Findings::default(),
-            on_request: OnceLock::new(),
-        });
-        if let Some(Self { declarations, code, resource_usage, .. }) = Arc::get_mut(&mut parsed) {
-            declarations.read(words)?;
-            usage::scan(words, declarations, code)?;
-            let words = &words[..code.end];
-            code.graph.link(words, declarations)?;
-            check_whole(words, declarations)?;
-            let subject = Subject { words, declarations, code };
-            *resource_usage = Findings::new(subject, Resolution::Resources);
-        }
-        Ok(parsed)
+    pub(super) fn read(words: &[u32]) -> Result<Self> {
+        let mut declarations = Declarations::read(words)?;
+        let mut code = usage::scan(words, &mut declarations)?;
+        let words = &words[..code.end];
+        code.graph.link(words, &declarations)?;
+        check_whole(words, &declarations)?;
+        let subject = Subject { words, declarations: &declarations, code: &code };
+        let resource_usage = Findings::new(subject, Resolution::Resources);
+        Ok(Self { declarations, code, resource_usage, on_request: OnceLock::new() })
     }
 
     #[inline]
@@ -78,9 +70,7 @@ impl Parsed {
     /// 128 bits that tell modules apart in one step. The keys are secret, so no input can aim at them.
     pub(super) fn fingerprint(&self, words: &[u32]) -> [u64; 2] {
         static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
-        *self
-            .on_request()
-            .fingerprint
-            .get_or_init(|| KEYS.each_ref().map(|key| key.hash_one(words)))
+        let fingerprint = &self.on_request().fingerprint;
+        *fingerprint.get_or_init(|| KEYS.each_ref().map(|key| key.hash_one(words)))
     }
 }

@@ -7,17 +7,13 @@ use super::debug_names::DebugNames;
 use super::specialized::{Derived, Specialized};
 use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instructions};
 use crate::error::Result;
-use crate::hash::FastMap;
 use crate::index::name_and_id;
 use crate::op::TypedOp;
-use crate::reflect::compilers::debug_info;
-use crate::reflect::decoration::Decorations;
-use crate::reflect::{Binding, Type, TypeKind, Variable};
 use crate::resource::Declarations;
-use crate::types::{Constants, Footprint, Packing, Scalar, Scope, TypeIndex, Types, footprints};
-use crate::usage::{Dependence, Findings, Flags, List, Resolution, Subject, fold_code};
+use crate::types::{Constants, Footprint, Packing, Scalar, Scope, Types, footprints};
+use crate::usage::{Dependence, Findings, Resolution, Subject, fold_code};
 
-impl<'m> Module<'m> {
+impl Module<'_> {
     /// For sizes and values, ask [`Self::type_table`] and [`Self::constants`] instead.
     #[inline]
     pub(crate) fn declarations(&self) -> &Declarations {
@@ -40,16 +36,20 @@ impl<'m> Module<'m> {
     }
 
     pub(crate) fn derived(&self) -> &Derived {
-        self.specialized
-            .as_ref()
-            .map_or_else(|| &self.parsed.on_request().defaults, |it| &it.derived)
+        match &self.specialized {
+            Some(specialized) => &specialized.derived,
+            None => &self.parsed.on_request().defaults,
+        }
     }
 
     /// The same words with these values, sorted by `SpecId`, in place of any earlier ones.
     pub(crate) fn with_values(&self, overrides: Vec<(u32, Scalar)>) -> Result<Self> {
-        let specialized = (!overrides.is_empty())
-            .then(|| Specialized::new(self.words(), self.declarations(), overrides));
-        Ok(Self { specialized: specialized.transpose()?.map(Arc::new), ..self.clone() })
+        let specialized = if overrides.is_empty() {
+            None
+        } else {
+            Some(Arc::new(Specialized::new(self.words(), self.declarations(), overrides)?))
+        };
+        Ok(Self { specialized, ..self.clone() })
     }
 
     #[inline]
@@ -57,23 +57,10 @@ impl<'m> Module<'m> {
         Subject { words: self.words(), declarations: self.declarations(), code: &self.parsed.code }
     }
 
-    /// The variables in a list of effects, with the flags that are on each variable itself.
-    #[inline]
-    pub(crate) fn variables_of(
-        &'m self,
-        list: List<'m>,
-    ) -> impl Iterator<Item = (Variable<'m>, Flags)> + Clone + use<'m> {
-        let (module, variables) = (self, self.declarations().variables.len() as u32);
-        let on_variables = list.into_effects().filter(move |effect| effect.place.0 < variables);
-        on_variables.map(move |effect| (module.variable_at(effect.place.0), effect.flags))
-    }
-
     /// What each entry point does with each part of each resource.
     pub(crate) fn path_usage(&self) -> &Findings {
-        self.parsed
-            .on_request()
-            .path_usage
-            .get_or_init(|| Box::new(Findings::new(self.subject(), Resolution::Paths)))
+        let findings = &self.parsed.on_request().path_usage;
+        findings.get_or_init(|| Box::new(Findings::new(self.subject(), Resolution::Paths)))
     }
 
     /// What each entry point does with each part of every variable, and with all else.
@@ -85,20 +72,28 @@ impl<'m> Module<'m> {
 
     /// `None` without specialization constants.
     pub(crate) fn dependence(&self) -> Option<&Dependence> {
-        self.declarations().specs.first()?;
+        if self.declarations().specs.is_empty() {
+            return None;
+        }
+        let dependence = &self.parsed.on_request().dependence;
         Some(
-            self.parsed
-                .on_request()
-                .dependence
-                .get_or_init(|| Box::new(Dependence::new(self.words(), self.declarations()))),
+            dependence.get_or_init(|| Box::new(Dependence::new(self.words(), self.declarations()))),
         )
     }
 
     /// The value of an index that is computed from constants alone.
     pub(crate) fn computed_index(&self, id: ValueId) -> Option<u32> {
-        let fold = || fold_code(self.scope(), self.constants(), self.declarations().end);
-        let in_code = || self.derived().folded.get_or_init(fold).get(&id.0).copied();
-        self.constants().scalar(self.scope(), id).or_else(in_code)?.as_integer()?.try_into().ok()
+        let value = match self.constants().scalar(self.scope(), id) {
+            Some(declared) => declared,
+            None => {
+                let code_start = self.declarations().end;
+                let folded = &self.derived().folded;
+                let folded =
+                    folded.get_or_init(|| fold_code(self.scope(), self.constants(), code_start));
+                *folded.get(&id.0)?
+            }
+        };
+        value.as_integer()?.try_into().ok()
     }
 
     /// By type row.
@@ -109,17 +104,20 @@ impl<'m> Module<'m> {
 
     /// What tells this module's views from another's. Clones have the same.
     pub(crate) fn address(&self) -> usize {
-        self.specialized
-            .as_ref()
-            .map_or(Arc::as_ptr(&self.parsed).addr(), |it| Arc::as_ptr(it).addr())
+        match &self.specialized {
+            Some(specialized) => Arc::as_ptr(specialized).addr(),
+            None => Arc::as_ptr(&self.parsed).addr(),
+        }
     }
 
     /// Whether rows of one are rows of the other, as for a clone or a specialization.
     #[inline]
     pub(crate) fn has_same_words(&self, other: &Module<'_>) -> bool {
-        let fingerprint = |module: &Module<'_>| module.parsed.fingerprint(module.words());
-        Arc::ptr_eq(&self.parsed, &other.parsed)
-            || self.words().len() == other.words().len() && fingerprint(self) == fingerprint(other)
+        if Arc::ptr_eq(&self.parsed, &other.parsed) {
+            return true;
+        }
+        self.words().len() == other.words().len()
+            && self.parsed.fingerprint(self.words()) == other.parsed.fingerprint(other.words())
     }
 
     /// The instructions before the first function.
@@ -127,31 +125,18 @@ impl<'m> Module<'m> {
         instructions(&self.words()[..self.declarations().end], HEADER_WORDS as u32)
     }
 
+    /// The instructions of one kind before the first function.
     pub(crate) fn declared<'s, T: TypedOp<'s>>(&'s self) -> impl Iterator<Item = T> + Clone {
         self.preamble().filter_map(Instruction::decode)
-    }
-
-    #[inline]
-    pub(crate) fn binding_at(&self, row: u32) -> Binding<'_> {
-        Binding { variable: self.variable_at(row) }
-    }
-
-    #[inline]
-    pub(crate) fn variable_at(&self, index: u32) -> Variable<'_> {
-        Variable { module: self, index }
-    }
-
-    pub(crate) fn type_at(&self, index: TypeIndex) -> Type<'_> {
-        Type { module: self, index }
     }
 
     /// The name and id, for a message.
     pub(crate) fn describe(&self, id: impl Into<Id>) -> String {
         let id = id.into();
-        name_and_id(self.name(id), id)
+        name_and_id(self.debug_names().of_id(self.words(), id), id)
     }
 
-    pub(super) fn debug_names(&self) -> &DebugNames {
+    pub(crate) fn debug_names(&self) -> &DebugNames {
         let names = &self.parsed.on_request().debug_names;
         names.get_or_init(|| DebugNames::new(self.words(), self.declarations()))
     }
@@ -161,36 +146,12 @@ impl<'m> Module<'m> {
         self.debug_names().of_member(self.words(), row)
     }
 
-    pub(super) fn with_context<'s>(&'s self, instruction: Instruction<'s>) -> Instruction<'s> {
+    pub(crate) fn with_context<'s>(&'s self, instruction: Instruction<'s>) -> Instruction<'s> {
         self.declarations().index.with_context(self.words(), instruction)
-    }
-
-    pub(crate) fn decorations_of(&self, id: Id) -> Decorations<'_> {
-        Decorations::new(self, self.declarations().index.annotations_of(id))
     }
 
     /// False for a stripped module.
     pub(crate) fn has_names(&self) -> bool {
         self.declarations().index.has_names()
-    }
-
-    /// The stride that all device addresses of a type agree on.
-    pub(crate) fn stride_of_pointers_to(&self, pointee: TypeIndex) -> Option<u32> {
-        let strides = self.parsed.on_request().pointer_strides.get_or_init(|| {
-            let mut strides = FastMap::default();
-            for pointer in self.types().filter(|ty| ty.is_address()) {
-                if let TypeKind::Pointer { pointee: Some(pointee), stride, .. } = pointer.kind() {
-                    let agreed = strides.entry(pointee.index).or_insert(stride);
-                    *agreed = stride.filter(|_| *agreed == stride);
-                }
-            }
-            strides
-        });
-        *strides.get(&pointee)?
-    }
-
-    /// The sorted `(type row, member index)` of the members that are booleans in the source.
-    pub(crate) fn boolean_members(&self) -> &[(u32, u32)] {
-        self.parsed.on_request().boolean_members.get_or_init(|| debug_info::boolean_members(self))
     }
 }

@@ -20,7 +20,7 @@ impl<'a> Instruction<'a> {
     /// The instruction as a struct of [`op`](crate::instruction::op); `None` for another opcode.
     #[inline]
     pub fn decode<T: TypedOp<'a>>(self) -> Option<T> {
-        T::accepts(self.opcode()).then(|| T::from_operands(self.words_from(1)))?
+        if T::accepts(self.opcode()) { T::from_operands(self.words_from(1)) } else { None }
     }
 
     /// Decodes an instruction whose opcode the caller has matched.
@@ -33,11 +33,13 @@ impl<'a> Instruction<'a> {
     #[inline]
     pub(crate) fn check_string(self, start: usize) -> Result<()> {
         let string = self.words_from(start);
+        // A string that is the last operand has a zero as its last byte, which spares the search.
         let ends_in_zero = string.last().is_some_and(|word| word >> 24 == 0);
         if ends_in_zero || read_string(string).is_some() { Ok(()) } else { Err(self.incomplete()) }
     }
 
-    /// Reading checked the number of operands, so only a string can have swallowed the rest.
+    /// The error for an instruction that cannot be decoded. Reading has checked that it has a word
+    /// for each operand, so the only cause is a string that runs on to its end.
     #[cold]
     pub(crate) fn incomplete(self) -> Error {
         self.error(ErrorKind::Malformed, "the file is damaged: a string has no terminator")

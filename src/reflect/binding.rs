@@ -36,6 +36,10 @@ pub struct Binding<'m> {
 variable_view!(Binding, debug: set binding descriptor_type count);
 
 impl<'m> Binding<'m> {
+    pub(crate) fn of(variable: Variable<'m>) -> Option<Self> {
+        (variable.row().role == Role::Binding).then_some(Self { variable })
+    }
+
     /// The binding's descriptor set; 0 if the shader gives none.
     #[inline]
     pub fn set(self) -> u32 {
@@ -57,8 +61,8 @@ impl<'m> Binding<'m> {
     /// How many descriptors it declares.
     #[inline]
     pub fn count(self) -> DescriptorCount {
-        let Variable { module, .. } = self.variable;
-        DescriptorCount::of(module.type_table(), self.variable.row().ty)
+        // A count that overflows was refused when the module was read or specialized.
+        DescriptorCount::of(self.variable.module.type_table(), self.variable.row().ty)
             .unwrap_or(DescriptorCount::Unknown)
     }
 
@@ -99,14 +103,12 @@ impl<'m> Binding<'m> {
         let module = self.variable.module;
         let row = match self.variable.decorated().value(Decoration::CounterBuffer) {
             Some(id) => module.declarations().index.variable_row(Id(id))?,
-            None => *module
-                .parsed
-                .on_request()
-                .counters_by_name
-                .get_or_init(|| counters_by_name(module))
-                .get(&self.variable.index)?,
+            None => {
+                let by_name = &module.parsed.on_request().counters_by_name;
+                *by_name.get_or_init(|| counters_by_name(module)).get(&self.variable.index)?
+            }
         };
-        Some(module.binding_at(row)).filter(|counter| counter.variable.row().role == Role::Binding)
+        Self::of(module.variable_at(row))
     }
 
     /// The binding's HLSL type as DXC records it with `-fspv-reflect`, such as `rwstructuredbuffer:<float>`.

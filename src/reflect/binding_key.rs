@@ -23,20 +23,28 @@ impl BindingKey {
         &self,
         candidates: impl Iterator<Item = Binding<'m>> + Clone,
     ) -> Result<Vec<Binding<'m>>> {
-        let matching = |is_meant: &dyn Fn(Binding<'m>) -> bool| {
-            Some(candidates.clone().filter(|&binding| is_meant(binding)).collect::<Vec<_>>())
-                .filter(|found| !found.is_empty())
-        };
+        let mut found = Vec::new();
         match self {
-            Self::Number(set, number) => matching(&|it| {
-                (it.set(), it.binding()) == (*set, *number)
-            })
-            .ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is nothing at {self}"))),
-            Self::Name(name) => matching(&|it| it.name() == Some(name))
-                .or_else(|| matching(&|it| it.block_name() == Some(name)))
-                .ok_or_else(|| {
-                    not_found("binding", name, candidates.clone().filter_map(Binding::lookup_name))
-                }),
+            Self::Number(..) => {
+                found.extend(candidates.clone().filter(|&it| Self::from(it) == *self))
+            }
+            Self::Name(name) => {
+                found.extend(candidates.clone().filter(|it| it.name() == Some(name)));
+                if found.is_empty() {
+                    found.extend(candidates.clone().filter(|it| it.block_name() == Some(name)));
+                }
+            }
+        }
+        if found.is_empty() { Err(self.missing(candidates)) } else { Ok(found) }
+    }
+
+    /// The error for a key that none of these bindings has.
+    pub(crate) fn missing<'m>(&self, known: impl Iterator<Item = Binding<'m>>) -> Error {
+        match self {
+            Self::Name(name) => not_found("binding", name, known.filter_map(Binding::lookup_name)),
+            Self::Number(..) => {
+                Error::new(ErrorKind::NotFound, format!("there is nothing at {self}"))
+            }
         }
     }
 }

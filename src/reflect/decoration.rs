@@ -36,6 +36,7 @@ impl<'m> Decoration<'m> {
     pub fn strings(self) -> impl Iterator<Item = &'m str> + Clone + use<'m> {
         let declared = OperandKind::Decoration.enumerant_parameters(self.kind.as_raw());
         let most = match declared.unwrap_or_default() {
+            // A decoration that takes one string may be given several.
             [only] if only.kind() == OperandKind::LiteralString => usize::MAX,
             several => {
                 several.iter().take_while(|spec| spec.kind() == OperandKind::LiteralString).count()
@@ -90,7 +91,8 @@ impl<'m> Decorations<'m> {
     #[inline]
     pub(crate) fn values(self) -> impl Iterator<Item = (spirv::Decoration, u32)> + use<'m> {
         self.module.declarations().index.walk(self.list).filter_map(|found| {
-            Some((spirv::Decoration::from_u32(found.key.decoration()?)?, found.value))
+            let decoration = spirv::Decoration::from_u32(found.key.decoration()?)?;
+            Some((decoration, found.value))
         })
     }
 
@@ -103,15 +105,16 @@ impl<'m> Decorations<'m> {
     }
 
     pub(crate) fn qualifiers(self) -> Qualifiers {
-        use spirv::Decoration::{Aliased, Coherent, NonReadable, NonWritable, Restrict, Volatile};
-        self.flags(&[NonWritable, NonReadable, Coherent, Volatile, Restrict, Aliased])
-    }
-
-    /// Flags whose bits, from the lowest, stand for these decorations.
-    pub(crate) fn flags<F: bitflags::Flags<Bits = u32>>(self, kinds: &[spirv::Decoration]) -> F {
-        F::from_bits_retain(
-            kinds.iter().zip(0..).map(|(&kind, bit)| u32::from(self.has(kind)) << bit).sum(),
-        )
+        let qualifier = |(decoration, _)| match decoration {
+            spirv::Decoration::NonWritable => Qualifiers::READ_ONLY,
+            spirv::Decoration::NonReadable => Qualifiers::WRITE_ONLY,
+            spirv::Decoration::Coherent => Qualifiers::COHERENT,
+            spirv::Decoration::Volatile => Qualifiers::VOLATILE,
+            spirv::Decoration::Restrict => Qualifiers::RESTRICT,
+            spirv::Decoration::Aliased => Qualifiers::ALIASED,
+            _ => Qualifiers::empty(),
+        };
+        self.values().map(qualifier).collect()
     }
 
     /// The annotations in the module's order.

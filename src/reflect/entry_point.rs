@@ -18,7 +18,7 @@ use crate::module::Module;
 use crate::pipeline::{self, ColorOutput, ShaderInput, StageLink, VertexInput};
 use crate::requirements::{Requirements, rules};
 use crate::resource::{EntryRow, Role};
-use crate::usage::{Findings, Flags, List, PlaceIndex, Places, Step};
+use crate::usage::{Findings, Flags, List, NO_RANK, PlaceIndex, Places, Step};
 use crate::vulkan::Stage;
 
 /// One shader in a module.
@@ -79,10 +79,8 @@ impl<'m> EntryPoint<'m> {
 
     pub(crate) fn vulkan_stage(self) -> Result<Stage> {
         self.stage().ok_or_else(|| {
-            Error::new(
-                ErrorKind::InvalidArgument,
-                format!("{} is not a stage that Vulkan has", self.describe()),
-            )
+            let message = format!("{} is not a stage that Vulkan has", self.describe());
+            Error::new(ErrorKind::InvalidArgument, message)
         })
     }
 
@@ -112,12 +110,11 @@ impl<'m> EntryPoint<'m> {
     /// The workgroup size of a compute, task or mesh stage, in whichever way it is encoded.
     #[doc(alias("local_size", "numthreads", "get_compute_group_size"))]
     pub fn workgroup_size(self) -> Option<[u32; 3]> {
-        self.stage().filter(|stage| matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh))?;
-        self.module.declarations().workgroup_size(
-            self.module.scope(),
-            self.module.constants(),
-            self.row(),
-        )
+        if !matches!(self.stage(), Some(Stage::Compute | Stage::Task | Stage::Mesh)) {
+            return None;
+        }
+        let module = self.module;
+        module.declarations().workgroup_size(module.scope(), module.constants(), self.row())
     }
 
     /// What a device must have for this entry point. That includes the capabilities and the
@@ -135,17 +132,16 @@ impl<'m> EntryPoint<'m> {
     #[inline]
     #[doc(alias = "spvReflectEnumerateEntryPointDescriptorBindings")]
     pub fn bindings(self) -> impl Iterator<Item = Binding<'m>> + Clone + use<'m> {
-        let resources =
-            self.resources().take_while(|(variable, _)| variable.row().role == Role::Binding);
-        resources.map(|(variable, _)| Binding { variable })
+        // The bindings come first, so this can stop at the first other variable.
+        self.resources().map_while(|(variable, _)| Binding::of(variable))
     }
 
     /// The push constants that the entry point statically uses. Where its interface lists several blocks, this
     /// is the one that its code names; where its code names several, the largest.
     pub fn push_constants(self) -> Option<PushConstants<'m>> {
-        let key =
-            |&block: &PushConstants<'m>| (!self.usage(block).is_named(), Reverse(block.size()));
-        self.push_constant_blocks().min_by_key(key)
+        // `min_by_key` takes the first of equal blocks, where `max_by_key` would take the last.
+        self.push_constant_blocks()
+            .min_by_key(|&block| Reverse((self.usage(block).is_named(), block.size())))
     }
 
     /// Every block of push constants that the entry point statically uses. Vulkan lets code name only one, but
@@ -161,6 +157,7 @@ impl<'m> EntryPoint<'m> {
             .map(|(variable, _)| variable)
     }
 
+    /// The variables of these classes that it statically uses. The classes must be tracked ones.
     pub(crate) fn variables_in(
         self,
         classes: &'static [StorageClass],
@@ -178,8 +175,10 @@ impl<'m> EntryPoint<'m> {
 
     /// The stage and name, for a message.
     pub(crate) fn describe(self) -> String {
-        let unknown = || format!("the {} entry point", self.execution_model());
-        let stage = self.stage().map_or_else(unknown, Stage::the_stage);
+        let stage = match self.stage() {
+            Some(stage) => stage.the_stage(),
+            None => format!("the {} entry point", self.execution_model()),
+        };
         format!("{stage} {}", quoted(self.name()))
     }
 }
@@ -352,11 +351,13 @@ impl<'m> EntryPoint<'m> {
     /// False if an answer about this entry point may include more than its code does. Lists that
     /// come from tracing, such as [`sampler_pairs`](Self::sampler_pairs), may then be incomplete.
     pub fn is_usage_exact(self) -> bool {
-        let is_exact = |(variable, _): (Variable<'m>, _)| {
-            variable.row().role == Role::Other || self.usage(variable).is_exact()
-        };
-        self.flags_on(self.module.path_usage(), Step::Lost).is_empty()
-            && self.resources().all(is_exact)
+        let has_lost_function = !self.flags_on(self.module.path_usage(), Step::Lost).is_empty();
+        if has_lost_function {
+            return false;
+        }
+        self.resources()
+            .filter(|(variable, _)| variable.row().role != Role::Other)
+            .all(|(variable, _)| self.usage(variable).is_exact())
     }
 
     #[inline]
@@ -368,13 +369,14 @@ impl<'m> EntryPoint<'m> {
     fn flags_on(self, findings: &'m Findings, root: Step) -> Flags {
         let effects = self.effects(findings);
         effects
-            .of_rank(u32::MAX)
+            .of_rank(NO_RANK)
             .iter()
             .filter(|it| findings.places[it.place].step == root)
             .map(|it| it.flags)
             .collect()
     }
 
+    /// The variable that a place is in; `None` for a place under another kind of root.
     pub(super) fn variable_of(self, places: &Places, place: PlaceIndex) -> Option<Variable<'m>> {
         let root = places[place].root.0;
         ((root as usize) < self.module.variables().len()).then(|| self.module.variable_at(root))
@@ -382,12 +384,10 @@ impl<'m> EntryPoint<'m> {
 
     /// What the code does with memory behind device addresses.
     pub fn device_address_access(self) -> Access {
-        let flags = self
-            .module
-            .type_table()
-            .has_addresses
-            .then(|| self.flags_on(self.module.all_usage(), Step::DeviceMemory));
-        Access::of(flags.unwrap_or_default())
+        if !self.module.type_table().has_addresses {
+            return Access::empty();
+        }
+        Access::of(self.flags_on(self.module.all_usage(), Step::DeviceMemory))
     }
 
     /// Which images it samples with which samplers, sorted by their ids. A combined image sampler

@@ -11,6 +11,7 @@ pub(crate) mod decoration;
 pub(crate) mod entry_point;
 mod execution_mode;
 pub(crate) mod interface;
+mod module;
 mod push_constants;
 mod register_class;
 mod source;

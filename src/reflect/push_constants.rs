@@ -1,8 +1,9 @@
 //! Push-constant blocks.
 
+use std::ops::Range;
+
 use super::block::Block;
 use super::variable::{Variable, variable_view};
-
 use crate::resource::Role;
 
 /// A block of push constants.
@@ -36,7 +37,14 @@ impl<'m> PushConstants<'m> {
         self.ty().size()?.checked_sub(self.lowest_member_offset()?)
     }
 
+    /// From [`Self::offset`] to the block's end.
+    pub(crate) fn bytes(self) -> Option<Range<u64>> {
+        let offset = self.offset()?;
+        Some(offset..offset.checked_add(self.size()?)?)
+    }
+
     fn lowest_member_offset(self) -> Option<u64> {
+        // `None` is less than any offset, so one unknown offset makes the result unknown.
         self.ty().members().map(|member| member.offset()).min().unwrap_or(Some(0))
     }
 }

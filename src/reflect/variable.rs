@@ -7,7 +7,7 @@ use super::decoration::{Decorations, Qualifiers};
 use super::ty::Type;
 use super::view_traits;
 use crate::binary::ValueId;
-use crate::error::StageVariable;
+use crate::error::{StageVariable, quoted};
 use crate::grammar::Enumerant;
 use crate::module::Module;
 use crate::resource::{Role, VariableRow};
@@ -62,13 +62,15 @@ impl<'m> Variable<'m> {
 
     /// The qualifiers of the variable, and those that all members of its struct share.
     pub fn qualifiers(self) -> Qualifiers {
-        let mut shared = None;
-        for member in self.ty().without_arrays().members() {
-            if shared.insert(shared.unwrap_or(Qualifiers::all()) & member.qualifiers()).is_empty() {
+        let members = self.ty().without_arrays().members();
+        let mut shared = if members.len() == 0 { Qualifiers::empty() } else { Qualifiers::all() };
+        for member in members {
+            shared &= member.qualifiers();
+            if shared.is_empty() {
                 break;
             }
         }
-        self.decorated().qualifiers() | shared.unwrap_or_default()
+        self.decorated().qualifiers() | shared
     }
 
     /// The layout of its struct, or of one element of an array of them.
@@ -95,8 +97,10 @@ impl<'m> Variable<'m> {
 
     /// What `MemberOffsetNV` adds to the offset of every member of push constants.
     pub(crate) fn base_offset(self) -> u32 {
-        let is_pushed = self.row().role == Role::PushConstants;
-        is_pushed.then(|| self.decorated().value(Decoration::MemberOffsetNV)).flatten().unwrap_or(0)
+        if self.row().role != Role::PushConstants {
+            return 0;
+        }
+        self.decorated().value(Decoration::MemberOffsetNV).unwrap_or(0)
     }
 
     /// The variable for an error's detail.
@@ -108,7 +112,7 @@ impl<'m> Variable<'m> {
     /// The name and id for a message; the type's name for an anonymous block.
     pub(crate) fn describe(self) -> String {
         match (self.name(), self.ty().without_arrays().name()) {
-            (None, Some(block)) => format!("{} ({})", crate::error::quoted(block), self.id()),
+            (None, Some(block)) => format!("{} ({})", quoted(block), self.id()),
             _ => self.module.describe(self.id()),
         }
     }

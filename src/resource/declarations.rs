@@ -6,6 +6,7 @@ use super::entry::EntryRow;
 use super::variable::VariableRow;
 use crate::binary::{HEADER_WORDS, Instruction, TypeId, ValueId, read_instruction};
 use crate::error::{ErrorKind, Result};
+
 use crate::few::Few;
 use crate::grammar::Opcode;
 use crate::index::{IdFilter, Index, Meaning};
@@ -30,6 +31,7 @@ pub(crate) struct Declarations {
     /// The constant that is the `WorkgroupSize` built-in.
     pub(crate) workgroup_size: Option<ValueId>,
 
+    /// Whether any variable [is tracked](VariableRow::is_tracked).
     pub(crate) has_tracked_variables: bool,
     /// Marks tracked variables, the types that can lead to a resource, and the values of those types.
     pub(crate) leads_to_resource: IdFilter,
@@ -66,23 +68,21 @@ impl Features {
         self.contains(Self::GRAPH)
     }
 
+    /// The feature that a declared capability stands for; empty for most.
     fn of(declared: op::Capability) -> Self {
-        let is = |capability| declared.capability == capability;
-        let mut features = Self::empty();
-        features.set(Self::LINKAGE, is(Capability::Linkage));
-        features.set(Self::GRAPH, is(Capability::GraphARM));
-        features.set(Self::RAY_TRACING_NV, is(Capability::RayTracingNV));
-        features.set(
-            Self::RAY_TRACING_KHR,
-            is(Capability::RayTracingKHR) || is(Capability::RayQueryKHR),
-        );
-        features
+        match declared.capability.known() {
+            Some(Capability::Linkage) => Self::LINKAGE,
+            Some(Capability::GraphARM) => Self::GRAPH,
+            Some(Capability::RayTracingNV) => Self::RAY_TRACING_NV,
+            Some(Capability::RayTracingKHR | Capability::RayQueryKHR) => Self::RAY_TRACING_KHR,
+            _ => Self::empty(),
+        }
     }
 }
 
 impl Declarations {
     #[inline]
-    pub(crate) fn new(words: &[u32]) -> Self {
+    fn new(words: &[u32]) -> Self {
         Self {
             index: Index::new(words),
             types: Types::new(words.len()),
@@ -100,50 +100,56 @@ impl Declarations {
         }
     }
 
-    pub(crate) fn read(&mut self, words: &[u32]) -> Result<()> {
+    /// Reads up to the first function, or to the first instruction that is not whole. The scan of
+    /// the code goes on from [`Self::end`], and reports that fault.
+    pub(crate) fn read(words: &[u32]) -> Result<Self> {
+        let mut declarations = Self::new(words);
         let mut offset = HEADER_WORDS;
-        while let Some(next) = read_instruction(words, offset) {
-            match next.opcode() {
-                Opcode::Function => break,
-                Opcode::Name | Opcode::MemberName => {
-                    offset = self.index.skip_names(words, offset)?;
-                    continue;
-                }
-                Opcode::Decorate | Opcode::MemberDecorate => {
-                    offset = read_decorations(&mut self.index, words, offset)?;
-                    continue;
-                }
-                Opcode::Variable => self.declare_variable(words, next)?,
-                Opcode::Constant => {
-                    _ = self.index.define(ValueId(next.word(2)), next, Meaning::None)?
-                }
-                Opcode::ExtInst => self.index.define_result(next)?,
-                Opcode::TypePointer => self.declare_type(words, Opcode::TypePointer, next)?,
-                Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, next)?,
-                Opcode::TypeStruct => self.declare_type(words, Opcode::TypeStruct, next)?,
-                Opcode::TypeFunction => self.declare_type(words, Opcode::TypeFunction, next)?,
-                Opcode::TypeInt => self.declare_type(words, Opcode::TypeInt, next)?,
-                Opcode::TypeVoid => self.declare_type(words, Opcode::TypeVoid, next)?,
-                Opcode::TypeFloat => self.declare_type(words, Opcode::TypeFloat, next)?,
-                Opcode::TypeMatrix => self.declare_type(words, Opcode::TypeMatrix, next)?,
-
-                Opcode::Capability => self.features |= Features::of(next.require()?),
-                _ => self.declare_other(words, next)?,
+        while let Some(instruction) = read_instruction(words, offset) {
+            if instruction.opcode() == Opcode::Function {
+                break;
             }
-            offset = next.end();
+            declarations.declare(words, instruction)?;
+            offset = instruction.end();
         }
-        self.end = offset;
-        self.rank_bindings();
-        if self.specs.len() > 1 {
-            self.specs.order_by_key(|spec| spec.spec_id);
-        }
-        Ok(())
+        declarations.end = offset;
+        declarations.rank_bindings();
+        declarations.specs.order_by_key(|spec| spec.spec_id);
+        Ok(declarations)
     }
 
-    /// The rarer opcodes. Kept out of line, they leave the registers to the loop above.
+    /// The opcodes that make up most declarations.
+    #[inline]
+    fn declare(&mut self, words: &[u32], instruction: Instruction<'_>) -> Result<()> {
+        match instruction.opcode() {
+            Opcode::Name => self.index.note_name(instruction, 2),
+            Opcode::MemberName => self.index.note_name(instruction, 3),
+            Opcode::Decorate => self.index.decorate(instruction),
+            Opcode::MemberDecorate => self.index.decorate_member(instruction),
+            Opcode::Variable => self.declare_variable(words, instruction),
+            Opcode::Constant | Opcode::ExtInst => self.index.define_result(instruction),
+            // Each common type gets a copy of `declare_type` in which the compiler knows the opcode,
+            // so that nothing branches on it again. That saves 3% of reflecting typical shaders.
+            Opcode::TypeVoid => self.declare_type(words, Opcode::TypeVoid, instruction),
+            Opcode::TypeInt => self.declare_type(words, Opcode::TypeInt, instruction),
+            Opcode::TypeFloat => self.declare_type(words, Opcode::TypeFloat, instruction),
+            Opcode::TypeVector => self.declare_type(words, Opcode::TypeVector, instruction),
+            Opcode::TypeMatrix => self.declare_type(words, Opcode::TypeMatrix, instruction),
+            Opcode::TypeStruct => self.declare_type(words, Opcode::TypeStruct, instruction),
+            Opcode::TypePointer => self.declare_type(words, Opcode::TypePointer, instruction),
+            Opcode::TypeFunction => self.declare_type(words, Opcode::TypeFunction, instruction),
+            _ => self.declare_other(words, instruction),
+        }
+    }
+
+    /// The rarer opcodes. They are kept out of line, so that the loop over the others stays small.
     #[inline(never)]
     fn declare_other(&mut self, words: &[u32], instruction: Instruction<'_>) -> Result<()> {
         match instruction.opcode() {
+            Opcode::Capability => {
+                self.features |= Features::of(instruction.require()?);
+                Ok(())
+            }
             Opcode::DecorateId | Opcode::DecorateString => self.index.decorate(instruction),
             Opcode::MemberDecorateIdEXT | Opcode::MemberDecorateString => {
                 self.index.decorate_member(instruction)
@@ -171,7 +177,10 @@ impl Declarations {
                 self.features |= Features::MEMORY_MODEL;
                 Ok(())
             }
-            Opcode::EntryPoint => EntryRow::read(instruction).map(|entry| self.entries.push(entry)),
+            Opcode::EntryPoint => {
+                self.entries.push(EntryRow::read(instruction)?);
+                Ok(())
+            }
             Opcode::ExecutionMode | Opcode::ExecutionModeId => {
                 self.index.add_execution_mode(instruction)
             }
@@ -180,6 +189,7 @@ impl Declarations {
             | Opcode::SourceExtension
             | Opcode::SourceContinued
             | Opcode::ModuleProcessed => instruction.check_string(1),
+            // The source's text is optional.
             Opcode::Source if instruction.words().len() > 4 => instruction.check_string(4),
             Opcode::Source => Ok(()),
             Opcode::String => {
@@ -187,21 +197,14 @@ impl Declarations {
                 self.index.define_result(instruction)
             }
             Opcode::TypeForwardPointer => self.types.declare_forward(&mut self.index, instruction),
-            opcode if is_core_type(opcode) || opcode.is_type() => {
-                self.declare_type(words, opcode, instruction)
-            }
-            opcode
-                if opcode.is_spec_constant()
-                    && opcode.has_result_type()
-                    && self.has_spec_id(instruction) =>
-            {
-                self.declare_computed(words, instruction)
-            }
+            opcode if opcode.is_type() => self.declare_type(words, opcode, instruction),
+            _ if self.has_spec_id(instruction) => self.declare_computed(words, instruction),
             _ => self.index.define_result(instruction),
         }
     }
 
-    /// `opcode` is the instruction's. Where it is a constant, the second dispatch on it folds away.
+    /// `opcode` is the instruction's. This function and those that pass the opcode on are always
+    /// inlined, or the copies in [`Self::declare`] would be none. Without it, reading costs 5% more.
     #[inline(always)]
     fn declare_type(
         &mut self,
@@ -209,20 +212,26 @@ impl Declarations {
         opcode: Opcode,
         instruction: Instruction<'_>,
     ) -> Result<()> {
-        let (holds, is_specialized) =
+        let row =
             self.types.declare(words, &mut self.index, &self.constants, opcode, instruction)?;
-        self.leads_to_resource.insert_if(instruction.word(1), holds.contains(Holds::RESOURCE));
-        if is_specialized {
+        self.leads_to_resource.insert_if(row.id.0, row.holds.contains(Holds::RESOURCE));
+        if row.is_specialized {
             self.specialized.push(instruction.offset());
         }
         Ok(())
     }
 
-    fn has_spec_id(&self, constant: Instruction<'_>) -> bool {
-        self.index.has(self.index.annotations_of(ValueId(constant.word(2))), Decoration::SpecId)
+    /// Whether it is a specialization constant, of whichever extension, that has a `SpecId`.
+    fn has_spec_id(&self, instruction: Instruction<'_>) -> bool {
+        let opcode = instruction.opcode();
+        if !opcode.is_spec_constant() || !opcode.has_result_type() {
+            return false;
+        }
+        let annotations = self.index.annotations_of(ValueId(instruction.word(2)));
+        self.index.has(annotations, Decoration::SpecId)
     }
 
-    #[inline(never)]
+    /// Takes a constant whose value specialization may change.
     fn declare_computed(&mut self, words: &[u32], constant: Instruction<'_>) -> Result<()> {
         let ty = self.types.resolve(words, &mut self.index, TypeId(constant.word(1)), constant)?;
         let scope = Scope { words, index: &self.index, types: &self.types };
@@ -233,42 +242,14 @@ impl Declarations {
         self.note_workgroup_size(constant)
     }
 
-    #[inline]
+    /// Remembers a constant if it is the `WorkgroupSize` built-in.
     fn note_workgroup_size(&mut self, constant: Instruction<'_>) -> Result<()> {
         let id = ValueId(constant.word(2));
         let annotations = self.index.annotations_of(id);
-        if self.index.value(annotations, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
-        {
+        let built_in = self.index.value(annotations, Decoration::BuiltIn);
+        if built_in == Some(BuiltIn::WorkgroupSize as u32) {
             self.workgroup_size = Some(id);
         }
         self.index.check_length(annotations, constant)
     }
-}
-
-/// Reads a run of plain decorations, and returns its end. They are a large part of all
-/// declarations, and a small loop of their own is quicker than the general one.
-#[inline(never)]
-fn read_decorations(index: &mut Index, words: &[u32], mut offset: usize) -> Result<usize> {
-    loop {
-        if let Some(decoration) = read_if(words, offset, Opcode::Decorate) {
-            index.decorate(decoration)?;
-            offset = decoration.end();
-        } else if let Some(decoration) = read_if(words, offset, Opcode::MemberDecorate) {
-            index.decorate_member(decoration)?;
-            offset = decoration.end();
-        } else {
-            return Ok(offset);
-        }
-    }
-}
-
-#[inline(always)]
-fn read_if(words: &[u32], offset: usize, opcode: Opcode) -> Option<Instruction<'_>> {
-    (*words.get(offset)? as u16 == opcode.as_raw()).then(|| read_instruction(words, offset))?
-}
-
-/// A quicker test than the grammar's, for the types that nearly every module has.
-#[inline]
-fn is_core_type(opcode: Opcode) -> bool {
-    (Opcode::TypeVoid..=Opcode::TypeFunction).contains(&opcode)
 }

@@ -34,28 +34,33 @@ impl DescriptorCount {
         }
     }
 
-    /// `None` if the product overflows.
+    /// The count of a binding of type `ty`; `None` if the product of its dimensions overflows.
     #[inline]
     pub(crate) fn of(types: &Types, ty: TypeIndex) -> Option<Self> {
-        types.dimensions(ty).try_fold(Self::Single, |count, length| {
-            Some(match (count.fixed(), length) {
+        let mut count = Self::Single;
+        for length in types.dimensions(ty) {
+            count = match (count.fixed(), length) {
+                (_, Length::Runtime) => Self::Runtime,
+                // Once it is not a number, only a runtime array changes it.
+                (None, _) => count,
+                (Some(_), Length::Unknown) => Self::Unknown,
                 (Some(so_far), Length::Fixed(length)) => {
                     Self::Array(so_far.checked_mul(length.try_into().ok()?)?)
                 }
-                (_, Length::Runtime) => Self::Runtime,
-                (Some(_), Length::Unknown) => Self::Unknown,
-                (None, _) => count,
-            })
-        })
+            };
+        }
+        Some(count)
     }
 }
 
 /// The descriptor type of a buffer in this storage class, unless its block is a `BufferBlock`.
-pub(crate) fn buffer_descriptor(class: Enumerant<StorageClass>) -> Option<DescriptorType> {
+pub(super) fn buffer_descriptor(class: Enumerant<StorageClass>) -> Option<DescriptorType> {
     if class == StorageClass::Uniform {
         Some(DescriptorType::UniformBuffer)
+    } else if class == StorageClass::StorageBuffer {
+        Some(DescriptorType::StorageBuffer)
     } else {
-        (class == StorageClass::StorageBuffer).then_some(DescriptorType::StorageBuffer)
+        None
     }
 }
 
@@ -79,6 +84,7 @@ impl Declarations {
             Shape::Sampler => Some(DescriptorType::Sampler),
             Shape::Image => self.image_descriptor(image(ty?)?, annotations),
             Shape::SampledImage(inner) => {
+                // These three keep their descriptor types, even if they are declared with a sampler.
                 Some(match self.image_descriptor(image(inner)?, annotations) {
                     Some(texels @ DescriptorType::UniformTexelBuffer) => texels,
                     Some(weights @ DescriptorType::SampleWeightImage) => weights,
@@ -100,6 +106,7 @@ impl Declarations {
         image: op::TypeImage,
         annotations: AnnotationList,
     ) -> Option<DescriptorType> {
+        // The values of the operand `Sampled`.
         const SAMPLED: u32 = 1;
         const STORAGE: u32 = 2;
         let has = |decoration| self.index.has(annotations, decoration);

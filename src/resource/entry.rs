@@ -24,6 +24,7 @@ pub(crate) struct EntryRow {
 impl EntryRow {
     pub(super) fn read(instruction: Instruction<'_>) -> Result<Self> {
         let op::EntryPoint { model, function, interface, .. } = instruction.require()?;
+        // The list is the last operand.
         let interface = Span::new(instruction.end() - interface.len(), instruction.end());
         Ok(Self { offset: instruction.offset(), model, function, interface })
     }
@@ -60,16 +61,23 @@ impl Declarations {
             let axis = |at| constants.component(scope, built_in, at)?.as_integer()?.try_into().ok();
             return Some([axis(0)?, axis(1)?, axis(2)?]);
         }
-        let parameters = |mode: ExecutionMode| -> Option<[u32; 3]> {
-            let mut annotations = self.index.walk(self.index.annotations_of(entry.function));
-            let found =
-                annotations.find(|a| a.key == Key::EXECUTION_MODE && a.value == mode as u32)?;
-            found.parameters(scope.words).first_chunk().copied()
-        };
-        let Some(ids) = parameters(ExecutionMode::LocalSizeId) else {
-            return parameters(ExecutionMode::LocalSize);
-        };
-        let [x, y, z] = ids.map(|id| constants.unsigned(scope, ValueId(id)));
-        Some([x?, y?, z?])
+        if let Some(ids) = self.three_parameters(scope.words, entry, ExecutionMode::LocalSizeId) {
+            let [x, y, z] = ids.map(|id| constants.unsigned(scope, ValueId(id)));
+            return Some([x?, y?, z?]);
+        }
+        self.three_parameters(scope.words, entry, ExecutionMode::LocalSize)
+    }
+
+    /// The parameters of an execution mode that has three, if the entry point has that mode.
+    fn three_parameters(
+        &self,
+        words: &[u32],
+        entry: &EntryRow,
+        mode: ExecutionMode,
+    ) -> Option<[u32; 3]> {
+        let mut annotations = self.index.walk(self.index.annotations_of(entry.function));
+        let found =
+            annotations.find(|it| it.key == Key::EXECUTION_MODE && it.value == mode as u32)?;
+        found.parameters(words).first_chunk().copied()
     }
 }

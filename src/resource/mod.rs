@@ -8,7 +8,6 @@ mod whole;
 
 pub(crate) use declarations::Declarations;
 pub use descriptor::DescriptorCount;
-pub(crate) use descriptor::buffer_descriptor;
 pub(crate) use entry::EntryRow;
 pub(crate) use variable::{Role, VariableRow};
 pub(crate) use whole::check_whole;

@@ -3,15 +3,20 @@
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::declarations::Declarations;
-use super::descriptor::DescriptorCount;
+use super::descriptor::{DescriptorCount, buffer_descriptor};
 use crate::binary::{Instruction, ValueId};
 use crate::error::{ErrorKind, Result};
-use crate::grammar::Enumerant;
+use crate::grammar::{Enumerant, Opcode};
 use crate::index::{AnnotationList, Meaning};
 use crate::op;
 use crate::types::{Holds, Shape, TypeIndex, Types};
 use crate::vulkan::DescriptorType;
 
+/// The [rank](VariableRow::rank) of the first variable if it has no binding. No module has so many
+/// bindings that their ranks get here.
+const RANKS_AFTER_BINDINGS: u32 = u32::MAX / 2;
+
+/// What a variable means to a pipeline layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Binding,
@@ -20,6 +25,7 @@ pub(crate) enum Role {
     Heap,
     /// Needs a descriptor but has no `Binding`, so no layout can serve it.
     Unbound,
+    /// Nothing: an input, an output, a payload, or memory of the shader's own.
     Other,
 }
 
@@ -35,9 +41,9 @@ pub(crate) struct VariableRow {
     pub(crate) is_tracked: bool,
     /// A key that sorts all variables: bindings by set and number, then the others as declared.
     pub(crate) rank: u32,
+    /// This and the next two fields mean something only for a [`Role::Binding`].
     pub(crate) set: u32,
     pub(crate) binding: u32,
-
     pub(crate) descriptor_type: Option<DescriptorType>,
 }
 
@@ -45,15 +51,17 @@ impl VariableRow {
     /// Refuses a binding with more descriptors than Vulkan can count.
     #[inline]
     pub(crate) fn check_count(&self, types: &Types, definition: Instruction<'_>) -> Result<()> {
-        let overflow =
-            || definition.error(ErrorKind::Overflow, "the descriptor count overflows 32 bits");
-        DescriptorCount::of(types, self.ty).map(drop).ok_or_else(overflow)
+        if DescriptorCount::of(types, self.ty).is_none() {
+            let cause = "the descriptor count overflows 32 bits";
+            return Err(definition.error(ErrorKind::Overflow, cause));
+        }
+        Ok(())
     }
 }
 
 impl Declarations {
     /// Takes `OpVariable` or `OpUntypedVariableKHR`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn declare_variable(
         &mut self,
         words: &[u32],
@@ -67,55 +75,58 @@ impl Declarations {
         let Shape::Pointer { pointee, .. } = self.types[pointer].shape else {
             return Err(self.index.not_a("a pointer type", result_type, instruction));
         };
-        let is_untyped = instruction.opcode() == crate::grammar::Opcode::UntypedVariableKHR;
-        let data = match data_type.filter(|_| is_untyped) {
-            Some(data) => Some(self.types.resolve(words, &mut self.index, data, instruction)?),
-            None if pointee.is_none() && !is_untyped => {
-                return Err(self.index.not_a(
-                    "a pointer type with a pointee",
-                    result_type,
-                    instruction,
-                ));
+        let is_untyped = instruction.opcode() == Opcode::UntypedVariableKHR;
+        if !is_untyped && pointee.is_none() {
+            return Err(self.index.not_a(
+                "a pointer type with a pointee",
+                result_type,
+                instruction,
+            ));
+        }
+        let data = match data_type {
+            Some(data) if is_untyped => {
+                Some(self.types.resolve(words, &mut self.index, data, instruction)?)
             }
-            None => pointee,
+            _ => pointee,
         };
         let row = self.variables.len() as u32;
         let annotations = self.index.define(id, instruction, Meaning::Variable(row))?;
         self.index.check_length(annotations, instruction)?;
 
-        let is_interface = class == StorageClass::Input || class == StorageClass::Output;
-        let is_tracked = self.types[pointer].holds.contains(Holds::RESOURCE)
-            || !is_interface && class != StorageClass::Private;
-        self.variables.push(VariableRow {
+        let mut variable = VariableRow {
             id,
             class,
             ty: data.unwrap_or(pointer),
             annotations,
             role: Role::Other,
-            is_tracked,
-            rank: u32::MAX / 2 + row,
+            is_tracked: false,
+            rank: RANKS_AFTER_BINDINGS + row,
             set: 0,
             binding: 0,
             descriptor_type: None,
-        });
+        };
+        let is_interface = class == StorageClass::Input || class == StorageClass::Output;
         if !is_interface {
-            self.classify(words, row, data, instruction)?;
+            self.classify(words, &mut variable, data);
         }
-        let is_tracked = self.variables[row as usize].is_tracked;
-        self.has_tracked_variables |= is_tracked;
-        self.leads_to_resource.insert_if(id.0, is_tracked);
+        if variable.role == Role::Binding {
+            variable.check_count(&self.types, instruction)?;
+            self.bindings.push(row);
+        }
+        let is_plain = (is_interface || class == StorageClass::Private)
+            && variable.role == Role::Other
+            && !self.types[pointer].holds.contains(Holds::RESOURCE);
+        variable.is_tracked = !is_plain;
+        self.has_tracked_variables |= variable.is_tracked;
+        self.leads_to_resource.insert_if(id.0, variable.is_tracked);
+        self.variables.push(variable);
         Ok(())
     }
 
-    fn classify(
-        &mut self,
-        words: &[u32],
-        row: u32,
-        data: Option<TypeIndex>,
-        instruction: Instruction<'_>,
-    ) -> Result<()> {
-        let mut variable = self.variables[row as usize];
-        let (class, annotations) = (variable.class, variable.annotations);
+    /// Gives a variable its role, and a binding its numbers and descriptor type. `data` is the
+    /// type of its data, which an untyped variable may lack.
+    fn classify(&self, words: &[u32], variable: &mut VariableRow, data: Option<TypeIndex>) {
+        let VariableRow { class, annotations, .. } = *variable;
         let value = |decoration| self.index.value(annotations, decoration);
         if class == StorageClass::PushConstant {
             variable.role = Role::PushConstants;
@@ -125,21 +136,15 @@ impl Declarations {
             variable.set = value(Decoration::DescriptorSet).unwrap_or(0);
             variable.binding = binding;
             variable.descriptor_type = self.descriptor_type(words, class, element, annotations);
-            variable.check_count(&self.types, instruction)?;
-            self.bindings.push(row);
         } else if let Some(built_in) = value(Decoration::BuiltIn) {
             let heaps = [BuiltIn::ResourceHeapEXT as u32, BuiltIn::SamplerHeapEXT as u32];
             variable.role = if heaps.contains(&built_in) { Role::Heap } else { Role::Other };
-        } else if class == StorageClass::UniformConstant
-            || super::buffer_descriptor(class).is_some()
-        {
+        } else if class == StorageClass::UniformConstant || buffer_descriptor(class).is_some() {
             variable.role = Role::Unbound;
         }
-        variable.is_tracked |= variable.role != Role::Other;
-        self.variables[row as usize] = variable;
-        Ok(())
     }
 
+    /// Sorts the bindings, and gives each its position as its rank.
     pub(super) fn rank_bindings(&mut self) {
         let variables = &mut self.variables;
         self.bindings.sort_unstable_by_key(|&row| {

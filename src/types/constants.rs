@@ -4,14 +4,14 @@
 use spirv::Decoration;
 
 use super::fold::fold;
-use super::scalar::{Scalar, ScalarType};
+use super::scalar::Scalar;
 use super::table::{Shape, TypeIndex, Types};
 use crate::binary::{Instruction, ValueId, instruction_at};
-
 use crate::grammar::Opcode;
 use crate::index::{Index, Meaning, Span};
 use crate::limits::Budget;
 use crate::op;
+use crate::scalar_type::ScalarType;
 
 /// What has been declared so far.
 #[derive(Clone, Copy)]
@@ -69,27 +69,35 @@ impl SpecRow {
     pub(crate) fn read(scope: Scope<'_>, ty: TypeIndex, constant: Instruction<'_>) -> Option<Self> {
         let id = ValueId(constant.word(2));
         let spec_id = scope.index.value(scope.index.annotations_of(id), Decoration::SpecId)?;
-        let (default, content) = match (literal(scope.types, ty, constant), constant.opcode()) {
-            (_, Opcode::SpecConstantOp) => return None,
-            (Some(default), _) => (default, Content::Scalar),
-            (None, _) => unknown_number(scope, ty, constant)
-                .map_or((0_u32.into(), Content::Data), |bits| (bits, Content::Bits)),
+        if constant.opcode() == Opcode::SpecConstantOp {
+            return None;
+        }
+        let (default, content) = if let Some(value) = literal(scope.types, ty, constant) {
+            (value, Content::Scalar)
+        } else if let Some(bits) = unknown_number(scope, ty, constant) {
+            (bits, Content::Bits)
+        } else {
+            (0_u32.into(), Content::Data)
         };
         Some(Self { spec_id, id, ty, default, content })
     }
 }
 
+/// The bits of a number whose type is not a [`ScalarType`], in the narrowest unsigned integer that
+/// holds them.
 fn unknown_number(scope: Scope<'_>, ty: TypeIndex, constant: Instruction<'_>) -> Option<Scalar> {
-    let definition = scope
-        .index
-        .definition(scope.words, scope.types[ty].id)
-        .filter(|it| it.opcode().is_scalar_type())?;
-    let (width, value) = (definition.word(2), constant.decode::<op::Constant<'_>>()?.value);
-    let mut widths =
-        [ScalarType::U8, ScalarType::U16, ScalarType::U32, ScalarType::U64].into_iter();
-    let unsigned = widths.find(|unsigned| (1..=unsigned.bits()).contains(&width))?;
-    let bits = value.iter().take(2).rfold(0, |high, &word| high << 32 | u64::from(word));
-    Some(Scalar::from_bits(unsigned, bits & u64::MAX >> (64 - width)))
+    use ScalarType::{U8, U16, U32, U64};
+    let definition = scope.index.definition(scope.words, scope.types[ty].id)?;
+    if !definition.opcode().is_scalar_type() {
+        return None;
+    }
+    let width = definition.word(2);
+    let unsigned = [U8, U16, U32, U64].into_iter().find(|it| (1..=it.bits()).contains(&width))?;
+    // The low word comes first.
+    let words = constant.decode::<op::Constant<'_>>()?.value;
+    let bits = words.iter().take(2).rfold(0, |high, &word| high << 32 | u64::from(word));
+    let within_width = u64::MAX >> (64 - width);
+    Some(Scalar::from_bits(unsigned, bits & within_width))
 }
 
 impl Constants {
@@ -107,14 +115,23 @@ impl Constants {
     ) -> u32 {
         let value = match constant.decode() {
             Some(operation) => self.evaluate(scope, ty, operation),
-            None => literal(scope.types, ty, constant).map(|default| {
-                let given =
-                    SpecRow::read(scope, ty, constant).and_then(|it| self.override_for(it.spec_id));
-                Value::Scalar(Scalar::from_bits(default.ty(), given.unwrap_or(default).to_bits()))
-            }),
+            None => self.given_or_default(scope, ty, constant).map(Value::Scalar),
         };
         self.values.push(value.unwrap_or(Value::Unknown));
         self.values.len() as u32 - 1
+    }
+
+    /// The value of a specialization constant that is a scalar.
+    fn given_or_default(
+        &self,
+        scope: Scope<'_>,
+        ty: TypeIndex,
+        constant: Instruction<'_>,
+    ) -> Option<Scalar> {
+        let default = literal(scope.types, ty, constant)?;
+        let given = SpecRow::read(scope, ty, constant).and_then(|it| self.override_for(it.spec_id));
+        // Constants that share a `SpecId` may differ in type, and each takes the bits as its own.
+        Some(Scalar::from_bits(default.ty(), given.unwrap_or(default).to_bits()))
     }
 
     pub(crate) fn override_for(&self, spec_id: u32) -> Option<Scalar> {
@@ -158,6 +175,7 @@ impl Constants {
         }
     }
 
+    /// The member, element or component at a position of a composite.
     fn part(&self, scope: Scope<'_>, whole: Value, position: u32) -> Option<Value> {
         match whole {
             Value::Unknown | Value::Scalar(_) => None,
@@ -183,6 +201,8 @@ impl Constants {
         }
         Some(Value::Computed(Span::new(start, self.parts.len())))
     }
+
+    /// The value of an `OpSpecConstantOp` of type `ty`.
     fn evaluate(
         &mut self,
         scope: Scope<'_>,
@@ -195,33 +215,19 @@ impl Constants {
                 path.iter().try_fold(value(whole)?, |whole, &at| self.part(scope, whole, at))
             }
             (Opcode::CompositeInsert, &[new, whole, ref path @ ..]) => {
-                let (new, whole) = (value(new), value(whole));
-                self.insert(
-                    scope,
-                    ty,
-                    whole.unwrap_or(Value::Unknown),
-                    path,
-                    new.unwrap_or(Value::Unknown),
-                )
+                // Even if one of the two is unknown, the parts from the other are known.
+                let new = value(new).unwrap_or(Value::Unknown);
+                let whole = value(whole).unwrap_or(Value::Unknown);
+                self.insert(scope, ty, whole, path, new)
             }
             (Opcode::VectorShuffle, &[first, second, ref picks @ ..]) => {
-                let first_type = Types::find(
-                    scope.index,
-                    scope.index.definition(scope.words, ValueId(first))?.result_type()?,
-                )?;
-                let (_, split) = scope.types.components(first_type)?;
-                let (first, second) = (value(first), value(second));
-                self.compose(picks.len() as u64, |constants, at| {
-                    let pick = picks[at as usize];
-                    match pick.checked_sub(split) {
-                        None => constants.part(scope, first?, pick),
-                        Some(pick) => constants.part(scope, second?, pick),
-                    }
-                })
+                self.shuffle(scope, ValueId(first), ValueId(second), picks)
             }
+            // One condition chooses between whole values. A vector of conditions is handled below.
             (Opcode::Select, &[condition, a, b]) if value(condition)?.scalar().is_some() => {
                 value(if value(condition)?.scalar()?.as_bool()? { a } else { b })
             }
+            // All other operations work on scalars, and on vectors component by component.
             (opcode, operands) => {
                 let (scalar, count) = scope.types.components(ty)?;
                 if matches!(scope.types[ty].shape, Shape::Scalar(_)) {
@@ -234,27 +240,51 @@ impl Constants {
         }
     }
 
-    /// A copy of `whole` with `new` at `path`.
+    /// A vector of components of two others, which `picks` numbers as if they were one.
+    fn shuffle(
+        &mut self,
+        scope: Scope<'_>,
+        first: ValueId,
+        second: ValueId,
+        picks: &[u32],
+    ) -> Option<Value> {
+        let first_type = scope.index.definition(scope.words, first)?.result_type()?;
+        let (_, first_length) = scope.types.components(Types::find(scope.index, first_type)?)?;
+        let first = self.value(scope, first);
+        let second = self.value(scope, second);
+        self.compose(picks.len() as u64, |constants, at| {
+            let pick = picks[at as usize];
+            if pick < first_length {
+                constants.part(scope, first?, pick)
+            } else {
+                constants.part(scope, second?, pick - first_length)
+            }
+        })
+    }
+
+    /// A copy of `whole`, which has the type `ty`, with `new` at `path`. It goes down the path, and
+    /// then copies each composite on it from the innermost, with one part replaced.
     fn insert(
         &mut self,
         scope: Scope<'_>,
-        ty: TypeIndex,
-        whole: Value,
+        mut ty: TypeIndex,
+        mut whole: Value,
         path: &[u32],
         new: Value,
     ) -> Option<Value> {
         let mut levels = Vec::new();
-        let (mut ty, mut whole) = (ty, whole);
         for &position in path {
             levels.push((whole, scope.types.part_count(ty)?, position));
             ty = scope.types.part(ty, position)?;
             whole = self.part(scope, whole, position).unwrap_or(Value::Unknown);
         }
-        levels.into_iter().rev().try_fold(new, |inner, (outer, count, position)| {
-            self.compose(count, |constants, at| {
+        let mut inner = new;
+        for (outer, count, position) in levels.into_iter().rev() {
+            inner = self.compose(count, |constants, at| {
                 if at == position { Some(inner) } else { constants.part(scope, outer, at) }
-            })
-        })
+            })?;
+        }
+        Some(inner)
     }
 }
 
@@ -274,6 +304,7 @@ impl Value {
     }
 }
 
+/// An operation on at most three scalars, which `value` gives for the ids in `operands`.
 fn apply(
     opcode: Opcode,
     ty: ScalarType,
@@ -292,6 +323,7 @@ fn apply(
 fn literal(types: &Types, ty: TypeIndex, instruction: Instruction<'_>) -> Option<Scalar> {
     let Shape::Scalar(scalar) = types[ty].shape else { return None };
     let bits = match instruction.decode::<op::Constant<'_>>().map(|constant| constant.value) {
+        // A boolean has no literal: its opcode is its value.
         None => instruction.decode::<op::ConstantTrue>().is_some().into(),
         Some(&[word]) if scalar.bits() <= 32 => word.into(),
         Some(&[low, high]) if scalar.bits() == 64 => u64::from(high) << 32 | u64::from(low),

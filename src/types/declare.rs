@@ -4,17 +4,17 @@ use spirv::StorageClass;
 
 use super::constants::{Constants, Scope};
 use super::repeated::of_elements;
-use super::scalar::ScalarType;
 use super::structure::cycle_through;
 use super::table::{Holds, Shape, TypeIndex, TypeRow, Types};
 use crate::binary::{Instruction, TypeId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
-
 use crate::index::{AnnotationList, Index, Meaning};
+use crate::scalar_type::ScalarType;
 use crate::{limits, op};
 
 impl TypeRow {
+    /// A type without parts, whose size and locations are unknown so far.
     #[inline]
     pub(super) fn leaf(id: TypeId, shape: Shape, holds: Holds) -> Self {
         let locations = Self::UNKNOWN_LOCATIONS;
@@ -35,8 +35,9 @@ impl TypeRow {
         Self::leaf(id, shape, Holds::HANDLE | Holds::RESOURCE)
     }
 
+    /// `scalar` is `None` for a number that this crate does not know. A boolean has 0 bits.
     fn scalar(id: TypeId, scalar: Option<ScalarType>, bits: u32) -> Self {
-        let size = (bits % 8 == 0 && bits > 0).then_some(u64::from(bits / 8));
+        let size = if bits > 0 && bits % 8 == 0 { Some(u64::from(bits / 8)) } else { None };
         let shape = scalar.map_or(Shape::Opaque, Shape::Scalar);
         Self { size, locations: 1, ..Self::leaf(id, shape, Holds::empty()) }
     }
@@ -50,6 +51,7 @@ impl TypeRow {
         let holds = if class == StorageClass::PhysicalStorageBuffer {
             Holds::empty()
         } else if is_shader_local(class) {
+            // It leads to a resource only through what is stored there, which without a type may be anything.
             Holds::POINTER | pointee.map_or(Holds::RESOURCE, |(_, holds)| holds & Holds::RESOURCE)
         } else {
             Holds::POINTER | Holds::RESOURCE
@@ -67,9 +69,8 @@ fn is_shader_local(class: Enumerant<StorageClass>) -> bool {
 }
 
 impl Types {
-    /// Adds the type that `instruction` defines. Returns what it holds, and whether specialization
-    /// may change it.
-    #[inline(always)]
+    /// Adds the type that `instruction` defines, and returns its row.
+    #[inline(always)] // See `Declarations::declare_type`.
     pub(crate) fn declare(
         &mut self,
         words: &[u32],
@@ -77,7 +78,7 @@ impl Types {
         constants: &Constants,
         opcode: Opcode,
         instruction: Instruction<'_>,
-    ) -> Result<(Holds, bool)> {
+    ) -> Result<TypeRow> {
         let id = TypeId(instruction.word(1));
         let mut resolve = |id| self.resolve(words, index, id, instruction);
         let row = match opcode {
@@ -135,7 +136,8 @@ impl Types {
             Opcode::TypeBufferEXT => TypeRow::handle(id, Shape::Opaque),
             _ => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
         };
-        self.add(index, row, instruction)
+        self.add(index, row, instruction)?;
+        Ok(row)
     }
 
     /// Works out a declared type again, after the values of the constants have changed.
@@ -146,26 +148,21 @@ impl Types {
         constants: &Constants,
         instruction: Instruction<'_>,
     ) -> Result<()> {
-        let operand = |at| Self::find(index, TypeId(instruction.word(at)));
-        let Some(ty) = operand(1) else { return Ok(()) };
-        self.rows[ty.0 as usize] = match (self[ty].shape, operand(2)) {
-            (Shape::Struct(members), _) => self.add_up(members, instruction)?,
-            (_, Some(element)) => {
-                let scope = Scope { words, index, types: self };
-                of_elements(scope, constants, instruction.opcode(), element, instruction)?
-            }
-            (_, None) => self[ty],
-        };
+        let Some(ty) = Self::find(index, TypeId(instruction.word(1))) else { return Ok(()) };
+        // Only structs, and types that repeat an element, can depend on a constant.
+        if let Shape::Struct(members) = self[ty].shape {
+            self.rows[ty.0 as usize] = self.add_up(members, instruction)?;
+        } else if let Some(element) = Self::find(index, TypeId(instruction.word(2))) {
+            let scope = Scope { words, index, types: self };
+            self.rows[ty.0 as usize] =
+                of_elements(scope, constants, instruction.opcode(), element, instruction)?;
+        }
         Ok(())
     }
 
-    #[inline(always)]
-    fn add(
-        &mut self,
-        index: &mut Index,
-        row: TypeRow,
-        instruction: Instruction<'_>,
-    ) -> Result<(Holds, bool)> {
+    /// Stores a row: at the end, or in the place of the pointer that was declared forward.
+    #[inline(always)] // See `Declarations::declare_type`.
+    fn add(&mut self, index: &mut Index, row: TypeRow, instruction: Instruction<'_>) -> Result<()> {
         if row.struct_depth > limits::STRUCT_DEPTH || row.depth > limits::TYPE_DEPTH {
             return Err(nested_too_deeply(&row).at(instruction.offset()));
         }
@@ -176,8 +173,7 @@ impl Types {
                 index.define(row.id, instruction, Meaning::Type(self.rows.len() as u32 - 1))?
             }
         };
-        index.check_length(annotations, instruction)?;
-        Ok((row.holds, row.is_specialized))
+        index.check_length(annotations, instruction)
     }
 
     /// Takes `OpTypeForwardPointer`: the pointer gets its row now, and its pointee later.
@@ -204,10 +200,8 @@ impl Types {
         instruction: Instruction<'_>,
     ) -> Result<AnnotationList> {
         let annotations = index.define(row.id, instruction, Meaning::Type(forward.0))?;
-        if !matches!(
-            (self[forward].shape, row.shape),
-            (Shape::Pointer { .. }, Shape::Pointer { .. })
-        ) {
+        // The earlier row may also be one that was made for an unknown opcode's result.
+        if !self[forward].is_pointer() || !row.is_pointer() {
             let cause =
                 format!("{} is used before this definition, which is not a pointer", row.id);
             return Err(instruction.error(ErrorKind::InvalidId, cause));
@@ -220,11 +214,11 @@ impl Types {
     /// A pointer that was declared forward and never defined.
     #[inline]
     pub(crate) fn unresolved_pointer(&self, index: &Index, words: &[u32]) -> Option<TypeId> {
-        let is_unresolved = |row: &&TypeRow| {
-            let defined_by = index.definition(words, row.id).map(Instruction::opcode);
-            matches!(row.shape, Shape::Pointer { .. }) && !defined_by.is_some_and(Opcode::is_type)
-        };
-        (self.unresolved_pointers > 0).then(|| Some(self.rows.iter().find(is_unresolved)?.id))?
+        if self.unresolved_pointers == 0 {
+            return None;
+        }
+        let mut pointers = self.rows.iter().filter(|row| row.is_pointer()).map(|row| row.id);
+        pointers.find(|&id| !index.definition(words, id).is_some_and(|it| it.opcode().is_type()))
     }
 
     /// The row of a type that `user` refers to.
@@ -242,7 +236,8 @@ impl Types {
         }
     }
 
-    /// Only its use shows that an unknown opcode defined a type. It may be a new kind of handle.
+    /// For an id that has no row. If an unknown opcode may have defined it, this use shows that it is
+    /// a type, so it gets a row. It counts as a handle, because it may be a new kind of resource.
     #[cold]
     fn resolve_unknown(
         &mut self,

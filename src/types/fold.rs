@@ -1,7 +1,8 @@
 //! One operation on scalar constants.
 
-use super::scalar::{Scalar, ScalarType};
+use super::scalar::Scalar;
 use crate::grammar::Opcode;
+use crate::scalar_type::ScalarType;
 
 /// The result of `opcode` as a `ty`; `None` for another opcode, or where SPIR-V leaves it undefined.
 pub(crate) fn fold(opcode: Opcode, ty: ScalarType, operands: &[Scalar]) -> Option<Scalar> {
@@ -49,6 +50,7 @@ fn unary(opcode: Opcode, ty: ScalarType, a: Scalar) -> Option<Scalar> {
 fn binary(opcode: Opcode, left: Scalar, right: Scalar) -> Option<u64> {
     let (a, b) = (left.to_bits(), right.to_bits());
     let (signed_a, signed_b) = (left.signed(), right.signed());
+    // A shift by the whole width or more is undefined.
     let shift = || (b < left.ty().bits().into()).then_some(b);
     Some(match opcode {
         Opcode::IAdd => a.wrapping_add(b),
@@ -59,8 +61,10 @@ fn binary(opcode: Opcode, left: Scalar, right: Scalar) -> Option<u64> {
         Opcode::SDiv => signed_a.checked_div(signed_b)? as u64,
         Opcode::SRem => signed_a.checked_rem(signed_b)? as u64,
         Opcode::SMod => {
+            // The result has the sign of the divisor, where Rust's has that of the dividend.
             let rest = signed_a.checked_rem(signed_b)?;
-            (if rest != 0 && (rest < 0) != (signed_b < 0) { rest + signed_b } else { rest }) as u64
+            let has_wrong_sign = rest != 0 && (rest < 0) != (signed_b < 0);
+            (if has_wrong_sign { rest + signed_b } else { rest }) as u64
         }
         Opcode::ShiftLeftLogical => a << shift()?,
         Opcode::ShiftRightLogical => a >> shift()?,

@@ -26,6 +26,7 @@ impl Footprint {
         Some(Self { size, alignment: self.alignment.max(next.alignment) })
     }
 
+    /// An array of these: each is padded to its alignment.
     fn times(self, count: u64) -> Option<Self> {
         let size = self.size.checked_next_multiple_of(self.alignment)?.checked_mul(count)?;
         Some(Self { size, ..self })
@@ -41,6 +42,7 @@ pub(crate) fn footprints(types: &Types, packing: Packing) -> Vec<Option<Footprin
     known
 }
 
+/// `known` has the footprints of all earlier rows, and so of the type's parts.
 fn footprint(
     types: &Types,
     shape: Shape,
@@ -63,9 +65,14 @@ fn footprint(
         }
         Shape::Matrix { column, columns } => of(column)?.times(columns.into()),
         Shape::Array { element, length, .. } => of(element)?.times(length.fixed()?),
-        Shape::Struct(members) => (members.of(&types.members).iter())
-            .try_fold(Footprint::EMPTY, |so_far, member| so_far.followed_by(of(member.ty)?))?
-            .times(1),
+        Shape::Struct(members) => {
+            let mut so_far = Footprint::EMPTY;
+            for member in members.of(&types.members) {
+                so_far = so_far.followed_by(of(member.ty)?)?;
+            }
+            // A struct is padded at its end, as an array's element is.
+            so_far.times(1)
+        }
         _ => None,
     }
 }
@@ -74,29 +81,44 @@ fn footprint(
 /// and an upper bound for more.
 pub(crate) fn worst_order(parts: &[Footprint]) -> Option<u64> {
     const MOST_TRIED: usize = 10;
-    let sum = |bytes: &dyn Fn(&Footprint) -> Option<u64>| {
-        parts.iter().try_fold(0_u64, |sum, part| sum.checked_add(bytes(part)?))
-    };
-    // Every offset is a multiple of `grain`, and one that is a multiple of `widest` suits any part.
-    let grain = 1_u64
-        << parts
-            .iter()
-            .map(|part| (part.size | part.alignment).trailing_zeros())
-            .min()
-            .unwrap_or(0);
-    let widest = parts.iter().map(|part| part.alignment).max().unwrap_or(1);
-    let bound = sum(&|part| part.size.checked_add(part.alignment - grain))?
-        .min(sum(&|part| part.size.checked_next_multiple_of(widest))?);
-    if parts.len() > MOST_TRIED || Some(bound) == sum(&|part| Some(part.size)) {
+    let bound = bound_for_any_order(parts)?;
+    let is_never_padded = Some(bound) == checked_sum(parts.iter().map(|part| Some(part.size)));
+    if is_never_padded || parts.len() > MOST_TRIED {
         return Some(bound);
     }
-    // By subset. A later start never makes an earlier end, so only the worst end of each matters.
-    let mut ends = vec![Footprint::EMPTY; 1 << parts.len()];
-    for subset in 1..ends.len() {
-        for (last, &part) in parts.iter().enumerate().filter(|(last, _)| subset >> last & 1 == 1) {
-            ends[subset].size =
-                ends[subset].size.max(ends[subset ^ 1 << last].followed_by(part)?.size);
+    worst_of_all_orders(parts)
+}
+
+/// The lower of two bounds on the bytes that these take, whatever their order.
+fn bound_for_any_order(parts: &[Footprint]) -> Option<u64> {
+    // Every offset is a multiple of `grain`, so the padding before a part is at most its alignment
+    // less one grain.
+    let grain_bits = parts.iter().map(|part| (part.size | part.alignment).trailing_zeros()).min();
+    let grain = 1_u64 << grain_bits.unwrap_or(0);
+    let with_most_padding = parts.iter().map(|part| part.size.checked_add(part.alignment - grain));
+    // An offset that is a multiple of the widest alignment suits any part.
+    let widest = parts.iter().map(|part| part.alignment).max().unwrap_or(1);
+    let rounded_up = parts.iter().map(|part| part.size.checked_next_multiple_of(widest));
+    Some(checked_sum(with_most_padding)?.min(checked_sum(rounded_up)?))
+}
+
+/// A later start never makes an earlier end. So the worst order of a subset of the parts is the
+/// worst order of all but one of them, followed by that one, and only each subset's worst end is kept.
+fn worst_of_all_orders(parts: &[Footprint]) -> Option<u64> {
+    // By subset, in which bit `n` stands for part `n`.
+    let mut worst_ends = vec![0_u64; 1 << parts.len()];
+    for subset in 1..worst_ends.len() {
+        for (position, last) in parts.iter().enumerate() {
+            let bit = 1 << position;
+            if subset & bit != 0 {
+                let start = worst_ends[subset - bit].checked_next_multiple_of(last.alignment)?;
+                worst_ends[subset] = worst_ends[subset].max(start.checked_add(last.size)?);
+            }
         }
     }
-    Some(ends.last()?.size)
+    worst_ends.last().copied()
+}
+
+fn checked_sum(mut terms: impl Iterator<Item = Option<u64>>) -> Option<u64> {
+    terms.try_fold(0_u64, |sum, term| sum.checked_add(term?))
 }

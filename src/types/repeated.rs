@@ -10,7 +10,7 @@ use crate::grammar::Opcode;
 use crate::index::{Index, Meaning};
 
 /// The row of such a type. In all their instructions, the count follows the element.
-#[inline(always)]
+#[inline(always)] // See `Declarations::declare_type`.
 pub(super) fn of_elements(
     scope: Scope<'_>,
     constants: &Constants,
@@ -18,9 +18,11 @@ pub(super) fn of_elements(
     element: TypeIndex,
     instruction: Instruction<'_>,
 ) -> Result<TypeRow> {
-    let (Scope { index, types, .. }, id, count) =
-        (scope, TypeId(instruction.word(1)), instruction.word(3));
+    let Scope { index, types, .. } = scope;
+    let id = TypeId(instruction.word(1));
+    let count = instruction.word(3);
     let row = match opcode {
+        // In these three the count is a literal, or absent.
         Opcode::TypeVector => return Ok(types.vector(id, element, count)),
         Opcode::TypeMatrix => {
             let shape = Shape::Matrix { column: element, columns: count };
@@ -29,6 +31,7 @@ pub(super) fn of_elements(
         Opcode::TypeRuntimeArray => {
             return types.array(index, element, Length::Runtime, instruction);
         }
+        // In the others it is the id of a constant, which specialization may change.
         Opcode::TypeArray => {
             let length = array_length(scope, constants, ValueId(count), instruction)?;
             types.array(index, element, length, instruction)?
@@ -37,6 +40,7 @@ pub(super) fn of_elements(
             let rank = constants.unsigned(scope, ValueId(count));
             TypeRow::handle(id, Shape::Tensor { element, rank })
         }
+        // `OpTypeVectorIdEXT`
         _ => match constants.unsigned(scope, ValueId(count)) {
             Some(length) => types.vector(id, element, length),
             None => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
@@ -47,7 +51,7 @@ pub(super) fn of_elements(
 }
 
 impl TypeRow {
-    /// `count` times this type, as `shape`.
+    /// `count` times this type, as `shape`. The caller gives it a size, if it has one.
     #[inline]
     fn repeated(&self, id: TypeId, shape: Shape, count: Option<u64>) -> Self {
         let locations =
@@ -58,10 +62,10 @@ impl TypeRow {
 }
 
 impl Types {
-    #[inline(always)]
+    #[inline]
     fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
         let row = self[element].repeated(id, Shape::Vector { element, length }, None);
-        // Only a scalar's size is small enough for this product to be safe.
+        // An invalid module may have a vector of anything, whose size could overflow below.
         let Some(scalar) = self[element].size.filter(|&size| size <= 8) else {
             return TypeRow { locations: 1, ..row };
         };
@@ -90,22 +94,24 @@ impl Types {
     }
 }
 
+/// The length that the constant `length` gives to `array`.
 fn array_length(
     scope: Scope<'_>,
     constants: &Constants,
     length: ValueId,
     array: Instruction<'_>,
 ) -> Result<Length> {
-    let definition = scope.index.definition(scope.words, length).map(Instruction::opcode);
+    let not_an_integer = || scope.index.not_a("an integer constant", length, array);
     let Some(value) = constants.scalar(scope, length) else {
-        if definition.map_or(scope.index.may_be_defined(length), Opcode::is_constant) {
-            return Ok(Length::Unknown);
-        }
-        return Err(scope.index.not_a("an integer constant", length, array));
+        // A constant that cannot be evaluated is no fault, nor is the result of an unknown opcode.
+        let may_be_constant = match scope.index.definition(scope.words, length) {
+            Some(definition) => definition.opcode().is_constant(),
+            None => scope.index.may_be_defined(length),
+        };
+        return if may_be_constant { Ok(Length::Unknown) } else { Err(not_an_integer()) };
     };
-    match value.as_integer() {
-        None => Err(scope.index.not_a("an integer constant", length, array)),
-        Some(positive @ 1..) => Ok(Length::Fixed(positive as u64)),
-        Some(_) => Ok(Length::Unknown),
+    match value.as_integer().ok_or_else(not_an_integer)? {
+        positive @ 1.. => Ok(Length::Fixed(positive as u64)),
+        _ => Ok(Length::Unknown),
     }
 }

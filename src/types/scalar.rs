@@ -1,4 +1,4 @@
-//! Scalar types, and values of them.
+//! Scalar types as a module declares them, and values of them.
 
 use std::fmt;
 
@@ -6,42 +6,7 @@ use spirv::FPEncoding;
 
 use crate::binary::{f16_from_f64, f16_to_f64};
 use crate::op;
-
-/// A boolean, integer or floating-point type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum ScalarType {
-    /// A boolean, which has no size in a block.
-    Bool,
-    /// A signed 8-bit integer.
-    I8,
-    /// A signed 16-bit integer.
-    I16,
-    /// A signed 32-bit integer.
-    I32,
-    /// A signed 64-bit integer.
-    I64,
-    /// An unsigned 8-bit integer.
-    U8,
-    /// An unsigned 16-bit integer.
-    U16,
-    /// An unsigned 32-bit integer.
-    U32,
-    /// An unsigned 64-bit integer.
-    U64,
-    /// An IEEE 754 half.
-    F16,
-    /// An IEEE 754 single.
-    F32,
-    /// An IEEE 754 double.
-    F64,
-    /// A 16-bit brain float.
-    BF16,
-    /// An 8-bit float with 4 bits of exponent.
-    F8E4M3,
-    /// An 8-bit float with 5 bits of exponent.
-    F8E5M2,
-}
+use crate::scalar_type::ScalarType;
 
 impl ScalarType {
     pub(super) fn of_int(int: op::TypeInt) -> Option<Self> {
@@ -65,38 +30,6 @@ impl ScalarType {
             (8, Some(Some(FPEncoding::Float8E5M2EXT))) => Some(Self::F8E5M2),
             _ => None,
         }
-    }
-
-    /// The width in bits; 32 for a boolean, which the host gives as a `VkBool32`.
-    pub const fn bits(self) -> u32 {
-        match self {
-            Self::I8 | Self::U8 | Self::F8E4M3 | Self::F8E5M2 => 8,
-            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 16,
-            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 32,
-            Self::I64 | Self::U64 | Self::F64 => 64,
-        }
-    }
-
-    /// Whether it is an integer, signed or not.
-    pub const fn is_integer(self) -> bool {
-        self.is_signed_integer() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
-    }
-
-    /// Whether it is a signed integer.
-    pub const fn is_signed_integer(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    /// Whether it is a floating-point type.
-    pub const fn is_float(self) -> bool {
-        !self.is_integer() && !matches!(self, Self::Bool)
-    }
-}
-
-/// As in Rust: `bool`, `u32`, `f16`.
-impl fmt::Display for ScalarType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -141,8 +74,13 @@ impl Scalar {
 
     /// The value of an integer of any width and sign.
     pub fn as_integer(self) -> Option<i128> {
-        let signed = self.ty.is_signed_integer();
-        (self.ty.is_integer()).then(|| if signed { self.signed().into() } else { self.bits.into() })
+        if self.ty.is_signed_integer() {
+            Some(self.signed().into())
+        } else if self.ty.is_integer() {
+            Some(self.bits.into())
+        } else {
+            None
+        }
     }
 
     /// The value of a float of any width.
@@ -174,7 +112,8 @@ impl Scalar {
 
     /// The integer of this type with this value, if there is one.
     pub(crate) fn from_integer(ty: ScalarType, value: i128) -> Option<Self> {
-        Some(Self::from_bits(ty, value as u64)).filter(|scalar| scalar.as_integer() == Some(value))
+        let scalar = Self::from_bits(ty, value as u64);
+        (scalar.as_integer() == Some(value)).then_some(scalar)
     }
 
     /// The nearest value of an IEEE 754 type.

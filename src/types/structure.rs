@@ -6,7 +6,7 @@ use super::table::{Holds, MemberRow, Shape, TypeRow, Types, too_large};
 use crate::binary::{Id, Instruction, TypeId, instructions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hash::FastMap;
-use crate::index::{AnnotationList, Index, Key, Span};
+use crate::index::{Annotation, AnnotationList, Index, Key, Span};
 use crate::op;
 use crate::sort::Sort;
 
@@ -39,14 +39,7 @@ impl Types {
             declared.result.into(),
             &mut self.members[start..],
             |member, found| {
-                match found.key {
-                    key if key == Key::of(Decoration::Offset) => member.offset = Some(found.value),
-                    key if key == Key::of(Decoration::MatrixStride) => {
-                        member.matrix_stride = Some(found.value)
-                    }
-                    key if key == Key::of(Decoration::RowMajor) => member.row_major = true,
-                    _ => {}
-                }
+                member.note_layout(found);
                 &mut member.annotations
             },
         );
@@ -59,21 +52,22 @@ impl Types {
     }
 
     /// The row of the struct that has these members.
-    #[inline(always)]
+    #[inline]
     pub(super) fn add_up(&self, members: Span, instruction: Instruction<'_>) -> Result<TypeRow> {
         let empty =
             TypeRow::leaf(TypeId(instruction.word(1)), Shape::Struct(members), Holds::empty());
         let mut row = TypeRow { size: Some(0), locations: 0, depth: 1, struct_depth: 1, ..empty };
         for member in members.of(&self.members) {
             row.size = match (row.size, member.offset, self.member_size(member)) {
-                (Some(so_far), Some(offset), Some(size)) => Some(
-                    size.checked_add(offset.into())
-                        .ok_or_else(|| too_large(instruction))?
-                        .max(so_far),
-                ),
+                (Some(so_far), Some(offset), Some(size)) => {
+                    let end =
+                        size.checked_add(offset.into()).ok_or_else(|| too_large(instruction))?;
+                    Some(so_far.max(end))
+                }
                 _ => None,
             };
             let part = &self[member.ty];
+            // The unknown count is the largest number, so the sum is unknown if any part's is.
             row.locations = row.locations.saturating_add(part.locations);
             row.depth = row.depth.max(part.depth + 1);
             row.struct_depth = row.struct_depth.max(part.struct_depth + 1);
@@ -84,11 +78,28 @@ impl Types {
     }
 }
 
+impl MemberRow {
+    /// Keeps a decoration that says where the member's bytes are.
+    #[inline]
+    fn note_layout(&mut self, annotation: &Annotation) {
+        if annotation.key == Key::of(Decoration::Offset) {
+            self.offset = Some(annotation.value);
+        } else if annotation.key == Key::of(Decoration::MatrixStride) {
+            self.matrix_stride = Some(annotation.value);
+        } else if annotation.key == Key::of(Decoration::RowMajor) {
+            self.row_major = true;
+        }
+    }
+}
+
+/// Gives each member its [`next_offset`](MemberRow::next_offset).
 fn link_offsets(members: &mut [MemberRow]) {
-    if members.is_sorted_by(|a, b| a.offset < b.offset || a.offset.or(b.offset).is_none()) {
-        let mut next = None;
-        for member in members.iter_mut().rev() {
-            member.next_offset = std::mem::replace(&mut next, member.offset);
+    // In nearly every struct the offsets rise, or there are none. Then no list is needed.
+    let is_in_order = members
+        .is_sorted_by(|a, b| a.offset < b.offset || (a.offset.is_none() && b.offset.is_none()));
+    if is_in_order {
+        for at in 1..members.len() {
+            members[at - 1].next_offset = members[at].offset;
         }
         return;
     }
@@ -100,12 +111,16 @@ fn link_offsets(members: &mut [MemberRow]) {
     }
 }
 
-/// Explains a reference to the later type `id`, if that type contains `user`'s type by value.
+/// `user` refers to the type `id` before that is defined. If `id` contains `user`'s own type by
+/// value, this is the error that says so, which is more telling than "not defined".
 pub(super) fn cycle_through(words: &[u32], id: TypeId, user: Instruction<'_>) -> Option<Error> {
-    let is_composite = |instruction: &Instruction<'_>| instruction.opcode().is_composite_type();
-    let own = Some(user).filter(is_composite)?.result_id()?;
-    let mut later: FastMap<u32, Instruction<'_>> = instructions(words, user.offset())
-        .filter(is_composite)
+    if !user.opcode().is_composite_type() {
+        return None;
+    }
+    let own = user.result_id()?;
+    // A search through the composites that follow. Each is taken out when it is visited.
+    let mut unvisited: FastMap<u32, Instruction<'_>> = instructions(words, user.offset())
+        .filter(|instruction| instruction.opcode().is_composite_type())
         .map(|ty| (ty.word(1), ty))
         .collect();
     let mut pending = vec![Id::from(id)];
@@ -116,7 +131,7 @@ pub(super) fn cycle_through(words: &[u32], id: TypeId, user: Instruction<'_>) ->
             );
             return Some(user.error(ErrorKind::RecursiveType, cause));
         }
-        if let Some(ty) = later.remove(&next.0) {
+        if let Some(ty) = unvisited.remove(&next.0) {
             ty.for_each_input(|part| pending.push(part));
         }
     }

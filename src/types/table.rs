@@ -3,11 +3,11 @@
 
 use spirv::StorageClass;
 
-use super::scalar::ScalarType;
 use crate::binary::{Instruction, TypeId};
 use crate::error::{Error, ErrorKind};
 use crate::grammar::Enumerant;
 use crate::index::{AnnotationList, Index, Span};
+use crate::scalar_type::ScalarType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TypeIndex(pub(crate) u32);
@@ -81,7 +81,9 @@ pub(crate) struct TypeRow {
     pub(crate) size: Option<u64>,
     /// The interface locations that it takes; [`Self::UNKNOWN_LOCATIONS`] if that has no answer.
     pub(super) locations: u32,
+    /// How deeply composites of any kind are nested in it; 0 for a type without parts.
     pub(crate) depth: u16,
+    /// The same, counting only structs.
     pub(super) struct_depth: u16,
     pub(crate) holds: Holds,
     /// Whether this row may change with the values of specialization constants.
@@ -92,7 +94,11 @@ impl TypeRow {
     pub(super) const UNKNOWN_LOCATIONS: u32 = u32::MAX;
 
     pub(crate) fn locations(&self) -> Option<u32> {
-        Some(self.locations).filter(|&count| count != Self::UNKNOWN_LOCATIONS)
+        if self.locations == Self::UNKNOWN_LOCATIONS { None } else { Some(self.locations) }
+    }
+
+    pub(crate) fn is_pointer(&self) -> bool {
+        matches!(self.shape, Shape::Pointer { .. })
     }
 
     pub(crate) fn is_address(&self) -> bool {

@@ -1,7 +1,12 @@
 //! The call graph, and an order of the functions in which callees come first.
+//!
+//! The order comes from a depth-first search from each entry point. A function is *open* while it
+//! is on the current call path, so a call to an open function closes a cycle. Shaders may not
+//! recurse, so a cycle is an error, unless it may rest on a call that was only guessed.
 
-use crate::binary::{Id, instruction_at, truncated};
+use crate::binary::{Id, id_bound, instruction_at, truncated};
 use crate::error::{Error, ErrorKind, Result};
+
 use crate::few::Few;
 use crate::index::{Index, Span};
 use crate::resource::Declarations;
@@ -11,19 +16,25 @@ pub(crate) struct Function {
     pub(super) id: Id,
     /// The function's words in the module, without `OpFunction` and `OpFunctionEnd`.
     pub(super) body: Span,
+    /// Its rows in [`Code::selected`](super::Code::selected).
     pub(super) selected: Span,
+    /// Its rows in [`CallGraph::calls`].
     pub(super) calls: Span,
     state: State,
 }
 
+/// How far the search has come with a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
     Unseen,
-    /// On the current call path, which continues at `caller`.
+    /// On the current call path.
     Open {
+        /// The function that the search returns to; `None` for an entry point.
         caller: Option<u32>,
+        /// The row of the first of its calls that has not been followed.
         next_call: u32,
     },
+    /// In the order, as are all that it calls.
     Ordered,
 }
 
@@ -33,6 +44,7 @@ impl Function {
     }
 }
 
+/// How sure it is that an operand calls a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Certainty {
     /// `OpFunctionCall`.
@@ -46,8 +58,10 @@ pub(super) enum Certainty {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Call {
     pub(super) target: Id,
+    /// The offset of the calling instruction.
     pub(super) site: u32,
     pub(super) certainty: Certainty,
+    /// The row of the function `target`, once the graph is linked; `None` if this is no call.
     pub(super) callee: Option<u32>,
 }
 
@@ -57,7 +71,8 @@ pub(crate) struct CallGraph {
     pub(super) calls: Vec<Call>,
     /// The functions that entry points reach, each after all that it calls.
     pub(super) order: Few<u32>,
-    /// A cycle that may rest on a guessed call: no error, but no order either.
+    /// Whether there is a cycle that may rest on a guessed call. That is no error, but callees
+    /// then need not come first in `order`, so nothing can be traced.
     pub(super) is_doubtful: bool,
 }
 
@@ -80,11 +95,17 @@ impl CallGraph {
         Ok(())
     }
 
-    /// A depth-first search whose stack is threaded through the functions' states.
+    /// Adds `root` and all that it reaches to the order. There is no separate stack: each open
+    /// function remembers its caller, and the call to go on with.
     fn order_from(&mut self, root: u32, words: &[u32], index: &Index) -> Result<()> {
-        let mut current = self.open(root, None).then_some(root);
+        if self.functions[root as usize].state != State::Unseen {
+            return Ok(());
+        }
+        self.open(root, None);
+        let mut current = Some(root);
         while let Some(row) = current {
             let function = &mut self.functions[row as usize];
+            debug_assert!(matches!(function.state, State::Open { .. }));
             let State::Open { caller, next_call } = function.state else { break };
             if next_call == function.calls.end {
                 function.state = State::Ordered;
@@ -94,35 +115,42 @@ impl CallGraph {
             }
             function.state = State::Open { caller, next_call: next_call + 1 };
             let Some(callee) = self.calls[next_call as usize].callee else { continue };
-            if self.open(callee, Some(row)) {
-                current = Some(callee);
-            } else if self.functions[callee as usize].state != State::Ordered {
-                self.break_cycle(next_call as usize, words, index)?;
+            match self.functions[callee as usize].state {
+                State::Unseen => {
+                    self.open(callee, Some(row));
+                    current = Some(callee);
+                }
+                State::Open { .. } => self.break_cycle(next_call as usize, words, index)?,
+                State::Ordered => {}
             }
         }
         Ok(())
     }
 
-    fn open(&mut self, row: u32, caller: Option<u32>) -> bool {
+    fn open(&mut self, row: u32, caller: Option<u32>) {
         let function = &mut self.functions[row as usize];
-        let is_new = function.state == State::Unseen;
-        if is_new {
-            function.state = State::Open { caller, next_call: function.calls.start };
-        }
-        is_new
+        function.state = State::Open { caller, next_call: function.calls.start };
     }
 
+    /// Deals with the call in row `closing`, which leads back to an open function.
     #[cold]
     fn break_cycle(&mut self, closing: usize, words: &[u32], index: &Index) -> Result<()> {
+        if self.is_doubtful {
+            return Ok(());
+        }
         let call = self.calls[closing];
-        if call.certainty == Certainty::Guessed && !self.is_doubtful {
+        if call.certainty == Certainty::Guessed {
+            // A valid module does not recurse, so the word was a literal after all.
             self.calls[closing].callee = None;
             return Ok(());
         }
-        let is_guessed =
-            |call: &Call| call.certainty == Certainty::Guessed && call.callee.is_some();
-        self.is_doubtful = self.is_doubtful || self.calls.iter().any(is_guessed);
-        if self.is_doubtful {
+        // Another call of the cycle may be a wrong guess, and there is no telling which.
+        let has_guessed_calls = self
+            .calls
+            .iter()
+            .any(|other| other.certainty == Certainty::Guessed && other.callee.is_some());
+        if has_guessed_calls {
+            self.is_doubtful = true;
             return Ok(());
         }
         let name = index.describe(words, call.target);
@@ -131,24 +159,23 @@ impl CallGraph {
         Err(Error::new(ErrorKind::RecursiveCall, message).at(call.site))
     }
 
+    /// The rows of the functions that the one in row `function` calls, once for each call.
     pub(super) fn callees(&self, function: u32) -> impl Iterator<Item = u32> {
-        self.functions[function as usize]
-            .calls
-            .of(&self.calls)
-            .iter()
-            .filter_map(|call| call.callee)
+        let calls = self.functions[function as usize].calls.of(&self.calls);
+        calls.iter().filter_map(|call| call.callee)
     }
 }
 
+/// The error for the instruction at `site`, whose operand `id` should be a function and is not.
 #[cold]
 fn missing_function(words: &[u32], index: &Index, id: Id, site: u32) -> Error {
     // Functions come last, so an id that is within the bound and undefined was cut off.
-    let is_cut_off = !index.is_defined(id) && words.get(3).is_some_and(|&bound| id.0 < bound);
+    let is_cut_off = !index.is_defined(id) && id.0 < id_bound(words);
     match instruction_at(words, site) {
         Some(user) if !is_cut_off => index.not_a("a function", id, user),
-        _ => truncated(
-            format!("function {} is not defined", index.describe(words, id)),
-            site as usize,
-        ),
+        _ => {
+            let name = index.describe(words, id);
+            truncated(format!("function {name} is not defined"), site as usize)
+        }
     }
 }

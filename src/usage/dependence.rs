@@ -1,37 +1,49 @@
 //! Which declarations depend on specialization constants, and on which.
+//!
+//! A list of constants for each declaration would be quadratic along a chain, so this is a graph.
+//! Its *nodes* are the specialization constants, and the declarations that are built on several
+//! nodes. A declaration that is built on just one node shares that node, so chains cost nothing.
+//! Declarations refer backwards, so one pass in their order finds all nodes.
 
 use crate::binary::{HEADER_WORDS, Id, instructions};
 use crate::grammar::Opcode;
-use crate::hash::FastMap;
+use crate::hash::{FastMap, FastSet};
 use crate::index::IdMap;
 use crate::resource::Declarations;
-use crate::sort::Sort;
 
-/// A graph whose nodes are the specialization constants, and the declarations that join several
-/// nodes. A declaration that is built on just one node shares that node, so chains cost nothing.
+/// Stands for a declaration that depends on no specialization constant. It is never an id.
+const NO_NODE: u32 = 0;
+
 pub(crate) struct Dependence {
-    /// For each declaration the id of its node, or 0.
+    /// For each declaration the id of its node, or [`NO_NODE`].
     nodes: IdMap<u32>,
+    /// For each node that is built on several others, those others.
     joined: FastMap<u32, Vec<u32>>,
 }
 
 impl Dependence {
     pub(crate) fn new(words: &[u32], declarations: &Declarations) -> Self {
-        let (mut nodes, mut joined) = (IdMap::for_module(words), FastMap::default());
+        let mut nodes = IdMap::for_module(words);
         for spec in &declarations.specs {
             *nodes.get_mut(spec.id.0) = spec.id.0;
         }
+        let mut joined = FastMap::default();
+        // The nodes that the current declaration is built on.
         let mut parts = Vec::new();
         for instruction in instructions(&words[..declarations.end], HEADER_WORDS as u32) {
             let Some(Id(result)) = instruction.result_id() else { continue };
             parts.clear();
+            // A specialization constant has itself as a node already.
             parts.push(nodes.get(result));
-            parts.extend(instruction.result_type().map(|ty| nodes.get(ty.0)));
+            if let Some(ty) = instruction.result_type() {
+                parts.push(nodes.get(ty.0));
+            }
+            // The operands of a plain constant are its value, and never ids.
             if instruction.opcode() != Opcode::Constant {
                 instruction.for_each_input(|id| parts.push(nodes.get(id.0)));
             }
-            parts.retain(|&node| node != 0);
-            parts.order_by(Ord::cmp);
+            parts.retain(|&node| node != NO_NODE);
+            parts.sort_unstable();
             parts.dedup();
             match parts[..] {
                 [] => {}
@@ -45,23 +57,31 @@ impl Dependence {
         Self { nodes, joined }
     }
 
+    /// The node of a declaration; `None` if no specialization constant affects it.
     #[inline]
     pub(crate) fn node(&self, declaration: Id) -> Option<Id> {
-        Some(Id(self.nodes.get(declaration.0))).filter(|node| node.0 != 0)
+        match self.nodes.get(declaration.0) {
+            NO_NODE => None,
+            node => Some(Id(node)),
+        }
     }
 
-    /// Every node that these declarations are built on, once each.
+    /// Every node that these declarations are built on, once each and in no order.
     pub(crate) fn reached_from(
         &self,
         declarations: impl Iterator<Item = Id>,
     ) -> impl Iterator<Item = Id> {
-        let mut pending: Vec<u32> = declarations.filter_map(|id| Some(self.node(id)?.0)).collect();
-        let mut seen = FastMap::default();
+        let mut pending: Vec<u32> =
+            declarations.filter_map(|id| self.node(id)).map(Id::as_raw).collect();
+        let mut seen = FastSet::default();
         while let Some(node) = pending.pop() {
-            if seen.insert(node, ()).is_none() {
-                pending.extend(self.joined.get(&node).into_iter().flatten());
+            if !seen.insert(node) {
+                continue;
+            }
+            if let Some(parts) = self.joined.get(&node) {
+                pending.extend(parts);
             }
         }
-        seen.into_keys().map(Id)
+        seen.into_iter().map(Id)
     }
 }

@@ -5,6 +5,7 @@ use crate::index::Span;
 use crate::limits::{Budget, Exhausted};
 
 bitflags::bitflags! {
+    /// What is done to a place.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Flags: u16 {
         const READ = 1;
@@ -20,75 +21,104 @@ bitflags::bitflags! {
         const INEXACT = 1 << 6;
         /// Tracing lost it, so all of its variable may be reached.
         const LOST = 1 << 7;
+        /// An image or sampler takes part in sampling, gathering or filtering.
         const SAMPLED = 1 << 8;
+        /// That sampling compares depths.
         const DEPTH_COMPARED = 1 << 9;
+        /// An index, pointer or handle on the way there is decorated `NonUniform`.
         const NON_UNIFORM = 1 << 10;
         /// Only a non-semantic instruction has the variable as an operand.
         const MENTIONED = 1 << 11;
 
+        /// All that read-only memory rules out.
         const WRITES = Self::WRITE.bits() | Self::ATOMIC.bits();
+        /// What is assumed of a pointer or handle that tracing cannot follow.
         const ESCAPED = Self::READ.bits() | Self::WRITES.bits() | Self::INEXACT.bits() | Self::LOST.bits();
+        /// Any of these means that code really gets to the place, and does not just name it.
         const REACHED = Self::READ.bits() | Self::WRITE.bits() | Self::QUERY.bits();
     }
 }
+
+/// The [rank](Effect::rank) of an effect that has none. It sorts after those of all variables.
+pub(crate) const NO_RANK: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Effect {
     pub(crate) place: PlaceIndex,
     pub(crate) flags: Flags,
     /// In an entry point's list, the [rank](crate::resource::VariableRow::rank) of the place's
-    /// variable. Elsewhere, and for a place in no variable, `u32::MAX`.
+    /// variable. In a function's list, and for a place in no variable, [`NO_RANK`].
     pub(crate) rank: u32,
+}
+
+impl Effect {
+    #[inline]
+    pub(super) fn unranked(place: PlaceIndex, flags: Flags) -> Self {
+        Self { place, flags, rank: NO_RANK }
+    }
 }
 
 /// Sorts effects by rank and place, and joins those on one place.
 pub(super) fn merge(effects: &mut Vec<Effect>) {
-    effects.sort_unstable_by_key(|effect| u64::from(effect.rank) << 32 | u64::from(effect.place.0));
+    effects.sort_unstable_by_key(|effect| (effect.rank, effect.place));
     effects.dedup_by(|next, kept| {
         let is_same = next.place == kept.place;
-        kept.flags |= if is_same { next.flags } else { Flags::empty() };
+        if is_same {
+            kept.flags |= next.flags;
+        }
         is_same
     });
 }
 
 /// Where the tracer writes down effects: one list for each function, one after the other.
 ///
-/// Only the last list grows, and it holds each place once: a place's `latest_effect` is in that
-/// list exactly if it is at or after `list_start`.
+/// Only the last list grows, and it holds each place once. To see that without a search, each place
+/// remembers the position of its latest effect. That effect is in the last list exactly if the
+/// position is at or after `list_start`.
 pub(super) struct Ledger {
     pub(super) places: Places,
     pub(super) effects: Vec<Effect>,
+    /// The work that is left for the current function.
     pub(super) budget: Budget,
-    pub(super) list_start: usize,
+    /// Where the last list starts in `effects`.
+    list_start: usize,
 }
 
 impl Ledger {
-    #[inline(always)]
-    pub(super) fn new(variables: usize, expected: usize) -> Self {
-        let places = Places::of_variables(variables, expected);
-        Self { places, effects: Vec::with_capacity(64), budget: Budget::UNLIMITED, list_start: 0 }
-    }
-
-    /// Ends the current list, and starts the next.
+    /// `expected_places` is a guess at how many places there will be besides the variables.
     #[inline]
-    pub(super) fn end_list(&mut self) -> Span {
-        Span::new(std::mem::replace(&mut self.list_start, self.effects.len()), self.effects.len())
-    }
-
-    #[inline(always)]
-    pub(super) fn record(&mut self, place: PlaceIndex, flags: Flags) {
-        let latest = &mut self.places[place].latest_effect;
-        match self.effects.get_mut(*latest as usize) {
-            Some(effect) if *latest as usize >= self.list_start => effect.flags |= flags,
-            _ => {
-                *latest = self.effects.len() as u32;
-                self.effects.push(Effect { place, flags, rank: u32::MAX });
-            }
+    pub(super) fn new(variables: usize, expected_places: usize) -> Self {
+        Self {
+            places: Places::of_variables(variables, expected_places),
+            effects: Vec::with_capacity(64),
+            budget: Budget::UNLIMITED,
+            list_start: 0,
         }
     }
 
-    /// Records an effect, which on an image joined with a sampler is one on both as well.
-    #[inline(always)]
+    /// Ends the current list and returns its rows. The next list starts after it.
+    pub(super) fn end_list(&mut self) -> Span {
+        let list = Span::new(self.list_start, self.effects.len());
+        self.list_start = self.effects.len();
+        list
+    }
+
+    /// Adds flags to the place's effect in the current list, which gets one if it has none.
+    #[inline]
+    pub(super) fn record(&mut self, place: PlaceIndex, flags: Flags) {
+        let latest = self.places[place].latest_effect as usize;
+        if (self.list_start..self.effects.len()).contains(&latest) {
+            debug_assert_eq!(self.effects[latest].place, place);
+            self.effects[latest].flags |= flags;
+        } else {
+            self.places[place].latest_effect = self.effects.len() as u32;
+            self.effects.push(Effect::unranked(place, flags));
+        }
+    }
+
+    /// As [`Self::record`]. If the place is an image joined with a sampler, the image and the
+    /// sampler each get the effect too.
+    #[inline]
     pub(super) fn touch(&mut self, place: PlaceIndex, flags: Flags) {
         self.record(place, flags);
         if let Step::SampledBy(sampler) = self.places[place].step {
@@ -97,8 +127,9 @@ impl Ledger {
         }
     }
 
-    /// Replaces all lists with the sum of some.
+    /// Replaces all lists with one, which is the sum of `lists`.
     pub(super) fn keep_only_sum(&mut self, lists: impl Iterator<Item = Span>) {
+        debug_assert_eq!(self.list_start, self.effects.len(), "a list is still open");
         for at in lists.flat_map(Span::range) {
             let Effect { place, flags, .. } = self.effects[at];
             self.record(place, flags);
@@ -106,10 +137,12 @@ impl Ledger {
         self.effects.drain(..self.list_start);
     }
 
+    /// The root place of this kind, which is made if it is new.
     pub(super) fn root(&mut self, kind: Step) -> Result<PlaceIndex, Exhausted> {
         self.places.intern(None, kind, &mut self.budget)
     }
 
+    /// The place one step on, which is made if it is new.
     pub(super) fn step(&mut self, from: PlaceIndex, step: Step) -> Result<PlaceIndex, Exhausted> {
         self.places.step(from, step, &mut self.budget)
     }

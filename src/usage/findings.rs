@@ -1,11 +1,14 @@
 //! The result of one trace, and what it says about an entry point.
+//!
+//! The tracer leaves one list of effects for each function. With one entry point, those are added
+//! up at once. With several, the sums of all could take quadratic memory, so each is made when it
+//! is asked for, with the help of [`Regions`].
 
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use spirv::{Decoration, StorageClass};
-
-use super::effects::{Effect, Flags, merge};
+use super::effects::{Effect, Flags, NO_RANK, merge};
+use super::located::LocatedVariables;
 use super::places::{PlaceIndex, Places, Step};
 use super::recent::Recent;
 use super::regions::Regions;
@@ -13,26 +16,25 @@ use super::trace::{Resolution, Subject, Tracer};
 use crate::binary::Id;
 use crate::index::Span;
 use crate::resource::{Role, VariableRow};
-use crate::sort::Sort;
 use crate::types::Holds;
 
 #[derive(Default)]
 pub(crate) struct Findings {
     pub(crate) places: Places,
-    /// The list of the only entry point, or else each function's own effects.
+    /// The [`List`] of the only entry point. With `several`, each function's own effects instead.
     effects: Vec<Effect>,
     several: Option<Box<Several>>,
     /// Whether it is about every variable, and not just the [tracked](VariableRow::is_tracked) ones.
     has_all_variables: bool,
-    /// The payloads and callable data with a location: whether each is callable data, the location
-    /// and the variable's row, sorted.
-    located: OnceLock<Vec<(bool, u32, u32)>>,
+    located: OnceLock<LocatedVariables>,
 }
 
 /// What a module with several entry points needs to work for one of them on request.
 struct Several {
+    /// By function row, the function's own rows in [`Findings::effects`].
     by_function: Vec<Span>,
     regions: OnceLock<Regions>,
+    /// By entry point.
     lists: Recent<u32, Effect>,
 }
 
@@ -57,13 +59,16 @@ impl Deref for List<'_> {
 }
 
 impl<'m> List<'m> {
-    /// The effects within one variable.
+    /// The effects within the variable that has this rank.
     #[inline]
     pub(crate) fn of_rank(&self, rank: u32) -> &[Effect] {
-        let effects = &self[self.partition_point(|effect| effect.rank < rank)..];
-        &effects[..effects.iter().take_while(|effect| effect.rank == rank).count()]
+        let start = self.partition_point(|effect| effect.rank < rank);
+        let rest = &self[start..];
+        let count = rest.iter().take_while(|effect| effect.rank == rank).count();
+        &rest[..count]
     }
 
+    /// An iterator that owns the list, and so can outlive the caller's variable.
     #[inline]
     pub(crate) fn into_effects(self) -> impl Iterator<Item = Effect> + Clone + use<'m> {
         (0..self.len()).map(move |at| self[at])
@@ -71,69 +76,73 @@ impl<'m> List<'m> {
 }
 
 impl Findings {
+    /// Traces all code that an entry point reaches.
     pub(crate) fn new(subject: Subject<'_>, resolution: Resolution<'_>) -> Self {
         let has_all_variables = matches!(resolution, Resolution::Everything(_));
-        if !(has_all_variables || subject.declarations.has_tracked_variables) {
+        if !has_all_variables && !subject.declarations.has_tracked_variables {
             return Self::default();
         }
         let mut tracer = Tracer::new(subject, resolution);
         tracer.trace_all();
         let Tracer { mut ledger, summaries, .. } = tracer;
-        let several = match subject.code.graph.order[..] {
-            _ if subject.declarations.entries.len() != 1 => {
-                let by_function = summaries.iter().map(|summary| summary.concrete).collect();
-                Some(Box::new(Several {
-                    by_function,
-                    regions: OnceLock::new(),
-                    lists: Recent::default(),
-                }))
-            }
-            [only] if summaries[only as usize].parameters == 0 => None,
-            ref all => {
-                ledger.keep_only_sum(all.iter().map(|&row| summaries[row as usize].concrete));
-                None
-            }
-        };
-        let mut findings =
-            Self { places: ledger.places, several, has_all_variables, ..Self::default() };
-        findings.effects = match findings.several {
-            None => findings.complete(subject, &[0], ledger.effects),
-            Some(_) => ledger.effects,
-        };
+
+        if subject.declarations.entries.len() != 1 {
+            let several = Several {
+                by_function: summaries.iter().map(|summary| summary.concrete).collect(),
+                regions: OnceLock::new(),
+                lists: Recent::default(),
+            };
+            return Self {
+                places: ledger.places,
+                effects: ledger.effects,
+                several: Some(Box::new(several)),
+                has_all_variables,
+                located: OnceLock::new(),
+            };
+        }
+
+        // The only entry point reaches exactly the functions that are in the order.
+        let reached = subject.code.graph.order.iter();
+        ledger.keep_only_sum(reached.map(|&row| summaries[row as usize].concrete));
+        let mut findings = Self { places: ledger.places, has_all_variables, ..Self::default() };
+        findings.effects = findings.complete(subject, &[0], ledger.effects);
         findings
     }
 
+    /// What the entry point in row `entry` does.
     #[inline]
     pub(crate) fn of_entry(&self, subject: Subject<'_>, entry: u32) -> List<'_> {
         match &self.several {
             None => List::Kept(&self.effects),
-            Some(several) => List::Cached(self.of_one_among(several, subject, entry)),
+            Some(several) => List::Cached(self.cached_sum(several, subject, entry)),
         }
-    }
-
-    #[inline(never)]
-    fn of_one_among(&self, several: &Several, subject: Subject<'_>, entry: u32) -> Arc<[Effect]> {
-        several.lists.get(entry, || self.add_up(several, subject, &[entry]))
     }
 
     /// What several entry points do together, in one walk.
     pub(crate) fn of_entries(&self, subject: Subject<'_>, entries: &[u32]) -> List<'_> {
         match (&self.several, entries) {
-            (Some(several), [_, _, ..]) => {
-                List::Cached(self.add_up(several, subject, entries).into())
-            }
-            _ => self.of_entry(subject, entries.first().copied().unwrap_or(0)),
+            (None, _) => List::Kept(&self.effects),
+            (Some(several), &[only]) => List::Cached(self.cached_sum(several, subject, only)),
+            (Some(several), _) => List::Cached(self.add_up(several, subject, entries).into()),
         }
     }
 
+    fn cached_sum(&self, several: &Several, subject: Subject<'_>, entry: u32) -> Arc<[Effect]> {
+        several.lists.get(entry, || self.add_up(several, subject, &[entry]))
+    }
+
+    /// The [`List`] of all that these entry points do.
     fn add_up(&self, several: &Several, subject: Subject<'_>, entries: &[u32]) -> Vec<Effect> {
-        let own = |row: u32| several.by_function[row as usize].of(&self.effects);
-        let regions = several.regions.get_or_init(|| Regions::new(subject, own));
+        let regions = several.regions.get_or_init(|| {
+            Regions::new(subject, |row| several.by_function[row as usize].of(&self.effects))
+        });
         let declarations = subject.declarations;
-        let head = |&entry: &u32| {
-            declarations.index.function_row(declarations.entries[entry as usize].function)
-        };
-        self.complete(subject, entries, regions.walk(entries.iter().filter_map(head).collect()))
+        let functions = entries
+            .iter()
+            .map(|&entry| declarations.entries[entry as usize].function)
+            .filter_map(|function| declarations.index.function_row(function));
+        let in_code = regions.walk(functions.collect());
+        self.complete(subject, entries, in_code)
     }
 
     /// Makes a [`List`] of the effects of some entry points' code, with what their declarations add.
@@ -143,89 +152,71 @@ impl Findings {
         entries: &[u32],
         mut effects: Vec<Effect>,
     ) -> Vec<Effect> {
-        let (declarations, mut is_lost) = (subject.declarations, false);
-        let on = |row, flags| Effect { place: PlaceIndex(row), flags, rank: 0 };
+        let declarations = subject.declarations;
+        // Whether tracing gave up on one of the functions.
+        let mut has_lost_function = false;
+        // This appends to `effects`, and does not visit what it appends.
         for at in 0..effects.len() {
             let Effect { place, flags, .. } = effects[at];
             match self.places[place].step {
                 Step::Variable => {
-                    let target = initial_target(subject, &declarations.variables[place.0 as usize]);
-                    effects.extend(target.map(|row| on(row, Flags::NAMED | Flags::ESCAPED)));
+                    let variable = &declarations.variables[place.0 as usize];
+                    if let Some(row) = initial_target(subject, variable) {
+                        effects.push(on_variable(row, Flags::NAMED | Flags::ESCAPED));
+                    }
                 }
-                Step::Located { is_callable, location } => {
-                    effects.extend(
-                        self.located(subject, is_callable, location).map(|row| on(row, flags)),
-                    );
+                Step::Located { kind, location } => {
+                    let located = self.located.get_or_init(|| LocatedVariables::new(declarations));
+                    effects.extend(located.rows(kind, location).map(|row| on_variable(row, flags)));
                 }
-                Step::Lost => is_lost = true,
+                Step::Lost => has_lost_function = true,
                 _ => {}
             }
         }
+
         for &entry in entries {
             for row in declarations.listed(subject.words, &declarations.entries[entry as usize]) {
                 if self.has_all_variables || declarations.variables[row as usize].is_tracked {
-                    effects.push(on(row, Flags::LISTED));
+                    effects.push(on_variable(row, Flags::LISTED));
                 }
             }
         }
+
         for effect in &mut effects {
-            let variable = declarations.variables.get(self.places[effect.place].root.0 as usize);
-            effect.rank = variable.map_or(u32::MAX, |variable| variable.rank);
-            // Broken code may use a pointer that another function made.
+            let root = self.places[effect.place].root;
+            let variable = declarations.variables.get(root.0 as usize);
+            effect.rank = variable.map_or(NO_RANK, |variable| variable.rank);
+            // Invalid code may use a pointer that another function made, and so reach a variable
+            // that it never names. The variable must be in the layout all the same.
             if effect.flags.intersects(Flags::REACHED) {
                 effect.flags |= Flags::NAMED;
             }
-            if is_lost && effect.flags.contains(Flags::NAMED) {
+            // The lost function may have been handed anything that its callers name.
+            if has_lost_function && effect.flags.contains(Flags::NAMED) {
                 effect.flags |= Flags::ESCAPED;
             }
         }
         merge(&mut effects);
         effects
     }
-
-    /// The rows of the variables that an NV instruction may mean by a location.
-    fn located(
-        &self,
-        subject: Subject<'_>,
-        is_callable: bool,
-        location: Option<u32>,
-    ) -> impl Iterator<Item = u32> {
-        let all = self.located.get_or_init(|| {
-            let key = |(variable, row): (&VariableRow, u32)| {
-                let is_callable = match variable.class.known()? {
-                    StorageClass::RayPayloadKHR | StorageClass::IncomingRayPayloadKHR => false,
-                    StorageClass::CallableDataKHR | StorageClass::IncomingCallableDataKHR => true,
-                    _ => return None,
-                };
-                Some((
-                    is_callable,
-                    subject.declarations.index.value(variable.annotations, Decoration::Location)?,
-                    row,
-                ))
-            };
-            let mut all: Vec<_> =
-                subject.declarations.variables.iter().zip(0..).filter_map(key).collect();
-            all.order_by(Ord::cmp);
-            all
-        });
-        let from = all.partition_point(|&it| it < (is_callable, location.unwrap_or(0), 0));
-        let is_meant = move |it: &&(bool, u32, u32)| {
-            it.0 == is_callable && location.is_none_or(|wanted| it.1 == wanted)
-        };
-        all[from..].iter().take_while(is_meant).map(|it| it.2)
-    }
 }
 
-/// A private variable may start out as a pointer to a resource, which tracing does not follow.
+/// An effect on a whole variable, whose place has the number of its row.
+fn on_variable(row: u32, flags: Flags) -> Effect {
+    Effect::unranked(PlaceIndex(row), flags)
+}
+
+/// The row of the variable that a private pointer variable is initialized with. Tracing does not
+/// follow such a pointer, so the caller lets that variable escape.
 #[inline]
 fn initial_target(subject: Subject<'_>, variable: &VariableRow) -> Option<u32> {
     let declarations = subject.declarations;
-    if variable.role != Role::Other
-        || !declarations.types[variable.ty].holds.contains(Holds::POINTER)
-    {
+    let holds_pointer = declarations.types[variable.ty].holds.contains(Holds::POINTER);
+    if variable.role != Role::Other || !holds_pointer {
         return None;
     }
-    let initializer =
-        *declarations.index.definition(subject.words, variable.id)?.words_from(4).last()?;
+    let definition = declarations.index.definition(subject.words, variable.id)?;
+    // In both forms of variable, an initializer is the last word after the storage class.
+    let initializer = *definition.words_from(4).last()?;
     declarations.index.variable_row(Id(initializer))
 }

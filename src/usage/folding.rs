@@ -1,10 +1,11 @@
 //! The integers that code computes from constants alone. Unoptimized HLSL does so for offsets.
 
-use crate::binary::{TypeId, ValueId, instructions};
+use crate::binary::{Instruction, ValueId, instructions};
 use crate::hash::FastMap;
 use crate::types::{Constants, Scalar, Scope, Shape, fold};
 
-/// By id, for the code from the offset `start`.
+/// The values by id, for the code from the offset `start`. One pass is enough, because the
+/// operands of arithmetic are defined before it.
 pub(crate) fn fold_code(
     scope: Scope<'_>,
     constants: &Constants,
@@ -12,20 +13,30 @@ pub(crate) fn fold_code(
 ) -> FastMap<u32, Scalar> {
     let mut folded = FastMap::default();
     for instruction in instructions(scope.words, start as u32) {
-        let value = |id| constants.scalar(scope, ValueId(id)).or_else(|| folded.get(&id).copied());
-        let result =
-            |ty: TypeId| match (scope.types.row(scope.index, ty)?.shape, instruction.words_from(3))
-            {
-                (Shape::Scalar(ty), &[a]) if ty.is_integer() => {
-                    fold(instruction.opcode(), ty, &[value(a)?])
-                }
-                (Shape::Scalar(ty), &[a, b]) if ty.is_integer() => {
-                    fold(instruction.opcode(), ty, &[value(a)?, value(b)?])
-                }
-                _ => None,
-            };
-        let result = instruction.result_type().and_then(result);
-        folded.extend(result.map(|value| (instruction.word(2), value)));
+        let value_of =
+            |id: u32| constants.scalar(scope, ValueId(id)).or_else(|| folded.get(&id).copied());
+        if let Some(value) = fold_integer(scope, instruction, value_of) {
+            let result = instruction.word(2);
+            folded.insert(result, value);
+        }
     }
     folded
+}
+
+/// The result of an instruction that makes an integer from one or two known values.
+fn fold_integer(
+    scope: Scope<'_>,
+    instruction: Instruction<'_>,
+    value_of: impl Fn(u32) -> Option<Scalar>,
+) -> Option<Scalar> {
+    let result_type = scope.types.row(scope.index, instruction.result_type()?)?;
+    let Shape::Scalar(ty) = result_type.shape else { return None };
+    if !ty.is_integer() {
+        return None;
+    }
+    match *instruction.words_from(3) {
+        [a] => fold(instruction.opcode(), ty, &[value_of(a)?]),
+        [a, b] => fold(instruction.opcode(), ty, &[value_of(a)?, value_of(b)?]),
+        _ => None,
+    }
 }

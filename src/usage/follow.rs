@@ -9,77 +9,84 @@ use crate::binary::{Instruction, ValueId};
 use crate::grammar::{Opcode, OpcodeClass};
 use crate::index::{ExtSet, Meaning};
 use crate::op;
-use crate::types::{Holds, Shape};
+use crate::types::Holds;
 
 impl Tracer<'_> {
-    /// Records the effects of an instruction, and gives its result's origin.
-    #[inline(always)]
+    /// Records the effects of an instruction, and gives the origin of its result. `None` if the
+    /// instruction lacks an operand, so that nothing was done.
+    #[inline]
     pub(super) fn follow(&mut self, instruction: Instruction<'_>) -> Option<Traced<Origin>> {
-        let no_result = |traced: Traced| traced.map(|()| Origin::None);
+        // In an instruction with a result, the first input is word 3.
         let word = |at| ValueId(instruction.word(at));
         Some(match instruction.opcode() {
+            // Memory.
             Opcode::Load => self.load(instruction.decode()?),
-            Opcode::AccessChain | Opcode::InBoundsAccessChain => {
-                let op::AccessChain { base, indexes, .. } = instruction.decode()?;
-                self.chain(self.origins.of(base), None, indexes)
-            }
-            Opcode::Store => no_result(self.store(instruction.decode()?)),
-            Opcode::CopyMemory => no_result(self.copy(word(1), word(2))),
-            Opcode::CopyMemorySized => no_result(self.copy_sized(word(1), word(2))),
-            Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain => {
-                let op::PtrAccessChain { base, element, indexes, .. } = instruction.decode()?;
-                let step = (self.constant(element) != Some(0)).then_some(Step::Sibling);
-                self.chain(self.origins.of(base), step, indexes)
-            }
-            Opcode::UntypedAccessChainKHR | Opcode::UntypedInBoundsAccessChainKHR => {
-                let op::UntypedAccessChainKHR { base_type, base, indexes, .. } =
-                    instruction.decode()?;
-                self.chain(self.origins.of(base), Some(Step::Cast(base_type)), indexes)
-            }
-            Opcode::UntypedPtrAccessChainKHR | Opcode::UntypedInBoundsPtrAccessChainKHR => {
-                let op::UntypedPtrAccessChainKHR { base_type, base, element, indexes, .. } =
-                    instruction.decode()?;
-                let step = if self.constant(element) == Some(0) {
-                    Step::Cast(base_type)
-                } else {
-                    Step::Anywhere
-                };
-                self.chain(self.origins.of(base), Some(step), indexes)
-            }
-            Opcode::RawAccessChainNV => self.step(self.origins.of(word(3)), Step::Anywhere),
-            Opcode::Bitcast if self.holds(instruction.result_type()?).contains(Holds::POINTER) => {
-                self.step(self.origins.of(word(3)), Step::Anywhere)
-            }
+            Opcode::Store => no_origin(self.store(instruction.decode()?)),
+            Opcode::CopyMemory => no_origin(self.copy(word(1), word(2))),
+            Opcode::CopyMemorySized => no_origin(self.copy_sized(word(1), word(2))),
+            Opcode::Variable | Opcode::UntypedVariableKHR => self.local_variable(instruction),
             Opcode::ArrayLength => {
                 let op::ArrayLength { structure, member, .. } = instruction.decode()?;
-                no_result(self.reach(structure, &[Step::Index(member)], Flags::QUERY))
+                no_origin(self.reach(structure, &[Step::Index(member)], Flags::QUERY))
             }
             Opcode::UntypedArrayLengthKHR => {
                 let op::UntypedArrayLengthKHR { structure_type, structure, member, .. } =
                     instruction.decode()?;
-                no_result(self.reach(
-                    structure,
-                    &[Step::Cast(structure_type), Step::Index(member)],
-                    Flags::QUERY,
-                ))
+                let steps = [Step::Cast(structure_type), Step::Index(member)];
+                no_origin(self.reach(structure, &steps, Flags::QUERY))
             }
             // These get a pointer to the first of many elements.
             Opcode::CooperativeMatrixLoadKHR
             | Opcode::CooperativeMatrixLoadNV
             | Opcode::CooperativeMatrixLoadTensorNV => {
-                no_result(self.reach(word(3), &[Step::Onward], Flags::READ))
+                no_origin(self.reach(word(3), &[Step::Onward], Flags::READ))
             }
             Opcode::CooperativeMatrixStoreKHR
             | Opcode::CooperativeMatrixStoreNV
             | Opcode::CooperativeMatrixStoreTensorNV => {
-                no_result(self.reach(word(1), &[Step::Onward], Flags::WRITE))
+                no_origin(self.reach(word(1), &[Step::Onward], Flags::WRITE))
+            }
+
+            // Pointers from pointers.
+            Opcode::AccessChain | Opcode::InBoundsAccessChain => {
+                let op::AccessChain { base, indexes, .. } = instruction.decode()?;
+                self.chain(base, None, indexes)
+            }
+            Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain => {
+                let op::PtrAccessChain { base, element, indexes, .. } = instruction.decode()?;
+                // `element` moves the base along the array that holds it.
+                let stays = self.constant(element) == Some(0);
+                let first_step = if stays { None } else { Some(Step::Sibling) };
+                self.chain(base, first_step, indexes)
+            }
+            Opcode::UntypedAccessChainKHR | Opcode::UntypedInBoundsAccessChainKHR => {
+                let op::UntypedAccessChainKHR { base_type, base, indexes, .. } =
+                    instruction.decode()?;
+                self.chain(base, Some(Step::Cast(base_type)), indexes)
+            }
+            Opcode::UntypedPtrAccessChainKHR | Opcode::UntypedInBoundsPtrAccessChainKHR => {
+                let op::UntypedPtrAccessChainKHR { base_type, base, element, indexes, .. } =
+                    instruction.decode()?;
+                // `element` moves the base by a stride that need not be that of any array there.
+                let stays = self.constant(element) == Some(0);
+                let first_step = if stays { Step::Cast(base_type) } else { Step::Anywhere };
+                self.chain(base, Some(first_step), indexes)
+            }
+            Opcode::RawAccessChainNV => self.step(self.origins.of(word(3)), Step::Anywhere),
+            Opcode::Bitcast if self.holds(instruction.result_type()?).contains(Holds::POINTER) => {
+                self.step(self.origins.of(word(3)), Step::Anywhere)
             }
             Opcode::BufferPointerEXT => {
                 let op::BufferPointerEXT { result_type, buffer, .. } = instruction.decode()?;
                 self.step(self.origins.of(buffer), Step::Descriptor(result_type))
             }
-            Opcode::CopyObject | Opcode::CopyLogical => Ok(self.origins.of(word(3))),
-            Opcode::ImageTexelPointer => Ok(self.origins.contents(self.origins.of(word(3)))),
+
+            // Images and samplers.
+            Opcode::ImageTexelPointer => {
+                // The operand points to the image, which may be in a local variable.
+                let image_pointer = self.origins.of(word(3));
+                Ok(self.origins.contents(image_pointer))
+            }
             Opcode::UntypedImageTexelPointerEXT => {
                 let op::UntypedImageTexelPointerEXT { image_type, image, .. } =
                     instruction.decode()?;
@@ -90,37 +97,49 @@ impl Tracer<'_> {
                 self.join(self.origins.of(image), self.origins.of(sampler))
             }
             Opcode::Image => {
-                self.image_of(self.origins.of(instruction.decode::<op::Image>()?.sampled_image))
+                let op::Image { sampled_image, .. } = instruction.decode()?;
+                self.image_of(self.origins.of(sampled_image))
             }
+
+            // Values that are passed on.
+            Opcode::CopyObject | Opcode::CopyLogical => Ok(self.origins.of(word(3))),
             Opcode::Select => {
                 let op::Select { if_true, if_false, .. } = instruction.decode()?;
-                self.origins.union(
-                    self.origins.of(if_true),
-                    self.origins.of(if_false),
-                    &mut self.ledger,
-                )
+                let one = self.origins.of(if_true);
+                let other = self.origins.of(if_false);
+                self.origins.union(one, other, &mut self.ledger)
             }
             Opcode::Phi => self.phi(instruction.decode()?),
             Opcode::CompositeExtract | Opcode::CompositeInsert | Opcode::CompositeConstruct => {
                 self.composite(instruction)
             }
-            Opcode::Variable | Opcode::UntypedVariableKHR => self.local_variable(instruction),
+
+            // Calls.
             Opcode::FunctionParameter => self.parameter(instruction.decode()?),
             Opcode::FunctionCall => self.call(instruction.decode()?),
-            Opcode::ReturnValue => no_result(self.return_value(instruction.decode()?)),
+            Opcode::ReturnValue => no_origin(self.return_value(instruction.decode()?)),
             Opcode::ExtInst | Opcode::ExtInstWithForwardRefsKHR => {
-                let call: op::ExtInst<'_> = instruction.decode()?;
-                let is_glsl = self.declarations.index.meaning(call.set)
-                    == Meaning::ExtSet(ExtSet::GlslStd450);
-                let flags = if is_glsl { effect_of_glsl(call.instruction) } else { Flags::ESCAPED };
-                no_result(
-                    call.arguments.iter().try_for_each(|id| self.access(ValueId(id.0), flags)),
-                )
+                no_origin(self.call_extended(instruction.decode()?))
             }
-            _ => no_result(self.consume(instruction)),
+
+            _ => no_origin(self.consume(instruction)),
         })
     }
 
+    /// Only the instructions of `GLSL.std.450` are known. The arguments of all others escape.
+    fn call_extended(&mut self, call: op::ExtInst<'_>) -> Traced {
+        let flags = match self.declarations.index.meaning(call.set) {
+            Meaning::ExtSet(ExtSet::GlslStd450) => effect_of_glsl(call.instruction),
+            _ => Flags::ESCAPED,
+        };
+        for argument in call.arguments.iter() {
+            self.access(ValueId(argument.0), flags)?;
+        }
+        Ok(())
+    }
+
+    /// For an instruction that makes no new pointer or handle: applies its opcode's
+    /// [rule](effect_of) to each one among its operands.
     fn consume(&mut self, instruction: Instruction<'_>) -> Traced {
         let opcode = instruction.opcode();
         let flags = effect_of(opcode);
@@ -128,23 +147,21 @@ impl Tracer<'_> {
         let follows_addresses =
             self.traces_addresses && opcode.class() != Some(OpcodeClass::Conversion);
         instruction.try_for_each_input(|id| {
-            let id = ValueId(id.0);
-            if self.origins.of(id) == Origin::None && !follows_addresses {
+            let operand = ValueId(id.0);
+            if self.origins.of(operand) == Origin::None && !follows_addresses {
                 return Ok(());
             }
-            let is_traced_through = flags.contains(Flags::WRITE)
+            // An instruction that traces a ray writes its payload, but no known instruction writes
+            // an acceleration structure.
+            let is_only_read = flags.contains(Flags::WRITE)
                 && opcode.shape().is_known()
-                && self.is_acceleration_structure(id);
-            self.access(id, if is_traced_through { Flags::READ } else { flags })
+                && self.is_acceleration_structure(operand);
+            self.access(operand, if is_only_read { Flags::READ } else { flags })
         })
     }
+}
 
-    /// Whether a value is one, or points to one.
-    fn is_acceleration_structure(&self, value: ValueId) -> bool {
-        let shape = self.type_of(value).map(|ty| match ty.shape {
-            Shape::Pointer { pointee: Some(pointee), .. } => self.declarations.types[pointee].shape,
-            shape => shape,
-        });
-        matches!(shape, Some(Shape::AccelerationStructure))
-    }
+/// The outcome of an instruction whose result, if it has one, is neither a pointer nor a handle.
+fn no_origin(traced: Traced) -> Traced<Origin> {
+    traced.map(|()| Origin::None)
 }

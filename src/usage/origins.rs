@@ -1,4 +1,8 @@
 //! Where a pointer or handle may come from.
+//!
+//! Control flow is not followed: a value that has one of several origins, by a branch or a loop,
+//! has all of them. A local variable that holds pointers or handles is a *cell*, which has the
+//! origins of everything that is ever stored in it.
 
 use super::effects::{Flags, Ledger};
 use super::places::PlaceIndex;
@@ -8,17 +12,19 @@ use crate::limits::Exhausted;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Origin {
+    /// Plain data, or a pointer to something that is not traced.
     #[default]
     None,
     One(PlaceIndex),
-    /// One of several places: a row of the sets.
+    /// One of several places: a row of [`Origins::sets`].
     Many(u32),
-    /// A pointer to a local variable that holds pointers or handles: a row of the cells.
+    /// A pointer to a local variable that holds pointers or handles: a row of [`Origins::cells`].
     Cell(u32),
 }
 
 impl Origin {
-    /// There is one for every id, so it is stored in a word. The work budget bounds the rows.
+    /// There is an origin for every id, so it is stored in one word, with the variant in the low two
+    /// bits. The work budget keeps every row far below the 30 bits that remain.
     #[inline]
     fn pack(self) -> u32 {
         match self {
@@ -31,13 +37,12 @@ impl Origin {
 
     #[inline]
     fn unpack(packed: u32) -> Self {
-        if packed & 3 == 1 {
-            return Self::One(PlaceIndex(packed >> 2));
-        }
+        let row = packed >> 2;
         match packed & 3 {
             0 => Self::None,
-            2 => Self::Many(packed >> 2),
-            _ => Self::Cell(packed >> 2),
+            1 => Self::One(PlaceIndex(row)),
+            2 => Self::Many(row),
+            _ => Self::Cell(row),
         }
     }
 }
@@ -46,17 +51,28 @@ impl Origin {
 #[derive(Clone, Copy, Default)]
 struct Cell {
     contents: Origin,
+    /// Whether `contents` has been used. If it grows afterwards, that use has missed something.
     was_read: bool,
     /// Tracing lost a pointer to it, so what is stored later is lost too.
     is_lost: bool,
 }
 
-/// The origin of each value. Within a function an origin only grows, so tracing it again settles.
+/// What the tracer knows of one id.
+#[derive(Clone, Copy, Default)]
+struct Value {
+    packed_origin: u32,
+    /// The id of its type, or 0 if none was noted. The index does not have most values in code.
+    ty: u32,
+}
+
+/// The origin of each value. Within a function an origin only grows, so tracing the function again
+/// and again comes to an end.
 pub(super) struct Origins {
-    /// The packed origin, and the type of a value in code where the tracer has noted it.
-    by_id: IdMap<[u32; 2]>,
+    by_id: IdMap<Value>,
+    /// Rows of `set_members`. Each set has two or more places, sorted and without repeats.
     sets: Vec<Span>,
     set_members: Vec<PlaceIndex>,
+    /// A cell's contents are never a cell.
     cells: Vec<Cell>,
     /// Something grew after it was read, so the function must be traced again.
     pub(super) is_unsettled: bool,
@@ -65,9 +81,8 @@ pub(super) struct Origins {
 impl Origins {
     #[inline]
     pub(super) fn new(words: &[u32]) -> Self {
-        let by_id = IdMap::for_module(words);
         Self {
-            by_id,
+            by_id: IdMap::for_module(words),
             sets: Vec::new(),
             set_members: Vec::new(),
             cells: Vec::new(),
@@ -77,17 +92,21 @@ impl Origins {
 
     #[inline]
     pub(super) fn of(&self, id: impl Into<Id>) -> Origin {
-        Origin::unpack(self.by_id.get(id.into().0)[0])
+        Origin::unpack(self.by_id.get(id.into().0).packed_origin)
     }
 
     #[inline]
     pub(super) fn set(&mut self, id: impl Into<Id>, origin: Origin, ty: TypeId) {
-        *self.by_id.get_mut(id.into().0) = [origin.pack(), ty.0];
+        *self.by_id.get_mut(id.into().0) = Value { packed_origin: origin.pack(), ty: ty.0 };
     }
 
+    /// The type that was given to [`Self::set`].
     #[inline]
     pub(super) fn noted_type(&self, id: impl Into<Id>) -> Option<TypeId> {
-        Some(TypeId(self.by_id.get(id.into().0)[1])).filter(|ty| ty.0 != 0)
+        match self.by_id.get(id.into().0).ty {
+            0 => None,
+            ty => Some(TypeId(ty)),
+        }
     }
 
     pub(super) fn new_cell(&mut self) -> Origin {
@@ -95,7 +114,7 @@ impl Origins {
         Origin::Cell(self.cells.len() as u32 - 1)
     }
 
-    /// What a cell holds; any other origin as it is.
+    /// What a cell holds, which counts as reading it. Any other origin is returned as it is.
     #[inline]
     pub(super) fn contents(&mut self, origin: Origin) -> Origin {
         let Origin::Cell(row) = origin else { return origin };
@@ -103,7 +122,7 @@ impl Origins {
         self.cells[row as usize].contents
     }
 
-    /// The places of an origin that is not a cell.
+    /// The places of an origin. A cell is not a place, so it has none.
     pub(super) fn places(&self, origin: Origin) -> Vec<PlaceIndex> {
         match origin {
             Origin::One(place) => vec![place],
@@ -112,13 +131,16 @@ impl Origins {
         }
     }
 
-    fn count(&self, origin: Origin) -> usize {
+    /// The length of [`Self::places`].
+    fn place_count(&self, origin: Origin) -> usize {
         match origin {
+            Origin::One(_) => 1,
             Origin::Many(row) => self.sets[row as usize].range().len(),
-            _ => usize::from(origin != Origin::None),
+            Origin::None | Origin::Cell(_) => 0,
         }
     }
 
+    /// The origin that is any one of these places, which may repeat.
     pub(super) fn one_of(
         &mut self,
         mut places: Vec<PlaceIndex>,
@@ -131,15 +153,16 @@ impl Origins {
             [] => Origin::None,
             [place] => Origin::One(place),
             _ => {
-                self.sets
-                    .push(Span::new(self.set_members.len(), self.set_members.len() + places.len()));
+                let start = self.set_members.len();
                 self.set_members.extend(places);
+                self.sets.push(Span::new(start, self.set_members.len()));
                 Origin::Many(self.sets.len() as u32 - 1)
             }
         })
     }
 
-    /// Either origin. It is `old` itself if `new` adds nothing.
+    /// The origin of a value that has one origin or the other. It is `old` itself if `new` adds
+    /// nothing, so a caller sees growth by comparing the two.
     pub(super) fn union(
         &mut self,
         old: Origin,
@@ -154,17 +177,20 @@ impl Origins {
         }
         let mut places = Vec::new();
         for origin in [old, new] {
+            // A set holds only places, so a cell cannot be followed through it.
             if matches!(origin, Origin::Cell(_)) {
                 self.touch(origin, Flags::ESCAPED, ledger)?;
             }
             places.extend(self.places(origin));
         }
         let both = self.one_of(places, ledger)?;
-        let is_unchanged = !matches!(old, Origin::Cell(_)) && self.count(both) == self.count(old);
+        let is_unchanged =
+            !matches!(old, Origin::Cell(_)) && self.place_count(both) == self.place_count(old);
         Ok(if is_unchanged { old } else { both })
     }
 
-    /// A union that forgets which place went where, as in a struct or a reused variable.
+    /// The union of values that are kept in one struct, or in turn in one variable. Code that takes
+    /// one of them out again seems to get all, so their places are marked as inexact.
     pub(super) fn mix(
         &mut self,
         old: Origin,
@@ -178,28 +204,30 @@ impl Origins {
         Ok(both)
     }
 
-    /// Follows a pointer or handle into memory. Only a cell keeps track of it there.
+    /// Follows a pointer or handle `value` into the memory at `pointer`. Only a cell keeps track
+    /// of it there. In any other memory, it escapes.
     pub(super) fn store(
         &mut self,
         pointer: Origin,
         value: Origin,
         ledger: &mut Ledger,
     ) -> Result<(), Exhausted> {
-        let row = match (pointer, value) {
-            (Origin::Cell(row), Origin::One(_) | Origin::Many(_))
-                if !self.cells[row as usize].is_lost =>
-            {
-                row as usize
-            }
-            _ => return self.touch(value, Flags::ESCAPED, ledger),
-        };
-        let Cell { contents, was_read, .. } = self.cells[row];
-        self.cells[row].contents = self.mix(contents, value, ledger)?;
-        self.is_unsettled |= was_read && self.cells[row].contents != contents;
+        let Origin::Cell(row) = pointer else { return self.touch(value, Flags::ESCAPED, ledger) };
+        let before = self.cells[row as usize];
+        let fits_in_cell = matches!(value, Origin::One(_) | Origin::Many(_));
+        if before.is_lost || !fits_in_cell {
+            return self.touch(value, Flags::ESCAPED, ledger);
+        }
+        let contents = self.mix(before.contents, value, ledger)?;
+        self.cells[row as usize].contents = contents;
+        if before.was_read && contents != before.contents {
+            self.is_unsettled = true;
+        }
         Ok(())
     }
 
-    /// Records an effect on every place of an origin. On a cell, only an escape has one.
+    /// Records an effect on every place of an origin. Reading or writing a cell does nothing to the
+    /// resources whose handles it holds. But if the cell escapes, they escape with it.
     #[inline]
     pub(super) fn touch(
         &mut self,
@@ -219,14 +247,16 @@ impl Origins {
             Origin::Many(row) => {
                 let places = self.sets[row as usize].of(&self.set_members);
                 ledger.budget.spend(places.len())?;
-                places.iter().for_each(|&place| ledger.touch(place, flags));
+                for &place in places {
+                    ledger.touch(place, flags);
+                }
             }
             Origin::None | Origin::Cell(_) => {}
         }
         Ok(())
     }
 
-    /// Replaces each place of an origin. A cell has no parts, so it stays as it is.
+    /// Replaces each place of an origin. The parts of a cell are not told apart, so it stays as it is.
     #[inline]
     pub(super) fn map(
         &mut self,
@@ -237,8 +267,10 @@ impl Origins {
         match origin {
             Origin::One(place) => replace(ledger, place).map(Origin::One),
             Origin::Many(_) => {
-                let places = self.places(origin).into_iter().map(|place| replace(ledger, place));
-                let places = places.collect::<Result<_, _>>()?;
+                let mut places = self.places(origin);
+                for place in &mut places {
+                    *place = replace(ledger, *place)?;
+                }
                 self.one_of(places, ledger)
             }
             Origin::None | Origin::Cell(_) => Ok(origin),

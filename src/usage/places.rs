@@ -1,6 +1,10 @@
-//! Places: a trie of paths, each from a root such as a variable, that grows only by what the
-//! code's access chains name. Steps know no types; those are applied when a path is read.
+//! Places: the variables, members and elements that code points to.
+//!
+//! A place is a *root*, such as a variable, or one [`Step`] from another place, its *parent*. So the
+//! places form trees, which grow only by what the code's access chains name. Steps know no types;
+//! those are applied when a path is read.
 
+use super::located::RayData;
 use crate::binary::{Id, TypeId, ValueId};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, TYPE_DEPTH};
@@ -9,6 +13,7 @@ use crate::limits::{Budget, Exhausted, TYPE_DEPTH};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct PlaceIndex(pub(crate) u32);
 
+/// How a place follows from its parent, or what kind of root it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     /// A root: a global variable.
@@ -19,8 +24,9 @@ pub(crate) enum Step {
     DeviceMemory,
     /// A root: a function in the call tree could not be traced.
     Lost,
-    /// A root: the payload or callable data that an NV instruction names by its location.
-    Located { is_callable: bool, location: Option<u32> },
+    /// A root: the payload or callable data that an NV instruction names by its location,
+    /// which is `None` if it is not a plain constant.
+    Located { kind: RayData, location: Option<u32> },
     /// A root: a node of the [`Dependence`](super::Dependence) on specialization constants.
     Declaration(Id),
     /// A member or element, by a constant index.
@@ -49,10 +55,11 @@ pub(crate) struct Place {
     pub(crate) parent: PlaceIndex,
     pub(crate) root: PlaceIndex,
     pub(crate) step: Step,
-    pub(super) depth: u16,
+    /// The number of steps from the root.
+    depth: u16,
     /// Whether it depends on a parameter, and so means something only at a call.
     pub(super) is_symbolic: bool,
-    /// Where its latest effect is, which spares a search.
+    /// The position of its latest effect in the [`Ledger`](super::effects::Ledger), or `u32::MAX`.
     pub(super) latest_effect: u32,
 }
 
@@ -60,6 +67,7 @@ pub(crate) struct Place {
 #[derive(Default)]
 pub(crate) struct Places {
     rows: Vec<Place>,
+    /// By parent and step. The variables are not in here: their rows are known.
     known: FastMap<(Option<PlaceIndex>, Step), PlaceIndex>,
 }
 
@@ -95,7 +103,8 @@ impl Places {
         Self { rows, known: FastMap::with_capacity_and_hasher(expected, Default::default()) }
     }
 
-    /// The place one step from `parent`, or the root of this kind if there is no parent.
+    /// The place one step from `parent`, or the root of this kind if there is no parent. It is
+    /// added if it is new.
     pub(super) fn intern(
         &mut self,
         parent: Option<PlaceIndex>,
@@ -109,23 +118,36 @@ impl Places {
         if found != new {
             return Ok(found);
         }
-        let mut place = Place::root(new, step);
-        if let Some(parent) = parent {
-            let Place { root, depth, is_symbolic, .. } = self[parent];
-            let has_symbolic_sampler =
-                matches!(step, Step::SampledBy(sampler) if self[sampler].is_symbolic);
-            let is_symbolic = is_symbolic || has_symbolic_sampler;
-            place = Place { parent, root, depth: depth + 1, is_symbolic, ..place };
-        }
+        let place = match parent {
+            Some(parent) => self.child(parent, step),
+            None => Place::root(new, step),
+        };
         self.rows.push(place);
+        // A path that is much longer than any type is deep cannot be a real one.
         if place.depth > 2 * TYPE_DEPTH {
             return Err(Exhausted);
         }
-        // Whoever reads the findings walks each path.
-        budget.spend(COST + usize::from(place.depth)).map(|()| new)
+        // Whoever reads the findings will walk the whole path, so that is paid for here too.
+        budget.spend(COST + usize::from(place.depth))?;
+        Ok(new)
     }
 
-    /// Takes a step. Steps that add nothing are dropped, so that a loop reaches a fixed point.
+    fn child(&self, parent: PlaceIndex, step: Step) -> Place {
+        let above = self[parent];
+        let has_symbolic_sampler =
+            matches!(step, Step::SampledBy(sampler) if self[sampler].is_symbolic);
+        Place {
+            parent,
+            root: above.root,
+            step,
+            depth: above.depth + 1,
+            is_symbolic: above.is_symbolic || has_symbolic_sampler,
+            latest_effect: u32::MAX,
+        }
+    }
+
+    /// Takes a step. Steps that add nothing are dropped, so that a loop that repeats one stops
+    /// making new places.
     pub(super) fn step(
         &mut self,
         from: PlaceIndex,
@@ -134,11 +156,14 @@ impl Places {
     ) -> Result<PlaceIndex, Exhausted> {
         let place = self[from];
         match (place.step, step) {
+            // Taking the image undoes the join. Nothing else leads on from a joined place.
             (Step::SampledBy(_), Step::ImageOf) => Ok(place.parent),
-            (Step::SampledBy(_), _)
-            | (Step::ImageOf, Step::ImageOf)
-            | (Step::Sibling, Step::Sibling) => Ok(from),
+            (Step::SampledBy(_), _) => Ok(from),
+            // Twice is the same as once.
+            (Step::ImageOf, Step::ImageOf) | (Step::Sibling, Step::Sibling) => Ok(from),
+            // Only a parameter can still turn out to be a joined place.
             (_, Step::ImageOf) if !place.is_symbolic => Ok(from),
+            // Once the position is lost, only what kind of descriptor is used there still matters.
             (Step::Anywhere, _) if !matches!(step, Step::Descriptor(_) | Step::SampledBy(_)) => {
                 Ok(from)
             }

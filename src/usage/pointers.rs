@@ -1,19 +1,22 @@
-//! How pointers and handles are made, passed on and used.
+//! How pointers and handles are made, passed on and used. A method that is named after an
+//! instruction records its effects, and returns the origin of its result if it has one.
 
 use spirv::StorageClass;
 
 use super::effects::{Flags, Ledger};
 use super::origins::Origin;
-use super::places::Step;
+use super::places::{PlaceIndex, Step};
 use super::trace::{Traced, Tracer};
 use crate::binary::{Id, Instruction, TypeId, ValueId};
 use crate::op::{self, Ids};
 use crate::types::{Holds, TypeRow};
 
-/// A loop that still makes new paths after this many rounds walks a pointer through memory.
+/// A loop that still makes new paths after this many rounds walks a pointer through memory, and
+/// would do so for ever. From then on, every step leads to [`Step::Anywhere`], which ends that.
 const PRECISE_ROUNDS: u32 = 8;
 
 impl Tracer<'_> {
+    /// Records an effect on what a pointer or handle refers to.
     #[inline]
     pub(super) fn access(&mut self, pointer: ValueId, flags: Flags) -> Traced {
         self.reach(pointer, &[], flags)
@@ -22,21 +25,25 @@ impl Tracer<'_> {
     /// Records an effect on what lies `steps` away from `pointer`.
     #[inline]
     pub(super) fn reach(&mut self, pointer: ValueId, steps: &[Step], flags: Flags) -> Traced {
-        let origin = self.origins.of(pointer);
-        if origin == Origin::None {
+        let mut target = self.origins.of(pointer);
+        if target == Origin::None {
+            // A device address has no origin: all memory behind addresses is one place.
             if self.traces_addresses && self.type_of(pointer).is_some_and(TypeRow::is_address) {
                 let memory = self.ledger.root(Step::DeviceMemory)?;
                 self.ledger.record(memory, flags);
             }
             return Ok(());
         }
-        let target = steps.iter().try_fold(origin, |origin, &step| self.step(origin, step))?;
+        for &step in steps {
+            target = self.step(target, step)?;
+        }
         self.origins.touch(target, flags, &mut self.ledger)
     }
 
-    /// Records an access to a value of type `ty`, which an untyped pointer does not vouch for.
-    #[inline(always)]
-    pub(super) fn access_as(&mut self, pointer: ValueId, ty: TypeId, flags: Flags) -> Traced {
+    /// Records an access to a value of type `ty`. Through an untyped pointer, that need not be the
+    /// type that is declared there, so the path notes the cast.
+    #[inline]
+    fn access_as(&mut self, pointer: ValueId, ty: TypeId, flags: Flags) -> Traced {
         if self.is_untyped(pointer) {
             self.reach(pointer, &[Step::Cast(ty)], flags)
         } else {
@@ -45,52 +52,47 @@ impl Tracer<'_> {
     }
 
     pub(super) fn load(&mut self, load: op::Load<'_>) -> Traced<Origin> {
-        let origin = self.origins.of(load.pointer);
-        if matches!(origin, Origin::Cell(_)) {
-            return Ok(self.origins.contents(origin));
+        let source = self.origins.of(load.pointer);
+        if matches!(source, Origin::Cell(_)) {
+            return Ok(self.origins.contents(source));
         }
-        let is_descriptor = |class| {
-            class == StorageClass::UniformConstant || class == StorageClass::TileAttachmentQCOM
-        };
-        if !(self.holds(load.result_type).contains(Holds::HANDLE)
-            && self.class_of(load.pointer).is_some_and(is_descriptor))
-        {
-            return self
-                .access_as(load.pointer, load.result_type, Flags::READ)
-                .map(|()| Origin::None);
+        let loads_descriptor = self.holds(load.result_type).contains(Holds::HANDLE)
+            && self.points_to_descriptors(load.pointer);
+        if !loads_descriptor {
+            self.access_as(load.pointer, load.result_type, Flags::READ)?;
+            return Ok(Origin::None);
         }
+        // Loading a handle reads nothing yet. The handle stands for the resource from here on.
         if self.is_untyped(load.pointer) {
-            self.step(origin, Step::Descriptor(load.result_type))
+            self.step(source, Step::Descriptor(load.result_type))
         } else {
-            Ok(origin)
+            Ok(source)
         }
     }
 
-    pub(super) fn store(&mut self, op::Store { pointer, object, .. }: op::Store<'_>) -> Traced {
-        // Plain values are not traced, so this takes a pass over the module to find a type.
-        let ty =
-            self.is_untyped(pointer).then(|| self.declarations.index.type_of(self.words, object));
-        match ty.flatten() {
-            Some(ty) if self.origins.of(object) == Origin::None => {
-                self.access_as(pointer, ty, Flags::WRITE)
+    pub(super) fn store(&mut self, store: op::Store<'_>) -> Traced {
+        let value = self.origins.of(store.object);
+        if value == Origin::None && self.is_untyped(store.pointer) {
+            // The tracer notes no types of plain values. Asking the index may take a pass over the
+            // module, so that is done only here, where the pointer does not tell the type.
+            if let Some(ty) = self.declarations.index.type_of(self.words, store.object) {
+                return self.access_as(store.pointer, ty, Flags::WRITE);
             }
-            _ => self.write(pointer, self.origins.of(object)),
         }
+        self.write(store.pointer, value)
     }
 
-    pub(super) fn write(&mut self, pointer: ValueId, value: Origin) -> Traced {
+    /// Records a write through `pointer` of a value with this origin.
+    fn write(&mut self, pointer: ValueId, value: Origin) -> Traced {
         self.access(pointer, Flags::WRITE)?;
-        self.origins.store(self.origins.of(pointer), value, &mut self.ledger)
+        let target = self.origins.of(pointer);
+        self.origins.store(target, value, &mut self.ledger)
     }
 
+    /// `OpCopyMemory`, which is a load and a store in one.
     pub(super) fn copy(&mut self, target: ValueId, source: ValueId) -> Traced {
         let origin = self.origins.of(source);
-        if matches!(origin, Origin::Cell(_))
-            || self
-                .type_of(source)
-                .and_then(|ty| self.pointer_type(ty))
-                .is_some_and(|(_, holds)| holds.contains(Holds::HANDLE))
-        {
+        if matches!(origin, Origin::Cell(_)) || self.points_to_handles(source) {
             let handles = self.origins.contents(origin);
             return self.write(target, handles);
         }
@@ -101,22 +103,29 @@ impl Tracer<'_> {
         self.access(target, Flags::WRITE)
     }
 
+    /// A copy whose extent is not known, so that it may run past what the pointers point to.
     pub(super) fn copy_sized(&mut self, target: ValueId, source: ValueId) -> Traced {
+        // Pointers and handles that are copied as bytes cannot be followed.
         let is_cell = matches!(self.origins.of(source), Origin::Cell(_));
-        self.reach(source, &[Step::Anywhere], if is_cell { Flags::ESCAPED } else { Flags::READ })?;
+        let on_source = if is_cell { Flags::ESCAPED } else { Flags::READ };
+        self.reach(source, &[Step::Anywhere], on_source)?;
         self.reach(target, &[Step::Anywhere], Flags::WRITE)
     }
 
+    /// An access chain of any kind. Some kinds take a `first_step` before their indices.
     pub(super) fn chain(
         &mut self,
-        base: Origin,
-        first: Option<Step>,
+        base: ValueId,
+        first_step: Option<Step>,
         indexes: Ids<'_, ValueId>,
     ) -> Traced<Origin> {
-        if !self.follows_paths() || base == Origin::None {
-            return Ok(base);
+        let mut origin = self.origins.of(base);
+        if !self.follows_paths() || origin == Origin::None {
+            return Ok(origin);
         }
-        let mut origin = first.map_or(Ok(base), |step| self.step(base, step))?;
+        if let Some(step) = first_step {
+            origin = self.step(origin, step)?;
+        }
         for index in indexes.iter() {
             origin = self.step(origin, self.index_step(index))?;
             self.note_non_uniform(index.into(), origin)?;
@@ -124,7 +133,8 @@ impl Tracer<'_> {
         Ok(origin)
     }
 
-    /// For whole resources, every part of a variable counts as the variable.
+    /// Takes a step from each place of an origin. When whole resources are traced, every part of a
+    /// variable counts as the variable, so the origin stays as it is.
     #[inline]
     pub(super) fn step(&mut self, origin: Origin, step: Step) -> Traced<Origin> {
         if !self.follows_paths() {
@@ -135,33 +145,30 @@ impl Tracer<'_> {
         self.origins.map(origin, &mut self.ledger, |ledger, place| ledger.step(place, step))
     }
 
+    /// The images of sampled images, without their samplers. Unlike [`Self::step`], this holds at
+    /// every resolution.
     pub(super) fn image_of(&mut self, joined: Origin) -> Traced<Origin> {
         self.origins
             .map(joined, &mut self.ledger, |ledger, place| ledger.step(place, Step::ImageOf))
     }
 
-    /// Each image joined with each sampler.
+    /// `OpSampledImage`: each of the images joined with each of the samplers.
     pub(super) fn join(&mut self, images: Origin, samplers: Origin) -> Traced<Origin> {
-        let join = |ledger: &mut Ledger, image, sampler| {
-            let sampler = ledger.places.sampler_side(sampler);
-            let image = ledger.step(image, Step::ImageOf)?;
-            ledger.step(image, Step::SampledBy(sampler))
-        };
         match (images, samplers) {
             (Origin::One(image), Origin::One(sampler)) => {
-                join(&mut self.ledger, image, sampler).map(Origin::One)
+                join_places(&mut self.ledger, image, sampler).map(Origin::One)
             }
             (Origin::None, other) | (other, Origin::None) => Ok(other),
             _ => {
-                let (images, samplers) =
-                    (self.origins.places(images), self.origins.places(samplers));
+                let images = self.origins.places(images);
+                let samplers = self.origins.places(samplers);
                 self.ledger.budget.spend(images.len().saturating_mul(samplers.len()))?;
-                let pairs = images
-                    .iter()
-                    .flat_map(|&image| samplers.iter().map(move |&sampler| (image, sampler)));
-                let joined = pairs
-                    .map(|(image, sampler)| join(&mut self.ledger, image, sampler))
-                    .collect::<Traced<_>>()?;
+                let mut joined = Vec::new();
+                for &image in &images {
+                    for &sampler in &samplers {
+                        joined.push(join_places(&mut self.ledger, image, sampler)?);
+                    }
+                }
                 self.origins.one_of(joined, &mut self.ledger)
             }
         }
@@ -171,45 +178,66 @@ impl Tracer<'_> {
         if !self.is_traced(phi.result_type) {
             return Ok(Origin::None);
         }
-        let before = self.origins.of(phi.result);
-        let mut origin = before;
+        let in_last_round = self.origins.of(phi.result);
+        let mut origin = in_last_round;
         for value in phi.value_block_pairs.iter().step_by(2) {
             origin = self.origins.union(origin, self.origins.of(value), &mut self.ledger)?;
         }
         // An operand may be defined further on, so the first round cannot be the last.
-        self.origins.is_unsettled |= self.round == 0 || origin != before;
+        if self.round == 0 || origin != in_last_round {
+            self.origins.is_unsettled = true;
+        }
         Ok(origin)
     }
 
+    /// Builds a composite, changes one, or takes one apart. Its parts are not told apart, so the
+    /// result has the origins of all operands.
     pub(super) fn composite(&mut self, instruction: Instruction<'_>) -> Traced<Origin> {
         let mut all = Origin::None;
         if instruction.result_type().is_some_and(|ty| self.is_traced(ty)) {
-            instruction.try_for_each_input(|part| {
-                self.origins
-                    .mix(all, self.origins.of(part), &mut self.ledger)
-                    .map(|mixed| all = mixed)
+            instruction.try_for_each_input(|part| -> Traced {
+                all = self.origins.mix(all, self.origins.of(part), &mut self.ledger)?;
+                Ok(())
             })?;
         }
         Ok(all)
     }
 
+    /// `OpVariable` or `OpUntypedVariableKHR` in a function.
     pub(super) fn local_variable(&mut self, variable: Instruction<'_>) -> Traced<Origin> {
+        let ty = TypeId(variable.word(1));
         let id = ValueId(variable.word(2));
-        let cell = self.cell_for(id, TypeId(variable.word(1)));
-        let initializer =
-            variable.words_from(4).last().map_or(Origin::None, |&id| self.origins.of(Id(id)));
-        self.origins.store(cell, initializer, &mut self.ledger).map(|()| cell)
+        let cell = self.cell_for(id, ty);
+        // In both forms, an initializer is the last word after the storage class.
+        if let Some(&initializer) = variable.words_from(4).last() {
+            let value = self.origins.of(Id(initializer));
+            self.origins.store(cell, value, &mut self.ledger)?;
+        }
+        Ok(cell)
     }
 
-    /// The cell of a pointer to local pointers or handles, which is the same in every round.
+    /// The cell for a variable or parameter of type `ty`; `Origin::None` unless it points to local
+    /// memory that holds pointers or handles.
     pub(super) fn cell_for(&mut self, pointer: ValueId, ty: TypeId) -> Origin {
-        let row = self.declarations.types.row(&self.declarations.index, ty);
-        match (self.origins.of(pointer), row.and_then(|row| self.pointer_type(row))) {
-            (cell @ Origin::Cell(_), _) => cell,
-            (_, Some((class, holds))) if class == StorageClass::Function && !holds.is_empty() => {
+        // A later round must find what the earlier ones stored.
+        let known = self.origins.of(pointer);
+        if matches!(known, Origin::Cell(_)) {
+            return known;
+        }
+        match self.row(ty).and_then(|row| self.pointee(row)) {
+            Some(pointee)
+                if pointee.class == StorageClass::Function && !pointee.holds.is_empty() =>
+            {
                 self.origins.new_cell()
             }
             _ => Origin::None,
         }
     }
+}
+
+/// Either operand may have been taken from a joined place, and then only its own half counts.
+fn join_places(ledger: &mut Ledger, image: PlaceIndex, sampler: PlaceIndex) -> Traced<PlaceIndex> {
+    let sampler = ledger.places.sampler_side(sampler);
+    let image = ledger.step(image, Step::ImageOf)?;
+    ledger.step(image, Step::SampledBy(sampler))
 }

@@ -1,7 +1,7 @@
 //! A cache for lists that would take quadratic memory if all were kept.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::hash::FastMap;
 use crate::limits::CACHED_ITEMS;
@@ -11,6 +11,7 @@ pub(crate) struct Recent<Key, Item>(Mutex<Kept<Key, Item>>);
 
 struct Kept<Key, Item> {
     lists: FastMap<Key, Arc<[Item]>>,
+    /// The items in all lists, and one more for each list, so that empty ones count too.
     items: usize,
 }
 
@@ -21,17 +22,24 @@ impl<Key, Item> Default for Recent<Key, Item> {
 }
 
 impl<Key: Hash + Eq, Item> Recent<Key, Item> {
+    /// The list under `key`, which is made if it is not there. The lock is not held meanwhile, so
+    /// two threads may both make it.
     pub(crate) fn get(&self, key: Key, make: impl FnOnce() -> Vec<Item>) -> Arc<[Item]> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(list) = lock().lists.get(&key) {
+        if let Some(list) = self.lock().lists.get(&key) {
             return Arc::clone(list);
         }
-        let (list, mut kept) = (Arc::<[Item]>::from(make()), lock());
+        let list = Arc::<[Item]>::from(make());
+        let mut kept = self.lock();
         if kept.items > CACHED_ITEMS {
             *kept = Kept { lists: FastMap::default(), items: 0 };
         }
         kept.items += list.len() + 1;
         kept.lists.insert(key, Arc::clone(&list));
         list
+    }
+
+    /// Every list in the cache is whole, even after a panic in another thread.
+    fn lock(&self) -> MutexGuard<'_, Kept<Key, Item>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

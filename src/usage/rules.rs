@@ -93,14 +93,3 @@ pub(super) fn effect_of_glsl(instruction: u32) -> Flags {
         _ => Flags::ESCAPED,
     }
 }
-
-/// For an NV instruction whose last operand is a location, whether that is of callable data and
-/// not of a payload.
-#[inline]
-pub(super) fn names_by_location(opcode: Opcode) -> Option<bool> {
-    match opcode {
-        Opcode::TraceNV | Opcode::TraceMotionNV => Some(false),
-        Opcode::ExecuteCallableNV => Some(true),
-        _ => None,
-    }
-}

@@ -1,8 +1,13 @@
 //! The one pass over the functions' code, which is most of a module.
+//!
+//! It finds where the functions are and what they call, checks that each instruction is whole and
+//! in its place, and selects instructions for the tracer. Inside a function, the scanner and the
+//! [filter](super::filter) take turns: the filter runs on until it meets something out of the
+//! ordinary, and the scanner deals with that one instruction.
 
 use super::calls::{Call, CallGraph, Certainty, Function};
-use super::filter::{Selected, filter_plain_code, is_plain};
-use super::rules::names_by_location;
+use super::filter::{ANY_WORD, Selected, filter_plain_code, is_plain};
+use super::located::RayData;
 use crate::binary::{Id, Instruction, check_end, read_instruction, truncated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
@@ -10,7 +15,6 @@ use crate::index::{Meaning, Span};
 use crate::resource::Declarations;
 
 /// The functions, and the instructions in them that may concern a resource.
-#[derive(Default)]
 pub(crate) struct Code {
     pub(crate) graph: CallGraph,
     pub(crate) selected: Vec<Selected>,
@@ -18,20 +22,22 @@ pub(crate) struct Code {
     pub(crate) end: usize,
 }
 
-/// Fills `code`, which starts empty.
-pub(crate) fn scan(words: &[u32], declarations: &mut Declarations, code: &mut Code) -> Result<()> {
-    let Code { graph, selected, end } = code;
+/// Scans all that follows the declarations. It adds the functions to the index of `declarations`,
+/// and marks the values that may lead to a resource.
+pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Code> {
+    let mut offset = declarations.end;
+    let mut selected = Vec::new();
     if declarations.has_tracked_variables {
-        *selected = Vec::with_capacity((words.len() - declarations.end) / 20 + 16);
+        // A guess that spares most modules a second allocation.
+        selected = Vec::with_capacity((words.len() - offset) / 20 + 16);
     }
-    let mut scanner = Scanner { declarations, graph, selected, open: None };
-    let mut offset = scanner.declarations.end;
+    let mut scanner = Scanner { declarations, graph: CallGraph::default(), selected, open: None };
     while let Some(instruction) = read_instruction(words, offset) {
         scanner.visit(instruction)?;
         offset = instruction.end();
         if scanner.open.is_some() {
             let marks = scanner.declarations.leads_to_resource.marks_mut();
-            offset = filter_plain_code(words, offset, marks, scanner.selected);
+            offset = filter_plain_code(words, offset, marks, &mut scanner.selected);
         }
     }
     check_end(words, offset)?;
@@ -39,64 +45,91 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations, code: &mut Co
         let name = scanner.declarations.index.describe(words, function.id);
         return Err(truncated(format!("function {name} has no end"), offset));
     }
-    *end = offset;
-    Ok(())
+    Ok(Code { graph: scanner.graph, selected: scanner.selected, end: offset })
 }
 
 struct Scanner<'d> {
     declarations: &'d mut Declarations,
-    graph: &'d mut CallGraph,
-    selected: &'d mut Vec<Selected>,
+    graph: CallGraph,
+    selected: Vec<Selected>,
     /// The function whose end is still to come.
     open: Option<Function>,
 }
 
 impl Scanner<'_> {
-    #[inline]
     fn visit(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        match self.open {
+            Some(function) => self.visit_in_function(function, instruction),
+            None => self.visit_between_functions(instruction),
+        }
+    }
+
+    fn visit_between_functions(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        match instruction.opcode() {
+            Opcode::Function => self.open_function(instruction),
+            Opcode::Variable
+            | Opcode::UntypedVariableKHR
+            | Opcode::FunctionParameter
+            | Opcode::FunctionCall
+            | Opcode::FunctionEnd => Err(out_of_place(instruction)),
+            opcode if is_declaration(opcode) => Err(out_of_place(instruction)),
+            // Debug information may stand here.
+            _ => self.declarations.index.define_result(instruction),
+        }
+    }
+
+    fn visit_in_function(
+        &mut self,
+        function: Function,
+        instruction: Instruction<'_>,
+    ) -> Result<()> {
         let opcode = instruction.opcode();
-        let is_always_selected = match (opcode, self.open) {
-            (Opcode::Function, None) => return self.open_function(instruction),
-            (Opcode::FunctionEnd, Some(function)) => {
+        match opcode {
+            Opcode::FunctionEnd => {
                 self.close_function(function, instruction);
                 return Ok(());
             }
-            (Opcode::FunctionParameter, Some(_)) => true,
-            (Opcode::FunctionCall, Some(_)) => {
-                self.add_call(Id(instruction.word(3)), instruction, Certainty::Direct);
-                false
+            Opcode::Function => return Err(out_of_place(instruction)),
+            Opcode::FunctionCall => {
+                let callee = Id(instruction.word(3));
+                self.add_call(callee, instruction, Certainty::Direct);
             }
-            (Opcode::Variable | Opcode::UntypedVariableKHR | Opcode::Function, open)
-                if open.is_none() || opcode == Opcode::Function =>
-            {
-                return Err(out_of_place(instruction));
-            }
-            (_, Some(_)) if is_plain(opcode) => false,
+            Opcode::FunctionParameter => {}
+            _ if is_plain(opcode) => {}
             _ if is_declaration(opcode) => return Err(out_of_place(instruction)),
-            (_, None) => return self.declarations.index.define_result(instruction),
-            _ => {
-                self.add_possible_calls(instruction);
-                names_by_location(opcode).is_some()
-            }
-        };
-        self.declarations.index.define_result(instruction)?;
-        let marks = &mut self.declarations.leads_to_resource;
-        if is_always_selected
-            || instruction.words_from(1).iter().any(|&word| marks.may_contain(word))
-        {
-            self.selected.push(Selected { offset: instruction.offset(), marked_words: u32::MAX });
-            if let (Some(result), Some(ty)) = (instruction.result_id(), instruction.result_type()) {
-                marks.insert_if(result.0, marks.may_contain(ty.0));
-            }
+            _ => self.add_possible_calls(instruction),
         }
+        self.declarations.index.define_result(instruction)?;
+        self.select_if_relevant(instruction);
         Ok(())
     }
 
+    /// Does for any instruction what the filter does for plain ones. It takes every word for an id,
+    /// which at worst selects an instruction that the tracer then ignores.
+    fn select_if_relevant(&mut self, instruction: Instruction<'_>) {
+        let opcode = instruction.opcode();
+        let marks = &mut self.declarations.leads_to_resource;
+        // The tracer counts parameters to know their positions, so it must see all of them. An NV
+        // instruction uses a variable without having its id as an operand.
+        let is_relevant = opcode == Opcode::FunctionParameter
+            || RayData::located_by(opcode).is_some()
+            || instruction.words_from(1).iter().any(|&word| marks.may_contain(word));
+        if !is_relevant {
+            return;
+        }
+        self.selected.push(Selected { offset: instruction.offset(), marked_words: ANY_WORD });
+        if let (Some(result), Some(ty)) = (instruction.result_id(), instruction.result_type()) {
+            marks.insert_if(result.0, marks.may_contain(ty.0));
+        }
+    }
+
     fn open_function(&mut self, instruction: Instruction<'_>) -> Result<()> {
-        let (id, row) = (Id(instruction.word(2)), self.graph.functions.len() as u32);
+        let id = Id(instruction.word(2));
+        let row = self.graph.functions.len() as u32;
         let index = &mut self.declarations.index;
         let annotations = index.define(id, instruction, Meaning::Function(row))?;
         index.check_length(annotations, instruction)?;
+        // `close_function` gives each of these spans its end.
         let starting_at = |start| Span::new(start, start);
         self.open = Some(Function::new(
             id,
@@ -119,7 +152,8 @@ impl Scanner<'_> {
         self.graph.calls.push(Call { target, site: site.offset(), certainty, callee: None });
     }
 
-    /// Extensions pass functions as operands, and these may be defined further on.
+    /// Extensions pass functions as operands. A function may be defined further on, so every
+    /// operand that is still undefined is noted too. Linking the graph drops those that are not.
     fn add_possible_calls(&mut self, instruction: Instruction<'_>) {
         const FIRST_EXTENSION: u16 = 4096;
         let opcode = instruction.opcode();
@@ -143,10 +177,12 @@ impl Scanner<'_> {
 
 /// Whether reflection would have needed this instruction before the functions.
 fn is_declaration(opcode: Opcode) -> bool {
-    use OpcodeClass::{Annotation, ModeSetting, TypeDeclaration};
-    matches!(opcode.class(), Some(Annotation | ModeSetting | TypeDeclaration))
-        || matches!(opcode, Opcode::FunctionEnd | Opcode::FunctionParameter | Opcode::FunctionCall)
-        || opcode.class() == Some(OpcodeClass::ConstantCreation) && opcode.is_spec_constant()
+    use OpcodeClass::{Annotation, ConstantCreation, ModeSetting, TypeDeclaration};
+    match opcode.class() {
+        Some(Annotation | ModeSetting | TypeDeclaration) => true,
+        Some(ConstantCreation) => opcode.is_spec_constant(),
+        _ => false,
+    }
 }
 
 #[cold]

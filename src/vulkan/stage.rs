@@ -116,6 +116,7 @@ impl Stages {
 
     /// Each stage in the set, in the order of their bits.
     pub fn each(self) -> impl Iterator<Item = Stage> + Clone {
+        // Each step clears the lowest bit.
         let next = |bits: &u32| Some(bits & bits.wrapping_sub(1));
         std::iter::successors(Some(self.bits()), next)
             .take_while(|&bits| bits != 0)
@@ -130,8 +131,9 @@ impl Stages {
 
     /// Whether a layout may have this mask: `ALL`, or some of the bits that Vulkan defines (09465).
     pub(crate) fn is_valid(self) -> bool {
+        // Subpass shading and cluster culling, which Vulkan defines and `Stage` does not have.
         const HUAWEI: Stages = Stages::from_bits_retain(1 << 14 | 1 << 19);
-        self == Self::ALL || !self.is_empty() && Self::KNOWN.union(HUAWEI).contains(self)
+        self == Self::ALL || (!self.is_empty() && Self::KNOWN.union(HUAWEI).contains(self))
     }
 
     /// `!FRAGMENT` keeps the bits that `ALL` has for future stages, and only `ALL` may have those.

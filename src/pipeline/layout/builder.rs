@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::claims::{Claim, Demands, Number};
+use super::claims::{Claim, Demands};
 use super::merge::{Claims, Policy};
 use super::pipeline::check_set_count;
 use super::push::PushPolicy;
-use super::{Override, PipelineLayout, PushRange, SetLayout, invalid, resolve};
+use super::resolve::Overrides;
+use super::{Override, PipelineLayout, PushRange, SetLayout, invalid};
 use crate::error::{ErrorKind, Result};
 use crate::program::{Program, link};
 use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
@@ -42,6 +43,7 @@ pub struct Builder<'m> {
     overrides: Vec<(BindingKey, Override)>,
     rules: Vec<Rule<'m>>,
     fixed_sets: BTreeMap<u32, SetLayout>,
+    /// Sorted.
     push_sets: Vec<u32>,
     requires_names: bool,
     takes_all_declared: bool,
@@ -196,7 +198,8 @@ impl<'m> Builder<'m> {
         let Demands { claims, push_ranges } =
             Demands::of(&self.entry_points, self.takes_all_declared)?;
         let sets = self.sets(&claims)?;
-        PipelineLayout::from_parts(sets, self.push.ranges(push_ranges, self.policy.widening)?)
+        let push_ranges = self.push.ranges(push_ranges, self.policy.widening)?;
+        PipelineLayout::from_parts(sets, push_ranges)
     }
 
     /// Builds the layout, checks the stages against each other, and keeps their names. Ray stages are
@@ -218,11 +221,13 @@ impl<'m> Builder<'m> {
         link::link(&self.entry_points, self.build()?, &self.linking)
     }
 
+    /// The layout of every set. `claims` are sorted by set and binding.
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
-        let overrides = resolve::overrides(&self.overrides, claims)?;
-        let mut sets = self.sets_without_shaders(claims.last().map(|claim| claim.at.0))?;
-        for in_set in claims.chunk_by(|a, b| a.at.0 == b.at.0) {
-            let number = in_set[0].at.0;
+        let overrides = Overrides::resolve(&self.overrides, claims)?;
+        let highest_used = claims.last().map(|claim| claim.at.set);
+        let mut sets = self.sets_without_shaders(highest_used)?;
+        for in_set in claims.chunk_by(|a, b| a.at.set == b.at.set) {
+            let number = in_set[0].at.set;
             let set = &mut sets[number as usize];
             if self.fixed_sets.contains_key(&number) {
                 check_fixed_set(set, in_set, &overrides)?;
@@ -235,10 +240,12 @@ impl<'m> Builder<'m> {
 
     /// Every set up to the highest: the fixed ones as they are, and the others empty.
     fn sets_without_shaders(&self, highest_used: Option<u32>) -> Result<Vec<SetLayout>> {
-        let highest_given = self.fixed_sets.keys().next_back().max(self.push_sets.last()).copied();
-        let count = highest_used.max(highest_given).map_or(0, |highest| u64::from(highest) + 1);
+        let highest_fixed = self.fixed_sets.keys().next_back().copied();
+        let highest_pushed = self.push_sets.last().copied();
+        let highest = highest_used.max(highest_fixed).max(highest_pushed);
+        let count = highest.map_or(0, |highest| u64::from(highest) + 1);
         check_set_count(count)?;
-        let mut sets = Vec::from_iter((0..count).map(|_| SetLayout::default()));
+        let mut sets = vec![SetLayout::default(); count as usize];
         for &set in &self.push_sets {
             sets[set as usize] = SetLayout::new_push([])?;
         }
@@ -254,57 +261,46 @@ impl<'m> Builder<'m> {
         Ok(sets)
     }
 
+    /// The layout that serves all claims on one set.
     fn merged_set(
         &self,
         claims: &[Claim<'m>],
-        overrides: &[(Number, Override)],
+        overrides: &Overrides,
         is_push: bool,
     ) -> Result<SetLayout> {
         let mut slots = Vec::with_capacity(claims.len());
-        for group in by_binding(claims) {
-            let is_named = |claim: &Claim<'_>| claim.binding.lookup_name().is_some();
-            if self.requires_names && !group.0.iter().all(is_named) {
+        for group in Claims::by_binding(claims) {
+            if self.requires_names && group.bindings().any(|it| it.lookup_name().is_none()) {
                 let reason =
                     "names are required, but a variable has none: compile without stripping";
                 return Err(group.error(ErrorKind::Indeterminate, reason));
             }
+            // Later changes win, so the overrides come after the rules.
             let mut changes = Override::new();
             for rule in &self.rules {
-                let by_rule = group.0.iter().filter_map(|claim| rule(claim.binding));
-                changes = by_rule.fold(changes, Override::then);
+                changes = group.bindings().filter_map(&**rule).fold(changes, Override::then);
             }
-            changes = overrides_at(overrides, group).fold(changes, Override::then);
+            changes = overrides.at(group.number()).fold(changes, Override::then);
             slots.push(group.merge(&changes, &self.policy)?);
         }
         SetLayout::checked(slots, is_push, |binding, fault| {
-            let group = by_binding(claims).find(|group| group.0[0].at.1 == binding);
-            group.unwrap_or(Claims(claims)).invalid(fault)
+            match Claims::by_binding(claims).find(|group| group.number().binding == binding) {
+                Some(group) => group.invalid(fault),
+                None => invalid(format!("binding {binding}: {fault}")),
+            }
         })
     }
 }
 
-fn by_binding<'c, 'm>(claims: &'c [Claim<'m>]) -> impl Iterator<Item = Claims<'c, 'm>> {
-    claims.chunk_by(|a, b| a.at == b.at).map(Claims)
-}
-
-fn overrides_at(
-    overrides: &[(Number, Override)],
-    group: Claims<'_, '_>,
-) -> impl Iterator<Item = Override> {
-    let at = group.0[0].at;
-    let rest = &overrides[overrides.partition_point(|row| row.0 < at)..];
-    rest.iter().take_while(move |row| row.0 == at).map(|row| row.1)
-}
-
-fn check_fixed_set(
-    fixed: &SetLayout,
-    claims: &[Claim<'_>],
-    overrides: &[(Number, Override)],
-) -> Result<()> {
-    by_binding(claims).try_for_each(|group| match overrides_at(overrides, group).next() {
-        Some(_) => Err(group.invalid("it has an override, but its set is fixed")),
-        None => group.check_against(fixed.binding(group.0[0].at.1)),
-    })
+/// Checks that the engine's own layout serves all claims on its set.
+fn check_fixed_set(fixed: &SetLayout, claims: &[Claim<'_>], overrides: &Overrides) -> Result<()> {
+    for group in Claims::by_binding(claims) {
+        if overrides.at(group.number()).next().is_some() {
+            return Err(group.invalid("it has an override, but its set is fixed"));
+        }
+        group.check_against(fixed.binding(group.number().binding))?;
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Builder<'_> {

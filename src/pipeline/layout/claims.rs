@@ -9,14 +9,21 @@ use crate::resource::Role;
 use crate::sort::Sort;
 use crate::vulkan::{DescriptorType, Stage};
 
-/// A set and a binding.
-pub(super) type Number = (u32, u32);
+/// Where a binding is. It sorts by set first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Number {
+    pub(super) set: u32,
+    pub(super) binding: u32,
+}
 
 /// How much a stage needs a variable. Where types conflict, the strongest need decides.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Need {
+    /// Its module has it, and the builder takes all that is declared.
     Declared,
+    /// It is statically used, but no code that has an effect names it.
     Listed,
+    /// Its code names it.
     Named,
 }
 
@@ -32,7 +39,7 @@ pub(super) struct Claim<'m> {
 
 impl<'m> Claim<'m> {
     fn new(binding: Binding<'m>, stage: Stage, need: Need) -> Self {
-        let at = (binding.set(), binding.binding());
+        let at = Number { set: binding.set(), binding: binding.binding() };
         Self { at, binding, descriptor_type: binding.descriptor_type(), stage, need }
     }
 
@@ -65,15 +72,16 @@ impl<'m> Demands<'m> {
     }
 
     fn add_declared(&mut self, entry: EntryPoint<'m>, stage: Stage) {
-        // An attachment that another stage of the module declares is not this stage's to have.
-        let is_legal = |binding: &Binding<'m>| {
-            stage == Stage::Fragment
-                || binding.descriptor_type() != Some(DescriptorType::InputAttachment)
-        };
-        let declared = entry.module.bindings().filter(is_legal);
-        self.claims.extend(declared.map(|binding| Claim::new(binding, stage, Need::Declared)));
+        for binding in entry.module.bindings() {
+            // Only a fragment stage may have an input attachment, whatever else its module holds.
+            let is_attachment = binding.descriptor_type() == Some(DescriptorType::InputAttachment);
+            if stage == Stage::Fragment || !is_attachment {
+                self.claims.push(Claim::new(binding, stage, Need::Declared));
+            }
+        }
     }
 
+    /// Adds all that the entry points of a group statically use.
     fn add_used(&mut self, group: Group<'_, 'm>, stage: Stage) -> Result<()> {
         for (variable, is_named) in group.resources() {
             let need = if is_named { Need::Named } else { Need::Listed };
@@ -87,7 +95,8 @@ impl<'m> Demands<'m> {
                     }
                 }
                 Role::Unbound if need == Need::Named => {
-                    let (name, user) = (variable.describe(), group.describe());
+                    let name = variable.describe();
+                    let user = group.describe();
                     let message = format!(
                         "{name} in {user} has no Binding decoration: give it one in the shader"
                     );

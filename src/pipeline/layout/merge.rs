@@ -1,9 +1,14 @@
 //! Reconciles all that the stages want from one set and binding into one slot.
+//!
+//! The type comes first. Only the claims with the strongest [need](super::claims::Need) must be
+//! served, because a compiler may list a variable that no code touches beside one that is used. The
+//! count is then the largest among the claims that this type serves.
 
-use super::claims::Claim;
+use super::claims::{Claim, Number};
 use super::{Override, Slot};
 use crate::error::{Detail, Error, ErrorKind, Result, StageVariable};
-use crate::reflect::DescriptorCount;
+use crate::reflect::Binding;
+use crate::resource::DescriptorCount;
 use crate::vulkan::{DescriptorType, Stages, TypeList};
 
 /// The builder's choices that hold for every binding.
@@ -11,34 +16,51 @@ use crate::vulkan::{DescriptorType, Stages, TypeList};
 pub(super) struct Policy {
     /// The default count and the flags of runtime arrays.
     pub(super) runtime_arrays: Override,
+    /// The stages that every binding gets.
     pub(super) widening: Stages,
     pub(super) allows_mutable: bool,
 }
 
 /// All claims on one set and binding; never none.
 #[derive(Clone, Copy)]
-pub(super) struct Claims<'c, 'm>(pub(super) &'c [Claim<'m>]);
+pub(super) struct Claims<'c, 'm>(&'c [Claim<'m>]);
+
+/// How many descriptors the shaders need in a slot.
+#[derive(Clone, Copy)]
+struct NeededCount {
+    /// For an inline uniform block, in bytes.
+    least: u32,
+    /// Whether a runtime array takes as many more as it is given.
+    has_runtime_array: bool,
+}
 
 impl<'c, 'm> Claims<'c, 'm> {
+    /// Splits claims that are sorted by set and binding.
+    pub(super) fn by_binding(claims: &'c [Claim<'m>]) -> impl Iterator<Item = Self> {
+        claims.chunk_by(|a, b| a.at == b.at).map(Self)
+    }
+
+    pub(super) fn number(self) -> Number {
+        self.0[0].at
+    }
+
+    pub(super) fn bindings(self) -> impl Iterator<Item = Binding<'m>> {
+        self.0.iter().map(|claim| claim.binding)
+    }
+
     /// The slot that serves them.
     pub(super) fn merge(self, changes: &Override, policy: &Policy) -> Result<Slot> {
         let mut slot = self.typed_slot(changes, policy)?;
-        let (least, is_open) = self.least_count(slot)?;
-        slot.count = match (changes.count, policy.runtime_arrays.count) {
-            (Some(count), _) if count < least => return Err(self.too_few(count, least)),
-            (Some(count), _) => count,
-            (None, _) if !is_open => least,
-            (None, Some(0)) => return Err(self.too_few(0, least)),
-            (None, Some(capacity)) => capacity.max(least),
-            (None, None) => return Err(self.missing_count()),
-        };
+        let needed = self.needed_count(slot)?;
+        slot.count = self.count(needed, changes, policy)?;
         slot.stages = self.stages() | changes.stages;
+        // Only the fragment stage may have an input attachment.
         if slot.descriptor_type != DescriptorType::InputAttachment {
             slot.stages |= policy.widening;
         }
         slot.stages = slot.stages.without_future_stages();
         slot.flags = changes.flags;
-        if is_open {
+        if needed.has_runtime_array {
             slot.flags |= policy.runtime_arrays.flags;
         }
         slot.immutable_samplers = changes.immutable_samplers;
@@ -47,20 +69,28 @@ impl<'c, 'm> Claims<'c, 'm> {
 
     /// Checks them against what an engine-owned set has at their number.
     pub(super) fn check_against(self, slot: Option<Slot>) -> Result<()> {
-        let refuse = |cause: &str| Err(self.invalid(&format!("the fixed set {cause}")));
-        let Some(slot) = slot else { return refuse("has no such binding") };
+        let Some(slot) = slot else {
+            return Err(self.invalid("the fixed set has no such binding"));
+        };
         if !self.strongest().all(|claim| claim.is_served_by(slot)) {
-            let types = String::from_iter(slot.mutable_types().map(|ty| format!(" {ty}")));
-            let list = if types.is_empty() { types } else { format!(", with the types{types}") };
-            return refuse(&format!("has a {} there{list}", slot.descriptor_type));
+            let mut reason = format!("the fixed set has a {} there", slot.descriptor_type);
+            let types: Vec<&str> = slot.mutable_types().map(DescriptorType::name).collect();
+            if !types.is_empty() {
+                reason += &format!(", with the types {}", types.join(" "));
+            }
+            return Err(self.invalid(&reason));
         }
         if !slot.stages.contains(self.stages()) {
-            return refuse(&format!("gives it only to {}", slot.stages));
+            return Err(self.invalid(&format!("the fixed set gives it only to {}", slot.stages)));
         }
-        let (least, _) = self.least_count(slot)?;
-        if slot.count < least { Err(self.too_few(slot.count, least)) } else { Ok(()) }
+        let least = self.needed_count(slot)?.least;
+        if slot.count < least {
+            return Err(self.too_few(slot.count, least));
+        }
+        Ok(())
     }
 
+    /// The claims that have the strongest need among them.
     fn strongest(self) -> impl Iterator<Item = &'c Claim<'m>> {
         let need = self.0.iter().map(|claim| claim.need).max();
         self.0.iter().filter(move |claim| Some(claim.need) == need)
@@ -76,81 +106,86 @@ impl<'c, 'm> Claims<'c, 'm> {
 
     /// The one type that serves the strongest claims; `None` if they conflict.
     fn common_type(self) -> Result<Option<DescriptorType>> {
-        if let [Claim { descriptor_type: Some(only), .. }] = self.0 {
-            return Ok(Some(*only));
+        if self.strongest().any(|claim| claim.descriptor_type.is_none()) {
+            let reason = "Vulkan has no descriptor type for it that this version knows";
+            return Err(self.error(ErrorKind::Indeterminate, reason));
         }
-        let (mut common, mut is_conflict) = (None, false);
-        for claim in self.strongest() {
-            let needed = claim.descriptor_type.ok_or_else(|| {
-                let reason = "Vulkan has no descriptor type for it that this version knows";
-                self.error(ErrorKind::Indeterminate, reason)
-            })?;
-            common = serving_both(common.unwrap_or(needed), needed);
-            is_conflict |= common.is_none();
-        }
+        let needed = self.strongest().filter_map(|claim| claim.descriptor_type);
+        let Some(mut common) = serving_all(needed) else { return Ok(None) };
         // A weaker claim is served too, wherever that is possible.
-        let widen = |so_far, next| serving_both(so_far, next).unwrap_or(so_far);
-        Ok(common.filter(|_| !is_conflict).map(|needed| self.types().fold(needed, widen)))
+        for other in self.types() {
+            common = serving_both(common, other).unwrap_or(common);
+        }
+        Ok(Some(common))
     }
 
     /// A slot with its final type, and nothing else yet.
     fn typed_slot(self, changes: &Override, policy: &Policy) -> Result<Slot> {
-        use DescriptorType::{
-            InlineUniformBlock, Mutable, StorageBuffer, StorageBufferDynamic, UniformBuffer,
-            UniformBufferDynamic,
+        let common = self.common_type()?;
+        let is_mutable =
+            changes.mutable_types.is_some() || (common.is_none() && policy.allows_mutable);
+        let plain = if is_mutable {
+            DescriptorType::Mutable
+        } else {
+            common.ok_or_else(|| self.conflict())?
         };
-        let plain = match self.common_type()? {
-            _ if changes.mutable_types.is_some() => Mutable,
-            Some(common) => common,
-            None if policy.allows_mutable => Mutable,
-            None => return Err(self.conflict()),
-        };
-        let refuse = |reason| Err(self.invalid(reason));
-        let descriptor_type = match (plain, changes.is_dynamic, changes.is_inline) {
-            (plain, false, false) => plain,
-            (UniformBuffer, true, false) => UniformBufferDynamic,
-            (StorageBuffer, true, false) => StorageBufferDynamic,
-            (UniformBuffer, false, true) => InlineUniformBlock,
-            (_, true, false) => return refuse("only a uniform or storage buffer can be dynamic"),
-            (_, false, true) => {
-                return refuse("only a uniform buffer can be an inline uniform block");
-            }
-            (_, true, true) => return refuse("a buffer cannot be both dynamic and inline"),
-        };
-        let mut slot = Slot::new(self.0[0].at.1, descriptor_type, 1, Stages::empty());
-        if descriptor_type == Mutable {
+        let descriptor_type =
+            overridden_type(plain, changes).map_err(|reason| self.invalid(reason))?;
+        let mut slot = Slot::new(self.number().binding, descriptor_type, 1, Stages::empty());
+        if is_mutable {
             let further = changes.mutable_types.unwrap_or_default();
             slot.mutable_types = TypeList::from_iter(self.types()).union(further);
         }
         Ok(slot)
     }
 
-    /// The least count that the shaders need in the slot, and whether a runtime array wants more.
-    fn least_count(self, slot: Slot) -> Result<(u32, bool)> {
+    /// What the claims that the slot serves need in it.
+    fn needed_count(self, slot: Slot) -> Result<NeededCount> {
         let is_inline = slot.descriptor_type == DescriptorType::InlineUniformBlock;
-        let (mut least, mut is_open) = (1, false);
+        let mut needed = NeededCount { least: 1, has_runtime_array: false };
         for claim in self.0.iter().filter(|claim| claim.is_served_by(slot)) {
+            if is_inline {
+                needed.least = needed.least.max(self.inline_size(claim.binding)?);
+                continue;
+            }
             match claim.binding.count() {
-                DescriptorCount::Single if is_inline => least = least.max(self.inline_size(claim)?),
-                _ if is_inline => {
-                    return Err(self.invalid("an inline uniform block cannot be an array"));
-                }
                 DescriptorCount::Single => {}
-                DescriptorCount::Array(count) => least = least.max(count),
-                DescriptorCount::Runtime => is_open = true,
+                DescriptorCount::Array(count) => needed.least = needed.least.max(count),
+                DescriptorCount::Runtime => needed.has_runtime_array = true,
                 DescriptorCount::Unknown => {
                     let reason = "the array's length cannot be evaluated: specialize the constants that it depends on";
                     return Err(self.error(ErrorKind::Indeterminate, reason));
                 }
             }
         }
-        Ok((least, is_open))
+        Ok(needed)
     }
 
-    fn inline_size(self, claim: &Claim<'_>) -> Result<u32> {
-        let size = claim.binding.ty().size();
-        size.and_then(|size| u32::try_from(size).ok()?.checked_next_multiple_of(4))
-            .ok_or_else(|| self.error(ErrorKind::Indeterminate, "the block has no known size"))
+    /// The slot's count: an override's, or what the shaders need, or the capacity of runtime arrays.
+    fn count(self, needed: NeededCount, changes: &Override, policy: &Policy) -> Result<u32> {
+        let least = needed.least;
+        if let Some(count) = changes.count {
+            return if count < least { Err(self.too_few(count, least)) } else { Ok(count) };
+        }
+        if !needed.has_runtime_array {
+            return Ok(least);
+        }
+        match policy.runtime_arrays.count {
+            None => Err(self.missing_count()),
+            Some(0) => Err(self.too_few(0, least)),
+            // Another stage may declare a longer array of a fixed length there.
+            Some(capacity) => Ok(capacity.max(least)),
+        }
+    }
+
+    /// The bytes of a binding as an inline uniform block, which are a multiple of 4.
+    fn inline_size(self, binding: Binding<'_>) -> Result<u32> {
+        if binding.count() != DescriptorCount::Single {
+            return Err(self.invalid("an inline uniform block cannot be an array"));
+        }
+        let size = binding.ty().size().and_then(|size| u32::try_from(size).ok());
+        let rounded = size.and_then(|size| size.checked_next_multiple_of(4));
+        rounded.ok_or_else(|| self.error(ErrorKind::Indeterminate, "the block has no known size"))
     }
 }
 
@@ -167,7 +202,8 @@ impl Claims<'_, '_> {
 
     #[cold]
     pub(super) fn error(self, kind: ErrorKind, reason: &str) -> Error {
-        let ((set, binding), variables) = (self.0[0].at, self.variables());
+        let Number { set, binding } = self.number();
+        let variables = self.variables();
         let reason = reason.to_owned();
         Error::detailed(kind, Detail::InvalidBinding { set, binding, variables, reason })
     }
@@ -182,19 +218,53 @@ impl Claims<'_, '_> {
 
     #[cold]
     fn missing_count(self) -> Error {
-        let ((set, binding), variables) = (self.0[0].at, self.variables());
+        let Number { set, binding } = self.number();
+        let variables = self.variables();
         Error::detailed(ErrorKind::MissingCount, Detail::MissingCount { set, binding, variables })
     }
 
     #[cold]
     fn conflict(self) -> Error {
-        let ((set, binding), variables) = (self.0[0].at, self.variables());
+        let Number { set, binding } = self.number();
+        let variables = self.variables();
         let types = TypeList::from_iter(self.types()).iter().collect();
         let detail = Detail::TypeConflict { set, binding, types, variables };
         Error::detailed(ErrorKind::Conflict, detail)
     }
 }
 
+/// The type after an override has made it dynamic or inline, or the reason why it cannot be.
+fn overridden_type(
+    plain: DescriptorType,
+    changes: &Override,
+) -> Result<DescriptorType, &'static str> {
+    use DescriptorType as Type;
+    if changes.is_dynamic && changes.is_inline {
+        return Err("a buffer cannot be both dynamic and inline");
+    }
+    if changes.is_dynamic {
+        return match plain {
+            Type::UniformBuffer => Ok(Type::UniformBufferDynamic),
+            Type::StorageBuffer => Ok(Type::StorageBufferDynamic),
+            _ => Err("only a uniform or storage buffer can be dynamic"),
+        };
+    }
+    if changes.is_inline {
+        return match plain {
+            Type::UniformBuffer => Ok(Type::InlineUniformBlock),
+            _ => Err("only a uniform buffer can be an inline uniform block"),
+        };
+    }
+    Ok(plain)
+}
+
+/// The one type that can back variables of all these types; `None` if there is none.
+fn serving_all(mut types: impl Iterator<Item = DescriptorType>) -> Option<DescriptorType> {
+    let first = types.next()?;
+    types.try_fold(first, serving_both)
+}
+
+/// One of the two if it serves the other. An image and a sampler need a third type.
 fn serving_both(a: DescriptorType, b: DescriptorType) -> Option<DescriptorType> {
     [a, b, DescriptorType::CombinedImageSampler]
         .into_iter()

@@ -35,6 +35,7 @@ impl PipelineLayout {
         Builder::new(entry_points.into_iter().collect())
     }
 
+    /// Checks the rules that concern a whole layout, and sorts the push ranges.
     pub(crate) fn from_parts(
         sets: Vec<SetLayout>,
         mut push_ranges: Vec<PushRange>,
@@ -100,8 +101,10 @@ impl PipelineLayout {
     /// another kind of image view, or other contents in a buffer.
     /// [`Program::changes`](crate::Program::changes) sees those.
     pub fn compatible_sets(&self, other: &Self) -> usize {
-        let common = self.sets.iter().zip(&other.sets).take_while(|(own, other)| own == other);
-        if self.push_ranges == other.push_ranges { common.count() } else { 0 }
+        if self.push_ranges != other.push_ranges {
+            return 0;
+        }
+        self.sets.iter().zip(&other.sets).take_while(|(own, other)| own == other).count()
     }
 }
 

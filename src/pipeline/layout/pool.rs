@@ -1,5 +1,7 @@
 //! What a descriptor pool must hold.
 
+use std::collections::BTreeMap;
+
 use super::SetLayout;
 use crate::error::{Error, ErrorKind, Result};
 use crate::vulkan::{DescriptorType, TypeList};
@@ -30,18 +32,17 @@ impl PoolSize {
     }
 }
 
+/// What `copies` of each of these sets take, sorted by descriptor type.
 pub(crate) fn sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
-    let mut totals: Vec<PoolSize> = Vec::new();
-    let allocated = sets.iter().filter(|set| copies > 0 && !set.is_push());
-    for slot in allocated.flat_map(SetLayout::bindings) {
+    // Vulkan allows no pool size with a count of 0.
+    if copies == 0 {
+        return Ok(Vec::new());
+    }
+    let mut totals = BTreeMap::new();
+    for slot in sets.iter().filter(|set| !set.is_push()).flat_map(SetLayout::bindings) {
         let descriptor_type = slot.descriptor_type;
-        let known = totals.binary_search_by_key(&descriptor_type, |total| total.descriptor_type);
-        let at = known.unwrap_or_else(|at| {
-            totals
-                .insert(at, PoolSize { descriptor_type, count: 0, mutable_types: TypeList::EMPTY });
-            at
-        });
-        let total = &mut totals[at];
+        let empty = PoolSize { descriptor_type, count: 0, mutable_types: TypeList::EMPTY };
+        let total = totals.entry(descriptor_type).or_insert(empty);
         // One list for all, because a pool's lists may not overlap in part (04787).
         total.mutable_types = total.mutable_types.union(slot.mutable_types);
         let count = slot.count.checked_mul(copies).and_then(|count| count.checked_add(total.count));
@@ -50,5 +51,5 @@ pub(crate) fn sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
             Error::new(ErrorKind::Overflow, message)
         })?;
     }
-    Ok(totals)
+    Ok(totals.into_values().collect())
 }

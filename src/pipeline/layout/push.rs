@@ -47,25 +47,21 @@ impl PushRange {
 
     /// The legal range that covers a whole block; `None` for a block without bytes.
     pub(super) fn of(block: PushConstants<'_>, stages: Stages) -> Result<Option<Self>> {
-        let error = |kind, cause| {
-            Error::new(
-                kind,
-                format!("the push constants {} of {stages} {cause}", block.variable.describe()),
-            )
+        let refuse = |kind, cause: &str| {
+            let name = block.variable.describe();
+            Err(Error::new(kind, format!("the push constants {name} of {stages} {cause}")))
         };
-        let (offset, end) = block
-            .offset()
-            .and_then(|offset| Some((offset, offset.checked_add(block.size()?)?)))
-            .ok_or_else(|| error(ErrorKind::Indeterminate, "have no known size"))?;
-        let aligned_end = end.checked_next_multiple_of(4).and_then(|end| u32::try_from(end).ok());
-        let aligned_end =
-            aligned_end.ok_or_else(|| error(ErrorKind::Overflow, "end beyond 4 GiB"))?;
-        let aligned_offset = offset as u32 & !3;
-        Ok((end > offset).then(|| Self {
-            stages,
-            offset: aligned_offset,
-            size: aligned_end - aligned_offset,
-        }))
+        let Some(bytes) = block.bytes() else {
+            return refuse(ErrorKind::Indeterminate, "have no known size");
+        };
+        // A range starts and ends on multiples of 4.
+        let end = bytes.end.checked_next_multiple_of(4).and_then(|end| u32::try_from(end).ok());
+        let Some(end) = end else { return refuse(ErrorKind::Overflow, "end beyond 4 GiB") };
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let offset = bytes.start as u32 / 4 * 4;
+        Ok(Some(Self { stages, offset, size: end - offset }))
     }
 
     /// The smallest range that covers both, for the stages of both.
@@ -95,81 +91,97 @@ pub(super) fn absorb(
     }
 }
 
+/// Checks Vulkan's rules for the ranges of one layout.
 pub(super) fn check_ranges(ranges: &[PushRange]) -> Result<()> {
-    let mut seen = Stages::empty();
-    for &PushRange { stages, offset, size } in ranges {
-        let fault = if size == 0
-            || offset % 4 != 0
-            || size % 4 != 0
-            || offset.checked_add(size).is_none()
-        {
-            "offset and size must be multiples of 4, the size above 0, and the end within 32 bits (00295-00297)"
-        } else if !stages.is_valid() {
-            "its stages are empty or unknown"
-        } else if seen.intersects(stages) {
-            "a stage may be in one range only (00292)"
-        } else {
-            seen |= stages;
-            continue;
-        };
-        return Err(invalid(format!(
-            "the push range of {size} bytes at {offset} for {stages}: {fault}"
-        )));
+    let mut earlier_stages = Stages::empty();
+    for &range in ranges {
+        if let Some(fault) = fault(range, earlier_stages) {
+            let PushRange { stages, offset, size } = range;
+            return Err(invalid(format!(
+                "the push range of {size} bytes at {offset} for {stages}: {fault}"
+            )));
+        }
+        earlier_stages |= range.stages;
     }
     Ok(())
 }
 
+/// The rule that a range breaks, after ranges for `earlier_stages`.
+fn fault(range: PushRange, earlier_stages: Stages) -> Option<&'static str> {
+    let PushRange { stages, offset, size } = range;
+    let is_aligned = offset % 4 == 0 && size % 4 == 0;
+    if size == 0 || !is_aligned || offset.checked_add(size).is_none() {
+        Some(
+            "offset and size must be multiples of 4, the size above 0, and the end within 32 bits (00295-00297)",
+        )
+    } else if !stages.is_valid() {
+        Some("its stages are empty or unknown")
+    } else if earlier_stages.intersects(stages) {
+        Some("a stage may be in one range only (00292)")
+    } else {
+        None
+    }
+}
+
+/// Cuts the bytes wherever a range starts or ends. Each piece that some range covers is a segment,
+/// with the stages of all ranges that cover it.
 pub(super) fn segments(ranges: &[PushRange]) -> Vec<PushRange> {
     let mut edges: Vec<u32> = ranges.iter().flat_map(|range| [range.offset, range.end()]).collect();
     edges.sort_unstable();
     edges.dedup();
-    let segments = edges.windows(2).map(|edge| {
-        let covering = ranges.iter().filter(|range| (range.offset..range.end()).contains(&edge[0]));
-        PushRange::new(covering.map(|range| range.stages).collect(), edge[0], edge[1] - edge[0])
-    });
-    segments.filter(|segment| !segment.stages.is_empty()).collect()
+    let mut segments = Vec::new();
+    for (&start, &end) in edges.iter().zip(edges.iter().skip(1)) {
+        let covering = ranges.iter().filter(|range| (range.offset..range.end()).contains(&start));
+        let stages: Stages = covering.map(|range| range.stages).collect();
+        if !stages.is_empty() {
+            segments.push(PushRange::new(stages, start, end - start));
+        }
+    }
+    segments
 }
 
 /// How the ranges that the stages need become those of the layout.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum PushPolicy {
+    /// Each stage has its own, but stages with the same bytes share one.
     PerStage,
+    /// One range covers all stages.
     Single,
+    /// The engine's own range, which must cover all stages.
     Fixed(PushRange),
 }
 
 impl PushPolicy {
+    /// The layout's ranges. `widening` is added to the stages of a single range.
     pub(super) fn ranges(
         self,
         by_stage: Vec<PushRange>,
         widening: Stages,
     ) -> Result<Vec<PushRange>> {
         match self {
-            Self::PerStage if by_stage.len() < 2 => Ok(by_stage),
             Self::PerStage => {
-                let mut ranges = Vec::with_capacity(by_stage.len());
-                by_stage.into_iter().for_each(|range| {
-                    absorb(&mut ranges, range, |known| known.bytes() == range.bytes())
-                });
+                let mut ranges = Vec::new();
+                for range in by_stage {
+                    absorb(&mut ranges, range, |known| known.bytes() == range.bytes());
+                }
                 Ok(ranges)
             }
-            Self::Single => Ok(by_stage
-                .into_iter()
-                .reduce(PushRange::hull)
-                .map(|all| all.widened(widening))
-                .into_iter()
-                .collect()),
+            Self::Single => match by_stage.into_iter().reduce(PushRange::hull) {
+                Some(all) => Ok(vec![all.widened(widening)]),
+                None => Ok(Vec::new()),
+            },
             Self::Fixed(fixed) => {
-                match by_stage.into_iter().find(|&needed| fixed.hull(needed) != fixed) {
-                    None => Ok(vec![fixed]),
-                    Some(needed) => Err(invalid(format!(
+                // The fixed range covers another exactly if adding that one changes nothing.
+                if let Some(needed) = by_stage.into_iter().find(|&it| fixed.hull(it) != fixed) {
+                    return Err(invalid(format!(
                         "{} needs the push-constant bytes {:?}, and the fixed range gives {:?} to {}",
                         needed.stages(),
                         needed.bytes(),
                         fixed.bytes(),
                         fixed.stages()
-                    ))),
+                    )));
                 }
+                Ok(vec![fixed])
             }
         }
     }

@@ -44,23 +44,31 @@ impl SetLayout {
         slots.order_by_key(|slot| slot.binding);
         let set = Self { slots, is_push };
         let updates_after_bind = set.updates_after_bind();
-        for (at, slot) in set.slots.iter().enumerate() {
-            let in_this_set = || match set.slots.get(at + 1) {
-                Some(next) if next.binding == slot.binding => Some("it is given twice (00279)"),
-                _ if is_push => slot.fault_when_pushed(),
-                Some(_) if slot.has_variable_count() => {
-                    Some("only the highest binding of a set may have a variable count (03004)")
-                }
-                _ if updates_after_bind && slot.descriptor_type.is_dynamic() => Some(
-                    "a set with an update-after-bind binding cannot have a dynamic buffer (03001)",
-                ),
-                _ => None,
-            };
-            if let Some(fault) = slot.fault().or_else(in_this_set) {
+        for (position, slot) in set.slots.iter().enumerate() {
+            let fault = slot.fault().or_else(|| set.fault_in_set(position, updates_after_bind));
+            if let Some(fault) = fault {
                 return Err(refuse(slot.binding, fault));
             }
         }
         Ok(set)
+    }
+
+    /// The rule that the slot at `position` breaks by being in this set. The caller has worked out
+    /// [`Self::updates_after_bind`] once for all slots.
+    fn fault_in_set(&self, position: usize, updates_after_bind: bool) -> Option<&'static str> {
+        let slot = self.slots[position];
+        let next = self.slots.get(position + 1);
+        if next.is_some_and(|next| next.binding == slot.binding) {
+            Some("it is given twice (00279)")
+        } else if self.is_push {
+            slot.fault_when_pushed()
+        } else if next.is_some() && slot.has_variable_count() {
+            Some("only the highest binding of a set may have a variable count (03004)")
+        } else if updates_after_bind && slot.descriptor_type.is_dynamic() {
+            Some("a set with an update-after-bind binding cannot have a dynamic buffer (03001)")
+        } else {
+            None
+        }
     }
 
     /// The slots, by number.
@@ -70,9 +78,8 @@ impl SetLayout {
 
     /// The slot with this number.
     pub fn binding(&self, binding: u32) -> Option<Slot> {
-        self.slots
-            .get(self.slots.binary_search_by_key(&binding, |slot| slot.binding).ok()?)
-            .copied()
+        let position = self.slots.binary_search_by_key(&binding, |slot| slot.binding).ok()?;
+        Some(self.slots[position])
     }
 
     /// Whether the descriptors are pushed with `vkCmdPushDescriptorSet`. Such a set is never
@@ -106,22 +113,27 @@ impl SetLayout {
     /// binding, or one that cannot have that count.
     #[doc(alias = "VkDescriptorSetVariableDescriptorCountAllocateInfo")]
     pub fn allocation_count(&self, wanted: Option<u32>) -> Result<u32> {
+        let refuse = |reason: &str| Err(Error::new(ErrorKind::InvalidArgument, reason));
+        if self.is_push {
+            return refuse("a push-descriptor set cannot be allocated (00308)");
+        }
+        // Only the highest binding can have a variable count.
         let variable = self.slots.last().filter(|slot| slot.has_variable_count());
-        let is_inline = |slot: &Slot| slot.descriptor_type == DescriptorType::InlineUniformBlock;
-        let fault = match (variable, wanted) {
-            _ if self.is_push => "a push-descriptor set cannot be allocated (00308)".to_owned(),
-            (_, None) => return Ok(variable.map_or(0, |slot| slot.count)),
-            (None, Some(_)) => "the set has no binding with a variable count".to_owned(),
-            (Some(slot), Some(count)) if count > slot.count => format!(
-                "binding {} has room for {} descriptors, but {count} are wanted (09380)",
-                slot.binding, slot.count
-            ),
-            (Some(slot), Some(count)) if is_inline(slot) && count % 4 != 0 => {
-                format!("binding {} is inline, so its count must be a multiple of 4", slot.binding)
-            }
-            (Some(_), Some(count)) => return Ok(count),
+        let Some(count) = wanted else { return Ok(variable.map_or(0, |slot| slot.count)) };
+        let Some(&Slot { binding, descriptor_type, count: room, .. }) = variable else {
+            return refuse("the set has no binding with a variable count");
         };
-        Err(Error::new(ErrorKind::InvalidArgument, fault))
+        if count > room {
+            return refuse(&format!(
+                "binding {binding} has room for {room} descriptors, but {count} are wanted (09380)"
+            ));
+        }
+        if descriptor_type == DescriptorType::InlineUniformBlock && count % 4 != 0 {
+            return refuse(&format!(
+                "binding {binding} is inline, so its count must be a multiple of 4"
+            ));
+        }
+        Ok(count)
     }
 }
 

@@ -105,44 +105,51 @@ impl Slot {
     /// The rule that it breaks in any set. Numbers are VUID suffixes.
     pub(super) fn fault(self) -> Option<&'static str> {
         use DescriptorType::{InlineUniformBlock, InputAttachment, Mutable, Sampler};
-        let is = |wanted| self.descriptor_type == wanted;
-        Some(match () {
-            () if self.count == 0 => "a count of 0 forbids all access",
-            () if !self.stages.is_valid() => "its stages are empty or unknown (09465)",
-            () if !BindingFlags::all().contains(self.flags) => "its binding flags are unknown",
-            () if is(InlineUniformBlock) && self.count % 4 != 0 => {
-                "an inline uniform block's size must be a multiple of 4 (02209)"
-            }
-            () if is(InputAttachment) && self.stages != Stages::FRAGMENT => {
-                "only the fragment stage may have an input attachment (01510)"
-            }
-            () if is(InputAttachment) && self.flags.contains(BindingFlags::UPDATE_AFTER_BIND) => {
-                "an input attachment cannot be updated after binding (03011)"
-            }
-            () if self.has_variable_count() && self.descriptor_type.is_dynamic() => {
-                "a dynamic buffer cannot have a variable count (03015)"
-            }
-            () if is(Mutable) == self.mutable_types.is_empty() => {
-                "a mutable binding needs a list of types, and no other may have one (04597, 04599)"
-            }
-            () if !self.mutable_types().all(DescriptorType::can_be_mutable) => {
-                "a mutable binding cannot hold dynamic, inline or mutable descriptors (04600-04603)"
-            }
-            () if self.immutable_samplers.is_some() && !self.descriptor_type.serves(Sampler) => {
-                "only a sampler or a combined image sampler can have immutable samplers"
-            }
-            () => return None,
-        })
+        let ty = self.descriptor_type;
+        let has_type_list = !self.mutable_types.is_empty();
+        if self.count == 0 {
+            Some("a count of 0 forbids all access")
+        } else if !self.stages.is_valid() {
+            Some("its stages are empty or unknown (09465)")
+        } else if !BindingFlags::all().contains(self.flags) {
+            Some("its binding flags are unknown")
+        } else if ty == InlineUniformBlock && self.count % 4 != 0 {
+            Some("an inline uniform block's size must be a multiple of 4 (02209)")
+        } else if ty == InputAttachment && self.stages != Stages::FRAGMENT {
+            Some("only the fragment stage may have an input attachment (01510)")
+        } else if ty == InputAttachment && self.flags.contains(BindingFlags::UPDATE_AFTER_BIND) {
+            Some("an input attachment cannot be updated after binding (03011)")
+        } else if ty.is_dynamic() && self.has_variable_count() {
+            Some("a dynamic buffer cannot have a variable count (03015)")
+        } else if (ty == Mutable) != has_type_list {
+            Some(
+                "a mutable binding needs a list of types, and no other may have one (04597, 04599)",
+            )
+        } else if !self.mutable_types().all(DescriptorType::can_be_mutable) {
+            Some(
+                "a mutable binding cannot hold dynamic, inline or mutable descriptors (04600-04603)",
+            )
+        } else if self.immutable_samplers.is_some() && !ty.serves(Sampler) {
+            Some("only a sampler or a combined image sampler can have immutable samplers")
+        } else {
+            None
+        }
     }
 
     /// The rule that it breaks in a set of push descriptors.
     pub(super) fn fault_when_pushed(self) -> Option<&'static str> {
+        // The types that cannot be pushed are the same that a mutable descriptor cannot take.
         if !self.descriptor_type.can_be_mutable() {
             return Some(
                 "a push-descriptor set cannot have dynamic, inline or mutable descriptors (00280, 02208, 04591)",
             );
         }
-        (!BindingFlags::PARTIALLY_BOUND.contains(self.flags))
-            .then_some("a push-descriptor set allows no binding flag but partially bound (03003)")
+        let other_flags = self.flags - BindingFlags::PARTIALLY_BOUND;
+        if !other_flags.is_empty() {
+            return Some(
+                "a push-descriptor set allows no binding flag but partially bound (03003)",
+            );
+        }
+        None
     }
 }

@@ -3,8 +3,9 @@
 use spirv::ExecutionModel;
 
 use super::{built_ins, locations, payload};
-use crate::error::{Detail, Error, ErrorKind, Result};
+use crate::error::{Detail, Error, ErrorKind, Result, StageVariable};
 use crate::reflect::EntryPoint;
+use crate::reflect::interface::leaves::Leaf;
 use crate::vulkan::Stage;
 
 /// What [`EntryPoint::check_feeds`] learned of two stages that match.
@@ -26,6 +27,13 @@ impl StageLink {
 pub(super) struct Side<'m> {
     pub(super) entry: EntryPoint<'m>,
     pub(super) stage: Stage,
+}
+
+impl Side<'_> {
+    /// One of its inputs or outputs, for a finding.
+    pub(super) fn describe_leaf(self, leaf: &Leaf<'_>) -> StageVariable {
+        leaf.variable.variable.in_stage(self.stage, leaf.describe())
+    }
 }
 
 pub(crate) fn check_feeds(entry: EntryPoint<'_>, next: EntryPoint<'_>) -> Result<StageLink> {

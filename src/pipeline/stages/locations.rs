@@ -1,4 +1,7 @@
 //! Matches the user-defined inputs of a stage with the outputs before it, component by component.
+//!
+//! Both sides are flattened to [leaves](Leaf). How components are grouped into variables makes no
+//! difference, so one input may be fed by several outputs, and one output may feed several inputs.
 
 use spirv::StorageClass;
 
@@ -20,32 +23,26 @@ pub(super) fn compare(
     let outputs = Outputs::of(producer)?;
     let mut has_wider_output = false;
     for input in &leaves(consumer.entry, StorageClass::Input)? {
-        let (mut cells, mut previous) = (input.cells(), None);
-        while !cells.is_empty() {
-            let found = outputs.at(input.is_patch(), cells.start);
-            let cause = match (found, previous) {
-                (Some(output), _) => difference(output, input),
-                (None, Some(_)) => Some(Mismatch::TooShort),
-                (None, None) => Some(Mismatch::Missing),
-            };
-            let (None, Some(output)) = (cause, found) else {
-                let describe = |leaf: &Leaf<'_>, stage| {
-                    leaf.variable.variable.in_stage(stage, leaf.describe())
-                };
-                findings.extend(cause.map(|cause| Detail::LocationMismatch {
-                    location: (cells.start / 4) as u32,
-                    component: (cells.start % 4) as u32,
-                    input: describe(input, consumer.stage),
-                    output: found.or(previous).map(|output| describe(output, producer.stage)),
-                    cause,
-                }));
-                break;
-            };
-            has_wider_output |= output.length > input.length;
-            (cells.start, previous) = (output.cells().end, found);
+        match outputs.feed(input) {
+            Ok(longest) => has_wider_output |= longest > input.length,
+            Err(Unfed { cell, output, cause }) => findings.push(Detail::LocationMismatch {
+                location: (cell / 4) as u32,
+                component: (cell % 4) as u32,
+                input: consumer.describe_leaf(input),
+                output: output.map(|output| producer.describe_leaf(output)),
+                cause,
+            }),
         }
     }
     Ok(has_wider_output)
+}
+
+/// The first place where an input is not fed as it must be.
+struct Unfed<'o, 'm> {
+    cell: u64,
+    /// The output that is there, or else the one that ends just before.
+    output: Option<&'o Leaf<'m>>,
+    cause: Mismatch,
 }
 
 fn difference(output: &Leaf<'_>, input: &Leaf<'_>) -> Option<Mismatch> {
@@ -54,14 +51,16 @@ fn difference(output: &Leaf<'_>, input: &Leaf<'_>) -> Option<Mismatch> {
         Some(Mismatch::Type)
     } else if differing.contains(Interpolation::PATCH) {
         Some(Mismatch::PerPatch)
+    } else if differing.contains(Interpolation::PER_PRIMITIVE) {
+        Some(Mismatch::PerPrimitive)
     } else {
-        differing.contains(Interpolation::PER_PRIMITIVE).then_some(Mismatch::PerPrimitive)
+        None
     }
 }
 
 /// As for the validation layer, an integer's sign makes no difference.
 pub(crate) fn is_same_kind(a: ScalarType, b: ScalarType) -> bool {
-    a == b || a.is_integer() && b.is_integer() && a.bits() == b.bits()
+    a == b || (a.is_integer() && b.is_integer() && a.bits() == b.bits())
 }
 
 /// Sorted by [`key`]. Per-patch outputs may have the same locations as per-vertex ones.
@@ -75,7 +74,8 @@ impl<'m> Outputs<'m> {
     fn of(producer: Side<'m>) -> Result<Self> {
         let mut outputs = leaves(producer.entry, StorageClass::Output)?;
         if producer.stage == Stage::Geometry {
-            // An input without a place is the fault of the stage's other side.
+            // A pass-through input is an output too. If the inputs cannot be flattened, that is
+            // reported where they are matched with the stage before.
             let inputs = leaves(producer.entry, StorageClass::Input).unwrap_or_default();
             outputs.extend(inputs.into_iter().filter(|input| input.is_passthrough));
         }
@@ -83,11 +83,37 @@ impl<'m> Outputs<'m> {
         Ok(Self(outputs))
     }
 
-    /// The output that has a cell; of the input's own rate, if there is one.
+    /// Goes through the outputs that cover an input's cells. Returns the most components that one
+    /// of them has.
+    fn feed(&self, input: &Leaf<'_>) -> Result<u32, Unfed<'_, 'm>> {
+        let mut longest = 0;
+        let mut previous = None;
+        let mut cell = input.cells().start;
+        while cell < input.cells().end {
+            let Some(output) = self.at(input.is_patch(), cell) else {
+                let cause = if previous.is_some() { Mismatch::TooShort } else { Mismatch::Missing };
+                return Err(Unfed { cell, output: previous, cause });
+            };
+            if let Some(cause) = difference(output, input) {
+                return Err(Unfed { cell, output: Some(output), cause });
+            }
+            longest = longest.max(output.length);
+            previous = Some(output);
+            cell = output.cells().end;
+        }
+        Ok(longest)
+    }
+
+    /// The output that has a cell: of the input's own rate if there is one, and else of the other,
+    /// so that the finding can name that difference.
     fn at(&self, is_patch: bool, cell: u64) -> Option<&Leaf<'m>> {
-        [is_patch, !is_patch].into_iter().find_map(|is_patch| {
-            let up_to = &self.0[..self.0.partition_point(|leaf| key(leaf) <= (is_patch, cell))];
-            up_to.last().filter(|leaf| leaf.is_patch() == is_patch && leaf.cells().contains(&cell))
-        })
+        self.of_rate_at(is_patch, cell).or_else(|| self.of_rate_at(!is_patch, cell))
+    }
+
+    fn of_rate_at(&self, is_patch: bool, cell: u64) -> Option<&Leaf<'m>> {
+        // Only the last output that starts at or before the cell can have it.
+        let end = self.0.partition_point(|leaf| key(leaf) <= (is_patch, cell));
+        let last = self.0[..end].last()?;
+        (last.is_patch() == is_patch && last.cells().contains(&cell)).then_some(last)
     }
 }

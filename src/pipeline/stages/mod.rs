@@ -1,6 +1,7 @@
 //! What passes into, between and out of a pipeline's stages.
 
 mod built_ins;
+mod equivalence;
 mod feeds;
 mod locations;
 mod payload;
@@ -9,10 +10,11 @@ mod vertex;
 mod vertex_layout;
 mod vertex_stream;
 
+pub(crate) use equivalence::is_equivalent;
 pub use feeds::StageLink;
 pub(crate) use feeds::{check_feeds, find_mismatches};
 pub(crate) use locations::is_same_kind;
-pub(crate) use payload::{is_equivalent, unfed_payload};
+pub(crate) use payload::unfed_payload;
 pub use shader_input::ShaderInput;
 pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
 pub(crate) use vertex::{color_outputs, shader_inputs, vertex_input};

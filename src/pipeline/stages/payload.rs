@@ -2,15 +2,12 @@
 
 use spirv::{ExecutionModel, StorageClass};
 
+use super::equivalence::is_equivalent;
 use super::feeds::Side;
-use super::locations::is_same_kind;
-use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable};
+use crate::error::{Detail, Mismatch, Result, StageVariable};
 use crate::grammar::Opcode;
-use crate::hash::FastMap;
-use crate::limits::{self, Budget};
 use crate::reflect::interface::listing;
-use crate::reflect::{EntryPoint, Type, TypeKind, Variable};
-use crate::types::Length;
+use crate::reflect::{EntryPoint, Variable};
 use crate::vulkan::Stage;
 
 pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>) -> Result<()> {
@@ -22,7 +19,8 @@ pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>
         Some(output) if is_equivalent(output.ty(), input.ty())? => return Ok(()),
         Some(_) => Mismatch::Type,
     };
-    let (input, output) = (describe(mesh, input), output.map(|output| describe(task, output)));
+    let input = describe(mesh, input);
+    let output = output.map(|output| describe(task, output));
     findings.push(Detail::PayloadMismatch { input, output, cause });
     Ok(())
 }
@@ -38,12 +36,13 @@ fn describe(side: Side<'_>, payload: Variable<'_>) -> StageVariable {
     payload.in_stage(side.stage, format!("{} of type {}", payload.describe(), payload.ty()))
 }
 
-/// An NV payload is a `PerTaskNV` block of the class `nv_class`.
+/// The payload that a task or mesh stage lists. In the EXT extension it has a storage class of its
+/// own. In the NV extension it is a `PerTaskNV` block of the class `nv_class`.
 fn payload(side: Side<'_>, nv_class: StorageClass) -> Option<Variable<'_>> {
-    let mut ext = listing::listed(side.entry, StorageClass::TaskPayloadWorkgroupEXT);
-    let found =
-        ext.next().or_else(|| listing::listed(side.entry, nv_class).find(|it| it.is_per_task()));
-    found.map(Variable::from)
+    if let Some(ext) = listing::listed(side.entry, StorageClass::TaskPayloadWorkgroupEXT).next() {
+        return Some(ext.into());
+    }
+    listing::listed(side.entry, nv_class).find(|it| it.is_per_task()).map(Variable::from)
 }
 
 /// An EXT payload reaches the mesh stage only as an operand of `OpEmitMeshTasksEXT`.
@@ -53,65 +52,4 @@ fn is_passed(task: Side<'_>, payload: Variable<'_>) -> bool {
             instruction.opcode() == Opcode::EmitMeshTasksEXT
                 && instruction.words().get(4) == Some(&payload.id().as_raw())
         })
-}
-
-/// Whether types of two modules hold the same values in the same places.
-pub(crate) fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
-    let mut budget =
-        Budget::for_expansion(output.module.words().len() + input.module.words().len());
-    let mut spend =
-        |steps| budget.spend(steps).map_err(|_| limits::too_much_work("comparing the payloads"));
-    let (mut pending, mut seen) = (vec![(output, input)], FastMap::default());
-    while let Some((output, input)) = pending.pop() {
-        spend(1)?;
-        if seen.insert((output.index, input.index), ()).is_some() {
-            continue;
-        }
-        match (wrapped(output), wrapped(input)) {
-            (None, None) if !has_same_shape(output, input)? => return Ok(false),
-            (None, None) => {
-                spend(output.members().len())?;
-                pending.extend(parts(output).zip(parts(input)));
-            }
-            (one, other) => pending.push((one.unwrap_or(output), other.unwrap_or(input))),
-        }
-    }
-    Ok(true)
-}
-
-/// The only member of a struct. Compilers differ in such wrappers, which change no byte.
-fn wrapped(ty: Type<'_>) -> Option<Type<'_>> {
-    let only = ty.member(0).filter(|_| ty.members().len() == 1)?;
-    (only.offset().unwrap_or(0) == 0).then(|| only.ty())
-}
-
-fn has_same_shape(one: Type<'_>, other: Type<'_>) -> Result<bool> {
-    use TypeKind::{Array, Matrix, Pointer, Scalar, Struct, Vector};
-    let agree = |a: Option<u64>, b: Option<u64>| a.zip(b).is_none_or(|(a, b)| a == b);
-    Ok(match (one.kind(), other.kind()) {
-        (Scalar(a), Scalar(b)) => is_same_kind(a, b),
-        (Vector { length: a, .. }, Vector { length: b, .. })
-        | (Matrix { columns: a, .. }, Matrix { columns: b, .. }) => a == b,
-        (Array { length: Length::Unknown, .. }, _) | (_, Array { length: Length::Unknown, .. }) => {
-            let message = "the length of an array in the payload cannot be evaluated";
-            return Err(Error::new(ErrorKind::Indeterminate, message));
-        }
-        (Array { length: a, .. }, Array { length: b, .. }) => a == b,
-        (Struct, Struct) => {
-            one.members().len() == other.members().len()
-                && one.members().zip(other.members()).all(|(a, b)| agree(a.offset(), b.offset()))
-        }
-        (Pointer { .. }, Pointer { .. }) => true,
-        _ => false,
-    })
-}
-
-fn parts(ty: Type<'_>) -> impl Iterator<Item = Type<'_>> {
-    let element = match ty.kind() {
-        TypeKind::Vector { element, .. }
-        | TypeKind::Array { element, .. }
-        | TypeKind::Matrix { column: element, .. } => Some(element),
-        _ => None,
-    };
-    ty.members().map(|member| member.ty()).chain(element)
 }

@@ -10,37 +10,60 @@ use crate::limits::{CAPTURED_OUTPUTS, exceeded};
 use crate::reflect::{EntryPoint, Type};
 use crate::sort::Sort;
 
+/// The buffers that an entry point's outputs are captured in, by number.
 pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> {
-    let (mut buffers, mut captured) = (BTreeMap::new(), 0);
+    let mut captures = Captures::default();
     for variable in entry.outputs() {
-        for member in std::iter::once(None).chain(variable.members().map(Some)) {
-            let own = member.map_or(variable.decorated(), InterfaceMember::decorated);
-            let inherited = |kind| own.value(kind).or_else(|| variable.decorated().value(kind));
-            let (Some(first), Some(offset)) =
-                (inherited(Decoration::XfbBuffer), own.value(Decoration::Offset))
-            else {
-                continue;
-            };
-            let (stride, stream) =
-                (inherited(Decoration::XfbStride), inherited(Decoration::Stream).unwrap_or(0));
-            // Each element of an array of blocks has a buffer of its own.
-            let elements = if member.is_some() { element_count(variable.vertex_type()) } else { 1 };
-            captured += elements as usize;
-            if captured > CAPTURED_OUTPUTS {
-                return Err(exceeded("the number of captured outputs", CAPTURED_OUTPUTS));
-            }
-            for buffer in (0..elements).filter_map(|element| first.checked_add(element)) {
-                let empty = FeedbackBuffer { buffer, stride, stream, outputs: Vec::new() };
-                let found = buffers.entry(buffer).or_insert(empty);
-                found.stride = found.stride.or(stride);
-                found.outputs.push(FeedbackOutput { variable, member, offset });
-            }
+        captures.add(variable, None)?;
+        for member in variable.members() {
+            captures.add(variable, Some(member))?;
         }
     }
-    buffers.values_mut().for_each(|buffer| buffer.outputs.order_by_key(|output| output.offset));
-    Ok(buffers.into_values().collect())
+    let mut buffers: Vec<_> = captures.buffers.into_values().collect();
+    for buffer in &mut buffers {
+        buffer.outputs.order_by_key(|output| output.offset);
+    }
+    Ok(buffers)
 }
 
+#[derive(Default)]
+struct Captures<'m> {
+    buffers: BTreeMap<u32, FeedbackBuffer<'m>>,
+    /// The outputs in all buffers.
+    count: usize,
+}
+
+impl<'m> Captures<'m> {
+    /// Adds an output, or one member of it, if it is captured. That takes a buffer, which a member
+    /// may inherit from its block, and an offset of its own.
+    fn add(
+        &mut self,
+        variable: InterfaceVariable<'m>,
+        member: Option<InterfaceMember<'m>>,
+    ) -> Result<()> {
+        let own = member.map_or(variable.decorated(), InterfaceMember::decorated);
+        let inherited = |kind| own.value(kind).or_else(|| variable.decorated().value(kind));
+        let Some(first_buffer) = inherited(Decoration::XfbBuffer) else { return Ok(()) };
+        let Some(offset) = own.value(Decoration::Offset) else { return Ok(()) };
+        let stride = inherited(Decoration::XfbStride);
+        let stream = inherited(Decoration::Stream).unwrap_or(0);
+        // Each element of an array of blocks has a buffer of its own.
+        let elements = if member.is_some() { element_count(variable.vertex_type()) } else { 1 };
+        self.count += elements as usize;
+        if self.count > CAPTURED_OUTPUTS {
+            return Err(exceeded("the number of captured outputs", CAPTURED_OUTPUTS));
+        }
+        for buffer in (0..elements).filter_map(|element| first_buffer.checked_add(element)) {
+            let empty = FeedbackBuffer { buffer, stride, stream, outputs: Vec::new() };
+            let found = self.buffers.entry(buffer).or_insert(empty);
+            found.stride = found.stride.or(stride);
+            found.outputs.push(FeedbackOutput { variable, member, offset });
+        }
+        Ok(())
+    }
+}
+
+/// The product of a type's dimensions, cut off just above the limit.
 fn element_count(ty: Type<'_>) -> u32 {
     let count = ty
         .dimensions()

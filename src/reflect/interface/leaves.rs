@@ -1,4 +1,7 @@
 //! A stage's interface, flattened to the scalars and vectors that sit in its locations.
+//!
+//! A variable, or each member of a block, has a first location. From there its scalars and vectors,
+//! the *leaves*, follow one another depth first, each in a location of its own.
 
 use std::ops::Range;
 
@@ -10,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::limits::{self, Budget, INTERFACE_LOCATIONS};
 use crate::reflect::{EntryPoint, Member, Type};
 use crate::sort::Sort;
-use crate::types::{ScalarType, Shape, TypeIndex};
+use crate::types::{ScalarType, TypeIndex};
 
 /// One scalar or vector of an input or output.
 #[derive(Clone, Copy)]
@@ -23,7 +26,7 @@ pub(crate) struct Leaf<'m> {
     pub(crate) length: u32,
     pub(crate) location: u32,
     pub(crate) component: u32,
-    /// With that of all that it is in.
+    /// Its own, together with that of the variable and members that it is in.
     pub(crate) interpolation: Interpolation,
     pub(crate) is_passthrough: bool,
 }
@@ -34,7 +37,7 @@ impl<'m> Leaf<'m> {
         self.scalar.bits().div_ceil(32)
     }
 
-    /// The 32-bit components that it takes, counted through all locations: four to each.
+    /// The *cells* that it takes: 32-bit components, counted through all locations, four to each.
     pub(crate) fn cells(&self) -> Range<u64> {
         let first = 4 * u64::from(self.location) + u64::from(self.component);
         first..first + u64::from(self.length * self.width())
@@ -72,7 +75,7 @@ pub(crate) fn leaves_within<'m>(
     class: StorageClass,
     budget: &mut Budget,
 ) -> Result<Vec<Leaf<'m>>> {
-    let mut walker = Walker { leaves: Vec::new(), budget };
+    let mut walker = Walker { leaves: Vec::new(), pending: Vec::new(), budget };
     for variable in listing::listed(entry, class) {
         walker.add_variable(variable)?;
     }
@@ -84,10 +87,13 @@ pub(crate) fn leaves_within<'m>(
 
 struct Walker<'m, 'b> {
     leaves: Vec<Leaf<'m>>,
+    /// The parts of the current value that are still to be visited, the next one last.
+    pending: Vec<(Type<'m>, Placement)>,
     budget: &'b mut Budget,
 }
 
 impl<'m> Walker<'m, '_> {
+    /// Pays for some steps, and checks that there are no more leaves than the locations can hold.
     fn spend(&mut self, steps: u64) -> Result<()> {
         let is_within = self.leaves.len() as u64 <= 4 * INTERFACE_LOCATIONS
             && self.budget.spend(steps as usize).is_ok();
@@ -100,7 +106,10 @@ impl<'m> Walker<'m, '_> {
             return Ok(());
         }
         let ty = variable.located_type(own);
-        if !(ty.is_struct() || own.location.is_none() && ty.without_arrays().is_struct()) {
+        // The members of an array of structs can have locations only if the variable has none.
+        let goes_by_member =
+            ty.is_struct() || (own.location.is_none() && ty.without_arrays().is_struct());
+        if !goes_by_member {
             return self.add_value(variable, None, ty, own);
         }
         for (member, placement) in variable.placed_members(own.location) {
@@ -113,7 +122,7 @@ impl<'m> Walker<'m, '_> {
         Ok(())
     }
 
-    /// Adds a variable or a top-level member, depth first.
+    /// Adds the leaves of a variable, or of its top-level `member`, whose type is `whole`.
     fn add_value(
         &mut self,
         variable: InterfaceVariable<'m>,
@@ -121,58 +130,80 @@ impl<'m> Walker<'m, '_> {
         whole: Type<'m>,
         placement: Placement,
     ) -> Result<()> {
-        let unplaced = |cause: &str| {
-            let message = format!("{} {cause}", variable.variable.describe());
-            Error::new(ErrorKind::Indeterminate, message)
+        let Some(mut location) = placement.location else {
+            return Err(unplaced(variable, "has no Location decoration"));
         };
-        let mut location =
-            placement.location.ok_or_else(|| unplaced("has no Location decoration"))?;
-        let count = whole.row().locations();
-        let count = count.ok_or_else(|| unplaced("takes an unknown number of locations"))?;
+        let Some(count) = whole.row().locations() else {
+            return Err(unplaced(variable, "takes an unknown number of locations"));
+        };
         if u64::from(count) > INTERFACE_LOCATIONS || location.checked_add(count).is_none() {
             return Err(too_many_locations());
         }
-        let types = whole.table();
-        let (mut next, mut pending) = (Some((whole.index, placement)), Vec::new());
-        while let Some((ty, placement)) = next.take().or_else(|| pending.pop()) {
-            let is_address = matches!(types[ty].shape, Shape::Pointer { .. });
-            let components = types.components(ty).or(is_address.then_some((ScalarType::U64, 1)));
-            if let Some((scalar, length)) = components {
-                let component = placement.component.unwrap_or(0);
-                if component > 3 || !(1..=4).contains(&length) {
-                    return Err(unplaced("does not fit in the four components of a location"));
-                }
-                if self.leaves.is_empty() {
-                    self.leaves.reserve(8);
-                }
-                let Placement { interpolation, is_passthrough, .. } = placement;
-                self.leaves.push(Leaf {
+        debug_assert!(self.pending.is_empty());
+        self.pending.push((whole, placement));
+        while let Some((ty, placement)) = self.pending.pop() {
+            let Some((scalar, length)) = leaf_components(ty) else {
+                self.push_parts(variable, ty, placement)?;
+                continue;
+            };
+            let component = placement.component.unwrap_or(0);
+            if component > 3 || !(1..=4).contains(&length) {
+                return Err(unplaced(
                     variable,
-                    member,
-                    ty,
-                    scalar,
-                    length,
-                    location,
-                    component,
-                    interpolation,
-                    is_passthrough,
-                });
-                location = location.saturating_add(types[ty].locations().unwrap_or(1));
-                self.spend(1)?;
-            } else if types[ty].locations() != Some(0) {
-                let parts = types.part_count(ty);
-                let parts =
-                    parts.ok_or_else(|| unplaced("has a type that no location can hold"))?;
-                self.spend(parts)?;
-                pending.extend((0..parts as u32).rev().filter_map(|at| {
-                    let inner = whole.module.type_at(ty).member(at);
-                    let own = inner.map(|inner| Placement::of(inner.decorated()));
-                    Some((types.part(ty, at)?, own.map_or(placement, |own| nested(placement, own))))
-                }));
+                    "does not fit in the four components of a location",
+                ));
             }
+            self.leaves.push(Leaf {
+                variable,
+                member,
+                ty: ty.index,
+                scalar,
+                length,
+                location,
+                component,
+                interpolation: placement.interpolation,
+                is_passthrough: placement.is_passthrough,
+            });
+            location = location.saturating_add(ty.row().locations().unwrap_or(1));
+            self.spend(1)?;
         }
         Ok(())
     }
+
+    /// Puts the parts of a composite on the stack, so that the first comes off first.
+    fn push_parts(
+        &mut self,
+        variable: InterfaceVariable<'m>,
+        ty: Type<'m>,
+        outer: Placement,
+    ) -> Result<()> {
+        // An array of empty structs may be of any length, and has no leaves.
+        if ty.row().locations() == Some(0) {
+            return Ok(());
+        }
+        let Some(count) = ty.table().part_count(ty.index) else {
+            return Err(unplaced(variable, "has a type that no location can hold"));
+        };
+        self.spend(count)?;
+        for position in (0..count as u32).rev() {
+            let Some(part) = ty.table().part(ty.index, position) else { continue };
+            let placement = match ty.member(position) {
+                Some(member) => nested(outer, Placement::of(member.decorated())),
+                None => outer,
+            };
+            self.pending.push((ty.module.type_at(part), placement));
+        }
+        Ok(())
+    }
+}
+
+/// The scalar type and length of a type that is a leaf. A device address counts as a `u64`.
+fn leaf_components(ty: Type<'_>) -> Option<(ScalarType, u32)> {
+    if ty.row().is_pointer() { Some((ScalarType::U64, 1)) } else { ty.table().components(ty.index) }
+}
+
+fn unplaced(variable: InterfaceVariable<'_>, cause: &str) -> Error {
+    Error::new(ErrorKind::Indeterminate, format!("{} {cause}", variable.variable.describe()))
 }
 
 /// A member's placement, with what it inherits.

@@ -6,7 +6,9 @@ use crate::reflect::{EntryPoint, Variable};
 use crate::types::{Packing, worst_order};
 
 pub(crate) fn workgroup_size(entry: EntryPoint<'_>) -> Option<u64> {
-    let (mut largest_block, mut others) = (0, Vec::new());
+    // Blocks alias one another, and other variables do not.
+    let mut largest_block = 0;
+    let mut others = Vec::new();
     for variable in entry.variables_in(&[StorageClass::Workgroup]) {
         let ty = variable.ty();
         if entry.module.decorations_of(ty.id().into()).has(Decoration::Block) {

@@ -134,6 +134,7 @@ impl<'m> InterfaceVariable<'m> {
         self.has_on_block(Decoration::PerTaskNV)
     }
 
+    /// Whether its outer array is one over vertices or primitives, which takes no locations.
     #[inline]
     fn is_per_vertex(self) -> bool {
         if !matches!(self.ty().row().shape, Shape::Array { .. }) {
@@ -166,7 +167,7 @@ impl<'m> InterfaceVariable<'m> {
     ) -> impl Iterator<Item = (Member<'m>, Placement)> + Clone + use<'m> {
         self.ty().without_arrays().members().scan(first, |next, member| {
             let mut own = Placement::of(member.decorated());
-            own.location = own.location.or(*next).filter(|_| own.built_in.is_none());
+            own.location = if own.built_in.is_some() { None } else { own.location.or(*next) };
             *next = member_span(member, own).map(|taken| taken.end);
             Some((member, own))
         })
@@ -181,14 +182,15 @@ impl<'m> InterfaceVariable<'m> {
     /// known end, or does not fit in 32 bits, is left out.
     pub fn locations(self) -> Vec<Range<u32>> {
         let own = self.placement();
-        let (ty, members) = (self.located_type(own), self.placed_members(own.location));
+        let ty = self.located_type(own);
+        let members = self.placed_members(own.location);
+        // A member that is an array over the views takes fewer locations than its type says.
         let has_views = ty.is_struct() && members.clone().any(|(_, it)| it.is_per_view);
-        let mut runs: Vec<_> = if has_views || self.has_placed_members() {
+        let runs: Vec<_> = if has_views || self.has_placed_members() {
             members.filter_map(|(member, placement)| member_span(member, placement)).collect()
         } else {
             own.location.and_then(|first| span(first, ty)).into_iter().collect()
         };
-        runs.retain(|run| !run.is_empty());
         coverage::join(runs)
     }
 }
@@ -246,26 +248,26 @@ impl<'m> InterfaceMember<'m> {
 
 /// The format that holds `count` components of a type as they are.
 pub(crate) fn vector_format(scalar: ScalarType, count: u32) -> Option<Format> {
-    // Within one type, Vulkan numbers the formats of one to four components evenly.
-    let (single, step) = match scalar {
-        ScalarType::U8 | ScalarType::I8 => {
-            let unsigned =
-                [Format::R8Uint, Format::R8G8Uint, Format::R8G8B8Uint, Format::R8G8B8A8Uint];
-            let unsigned = unsigned.get((count as usize).checked_sub(1)?)?;
-            return Format::from_raw(unsigned.as_raw() + i32::from(scalar.is_signed_integer()));
+    use Format as F;
+    let by_count = match scalar {
+        ScalarType::U8 => [F::R8Uint, F::R8G8Uint, F::R8G8B8Uint, F::R8G8B8A8Uint],
+        ScalarType::I8 => [F::R8Sint, F::R8G8Sint, F::R8G8B8Sint, F::R8G8B8A8Sint],
+        ScalarType::U16 => [F::R16Uint, F::R16G16Uint, F::R16G16B16Uint, F::R16G16B16A16Uint],
+        ScalarType::I16 => [F::R16Sint, F::R16G16Sint, F::R16G16B16Sint, F::R16G16B16A16Sint],
+        ScalarType::F16 => {
+            [F::R16Sfloat, F::R16G16Sfloat, F::R16G16B16Sfloat, F::R16G16B16A16Sfloat]
         }
-        ScalarType::U16 => (Format::R16Uint, 7),
-        ScalarType::I16 => (Format::R16Sint, 7),
-        ScalarType::F16 => (Format::R16Sfloat, 7),
-        ScalarType::U32 => (Format::R32Uint, 3),
-        ScalarType::I32 => (Format::R32Sint, 3),
-        ScalarType::F32 => (Format::R32Sfloat, 3),
-        ScalarType::U64 => (Format::R64Uint, 3),
-        ScalarType::I64 => (Format::R64Sint, 3),
-        ScalarType::F64 => (Format::R64Sfloat, 3),
+        ScalarType::U32 => [F::R32Uint, F::R32G32Uint, F::R32G32B32Uint, F::R32G32B32A32Uint],
+        ScalarType::I32 => [F::R32Sint, F::R32G32Sint, F::R32G32B32Sint, F::R32G32B32A32Sint],
+        ScalarType::F32 => {
+            [F::R32Sfloat, F::R32G32Sfloat, F::R32G32B32Sfloat, F::R32G32B32A32Sfloat]
+        }
+        ScalarType::U64 => [F::R64Uint, F::R64G64Uint, F::R64G64B64Uint, F::R64G64B64A64Uint],
+        ScalarType::I64 => [F::R64Sint, F::R64G64Sint, F::R64G64B64Sint, F::R64G64B64A64Sint],
+        ScalarType::F64 => {
+            [F::R64Sfloat, F::R64G64Sfloat, F::R64G64B64Sfloat, F::R64G64B64A64Sfloat]
+        }
         _ => return None,
     };
-    (1..=4)
-        .contains(&count)
-        .then(|| Format::from_raw(single.as_raw() + step * (count as i32 - 1)))?
+    by_count.get((count as usize).checked_sub(1)?).copied()
 }

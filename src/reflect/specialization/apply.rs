@@ -15,14 +15,14 @@ pub(crate) fn specialize<'a>(module: &Module<'a>, given: &Specialization) -> Res
 
 /// Refuses a name that none of the modules has.
 pub(super) fn check_names(modules: &[&Module<'_>], given: &Specialization) -> Result<()> {
-    let is_unknown = |key: &&SpecKey| {
-        matches!(key, SpecKey::Name(_))
-            && modules.iter().all(|module| matches!(module.find_spec_constant(key), Ok(None)))
-    };
-    let unknown = given.values.iter().map(|(key, _)| key).find(is_unknown);
-    unknown.map_or(Ok(()), |key| {
-        Err(key.missing(modules.iter().flat_map(|module| module.spec_constants())))
-    })
+    for (key, _) in &given.values {
+        let is_unknown = matches!(key, SpecKey::Name(_))
+            && modules.iter().all(|module| matches!(module.find_spec_constant(key), Ok(None)));
+        if is_unknown {
+            return Err(key.missing(modules.iter().flat_map(|module| module.spec_constants())));
+        }
+    }
+    Ok(())
 }
 
 /// The module with the values that it has constants for.
@@ -37,6 +37,7 @@ pub(super) fn known_values<'a>(module: &Module<'a>, given: &Specialization) -> R
             overrides.push((constant.spec_id(), value?));
         }
     }
+    // The last value for an id wins. The sort is stable, and `dedup` keeps the first of a run.
     overrides.reverse();
     overrides.order_by_key(|&(spec_id, _)| spec_id);
     overrides.dedup_by_key(|&mut (spec_id, _)| spec_id);

@@ -70,50 +70,50 @@ impl<'m> SpecConstant<'m> {
     ///
     /// If the text is not a value of that type, or is out of range.
     pub fn parse(self, text: &str) -> Result<Scalar> {
-        let ty = self.default_value().ty();
-        let value = match (text, text.strip_prefix("0x")) {
-            ("true" | "1", _) if ty == ScalarType::Bool => Some(true.into()),
-            ("false" | "0", _) if ty == ScalarType::Bool => Some(false.into()),
-            (_, Some(digits)) => (u64::from_str_radix(digits, 16).ok()).and_then(|bits| {
-                Some(Scalar::from_bits(ty, bits)).filter(|value| value.to_bits() == bits)
-            }),
-            _ if self.scalar_type().is_none() => None,
-            _ if ty.is_integer() => {
-                text.parse().ok().and_then(|value| Scalar::from_integer(ty, value))
-            }
-            _ => text.parse().ok().and_then(|value| nearest(ty, value)),
-        };
-        value.filter(|_| self.default_bits().is_some()).ok_or_else(|| self.refuse(&quoted(text)))
+        self.parse_value(text).ok_or_else(|| self.refuse(&quoted(text)))
+    }
+
+    fn parse_value(self, text: &str) -> Option<Scalar> {
+        let ty = self.value_type()?;
+        if let Some(digits) = text.strip_prefix("0x") {
+            let bits = u64::from_str_radix(digits, 16).ok()?;
+            let value = Scalar::from_bits(ty, bits);
+            return (value.to_bits() == bits).then_some(value);
+        }
+        // A number of an unknown type can be given only as its bits.
+        match self.scalar_type()? {
+            ScalarType::Bool => match text {
+                "true" | "1" => Some(true.into()),
+                "false" | "0" => Some(false.into()),
+                _ => None,
+            },
+            _ if ty.is_integer() => Scalar::from_integer(ty, text.parse().ok()?),
+            _ => nearest(ty, text.parse().ok()?),
+        }
+    }
+
+    /// The type in which values are given; `None` for data, which cannot be given one.
+    fn value_type(self) -> Option<ScalarType> {
+        (self.rows[0].content != Content::Data).then_some(self.default_value().ty())
     }
 
     /// The value as this constant's type. An integer may differ in sign if it fits. An `f64`, which is
     /// what Rust makes of a bare `2.0`, goes into any float whose range holds it, and an `f32` into a half.
     pub(crate) fn accept(self, value: Scalar) -> Result<Scalar> {
-        let ty = self.default_value().ty();
-        let accepted = match (value.as_integer(), value.as_float()) {
-            _ if value.ty() == ty => Some(value),
-            (Some(integer), _) if value.ty().bits() == ty.bits() => {
-                Scalar::from_integer(ty, integer)
-            }
-            (_, Some(float)) if value.ty().bits() > ty.bits() => nearest(ty, float),
-            _ => None,
-        };
-        accepted
-            .filter(|_| self.default_bits().is_some())
-            .ok_or_else(|| self.refuse(&format!("{value:?}")))
+        let accepted = self.value_type().and_then(|ty| convert(value, ty));
+        accepted.ok_or_else(|| self.refuse(&format!("{value:?}")))
     }
 
     /// The value that these bytes of a `VkSpecializationInfo` stand for.
     pub(super) fn accept_bytes(self, bytes: &[u8]) -> Result<Scalar> {
-        let ty = self.default_value().ty();
-        if bytes.len() != ty.bits() as usize / 8 || self.default_bits().is_none() {
-            return Err(self.refuse(&if bytes.len() > 8 {
-                "more than 8 bytes long".into()
-            } else {
-                format!("{} bytes long", bytes.len())
-            }));
+        match self.value_type() {
+            Some(ty) if bytes.len() == ty.bits() as usize / 8 => {
+                Ok(Scalar::from_le_bytes(ty, bytes))
+            }
+            // Only the first nine bytes of an entry are kept, so its length is not known.
+            _ if bytes.len() > 8 => Err(self.refuse("more than 8 bytes long")),
+            _ => Err(self.refuse(&format!("{} bytes long", bytes.len()))),
         }
-        Ok(Scalar::from_le_bytes(ty, bytes))
     }
 
     fn refuse(self, given: &str) -> Error {
@@ -133,8 +133,22 @@ impl<'m> SpecConstant<'m> {
     }
 }
 
+/// The conversions of [`SpecConstant::accept`].
+fn convert(value: Scalar, ty: ScalarType) -> Option<Scalar> {
+    if value.ty() == ty {
+        Some(value)
+    } else if value.ty().bits() == ty.bits() {
+        Scalar::from_integer(ty, value.as_integer()?)
+    } else if value.ty().bits() > ty.bits() {
+        nearest(ty, value.as_float()?)
+    } else {
+        None
+    }
+}
+
 /// The nearest value of a float type, unless that is infinite and the value is not.
 fn nearest(ty: ScalarType, value: f64) -> Option<Scalar> {
-    Scalar::from_float(ty, value)
-        .filter(|near| near.as_float().is_some_and(|near| near.is_finite() == value.is_finite()))
+    let near = Scalar::from_float(ty, value)?;
+    let is_in_range = near.as_float()?.is_finite() == value.is_finite();
+    is_in_range.then_some(near)
 }

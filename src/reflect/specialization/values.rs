@@ -79,7 +79,7 @@ pub struct Specialization {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Given {
     Value(Scalar),
-    /// At most nine, which is too many for any constant.
+    /// No constant has more than eight, so nine are enough to refuse an entry that is too long.
     Bytes(Vec<u8>),
 }
 
@@ -108,19 +108,20 @@ impl Specialization {
         entries: impl IntoIterator<Item = (u32, u32, usize)>,
         data: &[u8],
     ) -> Result<Self> {
-        let value = |(spec_id, offset, size): (u32, u32, usize)| {
-            let bytes = data.get(offset as usize..).and_then(|rest| rest.get(..size));
-            let bytes = bytes.ok_or_else(|| {
+        let mut values = Vec::new();
+        for (spec_id, offset, size) in entries {
+            let Some(bytes) = data.get(offset as usize..).and_then(|rest| rest.get(..size)) else {
                 let message = format!(
                     "the {size} bytes at {offset} for specialization constant {spec_id} lie \
                      outside the {} bytes of data (00773, 00774)",
                     data.len()
                 );
-                Error::new(ErrorKind::InvalidArgument, message)
-            })?;
-            Ok((SpecKey::Id(spec_id), Given::Bytes(bytes.iter().take(9).copied().collect())))
-        };
-        Ok(Self { values: entries.into_iter().map(value).collect::<Result<_>>()? })
+                return Err(Error::new(ErrorKind::InvalidArgument, message));
+            };
+            let kept = bytes.iter().take(9).copied().collect();
+            values.push((SpecKey::Id(spec_id), Given::Bytes(kept)));
+        }
+        Ok(Self { values })
     }
 
     /// Specializes all modules of a pipeline, and returns them in their order. Each takes the values

@@ -56,7 +56,9 @@ impl<'m> Image<'m> {
 
     /// The type of a texel's components as the shader sees them.
     pub fn sampled_type(self) -> Option<ScalarType> {
-        Some(self.ty.table().components(self.ty.module.ty(self.declared.sampled_type)?.index)?.0)
+        let sampled = self.ty.module.ty(self.declared.sampled_type)?;
+        let (scalar, _) = sampled.table().components(sampled.index)?;
+        Some(scalar)
     }
 
     /// The format that the shader declares, in SPIR-V's terms.

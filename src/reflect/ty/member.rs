@@ -63,11 +63,8 @@ impl<'m> Member<'m> {
     ///
     /// Compilers store a `bool` in a block as a 32-bit integer, so without that information this is false.
     pub fn is_bool(self) -> bool {
-        self.parent
-            .module
-            .boolean_members()
-            .binary_search(&(self.parent.index.0, self.index))
-            .is_ok()
+        let booleans = self.parent.module.boolean_members();
+        booleans.binary_search(&(self.parent.index.0, self.index)).is_ok()
     }
 
     /// The qualifiers that it declares.

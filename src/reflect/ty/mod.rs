@@ -170,10 +170,10 @@ impl<'m> Type<'m> {
     /// A struct's layout from offset 0, or the layout of what a device address points to.
     pub fn block(self) -> Option<Block<'m>> {
         match self.kind() {
-            TypeKind::Struct => Some(Block::new(
-                self,
-                Origin::Type { stride: self.module.stride_of_pointers_to(self.index) },
-            )),
+            TypeKind::Struct => {
+                let stride = self.module.stride_of_pointers_to(self.index);
+                Some(Block::new(self, Origin::Type { stride }))
+            }
             TypeKind::Pointer { pointee, stride, .. } if self.is_address() => {
                 Some(Block::new(pointee?, Origin::Pointer { stride }))
             }
@@ -207,17 +207,13 @@ impl<'m> Type<'m> {
 
     /// The first member with a name.
     pub(crate) fn member_named(self, name: &str) -> Option<Member<'m>> {
-        let Shape::Struct(own) = self.row().shape else { return None };
-        let (module, all) = (self.module, &self.table().members);
-        let name_of = |row| module.member_name(row);
-        let row = module
-            .parsed
-            .on_request()
-            .names
-            .members
-            .find(all.len(), own.range(), name_of, Some(name))
-            .next()?;
-        self.member(row as u32 - own.start)
+        let Shape::Struct(own_rows) = self.row().shape else { return None };
+        // One index serves the members of all structs.
+        let by_name = &self.module.parsed.on_request().names.members;
+        let count = self.table().members.len();
+        let name_of = |row| self.module.member_name(row);
+        let row = by_name.first_within(count, own_rows.range(), name_of, Some(name))?;
+        self.member(row as u32 - own_rows.start)
     }
 
     /// The innermost element of an array, or the type itself.
@@ -260,7 +256,9 @@ impl fmt::Display for Type<'_> {
         let core = self.without_arrays();
         if let TypeKind::Pointer { pointee, .. } = core.kind() {
             f.write_str("*")?;
-            pointee.map_or(Ok(()), |pointee| pointee.write_core(f))?;
+            if let Some(pointee) = pointee {
+                pointee.write_core(f)?;
+            }
         } else {
             core.write_core(f)?;
         }

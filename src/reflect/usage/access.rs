@@ -26,6 +26,7 @@ bitflags::bitflags! {
 impl Access {
     #[inline]
     pub(crate) fn of(flags: Flags) -> Self {
+        // The bits of `Access` are the low ones of `Flags`.
         const _: () = assert!(
             Flags::READ.bits() == 1 && Flags::WRITE.bits() == 2 && Flags::ATOMIC.bits() == 4
         );
@@ -40,7 +41,8 @@ impl fmt::Display for Access {
     }
 }
 
-/// The flags without what the variable rules out. Only a guess can include such access.
+/// The flags without the access that the variable's declaration rules out. Valid code has no such
+/// access, so it can only be among what is assumed of a pointer that tracing lost.
 #[inline]
 pub(crate) fn allowed(variable: Variable<'_>, flags: Flags) -> Flags {
     if flags.contains(Flags::LOST) { flags - ruled_out(variable) } else { flags }
@@ -57,22 +59,15 @@ fn ruled_out(variable: Variable<'_>) -> Flags {
         CallableDataKHR, HitAttributeKHR, IncomingCallableDataKHR, IncomingRayPayloadKHR, Input,
         Output, PushConstant, RayPayloadKHR, ShaderRecordBufferKHR,
     };
-    let qualifiers = variable.qualifiers();
+    let has_read_only_descriptor = variable.row().descriptor_type.is_some_and(is_read_only);
+    if has_read_only_descriptor || variable.qualifiers().contains(Qualifiers::READ_ONLY) {
+        return Flags::WRITES;
+    }
     match variable.storage_class().known() {
-        _ if variable.row().descriptor_type.is_some_and(is_read_only)
-            || qualifiers.contains(Qualifiers::READ_ONLY) =>
-        {
-            Flags::WRITES
-        }
         Some(Input | PushConstant | ShaderRecordBufferKHR) => Flags::WRITES,
-        Some(
-            Output
-            | RayPayloadKHR
-            | IncomingRayPayloadKHR
-            | CallableDataKHR
-            | IncomingCallableDataKHR
-            | HitAttributeKHR,
-        ) => Flags::ATOMIC,
+        Some(Output | HitAttributeKHR) => Flags::ATOMIC,
+        Some(RayPayloadKHR | IncomingRayPayloadKHR) => Flags::ATOMIC,
+        Some(CallableDataKHR | IncomingCallableDataKHR) => Flags::ATOMIC,
         _ => Flags::empty(),
     }
 }

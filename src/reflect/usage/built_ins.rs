@@ -5,30 +5,40 @@ use std::collections::BTreeMap;
 use spirv::BuiltIn;
 
 use super::coverage::{self, Computed};
-use crate::reflect::{Access, EntryPoint, Enumerant};
+use crate::grammar::Enumerant;
+use crate::reflect::{Access, EntryPoint, InterfaceVariable};
 
+/// By number, each with all that is done to it as an input and as an output.
 pub(crate) fn used(entry: EntryPoint<'_>) -> Vec<(Enumerant<BuiltIn>, Access)> {
     let mut used = BTreeMap::<Enumerant<BuiltIn>, Access>::new();
-    let mut note = |built_in: Option<_>, access: Access| {
-        if let Some(built_in) = built_in.filter(|_| !access.is_empty()) {
-            *used.entry(built_in).or_default() |= access;
-        }
-    };
-    for variable in entry.inputs().chain(entry.outputs()) {
-        let members: Vec<_> = variable.members().map(|member| member.built_in()).collect();
-        if variable.built_in().is_none() && members.iter().all(Option::is_none) {
-            continue;
-        }
-        let mut of_all_members = Access::empty();
-        coverage::for_each(entry, variable.into(), Computed::Ignore, |part| {
-            let access = Access::of(part.flags);
-            note(variable.built_in(), access);
-            match part.path().first().and_then(|pick| members.get(pick.only()? as usize)) {
-                Some(&built_in) => note(built_in, access),
-                None => of_all_members |= access,
-            }
-        });
-        members.into_iter().for_each(|built_in| note(built_in, of_all_members));
+    for (built_in, access) in entry.inputs().chain(entry.outputs()).flat_map(used_in) {
+        *used.entry(built_in).or_default() |= access;
     }
     used.into_iter().collect()
+}
+
+/// The built-ins that code touches in one variable: the variable itself, or members of its block.
+pub(crate) fn used_in(variable: InterfaceVariable<'_>) -> Vec<(Enumerant<BuiltIn>, Access)> {
+    let mut members: Vec<_> =
+        variable.members().map(|member| (member.built_in(), Access::empty())).collect();
+    if variable.built_in().is_none() && members.iter().all(|(built_in, _)| built_in.is_none()) {
+        return Vec::new();
+    }
+    let mut of_variable = Access::empty();
+    let mut of_all_members = Access::empty();
+    coverage::for_each(variable.entry, variable.into(), Computed::Ignore, |part| {
+        let access = Access::of(part.flags);
+        of_variable |= access;
+        let index = part.path().first().and_then(|pick| pick.only());
+        match index.and_then(|index| members.get_mut(index as usize)) {
+            Some((_, of_member)) => *of_member |= access,
+            None => of_all_members |= access,
+        }
+    });
+    let members = members.into_iter().map(|(built_in, own)| (built_in, own | of_all_members));
+    members
+        .chain([(variable.built_in(), of_variable)])
+        .filter(|(_, access)| !access.is_empty())
+        .filter_map(|(built_in, access)| Some((built_in?, access)))
+        .collect()
 }

@@ -1,35 +1,20 @@
 //! Reads a traced path against a variable's type: which descriptor, which member, which bytes.
+//!
+//! The tracer's steps know no types. Here they are taken through the variable's type, and each
+//! index becomes a [`Pick`]. Where a step cannot be followed, the picks so far stand for all that
+//! lies below them, so an answer may be too large but never too small.
 
 use std::ops::Range;
 
 use super::access::allowed;
-use crate::binary::ValueId;
 use crate::reflect::{EntryPoint, Field, Variable};
 use crate::resource::Role;
 use crate::sort::Sort;
-use crate::types::{Shape, TypeIndex};
-use crate::usage::{Flags, Step};
+use crate::types::Shape;
+use crate::usage::{Flags, Pick, Step};
 
-/// The members or elements that one index may pick.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Pick {
-    /// This one or any later one.
-    From(u32),
-    Only(u32),
-}
-
-impl Pick {
-    pub(super) fn only(self) -> Option<u32> {
-        if let Self::Only(index) = self { Some(index) } else { None }
-    }
-
-    pub(super) fn first(self) -> u32 {
-        let (Self::From(index) | Self::Only(index)) = self;
-        index
-    }
-}
-
-/// Whether indices that are computed from constants are wanted. The first takes a pass over the code.
+/// What to make of an index that is computed. Evaluating finds those that follow from constants
+/// alone, but takes a pass over the code the first time.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Computed {
     Evaluate,
@@ -41,7 +26,7 @@ pub(super) struct Coverage<'m> {
     pub(super) variable: Variable<'m>,
     /// The indices from the variable, as far as they are known.
     picks: Vec<Pick>,
-    /// How many of a full path's picks choose a descriptor, or a vertex.
+    /// The variable's own array dimensions. So many of the first picks choose a descriptor, or a vertex.
     dimensions: usize,
     pub(super) flags: Flags,
 }
@@ -59,46 +44,61 @@ pub(super) fn for_each<'m>(
     let dimensions = variable.ty().dimensions().count();
     let mut coverage = Coverage { variable, picks: Vec::new(), dimensions, flags: Flags::empty() };
     let mut steps = Vec::new();
-    let evaluate = |id| (computed == Computed::Evaluate).then(|| module.computed_index(id))?;
     for effect in entry.effects(findings).of_rank(variable.row().rank) {
         findings.places.path(effect.place, &mut steps);
         coverage.flags = allowed(variable, effect.flags);
-        coverage.read(&steps, evaluate);
+        coverage.read(&steps, computed);
         each(&coverage);
     }
 }
 
 impl Coverage<'_> {
-    fn read(&mut self, steps: &[Step], evaluate: impl Fn(ValueId) -> Option<u32>) {
+    /// Replaces the picks with those of a path from the variable.
+    fn read(&mut self, steps: &[Step], computed: Computed) {
         self.picks.clear();
-        // A heap has no type that a path could depart from.
+        // A lost pointer may reach all of the variable, and a heap has no type to follow a path in.
         if self.flags.contains(Flags::LOST) || self.variable.row().role == Role::Heap {
             return;
         }
-        let types = self.variable.module.type_table();
-        let (mut ty, mut outer) = (self.variable.row().ty, None::<TypeIndex>);
+        let module = self.variable.module;
+        let types = module.type_table();
+        // The type that the picks so far lead to, and whether the last one was into an array.
+        let mut ty = self.variable.row().ty;
+        let mut is_element = false;
         for &step in steps {
-            let is_element =
-                outer.is_some_and(|outer| matches!(types[outer].shape, Shape::Array { .. }));
-            let pick = match (step, self.picks.last_mut()) {
-                (Step::Index(index), _) => Pick::Only(index),
-                (Step::Computed(id), _) => evaluate(id).map_or(Pick::From(0), Pick::Only),
-                (Step::Cast(cast), _) if cast == types[ty].id => continue,
-                (Step::Sibling | Step::Onward, Some(last)) if is_element => {
-                    *last = Pick::From(if step == Step::Onward { last.first() } else { 0 });
+            let pick = match step {
+                Step::Index(index) => Pick::Only(index),
+                Step::Computed(id) if computed == Computed::Evaluate => {
+                    module.computed_index(id).map_or(Pick::ANY, Pick::Only)
+                }
+                Step::Computed(_) => Pick::ANY,
+                // A cast to the type that is there changes nothing.
+                Step::Cast(cast) if cast == types[ty].id => continue,
+                // These stay within the array, so only the last pick widens.
+                Step::Sibling | Step::Onward if is_element => {
+                    if let Some(last) = self.picks.last_mut() {
+                        *last =
+                            if step == Step::Onward { Pick::From(last.first()) } else { Pick::ANY };
+                    }
                     continue;
                 }
-                (Step::Cast(_) | Step::Sibling | Step::Onward | Step::Anywhere, _) => {
+                // These may lead anywhere in the buffer, but not into another descriptor's.
+                Step::Cast(_) | Step::Sibling | Step::Onward | Step::Anywhere => {
                     self.picks.truncate(self.dimensions);
                     self.flags |= Flags::INEXACT;
                     return;
                 }
+                // The steps of handles choose no part.
                 _ => continue,
             };
-            let is_valid = pick.only().is_some() || !matches!(types[ty].shape, Shape::Struct(_));
-            let Some(part) = types.part(ty, pick.first()).filter(|_| is_valid) else { return };
+            // The members of a struct differ in type, so only an exact index leads on.
+            if pick.only().is_none() && matches!(types[ty].shape, Shape::Struct(_)) {
+                return;
+            }
+            let Some(part) = types.part(ty, pick.first()) else { return };
             self.picks.push(pick);
-            (outer, ty) = (Some(ty), part);
+            is_element = matches!(types[ty].shape, Shape::Array { .. });
+            ty = part;
         }
     }
 
@@ -112,6 +112,19 @@ impl Coverage<'_> {
         (0..self.dimensions).map(|at| self.picks.get(at)?.only())
     }
 
+    /// The descriptor's index with all dimensions flattened into one; `None` if it is not constant.
+    pub(super) fn flat_descriptor(&self) -> Option<u32> {
+        let mut flat = 0_u32;
+        for (index, length) in self.descriptor().zip(self.variable.ty().dimensions()) {
+            // The outermost length is not needed, so a runtime array has an answer too.
+            if flat != 0 {
+                flat = flat.checked_mul(length.fixed()?.try_into().ok()?)?;
+            }
+            flat = flat.checked_add(index?)?;
+        }
+        Some(flat)
+    }
+
     /// The indices within one element of the variable.
     pub(super) fn path(&self) -> &[Pick] {
         self.picks.get(self.dimensions..).unwrap_or_default()
@@ -119,21 +132,30 @@ impl Coverage<'_> {
 
     /// The smallest range that holds every byte it may concern; `u64::MAX` stands for the end.
     pub(super) fn bytes(&self) -> Range<u64> {
-        let root = self.variable.root_field();
-        let (mut first, mut last) = (root, Some(root));
+        // The fields that the lowest and the highest choices of every pick lead to. There is no
+        // highest in an array without a known length.
+        let mut lowest = self.variable.root_field();
+        let mut highest = Some(lowest);
         for pick in self.path() {
-            let highest =
-                pick.only().or_else(|| first.axis()?.0.fixed()?.checked_sub(1)?.try_into().ok());
+            let highest_index = pick.only().or_else(|| last_index(lowest));
             // A constant index out of range is undefined behaviour, and the whole array is blamed.
-            let Some(next) = first.chain_step(pick.first()) else { break };
-            (first, last) = (next, last.and_then(|last| last.chain_step(highest?)));
+            let Some(next) = lowest.chain_step(pick.first()) else { break };
+            lowest = next;
+            highest = highest.zip(highest_index).and_then(|(field, index)| field.chain_step(index));
         }
-        let end = last.and_then(Field::extent).map_or(u64::MAX, |last| last.end);
-        first.offset().map_or(0..u64::MAX, |start| start..end)
+        let Some(start) = lowest.offset() else { return 0..u64::MAX };
+        let end = highest.and_then(Field::extent).map_or(u64::MAX, |extent| extent.end);
+        start..end
     }
 }
 
-/// Sorts ranges, and joins those that overlap or touch.
+/// The highest index into an array, a matrix or a vector.
+fn last_index(field: Field<'_>) -> Option<u32> {
+    let length = field.axis()?.0.fixed()?;
+    length.checked_sub(1)?.try_into().ok()
+}
+
+/// Sorts ranges, drops the empty ones, and joins those that overlap or touch.
 pub(crate) fn join<T: Ord + Copy>(mut ranges: Vec<Range<T>>) -> Vec<Range<T>> {
     ranges.retain(|range| range.start < range.end);
     ranges.order_by_key(|range| range.start);

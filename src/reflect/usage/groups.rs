@@ -33,26 +33,30 @@ impl<'m> Group<'_, 'm> {
     }
 }
 
-/// Gives each group in the order of its first entry point. A few entry points stay apart.
+/// Gives each group in the order of its first entry point.
 pub(crate) fn for_each_group<'m>(
     entries: &[EntryPoint<'m>],
     mut each: impl FnMut(Group<'_, 'm>) -> Result<()>,
 ) -> Result<()> {
-    const FEW: usize = 8;
-    if entries.len() <= FEW {
-        return entries
-            .iter()
-            .try_for_each(|&first| each(Group { first, indices: &[first.index] }));
+    /// Up to this many entry points stay apart, so that an error can say which one is at fault.
+    /// Walking shared code so few times costs little.
+    const MOST_APART: usize = 8;
+    if entries.len() <= MOST_APART {
+        for &first in entries {
+            each(Group { first, indices: &[first.index] })?;
+        }
+        return Ok(());
     }
-    let (mut groups, mut known) = (Vec::new(), FastMap::default());
+    let mut groups = Vec::new();
+    let mut positions = FastMap::default();
     for &entry in entries {
-        let at = *known
-            .entry((entry.module.address(), entry.execution_model().as_raw()))
-            .or_insert_with(|| {
-                groups.push((entry, Vec::new()));
-                groups.len() - 1
-            });
-        groups[at].1.push(entry.index);
+        let key = (entry.module.address(), entry.execution_model().as_raw());
+        let position = *positions.entry(key).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push((entry, Vec::new()));
+        }
+        let (_, indices) = &mut groups[position];
+        indices.push(entry.index);
     }
     groups.iter().try_for_each(|(first, indices)| each(Group { first: *first, indices }))
 }

@@ -6,6 +6,7 @@ use spirv::StorageClass;
 
 use super::access::is_read_only;
 use crate::index::AnnotationList;
+use crate::module::Module;
 use crate::reflect::{Access, EntryPoint, Type, TypeKind, Variable};
 use crate::resource::Role;
 use crate::usage::{Flags, Step};
@@ -43,23 +44,23 @@ impl<'m> HeapAccess<'m> {
 }
 
 pub(crate) fn accesses(entry: EntryPoint<'_>) -> Vec<HeapAccess<'_>> {
-    let (module, mut found, mut steps) = (entry.module, BTreeMap::new(), Vec::new());
+    let mut found = BTreeMap::new();
+    let mut steps = Vec::new();
     for (heap, _) in entry.resources().filter(|(variable, _)| variable.row().role == Role::Heap) {
-        let findings = module.path_usage();
-        let effects = entry.effects(findings);
-        for effect in
-            effects.of_rank(heap.row().rank).iter().filter(|it| it.flags.intersects(Flags::REACHED))
-        {
+        let findings = entry.module.path_usage();
+        for effect in entry.effects(findings).of_rank(heap.row().rank) {
+            if !effect.flags.intersects(Flags::REACHED) {
+                continue;
+            }
             findings.places.path(effect.place, &mut steps);
             let (ty, descriptor_type) = taken(heap, &steps);
-            let ruled_out = if descriptor_type.is_some_and(is_read_only) {
-                Flags::WRITES
-            } else {
-                Flags::empty()
-            };
-            let item = HeapAccess { heap, ty, descriptor_type, access: Access::empty() };
-            found.entry((heap.index, ty.index, descriptor_type)).or_insert(item).access |=
-                Access::of(effect.flags - ruled_out);
+            let mut flags = effect.flags;
+            if descriptor_type.is_some_and(is_read_only) {
+                flags -= Flags::WRITES;
+            }
+            let unused = HeapAccess { heap, ty, descriptor_type, access: Access::empty() };
+            let item = found.entry((heap.index, ty.index, descriptor_type)).or_insert(unused);
+            item.access |= Access::of(flags);
         }
     }
     found.into_values().collect()
@@ -68,29 +69,32 @@ pub(crate) fn accesses(entry: EntryPoint<'_>) -> Vec<HeapAccess<'_>> {
 /// What a path takes from a heap: a descriptor, or else plain data.
 fn taken<'m>(heap: Variable<'m>, steps: &[Step]) -> (Type<'m>, Option<DescriptorType>) {
     let module = heap.module;
-    let descriptor =
-        |step: &Step| if let Step::Descriptor(ty) = *step { module.ty(ty) } else { None };
-    let after = steps.iter().position(|step| descriptor(step).is_some()).unwrap_or(0);
-    let casts = steps[after..]
-        .iter()
-        .filter_map(|step| if let Step::Cast(ty) = *step { module.ty(ty) } else { None });
-    let block = casts.clone().find(|ty| ty.is_struct());
-    let Some(taken) = steps.get(after).and_then(descriptor) else {
-        return (block.or(casts.clone().next_back()).unwrap_or(heap.ty()), None);
+    let first_descriptor = steps.iter().enumerate().find_map(|(position, step)| match *step {
+        Step::Descriptor(ty) => Some((position, module.ty(ty)?)),
+        _ => None,
+    });
+    let Some((position, descriptor)) = first_descriptor else {
+        let block = casts(module, steps).find(|ty| ty.is_struct());
+        let data = block.or_else(|| casts(module, steps).last());
+        return (data.unwrap_or(heap.ty()), None);
     };
-    let (class, ty) = match taken.kind() {
+    let (class, ty) = match descriptor.kind() {
+        // A buffer. If its pointer is untyped, only a later cast says what the block is.
         TypeKind::Pointer { storage_class, pointee, .. } => {
-            (storage_class, pointee.or(block).unwrap_or(taken))
+            let block = casts(module, &steps[position..]).find(|ty| ty.is_struct());
+            (storage_class, pointee.or(block).unwrap_or(descriptor))
         }
-        _ => (StorageClass::UniformConstant.into(), taken.without_arrays()),
+        _ => (StorageClass::UniformConstant.into(), descriptor.without_arrays()),
     };
-    (
-        ty,
-        module.declarations().descriptor_type(
-            module.words(),
-            class,
-            Some(ty.index),
-            AnnotationList::default(),
-        ),
-    )
+    // There is no variable that could have decorations.
+    let annotations = AnnotationList::default();
+    (ty, module.declarations().descriptor_type(module.words(), class, Some(ty.index), annotations))
+}
+
+/// The types that a path takes memory as, in its order.
+fn casts<'m>(module: &'m Module<'m>, steps: &[Step]) -> impl Iterator<Item = Type<'m>> {
+    steps.iter().filter_map(|step| match *step {
+        Step::Cast(ty) => module.ty(ty),
+        _ => None,
+    })
 }

@@ -13,11 +13,11 @@ mod target;
 use std::ops::Range;
 
 pub use self::access::Access;
-use self::coverage::{Computed, Coverage, Pick, join};
+use self::coverage::{Computed, Coverage, join};
 use self::target::Target;
 use super::{EntryPoint, Field, Variable, view_traits};
 use crate::resource::Role;
-use crate::usage::{Findings, Flags};
+use crate::usage::{Flags, Pick};
 
 /// How an entry point chooses among the descriptors of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -93,16 +93,22 @@ impl<'m> Usage<'m> {
     /// They count in the block as the entry point's own module declares it. To ask about another
     /// module's block, use [`field_access`](Self::field_access).
     pub fn member_indices(self) -> impl ExactSizeIterator<Item = u32> + Clone + use<> {
-        let (mut members, mut all_below) = (Vec::new(), 0);
+        let mut members = Vec::new();
+        // A use of a whole block is one of all its members. This is the most that such a block has.
+        let mut whole_block = 0;
         self.visit(Computed::Ignore, |part| {
-            let count = || part.variable.ty().without_arrays().members().len() as u32;
+            if !part.is_reached() {
+                return;
+            }
+            let count = part.variable.ty().without_arrays().members().len() as u32;
             match part.path().first() {
-                _ if !part.is_reached() => {}
-                Some(&Pick::Only(member)) => members.extend((member < count()).then_some(member)),
-                _ => all_below = count().max(all_below),
+                Some(&Pick::Only(member)) if member < count => members.push(member),
+                // An element of something that is not a struct.
+                Some(Pick::Only(_)) => {}
+                _ => whole_block = whole_block.max(count),
             }
         });
-        members.extend(0..all_below);
+        members.extend(0..whole_block);
         members.sort_unstable();
         members.dedup();
         members.into_iter()
@@ -138,47 +144,45 @@ impl<'m> Usage<'m> {
     pub fn byte_ranges(self, access: Access) -> Vec<Range<u64>> {
         let mut ranges = Vec::new();
         self.visit(Computed::Evaluate, |part| {
-            let is_wanted = Access::of(part.flags).intersects(access)
-                && part.variable.ty().without_arrays().is_struct();
-            ranges.extend(is_wanted.then(|| part.bytes()));
+            let is_block = part.variable.ty().without_arrays().is_struct();
+            if is_block && Access::of(part.flags).intersects(access) {
+                ranges.push(part.bytes());
+            }
         });
         join(ranges)
     }
 
     /// How an array of descriptors is indexed; `None` if the variable is not an array.
     pub fn indexing(self) -> Option<Indexing> {
-        let (mut is_array, mut is_non_uniform, mut constants) = (false, false, Some(Vec::new()));
+        let mut is_array = false;
         self.target.for_each(self.entry, |own| is_array |= own.ty().dimensions().next().is_some());
-        is_array.then_some(())?;
+        if !is_array {
+            return None;
+        }
+        let mut is_non_uniform = false;
+        let mut is_dynamic = false;
+        let mut elements = Vec::new();
         self.visit(Computed::Evaluate, |part| {
-            let element = part.descriptor().zip(part.variable.ty().dimensions()).try_fold(
-                0_u32,
-                |outer, (index, length)| {
-                    let skipped = if outer == 0 {
-                        0
-                    } else {
-                        outer.checked_mul(length.fixed()?.try_into().ok()?)?
-                    };
-                    skipped.checked_add(index?)
-                },
-            );
-            is_non_uniform |= part.flags.contains(Flags::NON_UNIFORM)
-                && part.descriptor().any(|index| index.is_none());
-            match (&mut constants, element) {
-                _ if !part.is_reached() => {}
-                (Some(constants), Some(element)) => constants.push(element),
-                _ => constants = None,
+            // The mark means nothing where every index is constant.
+            if part.flags.contains(Flags::NON_UNIFORM) && part.descriptor().any(|it| it.is_none()) {
+                is_non_uniform = true;
+            }
+            if part.is_reached() {
+                match part.flat_descriptor() {
+                    Some(element) => elements.push(element),
+                    None => is_dynamic = true,
+                }
             }
         });
-        Some(match constants {
-            _ if is_non_uniform => Indexing::NonUniform,
-            None => Indexing::Dynamic,
-            Some(mut elements) => {
-                elements.sort_unstable();
-                elements.dedup();
-                Indexing::Constant(elements)
-            }
-        })
+        if is_non_uniform {
+            return Some(Indexing::NonUniform);
+        }
+        if is_dynamic {
+            return Some(Indexing::Dynamic);
+        }
+        elements.sort_unstable();
+        elements.dedup();
+        Some(Indexing::Constant(elements))
     }
 
     /// The sorted byte offsets of the words that are read at constant addresses from a
@@ -186,10 +190,11 @@ impl<'m> Usage<'m> {
     pub fn byte_address_offsets(self) -> Vec<u64> {
         let mut offsets = Vec::new();
         self.visit(Computed::Evaluate, |part| {
-            let stride = || part.variable.block()?.root().only_field()?.array_stride();
+            // The first pick is the block's only member, and the second the word.
+            let has_constant_address = matches!(part.path(), [_, Pick::Only(_), ..]);
             if part.flags.contains(Flags::READ)
-                && matches!(part.path(), [_, Pick::Only(_), ..])
-                && stride() == Some(4)
+                && has_constant_address
+                && only_array_stride(part.variable) == Some(4)
             {
                 offsets.push(part.bytes().start);
             }
@@ -199,42 +204,48 @@ impl<'m> Usage<'m> {
         offsets
     }
 
+    /// Shows each effect on each of the entry point's variables that are meant.
     fn visit(self, computed: Computed, mut each: impl FnMut(&Coverage<'m>)) {
         self.target
             .for_each(self.entry, |own| coverage::for_each(self.entry, own, computed, &mut each));
     }
 
+    /// The flags of all the entry point's variables that are meant.
     #[inline]
     fn union(self, flags_of: impl Fn(Variable<'m>) -> Flags) -> Flags {
-        if let Target::Own(row) = self.target {
-            return flags_of(self.entry.module.variable_at(row));
-        }
         let mut flags = Flags::empty();
         self.target.for_each(self.entry, |own| flags |= flags_of(own));
         flags
     }
 
-    /// All flags of a variable together, from the coarsest trace that `is_enough` for it.
+    /// All flags of one variable together. The trace of whole resources was made when the module
+    /// was read. If that is not enough, the trace of everything is made now.
     #[inline]
-    fn flags_from(self, is_enough: impl Fn(Variable<'m>) -> bool) -> Flags {
-        self.union(|own| self.flags_of(own, is_enough(own)))
-    }
-
-    #[inline(always)]
-    fn flags_of(self, own: Variable<'m>, is_coarse_enough: bool) -> Flags {
+    fn flags_of(self, own: Variable<'m>, is_resource_trace_enough: bool) -> Flags {
         let module = self.entry.module;
-        let findings: &Findings =
-            if is_coarse_enough { &module.parsed.resource_usage } else { module.all_usage() };
+        let findings = if is_resource_trace_enough {
+            &module.parsed.resource_usage
+        } else {
+            module.all_usage()
+        };
         let effects = self.entry.effects(findings);
-        access::allowed(own, effects.of_rank(own.row().rank).iter().map(|it| it.flags).collect())
+        let flags = effects.of_rank(own.row().rank).iter().map(|effect| effect.flags).collect();
+        access::allowed(own, flags)
     }
 
+    /// The trace of whole resources follows only pointers to descriptors and push constants.
     #[inline]
     fn flags(self) -> Flags {
-        self.flags_from(|own| own.row().role != Role::Other)
+        self.union(|own| self.flags_of(own, own.row().role != Role::Other))
     }
 
+    /// For static use alone, which the trace of whole resources has for every tracked variable.
     fn static_flags(self) -> Flags {
-        self.flags_from(|own| own.row().is_tracked)
+        self.union(|own| self.flags_of(own, own.row().is_tracked))
     }
+}
+
+/// The stride of the array that is all of a variable's block.
+fn only_array_stride(variable: Variable<'_>) -> Option<u32> {
+    variable.block()?.root().only_field()?.array_stride()
 }

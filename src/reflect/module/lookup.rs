@@ -1,0 +1,78 @@
+//! Finds what a caller names, or says why it cannot.
+
+use crate::error::{Error, ErrorKind, Result, listed, not_found};
+use crate::module::Module;
+use crate::reflect::{Binding, BindingKey, EntryPoint, SpecConstant, SpecKey};
+use crate::sort::equal_range;
+
+impl Module<'_> {
+    pub(super) fn find_entry_point(&self, name: &str) -> Result<EntryPoint<'_>> {
+        let entry_at = |index: usize| EntryPoint { module: self, index: index as u32 };
+        let name_of = |index: usize| entry_at(index).c_name().to_bytes();
+        let by_name = &self.parsed.on_request().names.entry_points;
+        let found = by_name.find(self.entry_points().len(), name_of, name.as_bytes());
+        match found[..] {
+            [only] => Ok(entry_at(only)),
+            [] => Err(not_found("entry point", name, self.entry_points().map(EntryPoint::name))),
+            _ => {
+                let all = listed(found.iter().map(|&index| entry_at(index).describe()));
+                let message =
+                    format!("several entry points share a name, so pick one by its stage: {all}");
+                Err(Error::new(ErrorKind::Ambiguous, message))
+            }
+        }
+    }
+
+    /// The rows of the bindings whose `key` is `wanted`. The bindings are sorted by set and number,
+    /// so the key must be the set, or both.
+    pub(crate) fn binding_rows<K: Ord>(&self, wanted: K, key: impl Fn(Binding<'_>) -> K) -> &[u32] {
+        equal_range(&self.declarations().bindings, wanted, |&row| key(self.binding_at(row)))
+    }
+
+    /// All bindings that a key stands for; at least one.
+    pub(crate) fn find_bindings(&self, key: &BindingKey) -> Result<Vec<Binding<'_>>> {
+        let found = match *key {
+            BindingKey::Number(set, number) => {
+                let rows = self.binding_rows((set, number), |it| (it.set(), it.binding()));
+                rows.iter().map(|&row| self.binding_at(row)).collect()
+            }
+            BindingKey::Name(ref name) => self.bindings_named(name),
+        };
+        if found.is_empty() { Err(key.missing(self.bindings())) } else { Ok(found) }
+    }
+
+    /// The variables with this name. If there are none, the blocks whose type has it.
+    fn bindings_named(&self, name: &str) -> Vec<Binding<'_>> {
+        let rows = &self.declarations().bindings;
+        let names = &self.parsed.on_request().names;
+        let binding_at = |position: usize| self.binding_at(rows[position]);
+        let mut found = names.bindings.find(rows.len(), |at| binding_at(at).name(), Some(name));
+        if found.is_empty() {
+            found = names.blocks.find(rows.len(), |at| binding_at(at).block_name(), Some(name));
+        }
+        found.into_iter().map(binding_at).collect()
+    }
+
+    /// `None` if there is none. It fails for a name that constants with different ids have.
+    pub(crate) fn find_spec_constant(&self, key: &SpecKey) -> Result<Option<SpecConstant<'_>>> {
+        let name = match key {
+            SpecKey::Id(spec_id) => return Ok(self.spec_constant_with_id(*spec_id)),
+            SpecKey::Name(name) => name.as_str(),
+        };
+        let rows = &self.declarations().specs;
+        let by_name = &self.parsed.on_request().names.spec_constants;
+        let found = by_name.find(rows.len(), |at| self.name(rows[at].id), Some(name));
+        let Some(&first) = found.first() else { return Ok(None) };
+        let spec_id = rows[first].spec_id;
+        if found.iter().any(|&other| rows[other].spec_id != spec_id) {
+            let message = format!("several specialization constants are named {key}: use an id");
+            return Err(Error::new(ErrorKind::Ambiguous, message));
+        }
+        Ok(self.spec_constant_with_id(spec_id))
+    }
+
+    pub(crate) fn spec_constant_with_id(&self, spec_id: u32) -> Option<SpecConstant<'_>> {
+        let rows = equal_range(&self.declarations().specs, spec_id, |row| row.spec_id);
+        if rows.is_empty() { None } else { Some(SpecConstant { module: self, rows }) }
+    }
+}
