@@ -6,8 +6,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::error::{Error, ErrorKind, Result, escaped, quoted};
 use crate::limits::exceeded;
 use crate::requirements::condition::Condition;
+use crate::requirements::dormant::trigger;
 use crate::requirements::rank::MOST_ALTERNATIVES;
-use crate::requirements::table::{Extension, Kind, Structure};
+use crate::requirements::table::{Extension, Kind, Structure, named};
 use crate::requirements::version::NEWEST;
 use crate::requirements::{Need, Requirements};
 
@@ -19,7 +20,10 @@ struct Stored {
     /// First, so that a newer format is refused before its contents are read.
     #[serde(deserialize_with = "known_format")]
     format: u32,
+    /// Also the dormant needs that have no field of their own. Their rules tell them apart, and a release
+    /// that does not know those rules errs towards needing more.
     needs: Vec<StoredNeed>,
+    /// The dormant need that `vulkanMemoryModel` wakes.
     with_memory_model: Option<StoredNeed>,
 }
 
@@ -52,11 +56,40 @@ fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Er
 }
 
 impl Stored {
+    fn of(requirements: &Requirements) -> Self {
+        let mut needs: Vec<_> = requirements.needs().map(StoredNeed::of).collect();
+        let mut with_memory_model = None;
+        for need in &requirements.dormant {
+            if waits_for_memory_model(need) {
+                with_memory_model = Some(StoredNeed::of(need));
+            } else {
+                needs.push(StoredNeed::of(need));
+            }
+        }
+        Self { format: FORMAT, needs, with_memory_model }
+    }
+
     fn load(&self) -> Result<Requirements> {
-        let needs = self.needs.iter().map(StoredNeed::load).collect::<Result<_>>()?;
-        let dormant = self.with_memory_model.as_ref().map(StoredNeed::load).transpose()?;
+        let mut needs = Vec::new();
+        let mut dormant = Vec::new();
+        for stored in &self.needs {
+            let need = stored.load()?;
+            // One that was awake when it was stored is woken again by its trigger.
+            if trigger(&need).is_some() && !waits_for_memory_model(&need) {
+                dormant.push(need);
+            } else {
+                needs.push(need);
+            }
+        }
+        if let Some(stored) = &self.with_memory_model {
+            dormant.push(stored.load()?);
+        }
         Ok(Requirements::from_parts(needs, dormant))
     }
+}
+
+fn waits_for_memory_model(need: &Need) -> bool {
+    trigger(need) == Some(named::vulkanMemoryModel)
 }
 
 impl StoredNeed {
@@ -120,10 +153,12 @@ impl StoredCondition {
 
     /// A value such as 0 would make a need that every device meets.
     fn has_possible_value(&self, condition: Condition) -> bool {
+        let is_alignment = condition.member() == Some(named::minVertexInputBindingStrideAlignment);
         match condition.member_kind() {
             None => self.value == condition.value() && self.element.is_none(),
             Some(Kind::Feature | Kind::Flag) => self.value == 1,
             Some(Kind::Max) => self.value > 0,
+            Some(Kind::Min) if is_alignment => self.value >= 0,
             Some(Kind::Min) => self.value < 0,
             Some(kind) => kind.name_of(self.value).is_some(),
         }
@@ -133,9 +168,7 @@ impl StoredCondition {
 /// Writes a format version, and Vulkan's names and numbers.
 impl Serialize for Requirements {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let needs = self.needs().map(StoredNeed::of).collect();
-        let with_memory_model = self.with_memory_model.as_ref().map(StoredNeed::of);
-        Stored { format: FORMAT, needs, with_memory_model }.serialize(serializer)
+        Stored::of(self).serialize(serializer)
     }
 }
 

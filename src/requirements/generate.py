@@ -156,13 +156,16 @@ class Registry:
     def least_version(self, extension: str) -> int:
         return min(max([minor, *map(self.least_version, others)]) for minor, others in self.dependencies(extension))
 
-    def bits(self, enum: str) -> dict[str, int]:
-        """The names of single bits, aliases last."""
+    def enumerants(self, enum: str) -> dict[str, int]:
+        """The names of an enum's values, or of a mask's single bits. Aliases come last."""
         rows = self.root.findall(f"enums[@name='{enum}']/enum")
         for provider in [*self.versions, *self.extensions.values()]:
             rows += provider.findall(f"require/enum[@extends='{enum}']")
-        bits = {row.attrib["name"]: 1 << int(row.attrib["bitpos"]) for row in rows if "bitpos" in row.attrib}
-        return bits | {row.attrib["name"]: bits[row.attrib["alias"]] for row in rows if row.get("alias") in bits}
+        if enum.endswith("FlagBits"):
+            values = {row.attrib["name"]: 1 << int(row.attrib["bitpos"]) for row in rows if "bitpos" in row.attrib}
+        else:
+            values = {row.attrib["name"]: int(row.attrib["value"]) for row in rows if "value" in row.attrib}
+        return values | {row.attrib["name"]: values[row.attrib["alias"]] for row in rows if row.get("alias") in values}
 
 
 # A version or an extension by name, or a member with the value that it must have.
@@ -172,7 +175,7 @@ Condition = str | tuple[Member, int]
 class Table:
     def __init__(self, registry: Registry, mentions: list[str]) -> None:
         self.registry = registry
-        self.operations = registry.bits("VkSubgroupFeatureFlagBits")
+        self.operations = registry.enumerants("VkSubgroupFeatureFlagBits")
         self.capabilities = self.enables("spirvcapabilities")
         self.spirv_extensions = self.enables("spirvextensions")
         self.mentions = {it: it if it.startswith("VK_") else registry.named(it) for it in mentions}
@@ -305,8 +308,12 @@ def table_source(table: Table, capability_numbers: dict[str, int]) -> Iterator[s
     yield from static("What enables each SPIR-V extension, sorted.", "SPIRV_EXTENSIONS", "(&str, &[Condition])", rows)
     doc, only_for_profiles = "A feature is mandatory where all its conditions hold.", '#[cfg(feature = "profiles")]\n'
     yield from static(doc, "MANDATORY", "(Member, &[Condition])", dict.fromkeys(table.guarantees()), only_for_profiles)
-    for name, enum in ("STAGE_BITS", "VkShaderStageFlagBits"), ("OPERATION_BITS", "VkSubgroupFeatureFlagBits"):
-        rows = (f'("{text}", {bit:#x})' for text, bit in registry.bits(enum).items())
+    for name, closed in ("FEATURES_OF_1_0", PREFIX + "Features"), ("LIMITS_OF_1_0", PREFIX + "Limits"):
+        rows = (f'"{it}"' for it in registry.structures[closed].members)
+        yield from static(f"Every member of `{closed}`.", name, "&str", rows, only_for_profiles)
+    enums = {"STAGE_BITS": "VkShaderStageFlagBits", "OPERATION_BITS": "VkSubgroupFeatureFlagBits", "INDEPENDENCE": "VkShaderFloatControlsIndependence"}
+    for name, enum in enums.items():
+        rows = (f'("{text}", {bit:#x})' for text, bit in registry.enumerants(enum).items())
         yield from static(f"`{enum}`, aliases last.", name, "(&str, i64)", rows)
     yield "/// The rows that the source names. An array is named by its first element."
     yield "#[allow(dead_code, non_upper_case_globals)]"

@@ -7,276 +7,282 @@ use super::table::{Extension, ExtensionRow, Kind as K, Member, MemberRow, Struct
 
 /// Sorted by name.
 pub(super) static EXTENSIONS: &[ExtensionRow] = &[
-    extension("VK_AMDX_shader_enqueue", false, 1, &[way(4, &[Extension(83)]), way(3, &[Extension(78), Extension(83)]), way(2, &[Extension(19), Extension(78), Extension(83), Extension(114)]), way(0, &[Extension(19), Extension(78), Extension(83), Extension(112), Extension(114)])]),
+    extension("VK_AMDX_shader_enqueue", false, 1, &[way(4, &[Extension(84)]), way(3, &[Extension(79), Extension(84)]), way(2, &[Extension(19), Extension(79), Extension(84), Extension(115)]), way(0, &[Extension(19), Extension(79), Extension(84), Extension(113), Extension(115)])]),
     extension("VK_AMD_gcn_shader", false, 0, &[way(0, &[])]),
     extension("VK_AMD_gpu_shader_half_float", false, 0, &[way(0, &[])]),
     extension("VK_AMD_gpu_shader_int16", false, 0, &[way(0, &[])]),
     extension("VK_AMD_shader_ballot", false, 0, &[way(0, &[])]),
-    extension("VK_AMD_shader_early_and_late_fragment_tests", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_AMD_shader_early_and_late_fragment_tests", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_AMD_shader_explicit_vertex_parameter", false, 0, &[way(0, &[])]),
     extension("VK_AMD_shader_fragment_mask", false, 0, &[way(0, &[])]),
     extension("VK_AMD_shader_image_load_store_lod", false, 0, &[way(0, &[])]),
     extension("VK_AMD_shader_trinary_minmax", false, 0, &[way(0, &[])]),
-    extension("VK_AMD_texture_gather_bias_lod", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_ARM_data_graph", false, 3, &[way(4, &[Extension(60)]), way(3, &[Extension(60), Extension(78)]), way(3, &[Extension(60), Extension(68)])]),
-    extension("VK_ARM_shader_core_builtins", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_AMD_texture_gather_bias_lod", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_ARM_data_graph", false, 3, &[way(4, &[Extension(61)]), way(3, &[Extension(61), Extension(79)]), way(3, &[Extension(61), Extension(69)])]),
+    extension("VK_ARM_shader_core_builtins", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_ARM_tensors", false, 3, &[way(3, &[])]),
-    extension("VK_EXT_buffer_device_address", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_conservative_rasterization", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_cooperative_matrix_maintenance1", false, 0, &[way(0, &[Extension(58)])]),
-    extension("VK_EXT_descriptor_heap", false, 0, &[way(4, &[]), way(2, &[Extension(78)]), way(2, &[Extension(68)]), way(0, &[Extension(56), Extension(78)]), way(0, &[Extension(56), Extension(68)])]),
-    extension("VK_EXT_descriptor_indexing", false, 0, &[way(1, &[]), way(0, &[Extension(73), Extension(76)])]),
-    extension("VK_EXT_extended_dynamic_state", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_fragment_density_map", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_fragment_shader_interlock", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_inline_uniform_block", false, 0, &[way(1, &[]), way(0, &[Extension(73), Extension(74)])]),
-    extension("VK_EXT_mesh_shader", false, 1, &[way(2, &[]), way(0, &[Extension(112)])]),
-    extension("VK_EXT_mutable_descriptor_type", false, 0, &[way(1, &[]), way(0, &[Extension(76)])]),
-    extension("VK_EXT_opacity_micromap", false, 1, &[way(3, &[Extension(55)]), way(0, &[Extension(55), Extension(114)])]),
+    extension("VK_EXT_buffer_device_address", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_conservative_rasterization", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_cooperative_matrix_maintenance1", false, 0, &[way(0, &[Extension(59)])]),
+    extension("VK_EXT_descriptor_heap", false, 0, &[way(4, &[]), way(2, &[Extension(79)]), way(2, &[Extension(69)]), way(0, &[Extension(57), Extension(79)]), way(0, &[Extension(57), Extension(69)])]),
+    extension("VK_EXT_descriptor_indexing", false, 0, &[way(1, &[]), way(0, &[Extension(74), Extension(77)])]),
+    extension("VK_EXT_extended_dynamic_state", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_fragment_density_map", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_fragment_shader_interlock", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_inline_uniform_block", false, 0, &[way(1, &[]), way(0, &[Extension(74), Extension(75)])]),
+    extension("VK_EXT_mesh_shader", false, 1, &[way(2, &[]), way(0, &[Extension(113)])]),
+    extension("VK_EXT_mutable_descriptor_type", false, 0, &[way(1, &[]), way(0, &[Extension(77)])]),
+    extension("VK_EXT_opacity_micromap", false, 1, &[way(3, &[Extension(56)]), way(0, &[Extension(56), Extension(115)])]),
     extension("VK_EXT_post_depth_coverage", false, 0, &[way(0, &[])]),
-    extension("VK_EXT_ray_tracing_invocation_reorder", false, 1, &[way(0, &[Extension(88)])]),
-    extension("VK_EXT_scalar_block_layout", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_shader_64bit_indexing", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_shader_atomic_float", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_EXT_ray_tracing_invocation_reorder", false, 1, &[way(0, &[Extension(89)])]),
+    extension("VK_EXT_scalar_block_layout", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_shader_64bit_indexing", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_shader_atomic_float", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_EXT_shader_atomic_float2", false, 0, &[way(0, &[Extension(30)])]),
-    extension("VK_EXT_shader_demote_to_helper_invocation", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_shader_float8", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_shader_image_atomic_int64", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_EXT_shader_demote_to_helper_invocation", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_shader_float8", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_shader_image_atomic_int64", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_EXT_shader_long_vector", false, 2, &[way(2, &[])]),
-    extension("VK_EXT_shader_ocp_microscaling_types", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_shader_replicated_composites", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_EXT_shader_split_barrier", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_EXT_shader_ocp_microscaling_types", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_shader_replicated_composites", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_EXT_shader_split_barrier", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_EXT_shader_stencil_export", false, 0, &[way(0, &[])]),
     extension("VK_EXT_shader_subgroup_ballot", false, 0, &[way(0, &[])]),
-    extension("VK_EXT_shader_subgroup_partitioned", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_EXT_shader_subgroup_partitioned", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_EXT_shader_subgroup_vote", false, 0, &[way(0, &[])]),
     extension("VK_EXT_shader_tile_image", false, 3, &[way(3, &[])]),
-    extension("VK_EXT_shader_uniform_buffer_unsized_array", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_EXT_shader_uniform_buffer_unsized_array", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_EXT_shader_viewport_index_layer", false, 0, &[way(0, &[])]),
-    extension("VK_EXT_transform_feedback", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_EXT_subgroup_size_control", false, 1, &[way(1, &[])]),
+    extension("VK_EXT_transform_feedback", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_GOOGLE_decorate_string", false, 0, &[way(0, &[])]),
     extension("VK_GOOGLE_hlsl_functionality1", false, 0, &[way(0, &[])]),
     extension("VK_GOOGLE_user_type", false, 0, &[way(0, &[])]),
-    extension("VK_HUAWEI_cluster_culling_shader", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_HUAWEI_subpass_shading", false, 0, &[way(3, &[]), way(2, &[Extension(114)]), way(0, &[Extension(59), Extension(114)])]),
-    extension("VK_INTEL_shader_integer_functions2", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_16bit_storage", false, 0, &[way(1, &[]), way(0, &[Extension(73), Extension(113)])]),
-    extension("VK_KHR_8bit_storage", false, 0, &[way(1, &[]), way(0, &[Extension(73), Extension(113)])]),
-    extension("VK_KHR_acceleration_structure", false, 1, &[way(2, &[Extension(60)]), way(1, &[Extension(18), Extension(56), Extension(60)])]),
-    extension("VK_KHR_buffer_device_address", false, 0, &[way(1, &[]), way(0, &[Extension(64), Extension(73)])]),
-    extension("VK_KHR_compute_shader_derivatives", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_cooperative_matrix", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_create_renderpass2", false, 0, &[way(1, &[]), way(0, &[Extension(75), Extension(81)])]),
+    extension("VK_HUAWEI_cluster_culling_shader", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_HUAWEI_subpass_shading", false, 0, &[way(3, &[]), way(2, &[Extension(115)]), way(0, &[Extension(60), Extension(115)])]),
+    extension("VK_INTEL_shader_integer_functions2", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_16bit_storage", false, 0, &[way(1, &[]), way(0, &[Extension(74), Extension(114)])]),
+    extension("VK_KHR_8bit_storage", false, 0, &[way(1, &[]), way(0, &[Extension(74), Extension(114)])]),
+    extension("VK_KHR_acceleration_structure", false, 1, &[way(2, &[Extension(61)]), way(1, &[Extension(18), Extension(57), Extension(61)])]),
+    extension("VK_KHR_buffer_device_address", false, 0, &[way(1, &[]), way(0, &[Extension(65), Extension(74)])]),
+    extension("VK_KHR_compute_shader_derivatives", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_cooperative_matrix", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_create_renderpass2", false, 0, &[way(1, &[]), way(0, &[Extension(76), Extension(82)])]),
     extension("VK_KHR_deferred_host_operations", false, 0, &[way(0, &[])]),
-    extension("VK_KHR_depth_stencil_resolve", false, 0, &[way(2, &[]), way(0, &[Extension(59)])]),
-    extension("VK_KHR_device_address_commands", false, 0, &[way(3, &[]), way(2, &[Extension(19), Extension(114)]), way(1, &[Extension(19), Extension(56), Extension(114)]), way(0, &[Extension(19), Extension(56), Extension(73), Extension(114)])]),
-    extension("VK_KHR_device_fault", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_device_group", false, 0, &[way(1, &[]), way(0, &[Extension(65)])]),
+    extension("VK_KHR_depth_stencil_resolve", false, 0, &[way(2, &[]), way(0, &[Extension(60)])]),
+    extension("VK_KHR_device_address_commands", false, 0, &[way(3, &[]), way(2, &[Extension(19), Extension(115)]), way(1, &[Extension(19), Extension(57), Extension(115)]), way(0, &[Extension(19), Extension(57), Extension(74), Extension(115)])]),
+    extension("VK_KHR_device_fault", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_device_group", false, 0, &[way(1, &[]), way(0, &[Extension(66)])]),
     extension("VK_KHR_device_group_creation", true, 0, &[way(0, &[])]),
-    extension("VK_KHR_dynamic_rendering", false, 0, &[way(2, &[]), way(1, &[Extension(61)]), way(0, &[Extension(61), Extension(73)])]),
-    extension("VK_KHR_dynamic_rendering_local_read", false, 0, &[way(3, &[]), way(0, &[Extension(66)])]),
-    extension("VK_KHR_extended_flags", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_format_feature_flags2", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_fragment_shader_barycentric", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_fragment_shading_rate", false, 0, &[way(2, &[]), way(1, &[Extension(59)]), way(0, &[Extension(59), Extension(73)])]),
+    extension("VK_KHR_dynamic_rendering", false, 0, &[way(2, &[]), way(1, &[Extension(62)]), way(0, &[Extension(62), Extension(74)])]),
+    extension("VK_KHR_dynamic_rendering_local_read", false, 0, &[way(3, &[]), way(0, &[Extension(67)])]),
+    extension("VK_KHR_extended_flags", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_format_feature_flags2", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_fragment_shader_barycentric", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_fragment_shading_rate", false, 0, &[way(2, &[]), way(1, &[Extension(60)]), way(0, &[Extension(60), Extension(74)])]),
     extension("VK_KHR_get_memory_requirements2", false, 0, &[way(0, &[])]),
     extension("VK_KHR_get_physical_device_properties2", true, 0, &[way(0, &[])]),
     extension("VK_KHR_maintenance1", false, 0, &[way(0, &[])]),
     extension("VK_KHR_maintenance2", false, 0, &[way(0, &[])]),
-    extension("VK_KHR_maintenance3", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_KHR_maintenance3", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_KHR_maintenance4", false, 1, &[way(1, &[])]),
-    extension("VK_KHR_maintenance5", false, 1, &[way(3, &[]), way(1, &[Extension(66)])]),
+    extension("VK_KHR_maintenance5", false, 1, &[way(3, &[]), way(1, &[Extension(67)])]),
     extension("VK_KHR_maintenance8", false, 1, &[way(1, &[])]),
-    extension("VK_KHR_maintenance9", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_multiview", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_opacity_micromap", false, 1, &[way(0, &[Extension(55), Extension(62)])]),
+    extension("VK_KHR_maintenance9", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_multiview", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_opacity_micromap", false, 1, &[way(0, &[Extension(56), Extension(63)])]),
     extension("VK_KHR_pipeline_library", false, 0, &[way(0, &[])]),
-    extension("VK_KHR_portability_subset", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_push_descriptor", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_ray_query", false, 1, &[way(2, &[Extension(55)]), way(0, &[Extension(55), Extension(112)])]),
-    extension("VK_KHR_ray_tracing_maintenance1", false, 1, &[way(0, &[Extension(55)])]),
-    extension("VK_KHR_ray_tracing_pipeline", false, 1, &[way(2, &[Extension(55)]), way(0, &[Extension(55), Extension(112)])]),
-    extension("VK_KHR_ray_tracing_position_fetch", false, 1, &[way(0, &[Extension(55)])]),
+    extension("VK_KHR_portability_subset", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_push_descriptor", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_ray_query", false, 1, &[way(2, &[Extension(56)]), way(0, &[Extension(56), Extension(113)])]),
+    extension("VK_KHR_ray_tracing_maintenance1", false, 1, &[way(0, &[Extension(56)])]),
+    extension("VK_KHR_ray_tracing_pipeline", false, 1, &[way(2, &[Extension(56)]), way(0, &[Extension(56), Extension(113)])]),
+    extension("VK_KHR_ray_tracing_position_fetch", false, 1, &[way(0, &[Extension(56)])]),
     extension("VK_KHR_relaxed_block_layout", false, 0, &[way(0, &[])]),
-    extension("VK_KHR_shader_abort", false, 0, &[way(0, &[Extension(63), Extension(95)])]),
-    extension("VK_KHR_shader_atomic_int64", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_bfloat16", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_clock", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_constant_data", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_KHR_shader_abort", false, 0, &[way(0, &[Extension(64), Extension(96)])]),
+    extension("VK_KHR_shader_atomic_int64", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_bfloat16", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_clock", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_constant_data", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_KHR_shader_draw_parameters", false, 0, &[way(0, &[])]),
-    extension("VK_KHR_shader_expect_assume", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_float16_int8", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_float_controls", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_float_controls2", false, 1, &[way(2, &[]), way(1, &[Extension(99)])]),
-    extension("VK_KHR_shader_fma", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_integer_dot_product", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_KHR_shader_expect_assume", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_float16_int8", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_float_controls", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_float_controls2", false, 1, &[way(2, &[]), way(1, &[Extension(100)])]),
+    extension("VK_KHR_shader_fma", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_integer_dot_product", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_KHR_shader_maximal_reconvergence", false, 1, &[way(1, &[])]),
     extension("VK_KHR_shader_non_semantic_info", false, 0, &[way(0, &[])]),
-    extension("VK_KHR_shader_quad_control", false, 1, &[way(2, &[Extension(103)]), way(1, &[Extension(103), Extension(117)])]),
-    extension("VK_KHR_shader_relaxed_extended_instruction", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_KHR_shader_quad_control", false, 1, &[way(2, &[Extension(104)]), way(1, &[Extension(104), Extension(118)])]),
+    extension("VK_KHR_shader_relaxed_extended_instruction", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_KHR_shader_subgroup_extended_types", false, 1, &[way(1, &[])]),
-    extension("VK_KHR_shader_subgroup_rotate", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_KHR_shader_subgroup_rotate", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_KHR_shader_subgroup_uniform_control_flow", false, 1, &[way(1, &[])]),
-    extension("VK_KHR_shader_terminate_invocation", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_shader_untyped_pointers", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_spirv_1_4", false, 1, &[way(2, &[]), way(1, &[Extension(99)])]),
+    extension("VK_KHR_shader_terminate_invocation", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_shader_untyped_pointers", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_spirv_1_4", false, 1, &[way(2, &[]), way(1, &[Extension(100)])]),
     extension("VK_KHR_storage_buffer_storage_class", false, 0, &[way(0, &[])]),
-    extension("VK_KHR_synchronization2", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_uniform_buffer_standard_layout", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_variable_pointers", false, 0, &[way(1, &[]), way(0, &[Extension(73), Extension(113)])]),
-    extension("VK_KHR_vulkan_memory_model", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_workgroup_memory_explicit_layout", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_KHR_zero_initialize_workgroup_memory", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_NVX_multiview_per_view_attributes", false, 0, &[way(1, &[]), way(0, &[Extension(81)])]),
-    extension("VK_NV_cluster_acceleration_structure", false, 1, &[way(0, &[Extension(55)])]),
-    extension("VK_NV_compute_shader_derivatives", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_NV_cooperative_matrix", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_NV_cooperative_matrix2", false, 0, &[way(0, &[Extension(58)])]),
-    extension("VK_NV_cooperative_matrix_decode_vector", false, 0, &[way(0, &[Extension(124)])]),
-    extension("VK_NV_cooperative_vector", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_NV_fragment_shader_barycentric", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_KHR_synchronization2", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_uniform_buffer_standard_layout", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_variable_pointers", false, 0, &[way(1, &[]), way(0, &[Extension(74), Extension(114)])]),
+    extension("VK_KHR_vulkan_memory_model", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_workgroup_memory_explicit_layout", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_KHR_zero_initialize_workgroup_memory", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_NVX_multiview_per_view_attributes", false, 0, &[way(1, &[]), way(0, &[Extension(82)])]),
+    extension("VK_NV_cluster_acceleration_structure", false, 1, &[way(0, &[Extension(56)])]),
+    extension("VK_NV_compute_shader_derivatives", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_NV_cooperative_matrix", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_NV_cooperative_matrix2", false, 0, &[way(0, &[Extension(59)])]),
+    extension("VK_NV_cooperative_matrix_decode_vector", false, 0, &[way(0, &[Extension(125)])]),
+    extension("VK_NV_cooperative_vector", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_NV_fragment_shader_barycentric", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_NV_geometry_shader_passthrough", false, 0, &[way(0, &[])]),
-    extension("VK_NV_mesh_shader", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_NV_mesh_shader", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_NV_push_constant_bank", false, 0, &[way(0, &[])]),
-    extension("VK_NV_raw_access_chains", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_NV_ray_tracing", false, 0, &[way(1, &[]), way(0, &[Extension(72), Extension(73)])]),
-    extension("VK_NV_ray_tracing_invocation_reorder", false, 1, &[way(0, &[Extension(88)])]),
-    extension("VK_NV_ray_tracing_linear_swept_spheres", false, 1, &[way(0, &[Extension(88)])]),
-    extension("VK_NV_ray_tracing_motion_blur", false, 1, &[way(0, &[Extension(88)])]),
+    extension("VK_NV_raw_access_chains", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_NV_ray_tracing", false, 0, &[way(1, &[]), way(0, &[Extension(73), Extension(74)])]),
+    extension("VK_NV_ray_tracing_invocation_reorder", false, 1, &[way(0, &[Extension(89)])]),
+    extension("VK_NV_ray_tracing_linear_swept_spheres", false, 1, &[way(0, &[Extension(89)])]),
+    extension("VK_NV_ray_tracing_motion_blur", false, 1, &[way(0, &[Extension(89)])]),
     extension("VK_NV_sample_mask_override_coverage", false, 0, &[way(0, &[])]),
-    extension("VK_NV_shader_atomic_float16_vector", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_NV_shader_image_footprint", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_NV_shader_atomic_float16_vector", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_NV_shader_image_footprint", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_NV_shader_sm_builtins", false, 1, &[way(1, &[])]),
     extension("VK_NV_shader_subgroup_partitioned", false, 1, &[way(1, &[])]),
-    extension("VK_NV_shading_rate_image", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
+    extension("VK_NV_shading_rate_image", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
     extension("VK_NV_viewport_array2", false, 0, &[way(0, &[])]),
-    extension("VK_QCOM_cooperative_matrix_conversion", false, 0, &[way(0, &[Extension(58)])]),
-    extension("VK_QCOM_image_processing", false, 0, &[way(3, &[]), way(0, &[Extension(69)])]),
-    extension("VK_QCOM_image_processing2", false, 0, &[way(0, &[Extension(144)])]),
-    extension("VK_QCOM_image_processing3", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_QCOM_shader_multiple_wait_queues", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_QCOM_tile_properties", false, 0, &[way(1, &[]), way(0, &[Extension(73)])]),
-    extension("VK_QCOM_tile_shading", false, 0, &[way(0, &[Extension(148)])]),
-    extension("VK_VALVE_mutable_descriptor_type", false, 0, &[way(1, &[]), way(0, &[Extension(76)])]),
-    extension("VK_VALVE_shader_mixed_float_dot_product", false, 0, &[way(2, &[]), way(1, &[Extension(98)]), way(0, &[Extension(73), Extension(98)])]),
+    extension("VK_QCOM_cooperative_matrix_conversion", false, 0, &[way(0, &[Extension(59)])]),
+    extension("VK_QCOM_image_processing", false, 0, &[way(3, &[]), way(0, &[Extension(70)])]),
+    extension("VK_QCOM_image_processing2", false, 0, &[way(0, &[Extension(145)])]),
+    extension("VK_QCOM_image_processing3", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_QCOM_shader_multiple_wait_queues", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_QCOM_tile_properties", false, 0, &[way(1, &[]), way(0, &[Extension(74)])]),
+    extension("VK_QCOM_tile_shading", false, 0, &[way(0, &[Extension(149)])]),
+    extension("VK_VALVE_mutable_descriptor_type", false, 0, &[way(1, &[]), way(0, &[Extension(77)])]),
+    extension("VK_VALVE_shader_mixed_float_dot_product", false, 0, &[way(2, &[]), way(1, &[Extension(99)]), way(0, &[Extension(74), Extension(99)])]),
 ];
 
 /// Sorted by name.
 pub(super) static STRUCTURES: &[StructureRow] = &[
-    structure(&["VkPhysicalDevice16BitStorageFeatures", "VkPhysicalDevice16BitStorageFeaturesKHR"], Some(1), &[Extension(53)]),
-    structure(&["VkPhysicalDevice8BitStorageFeatures", "VkPhysicalDevice8BitStorageFeaturesKHR"], Some(2), &[Extension(54)]),
-    structure(&["VkPhysicalDeviceAccelerationStructureFeaturesKHR"], None, &[Extension(55)]),
-    structure(&["VkPhysicalDeviceAccelerationStructurePropertiesKHR"], None, &[Extension(55)]),
-    structure(&["VkPhysicalDeviceBufferDeviceAddressFeatures", "VkPhysicalDeviceBufferDeviceAddressFeaturesKHR"], Some(2), &[Extension(56)]),
+    structure(&["VkPhysicalDevice16BitStorageFeatures", "VkPhysicalDevice16BitStorageFeaturesKHR"], Some(1), &[Extension(54)]),
+    structure(&["VkPhysicalDevice8BitStorageFeatures", "VkPhysicalDevice8BitStorageFeaturesKHR"], Some(2), &[Extension(55)]),
+    structure(&["VkPhysicalDeviceAccelerationStructureFeaturesKHR"], None, &[Extension(56)]),
+    structure(&["VkPhysicalDeviceAccelerationStructurePropertiesKHR"], None, &[Extension(56)]),
+    structure(&["VkPhysicalDeviceBufferDeviceAddressFeatures", "VkPhysicalDeviceBufferDeviceAddressFeaturesKHR"], Some(2), &[Extension(57)]),
     structure(&["VkPhysicalDeviceBufferDeviceAddressFeaturesEXT", "VkPhysicalDeviceBufferAddressFeaturesEXT"], None, &[Extension(14)]),
-    structure(&["VkPhysicalDeviceClusterAccelerationStructureFeaturesNV"], None, &[Extension(121)]),
-    structure(&["VkPhysicalDeviceClusterCullingShaderFeaturesHUAWEI"], None, &[Extension(50)]),
-    structure(&["VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR", "VkPhysicalDeviceComputeShaderDerivativesFeaturesNV"], None, &[Extension(57), Extension(122)]),
-    structure(&["VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR"], None, &[Extension(57)]),
+    structure(&["VkPhysicalDeviceClusterAccelerationStructureFeaturesNV"], None, &[Extension(122)]),
+    structure(&["VkPhysicalDeviceClusterCullingShaderFeaturesHUAWEI"], None, &[Extension(51)]),
+    structure(&["VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR", "VkPhysicalDeviceComputeShaderDerivativesFeaturesNV"], None, &[Extension(58), Extension(123)]),
+    structure(&["VkPhysicalDeviceComputeShaderDerivativesPropertiesKHR"], None, &[Extension(58)]),
     structure(&["VkPhysicalDeviceConservativeRasterizationPropertiesEXT"], None, &[Extension(15)]),
-    structure(&["VkPhysicalDeviceCooperativeMatrix2FeaturesNV"], None, &[Extension(124)]),
-    structure(&["VkPhysicalDeviceCooperativeMatrixConversionFeaturesQCOM"], None, &[Extension(143)]),
-    structure(&["VkPhysicalDeviceCooperativeMatrixDecodeVectorFeaturesNV"], None, &[Extension(125)]),
-    structure(&["VkPhysicalDeviceCooperativeMatrixFeaturesKHR"], None, &[Extension(58)]),
-    structure(&["VkPhysicalDeviceCooperativeMatrixFeaturesNV"], None, &[Extension(123)]),
+    structure(&["VkPhysicalDeviceCooperativeMatrix2FeaturesNV"], None, &[Extension(125)]),
+    structure(&["VkPhysicalDeviceCooperativeMatrixConversionFeaturesQCOM"], None, &[Extension(144)]),
+    structure(&["VkPhysicalDeviceCooperativeMatrixDecodeVectorFeaturesNV"], None, &[Extension(126)]),
+    structure(&["VkPhysicalDeviceCooperativeMatrixFeaturesKHR"], None, &[Extension(59)]),
+    structure(&["VkPhysicalDeviceCooperativeMatrixFeaturesNV"], None, &[Extension(124)]),
     structure(&["VkPhysicalDeviceCooperativeMatrixMaintenance1FeaturesEXT"], None, &[Extension(16)]),
-    structure(&["VkPhysicalDeviceCooperativeMatrixPropertiesKHR"], None, &[Extension(58)]),
-    structure(&["VkPhysicalDeviceCooperativeMatrixPropertiesNV"], None, &[Extension(123)]),
-    structure(&["VkPhysicalDeviceCooperativeVectorFeaturesNV"], None, &[Extension(126)]),
-    structure(&["VkPhysicalDeviceCooperativeVectorPropertiesNV"], None, &[Extension(126)]),
+    structure(&["VkPhysicalDeviceCooperativeMatrixPropertiesKHR"], None, &[Extension(59)]),
+    structure(&["VkPhysicalDeviceCooperativeMatrixPropertiesNV"], None, &[Extension(124)]),
+    structure(&["VkPhysicalDeviceCooperativeVectorFeaturesNV"], None, &[Extension(127)]),
+    structure(&["VkPhysicalDeviceCooperativeVectorPropertiesNV"], None, &[Extension(127)]),
     structure(&["VkPhysicalDeviceDataGraphFeaturesARM"], None, &[Extension(11)]),
     structure(&["VkPhysicalDeviceDescriptorHeapFeaturesEXT"], None, &[Extension(17)]),
     structure(&["VkPhysicalDeviceDescriptorIndexingFeatures", "VkPhysicalDeviceDescriptorIndexingFeaturesEXT"], Some(2), &[Extension(18)]),
     structure(&["VkPhysicalDeviceDescriptorIndexingProperties", "VkPhysicalDeviceDescriptorIndexingPropertiesEXT"], Some(2), &[Extension(18)]),
-    structure(&["VkPhysicalDeviceDynamicRenderingLocalReadFeatures", "VkPhysicalDeviceDynamicRenderingLocalReadFeaturesKHR"], Some(4), &[Extension(67)]),
+    structure(&["VkPhysicalDeviceDynamicRenderingLocalReadFeatures", "VkPhysicalDeviceDynamicRenderingLocalReadFeaturesKHR"], Some(4), &[Extension(68)]),
     structure(&["VkPhysicalDeviceFeatures"], Some(0), &[]),
-    structure(&["VkPhysicalDeviceFloatControlsProperties", "VkPhysicalDeviceFloatControlsPropertiesKHR"], Some(2), &[Extension(99)]),
+    structure(&["VkPhysicalDeviceFloatControlsProperties", "VkPhysicalDeviceFloatControlsPropertiesKHR"], Some(2), &[Extension(100)]),
     structure(&["VkPhysicalDeviceFragmentDensityMapFeaturesEXT"], None, &[Extension(20)]),
-    structure(&["VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR", "VkPhysicalDeviceFragmentShaderBarycentricFeaturesNV"], None, &[Extension(70), Extension(127)]),
+    structure(&["VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR", "VkPhysicalDeviceFragmentShaderBarycentricFeaturesNV"], None, &[Extension(71), Extension(128)]),
     structure(&["VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT"], None, &[Extension(21)]),
-    structure(&["VkPhysicalDeviceFragmentShadingRateFeaturesKHR"], None, &[Extension(71)]),
-    structure(&["VkPhysicalDeviceImageProcessing2FeaturesQCOM"], None, &[Extension(145)]),
-    structure(&["VkPhysicalDeviceImageProcessing3FeaturesQCOM"], None, &[Extension(146)]),
-    structure(&["VkPhysicalDeviceImageProcessingFeaturesQCOM"], None, &[Extension(144)]),
+    structure(&["VkPhysicalDeviceFragmentShadingRateFeaturesKHR"], None, &[Extension(72)]),
+    structure(&["VkPhysicalDeviceFragmentShadingRatePropertiesKHR"], None, &[Extension(72)]),
+    structure(&["VkPhysicalDeviceImageProcessing2FeaturesQCOM"], None, &[Extension(146)]),
+    structure(&["VkPhysicalDeviceImageProcessing3FeaturesQCOM"], None, &[Extension(147)]),
+    structure(&["VkPhysicalDeviceImageProcessingFeaturesQCOM"], None, &[Extension(145)]),
     structure(&["VkPhysicalDeviceInlineUniformBlockFeatures", "VkPhysicalDeviceInlineUniformBlockFeaturesEXT"], Some(3), &[Extension(22)]),
     structure(&["VkPhysicalDeviceInlineUniformBlockProperties", "VkPhysicalDeviceInlineUniformBlockPropertiesEXT"], Some(3), &[Extension(22)]),
     structure(&["VkPhysicalDeviceLimits"], Some(0), &[]),
-    structure(&["VkPhysicalDeviceMaintenance4Features", "VkPhysicalDeviceMaintenance4FeaturesKHR"], Some(3), &[Extension(77)]),
-    structure(&["VkPhysicalDeviceMaintenance8FeaturesKHR"], None, &[Extension(79)]),
-    structure(&["VkPhysicalDeviceMaintenance9FeaturesKHR"], None, &[Extension(80)]),
+    structure(&["VkPhysicalDeviceMaintenance4Features", "VkPhysicalDeviceMaintenance4FeaturesKHR"], Some(3), &[Extension(78)]),
+    structure(&["VkPhysicalDeviceMaintenance5Features", "VkPhysicalDeviceMaintenance5FeaturesKHR"], Some(4), &[Extension(79)]),
+    structure(&["VkPhysicalDeviceMaintenance8FeaturesKHR"], None, &[Extension(80)]),
+    structure(&["VkPhysicalDeviceMaintenance9FeaturesKHR"], None, &[Extension(81)]),
     structure(&["VkPhysicalDeviceMeshShaderFeaturesEXT"], None, &[Extension(23)]),
-    structure(&["VkPhysicalDeviceMeshShaderFeaturesNV"], None, &[Extension(129)]),
+    structure(&["VkPhysicalDeviceMeshShaderFeaturesNV"], None, &[Extension(130)]),
     structure(&["VkPhysicalDeviceMeshShaderPropertiesEXT"], None, &[Extension(23)]),
-    structure(&["VkPhysicalDeviceMeshShaderPropertiesNV"], None, &[Extension(129)]),
-    structure(&["VkPhysicalDeviceMultiviewFeatures", "VkPhysicalDeviceMultiviewFeaturesKHR"], Some(1), &[Extension(81)]),
-    structure(&["VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT", "VkPhysicalDeviceMutableDescriptorTypeFeaturesVALVE"], None, &[Extension(24), Extension(150)]),
-    structure(&["VkPhysicalDeviceOpacityMicromapFeaturesKHR"], None, &[Extension(82)]),
-    structure(&["VkPhysicalDevicePortabilitySubsetFeaturesKHR"], None, &[Extension(84)]),
-    structure(&["VkPhysicalDevicePushConstantBankFeaturesNV"], None, &[Extension(130)]),
-    structure(&["VkPhysicalDevicePushDescriptorProperties", "VkPhysicalDevicePushDescriptorPropertiesKHR"], Some(4), &[Extension(85)]),
-    structure(&["VkPhysicalDeviceRawAccessChainsFeaturesNV"], None, &[Extension(131)]),
-    structure(&["VkPhysicalDeviceRayQueryFeaturesKHR"], None, &[Extension(86)]),
+    structure(&["VkPhysicalDeviceMeshShaderPropertiesNV"], None, &[Extension(130)]),
+    structure(&["VkPhysicalDeviceMultiviewFeatures", "VkPhysicalDeviceMultiviewFeaturesKHR"], Some(1), &[Extension(82)]),
+    structure(&["VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT", "VkPhysicalDeviceMutableDescriptorTypeFeaturesVALVE"], None, &[Extension(24), Extension(151)]),
+    structure(&["VkPhysicalDeviceOpacityMicromapFeaturesKHR"], None, &[Extension(83)]),
+    structure(&["VkPhysicalDevicePortabilitySubsetFeaturesKHR"], None, &[Extension(85)]),
+    structure(&["VkPhysicalDevicePortabilitySubsetPropertiesKHR"], None, &[Extension(85)]),
+    structure(&["VkPhysicalDevicePushConstantBankFeaturesNV"], None, &[Extension(131)]),
+    structure(&["VkPhysicalDevicePushDescriptorProperties", "VkPhysicalDevicePushDescriptorPropertiesKHR"], Some(4), &[Extension(86)]),
+    structure(&["VkPhysicalDeviceRawAccessChainsFeaturesNV"], None, &[Extension(132)]),
+    structure(&["VkPhysicalDeviceRayQueryFeaturesKHR"], None, &[Extension(87)]),
     structure(&["VkPhysicalDeviceRayTracingInvocationReorderFeaturesEXT"], None, &[Extension(27)]),
-    structure(&["VkPhysicalDeviceRayTracingInvocationReorderFeaturesNV"], None, &[Extension(133)]),
-    structure(&["VkPhysicalDeviceRayTracingLinearSweptSpheresFeaturesNV"], None, &[Extension(134)]),
-    structure(&["VkPhysicalDeviceRayTracingMaintenance1FeaturesKHR"], None, &[Extension(87)]),
-    structure(&["VkPhysicalDeviceRayTracingMotionBlurFeaturesNV"], None, &[Extension(135)]),
-    structure(&["VkPhysicalDeviceRayTracingPipelineFeaturesKHR"], None, &[Extension(88)]),
-    structure(&["VkPhysicalDeviceRayTracingPipelinePropertiesKHR"], None, &[Extension(88)]),
-    structure(&["VkPhysicalDeviceRayTracingPositionFetchFeaturesKHR"], None, &[Extension(89)]),
-    structure(&["VkPhysicalDeviceRayTracingPropertiesNV"], None, &[Extension(132)]),
+    structure(&["VkPhysicalDeviceRayTracingInvocationReorderFeaturesNV"], None, &[Extension(134)]),
+    structure(&["VkPhysicalDeviceRayTracingLinearSweptSpheresFeaturesNV"], None, &[Extension(135)]),
+    structure(&["VkPhysicalDeviceRayTracingMaintenance1FeaturesKHR"], None, &[Extension(88)]),
+    structure(&["VkPhysicalDeviceRayTracingMotionBlurFeaturesNV"], None, &[Extension(136)]),
+    structure(&["VkPhysicalDeviceRayTracingPipelineFeaturesKHR"], None, &[Extension(89)]),
+    structure(&["VkPhysicalDeviceRayTracingPipelinePropertiesKHR"], None, &[Extension(89)]),
+    structure(&["VkPhysicalDeviceRayTracingPositionFetchFeaturesKHR"], None, &[Extension(90)]),
+    structure(&["VkPhysicalDeviceRayTracingPropertiesNV"], None, &[Extension(133)]),
     structure(&["VkPhysicalDeviceScalarBlockLayoutFeatures", "VkPhysicalDeviceScalarBlockLayoutFeaturesEXT"], Some(2), &[Extension(28)]),
     structure(&["VkPhysicalDeviceShader64BitIndexingFeaturesEXT"], None, &[Extension(29)]),
-    structure(&["VkPhysicalDeviceShaderAbortFeaturesKHR"], None, &[Extension(91)]),
-    structure(&["VkPhysicalDeviceShaderAtomicFloat16VectorFeaturesNV"], None, &[Extension(137)]),
+    structure(&["VkPhysicalDeviceShaderAbortFeaturesKHR"], None, &[Extension(92)]),
+    structure(&["VkPhysicalDeviceShaderAtomicFloat16VectorFeaturesNV"], None, &[Extension(138)]),
     structure(&["VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT"], None, &[Extension(31)]),
     structure(&["VkPhysicalDeviceShaderAtomicFloatFeaturesEXT"], None, &[Extension(30)]),
-    structure(&["VkPhysicalDeviceShaderAtomicInt64Features", "VkPhysicalDeviceShaderAtomicInt64FeaturesKHR"], Some(2), &[Extension(92)]),
-    structure(&["VkPhysicalDeviceShaderBfloat16FeaturesKHR"], None, &[Extension(93)]),
-    structure(&["VkPhysicalDeviceShaderClockFeaturesKHR"], None, &[Extension(94)]),
-    structure(&["VkPhysicalDeviceShaderConstantDataFeaturesKHR"], None, &[Extension(95)]),
+    structure(&["VkPhysicalDeviceShaderAtomicInt64Features", "VkPhysicalDeviceShaderAtomicInt64FeaturesKHR"], Some(2), &[Extension(93)]),
+    structure(&["VkPhysicalDeviceShaderBfloat16FeaturesKHR"], None, &[Extension(94)]),
+    structure(&["VkPhysicalDeviceShaderClockFeaturesKHR"], None, &[Extension(95)]),
+    structure(&["VkPhysicalDeviceShaderConstantDataFeaturesKHR"], None, &[Extension(96)]),
     structure(&["VkPhysicalDeviceShaderCoreBuiltinsFeaturesARM"], None, &[Extension(12)]),
     structure(&["VkPhysicalDeviceShaderDemoteToHelperInvocationFeatures", "VkPhysicalDeviceShaderDemoteToHelperInvocationFeaturesEXT"], Some(3), &[Extension(32)]),
     structure(&["VkPhysicalDeviceShaderDrawParametersFeatures", "VkPhysicalDeviceShaderDrawParameterFeatures"], Some(1), &[]),
     structure(&["VkPhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD"], None, &[Extension(5)]),
     structure(&["VkPhysicalDeviceShaderEnqueueFeaturesAMDX"], None, &[Extension(0)]),
-    structure(&["VkPhysicalDeviceShaderExpectAssumeFeatures", "VkPhysicalDeviceShaderExpectAssumeFeaturesKHR"], Some(4), &[Extension(97)]),
-    structure(&["VkPhysicalDeviceShaderFloat16Int8Features", "VkPhysicalDeviceShaderFloat16Int8FeaturesKHR", "VkPhysicalDeviceFloat16Int8FeaturesKHR"], Some(2), &[Extension(98)]),
+    structure(&["VkPhysicalDeviceShaderExpectAssumeFeatures", "VkPhysicalDeviceShaderExpectAssumeFeaturesKHR"], Some(4), &[Extension(98)]),
+    structure(&["VkPhysicalDeviceShaderFloat16Int8Features", "VkPhysicalDeviceShaderFloat16Int8FeaturesKHR", "VkPhysicalDeviceFloat16Int8FeaturesKHR"], Some(2), &[Extension(99)]),
     structure(&["VkPhysicalDeviceShaderFloat8FeaturesEXT"], None, &[Extension(33)]),
-    structure(&["VkPhysicalDeviceShaderFloatControls2Features", "VkPhysicalDeviceShaderFloatControls2FeaturesKHR"], Some(4), &[Extension(100)]),
-    structure(&["VkPhysicalDeviceShaderFmaFeaturesKHR"], None, &[Extension(101)]),
+    structure(&["VkPhysicalDeviceShaderFloatControls2Features", "VkPhysicalDeviceShaderFloatControls2FeaturesKHR"], Some(4), &[Extension(101)]),
+    structure(&["VkPhysicalDeviceShaderFmaFeaturesKHR"], None, &[Extension(102)]),
     structure(&["VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT"], None, &[Extension(34)]),
-    structure(&["VkPhysicalDeviceShaderImageFootprintFeaturesNV"], None, &[Extension(138)]),
-    structure(&["VkPhysicalDeviceShaderIntegerDotProductFeatures", "VkPhysicalDeviceShaderIntegerDotProductFeaturesKHR"], Some(3), &[Extension(102)]),
-    structure(&["VkPhysicalDeviceShaderIntegerFunctions2FeaturesINTEL"], None, &[Extension(52)]),
+    structure(&["VkPhysicalDeviceShaderImageFootprintFeaturesNV"], None, &[Extension(139)]),
+    structure(&["VkPhysicalDeviceShaderIntegerDotProductFeatures", "VkPhysicalDeviceShaderIntegerDotProductFeaturesKHR"], Some(3), &[Extension(103)]),
+    structure(&["VkPhysicalDeviceShaderIntegerFunctions2FeaturesINTEL"], None, &[Extension(53)]),
     structure(&["VkPhysicalDeviceShaderLongVectorFeaturesEXT"], None, &[Extension(35)]),
     structure(&["VkPhysicalDeviceShaderLongVectorPropertiesEXT"], None, &[Extension(35)]),
-    structure(&["VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR"], None, &[Extension(103)]),
-    structure(&["VkPhysicalDeviceShaderMixedFloatDotProductFeaturesVALVE"], None, &[Extension(151)]),
-    structure(&["VkPhysicalDeviceShaderMultipleWaitQueuesFeaturesQCOM"], None, &[Extension(147)]),
+    structure(&["VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR"], None, &[Extension(104)]),
+    structure(&["VkPhysicalDeviceShaderMixedFloatDotProductFeaturesVALVE"], None, &[Extension(152)]),
+    structure(&["VkPhysicalDeviceShaderMultipleWaitQueuesFeaturesQCOM"], None, &[Extension(148)]),
+    structure(&["VkPhysicalDeviceShaderMultipleWaitQueuesPropertiesQCOM"], None, &[Extension(148)]),
     structure(&["VkPhysicalDeviceShaderOCPMicroscalingTypesFeaturesEXT"], None, &[Extension(36)]),
-    structure(&["VkPhysicalDeviceShaderQuadControlFeaturesKHR"], None, &[Extension(105)]),
-    structure(&["VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR"], None, &[Extension(106)]),
+    structure(&["VkPhysicalDeviceShaderQuadControlFeaturesKHR"], None, &[Extension(106)]),
+    structure(&["VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR"], None, &[Extension(107)]),
     structure(&["VkPhysicalDeviceShaderReplicatedCompositesFeaturesEXT"], None, &[Extension(37)]),
-    structure(&["VkPhysicalDeviceShaderSMBuiltinsFeaturesNV"], None, &[Extension(139)]),
+    structure(&["VkPhysicalDeviceShaderSMBuiltinsFeaturesNV"], None, &[Extension(140)]),
     structure(&["VkPhysicalDeviceShaderSplitBarrierFeaturesEXT"], None, &[Extension(38)]),
-    structure(&["VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures", "VkPhysicalDeviceShaderSubgroupExtendedTypesFeaturesKHR"], Some(2), &[Extension(107)]),
+    structure(&["VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures", "VkPhysicalDeviceShaderSubgroupExtendedTypesFeaturesKHR"], Some(2), &[Extension(108)]),
     structure(&["VkPhysicalDeviceShaderSubgroupPartitionedFeaturesEXT"], None, &[Extension(41)]),
-    structure(&["VkPhysicalDeviceShaderSubgroupRotateFeatures", "VkPhysicalDeviceShaderSubgroupRotateFeaturesKHR"], Some(4), &[Extension(108)]),
-    structure(&["VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR"], None, &[Extension(109)]),
-    structure(&["VkPhysicalDeviceShaderTerminateInvocationFeatures", "VkPhysicalDeviceShaderTerminateInvocationFeaturesKHR"], Some(3), &[Extension(110)]),
+    structure(&["VkPhysicalDeviceShaderSubgroupRotateFeatures", "VkPhysicalDeviceShaderSubgroupRotateFeaturesKHR"], Some(4), &[Extension(109)]),
+    structure(&["VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR"], None, &[Extension(110)]),
+    structure(&["VkPhysicalDeviceShaderTerminateInvocationFeatures", "VkPhysicalDeviceShaderTerminateInvocationFeaturesKHR"], Some(3), &[Extension(111)]),
     structure(&["VkPhysicalDeviceShaderTileImageFeaturesEXT"], None, &[Extension(43)]),
     structure(&["VkPhysicalDeviceShaderUniformBufferUnsizedArrayFeaturesEXT"], None, &[Extension(44)]),
-    structure(&["VkPhysicalDeviceShaderUntypedPointersFeaturesKHR"], None, &[Extension(111)]),
-    structure(&["VkPhysicalDeviceShadingRateImageFeaturesNV"], None, &[Extension(141)]),
+    structure(&["VkPhysicalDeviceShaderUntypedPointersFeaturesKHR"], None, &[Extension(112)]),
+    structure(&["VkPhysicalDeviceShadingRateImageFeaturesNV"], None, &[Extension(142)]),
     structure(&["VkPhysicalDeviceSubgroupProperties"], Some(1), &[]),
+    structure(&["VkPhysicalDeviceSubgroupSizeControlFeatures", "VkPhysicalDeviceSubgroupSizeControlFeaturesEXT"], Some(3), &[Extension(46)]),
     structure(&["VkPhysicalDeviceTensorFeaturesARM"], None, &[Extension(13)]),
     structure(&["VkPhysicalDeviceTensorPropertiesARM"], None, &[Extension(13)]),
-    structure(&["VkPhysicalDeviceTileShadingFeaturesQCOM"], None, &[Extension(149)]),
-    structure(&["VkPhysicalDeviceTransformFeedbackFeaturesEXT"], None, &[Extension(46)]),
-    structure(&["VkPhysicalDeviceTransformFeedbackPropertiesEXT"], None, &[Extension(46)]),
-    structure(&["VkPhysicalDeviceUniformBufferStandardLayoutFeatures", "VkPhysicalDeviceUniformBufferStandardLayoutFeaturesKHR"], Some(2), &[Extension(115)]),
-    structure(&["VkPhysicalDeviceVariablePointersFeatures", "VkPhysicalDeviceVariablePointersFeaturesKHR", "VkPhysicalDeviceVariablePointerFeaturesKHR", "VkPhysicalDeviceVariablePointerFeatures"], Some(1), &[Extension(116)]),
+    structure(&["VkPhysicalDeviceTileShadingFeaturesQCOM"], None, &[Extension(150)]),
+    structure(&["VkPhysicalDeviceTransformFeedbackFeaturesEXT"], None, &[Extension(47)]),
+    structure(&["VkPhysicalDeviceTransformFeedbackPropertiesEXT"], None, &[Extension(47)]),
+    structure(&["VkPhysicalDeviceUniformBufferStandardLayoutFeatures", "VkPhysicalDeviceUniformBufferStandardLayoutFeaturesKHR"], Some(2), &[Extension(116)]),
+    structure(&["VkPhysicalDeviceVariablePointersFeatures", "VkPhysicalDeviceVariablePointersFeaturesKHR", "VkPhysicalDeviceVariablePointerFeaturesKHR", "VkPhysicalDeviceVariablePointerFeatures"], Some(1), &[Extension(117)]),
     structure(&["VkPhysicalDeviceVulkan11Features"], Some(2), &[]),
     structure(&["VkPhysicalDeviceVulkan11Properties"], Some(2), &[]),
     structure(&["VkPhysicalDeviceVulkan12Features"], Some(2), &[]),
@@ -285,32 +291,33 @@ pub(super) static STRUCTURES: &[StructureRow] = &[
     structure(&["VkPhysicalDeviceVulkan13Properties"], Some(3), &[]),
     structure(&["VkPhysicalDeviceVulkan14Features"], Some(4), &[]),
     structure(&["VkPhysicalDeviceVulkan14Properties"], Some(4), &[]),
-    structure(&["VkPhysicalDeviceVulkanMemoryModelFeatures", "VkPhysicalDeviceVulkanMemoryModelFeaturesKHR"], Some(2), &[Extension(117)]),
-    structure(&["VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR"], None, &[Extension(118)]),
-    structure(&["VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures", "VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeaturesKHR"], Some(3), &[Extension(119)]),
+    structure(&["VkPhysicalDeviceVulkanMemoryModelFeatures", "VkPhysicalDeviceVulkanMemoryModelFeaturesKHR"], Some(2), &[Extension(118)]),
+    structure(&["VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR"], None, &[Extension(119)]),
+    structure(&["VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures", "VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeaturesKHR"], Some(3), &[Extension(120)]),
 ];
 
 /// Sorted by struct.
 pub(super) static MEMBERS: &[MemberRow] = &[
-    member(K::Feature, 0, "storageBuffer16BitAccess", None, Some(summary(114, "storageBuffer16BitAccess"))),
-    member(K::Feature, 0, "storageInputOutput16", None, Some(summary(114, "storageInputOutput16"))),
-    member(K::Feature, 0, "storagePushConstant16", None, Some(summary(114, "storagePushConstant16"))),
-    member(K::Feature, 0, "uniformAndStorageBuffer16BitAccess", None, Some(summary(114, "uniformAndStorageBuffer16BitAccess"))),
-    member(K::Feature, 1, "storageBuffer8BitAccess", None, Some(summary(116, "storageBuffer8BitAccess"))),
-    member(K::Feature, 1, "storagePushConstant8", None, Some(summary(116, "storagePushConstant8"))),
-    member(K::Feature, 1, "uniformAndStorageBuffer8BitAccess", None, Some(summary(116, "uniformAndStorageBuffer8BitAccess"))),
+    member(K::Feature, 0, "storageBuffer16BitAccess", None, Some(summary(119, "storageBuffer16BitAccess"))),
+    member(K::Feature, 0, "storageInputOutput16", None, Some(summary(119, "storageInputOutput16"))),
+    member(K::Feature, 0, "storagePushConstant16", None, Some(summary(119, "storagePushConstant16"))),
+    member(K::Feature, 0, "uniformAndStorageBuffer16BitAccess", None, Some(summary(119, "uniformAndStorageBuffer16BitAccess"))),
+    member(K::Feature, 1, "storageBuffer8BitAccess", None, Some(summary(121, "storageBuffer8BitAccess"))),
+    member(K::Feature, 1, "storagePushConstant8", None, Some(summary(121, "storagePushConstant8"))),
+    member(K::Feature, 1, "uniformAndStorageBuffer8BitAccess", None, Some(summary(121, "uniformAndStorageBuffer8BitAccess"))),
     member(K::Feature, 2, "descriptorBindingAccelerationStructureUpdateAfterBind", None, None),
     member(K::Max, 3, "maxDescriptorSetAccelerationStructures", None, None),
     member(K::Max, 3, "maxDescriptorSetUpdateAfterBindAccelerationStructures", None, None),
     member(K::Max, 3, "maxPerStageDescriptorAccelerationStructures", None, None),
     member(K::Max, 3, "maxPerStageDescriptorUpdateAfterBindAccelerationStructures", None, None),
-    member(K::Feature, 4, "bufferDeviceAddress", None, Some(summary(116, "bufferDeviceAddress"))),
+    member(K::Feature, 4, "bufferDeviceAddress", None, Some(summary(121, "bufferDeviceAddress"))),
     member(K::Feature, 5, "bufferDeviceAddress", None, None),
     member(K::Feature, 6, "clusterAccelerationStructure", None, None),
     member(K::Feature, 7, "clustercullingShader", None, None),
     member(K::Feature, 8, "computeDerivativeGroupLinear", None, None),
     member(K::Feature, 8, "computeDerivativeGroupQuads", None, None),
     member(K::Flag, 9, "meshAndTaskShaderDerivatives", None, None),
+    member(K::Flag, 10, "conservativeRasterizationPostDepthCoverage", None, None),
     member(K::Flag, 10, "fullyCoveredFragmentShaderInputVariable", None, None),
     member(K::Feature, 11, "cooperativeMatrixBlockLoads", None, None),
     member(K::Feature, 11, "cooperativeMatrixConversions", None, None),
@@ -334,42 +341,42 @@ pub(super) static MEMBERS: &[MemberRow] = &[
     member(K::Max, 20, "maxCooperativeVectorComponents", None, None),
     member(K::Feature, 21, "dataGraph", None, None),
     member(K::Feature, 22, "descriptorHeap", None, None),
-    member(K::Feature, 23, "descriptorBindingPartiallyBound", None, Some(summary(116, "descriptorBindingPartiallyBound"))),
-    member(K::Feature, 23, "descriptorBindingSampledImageUpdateAfterBind", None, Some(summary(116, "descriptorBindingSampledImageUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingStorageBufferUpdateAfterBind", None, Some(summary(116, "descriptorBindingStorageBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingStorageImageUpdateAfterBind", None, Some(summary(116, "descriptorBindingStorageImageUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingStorageTexelBufferUpdateAfterBind", None, Some(summary(116, "descriptorBindingStorageTexelBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingUniformBufferUpdateAfterBind", None, Some(summary(116, "descriptorBindingUniformBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingUniformTexelBufferUpdateAfterBind", None, Some(summary(116, "descriptorBindingUniformTexelBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingUpdateUnusedWhilePending", None, Some(summary(116, "descriptorBindingUpdateUnusedWhilePending"))),
-    member(K::Feature, 23, "descriptorBindingVariableDescriptorCount", None, Some(summary(116, "descriptorBindingVariableDescriptorCount"))),
-    member(K::Feature, 23, "runtimeDescriptorArray", None, Some(summary(116, "runtimeDescriptorArray"))),
-    member(K::Feature, 23, "shaderInputAttachmentArrayDynamicIndexing", None, Some(summary(116, "shaderInputAttachmentArrayDynamicIndexing"))),
-    member(K::Feature, 23, "shaderInputAttachmentArrayNonUniformIndexing", None, Some(summary(116, "shaderInputAttachmentArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderSampledImageArrayNonUniformIndexing", None, Some(summary(116, "shaderSampledImageArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderStorageBufferArrayNonUniformIndexing", None, Some(summary(116, "shaderStorageBufferArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderStorageImageArrayNonUniformIndexing", None, Some(summary(116, "shaderStorageImageArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderStorageTexelBufferArrayDynamicIndexing", None, Some(summary(116, "shaderStorageTexelBufferArrayDynamicIndexing"))),
-    member(K::Feature, 23, "shaderStorageTexelBufferArrayNonUniformIndexing", None, Some(summary(116, "shaderStorageTexelBufferArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderUniformBufferArrayNonUniformIndexing", None, Some(summary(116, "shaderUniformBufferArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderUniformTexelBufferArrayDynamicIndexing", None, Some(summary(116, "shaderUniformTexelBufferArrayDynamicIndexing"))),
-    member(K::Feature, 23, "shaderUniformTexelBufferArrayNonUniformIndexing", None, Some(summary(116, "shaderUniformTexelBufferArrayNonUniformIndexing"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindInputAttachments", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindInputAttachments"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindSampledImages", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindSampledImages"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindSamplers", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindSamplers"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageBuffers", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindStorageBuffers"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageImages", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindStorageImages"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindUniformBuffers", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindUniformBuffers"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic", None, Some(summary(117, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindInputAttachments", None, Some(summary(117, "maxPerStageDescriptorUpdateAfterBindInputAttachments"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindSampledImages", None, Some(summary(117, "maxPerStageDescriptorUpdateAfterBindSampledImages"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindSamplers", None, Some(summary(117, "maxPerStageDescriptorUpdateAfterBindSamplers"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindStorageBuffers", None, Some(summary(117, "maxPerStageDescriptorUpdateAfterBindStorageBuffers"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindStorageImages", None, Some(summary(117, "maxPerStageDescriptorUpdateAfterBindStorageImages"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindUniformBuffers", None, Some(summary(117, "maxPerStageDescriptorUpdateAfterBindUniformBuffers"))),
-    member(K::Max, 24, "maxPerStageUpdateAfterBindResources", None, Some(summary(117, "maxPerStageUpdateAfterBindResources"))),
-    member(K::Feature, 25, "dynamicRenderingLocalRead", None, Some(summary(120, "dynamicRenderingLocalRead"))),
+    member(K::Feature, 23, "descriptorBindingPartiallyBound", None, Some(summary(121, "descriptorBindingPartiallyBound"))),
+    member(K::Feature, 23, "descriptorBindingSampledImageUpdateAfterBind", None, Some(summary(121, "descriptorBindingSampledImageUpdateAfterBind"))),
+    member(K::Feature, 23, "descriptorBindingStorageBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingStorageBufferUpdateAfterBind"))),
+    member(K::Feature, 23, "descriptorBindingStorageImageUpdateAfterBind", None, Some(summary(121, "descriptorBindingStorageImageUpdateAfterBind"))),
+    member(K::Feature, 23, "descriptorBindingStorageTexelBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingStorageTexelBufferUpdateAfterBind"))),
+    member(K::Feature, 23, "descriptorBindingUniformBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingUniformBufferUpdateAfterBind"))),
+    member(K::Feature, 23, "descriptorBindingUniformTexelBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingUniformTexelBufferUpdateAfterBind"))),
+    member(K::Feature, 23, "descriptorBindingUpdateUnusedWhilePending", None, Some(summary(121, "descriptorBindingUpdateUnusedWhilePending"))),
+    member(K::Feature, 23, "descriptorBindingVariableDescriptorCount", None, Some(summary(121, "descriptorBindingVariableDescriptorCount"))),
+    member(K::Feature, 23, "runtimeDescriptorArray", None, Some(summary(121, "runtimeDescriptorArray"))),
+    member(K::Feature, 23, "shaderInputAttachmentArrayDynamicIndexing", None, Some(summary(121, "shaderInputAttachmentArrayDynamicIndexing"))),
+    member(K::Feature, 23, "shaderInputAttachmentArrayNonUniformIndexing", None, Some(summary(121, "shaderInputAttachmentArrayNonUniformIndexing"))),
+    member(K::Feature, 23, "shaderSampledImageArrayNonUniformIndexing", None, Some(summary(121, "shaderSampledImageArrayNonUniformIndexing"))),
+    member(K::Feature, 23, "shaderStorageBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderStorageBufferArrayNonUniformIndexing"))),
+    member(K::Feature, 23, "shaderStorageImageArrayNonUniformIndexing", None, Some(summary(121, "shaderStorageImageArrayNonUniformIndexing"))),
+    member(K::Feature, 23, "shaderStorageTexelBufferArrayDynamicIndexing", None, Some(summary(121, "shaderStorageTexelBufferArrayDynamicIndexing"))),
+    member(K::Feature, 23, "shaderStorageTexelBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderStorageTexelBufferArrayNonUniformIndexing"))),
+    member(K::Feature, 23, "shaderUniformBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderUniformBufferArrayNonUniformIndexing"))),
+    member(K::Feature, 23, "shaderUniformTexelBufferArrayDynamicIndexing", None, Some(summary(121, "shaderUniformTexelBufferArrayDynamicIndexing"))),
+    member(K::Feature, 23, "shaderUniformTexelBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderUniformTexelBufferArrayNonUniformIndexing"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindInputAttachments", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindInputAttachments"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindSampledImages", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindSampledImages"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindSamplers", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindSamplers"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageBuffers", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindStorageBuffers"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageImages", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindStorageImages"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindUniformBuffers", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindUniformBuffers"))),
+    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic"))),
+    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindInputAttachments", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindInputAttachments"))),
+    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindSampledImages", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindSampledImages"))),
+    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindSamplers", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindSamplers"))),
+    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindStorageBuffers", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindStorageBuffers"))),
+    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindStorageImages", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindStorageImages"))),
+    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindUniformBuffers", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindUniformBuffers"))),
+    member(K::Max, 24, "maxPerStageUpdateAfterBindResources", None, Some(summary(122, "maxPerStageUpdateAfterBindResources"))),
+    member(K::Feature, 25, "dynamicRenderingLocalRead", None, Some(summary(125, "dynamicRenderingLocalRead"))),
     member(K::Feature, 26, "fragmentStoresAndAtomics", None, None),
     member(K::Feature, 26, "geometryShader", None, None),
     member(K::Feature, 26, "imageCubeArray", None, None),
@@ -393,23 +400,23 @@ pub(super) static MEMBERS: &[MemberRow] = &[
     member(K::Feature, 26, "shaderUniformBufferArrayDynamicIndexing", None, None),
     member(K::Feature, 26, "tessellationShader", None, None),
     member(K::Feature, 26, "vertexPipelineStoresAndAtomics", None, None),
-    member(K::Independence, 27, "denormBehaviorIndependence", None, Some(summary(117, "denormBehaviorIndependence"))),
-    member(K::Independence, 27, "roundingModeIndependence", None, Some(summary(117, "roundingModeIndependence"))),
-    member(K::Flag, 27, "shaderDenormFlushToZeroFloat16", None, Some(summary(117, "shaderDenormFlushToZeroFloat16"))),
-    member(K::Flag, 27, "shaderDenormFlushToZeroFloat32", None, Some(summary(117, "shaderDenormFlushToZeroFloat32"))),
-    member(K::Flag, 27, "shaderDenormFlushToZeroFloat64", None, Some(summary(117, "shaderDenormFlushToZeroFloat64"))),
-    member(K::Flag, 27, "shaderDenormPreserveFloat16", None, Some(summary(117, "shaderDenormPreserveFloat16"))),
-    member(K::Flag, 27, "shaderDenormPreserveFloat32", None, Some(summary(117, "shaderDenormPreserveFloat32"))),
-    member(K::Flag, 27, "shaderDenormPreserveFloat64", None, Some(summary(117, "shaderDenormPreserveFloat64"))),
-    member(K::Flag, 27, "shaderRoundingModeRTEFloat16", None, Some(summary(117, "shaderRoundingModeRTEFloat16"))),
-    member(K::Flag, 27, "shaderRoundingModeRTEFloat32", None, Some(summary(117, "shaderRoundingModeRTEFloat32"))),
-    member(K::Flag, 27, "shaderRoundingModeRTEFloat64", None, Some(summary(117, "shaderRoundingModeRTEFloat64"))),
-    member(K::Flag, 27, "shaderRoundingModeRTZFloat16", None, Some(summary(117, "shaderRoundingModeRTZFloat16"))),
-    member(K::Flag, 27, "shaderRoundingModeRTZFloat32", None, Some(summary(117, "shaderRoundingModeRTZFloat32"))),
-    member(K::Flag, 27, "shaderRoundingModeRTZFloat64", None, Some(summary(117, "shaderRoundingModeRTZFloat64"))),
-    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat16", None, Some(summary(117, "shaderSignedZeroInfNanPreserveFloat16"))),
-    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat32", None, Some(summary(117, "shaderSignedZeroInfNanPreserveFloat32"))),
-    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat64", None, Some(summary(117, "shaderSignedZeroInfNanPreserveFloat64"))),
+    member(K::Independence, 27, "denormBehaviorIndependence", None, Some(summary(122, "denormBehaviorIndependence"))),
+    member(K::Independence, 27, "roundingModeIndependence", None, Some(summary(122, "roundingModeIndependence"))),
+    member(K::Flag, 27, "shaderDenormFlushToZeroFloat16", None, Some(summary(122, "shaderDenormFlushToZeroFloat16"))),
+    member(K::Flag, 27, "shaderDenormFlushToZeroFloat32", None, Some(summary(122, "shaderDenormFlushToZeroFloat32"))),
+    member(K::Flag, 27, "shaderDenormFlushToZeroFloat64", None, Some(summary(122, "shaderDenormFlushToZeroFloat64"))),
+    member(K::Flag, 27, "shaderDenormPreserveFloat16", None, Some(summary(122, "shaderDenormPreserveFloat16"))),
+    member(K::Flag, 27, "shaderDenormPreserveFloat32", None, Some(summary(122, "shaderDenormPreserveFloat32"))),
+    member(K::Flag, 27, "shaderDenormPreserveFloat64", None, Some(summary(122, "shaderDenormPreserveFloat64"))),
+    member(K::Flag, 27, "shaderRoundingModeRTEFloat16", None, Some(summary(122, "shaderRoundingModeRTEFloat16"))),
+    member(K::Flag, 27, "shaderRoundingModeRTEFloat32", None, Some(summary(122, "shaderRoundingModeRTEFloat32"))),
+    member(K::Flag, 27, "shaderRoundingModeRTEFloat64", None, Some(summary(122, "shaderRoundingModeRTEFloat64"))),
+    member(K::Flag, 27, "shaderRoundingModeRTZFloat16", None, Some(summary(122, "shaderRoundingModeRTZFloat16"))),
+    member(K::Flag, 27, "shaderRoundingModeRTZFloat32", None, Some(summary(122, "shaderRoundingModeRTZFloat32"))),
+    member(K::Flag, 27, "shaderRoundingModeRTZFloat64", None, Some(summary(122, "shaderRoundingModeRTZFloat64"))),
+    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat16", None, Some(summary(122, "shaderSignedZeroInfNanPreserveFloat16"))),
+    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat32", None, Some(summary(122, "shaderSignedZeroInfNanPreserveFloat32"))),
+    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat64", None, Some(summary(122, "shaderSignedZeroInfNanPreserveFloat64"))),
     member(K::Feature, 28, "fragmentDensityMap", None, None),
     member(K::Feature, 29, "fragmentShaderBarycentric", None, None),
     member(K::Feature, 30, "fragmentShaderPixelInterlock", None, None),
@@ -418,454 +425,475 @@ pub(super) static MEMBERS: &[MemberRow] = &[
     member(K::Feature, 31, "attachmentFragmentShadingRate", None, None),
     member(K::Feature, 31, "pipelineFragmentShadingRate", None, None),
     member(K::Feature, 31, "primitiveFragmentShadingRate", None, None),
-    member(K::Feature, 32, "textureBlockMatch2", None, None),
-    member(K::Feature, 33, "imageGatherExtendedModes", None, None),
-    member(K::Feature, 33, "imageGatherLinear", None, None),
-    member(K::Feature, 34, "textureBlockMatch", None, None),
-    member(K::Feature, 34, "textureBoxFilter", None, None),
-    member(K::Feature, 34, "textureSampleWeighted", None, None),
-    member(K::Feature, 35, "descriptorBindingInlineUniformBlockUpdateAfterBind", None, Some(summary(118, "descriptorBindingInlineUniformBlockUpdateAfterBind"))),
-    member(K::Feature, 35, "inlineUniformBlock", None, Some(summary(118, "inlineUniformBlock"))),
-    member(K::Max, 36, "maxDescriptorSetInlineUniformBlocks", None, Some(summary(119, "maxDescriptorSetInlineUniformBlocks"))),
-    member(K::Max, 36, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks", None, Some(summary(119, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"))),
-    member(K::Max, 36, "maxInlineUniformBlockSize", None, Some(summary(119, "maxInlineUniformBlockSize"))),
-    member(K::Max, 36, "maxPerStageDescriptorInlineUniformBlocks", None, Some(summary(119, "maxPerStageDescriptorInlineUniformBlocks"))),
-    member(K::Max, 36, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks", None, Some(summary(119, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks"))),
-    member(K::Max, 37, "maxBoundDescriptorSets", None, None),
-    member(K::Max, 37, "maxClipDistances", None, None),
-    member(K::Max, 37, "maxCombinedClipAndCullDistances", None, None),
-    member(K::Max, 37, "maxComputeSharedMemorySize", None, None),
-    member(K::Max, 37, "maxComputeWorkGroupInvocations", None, None),
-    member(K::Max, 37, "maxComputeWorkGroupSize", Some(0), None),
-    member(K::Max, 37, "maxComputeWorkGroupSize", Some(1), None),
-    member(K::Max, 37, "maxComputeWorkGroupSize", Some(2), None),
-    member(K::Max, 37, "maxCullDistances", None, None),
-    member(K::Max, 37, "maxDescriptorSetInputAttachments", None, None),
-    member(K::Max, 37, "maxDescriptorSetSampledImages", None, None),
-    member(K::Max, 37, "maxDescriptorSetSamplers", None, None),
-    member(K::Max, 37, "maxDescriptorSetStorageBuffers", None, None),
-    member(K::Max, 37, "maxDescriptorSetStorageBuffersDynamic", None, None),
-    member(K::Max, 37, "maxDescriptorSetStorageImages", None, None),
-    member(K::Max, 37, "maxDescriptorSetUniformBuffers", None, None),
-    member(K::Max, 37, "maxDescriptorSetUniformBuffersDynamic", None, None),
-    member(K::Max, 37, "maxFragmentCombinedOutputResources", None, None),
-    member(K::Max, 37, "maxFragmentInputComponents", None, None),
-    member(K::Max, 37, "maxFragmentOutputAttachments", None, None),
-    member(K::Max, 37, "maxGeometryInputComponents", None, None),
-    member(K::Max, 37, "maxGeometryOutputComponents", None, None),
-    member(K::Max, 37, "maxGeometryOutputVertices", None, None),
-    member(K::Max, 37, "maxGeometryShaderInvocations", None, None),
-    member(K::Max, 37, "maxGeometryTotalOutputComponents", None, None),
-    member(K::Max, 37, "maxPerStageDescriptorInputAttachments", None, None),
-    member(K::Max, 37, "maxPerStageDescriptorSampledImages", None, None),
-    member(K::Max, 37, "maxPerStageDescriptorSamplers", None, None),
-    member(K::Max, 37, "maxPerStageDescriptorStorageBuffers", None, None),
-    member(K::Max, 37, "maxPerStageDescriptorStorageImages", None, None),
-    member(K::Max, 37, "maxPerStageDescriptorUniformBuffers", None, None),
-    member(K::Max, 37, "maxPerStageResources", None, None),
-    member(K::Max, 37, "maxPushConstantsSize", None, None),
-    member(K::Max, 37, "maxSampleMaskWords", None, None),
-    member(K::Max, 37, "maxTessellationControlPerPatchOutputComponents", None, None),
-    member(K::Max, 37, "maxTessellationControlPerVertexInputComponents", None, None),
-    member(K::Max, 37, "maxTessellationControlPerVertexOutputComponents", None, None),
-    member(K::Max, 37, "maxTessellationControlTotalOutputComponents", None, None),
-    member(K::Max, 37, "maxTessellationEvaluationInputComponents", None, None),
-    member(K::Max, 37, "maxTessellationEvaluationOutputComponents", None, None),
-    member(K::Max, 37, "maxTessellationPatchSize", None, None),
-    member(K::Max, 37, "maxTexelGatherOffset", None, None),
-    member(K::Max, 37, "maxTexelOffset", None, None),
-    member(K::Max, 37, "maxVertexInputAttributes", None, None),
-    member(K::Max, 37, "maxVertexOutputComponents", None, None),
-    member(K::Min, 37, "minTexelGatherOffset", None, None),
-    member(K::Min, 37, "minTexelOffset", None, None),
-    member(K::Feature, 38, "maintenance4", None, Some(summary(118, "maintenance4"))),
-    member(K::Feature, 39, "maintenance8", None, None),
-    member(K::Feature, 40, "maintenance9", None, None),
-    member(K::Feature, 41, "meshShader", None, None),
-    member(K::Feature, 41, "primitiveFragmentShadingRateMeshShader", None, None),
-    member(K::Feature, 41, "taskShader", None, None),
-    member(K::Feature, 42, "meshShader", None, None),
-    member(K::Feature, 42, "taskShader", None, None),
-    member(K::Max, 43, "maxMeshOutputComponents", None, None),
-    member(K::Max, 43, "maxMeshOutputMemorySize", None, None),
-    member(K::Max, 43, "maxMeshOutputPrimitives", None, None),
-    member(K::Max, 43, "maxMeshOutputVertices", None, None),
-    member(K::Max, 43, "maxMeshPayloadAndOutputMemorySize", None, None),
-    member(K::Max, 43, "maxMeshPayloadAndSharedMemorySize", None, None),
-    member(K::Max, 43, "maxMeshSharedMemorySize", None, None),
-    member(K::Max, 43, "maxMeshWorkGroupCount", Some(0), None),
-    member(K::Max, 43, "maxMeshWorkGroupCount", Some(1), None),
-    member(K::Max, 43, "maxMeshWorkGroupCount", Some(2), None),
-    member(K::Max, 43, "maxMeshWorkGroupInvocations", None, None),
-    member(K::Max, 43, "maxMeshWorkGroupSize", Some(0), None),
-    member(K::Max, 43, "maxMeshWorkGroupSize", Some(1), None),
-    member(K::Max, 43, "maxMeshWorkGroupSize", Some(2), None),
-    member(K::Max, 43, "maxMeshWorkGroupTotalCount", None, None),
-    member(K::Max, 43, "maxTaskPayloadAndSharedMemorySize", None, None),
-    member(K::Max, 43, "maxTaskPayloadSize", None, None),
-    member(K::Max, 43, "maxTaskSharedMemorySize", None, None),
-    member(K::Max, 43, "maxTaskWorkGroupInvocations", None, None),
-    member(K::Max, 43, "maxTaskWorkGroupSize", Some(0), None),
-    member(K::Max, 43, "maxTaskWorkGroupSize", Some(1), None),
-    member(K::Max, 43, "maxTaskWorkGroupSize", Some(2), None),
-    member(K::Max, 44, "maxMeshOutputPrimitives", None, None),
-    member(K::Max, 44, "maxMeshOutputVertices", None, None),
-    member(K::Max, 44, "maxMeshTotalMemorySize", None, None),
-    member(K::Max, 44, "maxMeshWorkGroupInvocations", None, None),
-    member(K::Max, 44, "maxMeshWorkGroupSize", Some(0), None),
-    member(K::Max, 44, "maxMeshWorkGroupSize", Some(1), None),
-    member(K::Max, 44, "maxMeshWorkGroupSize", Some(2), None),
-    member(K::Max, 44, "maxTaskTotalMemorySize", None, None),
-    member(K::Max, 44, "maxTaskWorkGroupInvocations", None, None),
-    member(K::Max, 44, "maxTaskWorkGroupSize", Some(0), None),
-    member(K::Max, 44, "maxTaskWorkGroupSize", Some(1), None),
-    member(K::Max, 44, "maxTaskWorkGroupSize", Some(2), None),
-    member(K::Feature, 45, "multiview", None, Some(summary(114, "multiview"))),
-    member(K::Feature, 46, "mutableDescriptorType", None, None),
-    member(K::Feature, 47, "micromap", None, None),
-    member(K::Feature, 48, "shaderSampleRateInterpolationFunctions", None, None),
-    member(K::Feature, 48, "tessellationIsolines", None, None),
-    member(K::Feature, 48, "tessellationPointMode", None, None),
-    member(K::Feature, 49, "pushConstantBank", None, None),
-    member(K::Max, 50, "maxPushDescriptors", None, Some(summary(121, "maxPushDescriptors"))),
-    member(K::Feature, 51, "shaderRawAccessChains", None, None),
-    member(K::Feature, 52, "rayQuery", None, None),
-    member(K::Feature, 53, "rayTracingInvocationReorder", None, None),
-    member(K::Feature, 54, "rayTracingInvocationReorder", None, None),
-    member(K::Feature, 55, "linearSweptSpheres", None, None),
-    member(K::Feature, 55, "spheres", None, None),
-    member(K::Feature, 56, "rayTracingMaintenance1", None, None),
-    member(K::Feature, 57, "rayTracingMotionBlur", None, None),
-    member(K::Feature, 58, "rayTracingPipeline", None, None),
-    member(K::Feature, 58, "rayTraversalPrimitiveCulling", None, None),
-    member(K::Max, 59, "maxRayHitAttributeSize", None, None),
-    member(K::Feature, 60, "rayTracingPositionFetch", None, None),
-    member(K::Max, 61, "maxDescriptorSetAccelerationStructures", None, None),
-    member(K::Feature, 62, "scalarBlockLayout", None, Some(summary(116, "scalarBlockLayout"))),
-    member(K::Feature, 63, "shader64BitIndexing", None, None),
-    member(K::Feature, 64, "shaderAbort", None, None),
-    member(K::Feature, 65, "shaderFloat16VectorAtomics", None, None),
-    member(K::Feature, 66, "shaderBufferFloat16AtomicAdd", None, None),
-    member(K::Feature, 66, "shaderBufferFloat16AtomicMinMax", None, None),
-    member(K::Feature, 66, "shaderBufferFloat16Atomics", None, None),
-    member(K::Feature, 66, "shaderBufferFloat32AtomicMinMax", None, None),
-    member(K::Feature, 66, "shaderBufferFloat64AtomicMinMax", None, None),
-    member(K::Feature, 66, "shaderImageFloat32AtomicMinMax", None, None),
-    member(K::Feature, 66, "shaderSharedFloat16AtomicAdd", None, None),
-    member(K::Feature, 66, "shaderSharedFloat16AtomicMinMax", None, None),
-    member(K::Feature, 66, "shaderSharedFloat16Atomics", None, None),
-    member(K::Feature, 66, "shaderSharedFloat32AtomicMinMax", None, None),
-    member(K::Feature, 66, "shaderSharedFloat64AtomicMinMax", None, None),
-    member(K::Feature, 67, "shaderBufferFloat32AtomicAdd", None, None),
-    member(K::Feature, 67, "shaderBufferFloat32Atomics", None, None),
-    member(K::Feature, 67, "shaderBufferFloat64AtomicAdd", None, None),
-    member(K::Feature, 67, "shaderBufferFloat64Atomics", None, None),
-    member(K::Feature, 67, "shaderImageFloat32AtomicAdd", None, None),
-    member(K::Feature, 67, "shaderImageFloat32Atomics", None, None),
-    member(K::Feature, 67, "shaderSharedFloat32AtomicAdd", None, None),
-    member(K::Feature, 67, "shaderSharedFloat32Atomics", None, None),
-    member(K::Feature, 67, "shaderSharedFloat64AtomicAdd", None, None),
-    member(K::Feature, 67, "shaderSharedFloat64Atomics", None, None),
-    member(K::Feature, 68, "shaderBufferInt64Atomics", None, Some(summary(116, "shaderBufferInt64Atomics"))),
-    member(K::Feature, 68, "shaderSharedInt64Atomics", None, Some(summary(116, "shaderSharedInt64Atomics"))),
-    member(K::Feature, 69, "shaderBFloat16CooperativeMatrix", None, None),
-    member(K::Feature, 69, "shaderBFloat16DotProduct", None, None),
-    member(K::Feature, 69, "shaderBFloat16Type", None, None),
-    member(K::Feature, 70, "shaderDeviceClock", None, None),
-    member(K::Feature, 70, "shaderSubgroupClock", None, None),
-    member(K::Feature, 71, "shaderConstantData", None, None),
-    member(K::Feature, 72, "shaderCoreBuiltins", None, None),
-    member(K::Feature, 73, "shaderDemoteToHelperInvocation", None, Some(summary(118, "shaderDemoteToHelperInvocation"))),
-    member(K::Feature, 74, "shaderDrawParameters", None, Some(summary(114, "shaderDrawParameters"))),
-    member(K::Feature, 75, "shaderEarlyAndLateFragmentTests", None, None),
-    member(K::Feature, 76, "shaderEnqueue", None, None),
-    member(K::Feature, 77, "shaderExpectAssume", None, Some(summary(120, "shaderExpectAssume"))),
-    member(K::Feature, 78, "shaderFloat16", None, Some(summary(116, "shaderFloat16"))),
-    member(K::Feature, 78, "shaderInt8", None, Some(summary(116, "shaderInt8"))),
-    member(K::Feature, 79, "shaderFloat8", None, None),
-    member(K::Feature, 79, "shaderFloat8CooperativeMatrix", None, None),
-    member(K::Feature, 80, "shaderFloatControls2", None, Some(summary(120, "shaderFloatControls2"))),
-    member(K::Feature, 81, "shaderFmaFloat16", None, None),
-    member(K::Feature, 81, "shaderFmaFloat32", None, None),
-    member(K::Feature, 81, "shaderFmaFloat64", None, None),
-    member(K::Feature, 82, "shaderImageInt64Atomics", None, None),
-    member(K::Feature, 83, "imageFootprint", None, None),
-    member(K::Feature, 84, "shaderIntegerDotProduct", None, Some(summary(118, "shaderIntegerDotProduct"))),
-    member(K::Feature, 85, "shaderIntegerFunctions2", None, None),
-    member(K::Feature, 86, "longVector", None, None),
-    member(K::Max, 87, "maxVectorComponents", None, None),
-    member(K::Feature, 88, "shaderMaximalReconvergence", None, None),
-    member(K::Feature, 89, "shaderMixedFloatDotProductBFloat16Acc", None, None),
-    member(K::Feature, 89, "shaderMixedFloatDotProductFloat16AccFloat16", None, None),
-    member(K::Feature, 89, "shaderMixedFloatDotProductFloat16AccFloat32", None, None),
-    member(K::Feature, 89, "shaderMixedFloatDotProductFloat8AccFloat32", None, None),
-    member(K::Feature, 90, "shaderMultipleWaitQueues", None, None),
-    member(K::Feature, 91, "shaderFloat4", None, None),
-    member(K::Feature, 91, "shaderFloat6", None, None),
-    member(K::Feature, 91, "shaderFloat8UnsignedE8M0", None, None),
-    member(K::Feature, 91, "shaderMXInt8", None, None),
-    member(K::Feature, 92, "shaderQuadControl", None, None),
-    member(K::Feature, 93, "shaderRelaxedExtendedInstruction", None, None),
-    member(K::Feature, 94, "shaderReplicatedComposites", None, None),
-    member(K::Feature, 95, "shaderSMBuiltins", None, None),
-    member(K::Feature, 96, "shaderSplitBarrier", None, None),
-    member(K::Feature, 97, "shaderSubgroupExtendedTypes", None, Some(summary(116, "shaderSubgroupExtendedTypes"))),
-    member(K::Feature, 98, "shaderSubgroupPartitioned", None, None),
-    member(K::Feature, 99, "shaderSubgroupRotate", None, Some(summary(120, "shaderSubgroupRotate"))),
-    member(K::Feature, 99, "shaderSubgroupRotateClustered", None, Some(summary(120, "shaderSubgroupRotateClustered"))),
-    member(K::Feature, 100, "shaderSubgroupUniformControlFlow", None, None),
-    member(K::Feature, 101, "shaderTerminateInvocation", None, Some(summary(118, "shaderTerminateInvocation"))),
-    member(K::Feature, 102, "shaderTileImageColorReadAccess", None, None),
-    member(K::Feature, 102, "shaderTileImageDepthReadAccess", None, None),
-    member(K::Feature, 102, "shaderTileImageStencilReadAccess", None, None),
-    member(K::Feature, 103, "shaderUniformBufferUnsizedArray", None, None),
-    member(K::Feature, 104, "shaderUntypedPointers", None, None),
-    member(K::Feature, 105, "shadingRateImage", None, None),
-    member(K::Flag, 106, "quadOperationsInAllStages", None, Some(summary(115, "subgroupQuadOperationsInAllStages"))),
-    member(K::Operations, 106, "supportedOperations", None, Some(summary(115, "subgroupSupportedOperations"))),
-    member(K::Stages, 106, "supportedStages", None, Some(summary(115, "subgroupSupportedStages"))),
-    member(K::Feature, 107, "descriptorBindingStorageTensorUpdateAfterBind", None, None),
-    member(K::Feature, 107, "shaderStorageTensorArrayDynamicIndexing", None, None),
-    member(K::Feature, 107, "shaderStorageTensorArrayNonUniformIndexing", None, None),
-    member(K::Feature, 107, "shaderTensorAccess", None, None),
-    member(K::Max, 108, "maxDescriptorSetStorageTensors", None, None),
-    member(K::Max, 108, "maxDescriptorSetUpdateAfterBindStorageTensors", None, None),
-    member(K::Max, 108, "maxPerStageDescriptorSetStorageTensors", None, None),
-    member(K::Max, 108, "maxPerStageDescriptorUpdateAfterBindStorageTensors", None, None),
-    member(K::Stages, 108, "shaderTensorSupportedStages", None, None),
-    member(K::Feature, 109, "tileShading", None, None),
-    member(K::Feature, 109, "tileShadingFragmentStage", None, None),
-    member(K::Feature, 110, "geometryStreams", None, None),
-    member(K::Feature, 110, "transformFeedback", None, None),
-    member(K::Max, 111, "maxTransformFeedbackBufferDataSize", None, None),
-    member(K::Max, 111, "maxTransformFeedbackBufferDataStride", None, None),
-    member(K::Max, 111, "maxTransformFeedbackBuffers", None, None),
-    member(K::Max, 111, "maxTransformFeedbackStreamDataSize", None, None),
-    member(K::Max, 111, "maxTransformFeedbackStreams", None, None),
-    member(K::Flag, 111, "transformFeedbackStreamsLinesTriangles", None, None),
-    member(K::Feature, 112, "uniformBufferStandardLayout", None, Some(summary(116, "uniformBufferStandardLayout"))),
-    member(K::Feature, 113, "variablePointers", None, Some(summary(114, "variablePointers"))),
-    member(K::Feature, 113, "variablePointersStorageBuffer", None, Some(summary(114, "variablePointersStorageBuffer"))),
-    member(K::Feature, 116, "descriptorIndexing", None, None),
-    member(K::Feature, 116, "shaderOutputLayer", None, None),
-    member(K::Feature, 116, "shaderOutputViewportIndex", None, None),
-    member(K::Feature, 116, "subgroupBroadcastDynamicId", None, None),
-    member(K::Max, 119, "maxInlineUniformTotalSize", None, None),
-    member(K::Feature, 120, "pushDescriptor", None, None),
-    member(K::Feature, 122, "vulkanMemoryModel", None, Some(summary(116, "vulkanMemoryModel"))),
-    member(K::Feature, 122, "vulkanMemoryModelDeviceScope", None, Some(summary(116, "vulkanMemoryModelDeviceScope"))),
-    member(K::Feature, 123, "workgroupMemoryExplicitLayout", None, None),
-    member(K::Feature, 123, "workgroupMemoryExplicitLayout16BitAccess", None, None),
-    member(K::Feature, 123, "workgroupMemoryExplicitLayout8BitAccess", None, None),
-    member(K::Feature, 123, "workgroupMemoryExplicitLayoutScalarBlockLayout", None, None),
-    member(K::Feature, 124, "shaderZeroInitializeWorkgroupMemory", None, Some(summary(118, "shaderZeroInitializeWorkgroupMemory"))),
+    member(K::Flag, 32, "primitiveFragmentShadingRateWithMultipleViewports", None, None),
+    member(K::Feature, 33, "textureBlockMatch2", None, None),
+    member(K::Feature, 34, "imageGatherExtendedModes", None, None),
+    member(K::Feature, 34, "imageGatherLinear", None, None),
+    member(K::Feature, 35, "textureBlockMatch", None, None),
+    member(K::Feature, 35, "textureBoxFilter", None, None),
+    member(K::Feature, 35, "textureSampleWeighted", None, None),
+    member(K::Feature, 36, "descriptorBindingInlineUniformBlockUpdateAfterBind", None, Some(summary(123, "descriptorBindingInlineUniformBlockUpdateAfterBind"))),
+    member(K::Feature, 36, "inlineUniformBlock", None, Some(summary(123, "inlineUniformBlock"))),
+    member(K::Max, 37, "maxDescriptorSetInlineUniformBlocks", None, Some(summary(124, "maxDescriptorSetInlineUniformBlocks"))),
+    member(K::Max, 37, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks", None, Some(summary(124, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"))),
+    member(K::Max, 37, "maxInlineUniformBlockSize", None, Some(summary(124, "maxInlineUniformBlockSize"))),
+    member(K::Max, 37, "maxPerStageDescriptorInlineUniformBlocks", None, Some(summary(124, "maxPerStageDescriptorInlineUniformBlocks"))),
+    member(K::Max, 37, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks", None, Some(summary(124, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks"))),
+    member(K::Max, 38, "maxBoundDescriptorSets", None, None),
+    member(K::Max, 38, "maxClipDistances", None, None),
+    member(K::Max, 38, "maxCombinedClipAndCullDistances", None, None),
+    member(K::Max, 38, "maxComputeSharedMemorySize", None, None),
+    member(K::Max, 38, "maxComputeWorkGroupCount", Some(0), None),
+    member(K::Max, 38, "maxComputeWorkGroupCount", Some(1), None),
+    member(K::Max, 38, "maxComputeWorkGroupCount", Some(2), None),
+    member(K::Max, 38, "maxComputeWorkGroupInvocations", None, None),
+    member(K::Max, 38, "maxComputeWorkGroupSize", Some(0), None),
+    member(K::Max, 38, "maxComputeWorkGroupSize", Some(1), None),
+    member(K::Max, 38, "maxComputeWorkGroupSize", Some(2), None),
+    member(K::Max, 38, "maxCullDistances", None, None),
+    member(K::Max, 38, "maxDescriptorSetInputAttachments", None, None),
+    member(K::Max, 38, "maxDescriptorSetSampledImages", None, None),
+    member(K::Max, 38, "maxDescriptorSetSamplers", None, None),
+    member(K::Max, 38, "maxDescriptorSetStorageBuffers", None, None),
+    member(K::Max, 38, "maxDescriptorSetStorageBuffersDynamic", None, None),
+    member(K::Max, 38, "maxDescriptorSetStorageImages", None, None),
+    member(K::Max, 38, "maxDescriptorSetUniformBuffers", None, None),
+    member(K::Max, 38, "maxDescriptorSetUniformBuffersDynamic", None, None),
+    member(K::Max, 38, "maxFragmentCombinedOutputResources", None, None),
+    member(K::Max, 38, "maxFragmentInputComponents", None, None),
+    member(K::Max, 38, "maxFragmentOutputAttachments", None, None),
+    member(K::Max, 38, "maxGeometryInputComponents", None, None),
+    member(K::Max, 38, "maxGeometryOutputComponents", None, None),
+    member(K::Max, 38, "maxGeometryOutputVertices", None, None),
+    member(K::Max, 38, "maxGeometryShaderInvocations", None, None),
+    member(K::Max, 38, "maxGeometryTotalOutputComponents", None, None),
+    member(K::Max, 38, "maxPerStageDescriptorInputAttachments", None, None),
+    member(K::Max, 38, "maxPerStageDescriptorSampledImages", None, None),
+    member(K::Max, 38, "maxPerStageDescriptorSamplers", None, None),
+    member(K::Max, 38, "maxPerStageDescriptorStorageBuffers", None, None),
+    member(K::Max, 38, "maxPerStageDescriptorStorageImages", None, None),
+    member(K::Max, 38, "maxPerStageDescriptorUniformBuffers", None, None),
+    member(K::Max, 38, "maxPerStageResources", None, None),
+    member(K::Max, 38, "maxPushConstantsSize", None, None),
+    member(K::Max, 38, "maxSampleMaskWords", None, None),
+    member(K::Max, 38, "maxStorageBufferRange", None, None),
+    member(K::Max, 38, "maxTessellationControlPerPatchOutputComponents", None, None),
+    member(K::Max, 38, "maxTessellationControlPerVertexInputComponents", None, None),
+    member(K::Max, 38, "maxTessellationControlPerVertexOutputComponents", None, None),
+    member(K::Max, 38, "maxTessellationControlTotalOutputComponents", None, None),
+    member(K::Max, 38, "maxTessellationEvaluationInputComponents", None, None),
+    member(K::Max, 38, "maxTessellationEvaluationOutputComponents", None, None),
+    member(K::Max, 38, "maxTessellationPatchSize", None, None),
+    member(K::Max, 38, "maxTexelGatherOffset", None, None),
+    member(K::Max, 38, "maxTexelOffset", None, None),
+    member(K::Max, 38, "maxUniformBufferRange", None, None),
+    member(K::Max, 38, "maxVertexInputAttributeOffset", None, None),
+    member(K::Max, 38, "maxVertexInputAttributes", None, None),
+    member(K::Max, 38, "maxVertexInputBindingStride", None, None),
+    member(K::Max, 38, "maxVertexInputBindings", None, None),
+    member(K::Max, 38, "maxVertexOutputComponents", None, None),
+    member(K::Min, 38, "minTexelGatherOffset", None, None),
+    member(K::Min, 38, "minTexelOffset", None, None),
+    member(K::Feature, 39, "maintenance4", None, Some(summary(123, "maintenance4"))),
+    member(K::Feature, 40, "maintenance5", None, Some(summary(125, "maintenance5"))),
+    member(K::Feature, 41, "maintenance8", None, None),
+    member(K::Feature, 42, "maintenance9", None, None),
+    member(K::Feature, 43, "meshShader", None, None),
+    member(K::Feature, 43, "primitiveFragmentShadingRateMeshShader", None, None),
+    member(K::Feature, 43, "taskShader", None, None),
+    member(K::Feature, 44, "meshShader", None, None),
+    member(K::Feature, 44, "taskShader", None, None),
+    member(K::Max, 45, "maxMeshOutputComponents", None, None),
+    member(K::Max, 45, "maxMeshOutputMemorySize", None, None),
+    member(K::Max, 45, "maxMeshOutputPrimitives", None, None),
+    member(K::Max, 45, "maxMeshOutputVertices", None, None),
+    member(K::Max, 45, "maxMeshPayloadAndOutputMemorySize", None, None),
+    member(K::Max, 45, "maxMeshPayloadAndSharedMemorySize", None, None),
+    member(K::Max, 45, "maxMeshSharedMemorySize", None, None),
+    member(K::Max, 45, "maxMeshWorkGroupCount", Some(0), None),
+    member(K::Max, 45, "maxMeshWorkGroupCount", Some(1), None),
+    member(K::Max, 45, "maxMeshWorkGroupCount", Some(2), None),
+    member(K::Max, 45, "maxMeshWorkGroupInvocations", None, None),
+    member(K::Max, 45, "maxMeshWorkGroupSize", Some(0), None),
+    member(K::Max, 45, "maxMeshWorkGroupSize", Some(1), None),
+    member(K::Max, 45, "maxMeshWorkGroupSize", Some(2), None),
+    member(K::Max, 45, "maxMeshWorkGroupTotalCount", None, None),
+    member(K::Max, 45, "maxTaskPayloadAndSharedMemorySize", None, None),
+    member(K::Max, 45, "maxTaskPayloadSize", None, None),
+    member(K::Max, 45, "maxTaskSharedMemorySize", None, None),
+    member(K::Max, 45, "maxTaskWorkGroupCount", Some(0), None),
+    member(K::Max, 45, "maxTaskWorkGroupCount", Some(1), None),
+    member(K::Max, 45, "maxTaskWorkGroupCount", Some(2), None),
+    member(K::Max, 45, "maxTaskWorkGroupInvocations", None, None),
+    member(K::Max, 45, "maxTaskWorkGroupSize", Some(0), None),
+    member(K::Max, 45, "maxTaskWorkGroupSize", Some(1), None),
+    member(K::Max, 45, "maxTaskWorkGroupSize", Some(2), None),
+    member(K::Max, 45, "maxTaskWorkGroupTotalCount", None, None),
+    member(K::Max, 46, "maxMeshOutputPrimitives", None, None),
+    member(K::Max, 46, "maxMeshOutputVertices", None, None),
+    member(K::Max, 46, "maxMeshTotalMemorySize", None, None),
+    member(K::Max, 46, "maxMeshWorkGroupInvocations", None, None),
+    member(K::Max, 46, "maxMeshWorkGroupSize", Some(0), None),
+    member(K::Max, 46, "maxMeshWorkGroupSize", Some(1), None),
+    member(K::Max, 46, "maxMeshWorkGroupSize", Some(2), None),
+    member(K::Max, 46, "maxTaskTotalMemorySize", None, None),
+    member(K::Max, 46, "maxTaskWorkGroupInvocations", None, None),
+    member(K::Max, 46, "maxTaskWorkGroupSize", Some(0), None),
+    member(K::Max, 46, "maxTaskWorkGroupSize", Some(1), None),
+    member(K::Max, 46, "maxTaskWorkGroupSize", Some(2), None),
+    member(K::Feature, 47, "multiview", None, Some(summary(119, "multiview"))),
+    member(K::Feature, 48, "mutableDescriptorType", None, None),
+    member(K::Feature, 49, "micromap", None, None),
+    member(K::Feature, 50, "mutableComparisonSamplers", None, None),
+    member(K::Feature, 50, "shaderSampleRateInterpolationFunctions", None, None),
+    member(K::Feature, 50, "tessellationIsolines", None, None),
+    member(K::Feature, 50, "tessellationPointMode", None, None),
+    member(K::Min, 51, "minVertexInputBindingStrideAlignment", None, None),
+    member(K::Feature, 52, "pushConstantBank", None, None),
+    member(K::Max, 53, "maxPushDescriptors", None, Some(summary(126, "maxPushDescriptors"))),
+    member(K::Feature, 54, "shaderRawAccessChains", None, None),
+    member(K::Feature, 55, "rayQuery", None, None),
+    member(K::Feature, 56, "rayTracingInvocationReorder", None, None),
+    member(K::Feature, 57, "rayTracingInvocationReorder", None, None),
+    member(K::Feature, 58, "linearSweptSpheres", None, None),
+    member(K::Feature, 58, "spheres", None, None),
+    member(K::Feature, 59, "rayTracingMaintenance1", None, None),
+    member(K::Feature, 60, "rayTracingMotionBlur", None, None),
+    member(K::Feature, 61, "rayTracingPipeline", None, None),
+    member(K::Feature, 61, "rayTraversalPrimitiveCulling", None, None),
+    member(K::Max, 62, "maxRayHitAttributeSize", None, None),
+    member(K::Feature, 63, "rayTracingPositionFetch", None, None),
+    member(K::Max, 64, "maxDescriptorSetAccelerationStructures", None, None),
+    member(K::Feature, 65, "scalarBlockLayout", None, Some(summary(121, "scalarBlockLayout"))),
+    member(K::Feature, 66, "shader64BitIndexing", None, None),
+    member(K::Feature, 67, "shaderAbort", None, None),
+    member(K::Feature, 68, "shaderFloat16VectorAtomics", None, None),
+    member(K::Feature, 69, "shaderBufferFloat16AtomicAdd", None, None),
+    member(K::Feature, 69, "shaderBufferFloat16AtomicMinMax", None, None),
+    member(K::Feature, 69, "shaderBufferFloat16Atomics", None, None),
+    member(K::Feature, 69, "shaderBufferFloat32AtomicMinMax", None, None),
+    member(K::Feature, 69, "shaderBufferFloat64AtomicMinMax", None, None),
+    member(K::Feature, 69, "shaderImageFloat32AtomicMinMax", None, None),
+    member(K::Feature, 69, "shaderSharedFloat16AtomicAdd", None, None),
+    member(K::Feature, 69, "shaderSharedFloat16AtomicMinMax", None, None),
+    member(K::Feature, 69, "shaderSharedFloat16Atomics", None, None),
+    member(K::Feature, 69, "shaderSharedFloat32AtomicMinMax", None, None),
+    member(K::Feature, 69, "shaderSharedFloat64AtomicMinMax", None, None),
+    member(K::Feature, 70, "shaderBufferFloat32AtomicAdd", None, None),
+    member(K::Feature, 70, "shaderBufferFloat32Atomics", None, None),
+    member(K::Feature, 70, "shaderBufferFloat64AtomicAdd", None, None),
+    member(K::Feature, 70, "shaderBufferFloat64Atomics", None, None),
+    member(K::Feature, 70, "shaderImageFloat32AtomicAdd", None, None),
+    member(K::Feature, 70, "shaderImageFloat32Atomics", None, None),
+    member(K::Feature, 70, "shaderSharedFloat32AtomicAdd", None, None),
+    member(K::Feature, 70, "shaderSharedFloat32Atomics", None, None),
+    member(K::Feature, 70, "shaderSharedFloat64AtomicAdd", None, None),
+    member(K::Feature, 70, "shaderSharedFloat64Atomics", None, None),
+    member(K::Feature, 71, "shaderBufferInt64Atomics", None, Some(summary(121, "shaderBufferInt64Atomics"))),
+    member(K::Feature, 71, "shaderSharedInt64Atomics", None, Some(summary(121, "shaderSharedInt64Atomics"))),
+    member(K::Feature, 72, "shaderBFloat16CooperativeMatrix", None, None),
+    member(K::Feature, 72, "shaderBFloat16DotProduct", None, None),
+    member(K::Feature, 72, "shaderBFloat16Type", None, None),
+    member(K::Feature, 73, "shaderDeviceClock", None, None),
+    member(K::Feature, 73, "shaderSubgroupClock", None, None),
+    member(K::Feature, 74, "shaderConstantData", None, None),
+    member(K::Feature, 75, "shaderCoreBuiltins", None, None),
+    member(K::Feature, 76, "shaderDemoteToHelperInvocation", None, Some(summary(123, "shaderDemoteToHelperInvocation"))),
+    member(K::Feature, 77, "shaderDrawParameters", None, Some(summary(119, "shaderDrawParameters"))),
+    member(K::Feature, 78, "shaderEarlyAndLateFragmentTests", None, None),
+    member(K::Feature, 79, "shaderEnqueue", None, None),
+    member(K::Feature, 80, "shaderExpectAssume", None, Some(summary(125, "shaderExpectAssume"))),
+    member(K::Feature, 81, "shaderFloat16", None, Some(summary(121, "shaderFloat16"))),
+    member(K::Feature, 81, "shaderInt8", None, Some(summary(121, "shaderInt8"))),
+    member(K::Feature, 82, "shaderFloat8", None, None),
+    member(K::Feature, 82, "shaderFloat8CooperativeMatrix", None, None),
+    member(K::Feature, 83, "shaderFloatControls2", None, Some(summary(125, "shaderFloatControls2"))),
+    member(K::Feature, 84, "shaderFmaFloat16", None, None),
+    member(K::Feature, 84, "shaderFmaFloat32", None, None),
+    member(K::Feature, 84, "shaderFmaFloat64", None, None),
+    member(K::Feature, 85, "shaderImageInt64Atomics", None, None),
+    member(K::Feature, 86, "imageFootprint", None, None),
+    member(K::Feature, 87, "shaderIntegerDotProduct", None, Some(summary(123, "shaderIntegerDotProduct"))),
+    member(K::Feature, 88, "shaderIntegerFunctions2", None, None),
+    member(K::Feature, 89, "longVector", None, None),
+    member(K::Max, 90, "maxVectorComponents", None, None),
+    member(K::Feature, 91, "shaderMaximalReconvergence", None, None),
+    member(K::Feature, 92, "shaderMixedFloatDotProductBFloat16Acc", None, None),
+    member(K::Feature, 92, "shaderMixedFloatDotProductFloat16AccFloat16", None, None),
+    member(K::Feature, 92, "shaderMixedFloatDotProductFloat16AccFloat32", None, None),
+    member(K::Feature, 92, "shaderMixedFloatDotProductFloat8AccFloat32", None, None),
+    member(K::Feature, 93, "shaderMultipleWaitQueues", None, None),
+    member(K::Max, 94, "maxShaderWaitQueues", None, None),
+    member(K::Feature, 95, "shaderFloat4", None, None),
+    member(K::Feature, 95, "shaderFloat6", None, None),
+    member(K::Feature, 95, "shaderFloat8UnsignedE8M0", None, None),
+    member(K::Feature, 95, "shaderMXInt8", None, None),
+    member(K::Feature, 96, "shaderQuadControl", None, None),
+    member(K::Feature, 97, "shaderRelaxedExtendedInstruction", None, None),
+    member(K::Feature, 98, "shaderReplicatedComposites", None, None),
+    member(K::Feature, 99, "shaderSMBuiltins", None, None),
+    member(K::Feature, 100, "shaderSplitBarrier", None, None),
+    member(K::Feature, 101, "shaderSubgroupExtendedTypes", None, Some(summary(121, "shaderSubgroupExtendedTypes"))),
+    member(K::Feature, 102, "shaderSubgroupPartitioned", None, None),
+    member(K::Feature, 103, "shaderSubgroupRotate", None, Some(summary(125, "shaderSubgroupRotate"))),
+    member(K::Feature, 103, "shaderSubgroupRotateClustered", None, Some(summary(125, "shaderSubgroupRotateClustered"))),
+    member(K::Feature, 104, "shaderSubgroupUniformControlFlow", None, None),
+    member(K::Feature, 105, "shaderTerminateInvocation", None, Some(summary(123, "shaderTerminateInvocation"))),
+    member(K::Feature, 106, "shaderTileImageColorReadAccess", None, None),
+    member(K::Feature, 106, "shaderTileImageDepthReadAccess", None, None),
+    member(K::Feature, 106, "shaderTileImageStencilReadAccess", None, None),
+    member(K::Feature, 107, "shaderUniformBufferUnsizedArray", None, None),
+    member(K::Feature, 108, "shaderUntypedPointers", None, None),
+    member(K::Feature, 109, "shadingRateImage", None, None),
+    member(K::Flag, 110, "quadOperationsInAllStages", None, Some(summary(120, "subgroupQuadOperationsInAllStages"))),
+    member(K::Operations, 110, "supportedOperations", None, Some(summary(120, "subgroupSupportedOperations"))),
+    member(K::Stages, 110, "supportedStages", None, Some(summary(120, "subgroupSupportedStages"))),
+    member(K::Feature, 111, "computeFullSubgroups", None, Some(summary(123, "computeFullSubgroups"))),
+    member(K::Feature, 112, "descriptorBindingStorageTensorUpdateAfterBind", None, None),
+    member(K::Feature, 112, "shaderStorageTensorArrayDynamicIndexing", None, None),
+    member(K::Feature, 112, "shaderStorageTensorArrayNonUniformIndexing", None, None),
+    member(K::Feature, 112, "shaderTensorAccess", None, None),
+    member(K::Max, 113, "maxDescriptorSetStorageTensors", None, None),
+    member(K::Max, 113, "maxDescriptorSetUpdateAfterBindStorageTensors", None, None),
+    member(K::Max, 113, "maxPerStageDescriptorSetStorageTensors", None, None),
+    member(K::Max, 113, "maxPerStageDescriptorUpdateAfterBindStorageTensors", None, None),
+    member(K::Max, 113, "maxTensorShaderAccessArrayLength", None, None),
+    member(K::Max, 113, "maxTensorShaderAccessSize", None, None),
+    member(K::Stages, 113, "shaderTensorSupportedStages", None, None),
+    member(K::Feature, 114, "tileShading", None, None),
+    member(K::Feature, 114, "tileShadingAtomicOps", None, None),
+    member(K::Feature, 114, "tileShadingFragmentStage", None, None),
+    member(K::Feature, 115, "geometryStreams", None, None),
+    member(K::Feature, 115, "transformFeedback", None, None),
+    member(K::Max, 116, "maxTransformFeedbackBufferDataSize", None, None),
+    member(K::Max, 116, "maxTransformFeedbackBufferDataStride", None, None),
+    member(K::Max, 116, "maxTransformFeedbackBuffers", None, None),
+    member(K::Max, 116, "maxTransformFeedbackStreamDataSize", None, None),
+    member(K::Max, 116, "maxTransformFeedbackStreams", None, None),
+    member(K::Flag, 116, "transformFeedbackStreamsLinesTriangles", None, None),
+    member(K::Feature, 117, "uniformBufferStandardLayout", None, Some(summary(121, "uniformBufferStandardLayout"))),
+    member(K::Feature, 118, "variablePointers", None, Some(summary(119, "variablePointers"))),
+    member(K::Feature, 118, "variablePointersStorageBuffer", None, Some(summary(119, "variablePointersStorageBuffer"))),
+    member(K::Feature, 121, "descriptorIndexing", None, None),
+    member(K::Feature, 121, "shaderOutputLayer", None, None),
+    member(K::Feature, 121, "shaderOutputViewportIndex", None, None),
+    member(K::Feature, 121, "subgroupBroadcastDynamicId", None, None),
+    member(K::Max, 124, "maxInlineUniformTotalSize", None, None),
+    member(K::Feature, 125, "pushDescriptor", None, None),
+    member(K::Feature, 127, "vulkanMemoryModel", None, Some(summary(121, "vulkanMemoryModel"))),
+    member(K::Feature, 127, "vulkanMemoryModelDeviceScope", None, Some(summary(121, "vulkanMemoryModelDeviceScope"))),
+    member(K::Feature, 128, "workgroupMemoryExplicitLayout", None, None),
+    member(K::Feature, 128, "workgroupMemoryExplicitLayout16BitAccess", None, None),
+    member(K::Feature, 128, "workgroupMemoryExplicitLayout8BitAccess", None, None),
+    member(K::Feature, 128, "workgroupMemoryExplicitLayoutScalarBlockLayout", None, None),
+    member(K::Feature, 129, "shaderZeroInitializeWorkgroupMemory", None, Some(summary(123, "shaderZeroInitializeWorkgroupMemory"))),
 ];
 
 /// What enables each capability, sorted.
 pub(super) static CAPABILITIES: &[(u32, &[Condition])] = &[
     (0, &[v(0)]),
     (1, &[v(0)]),
-    (2, &[m(79, 1)]),
-    (3, &[m(99, 1)]),
-    (9, &[m(288, 1), e(2)]),
-    (10, &[m(85, 1)]),
-    (11, &[m(88, 1)]),
-    (12, &[m(274, 1), m(275, 1), m(296, 1)]),
-    (22, &[m(87, 1)]),
-    (23, &[m(97, 1)]),
-    (24, &[m(97, 1)]),
-    (25, &[m(86, 1)]),
-    (27, &[m(94, 1)]),
-    (28, &[m(98, 1)]),
-    (29, &[m(91, 1)]),
-    (30, &[m(92, 1)]),
-    (31, &[m(93, 1)]),
-    (32, &[m(83, 1)]),
-    (33, &[m(84, 1)]),
-    (34, &[m(80, 1)]),
-    (35, &[m(82, 1)]),
-    (39, &[m(289, 1)]),
+    (2, &[m(80, 1)]),
+    (3, &[m(100, 1)]),
+    (9, &[m(305, 1), e(2)]),
+    (10, &[m(86, 1)]),
+    (11, &[m(89, 1)]),
+    (12, &[m(291, 1), m(292, 1), m(313, 1)]),
+    (22, &[m(88, 1)]),
+    (23, &[m(98, 1)]),
+    (24, &[m(98, 1)]),
+    (25, &[m(87, 1)]),
+    (27, &[m(95, 1)]),
+    (28, &[m(99, 1)]),
+    (29, &[m(92, 1)]),
+    (30, &[m(93, 1)]),
+    (31, &[m(94, 1)]),
+    (32, &[m(84, 1)]),
+    (33, &[m(85, 1)]),
+    (34, &[m(81, 1)]),
+    (35, &[m(83, 1)]),
+    (39, &[m(306, 1)]),
     (40, &[v(0)]),
-    (41, &[m(90, 1)]),
-    (42, &[m(89, 1)]),
+    (41, &[m(91, 1)]),
+    (42, &[m(90, 1)]),
     (43, &[v(0)]),
     (44, &[v(0)]),
-    (45, &[m(80, 1)]),
+    (45, &[m(81, 1)]),
     (46, &[v(0)]),
     (47, &[v(0)]),
-    (48, &[m(94, 1)]),
+    (48, &[m(95, 1)]),
     (49, &[v(0)]),
     (50, &[v(0)]),
     (51, &[v(0)]),
-    (52, &[m(82, 1)]),
-    (53, &[m(344, 1)]),
-    (54, &[m(343, 1)]),
-    (55, &[m(95, 1), v(3), e(69)]),
-    (56, &[m(96, 1), v(3), e(69)]),
-    (57, &[m(81, 1)]),
-    (61, &[m(330, 1)]),
-    (62, &[m(330, 2)]),
-    (63, &[m(330, 4)]),
-    (64, &[m(330, 8)]),
-    (65, &[m(330, 16)]),
-    (66, &[m(330, 32)]),
-    (67, &[m(330, 64)]),
-    (68, &[m(330, 128)]),
-    (69, &[m(355, 1)]),
-    (70, &[m(356, 1)]),
-    (4165, &[m(282, 1)]),
-    (4166, &[m(323, 1)]),
-    (4167, &[m(324, 1)]),
-    (4168, &[m(325, 1)]),
-    (4174, &[m(335, 1)]),
-    (4175, &[m(333, 1)]),
-    (4176, &[m(334, 1)]),
-    (4191, &[m(40, 1)]),
-    (4212, &[m(290, 1)]),
-    (4213, &[m(291, 1)]),
-    (4228, &[m(309, 1)]),
-    (4229, &[m(308, 1)]),
-    (4230, &[m(310, 1)]),
-    (4231, &[m(311, 1)]),
-    (4232, &[m(308, 1), m(309, 1)]),
-    (4422, &[m(124, 1), m(125, 1), m(123, 1)]),
+    (52, &[m(83, 1)]),
+    (53, &[m(366, 1)]),
+    (54, &[m(365, 1)]),
+    (55, &[m(96, 1), v(3), e(70)]),
+    (56, &[m(97, 1), v(3), e(70)]),
+    (57, &[m(82, 1)]),
+    (61, &[m(348, 1)]),
+    (62, &[m(348, 2)]),
+    (63, &[m(348, 4)]),
+    (64, &[m(348, 8)]),
+    (65, &[m(348, 16)]),
+    (66, &[m(348, 32)]),
+    (67, &[m(348, 64)]),
+    (68, &[m(348, 128)]),
+    (69, &[m(377, 1)]),
+    (70, &[m(378, 1)]),
+    (4165, &[m(299, 1)]),
+    (4166, &[m(341, 1)]),
+    (4167, &[m(342, 1)]),
+    (4168, &[m(343, 1)]),
+    (4174, &[m(354, 1)]),
+    (4175, &[m(352, 1)]),
+    (4176, &[m(353, 1)]),
+    (4191, &[m(41, 1)]),
+    (4212, &[m(307, 1)]),
+    (4213, &[m(308, 1)]),
+    (4228, &[m(327, 1)]),
+    (4229, &[m(326, 1)]),
+    (4230, &[m(328, 1)]),
+    (4231, &[m(329, 1)]),
+    (4232, &[m(326, 1), m(327, 1)]),
+    (4422, &[m(125, 1), m(126, 1), m(124, 1)]),
     (4423, &[e(40)]),
-    (4427, &[m(284, 1), e(96)]),
-    (4428, &[m(362, 1)]),
-    (4429, &[m(364, 1)]),
-    (4430, &[m(363, 1)]),
+    (4427, &[m(301, 1), e(97)]),
+    (4428, &[m(384, 1)]),
+    (4429, &[m(386, 1)]),
+    (4430, &[m(385, 1)]),
     (4431, &[e(42)]),
     (4433, &[m(0, 1)]),
     (4434, &[m(3, 1)]),
     (4435, &[m(2, 1)]),
     (4436, &[m(1, 1)]),
-    (4437, &[v(1), e(64)]),
-    (4439, &[m(228, 1)]),
-    (4441, &[m(353, 1)]),
-    (4442, &[m(352, 1)]),
+    (4437, &[v(1), e(65)]),
+    (4439, &[m(243, 1)]),
+    (4441, &[m(375, 1)]),
+    (4442, &[m(374, 1)]),
     (4447, &[e(26)]),
     (4448, &[m(4, 1)]),
     (4449, &[m(6, 1)]),
     (4450, &[m(5, 1)]),
-    (4464, &[m(106, 1), m(107, 1), m(108, 1)]),
-    (4465, &[m(103, 1), m(104, 1), m(105, 1)]),
-    (4466, &[m(115, 1), m(116, 1), m(117, 1)]),
-    (4467, &[m(109, 1), m(110, 1), m(111, 1)]),
-    (4468, &[m(112, 1), m(113, 1), m(114, 1)]),
-    (4472, &[m(237, 1)]),
-    (4473, &[m(327, 1)]),
-    (4478, &[m(245, 1), m(237, 1)]),
-    (4479, &[m(244, 1)]),
-    (4484, &[m(131, 1)]),
-    (4485, &[m(130, 1)]),
-    (4486, &[m(129, 1)]),
-    (4495, &[m(341, 1)]),
-    (4496, &[m(26, 1)]),
-    (4498, &[m(126, 1)]),
-    (4539, &[m(307, 1)]),
-    (4543, &[m(128, 1)]),
-    (4544, &[m(127, 1)]),
+    (4464, &[m(107, 1), m(108, 1), m(109, 1)]),
+    (4465, &[m(104, 1), m(105, 1), m(106, 1)]),
+    (4466, &[m(116, 1), m(117, 1), m(118, 1)]),
+    (4467, &[m(110, 1), m(111, 1), m(112, 1)]),
+    (4468, &[m(113, 1), m(114, 1), m(115, 1)]),
+    (4472, &[m(254, 1)]),
+    (4473, &[m(345, 1)]),
+    (4478, &[m(262, 1), m(254, 1)]),
+    (4479, &[m(261, 1)]),
+    (4484, &[m(133, 1)]),
+    (4485, &[m(132, 1)]),
+    (4486, &[m(131, 1)]),
+    (4495, &[m(362, 1)]),
+    (4496, &[m(27, 1)]),
+    (4498, &[m(128, 1)]),
+    (4539, &[m(324, 1)]),
+    (4543, &[m(130, 1)]),
+    (4544, &[m(129, 1)]),
     (5009, &[e(10)]),
     (5010, &[e(7)]),
     (5013, &[e(39)]),
     (5015, &[e(8)]),
-    (5016, &[m(296, 1)]),
-    (5055, &[e(94)]),
-    (5067, &[m(286, 1)]),
-    (5087, &[m(312, 1)]),
-    (5116, &[m(278, 1)]),
-    (5117, &[m(277, 1)]),
-    (5118, &[m(276, 1)]),
-    (5120, &[m(251, 1)]),
-    (5128, &[m(41, 1)]),
-    (5146, &[m(281, 1)]),
-    (5249, &[e(136)]),
-    (5251, &[e(128)]),
-    (5254, &[e(45), e(142)]),
-    (5255, &[e(142)]),
-    (5260, &[e(120)]),
+    (5016, &[m(313, 1)]),
+    (5055, &[e(95)]),
+    (5067, &[m(303, 1)]),
+    (5087, &[m(330, 1)]),
+    (5116, &[m(295, 1)]),
+    (5117, &[m(294, 1)]),
+    (5118, &[m(293, 1)]),
+    (5120, &[m(268, 1)]),
+    (5128, &[m(42, 1)]),
+    (5146, &[m(298, 1)]),
+    (5249, &[e(137)]),
+    (5251, &[e(129)]),
+    (5254, &[e(45), e(143)]),
+    (5255, &[e(143)]),
+    (5260, &[e(121)]),
     (5265, &[e(15)]),
-    (5266, &[e(129)]),
-    (5282, &[m(297, 1)]),
+    (5266, &[e(130)]),
+    (5282, &[m(314, 1)]),
     (5283, &[e(23)]),
-    (5284, &[m(119, 1)]),
+    (5284, &[m(120, 1)]),
     (5288, &[m(17, 1)]),
-    (5291, &[m(118, 1), m(328, 1)]),
-    (5297, &[m(318, 1), e(140)]),
+    (5291, &[m(119, 1), m(346, 1)]),
+    (5297, &[m(336, 1), e(141)]),
     (5301, &[v(2), e(18)]),
-    (5302, &[m(51, 1)]),
-    (5303, &[m(52, 1)]),
-    (5304, &[m(60, 1)]),
-    (5305, &[m(57, 1)]),
-    (5306, &[m(59, 1)]),
-    (5307, &[m(54, 1)]),
-    (5308, &[m(55, 1)]),
-    (5309, &[m(56, 1)]),
-    (5310, &[m(53, 1)]),
-    (5311, &[m(61, 1)]),
-    (5312, &[m(58, 1)]),
-    (5336, &[m(247, 1)]),
-    (5340, &[e(132)]),
-    (5341, &[m(243, 1)]),
-    (5345, &[m(360, 1)]),
-    (5346, &[m(361, 1)]),
+    (5302, &[m(52, 1)]),
+    (5303, &[m(53, 1)]),
+    (5304, &[m(61, 1)]),
+    (5305, &[m(58, 1)]),
+    (5306, &[m(60, 1)]),
+    (5307, &[m(55, 1)]),
+    (5308, &[m(56, 1)]),
+    (5309, &[m(57, 1)]),
+    (5310, &[m(54, 1)]),
+    (5311, &[m(62, 1)]),
+    (5312, &[m(59, 1)]),
+    (5336, &[m(264, 1)]),
+    (5340, &[e(133)]),
+    (5341, &[m(260, 1)]),
+    (5345, &[m(382, 1)]),
+    (5346, &[m(383, 1)]),
     (5347, &[m(12, 1), m(13, 1)]),
     (5350, &[m(16, 1)]),
-    (5357, &[m(29, 1)]),
-    (5363, &[m(121, 1)]),
-    (5372, &[m(122, 1), m(328, 1)]),
-    (5373, &[m(315, 1)]),
-    (5378, &[m(120, 1)]),
-    (5379, &[m(283, 1)]),
-    (5381, &[e(25), m(230, 1)]),
-    (5383, &[e(133)]),
+    (5357, &[m(30, 1)]),
+    (5363, &[m(122, 1)]),
+    (5372, &[m(123, 1), m(346, 1)]),
+    (5373, &[m(333, 1)]),
+    (5378, &[m(121, 1)]),
+    (5379, &[m(300, 1)]),
+    (5381, &[e(25), m(245, 1)]),
+    (5383, &[e(134)]),
     (5388, &[e(27)]),
-    (5391, &[m(247, 1)]),
-    (5394, &[m(36, 1)]),
-    (5404, &[m(252, 1)]),
-    (5414, &[m(236, 1)]),
-    (5418, &[m(241, 1)]),
-    (5419, &[m(240, 1)]),
-    (5423, &[m(234, 1)]),
-    (5425, &[m(300, 1)]),
-    (5426, &[m(250, 1)]),
-    (5429, &[m(30, 1)]),
-    (5430, &[m(33, 1)]),
-    (5430, &[m(23, 1)]),
-    (5431, &[m(21, 1)]),
-    (5432, &[m(32, 1)]),
-    (5432, &[m(22, 1)]),
-    (5433, &[m(24, 1)]),
-    (5434, &[m(20, 1)]),
-    (5435, &[m(37, 1)]),
+    (5391, &[m(264, 1)]),
+    (5394, &[m(37, 1)]),
+    (5404, &[m(269, 1)]),
+    (5414, &[m(253, 1)]),
+    (5418, &[m(258, 1)]),
+    (5419, &[m(257, 1)]),
+    (5423, &[m(251, 1)]),
+    (5425, &[m(317, 1)]),
+    (5426, &[m(267, 1)]),
+    (5429, &[m(31, 1)]),
+    (5430, &[m(34, 1)]),
+    (5430, &[m(24, 1)]),
+    (5431, &[m(22, 1)]),
+    (5432, &[m(33, 1)]),
+    (5432, &[m(23, 1)]),
+    (5433, &[m(25, 1)]),
+    (5434, &[m(21, 1)]),
+    (5435, &[m(38, 1)]),
     (5437, &[m(14, 1)]),
-    (5438, &[m(31, 1)]),
-    (5439, &[m(24, 1)]),
-    (5447, &[m(27, 1)]),
-    (5584, &[m(299, 1)]),
-    (5612, &[m(256, 1), m(262, 1), m(258, 1)]),
-    (5613, &[m(257, 1), m(263, 1)]),
-    (5616, &[m(254, 1), m(260, 1)]),
-    (5629, &[m(287, 1)]),
-    (6016, &[m(298, 1)]),
-    (6017, &[m(298, 1)]),
-    (6018, &[m(298, 1)]),
-    (6019, &[m(298, 1)]),
-    (6020, &[m(242, 1)]),
-    (6022, &[m(28, 1)]),
-    (6024, &[m(314, 1)]),
-    (6026, &[m(319, 1)]),
-    (6029, &[m(292, 1)]),
-    (6030, &[m(293, 1), m(294, 1), m(295, 1)]),
-    (6032, &[m(230, 1)]),
-    (6033, &[m(264, 1), m(270, 1), m(268, 1)]),
-    (6034, &[m(266, 1), m(272, 1)]),
-    (6095, &[m(253, 1), m(259, 1)]),
-    (6141, &[m(316, 1)]),
-    (6912, &[m(305, 1)]),
-    (6913, &[m(304, 1)]),
-    (6914, &[m(303, 1)]),
-    (6915, &[m(306, 1)]),
+    (5438, &[m(32, 1)]),
+    (5439, &[m(25, 1)]),
+    (5447, &[m(28, 1)]),
+    (5584, &[m(316, 1)]),
+    (5612, &[m(273, 1), m(279, 1), m(275, 1)]),
+    (5613, &[m(274, 1), m(280, 1)]),
+    (5616, &[m(271, 1), m(277, 1)]),
+    (5629, &[m(304, 1)]),
+    (6016, &[m(315, 1)]),
+    (6017, &[m(315, 1)]),
+    (6018, &[m(315, 1)]),
+    (6019, &[m(315, 1)]),
+    (6020, &[m(259, 1)]),
+    (6022, &[m(29, 1)]),
+    (6024, &[m(332, 1)]),
+    (6026, &[m(337, 1)]),
+    (6029, &[m(309, 1)]),
+    (6030, &[m(310, 1), m(311, 1), m(312, 1)]),
+    (6032, &[m(245, 1)]),
+    (6033, &[m(281, 1), m(287, 1), m(285, 1)]),
+    (6034, &[m(283, 1), m(289, 1)]),
+    (6095, &[m(270, 1), m(276, 1)]),
+    (6141, &[m(334, 1)]),
+    (6912, &[m(322, 1)]),
+    (6913, &[m(321, 1)]),
+    (6914, &[m(320, 1)]),
+    (6915, &[m(323, 1)]),
 ];
 
 /// What enables each SPIR-V extension, sorted.
@@ -894,7 +922,7 @@ pub(super) static SPIRV_EXTENSIONS: &[(&str, &[Condition])] = &[
     ("SPV_EXT_long_vector", &[e(35)]),
     ("SPV_EXT_mesh_shader", &[e(23)]),
     ("SPV_EXT_ocp_microscaling_types", &[e(36)]),
-    ("SPV_EXT_opacity_micromap", &[e(25), e(82)]),
+    ("SPV_EXT_opacity_micromap", &[e(25), e(83)]),
     ("SPV_EXT_physical_storage_buffer", &[e(14)]),
     ("SPV_EXT_replicated_composites", &[e(37)]),
     ("SPV_EXT_shader_64bit_indexing", &[e(29)]),
@@ -908,263 +936,439 @@ pub(super) static SPIRV_EXTENSIONS: &[(&str, &[Condition])] = &[
     ("SPV_EXT_shader_tile_image", &[e(43)]),
     ("SPV_EXT_shader_viewport_index_layer", &[v(2), e(45)]),
     ("SPV_EXT_split_barrier", &[e(38)]),
-    ("SPV_GOOGLE_decorate_string", &[e(47)]),
-    ("SPV_GOOGLE_hlsl_functionality1", &[e(48)]),
-    ("SPV_GOOGLE_user_type", &[e(49)]),
-    ("SPV_HUAWEI_cluster_culling_shader", &[e(50)]),
-    ("SPV_HUAWEI_subpass_shading", &[e(51)]),
-    ("SPV_INTEL_shader_integer_functions2", &[e(52)]),
-    ("SPV_KHR_16bit_storage", &[v(1), e(53)]),
-    ("SPV_KHR_8bit_storage", &[v(2), e(54)]),
-    ("SPV_KHR_abort", &[e(91)]),
-    ("SPV_KHR_bfloat16", &[e(93)]),
-    ("SPV_KHR_compute_shader_derivatives", &[e(57)]),
-    ("SPV_KHR_constant_data", &[e(95)]),
-    ("SPV_KHR_cooperative_matrix", &[e(58)]),
-    ("SPV_KHR_device_group", &[v(1), e(64)]),
-    ("SPV_KHR_expect_assume", &[v(4), e(97)]),
-    ("SPV_KHR_float_controls", &[v(2), e(99)]),
-    ("SPV_KHR_float_controls2", &[v(4), e(100)]),
-    ("SPV_KHR_fma", &[e(101)]),
-    ("SPV_KHR_fragment_shader_barycentric", &[e(70)]),
-    ("SPV_KHR_fragment_shading_rate", &[e(71)]),
-    ("SPV_KHR_integer_dot_product", &[v(3), e(102)]),
-    ("SPV_KHR_maximal_reconvergence", &[e(103)]),
-    ("SPV_KHR_multiview", &[v(1), e(81)]),
-    ("SPV_KHR_non_semantic_info", &[v(3), e(104)]),
-    ("SPV_KHR_opacity_micromap", &[e(82)]),
-    ("SPV_KHR_physical_storage_buffer", &[v(2), e(56)]),
+    ("SPV_GOOGLE_decorate_string", &[e(48)]),
+    ("SPV_GOOGLE_hlsl_functionality1", &[e(49)]),
+    ("SPV_GOOGLE_user_type", &[e(50)]),
+    ("SPV_HUAWEI_cluster_culling_shader", &[e(51)]),
+    ("SPV_HUAWEI_subpass_shading", &[e(52)]),
+    ("SPV_INTEL_shader_integer_functions2", &[e(53)]),
+    ("SPV_KHR_16bit_storage", &[v(1), e(54)]),
+    ("SPV_KHR_8bit_storage", &[v(2), e(55)]),
+    ("SPV_KHR_abort", &[e(92)]),
+    ("SPV_KHR_bfloat16", &[e(94)]),
+    ("SPV_KHR_compute_shader_derivatives", &[e(58)]),
+    ("SPV_KHR_constant_data", &[e(96)]),
+    ("SPV_KHR_cooperative_matrix", &[e(59)]),
+    ("SPV_KHR_device_group", &[v(1), e(65)]),
+    ("SPV_KHR_expect_assume", &[v(4), e(98)]),
+    ("SPV_KHR_float_controls", &[v(2), e(100)]),
+    ("SPV_KHR_float_controls2", &[v(4), e(101)]),
+    ("SPV_KHR_fma", &[e(102)]),
+    ("SPV_KHR_fragment_shader_barycentric", &[e(71)]),
+    ("SPV_KHR_fragment_shading_rate", &[e(72)]),
+    ("SPV_KHR_integer_dot_product", &[v(3), e(103)]),
+    ("SPV_KHR_maximal_reconvergence", &[e(104)]),
+    ("SPV_KHR_multiview", &[v(1), e(82)]),
+    ("SPV_KHR_non_semantic_info", &[v(3), e(105)]),
+    ("SPV_KHR_opacity_micromap", &[e(83)]),
+    ("SPV_KHR_physical_storage_buffer", &[v(2), e(57)]),
     ("SPV_KHR_post_depth_coverage", &[e(26)]),
-    ("SPV_KHR_quad_control", &[e(105)]),
-    ("SPV_KHR_ray_cull_mask", &[e(87)]),
-    ("SPV_KHR_ray_query", &[e(86)]),
-    ("SPV_KHR_ray_tracing", &[e(88)]),
-    ("SPV_KHR_ray_tracing_position_fetch", &[e(89)]),
-    ("SPV_KHR_relaxed_extended_instruction", &[e(106)]),
+    ("SPV_KHR_quad_control", &[e(106)]),
+    ("SPV_KHR_ray_cull_mask", &[e(88)]),
+    ("SPV_KHR_ray_query", &[e(87)]),
+    ("SPV_KHR_ray_tracing", &[e(89)]),
+    ("SPV_KHR_ray_tracing_position_fetch", &[e(90)]),
+    ("SPV_KHR_relaxed_extended_instruction", &[e(107)]),
     ("SPV_KHR_shader_ballot", &[e(40)]),
-    ("SPV_KHR_shader_clock", &[e(94)]),
-    ("SPV_KHR_shader_draw_parameters", &[v(1), e(96)]),
-    ("SPV_KHR_storage_buffer_storage_class", &[v(1), e(113)]),
-    ("SPV_KHR_subgroup_rotate", &[v(4), e(108)]),
-    ("SPV_KHR_subgroup_uniform_control_flow", &[e(109)]),
+    ("SPV_KHR_shader_clock", &[e(95)]),
+    ("SPV_KHR_shader_draw_parameters", &[v(1), e(97)]),
+    ("SPV_KHR_storage_buffer_storage_class", &[v(1), e(114)]),
+    ("SPV_KHR_subgroup_rotate", &[v(4), e(109)]),
+    ("SPV_KHR_subgroup_uniform_control_flow", &[e(110)]),
     ("SPV_KHR_subgroup_vote", &[e(42)]),
-    ("SPV_KHR_terminate_invocation", &[v(3), e(110)]),
-    ("SPV_KHR_untyped_pointers", &[e(111)]),
-    ("SPV_KHR_variable_pointers", &[v(1), e(116)]),
-    ("SPV_KHR_vulkan_memory_model", &[v(2), e(117)]),
-    ("SPV_KHR_workgroup_memory_explicit_layout", &[e(118)]),
-    ("SPV_NVX_multiview_per_view_attributes", &[e(120)]),
-    ("SPV_NV_cluster_acceleration_structure", &[e(121)]),
-    ("SPV_NV_compute_shader_derivatives", &[e(122)]),
-    ("SPV_NV_cooperative_matrix", &[e(123)]),
-    ("SPV_NV_cooperative_matrix2", &[e(124)]),
-    ("SPV_NV_cooperative_matrix_decode_vector", &[e(125)]),
-    ("SPV_NV_cooperative_vector", &[e(126)]),
-    ("SPV_NV_fragment_shader_barycentric", &[e(127)]),
-    ("SPV_NV_geometry_shader_passthrough", &[e(128)]),
-    ("SPV_NV_linear_swept_spheres", &[e(134)]),
-    ("SPV_NV_mesh_shader", &[e(129)]),
-    ("SPV_NV_push_constant_bank", &[e(130)]),
-    ("SPV_NV_raw_access_chains", &[e(131)]),
-    ("SPV_NV_ray_tracing", &[e(132)]),
-    ("SPV_NV_ray_tracing_motion_blur", &[e(135)]),
-    ("SPV_NV_sample_mask_override_coverage", &[e(136)]),
-    ("SPV_NV_shader_atomic_fp16_vector", &[e(137)]),
-    ("SPV_NV_shader_image_footprint", &[e(138)]),
-    ("SPV_NV_shader_invocation_reorder", &[e(133)]),
-    ("SPV_NV_shader_sm_builtins", &[e(139)]),
-    ("SPV_NV_shader_subgroup_partitioned", &[e(140), e(41)]),
-    ("SPV_NV_shading_rate", &[e(141)]),
-    ("SPV_NV_tensor_addressing", &[e(124)]),
-    ("SPV_NV_viewport_array2", &[e(142)]),
-    ("SPV_QCOM_cooperative_matrix_conversion", &[e(143)]),
-    ("SPV_QCOM_image_processing", &[e(144)]),
-    ("SPV_QCOM_image_processing2", &[e(145)]),
-    ("SPV_QCOM_image_processing3", &[e(146)]),
-    ("SPV_QCOM_multiple_wait_queues", &[e(147)]),
-    ("SPV_QCOM_tile_shading", &[e(149)]),
-    ("SPV_VALVE_mixed_float_dot_product", &[e(151)]),
+    ("SPV_KHR_terminate_invocation", &[v(3), e(111)]),
+    ("SPV_KHR_untyped_pointers", &[e(112)]),
+    ("SPV_KHR_variable_pointers", &[v(1), e(117)]),
+    ("SPV_KHR_vulkan_memory_model", &[v(2), e(118)]),
+    ("SPV_KHR_workgroup_memory_explicit_layout", &[e(119)]),
+    ("SPV_NVX_multiview_per_view_attributes", &[e(121)]),
+    ("SPV_NV_cluster_acceleration_structure", &[e(122)]),
+    ("SPV_NV_compute_shader_derivatives", &[e(123)]),
+    ("SPV_NV_cooperative_matrix", &[e(124)]),
+    ("SPV_NV_cooperative_matrix2", &[e(125)]),
+    ("SPV_NV_cooperative_matrix_decode_vector", &[e(126)]),
+    ("SPV_NV_cooperative_vector", &[e(127)]),
+    ("SPV_NV_fragment_shader_barycentric", &[e(128)]),
+    ("SPV_NV_geometry_shader_passthrough", &[e(129)]),
+    ("SPV_NV_linear_swept_spheres", &[e(135)]),
+    ("SPV_NV_mesh_shader", &[e(130)]),
+    ("SPV_NV_push_constant_bank", &[e(131)]),
+    ("SPV_NV_raw_access_chains", &[e(132)]),
+    ("SPV_NV_ray_tracing", &[e(133)]),
+    ("SPV_NV_ray_tracing_motion_blur", &[e(136)]),
+    ("SPV_NV_sample_mask_override_coverage", &[e(137)]),
+    ("SPV_NV_shader_atomic_fp16_vector", &[e(138)]),
+    ("SPV_NV_shader_image_footprint", &[e(139)]),
+    ("SPV_NV_shader_invocation_reorder", &[e(134)]),
+    ("SPV_NV_shader_sm_builtins", &[e(140)]),
+    ("SPV_NV_shader_subgroup_partitioned", &[e(141), e(41)]),
+    ("SPV_NV_shading_rate", &[e(142)]),
+    ("SPV_NV_tensor_addressing", &[e(125)]),
+    ("SPV_NV_viewport_array2", &[e(143)]),
+    ("SPV_QCOM_cooperative_matrix_conversion", &[e(144)]),
+    ("SPV_QCOM_image_processing", &[e(145)]),
+    ("SPV_QCOM_image_processing2", &[e(146)]),
+    ("SPV_QCOM_image_processing3", &[e(147)]),
+    ("SPV_QCOM_multiple_wait_queues", &[e(148)]),
+    ("SPV_QCOM_tile_shading", &[e(150)]),
+    ("SPV_VALVE_mixed_float_dot_product", &[e(152)]),
 ];
 
 /// A feature is mandatory where all its conditions hold.
 #[cfg(feature = "profiles")]
 pub(super) static MANDATORY: &[(Member, &[Condition])] = &[
-    (Member(228), &[v(1)]),
+    (Member(243), &[v(1)]),
     (Member(0), &[v(1), m(3, 1)]),
-    (Member(284), &[v(1), e(96)]),
-    (Member(357), &[v(2)]),
-    (Member(351), &[v(2)]),
-    (Member(317), &[v(2)]),
+    (Member(301), &[v(1), e(97)]),
+    (Member(379), &[v(2)]),
+    (Member(373), &[v(2)]),
+    (Member(335), &[v(2)]),
     (Member(4), &[v(2), m(6, 1)]),
-    (Member(88), &[v(2), m(275, 1)]),
-    (Member(88), &[v(2), m(274, 1)]),
-    (Member(354), &[v(2), e(18)]),
-    (Member(91), &[v(2), m(354, 1)]),
-    (Member(92), &[v(2), m(354, 1)]),
-    (Member(60), &[v(2), m(354, 1)]),
-    (Member(57), &[v(2), m(354, 1)]),
-    (Member(54), &[v(2), m(354, 1)]),
-    (Member(55), &[v(2), m(354, 1)]),
-    (Member(61), &[v(2), m(354, 1)]),
-    (Member(43), &[v(2), m(354, 1)]),
-    (Member(45), &[v(2), m(354, 1)]),
-    (Member(44), &[v(2), m(354, 1)]),
-    (Member(48), &[v(2), m(354, 1)]),
-    (Member(46), &[v(2), m(354, 1)]),
-    (Member(49), &[v(2), m(354, 1)]),
-    (Member(42), &[v(2), m(354, 1)]),
-    (Member(51), &[v(2), m(354, 1)]),
-    (Member(356), &[v(2), e(45)]),
-    (Member(355), &[v(2), e(45)]),
-    (Member(322), &[v(3)]),
-    (Member(283), &[v(3)]),
-    (Member(366), &[v(3)]),
-    (Member(298), &[v(3)]),
-    (Member(186), &[v(3)]),
-    (Member(360), &[v(3)]),
-    (Member(361), &[v(3)]),
-    (Member(133), &[v(3)]),
+    (Member(89), &[v(2), m(292, 1)]),
+    (Member(89), &[v(2), m(291, 1)]),
+    (Member(376), &[v(2), e(18)]),
+    (Member(92), &[v(2), m(376, 1)]),
+    (Member(93), &[v(2), m(376, 1)]),
+    (Member(61), &[v(2), m(376, 1)]),
+    (Member(58), &[v(2), m(376, 1)]),
+    (Member(55), &[v(2), m(376, 1)]),
+    (Member(56), &[v(2), m(376, 1)]),
+    (Member(62), &[v(2), m(376, 1)]),
+    (Member(44), &[v(2), m(376, 1)]),
+    (Member(46), &[v(2), m(376, 1)]),
+    (Member(45), &[v(2), m(376, 1)]),
+    (Member(49), &[v(2), m(376, 1)]),
+    (Member(47), &[v(2), m(376, 1)]),
+    (Member(50), &[v(2), m(376, 1)]),
+    (Member(43), &[v(2), m(376, 1)]),
+    (Member(52), &[v(2), m(376, 1)]),
+    (Member(378), &[v(2), e(45)]),
+    (Member(377), &[v(2), e(45)]),
+    (Member(340), &[v(3)]),
+    (Member(300), &[v(3)]),
+    (Member(388), &[v(3)]),
+    (Member(350), &[v(3)]),
+    (Member(315), &[v(3)]),
+    (Member(196), &[v(3)]),
+    (Member(382), &[v(3)]),
+    (Member(383), &[v(3)]),
+    (Member(135), &[v(3)]),
     (Member(12), &[v(3)]),
-    (Member(132), &[v(3), e(18)]),
-    (Member(132), &[v(3), m(354, 1)]),
-    (Member(80), &[v(4)]),
-    (Member(82), &[v(4)]),
-    (Member(78), &[v(4)]),
-    (Member(98), &[v(4)]),
-    (Member(91), &[v(4)]),
+    (Member(134), &[v(3), e(18)]),
+    (Member(134), &[v(3), m(376, 1)]),
+    (Member(81), &[v(4)]),
+    (Member(83), &[v(4)]),
+    (Member(79), &[v(4)]),
+    (Member(99), &[v(4)]),
     (Member(92), &[v(4)]),
     (Member(93), &[v(4)]),
-    (Member(86), &[v(4)]),
+    (Member(94), &[v(4)]),
     (Member(87), &[v(4)]),
+    (Member(88), &[v(4)]),
     (Member(0), &[v(4)]),
-    (Member(352), &[v(4)]),
-    (Member(353), &[v(4)]),
-    (Member(249), &[v(4)]),
-    (Member(60), &[v(4)]),
-    (Member(57), &[v(4)]),
-    (Member(289), &[v(4)]),
+    (Member(374), &[v(4)]),
+    (Member(375), &[v(4)]),
+    (Member(266), &[v(4)]),
+    (Member(61), &[v(4)]),
+    (Member(58), &[v(4)]),
+    (Member(306), &[v(4)]),
     (Member(4), &[v(4)]),
-    (Member(319), &[v(4)]),
-    (Member(320), &[v(4)]),
-    (Member(292), &[v(4)]),
-    (Member(287), &[v(4)]),
-    (Member(359), &[v(4)]),
-    (Member(77), &[v(4)]),
-    (Member(286), &[e(0)]),
-    (Member(285), &[e(5)]),
-    (Member(40), &[e(11)]),
-    (Member(282), &[e(12)]),
+    (Member(337), &[v(4)]),
+    (Member(338), &[v(4)]),
+    (Member(309), &[v(4)]),
+    (Member(304), &[v(4)]),
+    (Member(197), &[v(4)]),
+    (Member(381), &[v(4)]),
+    (Member(78), &[v(4)]),
+    (Member(303), &[e(0)]),
+    (Member(302), &[e(5)]),
+    (Member(41), &[e(11)]),
+    (Member(299), &[e(12)]),
     (Member(13), &[e(14)]),
-    (Member(41), &[e(17)]),
-    (Member(91), &[e(18)]),
+    (Member(42), &[e(17)]),
     (Member(92), &[e(18)]),
-    (Member(60), &[e(18)]),
-    (Member(57), &[e(18)]),
-    (Member(54), &[e(18)]),
-    (Member(55), &[e(18)]),
+    (Member(93), &[e(18)]),
     (Member(61), &[e(18)]),
-    (Member(43), &[e(18)]),
-    (Member(45), &[e(18)]),
+    (Member(58), &[e(18)]),
+    (Member(55), &[e(18)]),
+    (Member(56), &[e(18)]),
+    (Member(62), &[e(18)]),
     (Member(44), &[e(18)]),
-    (Member(48), &[e(18)]),
     (Member(46), &[e(18)]),
+    (Member(45), &[e(18)]),
     (Member(49), &[e(18)]),
-    (Member(42), &[e(18)]),
-    (Member(51), &[e(18)]),
-    (Member(118), &[e(20)]),
-    (Member(133), &[e(22)]),
-    (Member(132), &[e(22), e(18)]),
-    (Member(132), &[e(22), v(2), m(354, 1)]),
-    (Member(191), &[e(23)]),
-    (Member(189), &[e(23)]),
-    (Member(125), &[e(23), e(71), m(190, 1)]),
-    (Member(229), &[e(24)]),
-    (Member(238), &[e(27)]),
-    (Member(249), &[e(28)]),
-    (Member(250), &[e(29)]),
-    (Member(283), &[e(32)]),
-    (Member(290), &[e(33)]),
-    (Member(88), &[e(34)]),
-    (Member(296), &[e(34)]),
-    (Member(300), &[e(35)]),
-    (Member(249), &[e(35)]),
-    (Member(365), &[e(35), e(118)]),
-    (Member(314), &[e(37)]),
-    (Member(316), &[e(38)]),
-    (Member(318), &[e(41)]),
-    (Member(323), &[e(43)]),
-    (Member(326), &[e(44)]),
-    (Member(344), &[e(46)]),
-    (Member(15), &[e(50)]),
-    (Member(299), &[e(52)]),
-    (Member(0), &[e(53)]),
-    (Member(4), &[e(54)]),
-    (Member(12), &[e(55)]),
-    (Member(7), &[e(55)]),
-    (Member(354), &[e(55), v(2)]),
+    (Member(47), &[e(18)]),
+    (Member(50), &[e(18)]),
+    (Member(43), &[e(18)]),
+    (Member(52), &[e(18)]),
+    (Member(119), &[e(20)]),
+    (Member(135), &[e(22)]),
+    (Member(134), &[e(22), e(18)]),
+    (Member(134), &[e(22), v(2), m(376, 1)]),
+    (Member(202), &[e(23)]),
+    (Member(200), &[e(23)]),
+    (Member(126), &[e(23), e(72), m(201, 1)]),
+    (Member(244), &[e(24)]),
+    (Member(255), &[e(27)]),
+    (Member(266), &[e(28)]),
+    (Member(267), &[e(29)]),
+    (Member(300), &[e(32)]),
+    (Member(307), &[e(33)]),
+    (Member(89), &[e(34)]),
+    (Member(313), &[e(34)]),
+    (Member(317), &[e(35)]),
+    (Member(266), &[e(35)]),
+    (Member(387), &[e(35), e(119)]),
+    (Member(332), &[e(37)]),
+    (Member(334), &[e(38)]),
+    (Member(336), &[e(41)]),
+    (Member(341), &[e(43)]),
+    (Member(344), &[e(44)]),
+    (Member(350), &[e(46)]),
+    (Member(366), &[e(47)]),
+    (Member(15), &[e(51)]),
+    (Member(316), &[e(53)]),
+    (Member(0), &[e(54)]),
+    (Member(4), &[e(55)]),
     (Member(12), &[e(56)]),
-    (Member(16), &[e(57)]),
-    (Member(28), &[e(58)]),
-    (Member(77), &[e(67)]),
-    (Member(119), &[e(70)]),
-    (Member(124), &[e(71)]),
-    (Member(186), &[e(77)]),
-    (Member(187), &[e(79)]),
-    (Member(188), &[e(80)]),
-    (Member(228), &[e(81)]),
-    (Member(230), &[e(82)]),
-    (Member(237), &[e(86)]),
-    (Member(242), &[e(87)]),
-    (Member(244), &[e(88)]),
-    (Member(245), &[e(88), e(86)]),
-    (Member(247), &[e(89)]),
-    (Member(251), &[e(91)]),
-    (Member(274), &[e(92)]),
-    (Member(278), &[e(93)]),
-    (Member(280), &[e(94)]),
-    (Member(281), &[e(95)]),
-    (Member(287), &[e(97)]),
-    (Member(292), &[e(100)]),
-    (Member(294), &[e(101)]),
-    (Member(298), &[e(102)]),
-    (Member(302), &[e(103)]),
-    (Member(312), &[e(105)]),
-    (Member(313), &[e(106)]),
-    (Member(317), &[e(107)]),
-    (Member(319), &[e(108)]),
-    (Member(321), &[e(109)]),
-    (Member(322), &[e(110)]),
-    (Member(327), &[e(111)]),
-    (Member(351), &[e(115)]),
-    (Member(353), &[e(116)]),
-    (Member(360), &[e(117)]),
-    (Member(362), &[e(118)]),
-    (Member(366), &[e(119)]),
-    (Member(14), &[e(121)]),
-    (Member(29), &[e(123)]),
-    (Member(27), &[e(125)]),
-    (Member(20), &[e(125)]),
-    (Member(36), &[e(126)]),
-    (Member(192), &[e(129)]),
-    (Member(234), &[e(130)]),
-    (Member(236), &[e(131)]),
-    (Member(239), &[e(133)]),
-    (Member(243), &[e(135)]),
-    (Member(252), &[e(137)]),
-    (Member(297), &[e(138)]),
-    (Member(315), &[e(139)]),
-    (Member(328), &[e(141)]),
-    (Member(26), &[e(143)]),
-    (Member(131), &[e(144)]),
-    (Member(129), &[e(144)]),
-    (Member(130), &[e(144)]),
-    (Member(126), &[e(145)]),
+    (Member(7), &[e(56)]),
+    (Member(376), &[e(56), v(2)]),
+    (Member(12), &[e(57)]),
+    (Member(16), &[e(58)]),
+    (Member(29), &[e(59)]),
+    (Member(78), &[e(68)]),
+    (Member(120), &[e(71)]),
+    (Member(125), &[e(72)]),
+    (Member(196), &[e(78)]),
+    (Member(197), &[e(79)]),
+    (Member(198), &[e(80)]),
+    (Member(199), &[e(81)]),
+    (Member(243), &[e(82)]),
+    (Member(245), &[e(83)]),
+    (Member(254), &[e(87)]),
+    (Member(259), &[e(88)]),
+    (Member(261), &[e(89)]),
+    (Member(262), &[e(89), e(87)]),
+    (Member(264), &[e(90)]),
+    (Member(268), &[e(92)]),
+    (Member(291), &[e(93)]),
+    (Member(295), &[e(94)]),
+    (Member(297), &[e(95)]),
+    (Member(298), &[e(96)]),
+    (Member(304), &[e(98)]),
+    (Member(309), &[e(101)]),
+    (Member(311), &[e(102)]),
+    (Member(315), &[e(103)]),
+    (Member(319), &[e(104)]),
+    (Member(330), &[e(106)]),
+    (Member(331), &[e(107)]),
+    (Member(335), &[e(108)]),
+    (Member(337), &[e(109)]),
+    (Member(339), &[e(110)]),
+    (Member(340), &[e(111)]),
+    (Member(345), &[e(112)]),
+    (Member(373), &[e(116)]),
+    (Member(375), &[e(117)]),
+    (Member(382), &[e(118)]),
+    (Member(384), &[e(119)]),
+    (Member(388), &[e(120)]),
+    (Member(14), &[e(122)]),
+    (Member(30), &[e(124)]),
+    (Member(28), &[e(126)]),
+    (Member(21), &[e(126)]),
+    (Member(37), &[e(127)]),
+    (Member(203), &[e(130)]),
+    (Member(251), &[e(131)]),
+    (Member(253), &[e(132)]),
+    (Member(256), &[e(134)]),
+    (Member(260), &[e(136)]),
+    (Member(269), &[e(138)]),
+    (Member(314), &[e(139)]),
+    (Member(333), &[e(140)]),
+    (Member(346), &[e(142)]),
+    (Member(27), &[e(144)]),
+    (Member(133), &[e(145)]),
+    (Member(131), &[e(145)]),
+    (Member(132), &[e(145)]),
     (Member(128), &[e(146)]),
-    (Member(307), &[e(147)]),
-    (Member(341), &[e(149)]),
-    (Member(342), &[e(149)]),
-    (Member(229), &[e(150)]),
-    (Member(305), &[e(151)]),
+    (Member(130), &[e(147)]),
+    (Member(324), &[e(148)]),
+    (Member(362), &[e(150)]),
+    (Member(364), &[e(150)]),
+    (Member(363), &[e(150)]),
+    (Member(244), &[e(151)]),
+    (Member(322), &[e(152)]),
+];
+
+/// Every member of `VkPhysicalDeviceFeatures`.
+#[cfg(feature = "profiles")]
+pub(super) static FEATURES_OF_1_0: &[&str] = &[
+    "robustBufferAccess",
+    "fullDrawIndexUint32",
+    "imageCubeArray",
+    "independentBlend",
+    "geometryShader",
+    "tessellationShader",
+    "sampleRateShading",
+    "dualSrcBlend",
+    "logicOp",
+    "multiDrawIndirect",
+    "drawIndirectFirstInstance",
+    "depthClamp",
+    "depthBiasClamp",
+    "fillModeNonSolid",
+    "depthBounds",
+    "wideLines",
+    "largePoints",
+    "alphaToOne",
+    "multiViewport",
+    "samplerAnisotropy",
+    "textureCompressionETC2",
+    "textureCompressionASTC_LDR",
+    "textureCompressionBC",
+    "occlusionQueryPrecise",
+    "pipelineStatisticsQuery",
+    "vertexPipelineStoresAndAtomics",
+    "fragmentStoresAndAtomics",
+    "shaderTessellationAndGeometryPointSize",
+    "shaderImageGatherExtended",
+    "shaderStorageImageExtendedFormats",
+    "shaderStorageImageMultisample",
+    "shaderStorageImageReadWithoutFormat",
+    "shaderStorageImageWriteWithoutFormat",
+    "shaderUniformBufferArrayDynamicIndexing",
+    "shaderSampledImageArrayDynamicIndexing",
+    "shaderStorageBufferArrayDynamicIndexing",
+    "shaderStorageImageArrayDynamicIndexing",
+    "shaderClipDistance",
+    "shaderCullDistance",
+    "shaderFloat64",
+    "shaderInt64",
+    "shaderInt16",
+    "shaderResourceResidency",
+    "shaderResourceMinLod",
+    "sparseBinding",
+    "sparseResidencyBuffer",
+    "sparseResidencyImage2D",
+    "sparseResidencyImage3D",
+    "sparseResidency2Samples",
+    "sparseResidency4Samples",
+    "sparseResidency8Samples",
+    "sparseResidency16Samples",
+    "sparseResidencyAliased",
+    "variableMultisampleRate",
+    "inheritedQueries",
+];
+
+/// Every member of `VkPhysicalDeviceLimits`.
+#[cfg(feature = "profiles")]
+pub(super) static LIMITS_OF_1_0: &[&str] = &[
+    "maxImageDimension1D",
+    "maxImageDimension2D",
+    "maxImageDimension3D",
+    "maxImageDimensionCube",
+    "maxImageArrayLayers",
+    "maxTexelBufferElements",
+    "maxUniformBufferRange",
+    "maxStorageBufferRange",
+    "maxPushConstantsSize",
+    "maxMemoryAllocationCount",
+    "maxSamplerAllocationCount",
+    "bufferImageGranularity",
+    "sparseAddressSpaceSize",
+    "maxBoundDescriptorSets",
+    "maxPerStageDescriptorSamplers",
+    "maxPerStageDescriptorUniformBuffers",
+    "maxPerStageDescriptorStorageBuffers",
+    "maxPerStageDescriptorSampledImages",
+    "maxPerStageDescriptorStorageImages",
+    "maxPerStageDescriptorInputAttachments",
+    "maxPerStageResources",
+    "maxDescriptorSetSamplers",
+    "maxDescriptorSetUniformBuffers",
+    "maxDescriptorSetUniformBuffersDynamic",
+    "maxDescriptorSetStorageBuffers",
+    "maxDescriptorSetStorageBuffersDynamic",
+    "maxDescriptorSetSampledImages",
+    "maxDescriptorSetStorageImages",
+    "maxDescriptorSetInputAttachments",
+    "maxVertexInputAttributes",
+    "maxVertexInputBindings",
+    "maxVertexInputAttributeOffset",
+    "maxVertexInputBindingStride",
+    "maxVertexOutputComponents",
+    "maxTessellationGenerationLevel",
+    "maxTessellationPatchSize",
+    "maxTessellationControlPerVertexInputComponents",
+    "maxTessellationControlPerVertexOutputComponents",
+    "maxTessellationControlPerPatchOutputComponents",
+    "maxTessellationControlTotalOutputComponents",
+    "maxTessellationEvaluationInputComponents",
+    "maxTessellationEvaluationOutputComponents",
+    "maxGeometryShaderInvocations",
+    "maxGeometryInputComponents",
+    "maxGeometryOutputComponents",
+    "maxGeometryOutputVertices",
+    "maxGeometryTotalOutputComponents",
+    "maxFragmentInputComponents",
+    "maxFragmentOutputAttachments",
+    "maxFragmentDualSrcAttachments",
+    "maxFragmentCombinedOutputResources",
+    "maxComputeSharedMemorySize",
+    "maxComputeWorkGroupCount",
+    "maxComputeWorkGroupInvocations",
+    "maxComputeWorkGroupSize",
+    "subPixelPrecisionBits",
+    "subTexelPrecisionBits",
+    "mipmapPrecisionBits",
+    "maxDrawIndexedIndexValue",
+    "maxDrawIndirectCount",
+    "maxSamplerLodBias",
+    "maxSamplerAnisotropy",
+    "maxViewports",
+    "maxViewportDimensions",
+    "viewportBoundsRange",
+    "viewportSubPixelBits",
+    "minMemoryMapAlignment",
+    "minTexelBufferOffsetAlignment",
+    "minUniformBufferOffsetAlignment",
+    "minStorageBufferOffsetAlignment",
+    "minTexelOffset",
+    "maxTexelOffset",
+    "minTexelGatherOffset",
+    "maxTexelGatherOffset",
+    "minInterpolationOffset",
+    "maxInterpolationOffset",
+    "subPixelInterpolationOffsetBits",
+    "maxFramebufferWidth",
+    "maxFramebufferHeight",
+    "maxFramebufferLayers",
+    "framebufferColorSampleCounts",
+    "framebufferDepthSampleCounts",
+    "framebufferStencilSampleCounts",
+    "framebufferNoAttachmentsSampleCounts",
+    "maxColorAttachments",
+    "sampledImageColorSampleCounts",
+    "sampledImageIntegerSampleCounts",
+    "sampledImageDepthSampleCounts",
+    "sampledImageStencilSampleCounts",
+    "storageImageSampleCounts",
+    "maxSampleMaskWords",
+    "timestampComputeAndGraphics",
+    "timestampPeriod",
+    "maxClipDistances",
+    "maxCullDistances",
+    "maxCombinedClipAndCullDistances",
+    "discreteQueuePriorities",
+    "pointSizeRange",
+    "lineWidthRange",
+    "pointSizeGranularity",
+    "lineWidthGranularity",
+    "strictLines",
+    "standardSampleLocations",
+    "optimalBufferCopyOffsetAlignment",
+    "optimalBufferCopyRowPitchAlignment",
+    "nonCoherentAtomSize",
 ];
 
 /// `VkShaderStageFlagBits`, aliases last.
@@ -1213,6 +1417,16 @@ pub(super) static OPERATION_BITS: &[(&str, i64)] = &[
     ("VK_SUBGROUP_FEATURE_ROTATE_CLUSTERED_BIT_KHR", 0x400),
 ];
 
+/// `VkShaderFloatControlsIndependence`, aliases last.
+pub(super) static INDEPENDENCE: &[(&str, i64)] = &[
+    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY", 0x0),
+    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL", 0x1),
+    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE", 0x2),
+    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY_KHR", 0x0),
+    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL_KHR", 0x1),
+    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE_KHR", 0x2),
+];
+
 /// The rows that the source names. An array is named by its first element.
 #[allow(dead_code, non_upper_case_globals)]
 pub(crate) mod named {
@@ -1221,272 +1435,295 @@ pub(crate) mod named {
     pub(crate) const VK_ARM_tensors: Extension = Extension(13);
     pub(crate) const VK_EXT_buffer_device_address: Extension = Extension(14);
     pub(crate) const VK_EXT_descriptor_indexing: Extension = Extension(18);
+    pub(crate) const VK_EXT_mesh_shader: Extension = Extension(23);
     pub(crate) const VK_EXT_shader_viewport_index_layer: Extension = Extension(45);
-    pub(crate) const VK_KHR_acceleration_structure: Extension = Extension(55);
-    pub(crate) const VK_KHR_buffer_device_address: Extension = Extension(56);
-    pub(crate) const VK_KHR_format_feature_flags2: Extension = Extension(69);
-    pub(crate) const VK_KHR_portability_subset: Extension = Extension(84);
-    pub(crate) const VK_KHR_push_descriptor: Extension = Extension(85);
-    pub(crate) const VK_KHR_relaxed_block_layout: Extension = Extension(90);
-    pub(crate) const VK_KHR_spirv_1_4: Extension = Extension(112);
-    pub(crate) const VK_NV_ray_tracing: Extension = Extension(132);
-    pub(crate) const VK_QCOM_image_processing: Extension = Extension(144);
+    pub(crate) const VK_HUAWEI_cluster_culling_shader: Extension = Extension(51);
+    pub(crate) const VK_HUAWEI_subpass_shading: Extension = Extension(52);
+    pub(crate) const VK_KHR_acceleration_structure: Extension = Extension(56);
+    pub(crate) const VK_KHR_buffer_device_address: Extension = Extension(57);
+    pub(crate) const VK_KHR_format_feature_flags2: Extension = Extension(70);
+    pub(crate) const VK_KHR_portability_subset: Extension = Extension(85);
+    pub(crate) const VK_KHR_push_descriptor: Extension = Extension(86);
+    pub(crate) const VK_KHR_ray_tracing_pipeline: Extension = Extension(89);
+    pub(crate) const VK_KHR_relaxed_block_layout: Extension = Extension(91);
+    pub(crate) const VK_KHR_spirv_1_4: Extension = Extension(113);
+    pub(crate) const VK_NV_mesh_shader: Extension = Extension(130);
+    pub(crate) const VK_NV_ray_tracing: Extension = Extension(133);
+    pub(crate) const VK_QCOM_image_processing: Extension = Extension(145);
     pub(crate) const bufferDeviceAddress: Member = Member(12);
-    pub(crate) const cooperativeMatrixSupportedStages_KHR: Member = Member(34);
-    pub(crate) const cooperativeMatrixSupportedStages_NV: Member = Member(35);
-    pub(crate) const cooperativeMatrixWorkgroupScope: Member = Member(25);
-    pub(crate) const cooperativeVectorSupportedStages: Member = Member(38);
-    pub(crate) const denormBehaviorIndependence: Member = Member(101);
+    pub(crate) const computeFullSubgroups: Member = Member(350);
+    pub(crate) const conservativeRasterizationPostDepthCoverage: Member = Member(19);
+    pub(crate) const cooperativeMatrixSupportedStages_KHR: Member = Member(35);
+    pub(crate) const cooperativeMatrixSupportedStages_NV: Member = Member(36);
+    pub(crate) const cooperativeMatrixWorkgroupScope: Member = Member(26);
+    pub(crate) const cooperativeVectorSupportedStages: Member = Member(39);
+    pub(crate) const denormBehaviorIndependence: Member = Member(102);
     pub(crate) const descriptorBindingAccelerationStructureUpdateAfterBind: Member = Member(7);
-    pub(crate) const descriptorBindingInlineUniformBlockUpdateAfterBind: Member = Member(132);
-    pub(crate) const descriptorBindingPartiallyBound: Member = Member(42);
-    pub(crate) const descriptorBindingSampledImageUpdateAfterBind: Member = Member(43);
-    pub(crate) const descriptorBindingStorageBufferUpdateAfterBind: Member = Member(44);
-    pub(crate) const descriptorBindingStorageImageUpdateAfterBind: Member = Member(45);
-    pub(crate) const descriptorBindingStorageTensorUpdateAfterBind: Member = Member(332);
-    pub(crate) const descriptorBindingStorageTexelBufferUpdateAfterBind: Member = Member(46);
-    pub(crate) const descriptorBindingUniformBufferUpdateAfterBind: Member = Member(47);
-    pub(crate) const descriptorBindingUniformTexelBufferUpdateAfterBind: Member = Member(48);
-    pub(crate) const descriptorBindingUpdateUnusedWhilePending: Member = Member(49);
-    pub(crate) const descriptorBindingVariableDescriptorCount: Member = Member(50);
-    pub(crate) const descriptorIndexing: Member = Member(354);
-    pub(crate) const dynamicRenderingLocalRead: Member = Member(77);
-    pub(crate) const fragmentDensityMap: Member = Member(118);
-    pub(crate) const fragmentStoresAndAtomics: Member = Member(78);
-    pub(crate) const fullyCoveredFragmentShaderInputVariable: Member = Member(19);
-    pub(crate) const geometryShader: Member = Member(79);
-    pub(crate) const inlineUniformBlock: Member = Member(133);
-    pub(crate) const longVector: Member = Member(300);
-    pub(crate) const maintenance4: Member = Member(186);
-    pub(crate) const maintenance8: Member = Member(187);
-    pub(crate) const maintenance9: Member = Member(188);
-    pub(crate) const maxBoundDescriptorSets: Member = Member(139);
-    pub(crate) const maxClipDistances: Member = Member(140);
-    pub(crate) const maxCombinedClipAndCullDistances: Member = Member(141);
-    pub(crate) const maxComputeSharedMemorySize: Member = Member(142);
-    pub(crate) const maxComputeWorkGroupInvocations: Member = Member(143);
-    pub(crate) const maxComputeWorkGroupSize: Member = Member(144);
-    pub(crate) const maxCooperativeVectorComponents: Member = Member(39);
-    pub(crate) const maxCullDistances: Member = Member(147);
+    pub(crate) const descriptorBindingInlineUniformBlockUpdateAfterBind: Member = Member(134);
+    pub(crate) const descriptorBindingPartiallyBound: Member = Member(43);
+    pub(crate) const descriptorBindingSampledImageUpdateAfterBind: Member = Member(44);
+    pub(crate) const descriptorBindingStorageBufferUpdateAfterBind: Member = Member(45);
+    pub(crate) const descriptorBindingStorageImageUpdateAfterBind: Member = Member(46);
+    pub(crate) const descriptorBindingStorageTensorUpdateAfterBind: Member = Member(351);
+    pub(crate) const descriptorBindingStorageTexelBufferUpdateAfterBind: Member = Member(47);
+    pub(crate) const descriptorBindingUniformBufferUpdateAfterBind: Member = Member(48);
+    pub(crate) const descriptorBindingUniformTexelBufferUpdateAfterBind: Member = Member(49);
+    pub(crate) const descriptorBindingUpdateUnusedWhilePending: Member = Member(50);
+    pub(crate) const descriptorBindingVariableDescriptorCount: Member = Member(51);
+    pub(crate) const descriptorIndexing: Member = Member(376);
+    pub(crate) const dynamicRenderingLocalRead: Member = Member(78);
+    pub(crate) const fragmentDensityMap: Member = Member(119);
+    pub(crate) const fragmentStoresAndAtomics: Member = Member(79);
+    pub(crate) const fullyCoveredFragmentShaderInputVariable: Member = Member(20);
+    pub(crate) const geometryShader: Member = Member(80);
+    pub(crate) const inlineUniformBlock: Member = Member(135);
+    pub(crate) const longVector: Member = Member(317);
+    pub(crate) const maintenance4: Member = Member(196);
+    pub(crate) const maintenance5: Member = Member(197);
+    pub(crate) const maintenance8: Member = Member(198);
+    pub(crate) const maintenance9: Member = Member(199);
+    pub(crate) const maxBoundDescriptorSets: Member = Member(141);
+    pub(crate) const maxClipDistances: Member = Member(142);
+    pub(crate) const maxCombinedClipAndCullDistances: Member = Member(143);
+    pub(crate) const maxComputeSharedMemorySize: Member = Member(144);
+    pub(crate) const maxComputeWorkGroupCount: Member = Member(145);
+    pub(crate) const maxComputeWorkGroupInvocations: Member = Member(148);
+    pub(crate) const maxComputeWorkGroupSize: Member = Member(149);
+    pub(crate) const maxCooperativeVectorComponents: Member = Member(40);
+    pub(crate) const maxCullDistances: Member = Member(152);
     pub(crate) const maxDescriptorSetAccelerationStructures_KHR: Member = Member(8);
-    pub(crate) const maxDescriptorSetAccelerationStructures_NV: Member = Member(248);
-    pub(crate) const maxDescriptorSetInlineUniformBlocks: Member = Member(134);
-    pub(crate) const maxDescriptorSetInputAttachments: Member = Member(148);
-    pub(crate) const maxDescriptorSetSampledImages: Member = Member(149);
-    pub(crate) const maxDescriptorSetSamplers: Member = Member(150);
-    pub(crate) const maxDescriptorSetStorageBuffers: Member = Member(151);
-    pub(crate) const maxDescriptorSetStorageBuffersDynamic: Member = Member(152);
-    pub(crate) const maxDescriptorSetStorageImages: Member = Member(153);
-    pub(crate) const maxDescriptorSetStorageTensors: Member = Member(336);
-    pub(crate) const maxDescriptorSetUniformBuffers: Member = Member(154);
-    pub(crate) const maxDescriptorSetUniformBuffersDynamic: Member = Member(155);
+    pub(crate) const maxDescriptorSetAccelerationStructures_NV: Member = Member(265);
+    pub(crate) const maxDescriptorSetInlineUniformBlocks: Member = Member(136);
+    pub(crate) const maxDescriptorSetInputAttachments: Member = Member(153);
+    pub(crate) const maxDescriptorSetSampledImages: Member = Member(154);
+    pub(crate) const maxDescriptorSetSamplers: Member = Member(155);
+    pub(crate) const maxDescriptorSetStorageBuffers: Member = Member(156);
+    pub(crate) const maxDescriptorSetStorageBuffersDynamic: Member = Member(157);
+    pub(crate) const maxDescriptorSetStorageImages: Member = Member(158);
+    pub(crate) const maxDescriptorSetStorageTensors: Member = Member(355);
+    pub(crate) const maxDescriptorSetUniformBuffers: Member = Member(159);
+    pub(crate) const maxDescriptorSetUniformBuffersDynamic: Member = Member(160);
     pub(crate) const maxDescriptorSetUpdateAfterBindAccelerationStructures: Member = Member(9);
-    pub(crate) const maxDescriptorSetUpdateAfterBindInlineUniformBlocks: Member = Member(135);
-    pub(crate) const maxDescriptorSetUpdateAfterBindInputAttachments: Member = Member(62);
-    pub(crate) const maxDescriptorSetUpdateAfterBindSampledImages: Member = Member(63);
-    pub(crate) const maxDescriptorSetUpdateAfterBindSamplers: Member = Member(64);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffers: Member = Member(65);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffersDynamic: Member = Member(66);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageImages: Member = Member(67);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageTensors: Member = Member(337);
-    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffers: Member = Member(68);
-    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffersDynamic: Member = Member(69);
-    pub(crate) const maxFragmentCombinedOutputResources: Member = Member(156);
-    pub(crate) const maxFragmentInputComponents: Member = Member(157);
-    pub(crate) const maxFragmentOutputAttachments: Member = Member(158);
-    pub(crate) const maxGeometryInputComponents: Member = Member(159);
-    pub(crate) const maxGeometryOutputComponents: Member = Member(160);
-    pub(crate) const maxGeometryOutputVertices: Member = Member(161);
-    pub(crate) const maxGeometryShaderInvocations: Member = Member(162);
-    pub(crate) const maxGeometryTotalOutputComponents: Member = Member(163);
-    pub(crate) const maxInlineUniformBlockSize: Member = Member(136);
-    pub(crate) const maxInlineUniformTotalSize: Member = Member(358);
-    pub(crate) const maxMeshOutputComponents: Member = Member(194);
-    pub(crate) const maxMeshOutputMemorySize: Member = Member(195);
-    pub(crate) const maxMeshOutputPrimitives_EXT: Member = Member(196);
-    pub(crate) const maxMeshOutputPrimitives_NV: Member = Member(216);
-    pub(crate) const maxMeshOutputVertices_EXT: Member = Member(197);
-    pub(crate) const maxMeshOutputVertices_NV: Member = Member(217);
-    pub(crate) const maxMeshPayloadAndOutputMemorySize: Member = Member(198);
-    pub(crate) const maxMeshPayloadAndSharedMemorySize: Member = Member(199);
-    pub(crate) const maxMeshSharedMemorySize: Member = Member(200);
-    pub(crate) const maxMeshTotalMemorySize: Member = Member(218);
-    pub(crate) const maxMeshWorkGroupCount: Member = Member(201);
-    pub(crate) const maxMeshWorkGroupInvocations_EXT: Member = Member(204);
-    pub(crate) const maxMeshWorkGroupInvocations_NV: Member = Member(219);
-    pub(crate) const maxMeshWorkGroupSize_EXT: Member = Member(205);
-    pub(crate) const maxMeshWorkGroupSize_NV: Member = Member(220);
-    pub(crate) const maxMeshWorkGroupTotalCount: Member = Member(208);
+    pub(crate) const maxDescriptorSetUpdateAfterBindInlineUniformBlocks: Member = Member(137);
+    pub(crate) const maxDescriptorSetUpdateAfterBindInputAttachments: Member = Member(63);
+    pub(crate) const maxDescriptorSetUpdateAfterBindSampledImages: Member = Member(64);
+    pub(crate) const maxDescriptorSetUpdateAfterBindSamplers: Member = Member(65);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffers: Member = Member(66);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffersDynamic: Member = Member(67);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageImages: Member = Member(68);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageTensors: Member = Member(356);
+    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffers: Member = Member(69);
+    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffersDynamic: Member = Member(70);
+    pub(crate) const maxFragmentCombinedOutputResources: Member = Member(161);
+    pub(crate) const maxFragmentInputComponents: Member = Member(162);
+    pub(crate) const maxFragmentOutputAttachments: Member = Member(163);
+    pub(crate) const maxGeometryInputComponents: Member = Member(164);
+    pub(crate) const maxGeometryOutputComponents: Member = Member(165);
+    pub(crate) const maxGeometryOutputVertices: Member = Member(166);
+    pub(crate) const maxGeometryShaderInvocations: Member = Member(167);
+    pub(crate) const maxGeometryTotalOutputComponents: Member = Member(168);
+    pub(crate) const maxInlineUniformBlockSize: Member = Member(138);
+    pub(crate) const maxInlineUniformTotalSize: Member = Member(380);
+    pub(crate) const maxMeshOutputComponents: Member = Member(205);
+    pub(crate) const maxMeshOutputMemorySize: Member = Member(206);
+    pub(crate) const maxMeshOutputPrimitives_EXT: Member = Member(207);
+    pub(crate) const maxMeshOutputPrimitives_NV: Member = Member(231);
+    pub(crate) const maxMeshOutputVertices_EXT: Member = Member(208);
+    pub(crate) const maxMeshOutputVertices_NV: Member = Member(232);
+    pub(crate) const maxMeshPayloadAndOutputMemorySize: Member = Member(209);
+    pub(crate) const maxMeshPayloadAndSharedMemorySize: Member = Member(210);
+    pub(crate) const maxMeshSharedMemorySize: Member = Member(211);
+    pub(crate) const maxMeshTotalMemorySize: Member = Member(233);
+    pub(crate) const maxMeshWorkGroupCount: Member = Member(212);
+    pub(crate) const maxMeshWorkGroupInvocations_EXT: Member = Member(215);
+    pub(crate) const maxMeshWorkGroupInvocations_NV: Member = Member(234);
+    pub(crate) const maxMeshWorkGroupSize_EXT: Member = Member(216);
+    pub(crate) const maxMeshWorkGroupSize_NV: Member = Member(235);
+    pub(crate) const maxMeshWorkGroupTotalCount: Member = Member(219);
     pub(crate) const maxPerStageDescriptorAccelerationStructures: Member = Member(10);
-    pub(crate) const maxPerStageDescriptorInlineUniformBlocks: Member = Member(137);
-    pub(crate) const maxPerStageDescriptorInputAttachments: Member = Member(164);
-    pub(crate) const maxPerStageDescriptorSampledImages: Member = Member(165);
-    pub(crate) const maxPerStageDescriptorSamplers: Member = Member(166);
-    pub(crate) const maxPerStageDescriptorSetStorageTensors: Member = Member(338);
-    pub(crate) const maxPerStageDescriptorStorageBuffers: Member = Member(167);
-    pub(crate) const maxPerStageDescriptorStorageImages: Member = Member(168);
-    pub(crate) const maxPerStageDescriptorUniformBuffers: Member = Member(169);
+    pub(crate) const maxPerStageDescriptorInlineUniformBlocks: Member = Member(139);
+    pub(crate) const maxPerStageDescriptorInputAttachments: Member = Member(169);
+    pub(crate) const maxPerStageDescriptorSampledImages: Member = Member(170);
+    pub(crate) const maxPerStageDescriptorSamplers: Member = Member(171);
+    pub(crate) const maxPerStageDescriptorSetStorageTensors: Member = Member(357);
+    pub(crate) const maxPerStageDescriptorStorageBuffers: Member = Member(172);
+    pub(crate) const maxPerStageDescriptorStorageImages: Member = Member(173);
+    pub(crate) const maxPerStageDescriptorUniformBuffers: Member = Member(174);
     pub(crate) const maxPerStageDescriptorUpdateAfterBindAccelerationStructures: Member = Member(11);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks: Member = Member(138);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindInputAttachments: Member = Member(70);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindSampledImages: Member = Member(71);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindSamplers: Member = Member(72);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageBuffers: Member = Member(73);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageImages: Member = Member(74);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageTensors: Member = Member(339);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindUniformBuffers: Member = Member(75);
-    pub(crate) const maxPerStageResources: Member = Member(170);
-    pub(crate) const maxPerStageUpdateAfterBindResources: Member = Member(76);
-    pub(crate) const maxPushConstantsSize: Member = Member(171);
-    pub(crate) const maxPushDescriptors: Member = Member(235);
-    pub(crate) const maxRayHitAttributeSize: Member = Member(246);
-    pub(crate) const maxSampleMaskWords: Member = Member(172);
-    pub(crate) const maxTaskPayloadAndSharedMemorySize: Member = Member(209);
-    pub(crate) const maxTaskPayloadSize: Member = Member(210);
-    pub(crate) const maxTaskSharedMemorySize: Member = Member(211);
-    pub(crate) const maxTaskTotalMemorySize: Member = Member(223);
-    pub(crate) const maxTaskWorkGroupInvocations_EXT: Member = Member(212);
-    pub(crate) const maxTaskWorkGroupInvocations_NV: Member = Member(224);
-    pub(crate) const maxTaskWorkGroupSize_EXT: Member = Member(213);
-    pub(crate) const maxTaskWorkGroupSize_NV: Member = Member(225);
-    pub(crate) const maxTessellationControlPerPatchOutputComponents: Member = Member(173);
-    pub(crate) const maxTessellationControlPerVertexInputComponents: Member = Member(174);
-    pub(crate) const maxTessellationControlPerVertexOutputComponents: Member = Member(175);
-    pub(crate) const maxTessellationControlTotalOutputComponents: Member = Member(176);
-    pub(crate) const maxTessellationEvaluationInputComponents: Member = Member(177);
-    pub(crate) const maxTessellationEvaluationOutputComponents: Member = Member(178);
-    pub(crate) const maxTessellationPatchSize: Member = Member(179);
-    pub(crate) const maxTexelGatherOffset: Member = Member(180);
-    pub(crate) const maxTexelOffset: Member = Member(181);
-    pub(crate) const maxTransformFeedbackBufferDataSize: Member = Member(345);
-    pub(crate) const maxTransformFeedbackBufferDataStride: Member = Member(346);
-    pub(crate) const maxTransformFeedbackBuffers: Member = Member(347);
-    pub(crate) const maxTransformFeedbackStreamDataSize: Member = Member(348);
-    pub(crate) const maxTransformFeedbackStreams: Member = Member(349);
-    pub(crate) const maxVectorComponents: Member = Member(301);
-    pub(crate) const maxVertexInputAttributes: Member = Member(182);
-    pub(crate) const maxVertexOutputComponents: Member = Member(183);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks: Member = Member(140);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindInputAttachments: Member = Member(71);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindSampledImages: Member = Member(72);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindSamplers: Member = Member(73);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageBuffers: Member = Member(74);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageImages: Member = Member(75);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageTensors: Member = Member(358);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindUniformBuffers: Member = Member(76);
+    pub(crate) const maxPerStageResources: Member = Member(175);
+    pub(crate) const maxPerStageUpdateAfterBindResources: Member = Member(77);
+    pub(crate) const maxPushConstantsSize: Member = Member(176);
+    pub(crate) const maxPushDescriptors: Member = Member(252);
+    pub(crate) const maxRayHitAttributeSize: Member = Member(263);
+    pub(crate) const maxSampleMaskWords: Member = Member(177);
+    pub(crate) const maxShaderWaitQueues: Member = Member(325);
+    pub(crate) const maxStorageBufferRange: Member = Member(178);
+    pub(crate) const maxTaskPayloadAndSharedMemorySize: Member = Member(220);
+    pub(crate) const maxTaskPayloadSize: Member = Member(221);
+    pub(crate) const maxTaskSharedMemorySize: Member = Member(222);
+    pub(crate) const maxTaskTotalMemorySize: Member = Member(238);
+    pub(crate) const maxTaskWorkGroupCount: Member = Member(223);
+    pub(crate) const maxTaskWorkGroupInvocations_EXT: Member = Member(226);
+    pub(crate) const maxTaskWorkGroupInvocations_NV: Member = Member(239);
+    pub(crate) const maxTaskWorkGroupSize_EXT: Member = Member(227);
+    pub(crate) const maxTaskWorkGroupSize_NV: Member = Member(240);
+    pub(crate) const maxTaskWorkGroupTotalCount: Member = Member(230);
+    pub(crate) const maxTensorShaderAccessArrayLength: Member = Member(359);
+    pub(crate) const maxTensorShaderAccessSize: Member = Member(360);
+    pub(crate) const maxTessellationControlPerPatchOutputComponents: Member = Member(179);
+    pub(crate) const maxTessellationControlPerVertexInputComponents: Member = Member(180);
+    pub(crate) const maxTessellationControlPerVertexOutputComponents: Member = Member(181);
+    pub(crate) const maxTessellationControlTotalOutputComponents: Member = Member(182);
+    pub(crate) const maxTessellationEvaluationInputComponents: Member = Member(183);
+    pub(crate) const maxTessellationEvaluationOutputComponents: Member = Member(184);
+    pub(crate) const maxTessellationPatchSize: Member = Member(185);
+    pub(crate) const maxTexelGatherOffset: Member = Member(186);
+    pub(crate) const maxTexelOffset: Member = Member(187);
+    pub(crate) const maxTransformFeedbackBufferDataSize: Member = Member(367);
+    pub(crate) const maxTransformFeedbackBufferDataStride: Member = Member(368);
+    pub(crate) const maxTransformFeedbackBuffers: Member = Member(369);
+    pub(crate) const maxTransformFeedbackStreamDataSize: Member = Member(370);
+    pub(crate) const maxTransformFeedbackStreams: Member = Member(371);
+    pub(crate) const maxUniformBufferRange: Member = Member(188);
+    pub(crate) const maxVectorComponents: Member = Member(318);
+    pub(crate) const maxVertexInputAttributeOffset: Member = Member(189);
+    pub(crate) const maxVertexInputAttributes: Member = Member(190);
+    pub(crate) const maxVertexInputBindingStride: Member = Member(191);
+    pub(crate) const maxVertexInputBindings: Member = Member(192);
+    pub(crate) const maxVertexOutputComponents: Member = Member(193);
     pub(crate) const meshAndTaskShaderDerivatives: Member = Member(18);
-    pub(crate) const meshShader_EXT: Member = Member(189);
-    pub(crate) const meshShader_NV: Member = Member(192);
-    pub(crate) const minTexelGatherOffset: Member = Member(184);
-    pub(crate) const minTexelOffset: Member = Member(185);
-    pub(crate) const mutableDescriptorType: Member = Member(229);
-    pub(crate) const pipelineFragmentShadingRate: Member = Member(124);
-    pub(crate) const primitiveFragmentShadingRate: Member = Member(125);
-    pub(crate) const primitiveFragmentShadingRateMeshShader: Member = Member(190);
-    pub(crate) const pushDescriptor: Member = Member(359);
-    pub(crate) const rayTracingInvocationReorder_EXT: Member = Member(238);
-    pub(crate) const rayTracingInvocationReorder_NV: Member = Member(239);
-    pub(crate) const roundingModeIndependence: Member = Member(102);
-    pub(crate) const scalarBlockLayout: Member = Member(249);
-    pub(crate) const shaderBufferFloat16AtomicAdd: Member = Member(253);
-    pub(crate) const shaderBufferFloat16AtomicMinMax: Member = Member(254);
-    pub(crate) const shaderBufferFloat16Atomics: Member = Member(255);
-    pub(crate) const shaderBufferFloat32AtomicAdd: Member = Member(264);
-    pub(crate) const shaderBufferFloat32AtomicMinMax: Member = Member(256);
-    pub(crate) const shaderBufferFloat32Atomics: Member = Member(265);
-    pub(crate) const shaderBufferFloat64AtomicAdd: Member = Member(266);
-    pub(crate) const shaderBufferFloat64AtomicMinMax: Member = Member(257);
-    pub(crate) const shaderBufferFloat64Atomics: Member = Member(267);
-    pub(crate) const shaderBufferInt64Atomics: Member = Member(274);
-    pub(crate) const shaderClipDistance: Member = Member(83);
-    pub(crate) const shaderCullDistance: Member = Member(84);
-    pub(crate) const shaderDenormFlushToZeroFloat16: Member = Member(103);
-    pub(crate) const shaderDenormFlushToZeroFloat32: Member = Member(104);
-    pub(crate) const shaderDenormFlushToZeroFloat64: Member = Member(105);
-    pub(crate) const shaderDenormPreserveFloat16: Member = Member(106);
-    pub(crate) const shaderDenormPreserveFloat32: Member = Member(107);
-    pub(crate) const shaderDenormPreserveFloat64: Member = Member(108);
-    pub(crate) const shaderDeviceClock: Member = Member(279);
-    pub(crate) const shaderEarlyAndLateFragmentTests: Member = Member(285);
-    pub(crate) const shaderFloat16VectorAtomics: Member = Member(252);
-    pub(crate) const shaderFmaFloat16: Member = Member(293);
-    pub(crate) const shaderFmaFloat32: Member = Member(294);
-    pub(crate) const shaderFmaFloat64: Member = Member(295);
-    pub(crate) const shaderImageFloat32AtomicAdd: Member = Member(268);
-    pub(crate) const shaderImageFloat32AtomicMinMax: Member = Member(258);
-    pub(crate) const shaderImageFloat32Atomics: Member = Member(269);
-    pub(crate) const shaderImageGatherExtended: Member = Member(86);
-    pub(crate) const shaderImageInt64Atomics: Member = Member(296);
-    pub(crate) const shaderInputAttachmentArrayDynamicIndexing: Member = Member(52);
-    pub(crate) const shaderInputAttachmentArrayNonUniformIndexing: Member = Member(53);
-    pub(crate) const shaderInt64: Member = Member(88);
-    pub(crate) const shaderMaximalReconvergence: Member = Member(302);
-    pub(crate) const shaderOutputLayer: Member = Member(355);
-    pub(crate) const shaderOutputViewportIndex: Member = Member(356);
-    pub(crate) const shaderRelaxedExtendedInstruction: Member = Member(313);
-    pub(crate) const shaderRoundingModeRTEFloat16: Member = Member(109);
-    pub(crate) const shaderRoundingModeRTEFloat32: Member = Member(110);
-    pub(crate) const shaderRoundingModeRTEFloat64: Member = Member(111);
-    pub(crate) const shaderRoundingModeRTZFloat16: Member = Member(112);
-    pub(crate) const shaderRoundingModeRTZFloat32: Member = Member(113);
-    pub(crate) const shaderRoundingModeRTZFloat64: Member = Member(114);
-    pub(crate) const shaderSampleRateInterpolationFunctions: Member = Member(231);
-    pub(crate) const shaderSampledImageArrayDynamicIndexing: Member = Member(91);
-    pub(crate) const shaderSampledImageArrayNonUniformIndexing: Member = Member(54);
-    pub(crate) const shaderSharedFloat16AtomicAdd: Member = Member(259);
-    pub(crate) const shaderSharedFloat16AtomicMinMax: Member = Member(260);
-    pub(crate) const shaderSharedFloat16Atomics: Member = Member(261);
-    pub(crate) const shaderSharedFloat32AtomicAdd: Member = Member(270);
-    pub(crate) const shaderSharedFloat32AtomicMinMax: Member = Member(262);
-    pub(crate) const shaderSharedFloat32Atomics: Member = Member(271);
-    pub(crate) const shaderSharedFloat64AtomicAdd: Member = Member(272);
-    pub(crate) const shaderSharedFloat64AtomicMinMax: Member = Member(263);
-    pub(crate) const shaderSharedFloat64Atomics: Member = Member(273);
-    pub(crate) const shaderSharedInt64Atomics: Member = Member(275);
-    pub(crate) const shaderSignedZeroInfNanPreserveFloat16: Member = Member(115);
-    pub(crate) const shaderSignedZeroInfNanPreserveFloat32: Member = Member(116);
-    pub(crate) const shaderSignedZeroInfNanPreserveFloat64: Member = Member(117);
-    pub(crate) const shaderStorageBufferArrayDynamicIndexing: Member = Member(92);
-    pub(crate) const shaderStorageBufferArrayNonUniformIndexing: Member = Member(55);
-    pub(crate) const shaderStorageImageArrayDynamicIndexing: Member = Member(93);
-    pub(crate) const shaderStorageImageArrayNonUniformIndexing: Member = Member(56);
-    pub(crate) const shaderStorageImageReadWithoutFormat: Member = Member(95);
-    pub(crate) const shaderStorageImageWriteWithoutFormat: Member = Member(96);
-    pub(crate) const shaderStorageTensorArrayDynamicIndexing: Member = Member(333);
-    pub(crate) const shaderStorageTensorArrayNonUniformIndexing: Member = Member(334);
-    pub(crate) const shaderStorageTexelBufferArrayDynamicIndexing: Member = Member(57);
-    pub(crate) const shaderStorageTexelBufferArrayNonUniformIndexing: Member = Member(58);
-    pub(crate) const shaderSubgroupClock: Member = Member(280);
-    pub(crate) const shaderSubgroupExtendedTypes: Member = Member(317);
-    pub(crate) const shaderSubgroupRotateClustered: Member = Member(320);
-    pub(crate) const shaderSubgroupUniformControlFlow: Member = Member(321);
-    pub(crate) const shaderTensorSupportedStages: Member = Member(340);
-    pub(crate) const shaderTerminateInvocation: Member = Member(322);
-    pub(crate) const shaderTessellationAndGeometryPointSize: Member = Member(97);
-    pub(crate) const shaderUniformBufferArrayDynamicIndexing: Member = Member(98);
-    pub(crate) const shaderUniformBufferArrayNonUniformIndexing: Member = Member(59);
-    pub(crate) const shaderUniformBufferUnsizedArray: Member = Member(326);
-    pub(crate) const shaderUniformTexelBufferArrayDynamicIndexing: Member = Member(60);
-    pub(crate) const shaderUniformTexelBufferArrayNonUniformIndexing: Member = Member(61);
-    pub(crate) const shaderZeroInitializeWorkgroupMemory: Member = Member(366);
-    pub(crate) const shadingRateImage: Member = Member(328);
+    pub(crate) const meshShader_EXT: Member = Member(200);
+    pub(crate) const meshShader_NV: Member = Member(203);
+    pub(crate) const minTexelGatherOffset: Member = Member(194);
+    pub(crate) const minTexelOffset: Member = Member(195);
+    pub(crate) const minVertexInputBindingStrideAlignment: Member = Member(250);
+    pub(crate) const mutableComparisonSamplers: Member = Member(246);
+    pub(crate) const mutableDescriptorType: Member = Member(244);
+    pub(crate) const pipelineFragmentShadingRate: Member = Member(125);
+    pub(crate) const primitiveFragmentShadingRate: Member = Member(126);
+    pub(crate) const primitiveFragmentShadingRateMeshShader: Member = Member(201);
+    pub(crate) const primitiveFragmentShadingRateWithMultipleViewports: Member = Member(127);
+    pub(crate) const pushDescriptor: Member = Member(381);
+    pub(crate) const rayTracingInvocationReorder_EXT: Member = Member(255);
+    pub(crate) const rayTracingInvocationReorder_NV: Member = Member(256);
+    pub(crate) const roundingModeIndependence: Member = Member(103);
+    pub(crate) const scalarBlockLayout: Member = Member(266);
+    pub(crate) const shaderBufferFloat16AtomicAdd: Member = Member(270);
+    pub(crate) const shaderBufferFloat16AtomicMinMax: Member = Member(271);
+    pub(crate) const shaderBufferFloat16Atomics: Member = Member(272);
+    pub(crate) const shaderBufferFloat32AtomicAdd: Member = Member(281);
+    pub(crate) const shaderBufferFloat32AtomicMinMax: Member = Member(273);
+    pub(crate) const shaderBufferFloat32Atomics: Member = Member(282);
+    pub(crate) const shaderBufferFloat64AtomicAdd: Member = Member(283);
+    pub(crate) const shaderBufferFloat64AtomicMinMax: Member = Member(274);
+    pub(crate) const shaderBufferFloat64Atomics: Member = Member(284);
+    pub(crate) const shaderBufferInt64Atomics: Member = Member(291);
+    pub(crate) const shaderClipDistance: Member = Member(84);
+    pub(crate) const shaderCullDistance: Member = Member(85);
+    pub(crate) const shaderDenormFlushToZeroFloat16: Member = Member(104);
+    pub(crate) const shaderDenormFlushToZeroFloat32: Member = Member(105);
+    pub(crate) const shaderDenormFlushToZeroFloat64: Member = Member(106);
+    pub(crate) const shaderDenormPreserveFloat16: Member = Member(107);
+    pub(crate) const shaderDenormPreserveFloat32: Member = Member(108);
+    pub(crate) const shaderDenormPreserveFloat64: Member = Member(109);
+    pub(crate) const shaderDeviceClock: Member = Member(296);
+    pub(crate) const shaderEarlyAndLateFragmentTests: Member = Member(302);
+    pub(crate) const shaderFloat16VectorAtomics: Member = Member(269);
+    pub(crate) const shaderFmaFloat16: Member = Member(310);
+    pub(crate) const shaderFmaFloat32: Member = Member(311);
+    pub(crate) const shaderFmaFloat64: Member = Member(312);
+    pub(crate) const shaderImageFloat32AtomicAdd: Member = Member(285);
+    pub(crate) const shaderImageFloat32AtomicMinMax: Member = Member(275);
+    pub(crate) const shaderImageFloat32Atomics: Member = Member(286);
+    pub(crate) const shaderImageGatherExtended: Member = Member(87);
+    pub(crate) const shaderImageInt64Atomics: Member = Member(313);
+    pub(crate) const shaderInputAttachmentArrayDynamicIndexing: Member = Member(53);
+    pub(crate) const shaderInputAttachmentArrayNonUniformIndexing: Member = Member(54);
+    pub(crate) const shaderInt64: Member = Member(89);
+    pub(crate) const shaderMaximalReconvergence: Member = Member(319);
+    pub(crate) const shaderOutputLayer: Member = Member(377);
+    pub(crate) const shaderOutputViewportIndex: Member = Member(378);
+    pub(crate) const shaderRelaxedExtendedInstruction: Member = Member(331);
+    pub(crate) const shaderRoundingModeRTEFloat16: Member = Member(110);
+    pub(crate) const shaderRoundingModeRTEFloat32: Member = Member(111);
+    pub(crate) const shaderRoundingModeRTEFloat64: Member = Member(112);
+    pub(crate) const shaderRoundingModeRTZFloat16: Member = Member(113);
+    pub(crate) const shaderRoundingModeRTZFloat32: Member = Member(114);
+    pub(crate) const shaderRoundingModeRTZFloat64: Member = Member(115);
+    pub(crate) const shaderSampleRateInterpolationFunctions: Member = Member(247);
+    pub(crate) const shaderSampledImageArrayDynamicIndexing: Member = Member(92);
+    pub(crate) const shaderSampledImageArrayNonUniformIndexing: Member = Member(55);
+    pub(crate) const shaderSharedFloat16AtomicAdd: Member = Member(276);
+    pub(crate) const shaderSharedFloat16AtomicMinMax: Member = Member(277);
+    pub(crate) const shaderSharedFloat16Atomics: Member = Member(278);
+    pub(crate) const shaderSharedFloat32AtomicAdd: Member = Member(287);
+    pub(crate) const shaderSharedFloat32AtomicMinMax: Member = Member(279);
+    pub(crate) const shaderSharedFloat32Atomics: Member = Member(288);
+    pub(crate) const shaderSharedFloat64AtomicAdd: Member = Member(289);
+    pub(crate) const shaderSharedFloat64AtomicMinMax: Member = Member(280);
+    pub(crate) const shaderSharedFloat64Atomics: Member = Member(290);
+    pub(crate) const shaderSharedInt64Atomics: Member = Member(292);
+    pub(crate) const shaderSignedZeroInfNanPreserveFloat16: Member = Member(116);
+    pub(crate) const shaderSignedZeroInfNanPreserveFloat32: Member = Member(117);
+    pub(crate) const shaderSignedZeroInfNanPreserveFloat64: Member = Member(118);
+    pub(crate) const shaderStorageBufferArrayDynamicIndexing: Member = Member(93);
+    pub(crate) const shaderStorageBufferArrayNonUniformIndexing: Member = Member(56);
+    pub(crate) const shaderStorageImageArrayDynamicIndexing: Member = Member(94);
+    pub(crate) const shaderStorageImageArrayNonUniformIndexing: Member = Member(57);
+    pub(crate) const shaderStorageImageReadWithoutFormat: Member = Member(96);
+    pub(crate) const shaderStorageImageWriteWithoutFormat: Member = Member(97);
+    pub(crate) const shaderStorageTensorArrayDynamicIndexing: Member = Member(352);
+    pub(crate) const shaderStorageTensorArrayNonUniformIndexing: Member = Member(353);
+    pub(crate) const shaderStorageTexelBufferArrayDynamicIndexing: Member = Member(58);
+    pub(crate) const shaderStorageTexelBufferArrayNonUniformIndexing: Member = Member(59);
+    pub(crate) const shaderSubgroupClock: Member = Member(297);
+    pub(crate) const shaderSubgroupExtendedTypes: Member = Member(335);
+    pub(crate) const shaderSubgroupRotateClustered: Member = Member(338);
+    pub(crate) const shaderSubgroupUniformControlFlow: Member = Member(339);
+    pub(crate) const shaderTensorSupportedStages: Member = Member(361);
+    pub(crate) const shaderTerminateInvocation: Member = Member(340);
+    pub(crate) const shaderTessellationAndGeometryPointSize: Member = Member(98);
+    pub(crate) const shaderUniformBufferArrayDynamicIndexing: Member = Member(99);
+    pub(crate) const shaderUniformBufferArrayNonUniformIndexing: Member = Member(60);
+    pub(crate) const shaderUniformBufferUnsizedArray: Member = Member(344);
+    pub(crate) const shaderUniformTexelBufferArrayDynamicIndexing: Member = Member(61);
+    pub(crate) const shaderUniformTexelBufferArrayNonUniformIndexing: Member = Member(62);
+    pub(crate) const shaderZeroInitializeWorkgroupMemory: Member = Member(388);
+    pub(crate) const shadingRateImage: Member = Member(346);
     pub(crate) const storageBuffer16BitAccess: Member = Member(0);
     pub(crate) const storageBuffer8BitAccess: Member = Member(4);
     pub(crate) const storageInputOutput16: Member = Member(1);
     pub(crate) const storagePushConstant16: Member = Member(2);
     pub(crate) const storagePushConstant8: Member = Member(5);
-    pub(crate) const subgroupBroadcastDynamicId: Member = Member(357);
-    pub(crate) const subgroupQuadOperationsInAllStages: Member = Member(329);
-    pub(crate) const subgroupSupportedOperations: Member = Member(330);
-    pub(crate) const subgroupSupportedStages: Member = Member(331);
-    pub(crate) const taskShader_EXT: Member = Member(191);
-    pub(crate) const taskShader_NV: Member = Member(193);
-    pub(crate) const tessellationIsolines: Member = Member(232);
-    pub(crate) const tessellationPointMode: Member = Member(233);
-    pub(crate) const tessellationShader: Member = Member(99);
-    pub(crate) const tileShadingFragmentStage: Member = Member(342);
-    pub(crate) const transformFeedbackStreamsLinesTriangles: Member = Member(350);
+    pub(crate) const subgroupBroadcastDynamicId: Member = Member(379);
+    pub(crate) const subgroupQuadOperationsInAllStages: Member = Member(347);
+    pub(crate) const subgroupSupportedOperations: Member = Member(348);
+    pub(crate) const subgroupSupportedStages: Member = Member(349);
+    pub(crate) const taskShader_EXT: Member = Member(202);
+    pub(crate) const taskShader_NV: Member = Member(204);
+    pub(crate) const tessellationIsolines: Member = Member(248);
+    pub(crate) const tessellationPointMode: Member = Member(249);
+    pub(crate) const tessellationShader: Member = Member(100);
+    pub(crate) const tileShadingAtomicOps: Member = Member(363);
+    pub(crate) const tileShadingFragmentStage: Member = Member(364);
+    pub(crate) const transformFeedbackStreamsLinesTriangles: Member = Member(372);
     pub(crate) const uniformAndStorageBuffer16BitAccess: Member = Member(3);
     pub(crate) const uniformAndStorageBuffer8BitAccess: Member = Member(6);
-    pub(crate) const uniformBufferStandardLayout: Member = Member(351);
-    pub(crate) const variablePointers: Member = Member(352);
-    pub(crate) const variablePointersStorageBuffer: Member = Member(353);
-    pub(crate) const vertexPipelineStoresAndAtomics: Member = Member(100);
-    pub(crate) const vulkanMemoryModel: Member = Member(360);
-    pub(crate) const vulkanMemoryModelDeviceScope: Member = Member(361);
-    pub(crate) const workgroupMemoryExplicitLayout16BitAccess: Member = Member(363);
-    pub(crate) const workgroupMemoryExplicitLayout8BitAccess: Member = Member(364);
-    pub(crate) const workgroupMemoryExplicitLayoutScalarBlockLayout: Member = Member(365);
+    pub(crate) const uniformBufferStandardLayout: Member = Member(373);
+    pub(crate) const variablePointers: Member = Member(374);
+    pub(crate) const variablePointersStorageBuffer: Member = Member(375);
+    pub(crate) const vertexPipelineStoresAndAtomics: Member = Member(101);
+    pub(crate) const vulkanMemoryModel: Member = Member(382);
+    pub(crate) const vulkanMemoryModelDeviceScope: Member = Member(383);
+    pub(crate) const workgroupMemoryExplicitLayout16BitAccess: Member = Member(385);
+    pub(crate) const workgroupMemoryExplicitLayout8BitAccess: Member = Member(386);
+    pub(crate) const workgroupMemoryExplicitLayoutScalarBlockLayout: Member = Member(387);
 }

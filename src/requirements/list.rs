@@ -6,11 +6,12 @@ use super::enabled::Enabled;
 use super::need::Need;
 use super::table::named;
 use super::version::{ApiVersion, NEWEST};
-use super::{choose, rules};
+use super::{choose, dormant, rules};
 use crate::error::Result;
-use crate::pipeline::PipelineLayout;
+use crate::pipeline::{PipelineLayout, VertexLayout};
 use crate::reflect::EntryPoint;
 use crate::sort::Sort;
+use crate::vulkan::Stage;
 
 /// What a device must have to take some shaders and layouts.
 ///
@@ -32,8 +33,8 @@ use crate::sort::Sort;
 pub struct Requirements {
     /// Sorted by topic, with one need for each topic. Unknown needs come first, one for each reason.
     pub(crate) needs: Vec<Need>,
-    /// A need that arises only once something else needs `vulkanMemoryModel` (06265).
-    pub(crate) with_memory_model: Option<Need>,
+    /// The [`dormant`] needs that none of those has woken, likewise sorted and one for each topic.
+    pub(crate) dormant: Vec<Need>,
 }
 
 impl Requirements {
@@ -49,14 +50,40 @@ impl Requirements {
         rules::of_pipeline(&entry_points, layout)
     }
 
+    /// The needs of one command that starts this many workgroups: `vkCmdDispatch` for a compute stage,
+    /// and `vkCmdDrawMeshTasksEXT` for a task stage, or for a mesh stage that has none before it.
+    ///
+    /// They are only the limits on the counts, so [`join`](Self::join) them with the pipeline's needs or
+    /// check them alone.
+    ///
+    /// ```
+    /// use spirv_lens::{Requirements, Stage};
+    ///
+    /// let needs = Requirements::of_dispatch(Stage::Compute, [262_144, 1, 1])?;
+    /// assert!(needs.needs().any(|it| it.to_string().starts_with("maxComputeWorkGroupCount[0] >= 262144")));
+    /// # Ok::<(), spirv_lens::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// For any other stage.
+    #[doc(alias("vkCmdDispatch", "vkCmdDrawMeshTasksEXT", "maxComputeWorkGroupCount"))]
+    pub fn of_dispatch(stage: Stage, workgroup_counts: [u32; 3]) -> Result<Self> {
+        rules::of_dispatch(stage, workgroup_counts)
+    }
+
+    /// The needs of vertex buffers for their number, strides, locations and offsets. It cannot see
+    /// whether a device supports the formats.
+    pub fn of_vertex_layout(layout: &VertexLayout) -> Self {
+        rules::of_vertex_layout(layout)
+    }
+
     /// Adds the needs of other shaders or layouts that the same device is to take. Where both have
     /// a limit, the more demanding value stays.
     pub fn join(&mut self, other: &Self) {
-        let mut needs = std::mem::take(&mut self.needs);
+        let Self { mut needs, mut dormant } = std::mem::take(self);
         needs.extend_from_slice(&other.needs);
-        // Both are the same need. Choosing by the reason makes the order of joining irrelevant.
-        let dormant = [self.with_memory_model.take(), other.with_memory_model.clone()];
-        let dormant = dormant.into_iter().flatten().min_by_key(Need::reason);
+        dormant.extend_from_slice(&other.dormant);
         *self = Self::from_parts(needs, dormant);
     }
 
@@ -91,18 +118,19 @@ impl Requirements {
     }
 
     /// From needs in any order, and with repeats.
-    pub(crate) fn from_parts(mut needs: Vec<Need>, mut with_memory_model: Option<Need>) -> Self {
-        if needs.iter().any(is_memory_model) {
-            needs.extend(with_memory_model.take());
-        }
-        needs.order_by(by_topic_and_weight);
-        needs.dedup_by(|later, kept| stands_for(kept, later));
-        Self { needs, with_memory_model }
+    pub(crate) fn from_parts(mut needs: Vec<Need>, dormant: Vec<Need>) -> Self {
+        // No dormant need is the trigger of another, so one round wakes all that it should.
+        let (woken, still_dormant): (Vec<_>, Vec<_>) =
+            dormant.into_iter().partition(|need| dormant::is_woken_by(need, &needs));
+        needs.extend(woken);
+        Self { needs: one_for_each_topic(needs), dormant: one_for_each_topic(still_dormant) }
     }
 }
 
-pub(super) fn is_memory_model(need: &Need) -> bool {
-    need.alternatives().contains(&named::vulkanMemoryModel.is_true())
+fn one_for_each_topic(mut needs: Vec<Need>) -> Vec<Need> {
+    needs.order_by(by_topic_and_weight);
+    needs.dedup_by(|later, kept| stands_for(kept, later));
+    needs
 }
 
 /// The N of the lowest Vulkan 1.N under which a need can be met without `VK_KHR_spirv_1_4`. `None`

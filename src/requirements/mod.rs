@@ -13,6 +13,7 @@
 // All of them name Vulkan's extensions, features and limits by their rows in `table`.
 pub(crate) mod choose;
 pub(crate) mod condition;
+pub(crate) mod dormant;
 mod enabled;
 #[rustfmt::skip]
 mod generated;

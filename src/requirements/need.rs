@@ -55,8 +55,8 @@ impl Need {
     /// The ways to meet it, of which any one will do.
     ///
     /// There are none for what this crate cannot judge: a capability or extension that it does not
-    /// know, a size that it cannot compute, or the shape of a cooperative matrix. No device is said
-    /// to meet such a need.
+    /// know, a size that it cannot compute, or the shape of a cooperative matrix. Nor are there any
+    /// for what no device allows. No device is said to meet such a need.
     pub fn alternatives(&self) -> &[Condition] {
         &self.alternatives
     }

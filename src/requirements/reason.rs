@@ -36,7 +36,8 @@ impl Reason {
         which: Option<&'static str>,
         entry: EntryPoint<'_>,
     ) -> Self {
-        if let (Some(stage), Some(name)) = (entry.stage(), ShortName::new(entry.name())) {
+        let name = ShortName::new(entry.c_name().to_bytes());
+        if let (Some(stage), Some(name)) = (entry.stage(), name) {
             return Self::Parts { what, which, of: Some((stage, name)) };
         }
         let start = Self::Parts { what, which, of: None };
@@ -53,12 +54,13 @@ pub(crate) struct ShortName {
 
 impl ShortName {
     /// `None` if the name is too long.
-    fn new(name: &str) -> Option<Self> {
+    fn new(name: &[u8]) -> Option<Self> {
         let mut bytes = [0; 15];
-        bytes.get_mut(..name.len())?.copy_from_slice(name.as_bytes());
+        bytes.get_mut(..name.len())?.copy_from_slice(name);
         Some(Self { bytes, length: name.len() as u8 })
     }
 
+    /// Empty if it is not UTF-8, as `EntryPoint::name` is.
     fn as_str(&self) -> &str {
         std::str::from_utf8(&self.bytes[..self.length.into()]).unwrap_or_default()
     }

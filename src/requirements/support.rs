@@ -13,12 +13,21 @@ pub(crate) struct Support {
     extensions: Vec<Extension>,
     /// One for each row of the table of members; `None` where the value is not known.
     values: Vec<Option<i64>>,
+    /// For each of those, whether it is only the least that Vulkan guarantees, and the device's own
+    /// value is not known.
+    is_guarantee: Vec<bool>,
 }
 
 impl Support {
     /// A device without extensions, of which no value is known.
     pub(crate) fn new(version: ApiVersion) -> Self {
-        Self { version, extensions: Vec::new(), values: vec![None; Member::all().len()] }
+        let count = Member::all().len();
+        Self {
+            version,
+            extensions: Vec::new(),
+            values: vec![None; count],
+            is_guarantee: vec![false; count],
+        }
     }
 
     pub(crate) fn add_extension(&mut self, extension: Extension) {
@@ -43,6 +52,21 @@ impl Support {
 
     pub(crate) fn set(&mut self, member: Member, value: i64) {
         self.values[usize::from(member.0)] = Some(value);
+        self.is_guarantee[usize::from(member.0)] = false;
+    }
+
+    pub(crate) fn is_guarantee(&self, member: Member) -> bool {
+        self.is_guarantee[usize::from(member.0)]
+    }
+
+    /// Raises a member to what Vulkan guarantees, unless it has as much already.
+    #[cfg(feature = "profiles")]
+    pub(crate) fn guarantee(&mut self, member: Member, value: i64) {
+        let before = self.value(member);
+        self.improve(member, value);
+        if self.value(member) != before {
+            self.is_guarantee[usize::from(member.0)] = true;
+        }
     }
 
     /// Sets a member to the better of this value and the one that it has. Bits add up.
@@ -54,7 +78,9 @@ impl Support {
             Some(old) if kind.serves(old, value) => old,
             _ => value,
         };
-        self.set(member, better);
+        if self.value(member) != Some(better) {
+            self.set(member, better);
+        }
     }
 
     /// Whether the version, or an extension that can be enabled, provides the struct.

@@ -80,13 +80,9 @@ pub(crate) enum Kind {
 }
 
 /// `VkShaderFloatControlsIndependence` by Vulkan's numbers, which do not go by strength.
-pub(crate) const INDEPENDENCE: [(&str, i64); 3] = [
-    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY", INDEPENDENT_32_BIT),
-    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL", INDEPENDENT_ALL),
-    ("VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE", INDEPENDENT_NONE),
-];
 pub(crate) const INDEPENDENT_32_BIT: i64 = 0;
 pub(crate) const INDEPENDENT_ALL: i64 = 1;
+#[cfg(any(feature = "ash-0-38", feature = "profiles"))]
 const INDEPENDENT_NONE: i64 = 2;
 
 impl Kind {
@@ -119,12 +115,12 @@ impl Kind {
         self.names().iter().find(|&&(own, _)| own == name).map(|&(_, value)| value)
     }
 
-    /// Empty for booleans and numbers.
+    /// Empty for booleans and numbers. Aliases come last.
     fn names(self) -> &'static [(&'static str, i64)] {
         match self {
             Self::Stages => generated::STAGE_BITS,
             Self::Operations => generated::OPERATION_BITS,
-            Self::Independence => &INDEPENDENCE,
+            Self::Independence => generated::INDEPENDENCE,
             _ => &[],
         }
     }

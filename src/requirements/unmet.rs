@@ -16,7 +16,7 @@ use super::version::ApiVersion;
 pub struct Unmet {
     need: Need,
     values: Vec<Option<i64>>,
-    /// What follows "the device" in a sentence; empty for an unknown need.
+    /// Such as "the device has 16384"; empty for an unknown need.
     finding: String,
 }
 
@@ -25,17 +25,30 @@ impl Unmet {
     /// device" and the member's name, as "is not promised to have" does.
     pub(crate) fn new(need: &Need, device: &Support, if_unknown: &str) -> Self {
         let alternatives = need.alternatives();
-        let mut findings: Vec<String> = Vec::new();
+        let is_only = alternatives.len() == 1;
+        let mut of_device: Vec<String> = Vec::new();
+        let mut guarantees: Vec<String> = Vec::new();
         for &condition in alternatives {
-            let finding = finding(device, condition, if_unknown, alternatives.len() == 1);
-            if !findings.contains(&finding) {
-                findings.push(finding);
+            if let Some(value) = guaranteed_instead(device, condition) {
+                guarantees.push(value_in_words(condition, value, is_only));
+                continue;
             }
+            let finding = finding(device, condition, if_unknown, is_only);
+            if !of_device.contains(&finding) {
+                of_device.push(finding);
+            }
+        }
+        let mut clauses = Vec::new();
+        if !of_device.is_empty() {
+            clauses.push(format!("the device {}", of_device.join(", ")));
+        }
+        if !guarantees.is_empty() {
+            clauses.push(format!("Vulkan guarantees only {}", guarantees.join(", ")));
         }
         Self {
             need: need.clone(),
             values: alternatives.iter().map(|&it| value_instead(device, it)).collect(),
-            finding: findings.join(", "),
+            finding: clauses.join("; "),
         }
     }
 
@@ -45,7 +58,8 @@ impl Unmet {
     }
 
     /// What the device has for each [alternative](Need::alternatives), to compare with its
-    /// [`value`](super::Condition::value). `None` where the device has no value, or none is known.
+    /// [`value`](super::Condition::value). `None` where the device has no value, or none is known. For
+    /// what a profile leaves out, it is the value that Vulkan guarantees.
     pub fn device_values(&self) -> &[Option<i64>] {
         &self.values
     }
@@ -63,6 +77,16 @@ fn value_instead(device: &Support, condition: Condition) -> Option<i64> {
     }
 }
 
+/// The same, if that value is only what Vulkan guarantees.
+fn guaranteed_instead(device: &Support, condition: Condition) -> Option<i64> {
+    if device.is_guarantee(condition.member()?) { value_instead(device, condition) } else { None }
+}
+
+fn value_in_words(condition: Condition, value: i64, is_only: bool) -> String {
+    let value = condition.describe(value);
+    if is_only { value } else { format!("{} = {value}", condition.name()) }
+}
+
 /// Why the device does not meet a condition, in words that follow "the device". A need's only
 /// alternative has just been printed, so its name is not repeated.
 fn finding(device: &Support, condition: Condition, if_unknown: &str, is_only: bool) -> String {
@@ -78,8 +102,7 @@ fn finding(device: &Support, condition: Condition, if_unknown: &str, is_only: bo
         }
         Subject::Member(member) => match device.value(member) {
             None => format!("{if_unknown} {name}"),
-            Some(value) if is_only => format!("has {}", condition.describe(value)),
-            Some(value) => format!("has {name} = {}", condition.describe(value)),
+            Some(value) => format!("has {}", value_in_words(condition, value, is_only)),
         },
     }
 }
@@ -98,7 +121,7 @@ impl fmt::Display for Unmet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.need.wanted())?;
         if !self.finding.is_empty() {
-            write!(f, " (the device {})", self.finding)?;
+            write!(f, " ({})", self.finding)?;
         }
         self.need.write_cause(f)
     }

@@ -310,3 +310,22 @@ fn one_ray() {
     // The ray starts at x = 0.25, which is the first barycentric coordinate of the hit.
     assert_eq!(film.value(), [1.0, 2.0, 3.0, 1.0]);
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn a_block_beyond_the_devices_range_is_unmet_as_its_write_is_refused() {
+    let gpu = Gpu::new();
+    let module = fixture("rules/uniform-block-of-128-kib.vert");
+    let stages = Vec::from_iter(module.entry_points());
+    let program = PipelineLayout::builder(stages.iter().copied()).link().unwrap();
+    let support = gpu.support(ApiVersion::V1_3);
+    let unmet = Vec::from_iter(support.unmet(program.requirements()).map(|it| it.need().rule()));
+    assert_eq!(unmet, [Some(332)]);
+
+    let pipeline = gpu.pipeline(&stages, program.layout()).unwrap();
+    let job = Job { gpu, program, pipeline };
+    let mut writes = job.program.descriptor_writes();
+    writes.write("@0.0", job.gpu.buffer(131_072).whole()).unwrap();
+    job.updated(&writes, None);
+    assert!(job.gpu.take_messages().iter().any(|it| it.id.ends_with("00332")));
+}

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use ash::vk;
-use spirv_lens::ash_0_38::{DeviceInfo, DeviceSupport};
+use spirv_lens::ash_0_38::{DeviceInfo, DeviceSupport, SetLayoutInfo};
 use spirv_lens::pipeline::Override;
 use spirv_lens::requirements::{ApiVersion, Enabled, Need};
 use spirv_lens::vulkan::BindingFlags;
-use spirv_lens::{EntryPoint, Module, PipelineLayout, Requirements, Specialization, Stage};
+use spirv_lens::{EntryPoint, Module, PipelineLayout, Requirements, Specialization, Stage, Stages};
 
 use crate::gpu::{Gpu, Message};
 use crate::shader_sets::{HARMLESS, can_start_a_pipeline, is_about, partner};
@@ -29,6 +29,14 @@ const UNCHECKED: [&str; 5] = [
     // supports `VK_KHR_format_feature_flags2`, as lavapipe does.
     "shaderStorageImageReadWithoutFormat",
 ];
+
+/// Rules of which the layer says nothing while a pipeline is created. It checks the ranges of buffers
+/// when a descriptor is written, and version 1.4.341 does not check the other two.
+const UNCHECKED_RULES: [u32; 4] = [332, 333, 9218, 10980];
+
+fn is_unchecked(need: &Need) -> bool {
+    need.rule().is_some_and(|rule| UNCHECKED_RULES.contains(&rule))
+}
 
 /// The rule that capabilities be enabled.
 const CAPABILITY_RULE: u32 = 8740;
@@ -111,7 +119,10 @@ impl Bench {
         let support = self.instances[&version].1.clone();
         if let Some(unmet) = support.unmet(&needs).next() {
             let is_refused = !complaints(&self.full, stages, layout).is_empty();
-            return match is_refused || unmet.to_string().contains("ash 0.38") {
+            return match is_refused
+                || is_unchecked(unmet.need())
+                || unmet.to_string().contains("ash 0.38")
+            {
                 true => Outcome::LeftOut(format!("it needs {unmet}")),
                 false => Outcome::Failed(format!("it is created, though said to need {unmet}")),
             };
@@ -137,8 +148,11 @@ impl Bench {
         for (_, feature) in enabled.features() {
             let names_it = |need: &Need| need.alternatives().iter().any(|it| it.name() == feature);
             let mut causes = needs.needs().filter(|need| names_it(need));
-            let is_excused = UNCHECKED.contains(&feature)
-                && causes.all(|need| need.rule() != Some(CAPABILITY_RULE));
+            let is_excused = causes.clone().next().is_some()
+                && causes.all(|need| {
+                    is_unchecked(need)
+                        || UNCHECKED.contains(&feature) && need.rule() != Some(CAPABILITY_RULE)
+                });
             let mut fewer = needs.clone();
             fewer.retain(|need| !names_it(need));
             let fewer = support.enable(&fewer).unwrap();
@@ -186,8 +200,11 @@ fn every_shader_set_needs_exactly_what_is_computed() {
             let (writer, reader) = (set[0].entry_points().next(), modules[0].entry_points().next());
             writer.unwrap().check_feeds(reader.unwrap()).is_ok_and(|link| link.needs_maintenance4())
         };
-        let neighbours =
-            sets.iter().filter(|(other, set)| other.parent() == name.parent() && !is_wider(set));
+        let support = &bench.instances[&ApiVersion::V1_3].1;
+        let is_met = |set: &[Module<'_>]| support.unmet(&set[0].requirements()).next().is_none();
+        let neighbours = sets.iter().filter(|(other, set)| {
+            other.parent() == name.parent() && !is_wider(set) && is_met(set)
+        });
         let can_start = modules.iter().any(can_start_a_pipeline);
         let first = (!can_start).then(|| partner(modules, neighbours)).flatten();
         if !can_start && first.is_none() {
@@ -289,4 +306,118 @@ fn the_applications_own_features_join_the_chain() {
         let layout = PipelineLayout::builder(stages).build().unwrap();
         assert_eq!(format!("{:?}", complaints(&gpu, &stages, &layout)), "[]");
     }
+}
+
+/// The shaders of one pipeline in `fixtures/rules`, after a vertex stage where they need one.
+fn rule_modules(name: &str) -> Vec<Module<'static>> {
+    let own = fixture(&format!("rules/{name}"));
+    if can_start_a_pipeline(&own) { vec![own] } else { vec![fixture("rules/link-bare.vert"), own] }
+}
+
+fn stages_of<'m>(modules: &'m [Module<'m>]) -> (Vec<EntryPoint<'m>>, PipelineLayout) {
+    let stages: Vec<_> = modules.iter().flat_map(Module::entry_points).collect();
+    let layout = PipelineLayout::builder(stages.iter().copied()).build().unwrap();
+    (stages, layout)
+}
+
+fn ids(messages: Vec<Message>) -> String {
+    Vec::from_iter(messages.iter().map(brief)).join("\n")
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn the_layer_names_the_rule_of_each_unmet_need() {
+    let mut bench = Bench::new();
+    for (name, rule) in
+        [("idle-shared-array.comp", 6530), ("feedback-stride-without-capture.spvasm", 6313)]
+    {
+        let modules = rule_modules(name);
+        let (stages, layout) = stages_of(&modules);
+        let mut needs = Requirements::of_pipeline(stages.iter().copied(), Some(&layout));
+        let support = bench.instances[&ApiVersion::V1_3].1.clone();
+        let unmet = Vec::from_iter(support.unmet(&needs).map(|it| it.need().rule()));
+        assert_eq!(unmet, [Some(rule)], "{name}");
+        needs.retain(|need| need.rule() != Some(rule));
+        let enabled = support.enable(&needs).unwrap();
+        let said = ids(complaints(bench.device(&enabled, &enabled), &stages, &layout));
+        assert!(said.contains(&format!("{rule:05}")), "{name}: {said}");
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn what_was_thought_to_fail_is_created() {
+    let mut bench = Bench::new();
+    for name in [
+        "geometry-positions-only.geom",
+        "fragment-writes-one-buffer-twice.frag",
+        "fragment-six-colors.frag",
+        "layer-from-vertex.vert",
+    ] {
+        let modules = rule_modules(name);
+        let (stages, layout) = stages_of(&modules);
+        for version in [ApiVersion::V1_1, ApiVersion::V1_2] {
+            bench.assert_created(&stages, &layout, version);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn a_feature_that_another_shader_needs_breaks_no_pipeline() {
+    let mut bench = Bench::new();
+    let modules = rule_modules("points-without-size.geom");
+    let (stages, layout) = stages_of(&modules);
+    let mut needs = Requirements::of_pipeline(stages.iter().copied(), Some(&layout));
+    needs.join(&fixture("rules/points-with-size.geom").requirements());
+    let mut said = |needs: &Requirements| {
+        let enabled = needs.enable(ApiVersion::V1_3).unwrap();
+        ids(complaints(bench.device(&enabled, &enabled), &stages, &layout))
+    };
+    assert_eq!(said(&needs), "");
+    needs.retain(|need| need.rule() != Some(8776));
+    assert!(said(&needs).contains("08776"));
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn a_widened_push_range_is_valid_with_its_needs_and_not_without() {
+    let mut bench = Bench::new();
+    let module = fixture("rules/widened-push-range.vert");
+    let stages = [module.entry_point("main").unwrap()];
+    let mut said = |widening: Stages, has_layouts_needs: bool| {
+        let builder = PipelineLayout::builder(stages).widen_stages(widening).single_push_range();
+        let layout = builder.build().unwrap();
+        let needs = Requirements::of_pipeline(stages, has_layouts_needs.then_some(&layout));
+        let enabled = needs.enable(ApiVersion::V1_3).unwrap();
+        ids(complaints(bench.device(&enabled, &enabled), &stages, &layout))
+    };
+    assert_eq!(said(!Stages::FRAGMENT, true), "");
+    assert!(said(!Stages::FRAGMENT, false).contains("VkPushConstantRange-stageFlags-parameter"));
+    assert_eq!(said(Stages::ALL, false), "");
+
+    // The stages of a binding need no extension.
+    let module = fixture("rules/idle-shared-array.comp");
+    let builder = PipelineLayout::builder(module.entry_points()).widen_stages(!Stages::FRAGMENT);
+    let info = SetLayoutInfo::new(&builder.build().unwrap().sets()[0]);
+    let bare = &bench.instances[&ApiVersion::V1_3].0;
+    let _ = unsafe { bare.device.create_descriptor_set_layout(&info.create_info(), None) };
+    assert_eq!(ids(bare.take_messages()), "");
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn cooperative_matrices_before_spirv_1_6_are_created_with_their_needs() {
+    let mut bench = Bench::new();
+    let modules = rule_modules("cooperative-matrix-before-1-6.comp");
+    let (stages, layout) = stages_of(&modules);
+    let mut needs = modules[0].requirements();
+    let mut said = |needs: &Requirements| {
+        let enabled = needs.enable(ApiVersion::V1_2).unwrap();
+        ids(complaints(bench.device(&enabled, &enabled), &stages, &layout))
+    };
+    assert_eq!(said(&needs), "");
+    needs.retain(|need| need.rule() != Some(10770));
+    let without = said(&needs);
+    assert!(without.contains("VkPipelineShaderStageCreateInfo-flags"), "{without}");
 }

@@ -1,10 +1,13 @@
 //! Reading device profiles, and checking needs against them.
 
 use serde_json::{Value, json};
+use spirv_lens::pipeline::Override;
 use spirv_lens::requirements::{ApiVersion, Profile};
 use spirv_lens::spirv::{Capability, Op};
-use spirv_lens::{ErrorKind, Requirements};
+use spirv_lens::vulkan::BindingFlags;
+use spirv_lens::{ErrorKind, PipelineLayout, Requirements, Stage};
 
+use crate::requirements::rules::needs_in;
 use crate::requirements::{needs_of, plain_with};
 use crate::support::{assert_error, files_in, fixture, fixture_path};
 
@@ -229,6 +232,116 @@ fn a_missing_parent_or_a_cycle_is_named() {
         ErrorKind::Ambiguous,
         &["both define"],
     );
+}
+
+/// A profile in `fixtures/rules`, whose description gives the right answer.
+fn rule_profile(name: &str) -> spirv_lens::Result<Profile> {
+    Profile::open(fixture_path(&format!("rules/{name}.json")), None)
+}
+
+#[test]
+fn listing_some_features_of_an_extension_promises_no_others() {
+    let needs = needs_in("non-uniform-storage-buffers.comp");
+    let missing = [("shaderStorageBufferArrayNonUniformIndexing", None)];
+    assert_eq!(unmet(&rule_profile("indexing-without-storage-buffers").unwrap(), &needs), missing);
+
+    let extension = json!({"extensions": {"VK_EXT_descriptor_indexing": 1}});
+    assert_eq!(unmet(&with_capability("1.1.0", extension).unwrap(), &needs), []);
+    let under_1_2 = |features: Value| {
+        let capability = json!({"features": {"VkPhysicalDeviceVulkan12Features": features}});
+        unmet(&with_capability("1.2.0", capability).unwrap(), &needs)
+    };
+    assert_eq!(under_1_2(json!({"descriptorIndexing": true, "shaderInt8": true})), []);
+    assert_eq!(
+        under_1_2(json!({"descriptorIndexing": true, "runtimeDescriptorArray": true})),
+        missing
+    );
+}
+
+#[test]
+fn each_profile_judges_its_shader() {
+    let judge = |profile, shader| unmet(&rule_profile(profile).unwrap(), &needs_in(shader));
+    assert_eq!(judge("viewport-features-only", "layer-from-vertex.vert"), []);
+    assert_eq!(judge("states-nothing", "layer-from-vertex.vert").len(), 3);
+    assert_eq!(
+        judge("split-barrier-reserves", "split-barrier-full-memory.spvasm"),
+        [("maxComputeSharedMemorySize", Some(16384))]
+    );
+    assert_eq!(
+        judge("states-nothing", "uniform-block-of-128-kib.vert"),
+        [("maxUniformBufferRange", Some(16384))]
+    );
+    assert_eq!(
+        judge("portability-without-comparison", "shadow-sampler-not-immutable.frag"),
+        [("mutableComparisonSamplers", Some(0))]
+    );
+    assert_eq!(judge("states-nothing", "shadow-sampler-not-immutable.frag"), []);
+    assert_eq!(
+        judge("portability-without-comparison", "vertex-of-six-bytes.vert"),
+        [("minVertexInputBindingStrideAlignment", Some(4))]
+    );
+}
+
+#[test]
+fn one_of_the_two_features_for_layers_is_not_enough() {
+    let features = json!({"VkPhysicalDeviceVulkan12Features": {"shaderOutputLayer": true}});
+    let profile = with_capability("1.2.0", json!({"features": features})).unwrap();
+    assert_eq!(unmet(&profile, &needs_in("layer-from-vertex.vert")).len(), 1);
+}
+
+#[test]
+fn after_binding_the_larger_of_two_limits_counts() {
+    let module = fixture("rules/after-bind-forty-images.frag");
+    let profile = rule_profile("after-bind-below-plain").unwrap();
+    let unmet_with = |count| {
+        let layers = Override::new().count(count).flags(BindingFlags::UPDATE_AFTER_BIND);
+        let layout = PipelineLayout::builder(module.entry_points()).binding("layers", layers);
+        unmet(&profile, &layout.build().unwrap().requirements())
+    };
+    assert_eq!(unmet_with(40), []);
+    assert_eq!(unmet_with(65), [("maxPerStageDescriptorUpdateAfterBindSampledImages", Some(16))]);
+}
+
+#[test]
+fn counts_of_workgroups_are_checked_like_any_need() {
+    let module = fixture("reports/too-many-workgroups.comp");
+    let program = PipelineLayout::builder(module.entry_points()).link().unwrap();
+    let profile = rule_profile("states-nothing").unwrap();
+    let unmet_for = |size| {
+        let counts = program.stages()[0].workgroup_counts([size, 1, 1]).unwrap();
+        unmet(&profile, &Requirements::of_dispatch(Stage::Compute, counts).unwrap())
+    };
+    assert_eq!(unmet_for(1 << 24), [("maxComputeWorkGroupCount", Some(65535))]);
+    assert_eq!(unmet_for(64 * 65535), []);
+}
+
+#[test]
+fn a_guarantee_is_not_called_the_devices_value() {
+    let needs = needs_in("twenty-thousand-shared-bytes.comp");
+    let text = rule_profile("states-nothing").unwrap().unmet(&needs).next().unwrap().to_string();
+    assert!(text.contains(">= 20000 (Vulkan guarantees only 16384)"), "{text}");
+}
+
+#[test]
+fn an_enumerants_alias_means_the_same() {
+    let profile = rule_profile("enumerant-with-khr-suffix").unwrap();
+    let text =
+        std::fs::read_to_string(fixture_path("rules/enumerant-with-khr-suffix.json")).unwrap();
+    let plain = text.replace("ALL_KHR", "ALL").replace("NONE_KHR", "NONE");
+    assert_eq!(profile, Profile::from_json(plain.as_bytes(), None, &[]).unwrap());
+}
+
+#[test]
+fn a_misspelled_member_of_vulkan_1_0_is_refused() {
+    let bad = ErrorKind::InvalidProfile;
+    let words = ["`maxComputeSharedMemSize`", "`maxComputeSharedMemorySize`"];
+    assert_error(rule_profile("misspelled-limit"), bad, &words);
+    let features = |name: &str| json!({"features": {"VkPhysicalDeviceFeatures": {name: true}}});
+    assert_error(with_capability("1.1", features("shaderint64")), bad, &["`shaderInt64`"]);
+    // No need is about this feature, and other structs may be newer than the crate.
+    assert!(with_capability("1.1", features("wideLines")).is_ok());
+    let newer = json!({"features": {"VkPhysicalDeviceMeshShaderFeaturesEXT": {"newer": true}}});
+    assert!(with_capability("1.1", newer).is_ok());
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! What shaders and layouts need of a device. A fixture's second line has the right answer.
 
+mod coverage;
+pub mod rules;
+
 use std::collections::BTreeSet;
 
 use spirv_lens::pipeline::{Override, PushRange, SetLayout, Slot};

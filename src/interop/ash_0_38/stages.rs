@@ -9,11 +9,16 @@ use crate::error::Result;
 use crate::pipeline::{VertexInput, VertexLayout};
 use crate::program::LinkedStage;
 use crate::reflect::{EntryPoint, SpecializationInfo};
+use crate::requirements::rules::full_subgroups;
 use crate::vulkan::Stage;
 
 /// Owns a `VkPipelineShaderStageCreateInfo`, with its name and specialization.
+///
+/// It has the flag `REQUIRE_FULL_SUBGROUPS` where Vulkan demands that: for cooperative matrices before
+/// SPIR-V 1.6.
 #[doc(alias = "VkPipelineShaderStageCreateInfo")]
 pub struct StageInfo {
+    flags: vk::PipelineShaderStageCreateFlags,
     stage: vk::ShaderStageFlags,
     module: vk::ShaderModule,
     name: CString,
@@ -32,7 +37,9 @@ impl StageInfo {
     /// If Vulkan has no such stage.
     pub fn new(entry: EntryPoint<'_>, module: vk::ShaderModule) -> Result<Self> {
         let values = entry.module().specialization_info();
-        Ok(Self::of(entry.vulkan_stage()?, entry.c_name(), &values, module))
+        let stage = entry.vulkan_stage()?;
+        let info = Self::of(stage, entry.c_name(), &values, module);
+        Ok(info.with_full_subgroups(full_subgroups::needs_flag(entry.module(), stage, true)))
     }
 
     /// For a stage of a [`Program`](crate::Program). `module` is created from that stage's code.
@@ -56,6 +63,7 @@ impl StageInfo {
             ..Default::default()
         };
         Self {
+            flags: vk::PipelineShaderStageCreateFlags::empty(),
             stage: stage.into(),
             module,
             name: name.to_owned(),
@@ -65,9 +73,17 @@ impl StageInfo {
         }
     }
 
+    fn with_full_subgroups(mut self, is_needed: bool) -> Self {
+        if is_needed {
+            self.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
+        self
+    }
+
     /// For the stages of any kind of pipeline.
     pub fn create_info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
         let info = vk::PipelineShaderStageCreateInfo::default()
+            .flags(self.flags)
             .stage(self.stage)
             .module(self.module)
             .name(&self.name);

@@ -1,17 +1,18 @@
 //! The sizes of memory that has no explicit layout.
 
-use spirv::{Decoration, StorageClass};
+use spirv::Decoration;
 
-use crate::reflect::{EntryPoint, Variable};
+use crate::reflect::Variable;
 use crate::types::{Packing, worst_order};
 
-pub(crate) fn workgroup_size(entry: EntryPoint<'_>) -> Option<u64> {
+/// The bytes that some workgroup variables take together.
+pub(crate) fn workgroup_size<'m>(variables: impl Iterator<Item = Variable<'m>>) -> Option<u64> {
     // Blocks alias one another, and other variables do not.
     let mut largest_block = 0;
     let mut others = Vec::new();
-    for variable in entry.variables_in(&[StorageClass::Workgroup]) {
+    for variable in variables {
         let ty = variable.ty();
-        if entry.module.decorations_of(ty.id().into()).has(Decoration::Block) {
+        if variable.module.decorations_of(ty.id().into()).has(Decoration::Block) {
             largest_block = ty.size()?.max(largest_block);
         } else {
             others.push(ty.footprint(Packing::Std430)?);

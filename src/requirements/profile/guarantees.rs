@@ -1,15 +1,18 @@
 //! What every conformant device has, for filling in what a profile leaves out. The limits are from
 //! <https://docs.vulkan.org/spec/latest/chapters/limits.html#limits-minmax>.
 
+use crate::requirements::condition::{Condition, Subject};
 use crate::requirements::generated::MANDATORY;
 use crate::requirements::support::Support;
-use crate::requirements::table::{Member, named};
+use crate::requirements::table::{Extension, Member, named};
 use crate::requirements::version::ApiVersion;
 use crate::vulkan::Stages;
 
 /// For any device that has the limit's struct. An array has a value for each element.
 #[rustfmt::skip]
 const ALWAYS: &[(Member, &[i64])] = &[
+    (named::maxUniformBufferRange, &[16384]),
+    (named::maxStorageBufferRange, &[1 << 27]),
     (named::maxPushConstantsSize, &[128]),
     (named::maxBoundDescriptorSets, &[4]),
     (named::maxPerStageDescriptorSamplers, &[16]),
@@ -25,11 +28,15 @@ const ALWAYS: &[(Member, &[i64])] = &[
     (named::maxDescriptorSetStorageBuffersDynamic, &[4]),
     (named::maxDescriptorSetInputAttachments, &[4]),
     (named::maxVertexInputAttributes, &[16]),
+    (named::maxVertexInputBindings, &[16]),
+    (named::maxVertexInputAttributeOffset, &[2047]),
+    (named::maxVertexInputBindingStride, &[2048]),
     (named::maxVertexOutputComponents, &[64]),
     (named::maxFragmentInputComponents, &[64]),
     (named::maxFragmentOutputAttachments, &[4]),
     (named::maxFragmentCombinedOutputResources, &[4]),
     (named::maxComputeSharedMemorySize, &[16384]),
+    (named::maxComputeWorkGroupCount, &[65535, 65535, 65535]),
     (named::maxComputeWorkGroupInvocations, &[128]),
     (named::maxComputeWorkGroupSize, &[128, 128, 64]),
     (named::minTexelOffset, &[-8]),
@@ -52,6 +59,8 @@ const ALWAYS: &[(Member, &[i64])] = &[
     (named::maxMeshTotalMemorySize, &[16384]),
     (named::maxMeshOutputVertices_NV, &[256]),
     (named::maxMeshOutputPrimitives_NV, &[256]),
+    (named::maxTaskWorkGroupTotalCount, &[1 << 22]),
+    (named::maxTaskWorkGroupCount, &[65535, 65535, 65535]),
     (named::maxTaskWorkGroupInvocations_EXT, &[128]),
     (named::maxTaskWorkGroupSize_EXT, &[128, 128, 128]),
     (named::maxTaskPayloadSize, &[16384]),
@@ -79,6 +88,9 @@ const ALWAYS: &[(Member, &[i64])] = &[
     (named::maxDescriptorSetAccelerationStructures_NV, &[16]),
     (named::maxDescriptorSetUpdateAfterBindAccelerationStructures, &[500_000]),
     (named::maxRayHitAttributeSize, &[32]),
+    (named::maxShaderWaitQueues, &[2]),
+    (named::maxTensorShaderAccessArrayLength, &[4]),
+    (named::maxTensorShaderAccessSize, &[4]),
 ];
 
 /// `VK_SUBGROUP_FEATURE_BASIC_BIT`.
@@ -86,6 +98,7 @@ const SUBGROUP_BASIC: i64 = 1;
 
 /// What Vulkan 1.4 raised.
 const SINCE_1_4: &[(Member, &[i64])] = &[
+    (named::maxUniformBufferRange, &[65536]),
     (named::maxPushConstantsSize, &[256]),
     (named::maxBoundDescriptorSets, &[7]),
     (named::maxPerStageDescriptorUniformBuffers, &[15]),
@@ -161,7 +174,7 @@ pub(super) fn filled(mut support: Support) -> Support {
     let guaranteed = guaranteed_limits(&support);
     for member in Member::all() {
         if let (None, Some(value)) = (support.value(member), guaranteed.value(member)) {
-            support.set(member, value);
+            support.guarantee(member, value);
         }
     }
     // Last, because these depend on the plain limits.
@@ -171,15 +184,38 @@ pub(super) fn filled(mut support: Support) -> Support {
 
 /// One mandatory feature may make another mandatory, so this goes on until nothing is added.
 fn add_mandatory_features(support: &mut Support) {
+    let stated = support.clone();
     let mut has_added = true;
     while has_added {
         has_added = false;
         for &(feature, conditions) in MANDATORY {
-            if support.value(feature).is_none() && conditions.iter().all(|&it| support.meets(it)) {
-                support.set(feature, 1);
+            if support.value(feature).is_none()
+                && conditions.iter().all(|&it| support.meets(it))
+                && !is_left_out(&stated, feature, conditions)
+            {
+                support.guarantee(feature, 1);
                 has_added = true;
             }
         }
+    }
+}
+
+/// Whether a feature would be mandatory for the sake of its own extension, but the profile lists other
+/// features of that extension. Such a profile says what several devices have in common, and real devices
+/// lack features that their extensions demand. So what it leaves out, it does not promise.
+fn is_left_out(stated: &Support, feature: Member, conditions: &[Condition]) -> bool {
+    let structure = feature.row().structure;
+    let mut extensions = conditions.iter().filter_map(|&condition| extension_in(condition));
+    let is_for_own_extension = extensions.any(|it| structure.row().extensions.contains(&it));
+    is_for_own_extension && structure.members().any(|(other, _)| stated.value(other).is_some())
+}
+
+/// The extension that a condition is about. Vulkan 1.2 has a feature that stands for one.
+fn extension_in(condition: Condition) -> Option<Extension> {
+    match condition.subject {
+        Subject::Extension(extension) => Some(extension),
+        Subject::Member(named::descriptorIndexing) => Some(named::VK_EXT_descriptor_indexing),
+        _ => None,
     }
 }
 
@@ -228,6 +264,6 @@ fn add_after_bind_limits(support: &mut Support) {
         }
         let plain = support.value(plain_limit).unwrap_or(0);
         let own = if has_indexing { with_indexing } else { 0 };
-        support.set(limit, plain.max(own));
+        support.guarantee(limit, plain.max(own));
     }
 }

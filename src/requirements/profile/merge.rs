@@ -55,7 +55,7 @@ fn lift_outdated_values(device: &mut Support, older: &Support) {
     for member in Member::all().filter(|&member| older.value(member).is_some()) {
         let Some(guarantee) = guaranteed_now.value(member) else { continue };
         if guaranteed_then.value(member) != Some(guarantee) {
-            device.improve(member, guarantee);
+            device.guarantee(member, guarantee);
         }
     }
 }

@@ -22,7 +22,8 @@ use crate::error::Result;
 /// [Vulkan Profiles toolset](https://github.com/KhronosGroup/Vulkan-Profiles), which
 /// `vulkaninfo --json` writes too.
 ///
-/// What a profile leaves out is taken to be what its version and its extensions guarantee.
+/// What a profile leaves out is taken to be what its version and its extensions guarantee. But
+/// where it lists some features of an extension, it does not promise the others.
 ///
 /// ```
 /// use spirv_lens::Module;
@@ -62,8 +63,9 @@ impl Profile {
     ///
     /// # Errors
     ///
-    /// If the text is not a file of profiles, a value has the wrong type, a profile or a capability
-    /// is missing or ambiguous, or profiles inherit from one another in a cycle.
+    /// If the text is not a file of profiles, a value has the wrong type, a feature or a limit of
+    /// Vulkan 1.0 is misspelled, a profile or a capability is missing or ambiguous, or profiles inherit
+    /// from one another in a cycle.
     pub fn from_json(json: &[u8], name: Option<&str>, others: &[&[u8]]) -> Result<Self> {
         let others = || others.iter().zip(1..).map(|(json, at)| Source::Bytes(at, json)).collect();
         resolve::profile(&Source::Bytes(0, json), name, &others)

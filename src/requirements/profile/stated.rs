@@ -1,9 +1,10 @@
 //! What one capability of a profile says, under whichever struct names it uses.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::file::{Capability, invalid};
-use crate::error::{Error, Result, excerpt};
+use crate::error::{Error, Result, excerpt, quoted};
+use crate::requirements::generated::{FEATURES_OF_1_0, LIMITS_OF_1_0};
 use crate::requirements::support::Support;
 use crate::requirements::table::{Extension, Kind, Member, Structure, named};
 use crate::requirements::version::ApiVersion;
@@ -48,6 +49,7 @@ fn not_an_object(name: &str) -> Error {
 fn add_struct(support: &mut Support, name: &str, members: &Value) -> Result<()> {
     let Some(structure) = Structure::find(name) else { return Ok(()) };
     let members = members.as_object().ok_or_else(|| not_an_object(name))?;
+    check_spelling(structure, members)?;
     // The rules of the portability subset bind only a device with that extension. A profile that has
     // its struct but forgets to list the extension must still be held to them.
     if structure.row().extensions == [named::VK_KHR_portability_subset] {
@@ -64,6 +66,33 @@ fn add_struct(support: &mut Support, name: &str, members: &Value) -> Result<()> 
         support.improve(member, value);
     }
     Ok(())
+}
+
+/// The two structs of Vulkan 1.0 never gain members, so a name that they lack is a slip. Passing over it
+/// would judge shaders by a guarantee, and not by the value that the author meant.
+fn check_spelling(structure: Structure, members: &Map<String, Value>) -> Result<()> {
+    let known = match structure.name() {
+        "VkPhysicalDeviceFeatures" => FEATURES_OF_1_0,
+        "VkPhysicalDeviceLimits" => LIMITS_OF_1_0,
+        _ => return Ok(()),
+    };
+    let Some(slip) = members.keys().find(|key| !known.contains(&key.as_str())) else {
+        return Ok(());
+    };
+    let nearest = known.iter().max_by_key(|name| likeness(slip, name)).unwrap_or(&"");
+    Err(invalid(format!(
+        "{} has no member {}: the nearest is `{nearest}`",
+        structure.name(),
+        quoted(slip)
+    )))
+}
+
+/// How many letters two names share at their starts and at their ends, in any case.
+fn likeness(one: &str, other: &str) -> usize {
+    let is_same = |(a, b): &(u8, u8)| a.eq_ignore_ascii_case(b);
+    let at_start = one.bytes().zip(other.bytes()).take_while(is_same).count();
+    let at_end = one.bytes().rev().zip(other.bytes().rev()).take_while(is_same).count();
+    at_start + at_end
 }
 
 /// Vulkan's number for what the JSON gives a member; `None` if it is not in the [`expected_form`].

@@ -112,9 +112,7 @@ impl Memory {
     /// What the value with this id points into.
     fn behind(survey: &Survey<'_>, pointer: u32) -> Self {
         use StorageClass as Class;
-        let kind = survey.type_of(pointer).map(|ty| ty.kind());
-        let Some(TypeKind::Pointer { storage_class, .. }) = kind else { return Self::Other };
-        match storage_class.known() {
+        match survey.class_of(pointer) {
             Some(Class::StorageBuffer | Class::Uniform | Class::PhysicalStorageBuffer) => {
                 Self::Buffer
             }

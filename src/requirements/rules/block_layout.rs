@@ -18,6 +18,9 @@ pub(super) fn add(
     if measure.has_8_bits {
         if let Some((feature, rule)) = feature_for_8_bits(class) {
             needs.add(feature, rule, &|| format!("{} holds 8-bit values", name()));
+        } else if matches!(class, StorageClass::Input | StorageClass::Output) {
+            let reason = "holds 8-bit values, which no device takes in an input or an output";
+            needs.unchecked(10980, format!("{} {reason}", name()));
         }
     }
     if measure.has_16_bits {

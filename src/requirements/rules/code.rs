@@ -1,13 +1,13 @@
 //! What a module needs for the instructions in its functions, found in one pass.
 
-use spirv::Scope;
+use spirv::{Scope, StorageClass};
 
 use super::collector::Collector;
 use super::stage_bound::{self, ByFunction, StageBound};
 use super::survey::{Declared, Survey, scalar_of};
 use super::wording::placed;
-use super::{atomics, declarations, indexing, offsets, subgroups};
-use crate::binary::{Instruction, instructions};
+use super::{atomics, declarations, indexing, offsets, subgroups, tensors};
+use crate::binary::{Instruction, instruction_at};
 use crate::grammar::Opcode;
 use crate::requirements::table::named;
 use crate::types::ScalarType;
@@ -21,16 +21,19 @@ pub(super) struct InCode {
     pub(super) has_indirect_indexing: bool,
     /// Whether vertices go to a stream other than the first.
     pub(super) has_later_streams: bool,
+    pub(super) has_split_barrier: bool,
 }
 
-/// The first and the last opcode of each run below 256 that [`add_instruction`] has a rule for.
-const RUNS_WITH_RULES: [(Opcode, Opcode); 6] = [
+/// The first and the last opcode of each run below 256 that this file has a rule for.
+const RUNS_WITH_RULES: [(Opcode, Opcode); 8] = [
     (Opcode::FunctionCall, Opcode::FunctionCall),
+    (Opcode::ImageTexelPointer, Opcode::ImageTexelPointer),
     (Opcode::AccessChain, Opcode::InBoundsAccessChain),
     (Opcode::CopyObject, Opcode::CopyObject),
     (Opcode::ImageSampleImplicitLod, Opcode::ImageDrefGather),
     (Opcode::BitFieldInsert, Opcode::BitCount),
     (Opcode::EmitStreamVertex, Opcode::AtomicXor),
+    (Opcode::LoopMerge, Opcode::LoopMerge),
 ];
 
 /// For each opcode below 256, whether it is in none of those runs. Nearly all of a shader is such
@@ -53,11 +56,24 @@ static HAS_NO_RULE: [bool; 256] = {
 
 pub(super) fn add(needs: &mut Collector, survey: &Survey<'_>) -> InCode {
     let mut in_code = InCode::default();
-    let first_function = survey.module.declarations().end as u32;
-    for instruction in instructions(survey.module.words(), first_function) {
-        let number = usize::from(instruction.opcode().as_raw());
-        if HAS_NO_RULE.get(number) != Some(&true) {
-            add_instruction(needs, survey, &mut in_code, instruction);
+    let mut offset = survey.module.declarations().end as u32;
+    while let Some(instruction) = instruction_at(survey.module.words(), offset) {
+        offset = instruction.end() as u32;
+        let opcode = instruction.opcode();
+        if HAS_NO_RULE.get(usize::from(opcode.as_raw())) == Some(&true) {
+            continue;
+        }
+        match opcode {
+            Opcode::AccessChain
+            | Opcode::InBoundsAccessChain
+            | Opcode::FunctionCall
+            | Opcode::CopyObject => {
+                if survey.has(Declared::DESCRIPTOR_ARRAYS) {
+                    let is_indirect = indexing::add(needs, survey, instruction).is_err();
+                    in_code.has_indirect_indexing |= is_indirect;
+                }
+            }
+            _ => add_instruction(needs, survey, &mut in_code, instruction),
         }
     }
     in_code
@@ -70,17 +86,10 @@ fn add_instruction(
     instruction: Instruction<'_>,
 ) {
     match instruction.opcode() {
-        Opcode::AccessChain
-        | Opcode::InBoundsAccessChain
-        | Opcode::FunctionCall
-        | Opcode::CopyObject => {
-            if survey.has(Declared::DESCRIPTOR_ARRAYS) {
-                in_code.has_indirect_indexing |= indexing::add(needs, survey, instruction).is_err();
-            }
-        }
         Opcode::ControlBarrier
         | Opcode::ControlBarrierArriveEXT
         | Opcode::ControlBarrierWaitEXT => {
+            in_code.has_split_barrier |= instruction.opcode() != Opcode::ControlBarrier;
             add_memory_scope(needs, survey, instruction, instruction.word(2));
         }
         Opcode::MemoryBarrier => add_memory_scope(needs, survey, instruction, instruction.word(1)),
@@ -97,6 +106,9 @@ fn add_instruction(
             needs.limit(named::maxTransformFeedbackStreams, count, 6310, &|| placed(instruction));
         }
         Opcode::EmitMeshTasksEXT => add_mesh_tasks(needs, survey, instruction),
+        Opcode::LoopMerge => add_wait_queues(needs, instruction),
+        Opcode::ImageTexelPointer => add_texel_pointer(needs, survey, instruction, 3),
+        Opcode::UntypedImageTexelPointerEXT => add_texel_pointer(needs, survey, instruction, 4),
         Opcode::FmaKHR => add_fused_multiply_add(needs, survey, instruction),
         Opcode::ExtInstWithForwardRefsKHR => {
             declarations::add_forward_reference(needs, instruction);
@@ -109,6 +121,7 @@ fn add_instruction(
         }
         opcode => {
             offsets::add(needs, survey, instruction);
+            tensors::add(needs, survey, instruction);
             let bound = stage_bound::of(opcode);
             if bound.contains(StageBound::SUBGROUP) {
                 subgroups::add(needs, survey, instruction);
@@ -131,7 +144,7 @@ fn add_memory_scope(
     match survey.scope(scope) {
         Some(Scope::Device) => {
             let reason = || has_scope("Device, and the Vulkan memory model is enabled");
-            needs.with_memory_model(named::vulkanMemoryModelDeviceScope, 6265, &reason);
+            needs.dormant(named::vulkanMemoryModelDeviceScope, 6265, &reason);
         }
         Some(Scope::QueueFamily) => {
             needs.add(named::vulkanMemoryModel, 6266, &|| has_scope("QueueFamily"));
@@ -169,6 +182,34 @@ fn add_mesh_tasks(needs: &mut Collector, survey: &Survey<'_>, instruction: Instr
     if let [Some(x), Some(y), Some(z)] = counts {
         let total = (x * y).saturating_mul(z);
         needs.limit(named::maxMeshWorkGroupTotalCount, Some(total), 7302, &reason);
+    }
+}
+
+fn add_wait_queues(needs: &mut Collector, merge: Instruction<'_>) {
+    // The `spirv` crate does not have this loop control yet.
+    const MULTIPLE_WAIT_QUEUES: u32 = 1 << 28;
+
+    let controls = merge.word(3);
+    if controls & MULTIPLE_WAIT_QUEUES == 0 {
+        return;
+    }
+    // The controls' operands are in the order of their bits, and no known control has a higher bit.
+    let is_last = controls / MULTIPLE_WAIT_QUEUES == 1;
+    let count = if is_last { merge.words_from(4).last().copied().map(u64::from) } else { None };
+    needs.limit(named::maxShaderWaitQueues, count, 12426, &|| placed(merge));
+}
+
+/// `image_word` is the index of the word that has the pointer to the image.
+fn add_texel_pointer(
+    needs: &mut Collector,
+    survey: &Survey<'_>,
+    instruction: Instruction<'_>,
+    image_word: usize,
+) {
+    if survey.has(Declared::TILE_SHADING)
+        && survey.class_of(instruction.word(image_word)) == Some(StorageClass::TileAttachmentQCOM)
+    {
+        needs.add(named::tileShadingAtomicOps, 10706, &|| placed(instruction));
     }
 }
 

@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 
 use crate::requirements::condition::Condition;
-use crate::requirements::list::{Requirements, is_memory_model};
+use crate::requirements::dormant;
+use crate::requirements::list::Requirements;
 use crate::requirements::need::Need;
 use crate::requirements::rank::{Topic, Weight};
 use crate::requirements::reason::Reason;
@@ -29,7 +30,8 @@ pub(super) struct Collector {
     topics: Vec<Topic>,
     /// The needs without alternatives.
     unknown: Vec<Need>,
-    with_memory_model: Option<Need>,
+    /// At most one for each feature.
+    dormant: Vec<Need>,
 }
 
 /// A closure that gives a reason, as a `String` or a [`Reason`].
@@ -59,7 +61,7 @@ impl Collector {
             known: Vec::with_capacity(USUAL_NEEDS),
             topics: Vec::with_capacity(USUAL_NEEDS),
             unknown: Vec::new(),
-            with_memory_model: None,
+            dormant: Vec::new(),
         }
     }
 
@@ -109,7 +111,7 @@ impl Collector {
         self.unchecked(UNNUMBERED, reason);
     }
 
-    /// A rule that only the device can decide, and for which nothing needs to be enabled.
+    /// A rule that only the device can decide, or that no device meets. Nothing can be enabled for it.
     pub(super) fn unchecked(&mut self, rule: u32, reason: String) {
         let new = need(&[], rule, None, reason.into());
         let alike = self.unknown.iter().filter(|it| it.rule.is_some() == new.rule.is_some());
@@ -119,10 +121,14 @@ impl Collector {
         }
     }
 
-    /// A feature that is needed only if `vulkanMemoryModel` is, for this shader or for another.
-    pub(super) fn with_memory_model(&mut self, feature: Member, rule: u32, why: &dyn Why) {
-        if self.with_memory_model.is_none() {
-            self.with_memory_model = Some(need(&[feature.is_true()], rule, None, why.reason()));
+    /// A feature that is needed only once the rule's [trigger](dormant::trigger) is, for this shader or
+    /// for another.
+    pub(super) fn dormant(&mut self, feature: Member, rule: u32, why: &dyn Why) {
+        let alternatives = [feature.is_true()];
+        if self.dormant.iter().all(|it| it.alternatives() != alternatives) {
+            let new = need(&alternatives, rule, None, why.reason());
+            debug_assert!(dormant::trigger(&new).is_some());
+            self.dormant.push(new);
         }
     }
 
@@ -150,10 +156,10 @@ impl Collector {
     pub(super) fn finish(mut self) -> Requirements {
         // With nothing to add, the list is in order already. Not going through `from_parts` then saves
         // up to 11% of the instructions of the benchmark `requirements`.
-        if self.unknown.is_empty() && !self.known.iter().any(is_memory_model) {
-            return Requirements { needs: self.known, with_memory_model: self.with_memory_model };
+        if self.unknown.is_empty() && self.dormant.is_empty() {
+            return Requirements { needs: self.known, dormant: self.dormant };
         }
         self.known.append(&mut self.unknown);
-        Requirements::from_parts(self.known, self.with_memory_model)
+        Requirements::from_parts(self.known, self.dormant)
     }
 }

@@ -3,9 +3,9 @@
 use spirv::{Capability, Decoration, Scope};
 
 use super::collector::{Collector, UNNUMBERED};
-use super::float_controls;
 use super::survey::{Declared, Survey};
 use super::wording::placed;
+use super::{feedback, float_controls};
 use crate::binary::{HEADER_WORDS, Instruction, instructions, read_string};
 use crate::error::quoted;
 use crate::grammar::{Enumerant, Opcode};
@@ -43,6 +43,8 @@ pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
             Opcode::Capability => add_capability(needs, survey, instruction.word(1)),
             Opcode::Extension => add_extension(needs, instruction),
             Opcode::Decorate => add_decoration(needs, survey, instruction),
+            // The decoration follows the struct and the member's index.
+            Opcode::MemberDecorate => feedback::add_decoration(needs, instruction, 3),
             Opcode::TypeVector if instruction.word(3) > 4 => {
                 add_long_vector(needs, survey, instruction, Some(instruction.word(3)));
             }
@@ -83,6 +85,13 @@ fn add_capability(needs: &mut Collector, survey: &mut Survey<'_>, number: u32) {
     match table::for_capability(number) {
         // Every device has it.
         Some([only]) if *only == Condition::version(0) => return,
+        // Under Vulkan 1.2, two features together stand for this capability's extension. "The extension,
+        // or both features" is the same as two needs: "the extension or the one", and "or the other".
+        Some(extensions) if capability == Capability::ShaderViewportIndexLayerEXT => {
+            for feature in [named::shaderOutputLayer, named::shaderOutputViewportIndex] {
+                needs.any_of(&[extensions, &[feature.is_true()]].concat(), 8740, &reason);
+            }
+        }
         Some(alternatives) => needs.any_of(alternatives, 8740, &reason),
         None => needs.unknown(format!("{}, which no known Vulkan feature enables", reason())),
     }
@@ -132,6 +141,8 @@ fn add_decoration(needs: &mut Collector, survey: &mut Survey<'_>, instruction: I
         survey.non_uniform.push(target);
     } else if decoration == Decoration::FPFastMathMode && survey.has(Declared::FLOAT_CONTROLS_2) {
         float_controls::add_fast_math(needs, survey, target, instruction.word(3));
+    } else {
+        feedback::add_decoration(needs, instruction, 2);
     }
 }
 
@@ -156,7 +167,8 @@ fn add_long_vector(
     }
 }
 
-fn add_cooperative_matrix(needs: &mut Collector, survey: &Survey<'_>, ty: Instruction<'_>) {
+fn add_cooperative_matrix(needs: &mut Collector, survey: &mut Survey<'_>, ty: Instruction<'_>) {
+    survey.declared |= Declared::COOPERATIVE_MATRIX_TYPE;
     if survey.scope(ty.word(3)) == Some(Scope::Workgroup) {
         needs.add(named::cooperativeMatrixWorkgroupScope, 10164, &|| placed(ty));
     }

@@ -1,6 +1,6 @@
 //! The limits on how many descriptors a pipeline layout has, for each stage and in all.
 
-use super::collector::{Collector, UNNUMBERED};
+use super::collector::{Collector, UNNUMBERED, Why};
 use super::layout::types_of;
 use crate::pipeline::{PipelineLayout, SetLayout};
 use crate::requirements::table::{Member, named};
@@ -22,7 +22,29 @@ struct Counted {
 struct Limits {
     /// On the sets that are not updated after binding.
     plain_sets: (Member, u32),
+    /// On all sets, unless the plain limit is the higher one.
     all_sets: (Member, u32),
+}
+
+/// Which sets have been counted.
+#[derive(Clone, Copy, PartialEq)]
+enum Sets {
+    Plain,
+    All,
+}
+
+impl Limits {
+    fn add_need(self, needs: &mut Collector, counted: Sets, count: u64, why: &dyn Why) {
+        let (plain_limit, plain_rule) = self.plain_sets;
+        let (limit, rule) = self.all_sets;
+        if counted == Sets::Plain || limit == plain_limit {
+            needs.limit(plain_limit, Some(count), plain_rule, why);
+        } else if count > 0 {
+            // The larger of the two limits counts, so it is enough that either reaches the count.
+            let count = i64::try_from(count).unwrap_or(i64::MAX);
+            needs.any_of(&[limit.at(count), plain_limit.at(count)], rule, why);
+        }
+    }
 }
 
 const fn limits(plain_sets: (Member, u32), all_sets: (Member, u32)) -> Option<Limits> {
@@ -131,14 +153,14 @@ fn add_kind(needs: &mut Collector, sets: &[SetLayout], counted: &Counted, mut co
     for set in sets.iter().filter(|set| !set.updates_after_bind()) {
         counts.add_set(set, counted.types);
     }
-    counts.add_needs(needs, counted, |limits| limits.plain_sets);
+    counts.add_needs(needs, counted, Sets::Plain);
 
-    // Without such a set the second count is the same, and its limits are never lower.
+    // Without such a set the second count is the same, and the limits on it are never lower.
     if sets.iter().any(SetLayout::updates_after_bind) {
         for set in sets.iter().filter(|set| set.updates_after_bind()) {
             counts.add_set(set, counted.types);
         }
-        counts.add_needs(needs, counted, |limits| limits.all_sets);
+        counts.add_needs(needs, counted, Sets::All);
     }
 }
 
@@ -175,20 +197,14 @@ impl Counts {
         (Stages::from_bits_retain(1 << bit), most)
     }
 
-    /// `choose` picks the limit for the sets that have been counted.
-    fn add_needs(
-        &self,
-        needs: &mut Collector,
-        counted: &Counted,
-        choose: fn(Limits) -> (Member, u32),
-    ) {
+    fn add_needs(&self, needs: &mut Collector, counted: &Counted, sets: Sets) {
         let what = counted.what;
-        if let Some((limit, rule)) = counted.per_stage.map(choose) {
+        if let Some(limits) = counted.per_stage {
             let (stage, count) = self.busiest_stage();
-            needs.limit(limit, Some(count), rule, &|| format!("the layout's {what} for {stage}"));
+            limits.add_need(needs, sets, count, &|| format!("the layout's {what} for {stage}"));
         }
-        if let Some((limit, rule)) = counted.in_total.map(choose) {
-            needs.limit(limit, Some(self.in_total), rule, &|| format!("the layout's {what}"));
+        if let Some(limits) = counted.in_total {
+            limits.add_need(needs, sets, self.in_total, &|| format!("the layout's {what}"));
         }
     }
 }

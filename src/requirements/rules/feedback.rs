@@ -1,13 +1,31 @@
 //! The limits of transform feedback.
 
+use spirv::Decoration;
+
 use super::collector::{Collector, UNNUMBERED};
 use super::tally::components;
-use super::wording::part_of;
+use super::wording::{part_of, placed};
+use crate::binary::Instruction;
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted};
 use crate::reflect::{EntryPoint, FeedbackBuffer};
 use crate::requirements::table::named;
 
+/// A stream or a stride counts wherever it is declared, even if nothing is captured there. Takes any
+/// instruction that decorates, with the index of the word that says which decoration it is.
+pub(super) fn add_decoration(needs: &mut Collector, instruction: Instruction<'_>, word: usize) {
+    let decoration = instruction.word(word);
+    let value = u64::from(instruction.word(word + 1));
+    if decoration == Decoration::Stream as u32 {
+        let reason = || format!("the stream in {}", placed(instruction));
+        needs.limit(named::maxTransformFeedbackStreams, Some(value + 1), 6312, &reason);
+    } else if decoration == Decoration::XfbStride as u32 {
+        let reason = || format!("the stride in {}", placed(instruction));
+        needs.limit(named::maxTransformFeedbackBufferDataStride, Some(value), 6313, &reason);
+    }
+}
+
+/// For the outputs that an entry point captures.
 pub(super) fn add(
     needs: &mut Collector,
     entry: EntryPoint<'_>,
@@ -19,12 +37,8 @@ pub(super) fn add(
     for buffer in entry.feedback_buffers().map_err(|_| Exhausted)? {
         let bytes = data_size(&buffer, budget)?;
         let buffer_count = u64::from(buffer.buffer()) + 1;
-        let stream_count = u64::from(buffer.stream()) + 1;
-        let stride = buffer.stride().map_or(0, u64::from);
         needs.limit(named::maxTransformFeedbackBuffers, Some(buffer_count), UNNUMBERED, &reason);
         needs.limit(named::maxTransformFeedbackBufferDataSize, bytes, 6308, &reason);
-        needs.limit(named::maxTransformFeedbackStreams, Some(stream_count), 6312, &reason);
-        needs.limit(named::maxTransformFeedbackBufferDataStride, Some(stride), 6313, &reason);
 
         let sum = bytes_by_stream.entry(buffer.stream()).or_insert(Some(0));
         *sum = sum.zip(bytes).map(|(sum, bytes)| sum + bytes);

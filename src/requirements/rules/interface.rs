@@ -1,14 +1,16 @@
 //! The limits on a stage's inputs and outputs. See
 //! <https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces-limits>.
 
-use spirv::{ExecutionMode as Mode, ExecutionModel};
+use spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel};
 
 use super::collector::{Collector, UNNUMBERED, Why};
+use super::stage::writes_built_in;
 use super::stores::is_storage;
 use super::survey::Survey;
 use super::tally::Side;
 use super::wording::part_of;
 use super::workgroup::payload_size;
+use crate::hash::FastMap;
 use crate::limits::Exhausted;
 use crate::reflect::{Access, EntryPoint};
 use crate::requirements::table::{Member, named};
@@ -45,6 +47,10 @@ pub(super) fn add(
     add_built_in_arrays(needs, &outputs, &|| part_of("outputs", entry));
     if outputs.has_shading_rate {
         add_shading_rate(needs, entry, stage);
+    }
+    if inputs.has_full_coverage && entry.execution_mode(Mode::PostDepthCoverage).is_some() {
+        let reason = || part_of("input FullyCoveredEXT and the mode PostDepthCoverage", entry);
+        needs.add(named::conservativeRasterizationPostDepthCoverage, 4235, &reason);
     }
     Ok(())
 }
@@ -100,9 +106,16 @@ fn add_outputs(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage, outpu
     }
 }
 
-/// The components of all the vertices that one invocation or one patch may output.
+/// The components of all the vertices that one invocation or one patch may output. glslang declares
+/// four built-ins in every block, and those that the code never writes are not output.
 fn in_all_vertices(entry: EntryPoint<'_>, outputs: &Side) -> u64 {
-    let each = outputs.per_vertex.components + outputs.per_vertex.built_in_components;
+    let used: FastMap<_, _> = entry.used_built_ins().into_iter().collect();
+    let mut each = outputs.per_vertex.components;
+    for (built_in, components) in &outputs.vertex_built_ins {
+        if used.get(built_in).is_some_and(|access| access.contains(Access::WRITE)) {
+            each += components;
+        }
+    }
     each.saturating_mul(count_in_mode(entry, Mode::OutputVertices))
 }
 
@@ -113,17 +126,17 @@ fn count_in_mode(entry: EntryPoint<'_>, kind: Mode) -> u64 {
 
 /// One limit holds the color outputs and the written storage descriptors together.
 fn add_fragment_writes(needs: &mut Collector, entry: EntryPoint<'_>, colors: u64) {
-    let mut descriptors = 0;
+    // Variables that share a binding are views of the same descriptors, so the longest one counts.
+    let mut count_by_binding = FastMap::<(u32, u32), u64>::default();
     for binding in entry.bindings() {
         if is_storage(binding) && entry.access(binding).contains(Access::WRITE) {
-            descriptors += u64::from(binding.count().fixed().unwrap_or(1));
+            let count = count_by_binding.entry((binding.set(), binding.binding())).or_default();
+            *count = u64::from(binding.count().fixed().unwrap_or(1)).max(*count);
         }
     }
-    if descriptors > 0 {
-        let total = colors + descriptors;
-        let reason = || part_of("outputs and written resources", entry);
-        needs.limit(named::maxFragmentCombinedOutputResources, Some(total), 6428, &reason);
-    }
+    let total = colors + count_by_binding.values().sum::<u64>();
+    let reason = || part_of("outputs and written resources", entry);
+    needs.limit(named::maxFragmentCombinedOutputResources, Some(total), 6428, &reason);
 }
 
 fn add_mesh_outputs(
@@ -170,5 +183,15 @@ fn add_shading_rate(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage) 
         needs.add(named::primitiveFragmentShadingRateMeshShader, 12275, &reason);
     } else {
         needs.add(named::primitiveFragmentShadingRate, UNNUMBERED, &reason);
+    }
+
+    if !writes_built_in(entry, BuiltIn::PrimitiveShadingRateKHR) {
+        return;
+    }
+    let reason = || format!("{} writes both a viewport and a shading rate", entry.describe());
+    for (viewport, rule) in [(BuiltIn::ViewportIndex, 4504), (BuiltIn::ViewportMaskNV, 4505)] {
+        if writes_built_in(entry, viewport) {
+            needs.add(named::primitiveFragmentShadingRateWithMultipleViewports, rule, &reason);
+        }
     }
 }

@@ -3,8 +3,8 @@
 
 use super::collector::{Collector, UNNUMBERED};
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
-use crate::requirements::table::{Member, named};
-use crate::vulkan::{BindingFlags, DescriptorType as Type};
+use crate::requirements::table::{Extension, Member, named};
+use crate::vulkan::{BindingFlags, DescriptorType as Type, Stages};
 
 /// What any device with `mutableDescriptorType` takes in a list of types.
 const ALWAYS_MUTABLE: [Type; 6] = [
@@ -24,7 +24,24 @@ const FLAG_FEATURES: [(BindingFlags, Member, u32, &str); 3] = [
     (BindingFlags::VARIABLE_DESCRIPTOR_COUNT, named::descriptorBindingVariableDescriptorCount, 3014, "has a variable count"),
 ];
 
-pub(super) fn add(needs: &mut Collector, layout: &PipelineLayout) {
+const RAY_STAGES: Stages = Stages::RAYGEN
+    .union(Stages::ANY_HIT)
+    .union(Stages::CLOSEST_HIT)
+    .union(Stages::MISS)
+    .union(Stages::INTERSECTION)
+    .union(Stages::CALLABLE);
+
+/// The bits of stages that Vulkan has only with one of some extensions, and their words in a reason.
+#[rustfmt::skip]
+const STAGE_EXTENSIONS: [(Stages, &[Extension], &str); 4] = [
+    (Stages::TASK.union(Stages::MESH), &[named::VK_EXT_mesh_shader, named::VK_NV_mesh_shader], "a task or mesh stage"),
+    (RAY_STAGES, &[named::VK_KHR_ray_tracing_pipeline, named::VK_NV_ray_tracing], "a ray-tracing stage"),
+    (Stages::from_bits_retain(1 << 14), &[named::VK_HUAWEI_subpass_shading], "the subpass shading stage"),
+    (Stages::from_bits_retain(1 << 19), &[named::VK_HUAWEI_cluster_culling_shader], "the cluster culling stage"),
+];
+
+/// `own_stages` are those of the pipeline's entry points, as far as they are known.
+pub(super) fn add(needs: &mut Collector, layout: &PipelineLayout, own_stages: Stages) {
     let set_count = layout.sets().len() as u64;
     let reason = || "the layout's sets".to_owned();
     needs.limit(named::maxBoundDescriptorSets, Some(set_count), 286, &reason);
@@ -33,6 +50,9 @@ pub(super) fn add(needs: &mut Collector, layout: &PipelineLayout) {
     let push_bytes = ends.max().unwrap_or(0);
     let reason = || "the layout's push constants".to_owned();
     needs.limit(named::maxPushConstantsSize, Some(push_bytes), 298, &reason);
+    for range in layout.push_ranges() {
+        add_push_stages(needs, range.stages(), own_stages);
+    }
 
     let mut inline_bytes = 0;
     for (number, set) in layout.sets().iter().enumerate() {
@@ -48,6 +68,24 @@ pub(super) fn add(needs: &mut Collector, layout: &PipelineLayout) {
     }
     let reason = || "the layout's inline uniform blocks".to_owned();
     needs.limit(named::maxInlineUniformTotalSize, Some(inline_bytes), 6531, &reason);
+}
+
+/// A range may name stages that the pipeline lacks, but only those of enabled extensions
+/// (`VUID-VkPushConstantRange-stageFlags-parameter`). `ALL` is a value of its own, and always allowed.
+fn add_push_stages(needs: &mut Collector, stages: Stages, own_stages: Stages) {
+    if stages == Stages::ALL {
+        return;
+    }
+    for (bits, extensions, what) in STAGE_EXTENSIONS {
+        // An entry point in one of these stages needs the extension already.
+        if stages.intersects(bits) && !own_stages.intersects(bits) {
+            let alternatives: Vec<_> = extensions.iter().map(|it| it.enabled()).collect();
+            let advice = "give the range only stages that your pipelines have, or `Stages::ALL`";
+            needs.avoidable(&alternatives, UNNUMBERED, advice, &|| {
+                format!("a push range names {what}")
+            });
+        }
+    }
 }
 
 fn add_push_set(needs: &mut Collector, number: usize, set: &SetLayout) {

@@ -4,58 +4,70 @@
 //! at all of it, once. [`stage`] then adds what each chosen entry point needs, [`pairs`] what two
 //! stages need together, and [`layout`] what their pipeline layout needs.
 //!
-//! Each file adds its needs to a [`Collector`]. A number of four or five digits beside a need is the
+//! Each file adds its needs to a [`Collector`]. A number of three to five digits beside a need is the
 //! one that ends the VUID of its rule in the specification: 6340 for
-//! `VUID-RuntimeSpirv-NonWritable-06340`.
+//! `VUID-RuntimeSpirv-NonWritable-06340`. `coverage.md`, beside this file, lists the rules that are
+//! covered and those that are left out, and a test keeps it in step with the numbers here.
 
 mod alignment;
 mod atomics;
+mod bindings;
 mod block_layout;
 mod code;
 mod collector;
 mod declarations;
 mod descriptor_counts;
+mod dispatch;
 mod feedback;
 mod float_controls;
+pub(crate) mod full_subgroups;
 mod indexing;
 mod interface;
 mod layout;
 mod modes;
 mod offsets;
 mod pairs;
+mod points;
 mod stage;
 mod stage_bound;
 mod stores;
 mod subgroups;
 mod survey;
 mod tally;
+mod tensors;
 mod variables;
+mod vertex_buffers;
 mod wording;
 mod workgroup;
 
 use collector::Collector;
+use points::Neighbours;
+use stage::Pipeline;
 use survey::Survey;
 
 use super::list::Requirements;
 use super::table::named;
+use crate::error::Result;
 use crate::hash::FastMap;
 use crate::module::Module;
-use crate::pipeline::PipelineLayout;
+use crate::pipeline::{PipelineLayout, VertexLayout};
 use crate::reflect::EntryPoint;
+use crate::vulkan::{Stage, Stages};
 
 /// The needs of a module, with those of these entry points of it.
 pub(crate) fn of_module<'m>(
     module: &'m Module<'m>,
-    entries: impl Iterator<Item = EntryPoint<'m>>,
+    entries: impl Iterator<Item = EntryPoint<'m>> + Clone,
 ) -> Requirements {
     let mut needs = Collector::new();
-    add_module(&mut needs, module, entries);
+    let pipeline = Pipeline { layout: None, neighbours: Neighbours::among(entries.clone()) };
+    add_module(&mut needs, module, entries, pipeline);
     needs.finish()
 }
 
 pub(crate) fn of_layout(layout: &PipelineLayout) -> Requirements {
     let mut needs = Collector::new();
-    layout::add(&mut needs, layout);
+    layout::add(&mut needs, layout, Stages::empty());
     descriptor_counts::add(&mut needs, layout, 0);
     needs.finish()
 }
@@ -65,15 +77,29 @@ pub(super) fn of_pipeline(
     layout: Option<&PipelineLayout>,
 ) -> Requirements {
     let mut needs = Collector::new();
+    let pipeline = Pipeline { layout, neighbours: Neighbours::among(entries.iter().copied()) };
     for group in grouped_by_module(entries) {
-        add_module(&mut needs, group[0].module(), group.into_iter());
+        add_module(&mut needs, group[0].module(), group.into_iter(), pipeline);
     }
     pairs::add(&mut needs, entries);
     if let Some(layout) = layout {
-        layout::add(&mut needs, layout);
+        let own_stages = entries.iter().filter_map(|entry| entry.stage()).map(Stages::from);
+        layout::add(&mut needs, layout, own_stages.collect());
         let color_attachments = needs.amount(named::maxFragmentOutputAttachments);
         descriptor_counts::add(&mut needs, layout, color_attachments);
     }
+    needs.finish()
+}
+
+pub(super) fn of_dispatch(stage: Stage, counts: [u32; 3]) -> Result<Requirements> {
+    let mut needs = Collector::new();
+    dispatch::add(&mut needs, stage, counts)?;
+    Ok(needs.finish())
+}
+
+pub(super) fn of_vertex_layout(layout: &VertexLayout) -> Requirements {
+    let mut needs = Collector::new();
+    vertex_buffers::add_layout(&mut needs, layout);
     needs.finish()
 }
 
@@ -97,6 +123,7 @@ fn add_module<'m>(
     needs: &mut Collector,
     module: &'m Module<'m>,
     entries: impl Iterator<Item = EntryPoint<'m>>,
+    pipeline: Pipeline<'_>,
 ) {
     let mut survey = Survey::new(module);
     declarations::add(needs, &mut survey);
@@ -104,7 +131,7 @@ fn add_module<'m>(
     indexing::mark_access_chains(&mut survey);
     let in_code = code::add(needs, &survey);
     for entry in entries {
-        if stage::add(needs, &mut survey, &in_code, entry).is_err() {
+        if stage::add(needs, &mut survey, &in_code, entry, pipeline).is_err() {
             needs.unknown("the entry points share more than can be measured".to_owned());
             return;
         }

@@ -1,23 +1,36 @@
 //! What one entry point needs, beyond what its module does.
 
-use spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel};
+use spirv::{BuiltIn, ExecutionModel};
 
 use super::code::InCode;
 use super::collector::{Collector, UNNUMBERED};
+use super::points::{self, Neighbours};
 use super::survey::{Declared, Survey};
 use super::wording::part_of;
-use super::{feedback, float_controls, indexing, interface, modes, stores, workgroup};
+use super::{
+    bindings, feedback, float_controls, full_subgroups, indexing, interface, modes, stores,
+    vertex_buffers, workgroup,
+};
 use crate::limits::Exhausted;
+use crate::pipeline::PipelineLayout;
 use crate::reflect::{Access, EntryPoint};
 use crate::requirements::table::named;
 use crate::vulkan::Stage;
 
+/// What is known of the pipeline around an entry point.
+#[derive(Clone, Copy)]
+pub(super) struct Pipeline<'p> {
+    pub(super) layout: Option<&'p PipelineLayout>,
+    pub(super) neighbours: Neighbours,
+}
+
 /// Fails if the survey's budget runs out, and then the needs are incomplete.
-pub(super) fn add(
+pub(super) fn add<'m>(
     needs: &mut Collector,
-    survey: &mut Survey<'_>,
+    survey: &mut Survey<'m>,
     in_code: &InCode,
-    entry: EntryPoint<'_>,
+    entry: EntryPoint<'m>,
+    pipeline: Pipeline<'_>,
 ) -> Result<(), Exhausted> {
     let Some(stage) = entry.stage() else {
         needs.unknown(format!("{} is not in a stage of Vulkan", entry.describe()));
@@ -37,19 +50,19 @@ pub(super) fn add(
     if in_code.has_indirect_indexing {
         indexing::add_traced(needs, entry);
     }
+    full_subgroups::add(needs, survey, entry, stage);
+    bindings::add(needs, entry, pipeline.layout);
     stores::add(needs, survey, entry, stage)?;
-    workgroup::add(needs, entry, stage);
+    workgroup::add(needs, survey, in_code, entry, stage)?;
     interface::add(needs, survey, entry, stage)?;
 
     // What follows walks the inputs and outputs again. It comes after `interface`, which has just
     // shown that one such walk is within the budget.
-    let has_mode = |kind: Mode| all_modes.iter().any(|mode| mode.kind() == kind);
-    if has_mode(Mode::PointMode) {
-        add_point_size(needs, entry, 7724);
-    } else if stage == Stage::Geometry && has_mode(Mode::OutputPoints) {
-        add_point_size(needs, entry, 7726);
+    points::add(needs, entry, stage, pipeline.neighbours);
+    if stage == Stage::Vertex && survey.has(Declared::NARROW_INPUT) {
+        vertex_buffers::add_packed(needs, entry);
     }
-    if has_mode(Mode::Xfb) {
+    if survey.has(Declared::TRANSFORM_FEEDBACK) {
         feedback::add(needs, entry, &mut survey.budget)?;
     }
     Ok(())
@@ -79,15 +92,7 @@ fn add_stage(needs: &mut Collector, survey: &Survey<'_>, entry: EntryPoint<'_>, 
     }
 }
 
-/// For a tessellation or geometry stage that emits points.
-fn add_point_size(needs: &mut Collector, entry: EntryPoint<'_>, rule: u32) {
-    if writes_built_in(entry, BuiltIn::PointSize) {
-        let reason = || part_of("point size", entry);
-        needs.add(named::shaderTessellationAndGeometryPointSize, rule, &reason);
-    }
-}
-
-fn writes_built_in(entry: EntryPoint<'_>, wanted: BuiltIn) -> bool {
+pub(super) fn writes_built_in(entry: EntryPoint<'_>, wanted: BuiltIn) -> bool {
     let used = entry.used_built_ins();
     used.iter().any(|&(built_in, access)| built_in == wanted && access.contains(Access::WRITE))
 }

@@ -2,30 +2,34 @@
 //!
 //! The rules read operands as plain words, so the methods here take ids as `u32`.
 
-use spirv::{Capability, Decoration, Scope};
+use spirv::{Capability, Decoration, Scope, StorageClass};
 
 use crate::binary::{Id, Instruction, TypeId, ValueId};
 use crate::grammar::Enumerant;
 use crate::limits::Budget;
 use crate::module::Module;
-use crate::reflect::{Type, TypeKind};
+use crate::reflect::{Type, TypeKind, Variable};
 use crate::types::ScalarType;
 
 bitflags::bitflags! {
-    /// What a module declares. All but the first are capabilities.
+    /// What a module declares. From `CLIP_DISTANCE` on, these are capabilities.
     #[derive(Clone, Copy, Default)]
     pub(super) struct Declared: u16 {
         /// A binding that is an array. Not looking at access chains without one saves up to 7% of the
         /// instructions of the benchmark `requirements`.
         const DESCRIPTOR_ARRAYS = 1;
-        const CLIP_DISTANCE = 1 << 1;
-        const CULL_DISTANCE = 1 << 2;
-        const DESCRIPTOR_HEAP = 1 << 3;
-        const TILE_SHADING = 1 << 4;
-        const COOPERATIVE_VECTOR = 1 << 5;
-        const LONG_VECTOR = 1 << 6;
-        const FLOAT_CONTROLS_2 = 1 << 7;
-        const RAY_TRACING_NV = 1 << 8;
+        /// An input with 8-bit or 16-bit values.
+        const NARROW_INPUT = 1 << 1;
+        const COOPERATIVE_MATRIX_TYPE = 1 << 2;
+        const CLIP_DISTANCE = 1 << 3;
+        const CULL_DISTANCE = 1 << 4;
+        const DESCRIPTOR_HEAP = 1 << 5;
+        const TILE_SHADING = 1 << 6;
+        const COOPERATIVE_VECTOR = 1 << 7;
+        const LONG_VECTOR = 1 << 8;
+        const FLOAT_CONTROLS_2 = 1 << 9;
+        const RAY_TRACING_NV = 1 << 10;
+        const TRANSFORM_FEEDBACK = 1 << 11;
     }
 }
 
@@ -40,6 +44,7 @@ impl Declared {
             Some(Capability::LongVectorEXT) => Self::LONG_VECTOR,
             Some(Capability::RayTracingNV) => Self::RAY_TRACING_NV,
             Some(Capability::FloatControls2) => Self::FLOAT_CONTROLS_2,
+            Some(Capability::TransformFeedback) => Self::TRANSFORM_FEEDBACK,
             _ => Self::empty(),
         }
     }
@@ -50,6 +55,8 @@ pub(super) struct Survey<'m> {
     pub(super) declared: Declared,
     /// The ids marked `NonUniform`. `indexing::mark_access_chains` adds to them and sorts them.
     pub(super) non_uniform: Vec<u32>,
+    /// The workgroup variables that no entry point uses, once `workgroup` has looked for them.
+    pub(super) idle_workgroup_variables: Option<Vec<Variable<'m>>>,
     /// Bounds the work for all entry points together. They may share large types, and each one walks
     /// those again.
     pub(super) budget: Budget,
@@ -58,7 +65,13 @@ pub(super) struct Survey<'m> {
 impl<'m> Survey<'m> {
     pub(super) fn new(module: &'m Module<'m>) -> Self {
         let budget = Budget::for_analysis(module.words().len());
-        Self { module, declared: Declared::empty(), non_uniform: Vec::new(), budget }
+        Self {
+            module,
+            declared: Declared::empty(),
+            non_uniform: Vec::new(),
+            idle_workgroup_variables: None,
+            budget,
+        }
     }
 
     pub(super) fn has(&self, flag: Declared) -> bool {
@@ -82,6 +95,14 @@ impl<'m> Survey<'m> {
     /// index all its code.
     pub(super) fn type_of(&self, value: u32) -> Option<Type<'m>> {
         self.module.ty(self.module.definition(Id::from_raw(value))?.result_type()?)
+    }
+
+    /// The storage class that the pointer with this id points into.
+    pub(super) fn class_of(&self, pointer: u32) -> Option<StorageClass> {
+        match self.type_of(pointer)?.kind() {
+            TypeKind::Pointer { storage_class, .. } => storage_class.known(),
+            _ => None,
+        }
     }
 
     /// The definition of what is declared before the functions.

@@ -5,6 +5,7 @@
 use spirv::{BuiltIn, Decoration};
 
 use super::survey::{Declared, Survey};
+use crate::grammar::Enumerant;
 use crate::limits::{Budget, Exhausted};
 use crate::reflect::decoration::Decorations;
 use crate::reflect::{InterfaceVariable, Type, TypeKind};
@@ -19,7 +20,7 @@ pub(super) struct Tally {
     pub(super) locations: u64,
     /// The components that hold data, without built-ins.
     pub(super) components: u64,
-    pub(super) built_in_components: u64,
+    built_in_components: u64,
     built_in_locations: u64,
     /// Whether the size of some variable is not known, so that the counts are too low.
     is_incomplete: bool,
@@ -77,6 +78,10 @@ pub(super) struct Side {
     pub(super) cull_distances: u64,
     pub(super) sample_mask_words: u64,
     pub(super) has_shading_rate: bool,
+    pub(super) has_full_coverage: bool,
+    /// Each built-in of a vertex with its components. Only the stages that have a limit on the total of
+    /// all their vertices keep this list.
+    pub(super) vertex_built_ins: Vec<(Enumerant<BuiltIn>, u64)>,
 }
 
 /// What has one location or one built-in: a whole variable, or one member of its block.
@@ -151,6 +156,9 @@ impl Side {
             Some(count) if takes_components(built_in, stage) => {
                 tally.built_in_components += count;
                 tally.built_in_locations += count.div_ceil(4);
+                if matches!(stage, Stage::TessellationControl | Stage::Geometry) {
+                    self.vertex_built_ins.push((Enumerant::from_raw(number), count));
+                }
             }
             Some(_) => {}
         }
@@ -183,6 +191,7 @@ impl Side {
             }
             Some(BuiltIn::SampleMask) => self.sample_mask_words += count,
             Some(BuiltIn::PrimitiveShadingRateKHR) => self.has_shading_rate = true,
+            Some(BuiltIn::FullyCoveredEXT) => self.has_full_coverage = true,
             _ => {}
         }
     }

@@ -35,14 +35,18 @@ pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
 
 fn add_variable(
     needs: &mut Collector,
-    survey: &Survey<'_>,
+    survey: &mut Survey<'_>,
     measures: &Measures<'_>,
     variable: Variable<'_>,
 ) {
     let Some(mut class) = variable.storage_class().known() else { return };
     let ty = variable.ty().without_arrays();
+    let measure = measures.of(ty.index);
     let name = || called(variable);
     match class {
+        StorageClass::Input if measure.has_8_bits || measure.has_16_bits => {
+            survey.declared |= Declared::NARROW_INPUT;
+        }
         // Before SPIR-V 1.3, this is how a storage buffer is declared.
         StorageClass::Uniform if survey.is_decorated(ty, Decoration::BufferBlock) => {
             class = StorageClass::StorageBuffer;
@@ -63,7 +67,7 @@ fn add_variable(
         }
         _ => {}
     }
-    block_layout::add(needs, measures.of(ty.index), class, &name);
+    block_layout::add(needs, measure, class, &name);
 }
 
 fn ends_in_runtime_array(block: Type<'_>) -> bool {

@@ -1,12 +1,20 @@
 //! The size of a workgroup, and of the memory that it shares or passes on.
 
-use spirv::ExecutionModel;
+use spirv::{ExecutionModel, StorageClass};
 
+use super::code::InCode;
 use super::collector::{Collector, UNNUMBERED};
+use super::survey::Survey;
 use super::wording::part_of;
-use crate::reflect::EntryPoint;
+use crate::hash::FastMap;
+use crate::limits::Exhausted;
+use crate::reflect::interface::memory;
+use crate::reflect::{EntryPoint, Variable};
 use crate::requirements::table::{Member, named};
 use crate::vulkan::Stage;
+
+/// The most that Vulkan allows `splitBarrierReservedSharedMemory` to be.
+const SPLIT_BARRIER_BYTES: u64 = 8;
 
 /// The limits on the size of a workgroup in one execution model.
 struct SizeLimits {
@@ -53,15 +61,53 @@ const MESH_NV: SizeLimits = SizeLimits {
     invocations_rule: UNNUMBERED,
 };
 
-pub(super) fn add(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage) {
+pub(super) fn add<'m>(
+    needs: &mut Collector,
+    survey: &mut Survey<'m>,
+    in_code: &InCode,
+    entry: EntryPoint<'m>,
+    stage: Stage,
+) -> Result<(), Exhausted> {
     if matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh) {
-        add_memory(needs, entry);
+        add_memory(needs, in_code, entry, shared_size(survey, entry)?);
         add_size(needs, entry);
     }
+    Ok(())
 }
 
-fn add_memory(needs: &mut Collector, entry: EntryPoint<'_>) {
-    let shared = entry.workgroup_memory_size();
+/// The bytes of the entry point's workgroup variables, together with those that no entry point uses,
+/// which the validation layer counts as well. `None` if a size is not known.
+fn shared_size<'m>(
+    survey: &mut Survey<'m>,
+    entry: EntryPoint<'m>,
+) -> Result<Option<u64>, Exhausted> {
+    if survey.idle_workgroup_variables.is_none() {
+        survey.idle_workgroup_variables = Some(find_idle_variables(survey)?);
+    }
+    let idle = survey.idle_workgroup_variables.as_deref().unwrap_or_default();
+    survey.budget.spend(idle.len())?;
+    let own = entry.variables_in(&[StorageClass::Workgroup]);
+    Ok(memory::workgroup_size(own.chain(idle.iter().copied())))
+}
+
+/// The workgroup variables that no entry point of the module uses, in no particular order.
+fn find_idle_variables<'m>(survey: &mut Survey<'m>) -> Result<Vec<Variable<'m>>, Exhausted> {
+    let shared =
+        survey.module.variables().filter(|it| it.storage_class() == StorageClass::Workgroup);
+    let mut idle: FastMap<_, _> = shared.map(|variable| (variable.id(), variable)).collect();
+    for entry in survey.module.entry_points() {
+        if idle.is_empty() {
+            break;
+        }
+        for (used, _) in entry.resources() {
+            survey.budget.spend(1)?;
+            idle.remove(&used.id());
+        }
+    }
+    Ok(idle.into_values().collect())
+}
+
+fn add_memory(needs: &mut Collector, in_code: &InCode, entry: EntryPoint<'_>, shared: Option<u64>) {
     let payload = payload_size(entry);
     let both = shared.zip(payload).map(|(shared, payload)| shared.saturating_add(payload));
 
@@ -82,6 +128,11 @@ fn add_memory(needs: &mut Collector, entry: EntryPoint<'_>) {
         }
         Some(ExecutionModel::MeshNV) => {
             needs.limit(named::maxMeshTotalMemorySize, shared, UNNUMBERED, &of_shared);
+        }
+        _ if in_code.has_split_barrier => {
+            let with_barrier = shared.map(|bytes| bytes.saturating_add(SPLIT_BARRIER_BYTES));
+            let reason = || part_of("workgroup memory and split barrier", entry);
+            needs.limit(named::maxComputeSharedMemorySize, with_barrier, 13562, &reason);
         }
         _ => needs.limit(named::maxComputeSharedMemorySize, shared, 6530, &of_shared),
     }

@@ -79,7 +79,7 @@ impl<'r> RequirementsReport<'r> {
             format: FORMAT,
             vulkan: report.enabled.version().to_string(),
             enable: Enable::new(&report.enabled),
-            limits: limits(needs.clone().flat_map(Need::alternatives)),
+            limits: limits(needs.clone().filter_map(|need| need.alternatives().first())),
             unknown: unknown.map(Need::reason).collect(),
             layout_error: report.layout_error.as_deref(),
             needs: needs.map(|need| NeedRow::new(report, need)).collect(),
@@ -102,6 +102,7 @@ impl Enable {
     }
 }
 
+/// Takes each need's first alternative, since a second limit would only do in place of the first.
 /// An NV limit and its successor may share a name, and then the larger value stands for both.
 fn limits<'c>(conditions: impl Iterator<Item = &'c Condition>) -> BTreeMap<&'static str, Limit> {
     let mut limits = BTreeMap::new();

@@ -55,9 +55,11 @@ impl<T: vk::ExtendsDeviceCreateInfo + TaggedStructure + Copy + 'static> Chained 
 pub struct DeviceInfo {
     extensions: Vec<CString>,
     core: vk::PhysicalDeviceFeatures,
-    /// Never linked, since linking a struct twice would make a cycle. `linked` has copies.
+    /// Never linked, since linking a struct twice would make a cycle.
     structures: Vec<Box<dyn Chained>>,
-    linked: Vec<Box<dyn Chained>>,
+    /// The copies of those that every call of `create_info` has linked. They all stay, because ash's
+    /// `push_next` leaves a pointer to them in the user's struct, and follows it when that is pushed again.
+    linked: Vec<Vec<Box<dyn Chained>>>,
     /// Pointers into `extensions`.
     names: Vec<*const c_char>,
 }
@@ -131,6 +133,10 @@ impl DeviceInfo {
 
     /// The create-info, which lacks only its queues.
     ///
+    /// Add your own features with [`features`](Self::features), which never chains a struct twice. If you
+    /// use ash's `push_next` on the result instead, push a fresh struct each time. A struct that has been
+    /// pushed goes on pointing to this chain, which lives as long as the `DeviceInfo` and no longer.
+    ///
     /// # Errors
     ///
     /// If the chain has two structs that Vulkan forbids together, such as
@@ -139,11 +145,14 @@ impl DeviceInfo {
         self.check_chain()?;
         self.enable_promoted_extensions();
         self.names = self.extensions.iter().map(|name| name.as_ptr()).collect();
-        self.linked = self.structures.iter().map(|structure| structure.copy()).collect();
-        let info = vk::DeviceCreateInfo::default()
+        self.linked.push(self.structures.iter().map(|structure| structure.copy()).collect());
+        let mut info = vk::DeviceCreateInfo::default()
             .enabled_extension_names(&self.names)
             .enabled_features(&self.core);
-        Ok(self.linked.iter_mut().fold(info, |info, structure| info.push_next(&mut **structure)))
+        for structure in self.linked.last_mut().into_iter().flatten() {
+            info = info.push_next(structure.as_mut());
+        }
+        Ok(info)
     }
 
     fn has_extension(&self, name: &CStr) -> bool {
