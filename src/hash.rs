@@ -8,14 +8,6 @@ use std::sync::LazyLock;
 pub(crate) type FastMap<K, V> = HashMap<K, V, Keyed>;
 pub(crate) type FastSet<K> = HashSet<K, Keyed>;
 
-/// The same on every machine, and any one changed word changes it. Stored programs hold it, so
-/// whatever replaces `fxhash` must give the same value.
-pub(crate) fn checksum(words: &[u32]) -> u32 {
-    let mut hasher = fxhash::FxHasher32::default();
-    words.iter().for_each(|&word| hasher.write_u32(word));
-    hasher.finish() as u32
-}
-
 static SECRET: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0_u8));
 
 /// Fx alone only multiplies, so ids that share their low bits would share a bucket. A secret

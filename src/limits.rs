@@ -83,11 +83,6 @@ impl Budget {
         self.left -= (self.left / 2).saturating_sub(function.left);
     }
 
-    /// For listing a program's parameters, where each step takes a few hundred bytes.
-    pub(crate) fn for_listing(top_level_members: usize) -> Self {
-        Self { left: (1 << 17) + 4 * top_level_members }
-    }
-
     /// For work that is linear by nature.
     pub(crate) const UNLIMITED: Self = Self { left: usize::MAX };
 

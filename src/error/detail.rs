@@ -176,7 +176,7 @@ pub enum Detail {
         path: String,
         /// What is known of the cause, for people.
         reason: Option<String>,
-        /// The paths that exist and are most like it.
+        /// Up to three paths that exist and are really near it.
         nearest: Vec<String>,
     },
     /// Several things in a program have a path.
@@ -241,6 +241,9 @@ impl fmt::Display for Detail {
             Self::UnknownPath { path, reason, nearest } => {
                 write!(f, "nothing has the path {}", quoted(path))?;
                 reason.iter().try_for_each(|reason| write!(f, ": {reason}"))?;
+                if nearest.is_empty() {
+                    return Ok(());
+                }
                 write!(f, "; nearest: {}", listed(nearest.iter().map(|path| quoted(path))))
             }
             Self::AmbiguousPath { path, candidates } => {

@@ -30,10 +30,11 @@ impl BarrierScope {
     }
 
     pub(super) fn union(self, other: Self) -> Self {
+        let has_one_layout = self.image_layout == other.image_layout;
         Self {
             stage_mask: self.stage_mask | other.stage_mask,
             access_mask: self.access_mask | other.access_mask,
-            image_layout: self.image_layout.filter(|_| self.image_layout == other.image_layout),
+            image_layout: if has_one_layout { self.image_layout } else { None },
         }
     }
 

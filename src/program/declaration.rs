@@ -16,7 +16,6 @@ pub(super) enum Site {
 }
 
 impl Site {
-    #[inline]
     pub(super) fn of(variable: Variable<'_>) -> Option<Self> {
         let row = variable.row();
         match row.role {
@@ -42,6 +41,7 @@ impl fmt::Display for Site {
     }
 }
 
+/// A variable of one of the program's modules, and what the stages do with it.
 #[derive(Clone, Copy)]
 pub(super) struct Declaration {
     pub(super) site: Site,
@@ -53,9 +53,13 @@ pub(super) struct Declaration {
 }
 
 impl Declaration {
-    /// The order of a program's declarations.
+    pub(super) fn is_used(&self) -> bool {
+        !self.uses.stages.is_empty()
+    }
+
+    /// The order of a program's declarations: by site, and there the used ones first.
     pub(super) fn key(&self) -> impl Ord + use<> {
-        (self.site, self.uses.stages.is_empty(), self.module, self.variable)
+        (self.site, !self.is_used(), self.module, self.variable)
     }
 }
 
@@ -93,15 +97,10 @@ impl Uses {
     }
 
     pub(super) fn access_in(self, stages: Stages) -> Access {
-        let kinds = [
-            (self.reading, Access::READ),
-            (self.writing, Access::WRITE),
-            (self.atomic, Access::ATOMIC),
-        ];
-        kinds
-            .into_iter()
-            .filter(|(users, _)| users.intersects(stages))
-            .map(|(_, kind)| kind)
-            .collect()
+        let mut access = Access::empty();
+        access.set(Access::READ, self.reading.intersects(stages));
+        access.set(Access::WRITE, self.writing.intersects(stages));
+        access.set(Access::ATOMIC, self.atomic.intersects(stages));
+        access
     }
 }

@@ -2,27 +2,33 @@
 //!
 //! It starts at [`Builder::link`](crate::pipeline::Builder::link), which gives a [`Program`].
 
+mod alignments;
+mod backing;
 mod barrier;
-mod carry;
-mod change;
-mod compare;
 mod declaration;
 mod descriptors;
+mod heaps;
 pub(crate) mod link;
 mod linked;
 mod names;
+mod output;
 mod parameter;
+mod public;
 mod reload;
 mod resource;
+mod roots;
 mod stage;
 mod stored;
+mod view;
 
 pub use barrier::BarrierScope;
-pub use change::{Change, ChangeKind, Invalidated};
 pub use descriptors::{
     Descriptor, DescriptorWrite, DescriptorWrites, TemplateEntry, UpdateTemplate,
 };
-pub use linked::Program;
+pub use heaps::Heaps;
+pub use output::ShaderOutput;
 pub use parameter::{Parameter, Place};
+pub use public::Program;
+pub use reload::{Change, ChangeKind, Invalidated};
 pub use resource::Resource;
 pub use stage::LinkedStage;

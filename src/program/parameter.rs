@@ -1,15 +1,18 @@
 //! [`Parameter`], and all its public methods.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::declaration::Site;
-use super::{Program, Resource, carry, names};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Program, Resource, names, reload};
+use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::pipeline::PushRange;
-use crate::reflect::block::lattice::{Lattice, Refusal};
+use crate::reflect::block::differs::{Differs, differs};
+use crate::reflect::block::lattice::Lattice;
 use crate::reflect::block::position::Position;
-use crate::reflect::{Field, OwnedValue, Value};
+use crate::reflect::block::refusal::Refusal;
+use crate::reflect::block::{follow, path};
+use crate::reflect::{Field, FieldKind, OwnedValue, Value};
 
 /// The memory that a [`Parameter`] is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,30 +41,41 @@ pub enum Place {
 #[derive(Clone)]
 #[doc(alias("uniform", "ShaderCursor"))]
 pub struct Parameter {
-    program: Program,
+    pub(super) program: Program,
+    /// For people. It decides nothing.
     path: Arc<str>,
-    pub(super) declaration: usize,
+    declaration: usize,
     /// In the binding's array of descriptors.
     element: u32,
     at: Position,
-    lattice: Result<Lattice, Refusal>,
+    /// The same struct or pointer as other stages declare it. They may have members that it lacks.
+    namesakes: Vec<(usize, Position)>,
+    /// Made on the first write or read, since most listed parameters never get one.
+    lattice: OnceLock<Result<Lattice, Refusal>>,
 }
+
+/// A field, and the declaration that has it.
+pub(super) type Declared<'m> = (usize, Field<'m>);
 
 impl Parameter {
     pub(super) fn new(
         program: &Program,
         path: &str,
-        declaration: usize,
         element: u32,
-        field: Field<'_>,
+        (declaration, field): Declared<'_>,
+        namesakes: &[Declared<'_>],
     ) -> Self {
+        let with_members = namesakes.iter().filter(|(_, it)| {
+            matches!(it.without_arrays().kind(), FieldKind::Struct | FieldKind::Address)
+        });
         Self {
             program: program.clone(),
             path: path.into(),
             declaration,
             element,
             at: field.at,
-            lattice: Lattice::of(field),
+            namesakes: with_members.map(|&(declaration, it)| (declaration, it.at)).collect(),
+            lattice: OnceLock::new(),
         }
     }
 
@@ -82,18 +96,17 @@ impl Parameter {
 
     /// The buffer that it is in, if that is bound through a descriptor.
     pub fn resource(&self) -> Option<Resource> {
-        (!self.at.is_behind_pointer)
-            .then(|| names::list::descriptor(&self.program, self.declaration, self.element))?
+        if self.at.is_behind_pointer {
+            return None;
+        }
+        names::descriptor(&self.program, self.declaration, self.element)
     }
 
     /// The [segments](crate::PipelineLayout::push_segments) that must be pushed for a new value to
     /// reach the stages: one, unless it lies across the edge of a range. None outside push constants.
     pub fn push_segments(&self) -> impl Iterator<Item = PushRange> + Clone + use<> {
-        let own = self
-            .as_field()
-            .extent()
-            .filter(|_| self.place() == Place::PushConstants)
-            .unwrap_or_default();
+        let is_pushed = self.place() == Place::PushConstants;
+        let own = if is_pushed { self.as_field().extent().unwrap_or_default() } else { 0..0 };
         let overlaps = move |segment: &PushRange| {
             own.start < segment.bytes().end as u64 && u64::from(segment.offset()) < own.end
         };
@@ -105,14 +118,43 @@ impl Parameter {
         Field { module: self.program.variable(self.declaration).module, at: self.at }
     }
 
-    /// The parameter at a path that starts here, such as `rough` or `[2].color`.
+    /// The parameter at a path that starts here, such as `rough` or `[2].color`. Where stages declare
+    /// different parts of a struct, it finds the members of all.
+    ///
+    /// ```
+    /// # use spirv_lens::{Module, Program};
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    /// let particles = program.parameter("swarm.particles")?;
+    /// let third = particles.parameter("[2]")?;
+    /// assert_eq!(third.parameter("mass")?.path(), "swarm.particles[2].mass");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
     /// As [`Field::field`].
     pub fn parameter(&self, path: &str) -> Result<Self> {
+        let segments = path::parse(path)?;
+        let mut found = Vec::new();
+        let mut first_miss = None;
+        for (declaration, start) in self.declared() {
+            let followed = if self.is_whole_block((declaration, start)) {
+                follow::in_contents(start, &segments)
+            } else {
+                follow::follow(start, &segments)
+            };
+            match followed {
+                Ok(field) => found.push((declaration, field)),
+                Err(miss) if miss.is_ambiguous => return Err(follow::in_path(path, &miss)),
+                Err(miss) => _ = first_miss.get_or_insert(miss),
+            }
+        }
+        if let (true, Some(miss)) = (found.is_empty(), first_miss) {
+            return Err(follow::in_path(path, &miss));
+        }
         let separator = if path.starts_with('[') { "" } else { "." };
-        Ok(self.at(&format!("{}{separator}{path}", self.path), self.as_field().field(path)?))
+        self.one_of(&format!("{}{separator}{path}", self.path), found)
     }
 
     /// For a device address, what the source reads as `pointer[index]`. Its offsets count from the
@@ -122,18 +164,27 @@ impl Parameter {
     ///
     /// If it is not a typed device address, or the index is above 0 and the shader has no stride for it.
     pub fn pointee(&self, index: u64) -> Result<Self> {
-        let field = self.as_field();
-        let refuse =
-            |cause| Error::new(ErrorKind::InvalidArgument, format!("{} {cause}", field.describe()));
-        let block =
-            field.pointee().ok_or_else(|| refuse("is not a device address with a known type"))?;
-        let element = match block.stride() {
-            Some(stride) => block.root().shifted(index, stride),
-            None => (index == 0).then(|| block.root()),
+        let element = |(declaration, address): Declared<'_>| {
+            let block = address.pointee()?;
+            let field = match block.stride() {
+                Some(stride) => block.root().shifted(index, stride)?,
+                None if index == 0 => block.root(),
+                None => return None,
+            };
+            Some((declaration, field.at))
         };
-        let element =
-            element.ok_or_else(|| refuse("has no such element: the shader does not index it"))?;
-        Ok(self.at(&format!("{}[{index}]", self.path), element))
+        let found = Vec::from_iter(self.declared().filter_map(element));
+        if found.is_empty() {
+            let field = self.as_field();
+            let cause = match field.pointee() {
+                Some(_) => "has no such element: the shader does not index it",
+                None => "is not a device address with a known type",
+            };
+            let message = format!("{} {cause}", field.describe());
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        let found = found.into_iter().map(|(declaration, at)| self.field_of(declaration, at));
+        self.one_of(&format!("{}[{index}]", self.path), found.collect())
     }
 
     /// Writes a [`Value`] into the bytes of the whole [place](Self::place), and leaves all padding as it is.
@@ -143,7 +194,7 @@ impl Parameter {
     /// As [`Field::write`]. Nothing is written then.
     #[inline]
     pub fn write(&self, buffer: &mut [u8], value: impl Value) -> Result<()> {
-        let lattice = self.lattice.as_ref().map_err(|&refusal| self.explain(refusal))?;
+        let lattice = self.lattice().as_ref().map_err(|&refusal| self.explain(refusal))?;
         lattice.write(buffer, &value).map_err(|refusal| self.explain(refusal))
     }
 
@@ -153,7 +204,7 @@ impl Parameter {
     ///
     /// As [`Field::read`].
     pub fn read<T: OwnedValue>(&self, buffer: &[u8]) -> Result<T> {
-        self.lattice
+        self.lattice()
             .and_then(|lattice| lattice.read(buffer))
             .map_err(|refusal| self.explain(refusal))
     }
@@ -163,7 +214,11 @@ impl Parameter {
     ///
     /// Returns the paths that got no value, because they are new or have another type: a member, or
     /// an element such as `layers[3]`. Their bytes stay as they are. So do the elements of a runtime
-    /// array beyond the old buffer, which are not listed.
+    /// array beyond the old buffer, which are not listed. Past 65,536 paths, `[]` stands for every
+    /// element, and `[8..]` for all from that one.
+    ///
+    /// Members without names, as in a stripped module, get values only if their struct is laid out
+    /// as before. Otherwise nothing says which is which, and all of them are returned.
     ///
     /// # Errors
     ///
@@ -174,11 +229,44 @@ impl Parameter {
         old: &Self,
         old_buffer: &[u8],
     ) -> Result<Vec<String>> {
-        carry::carry_over(self, buffer, old.as_field(), old_buffer)
+        reload::carry_over(self, buffer, old, old_buffer)
     }
 
-    fn at(&self, path: &str, field: Field<'_>) -> Self {
-        Self::new(&self.program, path, self.declaration, self.element, field)
+    /// Its own field, and then those of its namesakes.
+    pub(super) fn declared(&self) -> impl Iterator<Item = Declared<'_>> + Clone {
+        let all =
+            std::iter::once((self.declaration, self.at)).chain(self.namesakes.iter().copied());
+        all.map(|(declaration, at)| self.field_of(declaration, at))
+    }
+
+    fn field_of(&self, declaration: usize, at: Position) -> Declared<'_> {
+        (declaration, Field { module: self.program.variable(declaration).module, at })
+    }
+
+    fn is_whole_block(&self, (declaration, field): Declared<'_>) -> bool {
+        self.program.variable(declaration).block().is_some_and(|block| block.contents() == field)
+    }
+
+    /// The parameter for some fields in the same memory, if they are one value. It stands on the largest.
+    fn one_of(&self, path: &str, mut found: Vec<Declared<'_>>) -> Result<Self> {
+        debug_assert!(!found.is_empty());
+        let end = |at: usize| found[at].1.extent().map(|extent| extent.end);
+        // In reverse, so that the first of the largest is taken.
+        let largest = (0..found.len()).rev().max_by_key(|&at| end(at)).unwrap_or(0);
+        let own = found.remove(largest);
+        if found.iter().any(|&(_, it)| differs(own.1, it).intersects(Differs::FOR_LOOK_UP)) {
+            let message = format!(
+                "the stages have {} in different places: ask the program for it, to learn each one's path",
+                quoted(path)
+            );
+            return Err(Error::new(ErrorKind::Ambiguous, message));
+        }
+        Ok(Self::new(&self.program, path, self.element, own, &found))
+    }
+
+    #[inline]
+    fn lattice(&self) -> &Result<Lattice, Refusal> {
+        self.lattice.get_or_init(|| Lattice::of(self.as_field()))
     }
 
     #[cold]

@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 use std::fmt;
 use std::sync::OnceLock;
 
+use super::{Heaps, ShaderOutput};
 use crate::error::Result;
 use crate::module::Module;
 use crate::pipeline::ShaderInput;
@@ -14,6 +15,8 @@ use crate::vulkan::Stage;
 #[derive(Clone)]
 pub struct LinkedStage {
     pub(super) module: Module<'static>,
+    /// Among the program's modules.
+    pub(super) module_index: u32,
     /// The entry point's index in the module; `None` in a program that was loaded.
     pub(super) entry: Option<u32>,
     pub(super) stage: Stage,
@@ -25,28 +28,44 @@ pub struct LinkedStage {
     pub(super) shader_record_size: Option<u64>,
     /// Set from the start in a program that was loaded.
     pub(super) address_access: OnceLock<Access>,
+    /// Likewise. It holds `None` if they are unknown.
+    pub(super) color_outputs: OnceLock<Option<Vec<ShaderOutput>>>,
+    /// Likewise.
+    pub(super) heaps: OnceLock<Option<Heaps>>,
 }
 
 impl LinkedStage {
     /// `module` is the program's own copy of the entry point's.
-    pub(super) fn new(entry: EntryPoint<'_>, module: Module<'static>) -> Result<Self> {
+    pub(super) fn new(
+        entry: EntryPoint<'_>,
+        module: Module<'static>,
+        module_index: u32,
+    ) -> Result<Self> {
         let stage = entry.vulkan_stage()?;
-        let ray_size =
-            |size: &dyn Fn() -> Option<u64>| if stage >= Stage::Raygen { size() } else { Some(0) };
-        Ok(Self {
+        let mut linked = Self {
             module,
+            module_index,
             entry: Some(entry.index),
             stage,
             name: entry.c_name().to_owned(),
             workgroup_size: entry.workgroup_size(),
             inputs: if stage == Stage::Vertex { entry.shader_inputs()? } else { Vec::new() },
-            ray_payload_size: ray_size(&|| entry.ray_payload_size()),
-            hit_attribute_size: ray_size(&|| entry.hit_attribute_size()),
-            shader_record_size: ray_size(&|| {
-                entry.shader_record().map_or(Some(0), |record| record.ty().size())
-            }),
+            ray_payload_size: Some(0),
+            hit_attribute_size: Some(0),
+            shader_record_size: Some(0),
             address_access: OnceLock::new(),
-        })
+            color_outputs: OnceLock::new(),
+            heaps: OnceLock::new(),
+        };
+        let is_ray_stage = stage >= Stage::Raygen;
+        if is_ray_stage {
+            linked.ray_payload_size = entry.ray_payload_size();
+            linked.hit_attribute_size = entry.hit_attribute_size();
+            if let Some(record) = entry.shader_record() {
+                linked.shader_record_size = record.ty().size();
+            }
+        }
+        Ok(linked)
     }
 
     /// The stage of the pipeline.
@@ -57,6 +76,17 @@ impl LinkedStage {
     /// The entry point's name, for `VkPipelineShaderStageCreateInfo::pName`.
     pub fn name(&self) -> &CStr {
         &self.name
+    }
+
+    /// Which module it came from. The distinct modules count from 0, in the order in which their
+    /// first entry points were given. So a renderer need keep only each module's code, in that order.
+    pub fn module_index(&self) -> usize {
+        self.module_index as usize
+    }
+
+    /// The descriptor heaps that its code indexes itself. `None` if the program was stored in format 1.
+    pub fn indexed_heaps(&self) -> Option<Heaps> {
+        *self.heaps.get_or_init(|| self.entry().map(Heaps::indexed_by))
     }
 
     /// The values that the module was specialized with.
@@ -84,9 +114,13 @@ impl LinkedStage {
     }
 
     pub(super) fn device_address_access(&self) -> Access {
-        *self
-            .address_access
-            .get_or_init(|| self.entry().map(EntryPoint::device_address_access).unwrap_or_default())
+        let of_code = || self.entry().map(EntryPoint::device_address_access).unwrap_or_default();
+        *self.address_access.get_or_init(of_code)
+    }
+
+    /// Empty for any but a fragment stage.
+    pub(super) fn color_outputs(&self) -> Option<&[ShaderOutput]> {
+        self.color_outputs.get_or_init(|| ShaderOutput::all_of(self.entry()?)).as_deref()
     }
 
     pub(super) fn entry(&self) -> Option<EntryPoint<'_>> {

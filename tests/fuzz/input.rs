@@ -1,5 +1,9 @@
 //! What the fuzz targets share.
 
+#[path = "../support/assembler.rs"]
+pub mod assembler;
+#[path = "../support/odd_names.rs"]
+pub mod odd_names;
 #[path = "../support/walk.rs"]
 pub mod walk;
 #[path = "../support/walk_program.rs"]

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 seconds=${1:-360}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles link paths stored_program codegen)
+((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles link paths names stored_program codegen)
 
 for target in "${targets[@]}"; do
   mkdir -p "corpus/$target"
@@ -13,6 +13,7 @@ for target in "${targets[@]}"; do
     deserialize) cp ../../fixtures/stored/layout-*.json "corpus/$target" ;;
     stored_program) cp ../../fixtures/stored/program-* "corpus/$target" ;;
     profiles) cp ../../fixtures/profiles/*.json "corpus/$target" ;;
+    names) ;;
     paths)
       for path in 'material.layers[1].map' 'material.cascades[1][0]' 'swarm.particles[3].mass' 'decals[9]' '@0.0#0.1' @push.0; do
         printf %s "$path" > "corpus/$target/$path"

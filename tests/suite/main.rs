@@ -22,14 +22,18 @@ mod layouts;
 mod limits;
 mod linking;
 mod mutations;
+mod names;
 mod paths;
 #[cfg(feature = "profiles")]
 mod profiles;
 mod program;
 mod reload;
+mod reload_edits;
+mod reload_findings;
 mod requirements;
 #[cfg(feature = "cli")]
 mod requires;
+mod shared_bytes;
 mod stages;
 #[cfg(feature = "serde")]
 mod stored;

@@ -3,6 +3,7 @@
 
 pub mod assembler;
 pub mod facts;
+pub mod odd_names;
 pub mod program;
 pub mod stage_pairs;
 pub mod static_use;

@@ -13,7 +13,6 @@ mod vertex_stream;
 pub(crate) use equivalence::is_equivalent;
 pub use feeds::StageLink;
 pub(crate) use feeds::{check_feeds, find_mismatches};
-pub(crate) use locations::is_same_kind;
 pub(crate) use payload::unfed_payload;
 pub use shader_input::ShaderInput;
 pub use vertex::{ColorOutput, VertexAttribute, VertexInput};

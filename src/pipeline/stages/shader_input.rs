@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::error::quoted;
-use crate::reflect::compilers::dxc;
+use crate::reflect::compilers::{dxc, slang};
 use crate::reflect::interface::leaves::Leaf;
+use crate::reflect::{InterfaceVariable, Member};
 use crate::vulkan::Format;
 
 /// What a vertex stage reads from one attribute. A matrix or an array has one for each column or
@@ -27,16 +28,8 @@ impl ShaderInput {
         if let Some(earlier) = earlier {
             return Self { location, format, continues: true, ..earlier.clone() };
         }
-        // Thousands of members may share one variable's name, so a long one is not copied for each.
-        const LONGEST_PREFIX: usize = 256;
-        let (variable, member) = (leaf.variable.name(), leaf.declared_member());
-        let name = match (variable, member.map(|member| member.name())) {
-            (Some(variable), Some(Some(member))) if variable.len() <= LONGEST_PREFIX => {
-                Some(format!("{variable}.{member}").into())
-            }
-            (_, Some(member)) => member.map(Arc::from),
-            (variable, None) => variable.map(Arc::from),
-        };
+        let member = leaf.declared_member();
+        let name = source_name(leaf.variable, member);
         let semantic = member.map_or_else(|| dxc::semantic(leaf.variable), dxc::member_semantic);
         Self { name, semantic: semantic.map(Arc::from), location, format, continues: false }
     }
@@ -61,8 +54,33 @@ impl ShaderInput {
         self.format
     }
 
+    /// Whether it goes by a name when that is no input's whole name or semantic.
+    ///
+    /// Slang calls a struct's field `input.position`, where GLSL has `position`. And it stores a
+    /// matrix in the member `data` of a struct, which a name may spell out.
+    pub(super) fn is_also_called(&self, other: &str) -> bool {
+        let Some(name) = self.name() else { return false };
+        let is_last_part = name.strip_suffix(other).is_some_and(|start| start.ends_with('.'));
+        let further = other.strip_prefix(name).and_then(|rest| rest.strip_prefix('.'));
+        is_last_part || further == Some(slang::DATA)
+    }
+
     pub(super) fn describe(&self) -> String {
         let name = self.name().map(|name| format!(" {}", quoted(name))).unwrap_or_default();
         format!("the input{name} at location {}", self.location)
     }
+}
+
+/// Thousands of members may share one variable's name, so a longer one is not copied for each.
+const LONGEST_PREFIX: usize = 256;
+
+fn source_name(variable: InterfaceVariable<'_>, member: Option<Member<'_>>) -> Option<Arc<str>> {
+    let is_wrapper = slang::wrapped(variable.ty().without_arrays()).is_some();
+    let (Some(member), false) = (member, is_wrapper) else {
+        return variable.name().map(Arc::from);
+    };
+    Some(match (variable.name(), member.name()?) {
+        (Some(prefix), own) if prefix.len() <= LONGEST_PREFIX => format!("{prefix}.{own}").into(),
+        (_, own) => own.into(),
+    })
 }

@@ -105,11 +105,15 @@ impl<'m> ColorOutput<'m> {
 
 pub(crate) fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
     let inputs = vertex_leaves(entry)?;
-    let (mut attributes, mut end, mut alignment) = (Vec::with_capacity(inputs.len()), 0_u32, 1);
+    let mut attributes = Vec::with_capacity(inputs.len());
+    let mut end = 0_u32;
+    let mut alignment = 1;
     for sharing in by_attribute(&inputs) {
-        let (Leaf { variable, location, .. }, format) = (sharing[0], format_of(sharing)?);
+        let Leaf { variable, location, .. } = sharing[0];
+        let format = format_of(sharing)?;
         let offset = end.next_multiple_of(format.alignment());
-        (end, alignment) = (offset + format.size(), alignment.max(format.alignment()));
+        end = offset + format.size();
+        alignment = alignment.max(format.alignment());
         attributes.push(VertexAttribute { variable, location, format, offset });
     }
     Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
@@ -117,10 +121,11 @@ pub(crate) fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
 
 pub(crate) fn shader_inputs(entry: EntryPoint<'_>) -> Result<Vec<ShaderInput>> {
     let leaves = vertex_leaves(entry)?;
-    let (mut inputs, mut previous) = (Vec::with_capacity(leaves.len()), None);
+    let mut inputs = Vec::with_capacity(leaves.len());
+    let mut previous = None;
     for sharing in by_attribute(&leaves) {
         let owner = Some((sharing[0].variable, sharing[0].member));
-        let earlier = inputs.last().filter(|_| previous == owner);
+        let earlier = if previous == owner { inputs.last() } else { None };
         inputs.push(ShaderInput::new(&sharing[0], format_of(sharing)?, earlier));
         previous = owner;
     }
@@ -176,10 +181,11 @@ pub(crate) fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput
 fn components(sharing: &[Leaf<'_>]) -> Result<u32> {
     let first = &sharing[0];
     if let Some(other) = sharing.iter().find(|leaf| leaf.scalar != first.scalar) {
-        let (location, first, other) = (other.location, first.describe(), other.describe());
-        let message = format!("location {location} holds both {first} and {other}");
+        let both = format!("{} and {}", first.describe(), other.describe());
+        let message = format!("location {} holds both {both}", other.location);
         return Err(Error::new(ErrorKind::Conflict, message));
     }
+    // Cells are the 32-bit components of all locations, four to each.
     let end = sharing.iter().map(|leaf| leaf.cells().end).fold(0, u64::max);
     Ok((end - 4 * u64::from(first.location)) as u32 / first.width())
 }

@@ -44,7 +44,7 @@ impl VertexLayout {
     /// If an input is fed twice or not at all, an element matches no input, a format is of another
     /// numeric class than its input, or an element is misaligned or ends beyond the stride.
     pub fn new(inputs: &[ShaderInput], streams: &[VertexStream]) -> Result<Self> {
-        let mut feeder = Feeder { inputs, attributes: vec![None; inputs.len()] };
+        let mut feeder = Feeder { inputs, streams, attributes: vec![None; inputs.len()] };
         let buffers = (0..).zip(streams).map(|(binding, stream)| feeder.add(binding, stream));
         let buffers = buffers.collect::<Result<_>>()?;
         let unfed = inputs.iter().zip(&feeder.attributes).filter(|(_, fed)| fed.is_none());
@@ -128,6 +128,7 @@ impl StreamAttribute {
 
 struct Feeder<'i> {
     inputs: &'i [ShaderInput],
+    streams: &'i [VertexStream],
     /// One for each input.
     attributes: Vec<Option<StreamAttribute>>,
 }
@@ -146,12 +147,32 @@ impl Packing {
         let alignment = u64::from(format.alignment());
         let offset = wanted.map_or(self.next.next_multiple_of(alignment), u64::from);
         self.next = offset + u64::from(format.size());
-        (self.end, self.alignment) = (self.end.max(self.next), self.alignment.max(alignment));
+        self.end = self.end.max(self.next);
+        self.alignment = self.alignment.max(alignment);
         offset
+    }
+
+    /// The `wanted` stride, or else the tightest, or why it cannot be.
+    fn stride(&self, wanted: Option<u32>) -> Result<u32, String> {
+        let Self { end, alignment, .. } = *self;
+        let Ok(tightest) = u32::try_from(end.next_multiple_of(alignment)) else {
+            return Err("its elements end beyond 4 GiB".to_owned());
+        };
+        let stride = wanted.unwrap_or(tightest);
+        if u64::from(stride) % alignment != 0 {
+            let rule = format!("must be a multiple of {alignment} (10389, 10390)");
+            return Err(format!("its stride of {stride} {rule}"));
+        }
+        // With a stride of 0, every vertex has the same values.
+        if stride != 0 && u64::from(stride) < end {
+            return Err(format!("its elements end at byte {end}, beyond its stride of {stride}"));
+        }
+        Ok(stride)
     }
 }
 
 impl Feeder<'_> {
+    /// Places a stream's elements one after another, and feeds the inputs that they mean.
     fn add(&mut self, binding: u32, stream: &VertexStream) -> Result<VertexBuffer> {
         let mut packing = Packing { alignment: 1, ..Packing::default() };
         for (position, element) in stream.elements.iter().enumerate() {
@@ -165,7 +186,8 @@ impl Feeder<'_> {
                 let message = format!("{} is an optional matrix or array: {remedy}", element.key);
                 return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
-            if let Some(format) = element.format.filter(|_| meant.is_empty()) {
+            // An element that the shader does not read still takes its bytes.
+            if let (Some(format), true) = (element.format, meant.is_empty()) {
                 packing.place(format, element.offset);
             }
             let mut wanted = element.offset;
@@ -176,23 +198,10 @@ impl Feeder<'_> {
                 self.feed(at, StreamAttribute { location, binding, format, offset })?;
             }
         }
-        let Packing { end, alignment, .. } = packing;
-        let packed = end.next_multiple_of(alignment);
-        let stride = stream.stride.map_or(packed, u64::from);
-        let fault = match () {
-            () if packed > u32::MAX.into() => "its elements end beyond 4 GiB".to_owned(),
-            () if stride % alignment != 0 => {
-                format!("its stride of {stride} must be a multiple of {alignment} (10389, 10390)")
-            }
-            () if (1..end).contains(&stride) => {
-                format!("its elements end at byte {end}, beyond its stride of {stride}")
-            }
-            () => {
-                let is_per_instance = stream.is_per_instance;
-                return Ok(VertexBuffer { binding, stride: stride as u32, is_per_instance });
-            }
-        };
-        Err(Error::new(ErrorKind::InvalidArgument, format!("vertex stream {binding}: {fault}")))
+        let stride = packing.stride(stream.stride).map_err(|fault| {
+            Error::new(ErrorKind::InvalidArgument, format!("vertex stream {binding}: {fault}"))
+        })?;
+        Ok(VertexBuffer { binding, stride, is_per_instance: stream.is_per_instance })
     }
 
     /// The inputs that an element feeds; none only if it is optional.
@@ -216,6 +225,9 @@ impl Feeder<'_> {
         if starts.is_empty() {
             starts = self.starts(|it| it.semantic().is_some_and(|own| is_same_semantic(own, name)));
         }
+        if starts.is_empty() {
+            starts = self.starts(|input| input.is_also_called(name) && !self.is_named_fully(input));
+        }
         match starts[..] {
             [first] => {
                 let further = self.inputs[first + 1..].iter().take_while(|input| input.continues);
@@ -230,13 +242,27 @@ impl Feeder<'_> {
         }
     }
 
+    /// Whether some element means this input by its location, its whole name or its semantic.
+    fn is_named_fully(&self, input: &ShaderInput) -> bool {
+        let mut elements = self.streams.iter().flat_map(|stream| &stream.elements);
+        elements.any(|element| match &element.key {
+            InputKey::Location(location) => input.location == *location,
+            InputKey::Name(name) => {
+                input.name() == Some(name)
+                    || input.semantic().is_some_and(|own| is_same_semantic(own, name))
+            }
+        })
+    }
+
+    /// The indices of the inputs that are meant, without the further columns or elements of each.
     fn starts(&self, is_meant: impl Fn(&ShaderInput) -> bool) -> Vec<usize> {
         let is_start = |&at: &usize| !self.inputs[at].continues && is_meant(&self.inputs[at]);
         (0..self.inputs.len()).filter(is_start).collect()
     }
 
     fn feed(&mut self, at: usize, attribute: StreamAttribute) -> Result<()> {
-        let (input, StreamAttribute { format, offset, .. }) = (&self.inputs[at], attribute);
+        let input = &self.inputs[at];
+        let StreamAttribute { format, offset, .. } = attribute;
         let refuse = |kind, reason: &str| Err(Error::detailed(kind, finding(input, reason)));
         if self.attributes[at].replace(attribute).is_some() {
             return refuse(ErrorKind::Conflict, "is fed twice");
@@ -265,17 +291,17 @@ fn format_fault(
 ) -> Option<&'static str> {
     let is_wide = |format: Format| format.alignment() == 8;
     let is_next_taken = next.is_some_and(|next| next.location == input.location.wrapping_add(1));
-    Some(match () {
-        () if format.class() != input.format.class() => "is of another numeric class (08733)",
-        () if is_wide(format) != is_wide(input.format) => {
-            "must be 64-bit if the input is, and only then (08929, 08930)"
-        }
-        () if is_wide(format) && format.size() < input.format.size() => {
-            "has too few 64-bit components (09198)"
-        }
-        () if format.size() > 16 && is_next_taken => "would take the next input's location too",
-        () => return None,
-    })
+    if format.class() != input.format.class() {
+        Some("is of another numeric class (08733)")
+    } else if is_wide(format) != is_wide(input.format) {
+        Some("must be 64-bit if the input is, and only then (08929, 08930)")
+    } else if is_wide(format) && format.size() < input.format.size() {
+        Some("has too few 64-bit components (09198)")
+    } else if format.size() > 16 && is_next_taken {
+        Some("would take the next input's location too")
+    } else {
+        None
+    }
 }
 
 fn finding(input: &ShaderInput, reason: &str) -> Detail {

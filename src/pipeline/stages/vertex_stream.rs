@@ -54,6 +54,8 @@ pub(super) enum InputKey {
 impl VertexElement {
     /// Feeds the input with this name, or else with this HLSL semantic. The columns of a matrix
     /// and the elements of an array follow one another.
+    ///
+    /// A field of a struct, which Slang calls `input.position`, also goes by `position`.
     pub fn named(name: impl Into<String>) -> Self {
         Self::new(InputKey::Name(name.into()))
     }

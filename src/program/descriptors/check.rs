@@ -8,8 +8,12 @@ use crate::vulkan::{DescriptorType, ImageLayout};
 
 #[cold]
 pub(super) fn refuse(resource: &Resource, kind: ErrorKind, reason: String) -> Error {
-    let (path, set, binding) = (resource.path().to_owned(), resource.set(), resource.binding());
-    Error::detailed(kind, Detail::InvalidDescriptor { path, set, binding, reason })
+    let path = resource.path().to_owned();
+    let set = resource.set();
+    Error::detailed(
+        kind,
+        Detail::InvalidDescriptor { path, set, binding: resource.binding(), reason },
+    )
 }
 
 /// The write of a descriptor to one of a resource's elements.
@@ -40,8 +44,8 @@ pub(super) fn write(
         Descriptor::InlineData(bytes) => bytes.resize(bytes.len().next_multiple_of(4), 0),
         _ => {}
     }
-    let (binding, element) = (resource.binding(), resource.element() + index as u32);
-    Ok(DescriptorWrite { binding, element, descriptor_type, descriptor })
+    let element = resource.element() + index as u32;
+    Ok(DescriptorWrite { binding: resource.binding(), element, descriptor_type, descriptor })
 }
 
 /// Where a path stands for several types of a mutable binding, the one that takes this kind.
@@ -65,6 +69,7 @@ fn typed(resource: &Resource, given: Kind) -> Result<Option<Resource>> {
     ))
 }
 
+/// Why the resource does not take this kind of thing, as the rest of a sentence about it.
 fn kind_fault(resource: &Resource, given: Kind) -> Option<String> {
     let ty = resource.descriptor_type();
     let (wanted, note) = match (Kind::of(ty), resource.slot().immutable_samplers()) {
@@ -84,6 +89,7 @@ fn kind_fault(resource: &Resource, given: Kind) -> Option<String> {
     })
 }
 
+/// Why a descriptor of the right kind does not suit the resource.
 fn fault(resource: &Resource, descriptor: &Descriptor) -> Option<String> {
     let too_small = |given: u64| {
         let needed = resource.buffer_size().unwrap_or(0).max(1);

@@ -103,12 +103,20 @@ impl TemplateEntry {
     }
 }
 
+/// The entries for the writes to one set, and the data that they point into.
 fn lay_out(writes: &DescriptorWrites, set: u32) -> (Vec<TemplateEntry>, Vec<u64>) {
-    let (mut entries, mut data) = (Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut data = Vec::new();
     for write in writes.in_set(set) {
         let DescriptorWrite { binding, element, descriptor_type, .. } = *write;
-        let (count, offset) = (write.count(), size_of_val(&data[..]));
-        entries.push(TemplateEntry { binding, element, count, descriptor_type, offset });
+        let offset = size_of_val(&data[..]);
+        entries.push(TemplateEntry {
+            binding,
+            element,
+            count: write.count(),
+            descriptor_type,
+            offset,
+        });
         append(&mut data, &write.descriptor);
     }
     (entries, data)

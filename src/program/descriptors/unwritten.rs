@@ -14,29 +14,29 @@ pub(super) fn resources(writes: &DescriptorWrites) -> Vec<Resource> {
     slots.filter_map(|(set, slot)| first_missing(writes, set, slot)).collect()
 }
 
+/// The first element of a binding that a stage may read and that has no value.
 fn first_missing(writes: &DescriptorWrites, set: u32, slot: Slot) -> Option<Resource> {
-    let (program, binding) = (&writes.program, slot.binding());
     if slot.descriptor_type() == DescriptorType::Sampler && slot.immutable_samplers().is_some() {
         return None;
     }
+    let program = &writes.program;
+    let binding = slot.binding();
     let count = |declaration| {
         Binding { variable: program.variable(declaration) }.count().fixed().unwrap_or(slot.count())
     };
-    let used = program
-        .declared_at(Site::Binding(set, binding))
-        .filter(|&index| !program.declaration(index).uses.stages.is_empty());
-    // The first of the longest, since that has the best name.
+    let declared = program.declared_at(Site::Binding(set, binding));
+    let used = declared.filter(|&index| program.declaration(index).is_used());
+    // In reverse, so that the first of the longest is taken: that one has the best name.
     let longest = used.rev().max_by_key(|&declaration| count(declaration))?;
 
-    let written =
-        writes.writes.range((set, binding, 0)..=(set, binding, u32::MAX)).map(|(at, _)| at.2);
-    let highest = written.clone().next_back();
-    let needed = match highest {
+    let written = writes.writes.range((set, binding, 0)..=(set, binding, u32::MAX));
+    let written = written.map(|(_, write)| write.element);
+    let needed = match written.clone().next_back() {
         None => 1,
         Some(_) if slot.flags().contains(BindingFlags::PARTIALLY_BOUND) => 0,
         Some(highest) if slot.has_variable_count() => highest.min(count(longest)),
         Some(_) => count(longest),
     };
     let first_gap = written.zip(0..).take_while(|(element, next)| element == next).count() as u32;
-    (first_gap < needed).then(|| names::list::descriptor(program, longest, first_gap))?
+    if first_gap < needed { names::descriptor(program, longest, first_gap) } else { None }
 }

@@ -1,75 +1,38 @@
 //! Whether the stages that share a buffer or push bytes agree on what is in there.
+//!
+//! This file decides which blocks are meant to be the same memory. Two things are checked of those:
+//! that each [name](super::names) is at one offset, and that the [bytes](super::bytes) which both
+//! use have one type.
 
-use super::{Options, bytes};
-use crate::error::{Detail, Result, StageVariable};
+use std::ops::Range;
+
+use super::variant::Variant;
+use super::{bytes, names};
+use crate::error::{Detail, Result};
 use crate::limits::{Budget, Exhausted, too_much_work};
 use crate::program::Program;
-use crate::program::compare::{Cause, differences, partner};
-use crate::program::declaration::Site;
-use crate::reflect::block::host::is_padding;
-use crate::reflect::compilers::slang;
-use crate::reflect::{Binding, EntryPoint, Field, FieldKind, Variable};
-use crate::vulkan::Stage;
+use crate::program::declaration::{Declaration, Site};
+use crate::reflect::block::comparison::Comparison;
+use crate::reflect::compilers::{dxc, slang};
+use crate::reflect::{Binding, Field, Variable};
+use crate::sort::Sort;
+use crate::vulkan::Stages;
 
-/// The declarations at one site that are alike in every name, type and offset.
-pub(super) struct Variant<'p> {
-    pub(super) program: &'p Program,
-    /// Never empty.
-    declarations: Vec<usize>,
-    pub(super) contents: Field<'p>,
-}
-
-impl<'p> Variant<'p> {
-    pub(super) fn variable(&self) -> Variable<'p> {
-        self.program.variable(self.declarations[0])
-    }
-
-    /// Each entry point that may use it, with its own variable.
-    pub(super) fn users(
-        &self,
-        budget: &mut Budget,
-    ) -> Result<Vec<(EntryPoint<'p>, Variable<'p>)>, Exhausted> {
-        let entries = self.program.stages().iter().filter_map(|stage| stage.entry());
-        budget.spend(self.declarations.len() * self.program.stages().len() / 8)?;
-        let users = |&index: &usize| {
-            let variable = self.program.variable(index);
-            let is_user = move |entry: &EntryPoint<'_>| {
-                entry.module.address() == variable.module.address()
-                    && entry.usage(variable).is_named()
-            };
-            entries.clone().filter(is_user).map(move |entry| (entry, variable))
-        };
-        Ok(self.declarations.iter().flat_map(users).collect())
-    }
-
-    pub(super) fn in_stage(&self) -> StageVariable {
-        let stage = self.program.declaration(self.declarations[0]).uses.stages.each().next();
-        self.variable().in_stage(stage.unwrap_or(Stage::Vertex), self.variable().describe())
-    }
-}
-
-pub(super) fn check(
-    program: &Program,
-    options: &Options<'_>,
-    findings: &mut Vec<Detail>,
-) -> Result<()> {
-    let mut aliased = Vec::new();
-    for key in &options.aliased {
-        let bound = (0..program.0.declarations.len())
-            .filter(|&index| program.declaration(index).site.binding().is_some());
-        let meant = key.select(bound.map(|index| Binding { variable: program.variable(index) }))?;
-        aliased.extend(meant.iter().map(|it| Site::Binding(it.set(), it.binding())));
-    }
-    aliased.extend(options.aliases_push_constants.then_some(Site::Push));
-
+pub(super) fn check(program: &Program, findings: &mut Vec<Detail>) -> Result<()> {
     let words: usize = program.0.modules.iter().map(|module| module.words().len()).sum();
-    let (mut budget, mut start) = (Budget::for_analysis(words), 0);
+    let mut comparison = Comparison::new(Budget::for_analysis(words));
+    let mut start = 0;
     for sharing in program.0.declarations.chunk_by(|a, b| a.site == b.site) {
-        let (site, used) =
-            (sharing[0].site, sharing.partition_point(|it| !it.uses.stages.is_empty()));
+        let site = sharing[0].site;
+        // A site's used declarations come before its unused ones.
+        let used = sharing.partition_point(Declaration::is_used);
         // Each group in the binding table has a record of its own.
-        if used > 1 && site != Site::Record && !aliased.contains(&site) {
-            check_site(program, start..start + used, &mut budget, findings)
+        let must_agree = site != Site::Record && program.0.aliased.binary_search(&site).is_err();
+        if used > 1 && must_agree {
+            let has_aliases = site != Site::Push && has_aliases(&sharing[..used]);
+            let mut check = Check { program, has_aliases, comparison: &mut comparison, findings };
+            check
+                .site(site, start..start + used)
                 .map_err(|_| too_much_work(&format!("comparing the blocks at {site}")))?;
         }
         start += sharing.len();
@@ -77,112 +40,130 @@ pub(super) fn check(
     Ok(())
 }
 
-fn check_site(
-    program: &Program,
-    indices: std::ops::Range<usize>,
-    budget: &mut Budget,
-    findings: &mut Vec<Detail>,
-) -> Result<(), Exhausted> {
-    let site = program.declaration(indices.start).site;
-    let mut variants: Vec<Variant<'_>> = Vec::new();
-    'next: for index in indices.clone() {
-        let Some(block) = program.variable(index).block() else { continue };
-        let contents = block.contents();
-        for variant in &mut variants {
-            if differences(variant.contents, contents, false, budget)?.is_empty() {
-                variant.declarations.push(index);
-                continue 'next;
+/// Whether one stage has several of these variables, which it then means as views of one buffer.
+/// They are the used declarations of one site.
+pub(in crate::program) fn has_aliases(used: &[Declaration]) -> bool {
+    for in_module in used.chunk_by(|a, b| a.module == b.module) {
+        let mut seen = Stages::empty();
+        for declaration in in_module {
+            if seen.intersects(declaration.uses.stages) {
+                return true;
             }
-        }
-        variants.push(Variant { program, declarations: vec![index], contents });
-    }
-    // One stage that has several variables at a binding means them as aliases.
-    let is_aliased = site != Site::Push
-        && program.0.declarations[indices].windows(2).any(|pair| {
-            pair[0].module == pair[1].module && pair[0].uses.stages.intersects(pair[1].uses.stages)
-        });
-    for (at, one) in variants.iter().enumerate() {
-        for other in &variants[at + 1..] {
-            budget.spend(1)?;
-            let [first, second] =
-                [one, other].map(|variant| Binding { variable: variant.variable() });
-            let is_array =
-                [first, second].iter().any(|binding| binding.ty().dimensions().next().is_some());
-            // The elements of an array of buffers may hold different blocks.
-            let is_shared = if site == Site::Push {
-                overlap(one, other)
-            } else {
-                !(is_array || is_aliased) || first.lookup_name() == second.lookup_name()
-            };
-            if is_shared
-                && !(is_aliased && first.variable.module.has_same_words(second.variable.module))
-            {
-                check_names(one, other, site, is_aliased, budget, findings)?;
-            }
-            if is_shared && !is_aliased {
-                let by_name = [one, other]
-                    .iter()
-                    .any(|variant| slang::holds_entry_point_uniforms(variant.variable()));
-                bytes::check(one, other, site, by_name, budget, findings)?;
-            }
+            seen |= declaration.uses.stages;
         }
     }
-    Ok(())
+    false
 }
 
+/// Whether a variable is one view of a bindless heap, whose elements are whatever each stage takes
+/// them for.
+pub(in crate::program) fn is_heap(variable: Variable<'_>) -> bool {
+    slang::is_heap(variable) || dxc::is_heap(variable)
+}
+
+pub(in crate::program) fn is_array(variable: Variable<'_>) -> bool {
+    variable.ty().dimensions().next().is_some()
+}
+
+/// The check of one site.
+struct Check<'c, 'p> {
+    program: &'p Program,
+    has_aliases: bool,
+    comparison: &'c mut Comparison,
+    findings: &'c mut Vec<Detail>,
+}
+
+impl<'p> Check<'_, 'p> {
+    /// Single buffers are all the same memory. The elements of an array may hold different blocks,
+    /// and aliases differ on purpose, so those are compared only with the variables of their name.
+    fn site(&mut self, site: Site, used: Range<usize>) -> Result<(), Exhausted> {
+        let program = self.program;
+        let mut blocks = Vec::from_iter(used.filter(|&index| !is_heap(program.variable(index))));
+        let has_aliases = self.has_aliases;
+        let is_single = |index| !has_aliases && !is_array(program.variable(index));
+
+        let singles = self.variants(blocks.iter().copied().filter(|&index| is_single(index)))?;
+        self.each_pair(&singles, |one, other| site != Site::Push || overlap(one, other))?;
+        if blocks.iter().all(|&index| is_single(index)) {
+            return Ok(());
+        }
+        let name = |index| Binding { variable: program.variable(index) }.lookup_name();
+        blocks.order_by_key(|&index| name(index));
+        for namesakes in blocks.chunk_by(|&a, &b| name(a) == name(b)) {
+            let variants = self.variants(namesakes.iter().copied())?;
+            let is_done = |variant: &Variant<'_>| is_single(variant.declarations[0]);
+            self.each_pair(&variants, |one, other| !(is_done(one) && is_done(other)))?;
+        }
+        Ok(())
+    }
+
+    fn variants(
+        &mut self,
+        declarations: impl Iterator<Item = usize>,
+    ) -> Result<Vec<Variant<'p>>, Exhausted> {
+        let mut variants: Vec<Variant<'p>> = Vec::new();
+        'declarations: for index in declarations {
+            let variable = self.program.variable(index);
+            let Some(block) = variable.block() else { continue };
+            let contents = block.contents();
+            for variant in &mut variants {
+                self.comparison.budget.spend(1)?;
+                if is_array(variant.variable()) == is_array(variable)
+                    && self.comparison.verdict(variant.contents, contents)?.is_empty()
+                {
+                    variant.declarations.push(index);
+                    continue 'declarations;
+                }
+            }
+            variants.push(Variant::new(self.program, index, contents));
+        }
+        Ok(variants)
+    }
+
+    fn each_pair(
+        &mut self,
+        variants: &[Variant<'p>],
+        is_wanted: impl Fn(&Variant<'p>, &Variant<'p>) -> bool,
+    ) -> Result<(), Exhausted> {
+        for (at, one) in variants.iter().enumerate() {
+            for other in &variants[at + 1..] {
+                self.comparison.budget.spend(1)?;
+                if is_wanted(one, other) {
+                    self.pair(one, other)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn pair(&mut self, one: &Variant<'p>, other: &Variant<'p>) -> Result<(), Exhausted> {
+        let variables = [one.variable(), other.variable()];
+        let is_one_raw_buffer = variables[0].name() == variables[1].name()
+            && variables.into_iter().all(slang::may_be_byte_address_buffer);
+        let are_own_aliases =
+            self.has_aliases && variables[0].module.has_same_words(variables[1].module);
+        if is_one_raw_buffer || are_own_aliases {
+            return Ok(());
+        }
+        names::check(one, other, self.has_aliases, self.comparison, self.findings)?;
+        if self.has_aliases {
+            return Ok(());
+        }
+        // Slang puts the uniforms of every entry point at offset 0, where any two collide.
+        let by_name = variables.into_iter().any(slang::holds_entry_point_uniforms);
+        bytes::check(one, other, by_name, self.comparison, self.findings)
+    }
+}
+
+/// Whether two blocks of push constants may have a byte in common.
 fn overlap(one: &Variant<'_>, other: &Variant<'_>) -> bool {
-    let bytes = |variant: &Variant<'_>| {
-        let block = variant.variable().block()?;
-        Some(block.fields().filter_map(Field::offset).min()?..block.size()?)
-    };
-    bytes(one).zip(bytes(other)).is_none_or(|(a, b)| a.start < b.end && b.start < a.end)
-}
-
-fn check_names(
-    one: &Variant<'_>,
-    other: &Variant<'_>,
-    site: Site,
-    is_aliased: bool,
-    budget: &mut Budget,
-    findings: &mut Vec<Detail>,
-) -> Result<(), Exhausted> {
-    let (a, b) = (unwrapped(one.contents, other.contents), unwrapped(other.contents, one.contents));
-    let (a, b) = (unwrapped(a, b), unwrapped(b, a));
-    // Members that are known only by position may be different parts of a block.
-    let is_named = |path: &str| {
-        path.split('.').skip(1).all(|step| !step.starts_with(|c: char| c.is_ascii_digit()))
-    };
-    for difference in differences(a, b, false, budget)?.into_iter().filter(|it| is_named(&it.path))
-    {
-        let (Some(first), Some(second)) = (difference.one, difference.other) else { continue };
-        let path = difference.path.trim_start_matches('.');
-        let (name, offsets) = match difference.cause {
-            Cause::Offset if !first.name().is_some_and(is_padding) => {
-                (path.to_owned(), [first, second].map(Field::offset))
-            }
-            // The aliases of a byte-address buffer are arrays of one name.
-            Cause::Stride if !is_aliased => {
-                let second_part = |field: Field<'_>| field.element(1)?.offset();
-                (format!("{path}[1]"), [first, second].map(second_part))
-            }
-            _ => continue,
-        };
-        if let ([Some(a), Some(b)], false) = (offsets, name.is_empty()) {
-            let variables = [one.in_stage(), other.in_stage()];
-            findings.extend((a != b).then(|| Detail::OffsetMismatch {
-                binding: site.binding(),
-                name,
-                offsets: [a, b],
-                variables,
-            }));
-        }
+    match (pushed_bytes(one), pushed_bytes(other)) {
+        (Some(one), Some(other)) => one.start < other.end && other.start < one.end,
+        _ => true,
     }
-    Ok(())
 }
 
-/// A block that holds only a struct, as a `cbuffer` often does, stands for that struct.
-fn unwrapped<'m>(field: Field<'m>, other: Field<'_>) -> Field<'m> {
-    let is_wrapper =
-        |&only: &Field<'_>| only.kind() == FieldKind::Struct && partner(only, other).is_none();
-    field.only_field().filter(is_wrapper).unwrap_or(field)
+fn pushed_bytes(variant: &Variant<'_>) -> Option<Range<u64>> {
+    let block = variant.variable().block()?;
+    Some(block.fields().filter_map(Field::offset).min()?..block.size()?)
 }

@@ -2,22 +2,22 @@
 
 mod blocks;
 mod bytes;
+mod declarations;
+mod names;
 mod stages;
+mod variant;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::declaration::{Declaration, Site, Uses};
+use self::declarations::Modules;
+pub(super) use self::declarations::is_served;
+use super::declaration::Site;
 use super::linked::Linked;
 use super::{LinkedStage, Program};
 use crate::error::{Error, ErrorKind, Result};
-use crate::hash::FastMap;
-use crate::module::Module;
 use crate::pipeline::PipelineLayout;
-use crate::reflect::usage::access::allowed;
-use crate::reflect::usage::groups::for_each_group;
-use crate::reflect::{Access, BindingKey, EntryPoint, Variable};
+use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
 use crate::sort::Sort;
-use crate::usage::Flags;
 
 /// What a builder is told for linking alone.
 #[derive(Clone, Default)]
@@ -34,110 +34,53 @@ pub(crate) fn link(
     layout: PipelineLayout,
     options: &Options<'_>,
 ) -> Result<Program> {
-    let mut modules = Modules::default();
-    let linked = |&entry: &EntryPoint<'_>| {
-        let index = modules.index_of(entry.module);
-        LinkedStage::new(entry, modules.owned[index as usize].clone())
-    };
-    let stages = entries.iter().map(linked).collect::<Result<_>>()?;
-    let declarations = declarations(entries, &mut modules, &layout)?;
-    let program = Program(Arc::new(Linked {
-        layout,
-        modules: modules.owned,
-        stages,
-        declarations,
-        requirements: OnceLock::new(),
-        names: Default::default(),
-    }));
+    let mut linked = unchecked(entries, Arc::new(layout))?;
+    linked.aliased = aliased_sites(std::slice::from_ref(&linked), options)?;
+    let program = Program::new(linked);
+    check(&program, entries, options)?;
+    Ok(program)
+}
 
+/// The stages and their declarations, before they are compared.
+fn unchecked(entries: &[EntryPoint<'_>], layout: Arc<PipelineLayout>) -> Result<Linked> {
+    let mut modules = Modules::default();
+    let mut stages = Vec::with_capacity(entries.len());
+    for &entry in entries {
+        let index = modules.index_of(entry.module);
+        stages.push(LinkedStage::new(entry, modules.owned[index as usize].clone(), index)?);
+    }
+    let declarations = declarations::of(entries, &mut modules, &layout)?;
+    Ok(Linked { layout, modules: modules.owned, stages, declarations, ..Linked::default() })
+}
+
+/// The sorted sites where the stages may disagree. Each key must fit a binding of some program.
+fn aliased_sites(programs: &[Linked], options: &Options<'_>) -> Result<Vec<Site>> {
+    let bindings = programs.iter().flat_map(|linked| {
+        let bound = linked.declarations.iter().filter(|it| it.site.binding().is_some());
+        bound.map(|it| linked.modules[it.module as usize].binding_at(it.variable))
+    });
+    let mut sites = Vec::new();
+    for key in &options.aliased {
+        let meant: Vec<Binding<'_>> = key.select(bindings.clone())?;
+        sites.extend(meant.iter().map(|it| Site::Binding(it.set(), it.binding())));
+    }
+    if options.aliases_push_constants {
+        sites.push(Site::Push);
+    }
+    sites.order_by(Ord::cmp);
+    sites.dedup();
+    Ok(sites)
+}
+
+/// Compares the stages with each other. One error has all findings.
+fn check(program: &Program, entries: &[EntryPoint<'_>], options: &Options<'_>) -> Result<()> {
     let mut findings = Vec::new();
     stages::check_order(entries, &mut findings)?;
     stages::check_rays(options, &mut findings)?;
-    blocks::check(&program, options, &mut findings)?;
+    blocks::check(program, &mut findings)?;
     if findings.is_empty() {
-        return Ok(program);
+        return Ok(());
     }
-    Err(Error::with_details(
-        ErrorKind::InterfaceMismatch,
-        "the stages do not fit together",
-        findings,
-    ))
-}
-
-/// The distinct modules, in the order of their first entry points.
-#[derive(Default)]
-struct Modules {
-    owned: Vec<Module<'static>>,
-    /// For those after the first few, by address.
-    later: FastMap<usize, u32>,
-}
-
-impl Modules {
-    fn index_of(&mut self, module: &Module<'_>) -> u32 {
-        const FEW: usize = 8;
-        let (address, next) = (module.address(), self.owned.len());
-        let index = match self.owned.iter().take(FEW).position(|known| known.address() == address) {
-            Some(index) => index as u32,
-            None if next < FEW => next as u32,
-            None => *self.later.entry(address).or_insert(next as u32),
-        };
-        if index as usize == next {
-            self.owned.push(module.clone().into_owned());
-        }
-        index
-    }
-}
-
-/// What the entry points use, and what else their modules declare of the layout.
-fn declarations(
-    entries: &[EntryPoint<'_>],
-    modules: &mut Modules,
-    layout: &PipelineLayout,
-) -> Result<Vec<Declaration>> {
-    let mut all = Vec::with_capacity(16);
-    for_each_group(entries, |group| {
-        let (module, stage) = (modules.index_of(group.first.module), group.first.vulkan_stage()?);
-        let list = group.effects();
-        for (variable, _) in group.first.module.variables_of(list.clone()) {
-            let Some(site) = Site::of(variable) else { continue };
-            let flags = allowed(
-                variable,
-                list.of_rank(variable.row().rank).iter().map(|effect| effect.flags).collect(),
-            );
-            let uses =
-                Uses::new(stage.into(), Access::of(flags), flags.contains(Flags::DEPTH_COMPARED));
-            all.push(Declaration { site, module, variable: variable.index, uses });
-        }
-        Ok(())
-    })?;
-    for (owned, module) in modules.owned.iter().zip(0..) {
-        let unused = |variable: Variable<'_>| {
-            Some(Declaration {
-                site: Site::of(variable)?,
-                module,
-                variable: variable.index,
-                uses: Uses::default(),
-            })
-        };
-        all.extend(owned.bindings().filter_map(|binding| unused(binding.variable)));
-    }
-    all.order_by_key(|it| (it.module, it.variable));
-    all.dedup_by(|next, kept| {
-        let is_same = (next.module, next.variable) == (kept.module, kept.variable);
-        kept.uses = if is_same { kept.uses.union(next.uses) } else { kept.uses };
-        is_same
-    });
-    all.retain(|it| {
-        is_served(it.site, modules.owned[it.module as usize].variable_at(it.variable), layout)
-    });
-    all.order_by_key(Declaration::key);
-    Ok(all)
-}
-
-/// Whether the layout has a descriptor for a variable, if it needs one. It has none for one that
-/// is only listed, where another stage's code wants another type.
-pub(super) fn is_served(site: Site, variable: Variable<'_>, layout: &PipelineLayout) -> bool {
-    let Some((set, binding)) = site.binding() else { return true };
-    let slot = layout.sets().get(set as usize).and_then(|set| set.binding(binding));
-    slot.zip(variable.row().descriptor_type).is_some_and(|(slot, needed)| slot.serves(needed))
+    let heading = "the stages do not fit together";
+    Err(Error::with_details(ErrorKind::InterfaceMismatch, heading, findings))
 }

@@ -1,71 +1,39 @@
 //! From a path to what it means in a program, and back.
+//!
+//! Below a block, a [`Field`](crate::reflect::Field) is the tree of names. Above the blocks stands a
+//! small [`Tree`] of the variables' names. A caller's path is parsed once, and goes down both. A
+//! listed path is put together from a [head](heads) and a walk, and is printed once.
 
-mod find;
-pub(super) mod list;
-mod nearest;
-mod spelling;
+mod elements;
+mod failure;
+mod heads;
+mod index;
+mod look_up;
+mod parameters;
+mod path;
+mod resources;
+mod search;
+mod size;
+mod tree;
 
 use std::sync::OnceLock;
 
-use self::find::{Found, Outcome};
-use super::{Parameter, Program, Resource};
-use crate::error::{Detail, Error, ErrorKind, Result};
+pub(super) use self::elements::{Elements, indices_of};
+use self::index::Index;
+pub(super) use self::look_up::{parameter, resource, resource_at};
+pub(super) use self::parameters::{first_fields, parameters};
+pub(super) use self::path::{Anchor, Path};
+pub(super) use self::resources::{descriptor, resources};
+use self::tree::Tree;
 
-/// What is worked out on the first look-up, and on the first miss.
+/// Each part is worked out when it is first needed. None is stored.
 #[derive(Default)]
-pub(super) struct Cache {
-    index: OnceLock<spelling::Index>,
+pub(super) struct Names {
+    /// The names that the source has.
+    index: OnceLock<Index>,
+    /// The names that count only for a path that those do not resolve, such as a block's type.
+    further: OnceLock<Tree>,
+    /// What a miss is compared with.
     resource_paths: OnceLock<Vec<String>>,
     parameter_paths: OnceLock<Vec<String>>,
-}
-
-pub(super) fn resource(program: &Program, path: &str) -> Result<Resource> {
-    let outcome = find::resource(program, path)?;
-    let listed = || list::resources(program).iter().map(|it| it.path().to_owned()).collect();
-    let found =
-        only(program, path, outcome, || program.0.names.resource_paths.get_or_init(listed))?;
-    found.resource(program, path).ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, format!("{} has no descriptor", crate::error::quoted(path)))
-    })
-}
-
-pub(super) fn parameter(program: &Program, path: &str) -> Result<Parameter> {
-    let outcome = find::parameter(program, path)?;
-    let listed = || {
-        list::parameters(program)
-            .unwrap_or_default()
-            .iter()
-            .map(|it| it.path().to_owned())
-            .collect()
-    };
-    let found =
-        only(program, path, outcome, || program.0.names.parameter_paths.get_or_init(listed))?;
-    let field = found.field.ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, format!("{} has no block", crate::error::quoted(path)))
-    })?;
-    Ok(Parameter::new(program, path, found.declaration, found.element, field))
-}
-
-/// The one thing that was found, or the error that says what there is.
-fn only<'p>(
-    program: &Program,
-    path: &str,
-    outcome: Outcome<'p>,
-    known: impl FnOnce() -> &'p Vec<String>,
-) -> Result<Found<'p>> {
-    let Outcome { mut found, reason } = outcome;
-    if found.len() > 1 {
-        let candidates = found.iter().take(65).map(|it| it.numbered_path(program)).collect();
-        return Err(Error::detailed(
-            ErrorKind::Ambiguous,
-            Detail::AmbiguousPath { path: path.to_owned(), candidates },
-        ));
-    }
-    found.pop().ok_or_else(|| {
-        let is_stripped = program.0.modules.iter().any(|module| !module.has_names());
-        let stripped = "a module has no names, so compile it without stripping them, or use numbers such as `@0.1`";
-        let reason = reason.or_else(|| is_stripped.then(|| stripped.to_owned()));
-        let nearest = nearest::nearest(path, known());
-        Error::detailed(ErrorKind::NotFound, Detail::UnknownPath { path: path.to_owned(), reason, nearest })
-    })
 }

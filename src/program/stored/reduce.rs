@@ -13,42 +13,13 @@ use crate::reflect::decoration::Decorations;
 /// Words that this crate reads, though no driver would. Reducing them again changes nothing.
 pub(super) fn reduce(module: &Module<'_>, kept: &BTreeSet<Id>) -> Vec<u32> {
     let mut words = module.words()[..HEADER_WORDS].to_vec();
-    // It makes a module without entry points a whole one.
-    let linkage = Capability::Linkage as u32;
-    let mut capabilities: Vec<u32> =
-        module.capabilities().map(|it| it.as_raw()).chain([linkage]).collect();
-    capabilities.sort_unstable();
-    capabilities.dedup();
-    capabilities
-        .into_iter()
-        .for_each(|capability| emit(&mut words, Opcode::Capability, &[capability], &[]));
-    emit(
-        &mut words,
-        Opcode::MemoryModel,
-        &[module.addressing_model().as_raw(), module.memory_model().as_raw()],
-        &[],
-    );
+    emit_models(&mut words, module);
     // An empty name keeps a module that had names from counting as stripped.
-    if let Some(first) = kept.first().filter(|_| module.has_names()) {
+    if let (true, Some(first)) = (module.has_names(), kept.first()) {
         emit(&mut words, Opcode::Name, &[first.0], &[0]);
     }
     for &id in kept {
-        if let Some(name) = module.name(id) {
-            emit(&mut words, Opcode::Name, &[id.0], &string(name));
-        }
-        annotate(&mut words, module, Opcode::Decorate, &[id.0], module.decorations_of(id));
-        for member in module.ty(TypeId(id.0)).into_iter().flat_map(|ty| ty.members()) {
-            if let Some(name) = member.name() {
-                emit(&mut words, Opcode::MemberName, &[id.0, member.index()], &string(name));
-            }
-            annotate(
-                &mut words,
-                module,
-                Opcode::MemberDecorate,
-                &[id.0, member.index()],
-                member.decorated(),
-            );
-        }
+        emit_annotations(&mut words, module, id);
     }
     // What an unknown opcode defines gets a stand-in that is just as opaque.
     for &id in kept.iter().filter(|&&id| declaration(module, id).is_none()) {
@@ -57,22 +28,47 @@ pub(super) fn reduce(module: &Module<'_>, kept: &BTreeSet<Id>) -> Vec<u32> {
             None => emit(&mut words, Opcode::ConstantSizeOfEXT, &[0, id.0, 0], &[]),
         }
     }
-    let subject = |it: Instruction<'_>| {
-        if it.opcode() == Opcode::TypeForwardPointer {
-            Some(Id(it.word(1)))
-        } else {
-            it.result_id()
+    for instruction in module.preamble() {
+        let is_forward = instruction.opcode() == Opcode::TypeForwardPointer;
+        let subject =
+            if is_forward { Some(Id(instruction.word(1))) } else { instruction.result_id() };
+        if subject.is_some_and(|id| kept.contains(&id)) {
+            words.extend(instruction.words());
         }
-    };
-    words.extend(
-        module
-            .preamble()
-            .filter(|&it| subject(it).is_some_and(|id| kept.contains(&id)))
-            .flat_map(Instruction::words),
-    );
+    }
     words
 }
 
+/// The capabilities, and the models of addressing and memory.
+fn emit_models(words: &mut Vec<u32>, module: &Module<'_>) {
+    let mut capabilities = Vec::from_iter(module.capabilities().map(|it| it.as_raw()));
+    // A module without entry points is whole only if it can be linked.
+    capabilities.push(Capability::Linkage as u32);
+    capabilities.sort_unstable();
+    capabilities.dedup();
+    for capability in capabilities {
+        emit(words, Opcode::Capability, &[capability], &[]);
+    }
+    let models = [module.addressing_model().as_raw(), module.memory_model().as_raw()];
+    emit(words, Opcode::MemoryModel, &models, &[]);
+}
+
+/// The names and decorations of an id, and of its members.
+fn emit_annotations(words: &mut Vec<u32>, module: &Module<'_>, id: Id) {
+    if let Some(name) = module.name(id) {
+        emit(words, Opcode::Name, &[id.0], &string(name));
+    }
+    annotate(words, module, Opcode::Decorate, &[id.0], module.decorations_of(id));
+    for member in module.ty(TypeId(id.0)).into_iter().flat_map(|ty| ty.members()) {
+        let target = [id.0, member.index()];
+        if let Some(name) = member.name() {
+            emit(words, Opcode::MemberName, &target, &string(name));
+        }
+        annotate(words, module, Opcode::MemberDecorate, &target, member.decorated());
+    }
+}
+
+/// The instruction that defines an id, if that stands before the functions.
 fn declaration<'m>(module: &'m Module<'_>, id: Id) -> Option<Instruction<'m>> {
     let declarations = module.declarations();
     declarations
@@ -87,14 +83,18 @@ pub(super) fn reachable(module: &Module<'_>, mut pending: Vec<Id>) -> BTreeSet<I
     while let Some(id) = pending.pop() {
         let index = &module.declarations().index;
         let definition = declaration(module, id);
+        // An opcode that is newer than this crate may define the id, which then has no instruction.
         let is_guessed = !index.is_defined(id)
             && (index.may_be_defined(id) || module.ty(TypeId(id.0)).is_some());
-        if (definition.is_some() || is_guessed) && kept.insert(id) {
-            pending.extend(definition.and_then(Instruction::result_type).map(Id::from));
-            definition
-                .into_iter()
-                .filter(|it| it.opcode() != Opcode::Constant)
-                .for_each(|it| it.for_each_input(|id| pending.push(id)));
+        let is_declared = definition.is_some() || is_guessed;
+        if !is_declared || !kept.insert(id) {
+            continue;
+        }
+        let Some(definition) = definition else { continue };
+        pending.extend(definition.result_type().map(Id::from));
+        // The operand of a plain constant is a number, whatever its width.
+        if definition.opcode() != Opcode::Constant {
+            definition.for_each_input(|id| pending.push(id));
         }
     }
     kept
@@ -109,19 +109,11 @@ fn annotate(
     decorations: Decorations<'_>,
 ) {
     use spirv::Decoration::{UserSemantic, UserTypeGOOGLE};
-    for annotation in decorations
-        .annotations()
-        .filter(|it| ![UserSemantic, UserTypeGOOGLE].map(Key::of).contains(&it.key))
-    {
-        if let Some(kind) = annotation.key.decoration() {
-            let parameters = annotation.parameters(module.words());
-            emit(
-                words,
-                opcode,
-                &[target, &[kind]].concat(),
-                parameters.get(..1).unwrap_or_default(),
-            );
-        }
+    let with_strings = [UserSemantic, UserTypeGOOGLE].map(Key::of);
+    for annotation in decorations.annotations().filter(|it| !with_strings.contains(&it.key)) {
+        let Some(kind) = annotation.key.decoration() else { continue };
+        let first_operand = annotation.parameters(module.words()).get(..1).unwrap_or_default();
+        emit(words, opcode, &[target, &[kind]].concat(), first_operand);
     }
 }
 

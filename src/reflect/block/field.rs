@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lattice::Lattice;
 use super::position::{Position, Storage, size_of_scalar};
-use super::{Block, FieldKind, HostLayout, HostShape, HostType, OwnedValue, Value, host, path};
+use super::{Block, FieldKind, HostLayout, HostShape, HostType, OwnedValue, Value, follow, host};
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::Module;
 use crate::reflect::compilers::naga;
@@ -42,9 +42,7 @@ impl<'m> Field<'m> {
     /// The member's name; `None` for an element of an array, and in a module without names.
     pub fn name(self) -> Option<&'m str> {
         let name = self.member()?.name()?;
-        let is_split =
-            matches!(self.at.storage, Storage::Members { owner, .. } if owner != self.at.ty);
-        Some(if is_split { naga::matrix_name(name)? } else { name })
+        if self.member_count() > 1 { naga::matrix_name(name) } else { Some(name) }
     }
 
     /// The struct member that it is, which has the offset within that struct.
@@ -75,10 +73,10 @@ impl<'m> Field<'m> {
     pub fn size(self) -> Option<u64> {
         let Position { ty, matrix_stride, row_major, storage, .. } = self.at;
         match (storage, self.kind()) {
-            (Storage::Scattered { step, .. }, FieldKind::Vector { scalar, length }) => Some(
-                u64::from(length.checked_sub(1)?) * u64::from(step?)
-                    + u64::from(size_of_scalar(scalar)),
-            ),
+            (Storage::Scattered { step, .. }, FieldKind::Vector { scalar, length }) => {
+                let to_last = u64::from(length.checked_sub(1)?) * u64::from(step?);
+                Some(to_last + u64::from(size_of_scalar(scalar)))
+            }
             (Storage::Members { count, .. }, _) => {
                 Some(u64::from(count) * u64::from(matrix_stride?))
             }
@@ -107,14 +105,19 @@ impl<'m> Field<'m> {
         }
         let (offset, size) = self.offset().zip(self.size()).ok_or_else(|| self.unplaced())?;
         let mut end = offset.saturating_add(size);
-        if let Some(barrier) = self.at.barrier.filter(|&barrier| size > 0 && end > barrier) {
+        let barrier = self.at.barrier.unwrap_or(u64::MAX);
+        if size > 0 && end > barrier {
             // HLSL packs a member into the padding at the end of an array or a matrix.
-            end =
-                self.data_end().filter(|&end| end <= barrier).ok_or_else(|| self.overlapping())?;
+            end = self.data_end().unwrap_or(u64::MAX);
+            if end > barrier {
+                return Err(self.overlapping());
+            }
         }
-        let range =
-            || Some(offset.try_into().ok()?..end.try_into().ok().filter(|_| end < u64::MAX)?);
-        range().ok_or_else(|| error(ErrorKind::Overflow, "lies beyond the address space"))
+        let has_overflowed = end == u64::MAX;
+        match (usize::try_from(offset), usize::try_from(end)) {
+            (Ok(start), Ok(end)) if !has_overflowed => Ok(start..end),
+            _ => Err(error(ErrorKind::Overflow, "lies beyond the address space")),
+        }
     }
 
     /// The length of an array, or of a matrix that is stored as one.
@@ -128,7 +131,7 @@ impl<'m> Field<'m> {
     }
 
     fn array_axis(self) -> Option<(Length, Option<u32>)> {
-        matches!(self.ty().row().shape, Shape::Array { .. }).then(|| self.axis())?
+        if matches!(self.ty().row().shape, Shape::Array { .. }) { self.axis() } else { None }
     }
 
     /// For a matrix or an array of them, the bytes from one stored vector to the next.
@@ -157,15 +160,15 @@ impl<'m> Field<'m> {
     ///
     /// # Errors
     ///
-    /// If the path is malformed, a name is unknown, or an index is out of range.
+    /// If the path is malformed, a name is unknown or ambiguous, or an index is out of range.
     pub fn field(self, path: &str) -> Result<Self> {
-        path::find(path, |segments| path::follow(self, segments))
+        follow::find(path, |segments| follow::follow(self, segments))
     }
 
     /// For a device address, what it points to. Offsets in that block count from the address.
     #[doc(alias("buffer_reference", "dereference"))]
     pub fn pointee(self) -> Option<Block<'m>> {
-        self.ty().is_address().then(|| self.ty().block())?
+        if self.ty().is_address() { self.ty().block() } else { None }
     }
 
     /// Writes a [`Value`] into the bytes of the whole block, and leaves all padding as it is.

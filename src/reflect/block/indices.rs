@@ -1,10 +1,13 @@
 //! The indices of an access chain, packed so that a field stays `Copy`.
 
-/// Seven bits to a byte, from the lowest; the high bit says that more follow.
+/// The bit which says that an index goes on in the next byte.
+const MORE: u8 = 0x80;
+
+/// Each index takes a byte for every seven of its bits, from the lowest.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Indices {
     bytes: [u8; 23],
-    /// Beyond the bytes once an index did not fit.
+    /// The number of bytes in use, which is more than there are once an index did not fit.
     used: u8,
 }
 
@@ -15,22 +18,26 @@ impl Indices {
     pub(super) fn then(mut self, index: u64) -> Self {
         let Ok(mut rest) = u32::try_from(index) else { return Self::UNKNOWN };
         while let Some(byte) = self.bytes.get_mut(usize::from(self.used)) {
-            *byte = rest as u8 & 0x7f | if rest > 0x7f { 0x80 } else { 0 };
-            (rest, self.used) = (rest >> 7, self.used + 1);
+            *byte = rest as u8 & !MORE;
+            self.used += 1;
+            rest >>= 7;
             if rest == 0 {
                 return self;
             }
+            *byte |= MORE;
         }
         Self::UNKNOWN
     }
 
     /// `None` if the chain was too long to keep.
     pub(super) fn to_vec(self) -> Option<Vec<u32>> {
-        let indices = self.bytes.get(..self.used.into())?.split_inclusive(|byte| byte & 0x80 == 0);
-        let join =
-            |bytes: &[u8]| bytes.iter().rfold(0, |high, byte| high << 7 | u32::from(byte & 0x7f));
-        Some(indices.map(join).collect())
+        let bytes = self.bytes.get(..self.used.into())?;
+        Some(bytes.split_inclusive(|byte| byte & MORE == 0).map(unpack).collect())
     }
+}
+
+fn unpack(bytes: &[u8]) -> u32 {
+    bytes.iter().rfold(0, |high, byte| high << 7 | u32::from(byte & !MORE))
 }
 
 #[cfg(test)]

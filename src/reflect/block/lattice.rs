@@ -1,9 +1,15 @@
 //! Where each scalar of a field lies, and copying values to and from there.
+//!
+//! A field of plain numbers is a lattice: each index, whether into an array, a matrix or a vector,
+//! is an axis with a length and a stride. Making one checks that no two scalars share a byte. A
+//! write then only compares the value's shape with the axes, and checks the buffer's length.
+
+use std::ops::Range;
 
 use super::position::size_of_scalar;
+use super::refusal::{Refusal, rust_type};
 use super::value::sealed::{Filled, Primitive, Scalars};
 use super::{Field, FieldKind};
-use crate::error::{Detail, Error, ErrorKind};
 use crate::limits::VALUE_AXES;
 use crate::types::{Length, ScalarType};
 
@@ -16,6 +22,8 @@ pub(crate) struct Lattice {
     strides: [usize; VALUE_AXES],
     /// The first axis is a runtime array, which has the length 1 here.
     is_open: bool,
+    /// The last two axes are those of a matrix.
+    has_matrix: bool,
     start: usize,
     /// Where the last scalar ends.
     end: usize,
@@ -23,88 +31,125 @@ pub(crate) struct Lattice {
     barrier: usize,
 }
 
-/// Why nothing was copied. It takes no allocation, so a field can keep it.
-#[derive(Clone, Copy)]
-pub(crate) enum Refusal {
-    NotPlain,
-    TooDeep,
-    Unplaced,
-    Overlapping,
-    Mismatch { scalar: ScalarType, rank: usize, lengths: [usize; VALUE_AXES] },
-    Short { needed: usize, given: usize },
+fn known(value: Option<u64>) -> Result<usize, Refusal> {
+    value.and_then(|value| usize::try_from(value).ok()).ok_or(Refusal::Unplaced)
 }
 
 impl Lattice {
     pub(crate) fn of(whole: Field<'_>) -> Result<Self, Refusal> {
-        let number = |value: Option<u64>| {
-            value.and_then(|it| usize::try_from(it).ok()).ok_or(Refusal::Unplaced)
-        };
-        let (mut field, mut rank, mut arrays) = (whole, 0, 0);
-        let (mut lengths, mut strides) = ([0; VALUE_AXES], [0; VALUE_AXES]);
         let is_open = whole.length() == Some(Length::Runtime);
+        let mut lengths = [0; VALUE_AXES];
+        let mut strides = [0; VALUE_AXES];
+        let mut rank = 0;
+        let mut has_matrix = false;
+        let mut field = whole;
         while let Some((length, stride)) = field.axis() {
-            *lengths.get_mut(rank).ok_or(Refusal::TooDeep)? =
-                if is_open && rank == 0 { 1 } else { number(length.fixed())? };
-            strides[rank] = number(stride.map(u64::from))?;
-            arrays += usize::from(matches!(field.kind(), FieldKind::Array { .. }));
-            (field, rank) = (field.element(0).ok_or(Refusal::NotPlain)?, rank + 1);
+            if rank == VALUE_AXES {
+                return Err(Refusal::TooDeep);
+            }
+            lengths[rank] = if is_open && rank == 0 { 1 } else { known(length.fixed())? };
+            strides[rank] = known(stride.map(u64::from))?;
+            has_matrix |= matches!(field.kind(), FieldKind::Matrix { .. });
+            field = field.element(0).ok_or(Refusal::NotPlain)?;
+            rank += 1;
         }
         let scalar = match field.kind() {
             FieldKind::Scalar(scalar) => scalar,
             FieldKind::Address => ScalarType::U64,
             _ => return Err(Refusal::NotPlain),
         };
-        // From the inside out, each step must clear all that it repeats.
-        let mut order: [usize; VALUE_AXES] = std::array::from_fn(|axis| axis);
-        if rank == arrays + 2 && strides[arrays] < strides[arrays + 1] {
-            order.swap(arrays, arrays + 1);
-        }
-        let mut span = size_of_scalar(scalar) as usize;
-        for &axis in order[..rank].iter().rev() {
-            if strides[axis] < span && (lengths[axis] > 1 || is_open && axis == 0) {
-                return Err(Refusal::Overlapping);
-            }
-            span = (lengths[axis] - 1)
-                .checked_mul(strides[axis])
-                .and_then(|steps| steps.checked_add(span))
-                .ok_or(Refusal::Unplaced)?;
-        }
-        let start = number(field.offset())?;
-        let end = start.checked_add(span).ok_or(Refusal::Unplaced)?;
-        let barrier = number(whole.at.barrier).unwrap_or(usize::MAX);
-        if end > barrier {
+        let start = known(field.offset())?;
+        let barrier = known(whole.at.barrier).unwrap_or(usize::MAX);
+        let mut lattice =
+            Self { scalar, rank, lengths, strides, is_open, has_matrix, start, end: 0, barrier };
+        lattice.end = start.checked_add(lattice.span()?).ok_or(Refusal::Unplaced)?;
+        if lattice.end > barrier {
             return Err(Refusal::Overlapping);
         }
-        Ok(Self { scalar, rank, lengths, strides, is_open, start, end, barrier })
+        Ok(lattice)
+    }
+
+    /// The bytes from the first scalar to the end of the last. From the inside out, each stride must
+    /// clear all that it repeats.
+    fn span(&self) -> Result<usize, Refusal> {
+        let mut inside_out: [usize; VALUE_AXES] = std::array::from_fn(|axis| axis);
+        let inside_out = &mut inside_out[..self.rank];
+        inside_out.reverse();
+        // In a row-major matrix, the source's first index is the one that moves least.
+        if self.has_matrix && self.strides[self.rank - 2] < self.strides[self.rank - 1] {
+            inside_out.swap(0, 1);
+        }
+        let mut span = self.scalar_size();
+        for &mut axis in inside_out {
+            let repeats = self.lengths[axis] > 1 || (self.is_open && axis == 0);
+            if repeats && self.strides[axis] < span {
+                return Err(Refusal::Overlapping);
+            }
+            let to_last = (self.lengths[axis] - 1).checked_mul(self.strides[axis]);
+            span = to_last.and_then(|bytes| bytes.checked_add(span)).ok_or(Refusal::Unplaced)?;
+        }
+        Ok(span)
+    }
+
+    pub(crate) fn scalar_size(&self) -> usize {
+        size_of_scalar(self.scalar) as usize
+    }
+
+    /// The offset of the first scalar.
+    pub(crate) fn start(&self) -> usize {
+        self.start
+    }
+
+    /// The length and stride of each axis. A runtime array has what a buffer has room for.
+    pub(crate) fn axes(&self, buffer_length: usize) -> impl Iterator<Item = (usize, usize)> {
+        let mut lengths = self.lengths;
+        if self.is_open {
+            lengths[0] = self.elements_held(buffer_length);
+        }
+        lengths.into_iter().zip(self.strides).take(self.rank)
+    }
+
+    /// The elements of a runtime array that fit in a buffer.
+    fn elements_held(&self, buffer_length: usize) -> usize {
+        match buffer_length.min(self.barrier).checked_sub(self.end) {
+            Some(further) => 1 + further / self.strides[0],
+            None => 0,
+        }
     }
 
     /// Whether a value of this type goes into the field's scalars.
     #[inline(always)]
     fn takes(&self, given: ScalarType) -> bool {
-        use ScalarType::{Bool, F16, F32, I32, U32};
-        given == self.scalar || matches!((given, self.scalar), (Bool, I32 | U32) | (F32, F16))
+        use ScalarType::{Bool, F16, F32, I8, I32, U8, U32};
+        given == self.scalar
+            || matches!((given, self.scalar), (Bool, I32 | U32 | I8 | U8) | (F32, F16))
+    }
+
+    /// Whether the field's scalars are narrower than the usual ones for a value of this type.
+    #[inline(always)]
+    fn narrows(&self, given: ScalarType) -> bool {
+        use ScalarType::{Bool, F16, F32, I8, U8};
+        matches!((given, self.scalar), (Bool, I8 | U8) | (F32, F16))
     }
 
     /// The bytes that a value takes in a buffer of `available` bytes, if it suits the field.
     #[inline(always)]
-    fn place<V: Scalars + ?Sized>(
-        &self,
-        value: &V,
-        available: usize,
-    ) -> Result<std::ops::Range<usize>, Refusal> {
+    fn place<V: Scalars>(&self, value: &V, available: usize) -> Result<Range<usize>, Refusal> {
         let has_length = |axis: usize| self.lengths.get(axis) == Some(&value.length(axis));
         if !(self.takes(V::Scalar::TYPE) && V::RANK == self.rank && (1..V::RANK).all(has_length)) {
-            return Err(Refusal::mismatch(value));
+            return Err(mismatch(value));
         }
-        let end = match value.length(0) {
-            _ if V::RANK == 0 || has_length(0) => self.end,
-            _ if !self.is_open => return Err(Refusal::mismatch(value)),
-            0 => return Ok(0..0),
-            length => match (length - 1).saturating_mul(self.strides[0]).saturating_add(self.end) {
-                end if end > self.barrier => return Err(Refusal::Overlapping),
-                end => end,
-            },
-        };
+        let mut end = self.end;
+        if V::RANK > 0 && !has_length(0) {
+            if !self.is_open {
+                return Err(mismatch(value));
+            }
+            let Some(further) = value.length(0).checked_sub(1) else { return Ok(0..0) };
+            end = further.saturating_mul(self.strides[0]).saturating_add(self.end);
+            if end > self.barrier {
+                return Err(Refusal::Overlapping);
+            }
+        }
         if end > available {
             return Err(Refusal::Short { needed: end, given: available });
         }
@@ -115,13 +160,13 @@ impl Lattice {
     pub(crate) fn write<V: Scalars>(&self, buffer: &mut [u8], value: &V) -> Result<(), Refusal> {
         let range = self.place(value, buffer.len())?;
         let bytes = buffer.get_mut(range).unwrap_or_default();
-        let (size, is_half) =
-            (size_of_scalar(V::Scalar::TYPE) as usize, self.scalar == ScalarType::F16);
+        if self.narrows(V::Scalar::TYPE) {
+            scatter(value, bytes, &self.strides, true);
+            return Ok(());
+        }
         // With strides that are constants, the common cases compile to a few plain moves.
+        let size = size_of_scalar(V::Scalar::TYPE) as usize;
         match self.strides[..V::RANK.min(VALUE_AXES)] {
-            _ if V::Scalar::TYPE == ScalarType::F32 && is_half => {
-                scatter(value, bytes, &self.strides, true)
-            }
             [inner] if inner == size => scatter_tightly(value, bytes, [size]),
             [16, inner] if inner == size => scatter_tightly(value, bytes, [16, size]),
             [outer, 16] if outer == size => scatter_tightly(value, bytes, [size, 16]),
@@ -131,72 +176,31 @@ impl Lattice {
     }
 
     pub(crate) fn read<V: Filled>(&self, buffer: &[u8]) -> Result<V, Refusal> {
-        let further = buffer.len().min(self.barrier).checked_sub(self.end);
-        let mut value = V::zeroed(match further {
-            Some(bytes) if self.is_open => 1 + bytes / self.strides[0],
-            Some(_) => self.lengths[0],
-            None if self.is_open => 0,
-            None => return Err(Refusal::Short { needed: self.end, given: buffer.len() }),
-        });
+        // A field may claim any length, so nothing is allocated for one that the buffer lacks.
+        if !self.is_open && self.end > buffer.len() {
+            return Err(Refusal::Short { needed: self.end, given: buffer.len() });
+        }
+        let length = if self.is_open { self.elements_held(buffer.len()) } else { self.lengths[0] };
+        let mut value = V::zeroed(length);
         let bytes = buffer.get(self.place(&value, buffer.len())?).unwrap_or_default();
+        let is_narrow = self.narrows(V::Scalar::TYPE);
         value.visit_mut(0, &self.strides, &mut |at, scalar| {
-            scalar.take(bytes.get(at..).unwrap_or_default(), self.scalar == ScalarType::F16);
+            scalar.take(bytes.get(at..).unwrap_or_default(), is_narrow);
         });
         Ok(value)
     }
 
-    /// Whether it is of the same kind as `old`, and has a fixed length that `old` does not reach.
-    pub(crate) fn outgrows(&self, old: &Self) -> bool {
-        (self.scalar, self.rank) == (old.scalar, old.rank)
-            && (0..self.rank).any(|axis| self.lengths[axis] > old.lengths[axis])
-    }
-
-    /// Copies each scalar that `from` has too, by its indices. False if the two are of different kinds.
-    pub(crate) fn copy_from(&self, buffer: &mut [u8], from: &Self, source: &[u8]) -> bool {
-        let (size, rank) = (size_of_scalar(self.scalar) as usize, self.rank);
-        if (self.scalar, rank) != (from.scalar, from.rank) {
-            return false;
-        }
-        let held = |it: &Self, bytes: usize, axis: usize| match bytes
-            .min(it.barrier)
-            .checked_sub(it.end)
-        {
-            Some(further) if it.is_open && axis == 0 => 1 + further / it.strides[0],
-            Some(_) => it.lengths[axis],
-            None => 0,
-        };
-        let lengths: [usize; VALUE_AXES] = std::array::from_fn(|axis| {
-            held(self, buffer.len(), axis).min(held(from, source.len(), axis))
-        });
-        for scalar in 0..lengths[..rank].iter().product() {
-            let (mut rest, mut to, mut at) = (scalar, self.start, from.start);
-            for (axis, length) in lengths.iter().enumerate().take(rank) {
-                (to, at) = (
-                    to + rest % length * self.strides[axis],
-                    at + rest % length * from.strides[axis],
-                );
-                rest /= length;
-            }
-            if let (Some(to), Some(value)) =
-                (buffer.get_mut(to..to + size), source.get(at..at + size))
-            {
-                to.copy_from_slice(value);
-            }
-        }
-        true
-    }
-
     /// The Rust type that suits it.
-    fn rust_type(&self) -> String {
+    pub(super) fn rust_type(&self) -> String {
         let scalar = if self.scalar == ScalarType::F16 { ScalarType::F32 } else { self.scalar };
         rust_type(scalar, &self.lengths[..self.rank], self.is_open)
     }
 }
 
 #[inline(always)]
-fn scatter<V: Scalars>(value: &V, bytes: &mut [u8], strides: &[usize], is_half: bool) {
+fn scatter<V: Scalars>(value: &V, bytes: &mut [u8], strides: &[usize], is_narrow: bool) {
     value.visit(0, strides, &mut |at, scalar| {
-        scalar.put(bytes.get_mut(at..).unwrap_or_default(), is_half)
+        scalar.put(bytes.get_mut(at..).unwrap_or_default(), is_narrow)
     });
 }
 
@@ -214,45 +218,8 @@ fn scatter_tightly<V: Scalars, const RANK: usize>(
     }
 }
 
-fn rust_type(scalar: ScalarType, lengths: &[usize], is_open: bool) -> String {
-    lengths.iter().enumerate().rfold(scalar.to_string(), |inner, (axis, length)| {
-        if is_open && axis == 0 { format!("[{inner}]") } else { format!("[{inner}; {length}]") }
-    })
-}
-
-impl Refusal {
-    #[inline(always)]
-    fn mismatch<V: Scalars + ?Sized>(value: &V) -> Self {
-        let lengths = std::array::from_fn(|axis| value.length(axis));
-        Self::Mismatch { scalar: V::Scalar::TYPE, rank: V::RANK.min(VALUE_AXES), lengths }
-    }
-
-    /// `path` stands in for the field's own name.
-    #[cold]
-    pub(crate) fn explain(self, field: Field<'_>, path: Option<&str>) -> Error {
-        let name = field.describe_as(path.or(field.name()));
-        let refuse = |detail| Error::detailed(ErrorKind::InvalidArgument, detail);
-        match self {
-            Self::NotPlain => {
-                let message =
-                    format!("{name} is not made of numbers alone: take its fields one by one");
-                Error::new(ErrorKind::InvalidArgument, message)
-            }
-            Self::TooDeep => {
-                crate::limits::exceeded(&format!("the number of indices into {name}"), VALUE_AXES)
-            }
-            Self::Unplaced => field.unplaced(),
-            Self::Overlapping => field.overlapping(),
-            Self::Mismatch { scalar, rank, lengths } => refuse(Detail::WrongValue {
-                field: name,
-                expected: Lattice::of(field).map(|it| it.rust_type()).unwrap_or_default(),
-                given: rust_type(scalar, &lengths[..rank], false),
-            }),
-            Self::Short { needed, given } => refuse(Detail::ShortBuffer {
-                field: name,
-                needed: needed as u64,
-                given: given as u64,
-            }),
-        }
-    }
+#[inline(always)]
+fn mismatch<V: Scalars>(value: &V) -> Refusal {
+    let lengths = std::array::from_fn(|axis| value.length(axis));
+    Refusal::Mismatch { scalar: V::Scalar::TYPE, rank: V::RANK.min(VALUE_AXES), lengths }
 }

@@ -1,13 +1,24 @@
 //! The layout of a block: where each of its fields lies, and how values get there.
 
+pub(crate) mod comparison;
+pub(crate) mod differs;
+mod extent;
 mod field;
+pub(crate) mod follow;
 pub(crate) mod host;
 mod indices;
 mod kind;
 pub(crate) mod lattice;
+mod members;
+pub(crate) mod nearest;
+pub(crate) mod paired;
 pub(crate) mod path;
 pub(crate) mod position;
+pub(crate) mod refusal;
+pub(crate) mod spelling;
 mod value;
+pub(crate) mod walk;
+pub(crate) mod wrappers;
 
 pub use self::field::Field;
 pub use self::host::{HostLayout, HostShape, HostType};
@@ -85,7 +96,7 @@ impl<'m> Block<'m> {
     /// The whole block as the source declares it, without the structs that a compiler puts around
     /// it. For a `StructuredBuffer<Light>`, that is the array of lights.
     pub(crate) fn contents(self) -> Field<'m> {
-        let mut field = self.root();
+        let mut field = self.root().unwrapped();
         while let Some(inner) = field.only_field().filter(|&only| compilers::is_wrapped(only)) {
             field = inner;
         }
@@ -104,14 +115,15 @@ impl<'m> Block<'m> {
     ///
     /// # Errors
     ///
-    /// If the path is malformed, a name is unknown, or an index is out of range.
+    /// If the path is malformed, a name is unknown or ambiguous, or an index is out of range.
     pub fn field(self, path: &str) -> Result<Field<'m>> {
-        path::find(path, |segments| path::in_block(self, segments))
+        follow::find(path, |segments| follow::in_block(self, segments))
     }
 
     /// The runtime array at the block's end.
     pub fn runtime_array(self) -> Option<Field<'m>> {
-        Some(self.root().last_field()).filter(|last| last.length() == Some(Length::Runtime))
+        let last = self.root().last_field();
+        (last.length() == Some(Length::Runtime)).then_some(last)
     }
 
     /// The bytes that a buffer needs for its runtime array to have `elements` elements.

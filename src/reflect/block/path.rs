@@ -1,139 +1,65 @@
-//! Fields by path, such as `lights[2].color`, through the wrappers of each compiler.
+//! Paths such as `lights[2].color` as data. They are parsed once on the way in, and printed once on
+//! the way out.
 
-use super::{Block, Field, FieldKind, Origin};
-use crate::error::{Error, ErrorKind, Result, not_found, quoted};
+use std::fmt::Write;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+use crate::error::{Error, ErrorKind, Result, quoted};
+
+/// One part of a path, as it is written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Segment<'p> {
     Name(&'p str),
+    /// A number in the place of a name. It is a member's position, or the name of a tuple's member.
+    Number(u32),
     Index(u64),
 }
 
-pub(crate) fn parse(path: &str) -> Option<Vec<Segment<'_>>> {
-    let mut segments = Vec::new();
-    for part in path.split('.') {
-        let (name, mut indexes) = part.split_at(part.find('[').unwrap_or(part.len()));
-        if !name.is_empty() {
-            segments.push(Segment::Name(name));
-        } else if indexes.is_empty() || !segments.is_empty() {
+impl<'p> Segment<'p> {
+    /// The text between two dots, without its indices.
+    pub(crate) fn of_word(word: &'p str) -> Self {
+        word.parse().map_or(Self::Name(word), Self::Number)
+    }
+
+    /// Appends it to a path.
+    pub(crate) fn print(self, path: &mut String) {
+        if !path.is_empty() && !matches!(self, Self::Index(_)) {
+            path.push('.');
+        }
+        // Writing to a string cannot fail.
+        let _ = match self {
+            Self::Name(name) => path.write_str(name),
+            Self::Number(number) => write!(path, "{number}"),
+            Self::Index(index) => write!(path, "[{index}]"),
+        };
+    }
+}
+
+/// Appends the segments of a path; `None` if it is malformed, with only some of them appended.
+pub(crate) fn parse_into<'p>(path: &'p str, segments: &mut Vec<Segment<'p>>) -> Option<()> {
+    for (position, part) in path.split('.').enumerate() {
+        let (word, mut indices) = part.split_at(part.find('[').unwrap_or(part.len()));
+        let starts_with_index = position == 0 && !indices.is_empty();
+        if !word.is_empty() {
+            segments.push(Segment::of_word(word));
+        } else if !starts_with_index {
             return None;
         }
-        while !indexes.is_empty() {
-            let (index, rest) = indexes.strip_prefix('[')?.split_once(']')?;
+        while !indices.is_empty() {
+            let (index, rest) = indices.strip_prefix('[')?.split_once(']')?;
             segments.push(Segment::Index(index.trim().parse().ok()?));
-            indexes = rest;
+            indices = rest;
         }
     }
-    Some(segments)
+    Some(())
 }
 
-pub(crate) fn segments(path: &str) -> Result<Vec<Segment<'_>>> {
-    parse(path).ok_or_else(|| {
+/// The segments of a path that a caller gave.
+pub(crate) fn parse(path: &str) -> Result<Vec<Segment<'_>>> {
+    let mut segments = Vec::new();
+    if parse_into(path, &mut segments).is_none() {
         let message =
             format!("{} is not a valid path: write one like `lights[2].color`", quoted(path));
-        Error::new(ErrorKind::InvalidArgument, message)
-    })
-}
-
-/// Where a path leads nowhere.
-#[derive(Clone, Copy)]
-pub(crate) struct Miss<'m, 'p> {
-    /// The last field that exists.
-    pub(crate) field: Field<'m>,
-    pub(crate) segment: Segment<'p>,
-    /// The segments from this one to the end.
-    pub(crate) left: usize,
-}
-
-pub(crate) type Found<'m, 'p> = Result<Field<'m>, Box<Miss<'m, 'p>>>;
-
-impl Miss<'_, '_> {
-    pub(crate) fn explain(&self) -> Error {
-        let (field, ty) = (self.field, self.field.type_name());
-        let message = match (self.segment, field.kind()) {
-            (_, FieldKind::Address) => {
-                format!("{} points to other memory: go on from its `pointee`", field.describe())
-            }
-            (Segment::Index(index), _) => format!("`{ty}` has no element {index}"),
-            (Segment::Name(name), FieldKind::Array { .. }) => {
-                format!("`{ty}` needs an index before {}", quoted(name))
-            }
-            (Segment::Name(name), FieldKind::Struct)
-                if field.fields().all(|inner| inner.name().is_none()) =>
-            {
-                format!(
-                    "the members of `{ty}` have no names, as in a stripped module: give a position in place of {}",
-                    quoted(name)
-                )
-            }
-            (Segment::Name(name), _) => {
-                return not_found(
-                    &format!("member of `{ty}`"),
-                    name,
-                    field.source_fields().filter_map(Field::name),
-                );
-            }
-        };
-        Error::new(ErrorKind::NotFound, message)
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
-
-    /// Of two ways to read a path, the one that got further, or else at least had the right kind of step.
-    fn progress(&self) -> impl Ord + use<> {
-        let is_struct = self.field.kind() == FieldKind::Struct;
-        (std::cmp::Reverse(self.left), is_struct == matches!(self.segment, Segment::Name(_)))
-    }
-}
-
-pub(super) fn find<'m, 'p>(
-    path: &'p str,
-    search: impl FnOnce(&[Segment<'p>]) -> Found<'m, 'p>,
-) -> Result<Field<'m>> {
-    search(&segments(path)?).map_err(|miss| {
-        let error = miss.explain();
-        Error::new(error.kind(), format!("in the path {}, {error}", quoted(path)))
-    })
-}
-
-pub(crate) fn follow<'m, 'p>(start: Field<'m>, segments: &[Segment<'p>]) -> Found<'m, 'p> {
-    segments.iter().enumerate().try_fold(start, |field, (at, &segment)| {
-        let part = match segment {
-            Segment::Index(index) => field.element(index),
-            Segment::Name(name) => field
-                .named(name)
-                .or_else(|| Some(field.enter(field.ty().member(name.parse().ok()?)?).unwrapped())),
-        };
-        part.ok_or_else(|| Box::new(Miss { field, segment, left: segments.len() - at }))
-    })
-}
-
-/// Tries each field that a path into a block may start from.
-pub(crate) fn in_block<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> Found<'m, 'p> {
-    let (root, contents) = (block.root(), block.contents());
-    let after_first = segments.get(1..).unwrap_or_default();
-    let by_origin = match (block.origin, segments.first()) {
-        (Origin::Variable { name, .. }, Some(&Segment::Name(first))) if name == Some(first) => {
-            let array = contents
-                .only_field()
-                .filter(|_| matches!(after_first, [Segment::Index(_), ..] | []));
-            Some(array.filter(|only| only.length().is_some()).unwrap_or(contents))
-        }
-        (_, Some(&Segment::Index(index))) => {
-            block.stride().and_then(|stride| root.shifted(index, stride))
-        }
-        _ => None,
-    };
-    if let (Origin::Pointer { .. }, Some(element)) = (block.origin, by_origin) {
-        return follow(element, after_first);
-    }
-    let others =
-        [root.only_field(), Some(contents)].into_iter().flatten().map(|start| (start, segments));
-    let mut found = follow(root, segments);
-    for (start, segments) in others.chain(by_origin.map(|start| (start, after_first))) {
-        let Err(best) = &found else { break };
-        match follow(start, segments) {
-            Err(miss) if miss.progress() < best.progress() => {}
-            better => found = better,
-        }
-    }
-    found
+    Ok(segments)
 }

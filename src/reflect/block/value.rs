@@ -10,7 +10,7 @@ use crate::types::ScalarType;
 /// |---|---|
 /// | An integer or a float | the same type: `u32`, `i16`, `f32`, `f64`, … |
 /// | A half float | `f32`, which is rounded to the nearest half |
-/// | A `bool`, or any 32-bit integer | `bool` |
+/// | A `bool`, or any integer of 8 or 32 bits | `bool` |
 /// | A device address | `u64` |
 /// | A vector | `[f32; 3]` |
 /// | A matrix | `[[f32; 4]; 3]`, where `value[i][j]` is what the source reads as `m[i][j]` |
@@ -32,9 +32,10 @@ pub(super) mod sealed {
     pub trait Primitive: Copy {
         const TYPE: ScalarType;
 
-        /// Both take bytes that start with the value's, and do nothing if those are too few.
-        fn put(self, bytes: &mut [u8], is_half: bool);
-        fn take(&mut self, bytes: &[u8], is_half: bool);
+        /// Both take bytes that start with the value's, and do nothing if those are too few. With
+        /// `is_narrow`, an `f32` is stored as a half, and a `bool` in one byte and not in four.
+        fn put(self, bytes: &mut [u8], is_narrow: bool);
+        fn take(&mut self, bytes: &[u8], is_narrow: bool);
     }
 
     /// Scalars along `RANK` axes, from the outermost.
@@ -110,8 +111,8 @@ macro_rules! numbers {
             const TYPE: ScalarType = ScalarType::$ty;
 
             #[inline(always)]
-            fn put(self, bytes: &mut [u8], is_half: bool) {
-                if is_half {
+            fn put(self, bytes: &mut [u8], is_narrow: bool) {
+                if is_narrow {
                     f16_from_f64(self as f64).put(bytes, false);
                 } else if let Some(own) = bytes.first_chunk_mut() {
                     *own = self.to_le_bytes();
@@ -119,10 +120,13 @@ macro_rules! numbers {
             }
 
             #[inline]
-            fn take(&mut self, bytes: &[u8], is_half: bool) {
-                let half = bytes.first_chunk().map(|own| u16::from_le_bytes(*own)).filter(|_| is_half);
-                let whole = || bytes.first_chunk().map_or(*self, |own| Self::from_le_bytes(*own));
-                *self = half.map_or_else(whole, |half| f16_to_f64(half) as Self);
+            fn take(&mut self, bytes: &[u8], is_narrow: bool) {
+                if is_narrow {
+                    let Some(&half) = bytes.first_chunk() else { return };
+                    *self = f16_to_f64(u16::from_le_bytes(half)) as Self;
+                } else if let Some(&whole) = bytes.first_chunk() {
+                    *self = Self::from_le_bytes(whole);
+                }
             }
         })+
     };
@@ -134,13 +138,18 @@ impl Primitive for bool {
     const TYPE: ScalarType = ScalarType::Bool;
 
     #[inline]
-    fn put(self, bytes: &mut [u8], _: bool) {
-        u32::from(self).put(bytes, false);
+    fn put(self, bytes: &mut [u8], is_narrow: bool) {
+        if is_narrow {
+            u8::from(self).put(bytes, false);
+        } else {
+            u32::from(self).put(bytes, false);
+        }
     }
 
     #[inline]
-    fn take(&mut self, bytes: &[u8], _: bool) {
-        *self = bytes.iter().take(4).any(|&byte| byte != 0);
+    fn take(&mut self, bytes: &[u8], is_narrow: bool) {
+        let size = if is_narrow { 1 } else { 4 };
+        *self = bytes.iter().take(size).any(|&byte| byte != 0);
     }
 }
 
@@ -152,7 +161,7 @@ macro_rules! sequences {
 
             #[inline(always)]
             fn length(&self, axis: usize) -> usize {
-                axis.checked_sub(1).map_or(self.len(), T::fixed_length)
+                if axis == 0 { self.len() } else { T::fixed_length(axis - 1) }
             }
 
             #[inline(always)]
@@ -228,6 +237,6 @@ impl<T: Element> Filled for Vec<T> {
 impl<T: Element, const N: usize> Element for [T; N] {
     #[inline(always)]
     fn fixed_length(axis: usize) -> usize {
-        axis.checked_sub(1).map_or(N, T::fixed_length)
+        if axis == 0 { N } else { T::fixed_length(axis - 1) }
     }
 }

@@ -3,7 +3,7 @@
 use spirv::Decoration;
 
 use crate::index::Key;
-use crate::reflect::{InterfaceVariable, Member};
+use crate::reflect::{InterfaceVariable, Member, Variable};
 
 pub(crate) fn semantic(variable: InterfaceVariable<'_>) -> Option<&str> {
     // Without `-fspv-reflect`, DXC leaves the semantic only in the name.
@@ -19,12 +19,15 @@ pub(crate) fn member_semantic(member: Member<'_>) -> Option<&str> {
 
 /// Case does not matter, and `TEXCOORD` is `TEXCOORD0`.
 pub(crate) fn is_same_semantic(one: &str, other: &str) -> bool {
-    fn split(semantic: &str) -> (&str, &str) {
-        let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
-        (name, semantic[name.len()..].trim_start_matches('0'))
-    }
-    let (one, other) = (split(one), split(other));
-    one.0.eq_ignore_ascii_case(other.0) && one.1 == other.1
+    let (name, number) = split_semantic(one);
+    let (other_name, other_number) = split_semantic(other);
+    name.eq_ignore_ascii_case(other_name) && number == other_number
+}
+
+/// A semantic's name, and its number without leading zeros, which leaves nothing of 0.
+fn split_semantic(semantic: &str) -> (&str, &str) {
+    let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
+    (name, semantic[name.len()..].trim_start_matches('0'))
 }
 
 pub(crate) fn has_semantic(variable: InterfaceVariable<'_>, wanted: &str) -> bool {
@@ -59,8 +62,12 @@ pub(super) fn input_name(name: &str) -> Option<&str> {
     name.strip_prefix("in.var.")
 }
 
-/// Whether it is a `cbuffer`, a `tbuffer` or `$Globals`, whose type is named after the variable.
-pub(super) fn has_global_members(variable: crate::reflect::Variable<'_>) -> bool {
-    variable.name().is_some()
-        && variable.ty().name().and_then(|name| name.strip_prefix("type.")) == variable.name()
+/// Whether a type is named after its variable, as for a `cbuffer`, a `tbuffer` and `$Globals`.
+pub(super) fn is_named_after(type_name: &str, variable_name: &str) -> bool {
+    type_name.strip_prefix("type.") == Some(variable_name)
+}
+
+/// Whether it is one of the arrays that `ResourceDescriptorHeap` becomes.
+pub(crate) fn is_heap(variable: Variable<'_>) -> bool {
+    matches!(variable.name(), Some("ResourceDescriptorHeap" | "counter.var.ResourceDescriptorHeap"))
 }

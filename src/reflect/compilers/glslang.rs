@@ -12,12 +12,13 @@ pub(super) fn counted_buffer(counter: &str) -> Option<&str> {
 
 /// The name of a block's type. An anonymous block has no other.
 pub(crate) fn block_name(variable: Variable<'_>) -> Option<&str> {
-    Some(variable.ty().without_arrays()).filter(|ty| ty.is_struct())?.name()
+    let ty = variable.ty().without_arrays();
+    if ty.is_struct() { ty.name() } else { None }
 }
 
 /// Whether glslang wrote a module, by itself or in `glslc`. It adds nothing to the names of types.
 #[cfg(feature = "codegen")]
-pub(super) fn wrote(module: &crate::Module<'_>) -> bool {
+pub(super) fn wrote(module: &crate::module::Module<'_>) -> bool {
     const TOOLS: [u16; 2] = [8, 13];
     TOOLS.contains(&module.generator().tool())
 }

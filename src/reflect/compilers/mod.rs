@@ -1,5 +1,6 @@
 //! What each compiler does beyond the specification: its wrappers, its names, its counters.
 
+mod as_written;
 pub(crate) mod debug_info;
 pub(crate) mod dxc;
 pub(crate) mod glslang;
@@ -10,7 +11,8 @@ pub(crate) mod source_names;
 
 use std::collections::HashMap;
 
-use super::{Field, Variable};
+pub(crate) use self::as_written::{AsWritten, Holders};
+use super::Field;
 use crate::hash::FastMap;
 use crate::module::Module;
 
@@ -28,24 +30,19 @@ pub(crate) fn is_wrapped(only: Field<'_>) -> bool {
 pub(crate) fn counters_by_name(module: &Module<'_>) -> FastMap<u32, u32> {
     let buffers = module.bindings().filter(|binding| binding.variable.block().is_some());
     let named = buffers.filter_map(|binding| Some((binding.name()?, binding.variable.index)));
-    let counted = |name| {
-        let plain = glslang::counted_buffer(name).or_else(|| dxc::counted_buffer(name));
-        plain.map(str::to_owned).or_else(|| slang::counted_buffer(name))
-    };
-    let counters: HashMap<String, u32> =
-        named.clone().filter_map(|(name, row)| Some((counted(name)?, row))).collect();
+    let mut counters = HashMap::new();
+    for (name, row) in named.clone() {
+        if let Some(buffer) = counted_buffer(name) {
+            counters.insert(buffer, row);
+        }
+    }
     named.filter_map(|(name, row)| Some((row, *counters.get(name)?))).collect()
 }
 
-/// Whether the source reads a block's members without naming the block, as for glslang's anonymous ones.
-pub(crate) fn has_global_members(variable: Variable<'_>) -> bool {
-    variable.ty().is_struct()
-        && (variable.name().is_none()
-            || dxc::has_global_members(variable)
-            || slang::has_global_members(variable))
-}
-
-/// A variable's name as the source spells it, without indices: `material.layers.map`.
-pub(crate) fn source_name(variable: Variable<'_>) -> Option<&str> {
-    Some(slang::source_name(variable, variable.name()?))
+/// The name of the buffer that a counter of this name belongs to.
+fn counted_buffer(counter: &str) -> Option<String> {
+    match glslang::counted_buffer(counter).or_else(|| dxc::counted_buffer(counter)) {
+        Some(buffer) => Some(buffer.to_owned()),
+        None => slang::counted_buffer(counter),
+    }
 }

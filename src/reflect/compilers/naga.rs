@@ -16,33 +16,48 @@ pub(crate) fn matrix_name(first_column: &str) -> Option<&str> {
 
 /// The member where the matrix `name` of a struct starts.
 pub(crate) fn first_column<'m>(ty: Type<'m>, name: &str) -> Option<Member<'m>> {
-    wrote(ty).then(|| ty.member_named(&format!("{name}_col0")))?
+    if !wrote(ty) {
+        return None;
+    }
+    ty.member_named(&format!("{name}_col0"))
 }
 
 /// The number of columns, if a matrix starts at this member: `NAME_col0`, `NAME_col1`, ….
 pub(crate) fn columns_from(first: Member<'_>) -> Option<u32> {
-    let prefix = wrote(first.parent).then(|| first.name()?.strip_suffix('0'))??;
-    prefix.ends_with("_col").then(|| count_columns(first, prefix))?
+    if !wrote(first.parent) {
+        return None;
+    }
+    let prefix = first.name()?.strip_suffix('0')?;
+    if prefix.ends_with("_col") { count_columns(first, prefix) } else { None }
 }
 
 /// The number of columns, if a struct is one matrix, as in an array: `col0`, `col1`, ….
 pub(crate) fn columns_of_struct(ty: Type<'_>) -> Option<u32> {
-    let first = ty
-        .member(0)
-        .filter(|_| wrote(ty) && ty.name().is_some_and(|name| name.starts_with("std140_mat")))?;
-    count_columns(first, "col").filter(|&count| count as usize == ty.members().len())
+    if !ty.is_struct() || !wrote(ty) || !ty.name()?.starts_with("std140_mat") {
+        return None;
+    }
+    let count = count_columns(ty.member(0)?, "col")?;
+    (count as usize == ty.members().len()).then_some(count)
 }
 
+/// The members from `first` on that have its type, and are called `prefix` and their number.
 fn count_columns(first: Member<'_>, prefix: &str) -> Option<u32> {
-    let is_column = |&(at, digit): &(u32, &str)| {
-        let member = first.parent.member(first.index() + at).filter(|it| it.ty() == first.ty());
-        member.and_then(|it| it.name()?.strip_prefix(prefix)) == Some(digit)
-    };
-    let count = (0..).zip(["0", "1", "2", "3"]).take_while(is_column).count() as u32;
     // The author's own structs keep their names; the ones that naga rewrites get this prefix.
     let is_rewritten = first.parent.name()?.starts_with("std140_");
-    (is_rewritten && count >= 2 && first.ty().table().components(first.ty().index)?.1 == 2)
-        .then_some(count)
+    let (_, rows) = first.ty().table().components(first.ty().index)?;
+    if !is_rewritten || rows != 2 {
+        return None;
+    }
+    let mut count = 0;
+    for digit in ["0", "1", "2", "3"] {
+        let Some(member) = first.parent.member(first.index() + count) else { break };
+        let number = member.name().and_then(|name| name.strip_prefix(prefix));
+        if member.ty() != first.ty() || number != Some(digit) {
+            break;
+        }
+        count += 1;
+    }
+    (count >= 2).then_some(count)
 }
 
 /// The source's name for a struct that naga has rewritten for a uniform buffer.

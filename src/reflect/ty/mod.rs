@@ -207,12 +207,18 @@ impl<'m> Type<'m> {
 
     /// The first member with a name.
     pub(crate) fn member_named(self, name: &str) -> Option<Member<'m>> {
+        self.member_named_from(0, name)
+    }
+
+    /// The first member with a name, from the one with the index `first` on.
+    pub(crate) fn member_named_from(self, first: u32, name: &str) -> Option<Member<'m>> {
         let Shape::Struct(own_rows) = self.row().shape else { return None };
         // One index serves the members of all structs.
         let by_name = &self.module.parsed.on_request().names.members;
         let count = self.table().members.len();
         let name_of = |row| self.module.member_name(row);
-        let row = by_name.first_within(count, own_rows.range(), name_of, Some(name))?;
+        let within = (own_rows.start + first) as usize..own_rows.range().end;
+        let row = by_name.first_within(count, within, name_of, Some(name))?;
         self.member(row as u32 - own_rows.start)
     }
 

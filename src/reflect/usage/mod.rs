@@ -204,6 +204,15 @@ impl<'m> Usage<'m> {
         offsets
     }
 
+    /// Every constant that an access chain into the block has as an index, at any depth.
+    pub(crate) fn constant_indices(self) -> Vec<u32> {
+        let mut indices = Vec::new();
+        self.visit(Computed::Evaluate, |part| {
+            indices.extend(part.path().iter().map(|pick| pick.first()));
+        });
+        indices
+    }
+
     /// Shows each effect on each of the entry point's variables that are meant.
     fn visit(self, computed: Computed, mut each: impl FnMut(&Coverage<'m>)) {
         self.target

@@ -11,57 +11,65 @@ use crate::reflect::{Block, Field, FieldKind};
 use crate::types::{Length, ScalarType, TypeIndex};
 
 pub(crate) fn match_block(block: Block<'_>, host: HostShape, size: u64) -> Result<()> {
-    // The host may have or lack each struct that holds nothing but another struct.
-    let (mut level, mut closest) = (block.root(), None);
-    let (level, faults) = loop {
-        let inner = sole_field(level).filter(|only| only.kind() == FieldKind::Struct);
-        let Some(inner) = inner else {
-            let faults = faults(level, &host);
-            break closest.filter(|_| !faults.is_empty()).unwrap_or((level, faults));
-        };
-        if starts_with(&host, inner) {
-            match faults(level, &host) {
-                faults if faults.is_empty() => break (level, faults),
-                faults => closest = Some((level, faults)),
+    let (level, faults) = best_level(block.root(), &host);
+    // A pointer to a runtime array is not indexed, whatever stride it declares.
+    let stride = if block.runtime_array().is_none() { block.stride() } else { None };
+    verdict(level, size, stride.map(u64::from), faults)
+}
+
+/// The host may have or lack each struct that holds nothing but another struct. This gives the
+/// first level that matches, or else the one that the host was most likely written for.
+fn best_level<'m>(root: Field<'m>, host: &HostShape) -> (Field<'m>, Vec<Detail>) {
+    let mut level = root;
+    let mut likely = None;
+    for inner in root.sole_structs().skip(1).take_while(|inner| inner.offset() == root.offset()) {
+        if starts_with(host, inner) {
+            let found = faults(level, host);
+            if found.is_empty() {
+                return (level, found);
             }
+            likely = Some((level, found));
         }
         level = inner;
-    };
-    let stride = block.stride().filter(|_| block.runtime_array().is_none());
-    verdict(level, size, stride.map(u64::from), faults)
+    }
+    let found = faults(level, host);
+    match likely {
+        Some(likely) if !found.is_empty() => likely,
+        _ => (level, found),
+    }
 }
 
 pub(crate) fn match_field(field: Field<'_>, host: HostShape, size: u64) -> Result<()> {
     let mut faults = faults(field, &host);
-    let stride = stride_around(field).filter(|_| field.kind() == FieldKind::Struct);
-    let room = field.at.barrier.zip(field.offset()).map(|(next, own)| next.saturating_sub(own));
-    let fault = match room.filter(|&room| size > room && stride.is_none()) {
-        _ if field.offset().is_none() => Some(HostFault::Unplaced),
-        Some(room) => Some(HostFault::Size { host: size, shader: room }),
-        None => None,
-    };
+    let stride = if field.is_struct() { stride_around(field) } else { None };
     let name = field.name().map(str::to_owned);
-    faults.extend(fault.map(|fault| Detail::HostField { name, fault }));
+    match (field.offset(), field.at.barrier) {
+        (None, _) => faults.push(Detail::HostField { name, fault: HostFault::Unplaced }),
+        // Copying the host's value must not reach the next field. A stride is checked more strictly.
+        (Some(own), Some(next)) if stride.is_none() && size > next.saturating_sub(own) => {
+            let fault = HostFault::Size { host: size, shader: next.saturating_sub(own) };
+            faults.push(Detail::HostField { name, fault });
+        }
+        _ => {}
+    }
     verdict(field, size, stride, faults)
 }
 
 fn faults(shader: Field<'_>, host: &HostShape) -> Vec<Detail> {
     let mut comparison = Comparison::default();
-    comparison.path.extend(shader.name().filter(|_| shader.kind() != FieldKind::Struct));
+    // The error's heading names a struct, so only another field's name starts the paths.
+    if !shader.is_struct() {
+        comparison.path.extend(shader.name());
+    }
     comparison.value(shader, host.clone());
     comparison.faults
-}
-
-/// The only field of a struct, if it lies at the struct's start.
-fn sole_field(shader: Field<'_>) -> Option<Field<'_>> {
-    let mut fields = shader.source_fields();
-    fields.next().filter(|only| fields.next().is_none() && only.offset() == shader.offset())
 }
 
 /// The only field of a host struct apart from padding, if it lies at the struct's start.
 fn sole_part(parts: &[Part]) -> Option<&Part> {
     let mut parts = parts.iter().filter(|part| !part.is_padding());
-    parts.next().filter(|only| parts.next().is_none() && only.offset == 0)
+    let only = parts.next()?;
+    (parts.next().is_none() && only.offset == 0).then_some(only)
 }
 
 /// Whether the host may be a struct that has this field at its start.
@@ -90,7 +98,7 @@ struct Comparison<'m> {
 
 impl<'m> Comparison<'m> {
     fn report(&mut self, fault: HostFault) {
-        let name = Some(self.path.join(".")).filter(|path| !path.is_empty());
+        let name = if self.path.is_empty() { None } else { Some(self.path.join(".")) };
         self.faults.push(Detail::HostField { name, fault });
     }
 
@@ -102,31 +110,36 @@ impl<'m> Comparison<'m> {
 
     /// Takes the indices of both sides in step, down to a scalar or a struct.
     fn descend(&mut self, mut shader: Field<'m>, mut host: HostShape) -> Result<(), HostFault> {
-        let mut described = None;
+        // The Rust type that `host` describes as a whole, if it does.
+        let mut rust_type = None;
         // Bounded, because a hand-written shape may name itself.
         for _ in 0..4 * TYPE_DEPTH {
-            let kind = shader.kind();
             match (host.axes.last().copied(), &host.core) {
-                (None, &Core::Type(id, describe)) => (described, host) = (Some(id), describe()),
-                (None, Core::Struct(parts)) if kind == FieldKind::Struct => {
-                    if described.is_none_or(|id| self.compared.insert((id, shader.ty().index))) {
+                (None, &Core::Type(id, describe)) => {
+                    rust_type = Some(id);
+                    host = describe();
+                }
+                (None, Core::Struct(parts)) if shader.is_struct() => {
+                    if rust_type.is_none_or(|id| self.compared.insert((id, shader.ty().index))) {
                         self.fields(Field::of_type(shader.ty()), parts);
                     }
                     return Ok(());
                 }
                 // A struct that only pads a value stands for that value, on either side.
                 (None, Core::Struct(parts)) => {
-                    (described, host) =
-                        (None, sole_part(parts).ok_or(HostFault::Kind)?.shape.clone());
+                    rust_type = None;
+                    host = sole_part(parts).ok_or(HostFault::Kind)?.shape.clone();
                 }
-                _ if kind == FieldKind::Struct => {
-                    shader = sole_field(shader).ok_or(HostFault::Kind)?
+                _ if shader.is_struct() => {
+                    let only = shader.only_field().filter(|only| only.offset() == shader.offset());
+                    shader = only.ok_or(HostFault::Kind)?;
                 }
                 (Some(axis), _) => {
-                    (described, shader) = (None, element(shader, axis)?);
+                    rust_type = None;
+                    shader = element(shader, axis)?;
                     host.axes.pop();
                 }
-                (None, &Core::Scalar(host)) => return scalar(kind, host),
+                (None, &Core::Scalar(host)) => return scalar(shader.kind(), host),
             }
         }
         Err(HostFault::Kind)
@@ -207,9 +220,12 @@ impl<'h> Partners<'h> {
         }
     }
 
+    /// The best partner for a field that is still free.
     fn take(&mut self, field: Field<'_>) -> Option<&'h Part> {
-        let (parts, name) = (self.parts, field.name());
+        let parts = self.parts;
+        let name = field.name();
         let in_place = field.offset().and_then(|offset| self.by_offset.get(&offset));
+        // From the surest partner to the least sure: an exact name counts before a loose one.
         let candidates = [
             in_place.filter(|&&at| Some(parts[at].name) == name),
             name.and_then(|name| self.by_name.get(name)),

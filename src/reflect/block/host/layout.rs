@@ -72,6 +72,7 @@ struct Partners<'h> {
     loose: HashMap<String, usize>,
 }
 
+/// A name without what Rust and shaders spell differently.
 pub(super) fn loosely(name: &str) -> String {
     name.trim_start_matches("r#").replace('_', "").to_lowercase()
 }
@@ -88,41 +89,44 @@ impl<'h> Partners<'h> {
         }
     }
 
+    /// The index of the host's field for a field of the shader.
     fn of(&self, field: Field<'_>) -> Option<usize> {
         let name = field.name()?;
         self.exact.get(name).or_else(|| self.loose.get(&loosely(name))).copied()
     }
 
+    /// A struct's fields. The host may have one of naga's split matrices whole, or column by column.
+    fn fields_as_on_host<'m>(&self, shader: Field<'m>) -> Vec<Field<'m>> {
+        let mut fields = Vec::new();
+        for field in shader.source_fields() {
+            let has_first_column = field.element(0).is_some_and(|it| self.of(it).is_some());
+            if self.of(field).is_none() && has_first_column {
+                fields.extend((0..).map_while(|column| field.element(column)));
+            } else {
+                fields.push(field);
+            }
+        }
+        fields
+    }
+
     /// What is out of place, with host offsets counted from `base` in the block.
     fn faults(&self, shader: Field<'_>, base: u64) -> Vec<Detail> {
-        let (mut faults, mut is_matched) = (Vec::new(), vec![false; self.host.fields.len()]);
+        let mut faults = Vec::new();
         let mut report = |name: Option<&str>, fault| {
             faults.push(Detail::HostField { name: name.map(str::to_owned), fault })
         };
-        // The host may have one of naga's split matrices whole, or column by column.
-        let is_apart = |matrix: &Field<'_>| {
-            self.of(*matrix).is_none() && matrix.element(0).and_then(|it| self.of(it)).is_some()
-        };
-        let fields = shader.source_fields().flat_map(|field| {
-            let columns = Some(field)
-                .filter(is_apart)
-                .map(|matrix| (0..).map_while(move |at| matrix.element(at)));
-            columns.is_none().then_some(field).into_iter().chain(columns.into_iter().flatten())
-        });
-        for field in fields {
-            match self.of(field) {
-                Some(at) => {
-                    is_matched[at] = true;
-                    let offset = field.offset().and_then(|offset| offset.checked_sub(base));
-                    self.host.fields[at]
-                        .faults(field, offset)
-                        .into_iter()
-                        .flatten()
-                        .for_each(|fault| report(field.name(), fault));
+        let mut is_matched = vec![false; self.host.fields.len()];
+        for field in self.fields_as_on_host(shader) {
+            let is_optional =
+                field.length() == Some(Length::Runtime) || field.name().is_some_and(is_padding);
+            if let Some(at) = self.of(field) {
+                is_matched[at] = true;
+                let offset = field.offset().and_then(|offset| offset.checked_sub(base));
+                for fault in self.host.fields[at].faults(field, offset) {
+                    report(field.name(), fault);
                 }
-                None if field.length() == Some(Length::Runtime)
-                    || field.name().is_some_and(is_padding) => {}
-                None => report(field.name(), HostFault::MissingOnHost),
+            } else if !is_optional {
+                report(field.name(), HostFault::MissingOnHost);
             }
         }
         for (field, is_matched) in self.host.fields.iter().zip(is_matched) {
@@ -134,16 +138,19 @@ impl<'h> Partners<'h> {
     }
 }
 
+/// True of names such as `_pad`, `pad0` and `padding_1`, but not of `paddle`.
 pub(crate) fn is_padding(name: &str) -> bool {
-    name.starts_with("_pad")
-        || name.starts_with("pad")
-            && !name[3..].trim_start_matches("ding").contains(char::is_alphabetic)
+    match name.strip_prefix("pad") {
+        Some(rest) => !rest.trim_start_matches("ding").contains(char::is_alphabetic),
+        None => name.starts_with("_pad"),
+    }
 }
 
 impl HostField {
-    fn faults(&self, shader: Field<'_>, offset: Option<u64>) -> [Option<HostFault>; 2] {
+    /// `offset` is the shader's, counted as the host counts.
+    fn faults(&self, shader: Field<'_>, offset: Option<u64>) -> Vec<HostFault> {
         let (Some(offset), Some(size)) = (offset, shader.size()) else {
-            return [Some(HostFault::Unplaced), None];
+            return vec![HostFault::Unplaced];
         };
         // A three-component vector or a struct may take its padding along. Anything else that is
         // larger has other strides or another type.
@@ -157,28 +164,34 @@ impl HostField {
             FieldKind::Struct => self.size >= size && has_room(shader, self.size),
             _ => self.size == size,
         };
-        [
-            (self.offset != offset)
-                .then_some(HostFault::Offset { host: self.offset, shader: offset }),
-            (!fits).then_some(HostFault::Size { host: self.size, shader: size }),
-        ]
+        let mut faults = Vec::new();
+        if self.offset != offset {
+            faults.push(HostFault::Offset { host: self.offset, shader: offset });
+        }
+        if !fits {
+            faults.push(HostFault::Size { host: self.size, shader: size });
+        }
+        faults
     }
 }
 
+/// Whether a field and its padding have this many bytes. The last member may pad its struct to 16.
 fn has_room(field: Field<'_>, bytes: u64) -> bool {
     let is_last = field.member().is_some_and(|member| member.row().next_offset.is_none());
     let size = field.padded_size().unwrap_or(0);
     bytes <= if is_last { size.checked_next_multiple_of(16).unwrap_or(size) } else { size }
 }
 
+/// The result of a check with these faults, where the host's `size` must be the `stride` if there is one.
 pub(super) fn verdict(
     shader: Field<'_>,
     size: u64,
     stride: Option<u64>,
     mut faults: Vec<Detail>,
 ) -> Result<()> {
-    let stride = stride.filter(|&stride| stride != size);
-    faults.extend(stride.map(|stride| Detail::HostStride { size, stride }));
+    if let Some(stride) = stride.filter(|&stride| stride != size) {
+        faults.push(Detail::HostStride { size, stride });
+    }
     if faults.is_empty() {
         return Ok(());
     }
@@ -187,15 +200,14 @@ pub(super) fn verdict(
 }
 
 pub(crate) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
-    let (partners, mut shader) = (Partners::new(host), block.root());
-    while let Some(only) = shader
-        .only_field()
-        .filter(|&only| only.kind() == FieldKind::Struct && partners.of(only).is_none())
-    {
-        shader = only;
-    }
+    let partners = Partners::new(host);
+    // The host has the members of the innermost struct, unless it names a struct on the way there.
+    let inner_structs = block.root().sole_structs().skip(1);
+    let skipped = inner_structs.take_while(|&inner| partners.of(inner).is_none());
+    let shader = skipped.last().unwrap_or(block.root());
     let mut faults = partners.faults(shader, 0);
     if let Origin::Variable { is_push_constants: true, .. } = block.origin {
+        // The struct may also start where the push range does.
         let lowest = shader.fields().filter_map(Field::offset).min().unwrap_or(0);
         if partners.faults(shader, lowest).is_empty() {
             faults.clear();
@@ -205,27 +217,23 @@ pub(crate) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
 }
 
 pub(crate) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
-    let (mut shader, mut stride) = (field, None);
+    let mut shader = field;
+    let mut stride = None;
     while let (FieldKind::Array { stride: own, .. }, Some(element)) =
         (shader.kind(), shader.element(0))
     {
-        (shader, stride) = (element, own.map(u64::from));
+        shader = element;
+        stride = own.map(u64::from);
     }
     if let Some(pointee) = shader.pointee() {
         return check_block(pointee, host);
     }
-    let stride = stride.or(stride_around(field));
-    verdict(
-        shader,
-        host.size,
-        stride,
-        Partners::new(host).faults(shader, shader.offset().unwrap_or(0)),
-    )
+    let faults = Partners::new(host).faults(shader, shader.offset().unwrap_or(0));
+    verdict(shader, host.size, stride.or(stride_around(field)), faults)
 }
 
 /// The stride of the array that a field is an element of.
 pub(super) fn stride_around(field: Field<'_>) -> Option<u64> {
-    let is_element =
-        field.member().is_none() && field.chain().is_none_or(|chain| !chain.is_empty());
-    field.padded_size().filter(|_| is_element)
+    let is_whole_block = field.chain().is_some_and(|chain| chain.is_empty());
+    if field.member().is_some() || is_whole_block { None } else { field.padded_size() }
 }

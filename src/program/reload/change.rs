@@ -10,7 +10,8 @@ bitflags::bitflags! {
         const LAYOUT = 1;
         /// The descriptors of the change's [set](Change::set) must be written again.
         const DESCRIPTORS = 1 << 1;
-        /// The bytes of a buffer, of push constants or of a shader record, and the parameters that were looked up there.
+        /// The bytes of a buffer, of push constants or of a shader record, the device addresses in
+        /// them, and the parameters that were looked up there.
         const CONTENTS = 1 << 2;
         /// Barriers and image layouts.
         const BARRIERS = 1 << 3;
@@ -20,6 +21,13 @@ bitflags::bitflags! {
         const DISPATCH = 1 << 5;
         /// The device may lack something that is now needed.
         const REQUIREMENTS = 1 << 6;
+        /// What was built from the list of stages: their code and entry points, and for ray tracing
+        /// the groups, the shader binding table and the interface's sizes.
+        const STAGES = 1 << 7;
+        /// The color and input attachments, their formats, and the blend state.
+        const ATTACHMENTS = 1 << 8;
+        /// The specialization values, and any `VkSpecializationInfo` that was kept.
+        const SPECIALIZATION = 1 << 9;
     }
 }
 
@@ -35,11 +43,11 @@ pub enum ChangeKind {
     ResourceAdded,
     /// A resource or block is gone.
     ResourceRemoved,
-    /// A resource has another set, binding or shape of array.
+    /// A resource has another set, binding, descriptor type or shape of array.
     ResourceMoved,
     /// An image needs another kind of view or sampler.
     Image,
-    /// A block has another size.
+    /// A block has another size, or needs other bytes for each element of its runtime array.
     BlockSize,
     /// A member of a block is new.
     ParameterAdded,
@@ -57,9 +65,29 @@ pub enum ChangeKind {
     WorkgroupSize,
     /// A version, extension, feature or property is needed that was not before. Limits are not compared.
     Requirement,
+    /// A stage is new.
+    StageAdded,
+    /// A stage is gone.
+    StageRemoved,
+    /// A stage has another entry point's name, another module, or another place among the stages.
+    Stage,
+    /// A ray stage has another size of payload, hit attributes or shader record.
+    RayInterface,
+    /// The fragment stage has other outputs.
+    ColorOutputs,
+    /// An input attachment has another index.
+    InputAttachment,
+    /// A specialization constant is new or gone, or has another id, type, default or value.
+    SpecConstant,
+    /// The code indexes other descriptor heaps.
+    Heaps,
+    /// Device addresses of some type must have another alignment.
+    AddressAlignment,
+    /// Something could not be compared, so it must be taken to have changed.
+    Unknown,
 }
 
-/// One difference that [`Program::changes`](super::Program::changes) found. It prints as a sentence.
+/// One difference that [`Program::changes`](crate::Program::changes) found. It prints as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {
     pub(super) kind: ChangeKind,

@@ -1,0 +1,232 @@
+//! [`Program`], and all its public methods.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
+use super::declaration::Site;
+use super::linked::Linked;
+use super::{
+    BarrierScope, Change, DescriptorWrites, Heaps, LinkedStage, Parameter, Resource, ShaderOutput,
+    names, reload,
+};
+use crate::error::Result;
+use crate::pipeline::{Builder, PipelineLayout, ShaderInput};
+use crate::reflect::{EntryPoint, SpecConstant};
+use crate::requirements::Requirements;
+use crate::vulkan::{DescriptorType, Stage};
+
+/// The stages of a pipeline, checked against each other, with their layout and their names.
+///
+/// It owns all that it needs, and a clone is cheap. With the feature `serde` it can be stored, so a
+/// build script can link it and the game need not reflect. The stored form has no shader code.
+///
+/// ```
+/// use spirv_lens::{Module, Program};
+///
+/// let bytes = std::fs::read("fixtures/faults/slang-material.slang.spv")?;
+/// let module = Module::from_bytes(&bytes)?;
+/// let program = Program::builder(module.entry_points()).link()?;
+///
+/// let map = program.resource("material.layers[1].map")?;
+/// assert_eq!((map.binding(), map.element()), (1, 1));
+///
+/// let mut buffer = vec![0; program.resource("material")?.buffer_size().unwrap_or(0) as usize];
+/// program.parameter("material.layers[1].rough")?.write(&mut buffer, 0.5_f32)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Paths
+///
+/// A path is what the source would write to read the thing, in GLSL, HLSL, Slang or WGSL. So the
+/// members of an anonymous block or a `cbuffer`, and Slang's loose uniforms, go by their own names.
+/// A block's type name works too, where no variable has that name.
+///
+/// Where names are missing or ambiguous, a path can start with numbers:
+///
+/// | Path | Meaning |
+/// |---|---|
+/// | `@0.2` | set 0, binding 2 |
+/// | `@push`, `@record` | the push constants, a shader record |
+/// | `@0.2.tint`, `@0.2.1[3]` | a member there, by name or by position |
+/// | `@push#1.tint` | in the second of the variables that the stages declare there |
+#[derive(Clone)]
+#[doc(alias = "ProgramLayout")]
+pub struct Program(pub(super) Arc<Linked>);
+
+impl Program {
+    /// Starts on a program for these stages, which [`link`](Builder::link) makes. It is the same
+    /// builder as that of a [layout alone](PipelineLayout::builder).
+    pub fn builder<'m>(entry_points: impl IntoIterator<Item = EntryPoint<'m>>) -> Builder<'m> {
+        PipelineLayout::builder(entry_points)
+    }
+
+    /// The layout to create the pipeline with.
+    pub fn layout(&self) -> &PipelineLayout {
+        &self.0.layout
+    }
+
+    /// The entry points, in the order in which they were given.
+    pub fn stages(&self) -> &[LinkedStage] {
+        &self.0.stages
+    }
+
+    /// The first entry point of a stage.
+    pub fn stage(&self, stage: Stage) -> Option<&LinkedStage> {
+        self.stages().iter().find(|linked| linked.stage() == stage)
+    }
+
+    /// What the vertex stage reads, for a [`VertexLayout`](crate::pipeline::VertexLayout); empty without one.
+    pub fn vertex_inputs(&self) -> &[ShaderInput] {
+        self.stage(Stage::Vertex).map_or(&[], |vertex| &vertex.inputs)
+    }
+
+    /// What the fragment stage writes to color attachments, by location; empty without that stage.
+    ///
+    /// `None` if that is unknown: the program was stored in format 1, or its outputs conflict.
+    pub fn color_outputs(&self) -> Option<&[ShaderOutput]> {
+        self.stage(Stage::Fragment).map_or(Some(&[]), LinkedStage::color_outputs)
+    }
+
+    /// The specialization constants that the modules declare. One that several have under one id,
+    /// name and type is given once. `None` if the program was stored in format 1.
+    pub fn spec_constants(&self) -> Option<impl Iterator<Item = SpecConstant<'_>> + Clone> {
+        if self.0.lacks_later_facts {
+            return None;
+        }
+        let mut seen = HashSet::new();
+        let all = self.0.modules.iter().flat_map(|module| module.spec_constants());
+        Some(all.filter(move |it| seen.insert((it.spec_id(), it.name(), it.scalar_type()))))
+    }
+
+    /// The descriptor heaps that the code indexes itself, without a set and binding. `None` if the
+    /// program was stored in format 1.
+    pub fn indexed_heaps(&self) -> Option<Heaps> {
+        self.stages().iter().map(LinkedStage::indexed_heaps).collect()
+    }
+
+    /// What a device must have for the stages and the layout together.
+    pub fn requirements(&self) -> &Requirements {
+        self.0.requirements.get_or_init(|| {
+            let entries = self.stages().iter().filter_map(LinkedStage::entry);
+            Requirements::of_pipeline(entries, Some(self.layout()))
+        })
+    }
+
+    /// The descriptor at a [path](Self#paths), such as `material.layers[1].map`. Without its last
+    /// indices, an array stands for all those elements.
+    ///
+    /// # Errors
+    ///
+    /// If nothing has that path, with the nearest ones, or if several bindings have it, with those.
+    pub fn resource(&self, path: &str) -> Result<Resource> {
+        names::resource(self, path)
+    }
+
+    /// The descriptors at a set and binding.
+    ///
+    /// # Errors
+    ///
+    /// If no stage declares that binding, or the layout does not have it.
+    pub fn resource_at(&self, set: u32, binding: u32) -> Result<Resource> {
+        names::resource_at(self, Site::Binding(set, binding))
+    }
+
+    /// Every resource in the layout that a stage declares, by set and binding. An array is one
+    /// item, but a resource in an array of structs has one for each struct, if they hold a value too.
+    pub fn resources(&self) -> impl Iterator<Item = Resource> + Clone {
+        names::resources(self)
+    }
+
+    /// The value at a [path](Self#paths) in a buffer or in push constants, such as
+    /// `material.layers[1].rough`. Look it up once and keep it.
+    ///
+    /// # Errors
+    ///
+    /// If nothing has that path, with the nearest ones, or if several places have it, with those.
+    pub fn parameter(&self, path: &str) -> Result<Parameter> {
+        names::parameter(self, path)
+    }
+
+    /// Every value that can be [written](Parameter::write) in one call: each scalar, vector,
+    /// matrix and device address, and each array of those.
+    ///
+    /// An array of up to 64 structs or buffers is listed element by element. Of a longer one, and
+    /// of a runtime array, only element 0 is listed.
+    ///
+    /// # Errors
+    ///
+    /// If structs are nested so that the list would exceed its limit.
+    pub fn parameters(&self) -> Result<impl Iterator<Item = Parameter> + Clone> {
+        names::parameters(self)
+    }
+
+    /// Starts a list of descriptors for the sets, which are given by name.
+    #[doc(alias = "vkUpdateDescriptorSets")]
+    pub fn descriptor_writes(&self) -> DescriptorWrites {
+        DescriptorWrites::new(self.clone())
+    }
+
+    /// The program's side of a barrier for all memory behind device addresses. A descriptor has
+    /// [its own](Resource::barrier_scope).
+    pub fn device_address_scope(&self) -> BarrierScope {
+        let stages = self.stages().iter().map(|it| (it.stage(), it.device_address_access()));
+        BarrierScope::of(DescriptorType::StorageBuffer, stages)
+    }
+
+    /// The bytes of the largest ray payload of any stage; `None` if a size is unknown.
+    #[doc(alias = "maxPipelineRayPayloadSize")]
+    pub fn ray_payload_size(&self) -> Option<u64> {
+        self.stages().iter().try_fold(0, |most, it| Some(it.ray_payload_size?.max(most)))
+    }
+
+    /// The bytes of the largest hit attribute of any stage; `None` if a size is unknown.
+    #[doc(alias = "maxPipelineRayHitAttributeSize")]
+    pub fn hit_attribute_size(&self) -> Option<u64> {
+        self.stages().iter().try_fold(0, |most, it| Some(it.hit_attribute_size?.max(most)))
+    }
+
+    /// What differs in a program that replaces this one, each with what it
+    /// [invalidates](Change::invalidates). The pipeline itself must always be created again.
+    ///
+    /// What it cannot compare, it reports as [`ChangeKind::Unknown`](super::ChangeKind::Unknown). Only
+    /// names tell resources and members apart, so in stripped modules it cannot see two of one type
+    /// trade places.
+    ///
+    /// ```
+    /// # use spirv_lens::{Module, Program, program::Invalidated};
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let module = Module::from_bytes(&bytes)?;
+    /// # let program = Program::builder(module.entry_points()).link()?;
+    /// # let reloaded = program.clone();
+    /// let stale: Invalidated = program.changes(&reloaded).map(|change| change.invalidates()).collect();
+    /// assert!(!stale.contains(Invalidated::DESCRIPTORS));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("hot_reload", "diff"))]
+    pub fn changes(
+        &self,
+        reloaded: &Self,
+    ) -> impl ExactSizeIterator<Item = Change> + Clone + use<> {
+        reload::changes(self, reloaded).into_iter()
+    }
+}
+
+/// Two programs are equal if their stored forms are. So the shaders' code does not count, except
+/// through what a program says of it.
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.fingerprint() == other.fingerprint()
+    }
+}
+
+impl Eq for Program {}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program")
+            .field("stages", &self.stages())
+            .field("layout", self.layout())
+            .finish_non_exhaustive()
+    }
+}

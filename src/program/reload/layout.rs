@@ -1,0 +1,84 @@
+//! What has changed about the layout, and about what the device must have.
+
+use std::collections::HashSet;
+
+use super::report::Report;
+use super::{Change, ChangeKind, Invalidated};
+use crate::error::listed;
+use crate::pipeline::{PipelineLayout, SetLayout, Slot};
+use crate::requirements::{ConditionKind, Requirements};
+
+pub(super) fn compare(old: &PipelineLayout, new: &PipelineLayout, report: &mut Report) {
+    for set in 0..old.sets().len().max(new.sets().len()) {
+        let what = match (old.sets().get(set), new.sets().get(set)) {
+            (before, after) if before == after => continue,
+            (Some(before), Some(after)) => {
+                format!("has another layout: {}", first_difference(before, after))
+            }
+            (Some(_), None) => "is gone".to_owned(),
+            (None, _) => "is new".to_owned(),
+        };
+        report.add(Change {
+            kind: ChangeKind::SetLayout,
+            invalidates: Invalidated::LAYOUT | Invalidated::DESCRIPTORS,
+            set: Some(set as u32),
+            binding: None,
+            path: None,
+            text: format!("set {set} {what}"),
+        });
+    }
+    if old.push_ranges() != new.push_ranges() {
+        let [from, to] = [old, new].map(|layout| {
+            listed(
+                layout
+                    .push_ranges()
+                    .iter()
+                    .map(|it| format!("{:?} for {}", it.bytes(), it.stages())),
+            )
+        });
+        let text = format!("the push ranges were {from} and are {to}");
+        report.general(ChangeKind::PushRanges, Invalidated::LAYOUT, text);
+    }
+}
+
+fn first_difference(old: &SetLayout, new: &SetLayout) -> String {
+    let bindings = old.bindings().iter().chain(new.bindings()).map(|slot| slot.binding());
+    let Some(binding) = bindings.filter(|&it| old.binding(it) != new.binding(it)).min() else {
+        let when = if new.is_push() { "now" } else { "no longer" };
+        return format!("its descriptors are {when} pushed");
+    };
+    match (old.binding(binding), new.binding(binding)) {
+        (Some(before), Some(after)) => {
+            format!("binding {binding} was {} and is {}", in_words(before), in_words(after))
+        }
+        (Some(_), None) => format!("binding {binding} is gone"),
+        (None, _) => format!("binding {binding} is new"),
+    }
+}
+
+/// All that a slot has, for a message.
+pub(in crate::program) fn in_words(slot: Slot) -> String {
+    let mut text = format!("{} x{} for {}", slot.descriptor_type(), slot.count(), slot.stages());
+    if !slot.flags().is_empty() {
+        let names = Vec::from_iter(slot.flags().iter_names().map(|(name, _)| name));
+        text += &format!(" with {}", names.join("|"));
+    }
+    if slot.mutable_types().next().is_some() {
+        text += &format!(" of {}", listed(slot.mutable_types().map(|ty| ty.to_string())));
+    }
+    if let Some(key) = slot.immutable_samplers() {
+        text += &format!(" with the immutable samplers {key}");
+    }
+    text
+}
+
+pub(super) fn compare_requirements(old: &Requirements, new: &Requirements, report: &mut Report) {
+    let known: HashSet<_> = old.needs().map(|need| need.alternatives()).collect();
+    for need in new.needs() {
+        let is_limit = need.alternatives().iter().any(|it| it.kind() == ConditionKind::Limit);
+        if !is_limit && !known.contains(need.alternatives()) {
+            let text = format!("the device now needs {need}");
+            report.general(ChangeKind::Requirement, Invalidated::REQUIREMENTS, text);
+        }
+    }
+}
