@@ -2,10 +2,14 @@
 
 use std::alloc::Layout;
 
+use super::derives::Derives;
 use super::generated::Generated;
 use super::model::Model;
+use super::names::Naming;
 use super::plan::Plan;
+use super::plan::former::{FormerNames, Reading};
 use super::plan::type_map::TypeMap;
+use super::write::Extras;
 use super::{collect, write};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::module::Module;
@@ -20,6 +24,7 @@ pub struct StructGenerator<'m> {
     modules: Vec<(String, &'m Module<'m>)>,
     types: TypeMap,
     has_checks: bool,
+    derives: Vec<String>,
 }
 
 impl<'m> StructGenerator<'m> {
@@ -63,20 +68,49 @@ impl<'m> StructGenerator<'m> {
         self
     }
 
+    /// Gives the structs a further trait, by its path.
+    ///
+    /// | Path | What the structs get |
+    /// |---|---|
+    /// | `PartialEq` | A comparison that ignores the padding |
+    /// | `Eq`, `Hash` | The same, for each struct that has no float in it |
+    /// | `serde::Serialize`, `serde::Deserialize` | The fields without the padding, with arrays of any length. The code then needs serde, with its feature `derive` |
+    /// | Any other | `#[derive(PATH)]`, which sees the padding as fields |
+    ///
+    /// [Your own types](Self::map_type) must have these traits too.
+    ///
+    /// ```
+    /// # use spirv_lens::codegen::StructGenerator;
+    /// StructGenerator::new().derive("PartialEq").derive("serde::Serialize").generate()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn derive(mut self, path: &str) -> Self {
+        self.derives.push(path.to_owned());
+        self
+    }
+
     /// Writes the code. A block that cannot be a Rust struct is an [omission](Generated::omissions),
     /// not an error.
     ///
     /// # Errors
     ///
-    /// If two modules have one name, or a mapped shader type is not a scalar, vector or matrix.
+    /// If two modules have one name, or a mapped shader type is not a scalar, vector or matrix. Also
+    /// for a derive that is no path, and for `PartialOrd` and `Ord`, which would compare the padding.
     pub fn generate(&self) -> Result<Generated> {
         self.types.validate()?;
-        let mut model = Model::default();
-        for (name, module) in self.modules_by_name()? {
-            collect::add_module(&mut model, &name, module);
-        }
+        let extras =
+            Extras { has_checks: self.has_checks, derives: Derives::parse(&self.derives)? };
+        let modules = self.modules_by_name()?;
+
+        let model = model_of(&modules, Naming::Current);
         let plan = Plan::new(&model, &self.types);
-        let code = write::file(&model, &plan, self.has_checks);
+        let former_model = model_of(&modules, Naming::Former);
+        let former_plan = Plan::new(&former_model, &self.types);
+        let former_names = FormerNames::new(
+            Reading { model: &former_model, plan: &former_plan },
+            Reading { model: &model, plan: &plan },
+        );
+        let code = write::file(&model, &plan, &former_names, &extras);
         Ok(Generated { code, omissions: model.omissions })
     }
 
@@ -93,4 +127,12 @@ impl<'m> StructGenerator<'m> {
         }
         Ok(modules)
     }
+}
+
+fn model_of<'m>(modules: &[(String, &'m Module<'m>)], naming: Naming) -> Model {
+    let mut model = Model::default();
+    for (name, module) in modules {
+        collect::add_module(&mut model, name, module, naming);
+    }
+    model
 }

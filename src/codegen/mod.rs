@@ -18,6 +18,7 @@
 
 // In the order of the data: `collect` reads modules into a `model`, `plan` chooses Rust types for
 // that, and `write` turns them into text.
+mod derives;
 mod names;
 mod omission;
 

@@ -149,6 +149,18 @@ impl Constants {
         self.scalar(scope, id)?.as_integer()?.try_into().ok()
     }
 
+    /// The number that these indices lead to in a constant of any type.
+    #[cfg(feature = "codegen")]
+    pub(crate) fn scalar_at(
+        &self,
+        scope: Scope<'_>,
+        id: ValueId,
+        indices: &[u32],
+    ) -> Option<Scalar> {
+        let whole = self.value(scope, id)?;
+        indices.iter().try_fold(whole, |part, &index| self.part(scope, part, index))?.scalar()
+    }
+
     /// One component of a vector constant.
     pub(crate) fn component(&self, scope: Scope<'_>, id: ValueId, position: u32) -> Option<Scalar> {
         self.part(scope, self.value(scope, id)?, position)?.scalar()

@@ -28,7 +28,7 @@ fn at<S, T>(whole: &S, part: *const T, offset: usize) {
 }
 
 #[track_caller]
-fn sized<S: bytemuck::Pod + std::fmt::Debug>(least: usize, most: usize) -> Box<S> {
+fn sized<S: bytemuck::Pod + std::fmt::Debug + PartialEq + serde::Serialize + serde::de::DeserializeOwned>(least: usize, most: usize) -> Box<S> {
     assert!((least..=most).contains(&size_of::<S>()), "{}", size_of::<S>());
     Box::new(S::zeroed())
 }
@@ -56,7 +56,7 @@ class Code:
 
     def __init__(self, text: str) -> None:
         self.fields = {
-            name: re.findall(r"(?:    /// (.*)\n)?    (?:pub )?([a-z]\w*): (.*),", body)
+            name: re.findall(r"(?:    /// (.*)\n)?(?:    #.*\n)*    (?:pub )?([a-z]\w*): (.*),", body)
             for name, body in re.findall(r"^pub struct (\w+) \{(\}|.*?^\})", text, re.S | re.M)
         }
         aliases = re.findall(r"^/// (.*)\n(?:#.*\n)*pub type (\w+) = (.*);", text, re.M)
@@ -148,6 +148,8 @@ class Shader:
         for member, (doc, field, inner) in zip(members, self.code.fields[rust], strict=True):
             name = member["name"] or ""
             assert not name.isidentifier() or not name.isascii() or plain(name) in plain(field) or name == "__member0", (name, field)
+            if (array := self.types[member["type"]])["kind"] == "array":
+                yield f"assert_eq!(g::{rust}::{field.rstrip('_').upper()}_LEN, {array['length']});"
             yield from self.value(f"{path}.{field}", inner, offset + member["offset"], self.types[member["type"]], member, doc)
 
     def runtime_array(self, head: str, member: Row) -> Iterator[str]:
@@ -183,7 +185,8 @@ def blocks(shader: Shader, row: Row, body: str) -> Iterator[tuple[Row, Row, str]
     aliases = re.findall(r"/// The block of `(.*)`\.\n\s+pub type \w+ =\s+super::(\w+);", body)
     by_name: dict[str, list[str]] = {}
     for name, rust in aliases:
-        by_name.setdefault(name, []).append(rust)
+        # Slang's blocks of parameters are named after their entry points.
+        by_name.setdefault("entryPointParams" if name.endswith(" params") else name, []).append(rust)
     seen: dict[str, list[int]] = {}
     for variable in sorted(row["bindings"], key=lambda it: (it["set"], it["binding"])) + row["push_constants"]:
         outer = shader.types[variable["type"]]
@@ -237,6 +240,11 @@ def checks(code: Code, row: Row, folder: Path) -> Iterator[list[str]]:
     pairs = {(int(a), int(b)) for a, b in re.findall(r"_SET: u32 = (\d+);\n.*\n.*_BINDING: u32 = (\d+);", body)}
     assert pairs == {(it["set"], it["binding"]) for it in row["bindings"]}, module
     assert re.findall(r"_ID: u32 = (\d+);", body) == [str(it["spec_id"]) for it in row["spec_constants"]], module
+    stems = re.findall(r"pub const (\w+)_ID: u32", body)
+    for stem, constant in zip(stems, row["spec_constants"]):
+        is_float = shader.types[constant["type"]]["kind"] == "float" and shader.types[constant["type"]]["bits"] >= 32
+        bits = f"g::{module}::{stem}_DEFAULT{'.to_bits()' if is_float else ''} as u{shader.types[constant['type']].get('bits') or 32}"
+        yield [f"assert_eq!({bits}, {constant['default_bits']});"]
     sizes = {str(it["workgroup_size"]) for it in row["entry_points"] if it["workgroup_size"]}
     assert set(re.findall(r"_WORKGROUP_SIZE: \[u32; 3\] = (.*);", body)) == sizes, module
 

@@ -164,6 +164,12 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, weights) == 12);
 };
 
+#[allow(dead_code)]
+impl ItemNarrow {
+    /// The number of elements in `weights`.
+    pub const WEIGHTS_LEN: usize = 2;
+}
+
 #[rustfmt::skip]
 impl ::spirv_lens::reflect::HostType for ItemNarrow {
     fn shape() -> ::spirv_lens::reflect::HostShape {
@@ -199,6 +205,12 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, place) == 0);
     assert!(::core::mem::offset_of!(_Struct, weights) == 16);
 };
+
+#[allow(dead_code)]
+impl ItemWide {
+    /// The number of elements in `weights`.
+    pub const WEIGHTS_LEN: usize = 2;
+}
 
 #[rustfmt::skip]
 impl ::spirv_lens::reflect::HostType for ItemWide {
@@ -331,6 +343,12 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, twist) == 48);
     assert!(::core::mem::offset_of!(_Struct, behind_twist) == 72);
 };
+
+#[allow(dead_code)]
+impl Packed {
+    /// The number of elements in `steps`.
+    pub const STEPS_LEN: usize = 3;
+}
 
 #[rustfmt::skip]
 impl ::spirv_lens::reflect::HostType for Packed {
@@ -616,6 +634,14 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, poses) == 128);
 };
 
+#[allow(dead_code)]
+impl Rig {
+    /// The number of elements in `weights`.
+    pub const WEIGHTS_LEN: usize = 3;
+    /// The number of elements in `poses`.
+    pub const POSES_LEN: usize = 2;
+}
+
 #[rustfmt::skip]
 impl ::spirv_lens::reflect::HostType for Rig {
     fn shape() -> ::spirv_lens::reflect::HostShape {
@@ -793,6 +819,14 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, items) == 112);
     assert!(::core::mem::offset_of!(_Struct, terms) == 208);
 };
+
+#[allow(dead_code)]
+impl Wide {
+    /// The number of elements in `items`.
+    pub const ITEMS_LEN: usize = 2;
+    /// The number of elements in `terms`.
+    pub const TERMS_LEN: usize = 3;
+}
 
 #[rustfmt::skip]
 impl ::spirv_lens::reflect::HostType for Wide {
@@ -1518,6 +1552,8 @@ pub mod glsl {
     pub const RESULTS_BINDING: u32 = 0;
     /// The id of the specialization constant `TERMS`.
     pub const TERMS_ID: u32 = 3;
+    /// The default of the specialization constant `TERMS`.
+    pub const TERMS_DEFAULT: u32 = 2;
     /// The workgroup size of `main`, with the specialization that the code was generated with.
     pub const MAIN_WORKGROUP_SIZE: [u32; 3] = [1, 1, 1];
 }

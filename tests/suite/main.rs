@@ -6,6 +6,8 @@ mod cases;
 mod cli;
 #[cfg(feature = "codegen")]
 mod codegen;
+#[cfg(all(feature = "codegen", feature = "serde"))]
+mod codegen_names;
 mod constants;
 mod descriptors;
 mod design_example;

@@ -16,6 +16,7 @@ pub fn exercise(module: &Module<'_>) {
     let wide = Layout::from_size_align(16, 16).unwrap();
     let plain = StructGenerator::new().module("shader", module);
     let mapped = plain.clone().map_type("vec3<f32>", "Wide", wide).run_time_checks(true);
+    let mapped = mapped.derive("Eq").derive("Hash").derive("Serialize").derive("Deserialize");
     for generator in [plain, mapped] {
         let generated = generator.generate().unwrap();
         assert_eq!(generated, generator.generate().unwrap());

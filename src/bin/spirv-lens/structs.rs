@@ -21,12 +21,21 @@ pub struct Arguments {
     /// Use a type of your own where it fits, such as 'vec4<f32>=glam::Vec4,16,16'; may be repeated
     #[arg(long, value_name = "TYPE=RUST,SIZE,ALIGN")]
     map: Vec<Mapping>,
+    /// Give the structs a further trait, such as PartialEq or serde::Serialize; may be repeated
+    #[arg(long, value_name = "TRAIT", value_delimiter = ',', value_parser = checked_derive)]
+    derive: Vec<String>,
     /// Implement HostType, so that Block::check_type can check the structs
     #[arg(long)]
     run_time_checks: bool,
     /// SPIR-V files, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+}
+
+/// One `--derive`. A generator without modules can only fail for that, so this checks it.
+fn checked_derive(path: &str) -> spirv_lens::Result<String> {
+    StructGenerator::new().derive(path).generate()?;
+    Ok(path.to_owned())
 }
 
 /// One `--map`.
@@ -85,6 +94,9 @@ pub fn run(mut out: impl Write, arguments: &Arguments) -> (io::Result<()>, bool)
     let mut generator = StructGenerator::new().run_time_checks(arguments.run_time_checks);
     for mapping in &arguments.map {
         generator = mapping.apply(generator);
+    }
+    for path in &arguments.derive {
+        generator = generator.derive(path);
     }
     for shader in &shaders {
         generator = generator.module(&shader.name, &shader.module);

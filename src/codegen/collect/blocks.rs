@@ -3,46 +3,101 @@
 use spirv::{Decoration, StorageClass};
 
 use super::pointees::address_types;
-use super::{Collector, name_or};
+use super::{Collector, entry_names, name_or};
 use crate::codegen::model::RecordId;
 use crate::codegen::model::shader::{Named, Site};
-use crate::hash::FastSet;
-use crate::reflect::compilers::{self, source_names};
-use crate::reflect::{Block, Field, FieldKind, Type, Variable};
+use crate::codegen::names::Naming;
+use crate::hash::{FastMap, FastSet};
+use crate::reflect::compilers::{slang, source_names};
+use crate::reflect::{Block, Field, Type, Variable};
 use crate::resource::Role;
 use crate::types::TypeIndex;
 
+/// A block that gets a struct.
+struct Wanted<'m> {
+    block: Block<'m>,
+    name: String,
+    origin: NameOrigin,
+    is_push: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NameOrigin {
+    Source,
+    /// The block holds an entry point's parameters. Its struct gets this name too.
+    EntryPoint,
+    /// The module has no name for it.
+    MadeUp,
+}
+
 impl<'m> Collector<'m, '_> {
-    /// Adds the set and binding of each descriptor variable, and its block if it has one.
-    pub(super) fn add_bindings(&mut self) {
-        for binding in self.module.bindings() {
-            let site = Site { set: binding.set(), binding: binding.binding() };
-            let made_up = format!("set{} binding{}", site.set, site.binding);
-            let name = name_or(name_of(binding.variable), &made_up);
-            self.add_variable(binding.variable, &name);
-            self.shader.resources.push(Named { name, value: site });
+    /// Adds every block, and the set and binding of every descriptor variable.
+    pub(super) fn add_blocks(&mut self) {
+        let mut wanted = self.blocks_of_variables();
+        wanted.extend(self.heap_blocks());
+
+        // The first block that leads to a struct may become part of its name. Going by the alphabet
+        // keeps that the same when declarations trade places. Blocks without names keep their order.
+        let mut order: Vec<usize> = (0..wanted.len()).collect();
+        if self.lowering.naming == Naming::Current {
+            order.sort_by_key(|&position| {
+                let Wanted { name, origin, .. } = &wanted[position];
+                (*origin != NameOrigin::MadeUp).then_some(name)
+            });
+        }
+        let mut ids = vec![None; wanted.len()];
+        for position in order {
+            ids[position] = self.add_block(&wanted[position]);
+        }
+        for (Wanted { name, .. }, id) in wanted.into_iter().zip(ids) {
+            self.shader.blocks.push(Named { name, value: id });
         }
     }
 
-    /// Adds the blocks whose variables have no set and binding.
-    pub(super) fn add_unbound_variables(&mut self) {
-        for variable in self.module.variables() {
-            if variable.row().role == Role::Binding {
-                continue;
-            }
-            let made_up = match variable.storage_class().known() {
-                Some(StorageClass::PushConstant) => "push constants",
-                Some(StorageClass::ShaderRecordBufferKHR) => "shader record",
-                Some(StorageClass::Uniform | StorageClass::StorageBuffer) => "buffer",
-                _ => continue,
+    /// The blocks of the bindings, and then of the other variables. Notes where each binding is.
+    fn blocks_of_variables(&mut self) -> Vec<Wanted<'m>> {
+        let mut parameters = match self.lowering.naming {
+            Naming::Current => entry_names::of_parameters(self.module),
+            Naming::Former => FastMap::default(),
+        };
+        let bindings = self.module.bindings().map(Variable::from);
+        let others = self.module.variables().filter(|it| it.row().role != Role::Binding);
+
+        let mut wanted = Vec::new();
+        for variable in bindings.chain(others) {
+            let Some(made_up) = made_up_name(variable) else { continue };
+            let (name, origin) = if let Some(name) = parameters.remove(&variable.id()) {
+                (name, NameOrigin::EntryPoint)
+            } else if let Some(name) = self.name_of(variable) {
+                (name_or(Some(name), &made_up), NameOrigin::Source)
+            } else {
+                (made_up, NameOrigin::MadeUp)
             };
-            self.add_variable(variable, &name_or(name_of(variable), made_up));
+            let row = variable.row();
+            if row.role == Role::Binding {
+                let site = Site { set: row.set, binding: row.binding };
+                self.shader.resources.push(Named { name: name.clone(), value: site });
+            }
+            if let Some(block) = variable.block() {
+                wanted.push(Wanted {
+                    block,
+                    name,
+                    origin,
+                    is_push: row.role == Role::PushConstants,
+                });
+            }
         }
+        wanted
     }
 
-    /// Adds the buffers that a shader takes from a descriptor heap. Such a buffer has a block type,
-    /// but neither a variable nor a device address of that type.
-    pub(super) fn add_heap_blocks(&mut self) {
+    /// The variable's name. An anonymous block goes by the name of its type.
+    fn name_of(&self, variable: Variable<'m>) -> Option<&'m str> {
+        variable.name().or_else(|| self.lowering.name_of_struct(variable.block()?.ty()))
+    }
+
+    /// The buffers that a shader takes from a descriptor heap. Such a buffer has a block type, but
+    /// neither a variable nor a device address of that type.
+    fn heap_blocks(&self) -> Vec<Wanted<'m>> {
         let mut reached_otherwise = FastSet::<TypeIndex>::default();
         for variable in self.module.variables() {
             reached_otherwise.insert(variable.ty().without_arrays().index);
@@ -50,45 +105,57 @@ impl<'m> Collector<'m, '_> {
         for address in address_types(self.module) {
             reached_otherwise.insert(address.pointee.ty().index);
         }
+        let mut wanted = Vec::new();
         for ty in self.module.types() {
             if !is_buffer_block(ty) || reached_otherwise.contains(&ty.index) {
                 continue;
             }
-            if let Some(block) = ty.block() {
-                let name = name_or(source_names::of_struct(ty), "buffer");
-                self.add_block(block, &name, false);
-            }
+            let Some(block) = ty.block() else { continue };
+            let name = self.lowering.name_of_struct(ty);
+            let origin = if name.is_some() { NameOrigin::Source } else { NameOrigin::MadeUp };
+            wanted.push(Wanted { block, name: name_or(name, "buffer"), origin, is_push: false });
         }
+        wanted
     }
 
-    fn add_variable(&mut self, variable: Variable<'m>, name: &str) {
-        let Some(block) = variable.block() else { return };
-        let is_push = variable.row().role == Role::PushConstants;
-        let Some(id) = self.add_block(block, name, is_push) else { return };
+    /// `None` if the block is left out.
+    fn add_block(&mut self, wanted: &Wanted<'m>) -> Option<RecordId> {
+        let Wanted { block, ref name, origin, is_push } = *wanted;
+        self.lowering.place = name.clone();
+        let naming = self.lowering.naming;
+        let key = (block.ty().index, is_push);
+        let value = *self.values.entry(key).or_insert_with(|| value_of(block, is_push, naming));
+
+        let result = if !value.is_struct() {
+            self.lowering.record_around(value, &buffer_name(name))
+        } else if origin == NameOrigin::EntryPoint && source_names::is_entry_parameters(value.ty())
+        {
+            self.lowering.record_called(name, value.ty())
+        } else {
+            self.lowering.record_of_struct(value.ty(), name)
+        };
+        let id = self.ok_or_omit(name, result)?;
         if is_push {
             let model = &mut *self.lowering.model;
             model.notes[id].push_range = model.records[id].push_range();
         }
-    }
-
-    /// `None` if the block is left out.
-    fn add_block(&mut self, block: Block<'m>, name: &str, is_push: bool) -> Option<RecordId> {
-        self.lowering.place = name.to_owned();
-        let key = (block.ty().index, is_push);
-        let root = *self.roots.entry(key).or_insert_with(|| authors_struct(block, is_push));
-        let result = match bare_value(root) {
-            Some(value) => self.lowering.record_around(value, &buffer_name(name)),
-            None => self.lowering.record_of_struct(root.ty(), name),
-        };
-        let id = self.ok_or_omit(name, result)?;
-        self.shader.blocks.push(Named { name: name.to_owned(), value: id });
         Some(id)
     }
 }
 
-/// The variable's name. An anonymous block goes by the name of its type.
-fn name_of(variable: Variable<'_>) -> Option<&str> {
-    variable.name().or_else(|| source_names::of_struct(variable.block()?.ty()))
+/// What a variable is called in a module without names; `None` if it is neither bound nor a buffer.
+fn made_up_name(variable: Variable<'_>) -> Option<String> {
+    let row = variable.row();
+    if row.role == Role::Binding {
+        return Some(format!("set{} binding{}", row.set, row.binding));
+    }
+    let name = match variable.storage_class().known()? {
+        StorageClass::PushConstant => "push constants",
+        StorageClass::ShaderRecordBufferKHR => "shader record",
+        StorageClass::Uniform | StorageClass::StorageBuffer => "buffer",
+        _ => return None,
+    };
+    Some(name.to_owned())
 }
 
 /// The name of the struct for a variable whose block has no type in the source.
@@ -109,34 +176,32 @@ fn is_buffer_block(ty: Type<'_>) -> bool {
         .any(|member| member.offset().is_some() || member.decorated().has(Decoration::OffsetIdEXT))
 }
 
-/// The struct that stands for a block: the outermost one that is more than a shell around another.
-fn authors_struct(block: Block<'_>, is_push: bool) -> Field<'_> {
-    let mut level = block.root();
-    while let Some(inner) = struct_in_shell(level, is_push) {
-        level = inner;
+/// What a block's Rust struct is made from: a struct of the source, or else the array, matrix or
+/// number that the source declares without one.
+fn value_of(block: Block<'_>, is_push: bool, naming: Naming) -> Field<'_> {
+    let root = block.root();
+    // In a module without names, the compiler's struct serves as well as one that is made up here.
+    if !root.module.has_names() {
+        return root;
     }
-    level
+    // The former rules took Slang's wrapper for a struct of the source.
+    if naming == Naming::Former && slang::wrapped(block.ty()).is_some() {
+        return root;
+    }
+    let mut value = block.contents();
+    if !value.is_struct() {
+        return value;
+    }
+    // A `cbuffer` is no type in the source, so a struct that is all it holds stands for it.
+    if source_names::is_cbuffer(value.ty()) {
+        value = value.sole_structs().nth(1).unwrap_or(value);
+    }
+    if can_stand_for_its_block(value, is_push) { value } else { root }
 }
 
-/// The struct that a compiler's wrapper or a `cbuffer` holds, if that is all it holds.
-fn struct_in_shell(outer: Field<'_>, is_push: bool) -> Option<Field<'_>> {
-    let inner = outer.only_field()?;
-    if inner.kind() != FieldKind::Struct || inner.offset() != Some(0) {
-        return None;
-    }
-    // A push range starts at the block's first member. That is `inner`, at 0, so `inner` can only
-    // stand for the block if its own first member is at 0 too.
-    if is_push && !inner.fields().any(|field| field.offset() == Some(0)) {
-        return None;
-    }
-    let is_shell = compilers::is_wrapped(inner) || source_names::is_cbuffer(outer.ty());
-    is_shell.then_some(inner)
-}
-
-/// The array, matrix or number that the source declares, if a compiler had to put this struct
-/// around it. The struct's name is then the compiler's. Without names that makes no difference.
-fn bare_value(root: Field<'_>) -> Option<Field<'_>> {
-    let only = root.only_field()?;
-    let is_wrapped = root.module.has_names() && compilers::is_wrapped(only);
-    (is_wrapped && only.kind() != FieldKind::Struct).then_some(only)
+/// Whether a struct within a block has the same offsets and the same push range as the block.
+fn can_stand_for_its_block(inner: Field<'_>, is_push: bool) -> bool {
+    // A push range starts at the first member. For the block that is `inner` itself, at 0.
+    let keeps_range = !is_push || inner.fields().any(|field| field.offset() == Some(0));
+    inner.offset() == Some(0) && keeps_range
 }

@@ -2,6 +2,8 @@
 
 mod assemble;
 mod blocks;
+mod constants;
+mod entry_names;
 mod lower;
 mod pointees;
 mod vertex;
@@ -10,6 +12,7 @@ use self::lower::Lowering;
 use super::model::Model;
 use super::model::form::Element;
 use super::model::shader::{Named, Shader};
+use super::names::Naming;
 use super::names::case::clipped;
 use super::omission::{Omission, Refusal};
 use crate::hash::FastMap;
@@ -20,33 +23,40 @@ use crate::types::TypeIndex;
 use crate::vulkan::Stage;
 
 /// Adds the records of a module to the model, and a [`Shader`] for the module itself.
-pub(super) fn add_module<'m>(model: &mut Model, name: &str, module: &'m Module<'m>) {
+pub(super) fn add_module<'m>(
+    model: &mut Model,
+    name: &str,
+    module: &'m Module<'m>,
+    naming: Naming,
+) {
     let mut collector = Collector {
         module,
-        lowering: Lowering::new(model),
+        lowering: Lowering::new(model, naming),
         shader: Shader { name: name.to_owned(), ..Shader::default() },
-        roots: FastMap::default(),
+        values: FastMap::default(),
         pointees: FastMap::default(),
     };
-    collector.add_bindings();
-    collector.add_unbound_variables();
-    collector.add_heap_blocks();
+    collector.add_blocks();
     collector.follow_addresses();
     collector.add_other_addresses();
-    collector.add_entry_points();
+    collector.add_vertices();
+    collector.add_workgroup_sizes();
     collector.add_spec_constants();
-    let shader = collector.shader;
+    if naming == Naming::Current {
+        collector.add_named_constants();
+    }
+    let shader = Shader { structs: collector.lowering.records_by_type(), ..collector.shader };
     model.shaders.push(shader);
 }
 
-/// The state of reading one module. `blocks.rs` and `pointees.rs` have more of its methods.
+/// The state of reading one module. The other files here have more of its methods.
 struct Collector<'m, 'a> {
     module: &'m Module<'m>,
     lowering: Lowering<'m, 'a>,
     shader: Shader,
-    /// The struct that stands for a block, by the block's type and whether it is a push block.
+    /// What a block's struct is made from, by the block's type and whether it is a push block.
     /// Remembered because many variables may share a deeply wrapped type.
-    roots: FastMap<(TypeIndex, bool), Field<'m>>,
+    values: FastMap<(TypeIndex, bool), Field<'m>>,
     /// By the type of the device address. `None` for a pointee that is left out.
     pointees: FastMap<TypeIndex, Option<Element>>,
 }
@@ -65,32 +75,36 @@ impl<'m> Collector<'m, '_> {
         }
     }
 
-    fn add_entry_points(&mut self) {
+    fn add_vertices(&mut self) {
         // Entry points may share their inputs, so one budget serves them all.
         let mut budget = Budget::for_analysis(self.module.words().len());
-        for entry in self.module.entry_points() {
+        for entry in self.module.entry_points().filter(|it| it.stage() == Some(Stage::Vertex)) {
             let name = clipped(entry.name()).to_owned();
-            if entry.stage() == Some(Stage::Vertex) {
-                self.add_vertex(entry, name, &mut budget);
-            } else if let Some(size) = entry.workgroup_size() {
-                self.shader.workgroup_sizes.push(Named { name, value: size });
+            let result = vertex::record(self.lowering.model, &self.shader.name, entry, &mut budget);
+            if let Some(record) = self.ok_or_omit(&name, result).flatten() {
+                let id = self.lowering.model.intern(record, &name);
+                self.shader.vertices.push(Named { name, value: id });
             }
         }
     }
 
-    fn add_vertex(&mut self, entry: EntryPoint<'m>, name: String, budget: &mut Budget) {
-        let result = vertex::record(self.lowering.model, &self.shader.name, entry, budget);
-        if let Some(record) = self.ok_or_omit(&name, result).flatten() {
-            let id = self.lowering.model.intern(record, &name);
-            self.shader.vertices.push(Named { name, value: id });
-        }
-    }
-
-    fn add_spec_constants(&mut self) {
-        for constant in self.module.spec_constants() {
-            let id = constant.spec_id();
-            let name = name_or(constant.name(), &format!("constant {id}"));
-            self.shader.spec_ids.push(Named { name, value: id });
+    fn add_workgroup_sizes(&mut self) {
+        let entries: Vec<EntryPoint<'m>> = self
+            .module
+            .entry_points()
+            .filter(|entry| {
+                entry.stage() != Some(Stage::Vertex) && entry.workgroup_size().is_some()
+            })
+            .collect();
+        let names = match self.lowering.naming {
+            Naming::Current => entry_names::distinct(&entries),
+            Naming::Former => {
+                entries.iter().map(|entry| clipped(entry.name()).to_owned()).collect()
+            }
+        };
+        let sizes = entries.iter().filter_map(|entry| entry.workgroup_size());
+        for (name, size) in names.into_iter().zip(sizes) {
+            self.shader.workgroup_sizes.push(Named { name, value: size });
         }
     }
 }

@@ -8,16 +8,16 @@ use spirv::StorageClass;
 
 use super::assemble::{Parts, assemble};
 use crate::codegen::model::Model;
-use crate::codegen::model::form::{Axis, Core, Form, size_of_scalar};
+use crate::codegen::model::form::{Axis, Core, Form, Matrix, size_of_scalar};
 use crate::codegen::model::record::{Member, Record};
 use crate::codegen::names::case::{clipped, type_case};
 use crate::codegen::omission::{OmissionCause, Refusal};
 use crate::error::{Error, ErrorKind};
 use crate::limits::Budget;
 use crate::pipeline::VertexAttribute;
-use crate::reflect::EntryPoint;
 use crate::reflect::compilers::{slang, source_names};
 use crate::reflect::interface::leaves::{Leaf, leaves_within};
+use crate::reflect::{EntryPoint, Field, FieldKind};
 
 /// A leaf with its offset in the vertex.
 struct PlacedLeaf<'m> {
@@ -75,23 +75,59 @@ fn is_continued_by(one: &PlacedLeaf<'_>, next: &PlacedLeaf<'_>) -> bool {
     is_same_input && is_same_type && one.offset + size_of_leaf(&one.leaf) == next.offset
 }
 
-/// One member for a run of leaves that continue one another. A run of several is an array.
+/// One member for a run of leaves that continue one another.
 fn member_of(run: &[PlacedLeaf<'_>]) -> Member {
     let PlacedLeaf { leaf, offset } = &run[0];
-    let mut form = Form::from(match leaf.length {
+    let vector = match leaf.length {
         1 => Core::Scalar(leaf.scalar),
         length => Core::Vector(leaf.scalar, length.into()),
-    });
-    if run.len() > 1 {
-        form.axes.push(Axis { length: run.len() as u64, stride: size_of_leaf(leaf) });
+    };
+    let mut form = Form::from(vector);
+    let mut elements = Axis { length: run.len() as u64, stride: size_of_leaf(leaf) };
+    if let Some(matrix) = wrapped_matrix(leaf) {
+        let stored = matrix.stored_axis();
+        if elements.length % stored.length == 0 {
+            form = Core::Matrix(matrix).into();
+            elements = Axis { length: elements.length / stored.length, stride: stored.span() };
+        }
+    }
+    if elements.length > 1 {
+        form.axes.push(elements);
     }
     Member { name: name_of(leaf), index: leaf.location, offset: *offset, form }
 }
 
+/// The matrix that a leaf is a vector of, if Slang stores it as an array of vectors in a struct.
+/// Those vectors may run across the source's. In a vertex they have no padding between them.
+fn wrapped_matrix(leaf: &Leaf<'_>) -> Option<Matrix> {
+    let ty = leaf.variable.ty().without_arrays();
+    slang::wrapped(ty)?;
+    let mut field = Field::of_type(ty).unwrapped();
+    while matches!(field.kind(), FieldKind::Array { .. }) {
+        field = field.element(0)?;
+    }
+    let FieldKind::Matrix { scalar, vectors, length } = field.kind() else { return None };
+    let is_row_major = field.is_row_major();
+    let (components, stored_vectors) =
+        if is_row_major { (vectors, length) } else { (length, vectors) };
+    if scalar != leaf.scalar || components != leaf.length || stored_vectors == 0 {
+        return None;
+    }
+    let within_vector = Axis::of_vector(scalar, components.into());
+    let between_vectors = Axis { length: stored_vectors.into(), stride: within_vector.span() };
+    Some(if is_row_major {
+        Matrix { scalar, outer: within_vector, inner: between_vectors, is_row_major }
+    } else {
+        Matrix { scalar, outer: between_vectors, inner: within_vector, is_row_major }
+    })
+}
+
 /// The name of the block member that a leaf is in, or else of its variable.
 fn name_of(leaf: &Leaf<'_>) -> Option<String> {
-    let member_name = leaf.declared_member().and_then(|member| member.name());
-    let name = member_name.or(leaf.variable.name())?;
+    // The one member of Slang's wrapper is not the source's.
+    let is_wrapper = slang::wrapped(leaf.variable.ty().without_arrays()).is_some();
+    let member = if is_wrapper { None } else { leaf.declared_member() };
+    let name = member.and_then(|member| member.name()).or(leaf.variable.name())?;
     Some(clipped(source_names::of_input(name)).to_owned())
 }
 
@@ -104,7 +140,8 @@ fn drop_shared_parameter(members: &mut [Member]) {
     let mut shared = None;
     let mut fields = Vec::new();
     for member in members.iter() {
-        let Some((parameter, field)) = member.name.as_deref().and_then(slang::split_input) else {
+        let Some((parameter, field)) = member.name.as_deref().and_then(source_names::split_input)
+        else {
             return;
         };
         if *shared.get_or_insert(parameter) != parameter {

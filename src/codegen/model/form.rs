@@ -72,6 +72,17 @@ impl Form {
     }
 }
 
+impl Core {
+    /// The type of its numbers, if it is a scalar, a vector or a matrix.
+    pub(crate) fn scalar(self) -> Option<ScalarType> {
+        match self {
+            Self::Scalar(scalar) | Self::Vector(scalar, _) => Some(scalar),
+            Self::Matrix(matrix) => Some(matrix.scalar),
+            Self::Address | Self::Record(_) => None,
+        }
+    }
+}
+
 impl From<Core> for Form {
     fn from(core: Core) -> Self {
         Self { core, axes: Vec::new() }

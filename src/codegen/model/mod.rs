@@ -4,6 +4,7 @@
 //! come from, and become one Rust type. What may differ between the uses of a record, and so must
 //! not take part in that comparison, is in its [`Notes`].
 
+pub(super) mod constant;
 pub(super) mod form;
 pub(super) mod record;
 pub(super) mod shader;

@@ -1,6 +1,9 @@
 //! What one module has for its Rust module of aliases and constants.
 
 use super::RecordId;
+use super::constant::ConstantValue;
+use crate::hash::FastMap;
+use crate::types::{Scalar, TypeIndex};
 
 #[derive(Default)]
 pub(crate) struct Shader {
@@ -8,14 +11,17 @@ pub(crate) struct Shader {
     pub(crate) name: String,
     /// Where each descriptor variable is bound.
     pub(crate) resources: Vec<Named<Site>>,
-    /// The struct of each block.
-    pub(crate) blocks: Vec<Named<RecordId>>,
+    /// The struct of each block; `None` for one that is left out.
+    pub(crate) blocks: Vec<Named<Option<RecordId>>>,
     /// The vertex of each entry point that takes one.
     pub(crate) vertices: Vec<Named<RecordId>>,
     /// The workgroup size of each entry point that has one.
     pub(crate) workgroup_sizes: Vec<Named<[u32; 3]>>,
-    /// The id of each specialization constant.
-    pub(crate) spec_ids: Vec<Named<u32>>,
+    pub(crate) spec_constants: Vec<Named<SpecConstant>>,
+    /// The other constants that have names.
+    pub(crate) constants: Vec<Named<NamedConstant>>,
+    /// The record of each struct type that has one.
+    pub(crate) structs: FastMap<TypeIndex, RecordId>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -29,4 +35,18 @@ pub(crate) struct Named<T> {
 pub(crate) struct Site {
     pub(crate) set: u32,
     pub(crate) binding: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct SpecConstant {
+    pub(crate) id: u32,
+    /// `None` if it is not a number of a known type.
+    pub(crate) default: Option<Scalar>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct NamedConstant {
+    pub(crate) value: ConstantValue,
+    /// Whether it is computed from specialization constants.
+    pub(crate) is_specialized: bool,
 }

@@ -13,8 +13,8 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
     pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
     where while yield";
 
-/// What a module must not hide from the code around it.
-const CRATES: [&str; 4] = ["bytemuck", "core", "spirv_lens", "std"];
+/// What a module must not hide from the code around it: crates, and the tool in `#[rustfmt::skip]`.
+const RESERVED_MODULES: [&str; 5] = ["bytemuck", "core", "rustfmt", "spirv_lens", "std"];
 
 /// A keyword, and the type that deriving `Pod` declares beside a struct's fields.
 const RESERVED_TYPES: [&str; 2] = ["Self", "TypeWithoutPadding"];
@@ -63,7 +63,7 @@ pub(crate) fn field_case(name: &str) -> String {
 /// `light_list`
 pub(crate) fn module_case(name: &str) -> String {
     let name = field_case(name);
-    if CRATES.contains(&name.as_str()) { name + "_" } else { name }
+    if RESERVED_MODULES.contains(&name.as_str()) { name + "_" } else { name }
 }
 
 /// `LIGHT_LIST`

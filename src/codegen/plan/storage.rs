@@ -131,7 +131,8 @@ impl<'a> Storage<'a> {
         if let Some(known) = self.helper_types.get(&key) {
             return known.clone();
         }
-        let ty = RustType::named(self.scope.claim(clipped(label)), size, align);
+        let ty =
+            RustType::named(self.scope.claim(clipped(label)), size, align, key.kind.has_floats());
         self.helpers.push(Helper { ty: ty.clone(), kind: key.kind.clone() });
         self.helper_types.insert(key, ty.clone());
         ty

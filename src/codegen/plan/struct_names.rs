@@ -3,10 +3,12 @@
 //! Records that share a name are told apart by where they are used, because that stays the same
 //! when their members change. Each record has four candidates, from the plainest: its name, and its
 //! name with that of its shader, of its variable, and of both. It takes the first that no other
-//! record has at the same rank.
+//! record has at the same rank. Records that even the last does not tell apart are *tied*. They are
+//! numbered in the order of their contents, so no name depends on the order of declaration.
 
 use std::collections::HashMap;
 
+use crate::codegen::model::form::{Core, Form};
 use crate::codegen::model::{Model, RecordId};
 use crate::codegen::names::case::type_case;
 use crate::codegen::names::scope::Scope;
@@ -18,8 +20,14 @@ type Candidates = [String; RANKS];
 /// For each rank, how many records have each name as their candidate.
 type Counts<'a> = [HashMap<&'a str, usize>; RANKS];
 
+#[derive(Clone, Default)]
+pub(super) struct StructName {
+    pub(super) name: String,
+    pub(super) is_tied: bool,
+}
+
 /// One name for each record.
-pub(super) fn choose(model: &Model, scope: &mut Scope) -> Vec<String> {
+pub(super) fn choose(model: &Model, scope: &mut Scope) -> Vec<StructName> {
     let all: Vec<Candidates> = (0..model.records.len()).map(|id| candidates(model, id)).collect();
     let mut counts = Counts::default();
     for candidates in &all {
@@ -27,7 +35,20 @@ pub(super) fn choose(model: &Model, scope: &mut Scope) -> Vec<String> {
             *counts[rank].entry(name).or_default() += 1;
         }
     }
-    scope.claim_all(all.iter().map(|candidates| plainest_unique(candidates, &counts).to_owned()))
+    let mut names = Vec::new();
+    for candidates in &all {
+        let unique = plainest_unique(candidates, &counts);
+        let name = unique.unwrap_or(&candidates[RANKS - 1]).to_owned();
+        names.push(StructName { name, is_tied: unique.is_none() });
+    }
+
+    let mut order: Vec<RecordId> = (0..names.len()).collect();
+    order.sort_by_cached_key(|&id| (names[id].is_tied, contents_of(model, id)));
+    let distinct = scope.claim_all(order.iter().map(|&id| names[id].name.clone()));
+    for (id, name) in order.into_iter().zip(distinct) {
+        names[id].name = name;
+    }
+    names
 }
 
 fn candidates(model: &Model, id: RecordId) -> Candidates {
@@ -43,15 +64,56 @@ fn candidates(model: &Model, id: RecordId) -> Candidates {
     ]
 }
 
-/// If no candidate is unique this is the last, to which the scope then adds a number.
-fn plainest_unique<'a>(candidates: &'a Candidates, counts: &Counts<'_>) -> &'a str {
+fn plainest_unique<'a>(candidates: &'a Candidates, counts: &Counts<'_>) -> Option<&'a str> {
     for (rank, name) in candidates.iter().enumerate() {
         let is_shared = counts[rank][name.as_str()] > 1;
         // `Light` in the shader `frag` must leave `LightFrag` to a struct that is really called so.
         let is_name_of_another = rank > 0 && counts[0].contains_key(name.as_str());
         if !is_shared && !is_name_of_another {
-            return name;
+            return Some(name);
         }
     }
-    &candidates[RANKS - 1]
+    None
+}
+
+/// A member or a runtime array, in terms that do not depend on the ids of records.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Part<'a> {
+    offset: u64,
+    name: Option<&'a str>,
+    /// Only a runtime array has one.
+    stride: Option<u64>,
+    /// The name and the size of the struct in it.
+    inner: Option<(&'a str, u64)>,
+    /// With 0 for the id of that struct.
+    form: Form,
+}
+
+fn contents_of(model: &Model, id: RecordId) -> Vec<Part<'_>> {
+    let record = &model.records[id];
+    let mut parts = Vec::new();
+    for member in &record.members {
+        parts.push(part(model, member.offset, member.name.as_deref(), None, &member.form));
+    }
+    if let Some(tail) = &record.tail {
+        let element = &tail.element;
+        parts.push(part(model, tail.offset, tail.name.as_deref(), element.stride, &element.form));
+    }
+    parts
+}
+
+fn part<'a>(
+    model: &'a Model,
+    offset: u64,
+    name: Option<&'a str>,
+    stride: Option<u64>,
+    form: &Form,
+) -> Part<'a> {
+    let mut part = Part { offset, name, stride, inner: None, form: form.clone() };
+    if let Core::Record(id) = form.core {
+        let inner = &model.records[id];
+        part.inner = Some((&inner.name, inner.declared_size));
+        part.form.core = Core::Record(0);
+    }
+    part
 }

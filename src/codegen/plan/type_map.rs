@@ -7,6 +7,7 @@ use super::space::Space;
 use crate::codegen::model::form::{Core, size_of_scalar};
 use crate::codegen::names::case::type_case;
 use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::types::ScalarType;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TypeMap {
@@ -54,12 +55,10 @@ impl TypeMap {
             mapping.shader_type == shader_type && can_hold(mapping.size, core) && fits
         })?;
         let without_path = mapping.rust_type.rsplit("::").next().unwrap_or_default();
-        Some(RustType {
-            text: mapping.rust_type.clone(),
-            label: type_case(without_path),
-            size: mapping.size,
-            align: mapping.align,
-        })
+        let has_floats = core.scalar().is_some_and(ScalarType::is_float);
+        let ty =
+            RustType::named(mapping.rust_type.clone(), mapping.size, mapping.align, has_floats);
+        Some(ty.with_label(type_case(without_path)))
     }
 }
 

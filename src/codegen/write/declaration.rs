@@ -1,5 +1,8 @@
 //! What every generated struct has: its fields and padding, `Default`, and assertions.
 
+use super::comparisons::{self, Compared};
+use super::serde;
+use crate::codegen::derives::Derives;
 use crate::codegen::plan::rust_type::RustType;
 
 /// Few users need every item.
@@ -10,8 +13,19 @@ pub(super) struct Declaration<'a> {
     pub(super) ty: &'a RustType,
     /// By offset.
     pub(super) fields: &'a [DeclaredField<'a>],
-    /// False if the caller writes an `impl Debug` of its own.
-    pub(super) derives_debug: bool,
+    pub(super) role: Role<'a>,
+    pub(super) derives: &'a Derives,
+}
+
+/// What a struct stands for, which decides what its traits look at.
+#[derive(Clone, Copy)]
+pub(super) enum Role<'a> {
+    /// A struct of the shader.
+    Record,
+    /// A padded element or a short array, which converts from and to this plain type.
+    Array(&'a RustType),
+    /// A matrix, which does so too. Its one field has padding within it, so it derives no `Debug`.
+    Matrix(&'a RustType),
 }
 
 pub(super) struct DeclaredField<'a> {
@@ -30,6 +44,21 @@ impl Declaration<'_> {
         self.write_struct(out);
         self.write_default(out);
         self.write_assertions(out);
+        match self.role {
+            Role::Record => {
+                let names = self.fields.iter().map(|field| field.name).collect();
+                comparisons::write(out, self.ty, &Compared::Fields(names), self.derives);
+            }
+            Role::Array(plain) | Role::Matrix(plain) => {
+                comparisons::write(out, self.ty, &Compared::As(&plain.text), self.derives);
+                serde::write_through(out, self.ty, plain, self.derives);
+            }
+        }
+    }
+
+    /// Whether serde's traits are derived. Those of a helper are written out.
+    fn derives_serde(&self) -> bool {
+        matches!(self.role, Role::Record) && self.derives.has_serde()
     }
 
     fn write_attributes(&self, out: &mut String) {
@@ -39,8 +68,17 @@ impl Declaration<'_> {
         } else {
             put!(out, "#[repr(C)]");
         }
-        let debug = if self.derives_debug { " Debug," } else { "" };
+        let debug = if matches!(self.role, Role::Matrix(_)) { "" } else { " Debug," };
         put!(out, "#[derive(Clone, Copy,{debug} ::bytemuck::Pod, ::bytemuck::Zeroable)]");
+        let mut further: Vec<&str> = self.derives.others.iter().map(String::as_str).collect();
+        if self.derives_serde() {
+            further.extend(serde::derived_paths(self.derives));
+        }
+        if !further.is_empty() {
+            put!(out, "#[derive({})]", further.join(", "));
+            // rustfmt would join the two lists, and break serde's attributes over lines.
+            put!(out, "#[rustfmt::skip]");
+        }
         put!(out, "#[allow(dead_code, clippy::type_complexity)]");
     }
 
@@ -51,18 +89,39 @@ impl Declaration<'_> {
             return;
         }
         put!(out, "pub struct {name} {{");
-        write_padding(out, "_start", self.start_of_field(0));
+        self.write_padding(out, "_start", self.start_of_field(0));
         for (position, field) in self.fields.iter().enumerate() {
-            match &field.doc {
-                Some(doc) => put!(out, "    /// {doc}\n    pub {}: {},", field.name, field.ty.text),
-                None => put!(out, "    {}: {},", field.name, field.ty.text),
-            }
+            self.write_field(out, field);
             let end = field.offset + field.ty.size;
             let gap = self.start_of_field(position + 1).saturating_sub(end);
             // Padding is named after the field before it, so that adding a member renames none.
-            write_padding(out, &format!("_after_{}", field.name), gap);
+            self.write_padding(out, &format!("_after_{}", field.name), gap);
         }
         put!(out, "}}");
+    }
+
+    fn write_field(&self, out: &mut String, field: &DeclaredField<'_>) {
+        let DeclaredField { name, ty, doc, .. } = field;
+        if let Some(doc) = doc {
+            put!(out, "    /// {doc}");
+        }
+        if self.derives_serde() {
+            serde::write_field_attributes(out, ty, self.derives);
+        }
+        let visibility = if doc.is_some() { "pub " } else { "" };
+        put!(out, "    {visibility}{name}: {},", ty.text);
+    }
+
+    /// Padding is public, because `..Default::default()` cannot fill in a private field.
+    fn write_padding(&self, out: &mut String, name: &str, bytes: u64) {
+        if bytes == 0 {
+            return;
+        }
+        put!(out, "    #[doc(hidden)]");
+        if self.derives_serde() {
+            put!(out, "    {}", serde::SKIP);
+        }
+        put!(out, "    pub {name}: [u8; {bytes}],");
     }
 
     /// The offset of a field, or past the last field the size of the struct.
@@ -94,13 +153,5 @@ impl ::core::default::Default for {name} {{
             put!(out, "    assert!(::core::mem::offset_of!(_Struct, {name}) == {offset});");
         }
         put!(out, "}};");
-    }
-}
-
-/// Padding is public, because `..Default::default()` cannot fill in a private field.
-fn write_padding(out: &mut String, name: &str, bytes: u64) {
-    if bytes > 0 {
-        put!(out, "    #[doc(hidden)]");
-        put!(out, "    pub {name}: [u8; {bytes}],");
     }
 }

@@ -1,17 +1,18 @@
 //! The types for padded elements and for matrices. Each converts from and to the plain value.
 
-use super::declaration::{Declaration, DeclaredField};
+use super::declaration::{Declaration, DeclaredField, Role};
+use crate::codegen::derives::Derives;
 use crate::codegen::model::form::{Axis, Matrix};
 use crate::codegen::plan::rust_type::{Helper, HelperKind, RustType};
 
-pub(super) fn write(out: &mut String, helper: &Helper) {
+pub(super) fn write(out: &mut String, helper: &Helper, derives: &Derives) {
     put!(out);
     match &helper.kind {
-        HelperKind::Padded { value, .. } => write_padded(out, &helper.ty, value),
+        HelperKind::Padded { value, .. } => write_padded(out, &helper.ty, value, derives),
         HelperKind::ShortArray { padded, value, length, .. } => {
-            write_short_array(out, &helper.ty, padded, value, *length);
+            write_short_array(out, &helper.ty, padded, value, *length, derives);
         }
-        HelperKind::Matrix(matrix) => write_matrix(out, &helper.ty, *matrix),
+        HelperKind::Matrix(matrix) => write_matrix(out, &helper.ty, *matrix, derives),
     }
 }
 
@@ -52,11 +53,11 @@ fn public_field<'a>(name: &'a str, ty: &'a RustType, offset: u64, doc: &str) -> 
     DeclaredField { name, ty, offset, doc: Some(doc.to_owned()) }
 }
 
-fn write_padded(out: &mut String, ty: &RustType, value: &RustType) {
+fn write_padded(out: &mut String, ty: &RustType, value: &RustType, derives: &Derives) {
     let plain = &value.text;
     put!(out, "/// A `{plain}` with the padding of its array. Make one with `into()`.");
     let fields = &[public_field("value", value, 0, "The element.")];
-    Declaration { ty, fields, derives_debug: true }.write(out);
+    Declaration { ty, fields, role: Role::Array(value), derives }.write(out);
 
     let store = "stored.value = plain;";
     Conversions { helper: &ty.text, plain, store, load: "stored.value" }.write(out);
@@ -68,8 +69,10 @@ fn write_short_array(
     padded: &RustType,
     value: &RustType,
     length: u64,
+    derives: &Derives,
 ) {
-    let plain = &value.array(length).text;
+    let plain_type = value.array(length);
+    let plain = &plain_type.text;
     put!(
         out,
         "/// A `{plain}` with padding between its elements but not after them. Make one with `into()`."
@@ -80,7 +83,7 @@ fn write_short_array(
         public_field("leading", &leading, 0, "All elements but the last."),
         public_field("last", value, leading.size, "The last element."),
     ];
-    Declaration { ty, fields, derives_debug: true }.write(out);
+    Declaration { ty, fields, role: Role::Array(&plain_type), derives }.write(out);
 
     let store = &format!(
         "stored.leading = ::core::array::from_fn(|at| plain[at].into());
@@ -93,9 +96,10 @@ fn write_short_array(
 }
 
 /// A matrix is one private array of its numbers and its padding, which only indexing looks into.
-fn write_matrix(out: &mut String, ty: &RustType, matrix: Matrix) {
+fn write_matrix(out: &mut String, ty: &RustType, matrix: Matrix, derives: &Derives) {
     let number = RustType::primitive(matrix.scalar);
-    let plain = &number.array(matrix.inner.length).array(matrix.outer.length).text;
+    let plain_type = number.array(matrix.inner.length).array(matrix.outer.length);
+    let plain = &plain_type.text;
     put!(out, "/// A matrix as the shader stores it. Make one from a `{plain}` with `into()`.");
     put!(out, "///");
     put!(
@@ -104,7 +108,7 @@ fn write_matrix(out: &mut String, ty: &RustType, matrix: Matrix) {
     );
     let numbers = number.array(ty.size / number.size);
     let fields = &[DeclaredField { name: "numbers", ty: &numbers, offset: 0, doc: None }];
-    Declaration { ty, fields, derives_debug: false }.write(out);
+    Declaration { ty, fields, role: Role::Matrix(&plain_type), derives }.write(out);
 
     let store = "for (i, vector) in plain.iter().enumerate() {
             for (j, &number) in vector.iter().enumerate() {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::declaration::{ALLOW_UNUSED, Declaration, DeclaredField};
+use super::declaration::{ALLOW_UNUSED, Declaration, DeclaredField, Role};
+use crate::codegen::derives::Derives;
 use crate::codegen::model::form::Core;
 use crate::codegen::model::record::{Member, MemberNotes, Record, Tail};
 use crate::codegen::model::{Model, RecordId};
@@ -10,7 +11,13 @@ use crate::codegen::names::case::commented;
 use crate::codegen::plan::rust_type::{RustType, is_held_as_bits};
 use crate::codegen::plan::{Field, Struct};
 
-pub(super) fn write(out: &mut String, model: &Model, id: RecordId, planned: &Struct) {
+pub(super) fn write(
+    out: &mut String,
+    model: &Model,
+    id: RecordId,
+    planned: &Struct,
+    derives: &Derives,
+) {
     let record = &model.records[id];
     let notes = &model.notes[id];
     put!(out);
@@ -22,7 +29,8 @@ pub(super) fn write(out: &mut String, model: &Model, id: RecordId, planned: &Str
         let doc = Some(describe_place(record, member) + &remarks);
         fields.push(DeclaredField { name: &field.name, ty: &field.ty, offset: member.offset, doc });
     }
-    Declaration { ty: &planned.ty, fields: &fields, derives_debug: true }.write(out);
+    Declaration { ty: &planned.ty, fields: &fields, role: Role::Record, derives }.write(out);
+    write_lengths(out, record, planned);
 
     if let (Some(tail), Some(element)) = (&record.tail, &planned.element) {
         write_tail_items(out, &planned.ty, tail, element, notes.members.get(&tail.index));
@@ -85,6 +93,21 @@ fn remarks(core: Core, field: &Field, notes: Option<&MemberNotes>) -> String {
         _ => {}
     }
     doc
+}
+
+/// A constant for the length of each member that is an array.
+fn write_lengths(out: &mut String, record: &Record, planned: &Struct) {
+    let mut body = String::new();
+    for (member, field) in record.members.iter().zip(&planned.fields) {
+        let Some(outermost) = member.form.axes.first() else { continue };
+        // Only an escaped keyword ends in `_`, so without that the names still differ.
+        let stem = field.name.trim_end_matches('_').to_ascii_uppercase();
+        put!(body, "    /// The number of elements in `{}`.", field.name);
+        put!(body, "    pub const {stem}_LEN: usize = {};", outermost.length);
+    }
+    if !body.is_empty() {
+        put!(out, "\n{ALLOW_UNUSED}\nimpl {} {{\n{body}}}", planned.ty.text);
+    }
 }
 
 /// The alias for an element of the runtime array that follows `head`, and `size_with`.

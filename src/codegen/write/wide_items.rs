@@ -42,7 +42,7 @@ fn is_between_items(line: &str) -> bool {
 
 fn ends_item(line: &str) -> bool {
     let is_inner = line.is_empty() || line.starts_with(' ');
-    !is_inner && !line.ends_with('{')
+    !is_inner && line.ends_with(['}', ';'])
 }
 
 /// rustfmt leaves comments as they are, however wide.

@@ -11,7 +11,7 @@ use crate::reflect::compilers::{naga, slang};
 
 impl<'m> Field<'m> {
     /// What the source has here, if this is a struct that a compiler put around a matrix or an array.
-    pub(super) fn unwrapped(self) -> Self {
+    pub(crate) fn unwrapped(self) -> Self {
         let mut field = self;
         while let Some((data, wrapper)) = slang::wrapped(field.ty()) {
             // The value goes by the name of the member that the wrapper is.

@@ -39,29 +39,6 @@ pub(super) fn counted_buffer(counter: &str) -> Option<&str> {
     counter.strip_prefix("counter.var.")
 }
 
-/// The source's name for a block, whose type is `type.NAME` or `type.PushConstant.NAME`.
-#[cfg(feature = "codegen")]
-pub(super) fn block_name(type_name: &str) -> Option<&str> {
-    let name = type_name.strip_prefix("type.")?;
-    Some(match name.split_once('.') {
-        Some(("PushConstant" | "ConstantBuffer" | "TextureBuffer", name)) => name,
-        Some((kind, name)) if kind.starts_with("ShaderRecordBuffer") => name,
-        _ => name,
-    })
-}
-
-/// Whether a type is a `cbuffer` or a `tbuffer`, which is called `type.NAME`.
-#[cfg(feature = "codegen")]
-pub(super) fn is_cbuffer(type_name: &str) -> bool {
-    type_name.strip_prefix("type.").is_some_and(|name| !name.contains(['.', '$']))
-}
-
-/// The semantic that an input is named after.
-#[cfg(feature = "codegen")]
-pub(super) fn input_name(name: &str) -> Option<&str> {
-    name.strip_prefix("in.var.")
-}
-
 /// Whether a type is named after its variable, as for a `cbuffer`, a `tbuffer` and `$Globals`.
 pub(super) fn is_named_after(type_name: &str, variable_name: &str) -> bool {
     type_name.strip_prefix("type.") == Some(variable_name)

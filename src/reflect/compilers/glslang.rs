@@ -15,10 +15,3 @@ pub(crate) fn block_name(variable: Variable<'_>) -> Option<&str> {
     let ty = variable.ty().without_arrays();
     if ty.is_struct() { ty.name() } else { None }
 }
-
-/// Whether glslang wrote a module, by itself or in `glslc`. It adds nothing to the names of types.
-#[cfg(feature = "codegen")]
-pub(super) fn wrote(module: &crate::module::Module<'_>) -> bool {
-    const TOOLS: [u16; 2] = [8, 13];
-    TOOLS.contains(&module.generator().tool())
-}

@@ -2,7 +2,7 @@
 
 use crate::reflect::{Member, Type};
 
-fn wrote(ty: Type<'_>) -> bool {
+pub(super) fn wrote(ty: Type<'_>) -> bool {
     const TOOL: u16 = 28;
     // It writes its id where the version belongs.
     let generator = ty.module.generator();
@@ -58,10 +58,4 @@ fn count_columns(first: Member<'_>, prefix: &str) -> Option<u32> {
         count += 1;
     }
     (count >= 2).then_some(count)
-}
-
-/// The source's name for a struct that naga has rewritten for a uniform buffer.
-#[cfg(feature = "codegen")]
-pub(super) fn struct_name(ty: Type<'_>) -> Option<&str> {
-    ty.name()?.strip_prefix("std140_").filter(|_| wrote(ty))
 }

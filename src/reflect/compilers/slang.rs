@@ -45,23 +45,8 @@ pub(super) fn counted_buffer(counter: &str) -> Option<String> {
 /// What starts the name of a `cbuffer`'s type.
 pub(super) const CBUFFER_PREFIX: &str = "SLANG_ParameterGroup_";
 
-/// The source's name for a struct. Slang declares one for each layout, and names it after that.
-#[cfg(feature = "codegen")]
-pub(super) fn struct_name(type_name: &str) -> &str {
-    const LAYOUTS: [&str; 6] =
-        ["_std140", "_std430", "_natural", "_scalar", "_logical", "_default"];
-    let name = type_name.strip_prefix(CBUFFER_PREFIX).unwrap_or(type_name);
-    LAYOUTS.iter().find_map(|layout| name.strip_suffix(layout)).unwrap_or(name)
-}
-
-/// The parameter and the field that an input called `input.position` comes from.
-#[cfg(feature = "codegen")]
-pub(crate) fn split_input(name: &str) -> Option<(&str, &str)> {
-    name.split_once('.')
-}
-
 /// Whether Slang wrote a module, or a tool did that may have passed Slang's names on.
-fn may_have_written(module: &Module<'_>) -> bool {
+pub(super) fn may_have_written(module: &Module<'_>) -> bool {
     const UNREGISTERED: u16 = 0;
     const ASSEMBLER: u16 = 7;
     const LINKER: u16 = 17;

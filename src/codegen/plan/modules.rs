@@ -1,0 +1,149 @@
+//! The items of each shader's Rust module, with their names.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
+use super::literal::Literal;
+use crate::codegen::model::constant::ConstantValue;
+use crate::codegen::model::shader::{Named, Shader};
+use crate::codegen::model::{Model, RecordId};
+use crate::codegen::names::case::{commented, constant_case, module_case, type_case};
+use crate::codegen::names::scope::Scope;
+
+const AS_SPECIALIZED: &str = "with the specialization that the code was generated with";
+
+pub(crate) struct ShaderModule {
+    pub(crate) name: String,
+    /// Names for the structs of its blocks and vertices.
+    pub(crate) aliases: Vec<Item<RecordId>>,
+    pub(crate) constants: Vec<Item<Literal>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Item<T> {
+    pub(crate) name: String,
+    pub(crate) doc: String,
+    pub(crate) value: T,
+    /// Whether another item wanted the same name, so that a number tells them apart.
+    pub(super) is_tied: bool,
+}
+
+/// One for each shader. `struct_names` has the name of each record.
+pub(super) fn of_shaders(model: &Model, struct_names: &[String]) -> Vec<ShaderModule> {
+    let wanted_names = model.shaders.iter().map(|shader| module_case(&shader.name));
+    let names = Scope::for_snake_case().claim_all(wanted_names);
+    let mut modules = Vec::new();
+    for (shader, name) in model.shaders.iter().zip(names) {
+        let aliases = aliases_of(shader, struct_names);
+        modules.push(ShaderModule { name, aliases, constants: constants_of(shader) });
+    }
+    modules
+}
+
+fn aliases_of(shader: &Shader, struct_names: &[String]) -> Vec<Item<RecordId>> {
+    let mut aliases = Vec::new();
+    for block in distinct(&shader.blocks) {
+        let Some(id) = block.value else { continue };
+        let doc = format!("The block of {}.", commented(&block.name));
+        aliases.push(Item::new(type_case(&block.name), doc, id));
+    }
+    for vertex in distinct(&shader.vertices) {
+        let doc = format!("The vertex of {}.", commented(&vertex.name));
+        aliases.push(Item::new(type_case(&format!("{} vertex", vertex.name)), doc, vertex.value));
+    }
+    // Aliases that want one name are numbered by their structs, and not by the order of declaration.
+    let mut by_struct: Vec<&mut Item<RecordId>> = aliases.iter_mut().collect();
+    by_struct.sort_by_key(|alias| &struct_names[alias.value]);
+    make_distinct(by_struct, &mut Scope::for_types());
+    aliases
+}
+
+fn constants_of(shader: &Shader) -> Vec<Item<Literal>> {
+    // Each of these kinds has suffixes of its own, so a stem need only differ from those of its kind.
+    let mut constants = Vec::new();
+    for stem in stems(&shader.resources) {
+        let name = &stem.doc;
+        let set = Literal::of_u32(stem.value.set);
+        constants.push(stem.with_suffix("SET", format!("The descriptor set of {name}."), set));
+        let binding = Literal::of_u32(stem.value.binding);
+        constants.push(stem.with_suffix("BINDING", format!("The binding of {name}."), binding));
+    }
+    for stem in stems(&shader.spec_constants) {
+        let doc = format!("The id of the specialization constant {}.", stem.doc);
+        constants.push(stem.with_suffix("ID", doc, Literal::of_u32(stem.value.id)));
+        if let Some(default) = stem.value.default {
+            let doc = format!("The default of the specialization constant {}.", stem.doc);
+            constants.push(stem.with_suffix("DEFAULT", doc, Literal::of(&default.into())));
+        }
+    }
+    for stem in stems(&shader.workgroup_sizes) {
+        let doc = format!("The workgroup size of {}, {AS_SPECIALIZED}.", stem.doc);
+        let size = ConstantValue { lengths: vec![3], numbers: stem.value.map(Into::into).to_vec() };
+        constants.push(stem.with_suffix("WORKGROUP_SIZE", doc, Literal::of(&size)));
+    }
+
+    // The shader's own constants may be called anything, so they take what names are left.
+    let mut scope = Scope::for_snake_case();
+    for constant in &constants {
+        scope.try_claim(&constant.name);
+    }
+    let mut own = named_constants(shader);
+    make_distinct(own.iter_mut().collect(), &mut scope);
+    constants.extend(own);
+    constants
+}
+
+/// By name, and then by value. Their names are not yet distinct.
+fn named_constants(shader: &Shader) -> Vec<Item<Literal>> {
+    let mut constants = Vec::new();
+    for Named { name, value: constant } in distinct(&shader.constants) {
+        let doc = if constant.is_specialized {
+            format!("The shader's {}, {AS_SPECIALIZED}.", commented(name))
+        } else {
+            format!("The shader's {}.", commented(name))
+        };
+        constants.push(Item::new(constant_case(name), doc, Literal::of(&constant.value)));
+    }
+    constants.sort_by(|one, other| (&one.doc, &one.value).cmp(&(&other.doc, &other.value)));
+    constants
+}
+
+/// For each distinct thing, what the names of its constants start with. The doc is only its name.
+fn stems<T: Copy + Eq + Hash>(things: &[Named<T>]) -> Vec<Item<T>> {
+    let mut stems = Vec::new();
+    for thing in distinct(things) {
+        stems.push(Item::new(constant_case(&thing.name), commented(&thing.name), thing.value));
+    }
+    make_distinct(stems.iter_mut().collect(), &mut Scope::for_snake_case());
+    stems
+}
+
+/// Claims the name of each item, and numbers those that are taken in the order given.
+fn make_distinct<T>(items: Vec<&mut Item<T>>, scope: &mut Scope) {
+    let mut counts = HashMap::<String, usize>::new();
+    for item in &items {
+        *counts.entry(item.name.clone()).or_default() += 1;
+    }
+    let names = scope.claim_all(items.iter().map(|item| item.name.clone()));
+    for (item, name) in items.into_iter().zip(names) {
+        item.is_tied = counts[&item.name] > 1;
+        item.name = name;
+    }
+}
+
+/// The items without repeats. Slang declares some resources several times under one name.
+fn distinct<T: Eq + Hash>(items: &[T]) -> Vec<&T> {
+    let mut seen = HashSet::new();
+    items.iter().filter(|&item| seen.insert(item)).collect()
+}
+
+impl<T> Item<T> {
+    fn new(name: String, doc: String, value: T) -> Self {
+        Self { name, doc, value, is_tied: false }
+    }
+
+    /// A constant that is named after this stem.
+    fn with_suffix(&self, suffix: &str, doc: String, value: Literal) -> Item<Literal> {
+        Item { name: format!("{}_{suffix}", self.name), doc, value, is_tied: self.is_tied }
+    }
+}
