@@ -34,6 +34,8 @@
 //! | `serde` | Stored forms of [`Program`], [`PipelineLayout`] and [`Requirements`] |
 //! | `profiles` | `requirements::Profile`, which reads Vulkan Profiles JSON |
 //! | `codegen` | The module `codegen`: Rust structs from shader blocks |
+//! | `heaps` | The module `heap`: tables and mappings for `VK_EXT_descriptor_heap` |
+//! | `sdl` | The module `sdl`: counts and slots for SDL3 GPU |
 //! | `cli` | The `spirv-lens` tool |
 //!
 //! # The promise
@@ -90,6 +92,10 @@ pub mod program;
 
 #[cfg(feature = "codegen")]
 pub mod codegen;
+#[cfg(feature = "heaps")]
+pub mod heap;
+#[cfg(feature = "sdl")]
+pub mod sdl;
 
 mod interop;
 
@@ -142,5 +148,7 @@ pub mod instruction {
 #[doc = include_str!("../docs/pipeline-layouts.md")]
 #[doc = include_str!("../docs/programs.md")]
 #[cfg_attr(all(feature = "ash-0-38", feature = "profiles"), doc = include_str!("../docs/requirements.md"))]
+#[cfg_attr(feature = "heaps", doc = include_str!("../docs/heaps.md"))]
+#[cfg_attr(feature = "sdl", doc = include_str!("../docs/sdl.md"))]
 #[cfg_attr(feature = "codegen", doc = include_str!("../docs/structs.md"))]
 struct Manual;

@@ -169,6 +169,28 @@ pub enum Detail {
         /// The two variables.
         variables: [StageVariable; 2],
     },
+    /// A set, or one binding of it, cannot lie in a descriptor heap as asked.
+    #[cfg(feature = "heaps")]
+    #[non_exhaustive]
+    InvalidTable {
+        /// The set.
+        set: u32,
+        /// The binding's number within the set; `None` for the whole table.
+        binding: Option<u32>,
+        /// The reason, for people.
+        reason: String,
+    },
+    /// A shader breaks the convention of SDL3 GPU.
+    #[cfg(feature = "sdl")]
+    #[non_exhaustive]
+    SdlBreach {
+        /// How it does.
+        fault: super::SdlFault,
+        /// The set and binding of the variable; `None` for anything else.
+        binding: Option<(u32, u32)>,
+        /// The breach and how to mend it, for people.
+        reason: String,
+    },
     /// Nothing in a program has a path.
     #[non_exhaustive]
     UnknownPath {
@@ -238,6 +260,13 @@ impl fmt::Display for Detail {
                     "byte {offset} belongs to {a} of {one}, but to {b} of {other} (if that is meant, say `{remedy}`)"
                 )
             }
+            #[cfg(feature = "heaps")]
+            Self::InvalidTable { set, binding, reason } => match binding {
+                Some(binding) => write!(f, "set {set}, binding {binding}: {reason}"),
+                None => write!(f, "set {set}: {reason}"),
+            },
+            #[cfg(feature = "sdl")]
+            Self::SdlBreach { reason, .. } => f.write_str(reason),
             Self::UnknownPath { path, reason, nearest } => {
                 write!(f, "nothing has the path {}", quoted(path))?;
                 reason.iter().try_for_each(|reason| write!(f, ": {reason}"))?;

@@ -4,6 +4,8 @@ mod detail;
 mod host;
 mod kind;
 mod report;
+#[cfg(feature = "sdl")]
+mod sdl;
 mod text;
 mod variable;
 
@@ -11,6 +13,8 @@ pub use detail::{Detail, Mismatch};
 pub use host::HostFault;
 pub use kind::ErrorKind;
 pub use report::{Error, Result};
+#[cfg(feature = "sdl")]
+pub use sdl::SdlFault;
 pub use text::escaped;
 pub(crate) use text::{excerpt, listed, not_found, quoted};
 pub use variable::StageVariable;

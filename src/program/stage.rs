@@ -14,7 +14,7 @@ use crate::vulkan::Stage;
 /// An entry point of a [`Program`](super::Program), with what its pipeline stage is created from.
 #[derive(Clone)]
 pub struct LinkedStage {
-    pub(super) module: Module<'static>,
+    pub(crate) module: Module<'static>,
     /// Among the program's modules.
     pub(super) module_index: u32,
     /// The entry point's index in the module; `None` in a program that was loaded.
@@ -123,7 +123,7 @@ impl LinkedStage {
         self.color_outputs.get_or_init(|| ShaderOutput::all_of(self.entry()?)).as_deref()
     }
 
-    pub(super) fn entry(&self) -> Option<EntryPoint<'_>> {
+    pub(crate) fn entry(&self) -> Option<EntryPoint<'_>> {
         Some(EntryPoint { module: &self.module, index: self.entry? })
     }
 }

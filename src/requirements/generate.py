@@ -219,6 +219,9 @@ class Table:
         declared = self.declaration(member)
         if self.registry.structures[member.structure].is_features:
             return "Feature"
+        # vk.xml marks it as a lower bound, but the specification makes it the most that may be pushed.
+        if member.name == "maxPushDataSize":
+            return "Max"
         return TYPE_KINDS.get(declared.findtext("type", "")) or LIMIT_KINDS[declared.attrib["limittype"].split(",")[0]]
 
     def row_of(self, member: Member) -> int:

@@ -187,6 +187,7 @@ pub(super) static STRUCTURES: &[StructureRow] = &[
     structure(&["VkPhysicalDeviceCooperativeVectorPropertiesNV"], None, &[Extension(127)]),
     structure(&["VkPhysicalDeviceDataGraphFeaturesARM"], None, &[Extension(11)]),
     structure(&["VkPhysicalDeviceDescriptorHeapFeaturesEXT"], None, &[Extension(17)]),
+    structure(&["VkPhysicalDeviceDescriptorHeapPropertiesEXT"], None, &[Extension(17)]),
     structure(&["VkPhysicalDeviceDescriptorIndexingFeatures", "VkPhysicalDeviceDescriptorIndexingFeaturesEXT"], Some(2), &[Extension(18)]),
     structure(&["VkPhysicalDeviceDescriptorIndexingProperties", "VkPhysicalDeviceDescriptorIndexingPropertiesEXT"], Some(2), &[Extension(18)]),
     structure(&["VkPhysicalDeviceDynamicRenderingLocalReadFeatures", "VkPhysicalDeviceDynamicRenderingLocalReadFeaturesKHR"], Some(4), &[Extension(68)]),
@@ -298,19 +299,19 @@ pub(super) static STRUCTURES: &[StructureRow] = &[
 
 /// Sorted by struct.
 pub(super) static MEMBERS: &[MemberRow] = &[
-    member(K::Feature, 0, "storageBuffer16BitAccess", None, Some(summary(119, "storageBuffer16BitAccess"))),
-    member(K::Feature, 0, "storageInputOutput16", None, Some(summary(119, "storageInputOutput16"))),
-    member(K::Feature, 0, "storagePushConstant16", None, Some(summary(119, "storagePushConstant16"))),
-    member(K::Feature, 0, "uniformAndStorageBuffer16BitAccess", None, Some(summary(119, "uniformAndStorageBuffer16BitAccess"))),
-    member(K::Feature, 1, "storageBuffer8BitAccess", None, Some(summary(121, "storageBuffer8BitAccess"))),
-    member(K::Feature, 1, "storagePushConstant8", None, Some(summary(121, "storagePushConstant8"))),
-    member(K::Feature, 1, "uniformAndStorageBuffer8BitAccess", None, Some(summary(121, "uniformAndStorageBuffer8BitAccess"))),
+    member(K::Feature, 0, "storageBuffer16BitAccess", None, Some(summary(120, "storageBuffer16BitAccess"))),
+    member(K::Feature, 0, "storageInputOutput16", None, Some(summary(120, "storageInputOutput16"))),
+    member(K::Feature, 0, "storagePushConstant16", None, Some(summary(120, "storagePushConstant16"))),
+    member(K::Feature, 0, "uniformAndStorageBuffer16BitAccess", None, Some(summary(120, "uniformAndStorageBuffer16BitAccess"))),
+    member(K::Feature, 1, "storageBuffer8BitAccess", None, Some(summary(122, "storageBuffer8BitAccess"))),
+    member(K::Feature, 1, "storagePushConstant8", None, Some(summary(122, "storagePushConstant8"))),
+    member(K::Feature, 1, "uniformAndStorageBuffer8BitAccess", None, Some(summary(122, "uniformAndStorageBuffer8BitAccess"))),
     member(K::Feature, 2, "descriptorBindingAccelerationStructureUpdateAfterBind", None, None),
     member(K::Max, 3, "maxDescriptorSetAccelerationStructures", None, None),
     member(K::Max, 3, "maxDescriptorSetUpdateAfterBindAccelerationStructures", None, None),
     member(K::Max, 3, "maxPerStageDescriptorAccelerationStructures", None, None),
     member(K::Max, 3, "maxPerStageDescriptorUpdateAfterBindAccelerationStructures", None, None),
-    member(K::Feature, 4, "bufferDeviceAddress", None, Some(summary(121, "bufferDeviceAddress"))),
+    member(K::Feature, 4, "bufferDeviceAddress", None, Some(summary(122, "bufferDeviceAddress"))),
     member(K::Feature, 5, "bufferDeviceAddress", None, None),
     member(K::Feature, 6, "clusterAccelerationStructure", None, None),
     member(K::Feature, 7, "clustercullingShader", None, None),
@@ -341,472 +342,473 @@ pub(super) static MEMBERS: &[MemberRow] = &[
     member(K::Max, 20, "maxCooperativeVectorComponents", None, None),
     member(K::Feature, 21, "dataGraph", None, None),
     member(K::Feature, 22, "descriptorHeap", None, None),
-    member(K::Feature, 23, "descriptorBindingPartiallyBound", None, Some(summary(121, "descriptorBindingPartiallyBound"))),
-    member(K::Feature, 23, "descriptorBindingSampledImageUpdateAfterBind", None, Some(summary(121, "descriptorBindingSampledImageUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingStorageBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingStorageBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingStorageImageUpdateAfterBind", None, Some(summary(121, "descriptorBindingStorageImageUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingStorageTexelBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingStorageTexelBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingUniformBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingUniformBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingUniformTexelBufferUpdateAfterBind", None, Some(summary(121, "descriptorBindingUniformTexelBufferUpdateAfterBind"))),
-    member(K::Feature, 23, "descriptorBindingUpdateUnusedWhilePending", None, Some(summary(121, "descriptorBindingUpdateUnusedWhilePending"))),
-    member(K::Feature, 23, "descriptorBindingVariableDescriptorCount", None, Some(summary(121, "descriptorBindingVariableDescriptorCount"))),
-    member(K::Feature, 23, "runtimeDescriptorArray", None, Some(summary(121, "runtimeDescriptorArray"))),
-    member(K::Feature, 23, "shaderInputAttachmentArrayDynamicIndexing", None, Some(summary(121, "shaderInputAttachmentArrayDynamicIndexing"))),
-    member(K::Feature, 23, "shaderInputAttachmentArrayNonUniformIndexing", None, Some(summary(121, "shaderInputAttachmentArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderSampledImageArrayNonUniformIndexing", None, Some(summary(121, "shaderSampledImageArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderStorageBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderStorageBufferArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderStorageImageArrayNonUniformIndexing", None, Some(summary(121, "shaderStorageImageArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderStorageTexelBufferArrayDynamicIndexing", None, Some(summary(121, "shaderStorageTexelBufferArrayDynamicIndexing"))),
-    member(K::Feature, 23, "shaderStorageTexelBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderStorageTexelBufferArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderUniformBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderUniformBufferArrayNonUniformIndexing"))),
-    member(K::Feature, 23, "shaderUniformTexelBufferArrayDynamicIndexing", None, Some(summary(121, "shaderUniformTexelBufferArrayDynamicIndexing"))),
-    member(K::Feature, 23, "shaderUniformTexelBufferArrayNonUniformIndexing", None, Some(summary(121, "shaderUniformTexelBufferArrayNonUniformIndexing"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindInputAttachments", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindInputAttachments"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindSampledImages", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindSampledImages"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindSamplers", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindSamplers"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageBuffers", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindStorageBuffers"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindStorageImages", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindStorageImages"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindUniformBuffers", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindUniformBuffers"))),
-    member(K::Max, 24, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic", None, Some(summary(122, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindInputAttachments", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindInputAttachments"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindSampledImages", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindSampledImages"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindSamplers", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindSamplers"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindStorageBuffers", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindStorageBuffers"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindStorageImages", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindStorageImages"))),
-    member(K::Max, 24, "maxPerStageDescriptorUpdateAfterBindUniformBuffers", None, Some(summary(122, "maxPerStageDescriptorUpdateAfterBindUniformBuffers"))),
-    member(K::Max, 24, "maxPerStageUpdateAfterBindResources", None, Some(summary(122, "maxPerStageUpdateAfterBindResources"))),
-    member(K::Feature, 25, "dynamicRenderingLocalRead", None, Some(summary(125, "dynamicRenderingLocalRead"))),
-    member(K::Feature, 26, "fragmentStoresAndAtomics", None, None),
-    member(K::Feature, 26, "geometryShader", None, None),
-    member(K::Feature, 26, "imageCubeArray", None, None),
-    member(K::Feature, 26, "multiViewport", None, None),
-    member(K::Feature, 26, "sampleRateShading", None, None),
-    member(K::Feature, 26, "shaderClipDistance", None, None),
-    member(K::Feature, 26, "shaderCullDistance", None, None),
-    member(K::Feature, 26, "shaderFloat64", None, None),
-    member(K::Feature, 26, "shaderImageGatherExtended", None, None),
-    member(K::Feature, 26, "shaderInt16", None, None),
-    member(K::Feature, 26, "shaderInt64", None, None),
-    member(K::Feature, 26, "shaderResourceMinLod", None, None),
-    member(K::Feature, 26, "shaderResourceResidency", None, None),
-    member(K::Feature, 26, "shaderSampledImageArrayDynamicIndexing", None, None),
-    member(K::Feature, 26, "shaderStorageBufferArrayDynamicIndexing", None, None),
-    member(K::Feature, 26, "shaderStorageImageArrayDynamicIndexing", None, None),
-    member(K::Feature, 26, "shaderStorageImageMultisample", None, None),
-    member(K::Feature, 26, "shaderStorageImageReadWithoutFormat", None, None),
-    member(K::Feature, 26, "shaderStorageImageWriteWithoutFormat", None, None),
-    member(K::Feature, 26, "shaderTessellationAndGeometryPointSize", None, None),
-    member(K::Feature, 26, "shaderUniformBufferArrayDynamicIndexing", None, None),
-    member(K::Feature, 26, "tessellationShader", None, None),
-    member(K::Feature, 26, "vertexPipelineStoresAndAtomics", None, None),
-    member(K::Independence, 27, "denormBehaviorIndependence", None, Some(summary(122, "denormBehaviorIndependence"))),
-    member(K::Independence, 27, "roundingModeIndependence", None, Some(summary(122, "roundingModeIndependence"))),
-    member(K::Flag, 27, "shaderDenormFlushToZeroFloat16", None, Some(summary(122, "shaderDenormFlushToZeroFloat16"))),
-    member(K::Flag, 27, "shaderDenormFlushToZeroFloat32", None, Some(summary(122, "shaderDenormFlushToZeroFloat32"))),
-    member(K::Flag, 27, "shaderDenormFlushToZeroFloat64", None, Some(summary(122, "shaderDenormFlushToZeroFloat64"))),
-    member(K::Flag, 27, "shaderDenormPreserveFloat16", None, Some(summary(122, "shaderDenormPreserveFloat16"))),
-    member(K::Flag, 27, "shaderDenormPreserveFloat32", None, Some(summary(122, "shaderDenormPreserveFloat32"))),
-    member(K::Flag, 27, "shaderDenormPreserveFloat64", None, Some(summary(122, "shaderDenormPreserveFloat64"))),
-    member(K::Flag, 27, "shaderRoundingModeRTEFloat16", None, Some(summary(122, "shaderRoundingModeRTEFloat16"))),
-    member(K::Flag, 27, "shaderRoundingModeRTEFloat32", None, Some(summary(122, "shaderRoundingModeRTEFloat32"))),
-    member(K::Flag, 27, "shaderRoundingModeRTEFloat64", None, Some(summary(122, "shaderRoundingModeRTEFloat64"))),
-    member(K::Flag, 27, "shaderRoundingModeRTZFloat16", None, Some(summary(122, "shaderRoundingModeRTZFloat16"))),
-    member(K::Flag, 27, "shaderRoundingModeRTZFloat32", None, Some(summary(122, "shaderRoundingModeRTZFloat32"))),
-    member(K::Flag, 27, "shaderRoundingModeRTZFloat64", None, Some(summary(122, "shaderRoundingModeRTZFloat64"))),
-    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat16", None, Some(summary(122, "shaderSignedZeroInfNanPreserveFloat16"))),
-    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat32", None, Some(summary(122, "shaderSignedZeroInfNanPreserveFloat32"))),
-    member(K::Flag, 27, "shaderSignedZeroInfNanPreserveFloat64", None, Some(summary(122, "shaderSignedZeroInfNanPreserveFloat64"))),
-    member(K::Feature, 28, "fragmentDensityMap", None, None),
-    member(K::Feature, 29, "fragmentShaderBarycentric", None, None),
-    member(K::Feature, 30, "fragmentShaderPixelInterlock", None, None),
-    member(K::Feature, 30, "fragmentShaderSampleInterlock", None, None),
-    member(K::Feature, 30, "fragmentShaderShadingRateInterlock", None, None),
-    member(K::Feature, 31, "attachmentFragmentShadingRate", None, None),
-    member(K::Feature, 31, "pipelineFragmentShadingRate", None, None),
-    member(K::Feature, 31, "primitiveFragmentShadingRate", None, None),
-    member(K::Flag, 32, "primitiveFragmentShadingRateWithMultipleViewports", None, None),
-    member(K::Feature, 33, "textureBlockMatch2", None, None),
-    member(K::Feature, 34, "imageGatherExtendedModes", None, None),
-    member(K::Feature, 34, "imageGatherLinear", None, None),
-    member(K::Feature, 35, "textureBlockMatch", None, None),
-    member(K::Feature, 35, "textureBoxFilter", None, None),
-    member(K::Feature, 35, "textureSampleWeighted", None, None),
-    member(K::Feature, 36, "descriptorBindingInlineUniformBlockUpdateAfterBind", None, Some(summary(123, "descriptorBindingInlineUniformBlockUpdateAfterBind"))),
-    member(K::Feature, 36, "inlineUniformBlock", None, Some(summary(123, "inlineUniformBlock"))),
-    member(K::Max, 37, "maxDescriptorSetInlineUniformBlocks", None, Some(summary(124, "maxDescriptorSetInlineUniformBlocks"))),
-    member(K::Max, 37, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks", None, Some(summary(124, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"))),
-    member(K::Max, 37, "maxInlineUniformBlockSize", None, Some(summary(124, "maxInlineUniformBlockSize"))),
-    member(K::Max, 37, "maxPerStageDescriptorInlineUniformBlocks", None, Some(summary(124, "maxPerStageDescriptorInlineUniformBlocks"))),
-    member(K::Max, 37, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks", None, Some(summary(124, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks"))),
-    member(K::Max, 38, "maxBoundDescriptorSets", None, None),
-    member(K::Max, 38, "maxClipDistances", None, None),
-    member(K::Max, 38, "maxCombinedClipAndCullDistances", None, None),
-    member(K::Max, 38, "maxComputeSharedMemorySize", None, None),
-    member(K::Max, 38, "maxComputeWorkGroupCount", Some(0), None),
-    member(K::Max, 38, "maxComputeWorkGroupCount", Some(1), None),
-    member(K::Max, 38, "maxComputeWorkGroupCount", Some(2), None),
-    member(K::Max, 38, "maxComputeWorkGroupInvocations", None, None),
-    member(K::Max, 38, "maxComputeWorkGroupSize", Some(0), None),
-    member(K::Max, 38, "maxComputeWorkGroupSize", Some(1), None),
-    member(K::Max, 38, "maxComputeWorkGroupSize", Some(2), None),
-    member(K::Max, 38, "maxCullDistances", None, None),
-    member(K::Max, 38, "maxDescriptorSetInputAttachments", None, None),
-    member(K::Max, 38, "maxDescriptorSetSampledImages", None, None),
-    member(K::Max, 38, "maxDescriptorSetSamplers", None, None),
-    member(K::Max, 38, "maxDescriptorSetStorageBuffers", None, None),
-    member(K::Max, 38, "maxDescriptorSetStorageBuffersDynamic", None, None),
-    member(K::Max, 38, "maxDescriptorSetStorageImages", None, None),
-    member(K::Max, 38, "maxDescriptorSetUniformBuffers", None, None),
-    member(K::Max, 38, "maxDescriptorSetUniformBuffersDynamic", None, None),
-    member(K::Max, 38, "maxFragmentCombinedOutputResources", None, None),
-    member(K::Max, 38, "maxFragmentInputComponents", None, None),
-    member(K::Max, 38, "maxFragmentOutputAttachments", None, None),
-    member(K::Max, 38, "maxGeometryInputComponents", None, None),
-    member(K::Max, 38, "maxGeometryOutputComponents", None, None),
-    member(K::Max, 38, "maxGeometryOutputVertices", None, None),
-    member(K::Max, 38, "maxGeometryShaderInvocations", None, None),
-    member(K::Max, 38, "maxGeometryTotalOutputComponents", None, None),
-    member(K::Max, 38, "maxPerStageDescriptorInputAttachments", None, None),
-    member(K::Max, 38, "maxPerStageDescriptorSampledImages", None, None),
-    member(K::Max, 38, "maxPerStageDescriptorSamplers", None, None),
-    member(K::Max, 38, "maxPerStageDescriptorStorageBuffers", None, None),
-    member(K::Max, 38, "maxPerStageDescriptorStorageImages", None, None),
-    member(K::Max, 38, "maxPerStageDescriptorUniformBuffers", None, None),
-    member(K::Max, 38, "maxPerStageResources", None, None),
-    member(K::Max, 38, "maxPushConstantsSize", None, None),
-    member(K::Max, 38, "maxSampleMaskWords", None, None),
-    member(K::Max, 38, "maxStorageBufferRange", None, None),
-    member(K::Max, 38, "maxTessellationControlPerPatchOutputComponents", None, None),
-    member(K::Max, 38, "maxTessellationControlPerVertexInputComponents", None, None),
-    member(K::Max, 38, "maxTessellationControlPerVertexOutputComponents", None, None),
-    member(K::Max, 38, "maxTessellationControlTotalOutputComponents", None, None),
-    member(K::Max, 38, "maxTessellationEvaluationInputComponents", None, None),
-    member(K::Max, 38, "maxTessellationEvaluationOutputComponents", None, None),
-    member(K::Max, 38, "maxTessellationPatchSize", None, None),
-    member(K::Max, 38, "maxTexelGatherOffset", None, None),
-    member(K::Max, 38, "maxTexelOffset", None, None),
-    member(K::Max, 38, "maxUniformBufferRange", None, None),
-    member(K::Max, 38, "maxVertexInputAttributeOffset", None, None),
-    member(K::Max, 38, "maxVertexInputAttributes", None, None),
-    member(K::Max, 38, "maxVertexInputBindingStride", None, None),
-    member(K::Max, 38, "maxVertexInputBindings", None, None),
-    member(K::Max, 38, "maxVertexOutputComponents", None, None),
-    member(K::Min, 38, "minTexelGatherOffset", None, None),
-    member(K::Min, 38, "minTexelOffset", None, None),
-    member(K::Feature, 39, "maintenance4", None, Some(summary(123, "maintenance4"))),
-    member(K::Feature, 40, "maintenance5", None, Some(summary(125, "maintenance5"))),
-    member(K::Feature, 41, "maintenance8", None, None),
-    member(K::Feature, 42, "maintenance9", None, None),
-    member(K::Feature, 43, "meshShader", None, None),
-    member(K::Feature, 43, "primitiveFragmentShadingRateMeshShader", None, None),
-    member(K::Feature, 43, "taskShader", None, None),
+    member(K::Max, 23, "maxPushDataSize", None, None),
+    member(K::Feature, 24, "descriptorBindingPartiallyBound", None, Some(summary(122, "descriptorBindingPartiallyBound"))),
+    member(K::Feature, 24, "descriptorBindingSampledImageUpdateAfterBind", None, Some(summary(122, "descriptorBindingSampledImageUpdateAfterBind"))),
+    member(K::Feature, 24, "descriptorBindingStorageBufferUpdateAfterBind", None, Some(summary(122, "descriptorBindingStorageBufferUpdateAfterBind"))),
+    member(K::Feature, 24, "descriptorBindingStorageImageUpdateAfterBind", None, Some(summary(122, "descriptorBindingStorageImageUpdateAfterBind"))),
+    member(K::Feature, 24, "descriptorBindingStorageTexelBufferUpdateAfterBind", None, Some(summary(122, "descriptorBindingStorageTexelBufferUpdateAfterBind"))),
+    member(K::Feature, 24, "descriptorBindingUniformBufferUpdateAfterBind", None, Some(summary(122, "descriptorBindingUniformBufferUpdateAfterBind"))),
+    member(K::Feature, 24, "descriptorBindingUniformTexelBufferUpdateAfterBind", None, Some(summary(122, "descriptorBindingUniformTexelBufferUpdateAfterBind"))),
+    member(K::Feature, 24, "descriptorBindingUpdateUnusedWhilePending", None, Some(summary(122, "descriptorBindingUpdateUnusedWhilePending"))),
+    member(K::Feature, 24, "descriptorBindingVariableDescriptorCount", None, Some(summary(122, "descriptorBindingVariableDescriptorCount"))),
+    member(K::Feature, 24, "runtimeDescriptorArray", None, Some(summary(122, "runtimeDescriptorArray"))),
+    member(K::Feature, 24, "shaderInputAttachmentArrayDynamicIndexing", None, Some(summary(122, "shaderInputAttachmentArrayDynamicIndexing"))),
+    member(K::Feature, 24, "shaderInputAttachmentArrayNonUniformIndexing", None, Some(summary(122, "shaderInputAttachmentArrayNonUniformIndexing"))),
+    member(K::Feature, 24, "shaderSampledImageArrayNonUniformIndexing", None, Some(summary(122, "shaderSampledImageArrayNonUniformIndexing"))),
+    member(K::Feature, 24, "shaderStorageBufferArrayNonUniformIndexing", None, Some(summary(122, "shaderStorageBufferArrayNonUniformIndexing"))),
+    member(K::Feature, 24, "shaderStorageImageArrayNonUniformIndexing", None, Some(summary(122, "shaderStorageImageArrayNonUniformIndexing"))),
+    member(K::Feature, 24, "shaderStorageTexelBufferArrayDynamicIndexing", None, Some(summary(122, "shaderStorageTexelBufferArrayDynamicIndexing"))),
+    member(K::Feature, 24, "shaderStorageTexelBufferArrayNonUniformIndexing", None, Some(summary(122, "shaderStorageTexelBufferArrayNonUniformIndexing"))),
+    member(K::Feature, 24, "shaderUniformBufferArrayNonUniformIndexing", None, Some(summary(122, "shaderUniformBufferArrayNonUniformIndexing"))),
+    member(K::Feature, 24, "shaderUniformTexelBufferArrayDynamicIndexing", None, Some(summary(122, "shaderUniformTexelBufferArrayDynamicIndexing"))),
+    member(K::Feature, 24, "shaderUniformTexelBufferArrayNonUniformIndexing", None, Some(summary(122, "shaderUniformTexelBufferArrayNonUniformIndexing"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindInputAttachments", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindInputAttachments"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindSampledImages", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindSampledImages"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindSamplers", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindSamplers"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindStorageBuffers", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindStorageBuffers"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindStorageBuffersDynamic"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindStorageImages", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindStorageImages"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindUniformBuffers", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindUniformBuffers"))),
+    member(K::Max, 25, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic", None, Some(summary(123, "maxDescriptorSetUpdateAfterBindUniformBuffersDynamic"))),
+    member(K::Max, 25, "maxPerStageDescriptorUpdateAfterBindInputAttachments", None, Some(summary(123, "maxPerStageDescriptorUpdateAfterBindInputAttachments"))),
+    member(K::Max, 25, "maxPerStageDescriptorUpdateAfterBindSampledImages", None, Some(summary(123, "maxPerStageDescriptorUpdateAfterBindSampledImages"))),
+    member(K::Max, 25, "maxPerStageDescriptorUpdateAfterBindSamplers", None, Some(summary(123, "maxPerStageDescriptorUpdateAfterBindSamplers"))),
+    member(K::Max, 25, "maxPerStageDescriptorUpdateAfterBindStorageBuffers", None, Some(summary(123, "maxPerStageDescriptorUpdateAfterBindStorageBuffers"))),
+    member(K::Max, 25, "maxPerStageDescriptorUpdateAfterBindStorageImages", None, Some(summary(123, "maxPerStageDescriptorUpdateAfterBindStorageImages"))),
+    member(K::Max, 25, "maxPerStageDescriptorUpdateAfterBindUniformBuffers", None, Some(summary(123, "maxPerStageDescriptorUpdateAfterBindUniformBuffers"))),
+    member(K::Max, 25, "maxPerStageUpdateAfterBindResources", None, Some(summary(123, "maxPerStageUpdateAfterBindResources"))),
+    member(K::Feature, 26, "dynamicRenderingLocalRead", None, Some(summary(126, "dynamicRenderingLocalRead"))),
+    member(K::Feature, 27, "fragmentStoresAndAtomics", None, None),
+    member(K::Feature, 27, "geometryShader", None, None),
+    member(K::Feature, 27, "imageCubeArray", None, None),
+    member(K::Feature, 27, "multiViewport", None, None),
+    member(K::Feature, 27, "sampleRateShading", None, None),
+    member(K::Feature, 27, "shaderClipDistance", None, None),
+    member(K::Feature, 27, "shaderCullDistance", None, None),
+    member(K::Feature, 27, "shaderFloat64", None, None),
+    member(K::Feature, 27, "shaderImageGatherExtended", None, None),
+    member(K::Feature, 27, "shaderInt16", None, None),
+    member(K::Feature, 27, "shaderInt64", None, None),
+    member(K::Feature, 27, "shaderResourceMinLod", None, None),
+    member(K::Feature, 27, "shaderResourceResidency", None, None),
+    member(K::Feature, 27, "shaderSampledImageArrayDynamicIndexing", None, None),
+    member(K::Feature, 27, "shaderStorageBufferArrayDynamicIndexing", None, None),
+    member(K::Feature, 27, "shaderStorageImageArrayDynamicIndexing", None, None),
+    member(K::Feature, 27, "shaderStorageImageMultisample", None, None),
+    member(K::Feature, 27, "shaderStorageImageReadWithoutFormat", None, None),
+    member(K::Feature, 27, "shaderStorageImageWriteWithoutFormat", None, None),
+    member(K::Feature, 27, "shaderTessellationAndGeometryPointSize", None, None),
+    member(K::Feature, 27, "shaderUniformBufferArrayDynamicIndexing", None, None),
+    member(K::Feature, 27, "tessellationShader", None, None),
+    member(K::Feature, 27, "vertexPipelineStoresAndAtomics", None, None),
+    member(K::Independence, 28, "denormBehaviorIndependence", None, Some(summary(123, "denormBehaviorIndependence"))),
+    member(K::Independence, 28, "roundingModeIndependence", None, Some(summary(123, "roundingModeIndependence"))),
+    member(K::Flag, 28, "shaderDenormFlushToZeroFloat16", None, Some(summary(123, "shaderDenormFlushToZeroFloat16"))),
+    member(K::Flag, 28, "shaderDenormFlushToZeroFloat32", None, Some(summary(123, "shaderDenormFlushToZeroFloat32"))),
+    member(K::Flag, 28, "shaderDenormFlushToZeroFloat64", None, Some(summary(123, "shaderDenormFlushToZeroFloat64"))),
+    member(K::Flag, 28, "shaderDenormPreserveFloat16", None, Some(summary(123, "shaderDenormPreserveFloat16"))),
+    member(K::Flag, 28, "shaderDenormPreserveFloat32", None, Some(summary(123, "shaderDenormPreserveFloat32"))),
+    member(K::Flag, 28, "shaderDenormPreserveFloat64", None, Some(summary(123, "shaderDenormPreserveFloat64"))),
+    member(K::Flag, 28, "shaderRoundingModeRTEFloat16", None, Some(summary(123, "shaderRoundingModeRTEFloat16"))),
+    member(K::Flag, 28, "shaderRoundingModeRTEFloat32", None, Some(summary(123, "shaderRoundingModeRTEFloat32"))),
+    member(K::Flag, 28, "shaderRoundingModeRTEFloat64", None, Some(summary(123, "shaderRoundingModeRTEFloat64"))),
+    member(K::Flag, 28, "shaderRoundingModeRTZFloat16", None, Some(summary(123, "shaderRoundingModeRTZFloat16"))),
+    member(K::Flag, 28, "shaderRoundingModeRTZFloat32", None, Some(summary(123, "shaderRoundingModeRTZFloat32"))),
+    member(K::Flag, 28, "shaderRoundingModeRTZFloat64", None, Some(summary(123, "shaderRoundingModeRTZFloat64"))),
+    member(K::Flag, 28, "shaderSignedZeroInfNanPreserveFloat16", None, Some(summary(123, "shaderSignedZeroInfNanPreserveFloat16"))),
+    member(K::Flag, 28, "shaderSignedZeroInfNanPreserveFloat32", None, Some(summary(123, "shaderSignedZeroInfNanPreserveFloat32"))),
+    member(K::Flag, 28, "shaderSignedZeroInfNanPreserveFloat64", None, Some(summary(123, "shaderSignedZeroInfNanPreserveFloat64"))),
+    member(K::Feature, 29, "fragmentDensityMap", None, None),
+    member(K::Feature, 30, "fragmentShaderBarycentric", None, None),
+    member(K::Feature, 31, "fragmentShaderPixelInterlock", None, None),
+    member(K::Feature, 31, "fragmentShaderSampleInterlock", None, None),
+    member(K::Feature, 31, "fragmentShaderShadingRateInterlock", None, None),
+    member(K::Feature, 32, "attachmentFragmentShadingRate", None, None),
+    member(K::Feature, 32, "pipelineFragmentShadingRate", None, None),
+    member(K::Feature, 32, "primitiveFragmentShadingRate", None, None),
+    member(K::Flag, 33, "primitiveFragmentShadingRateWithMultipleViewports", None, None),
+    member(K::Feature, 34, "textureBlockMatch2", None, None),
+    member(K::Feature, 35, "imageGatherExtendedModes", None, None),
+    member(K::Feature, 35, "imageGatherLinear", None, None),
+    member(K::Feature, 36, "textureBlockMatch", None, None),
+    member(K::Feature, 36, "textureBoxFilter", None, None),
+    member(K::Feature, 36, "textureSampleWeighted", None, None),
+    member(K::Feature, 37, "descriptorBindingInlineUniformBlockUpdateAfterBind", None, Some(summary(124, "descriptorBindingInlineUniformBlockUpdateAfterBind"))),
+    member(K::Feature, 37, "inlineUniformBlock", None, Some(summary(124, "inlineUniformBlock"))),
+    member(K::Max, 38, "maxDescriptorSetInlineUniformBlocks", None, Some(summary(125, "maxDescriptorSetInlineUniformBlocks"))),
+    member(K::Max, 38, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks", None, Some(summary(125, "maxDescriptorSetUpdateAfterBindInlineUniformBlocks"))),
+    member(K::Max, 38, "maxInlineUniformBlockSize", None, Some(summary(125, "maxInlineUniformBlockSize"))),
+    member(K::Max, 38, "maxPerStageDescriptorInlineUniformBlocks", None, Some(summary(125, "maxPerStageDescriptorInlineUniformBlocks"))),
+    member(K::Max, 38, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks", None, Some(summary(125, "maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks"))),
+    member(K::Max, 39, "maxBoundDescriptorSets", None, None),
+    member(K::Max, 39, "maxClipDistances", None, None),
+    member(K::Max, 39, "maxCombinedClipAndCullDistances", None, None),
+    member(K::Max, 39, "maxComputeSharedMemorySize", None, None),
+    member(K::Max, 39, "maxComputeWorkGroupCount", Some(0), None),
+    member(K::Max, 39, "maxComputeWorkGroupCount", Some(1), None),
+    member(K::Max, 39, "maxComputeWorkGroupCount", Some(2), None),
+    member(K::Max, 39, "maxComputeWorkGroupInvocations", None, None),
+    member(K::Max, 39, "maxComputeWorkGroupSize", Some(0), None),
+    member(K::Max, 39, "maxComputeWorkGroupSize", Some(1), None),
+    member(K::Max, 39, "maxComputeWorkGroupSize", Some(2), None),
+    member(K::Max, 39, "maxCullDistances", None, None),
+    member(K::Max, 39, "maxDescriptorSetInputAttachments", None, None),
+    member(K::Max, 39, "maxDescriptorSetSampledImages", None, None),
+    member(K::Max, 39, "maxDescriptorSetSamplers", None, None),
+    member(K::Max, 39, "maxDescriptorSetStorageBuffers", None, None),
+    member(K::Max, 39, "maxDescriptorSetStorageBuffersDynamic", None, None),
+    member(K::Max, 39, "maxDescriptorSetStorageImages", None, None),
+    member(K::Max, 39, "maxDescriptorSetUniformBuffers", None, None),
+    member(K::Max, 39, "maxDescriptorSetUniformBuffersDynamic", None, None),
+    member(K::Max, 39, "maxFragmentCombinedOutputResources", None, None),
+    member(K::Max, 39, "maxFragmentInputComponents", None, None),
+    member(K::Max, 39, "maxFragmentOutputAttachments", None, None),
+    member(K::Max, 39, "maxGeometryInputComponents", None, None),
+    member(K::Max, 39, "maxGeometryOutputComponents", None, None),
+    member(K::Max, 39, "maxGeometryOutputVertices", None, None),
+    member(K::Max, 39, "maxGeometryShaderInvocations", None, None),
+    member(K::Max, 39, "maxGeometryTotalOutputComponents", None, None),
+    member(K::Max, 39, "maxPerStageDescriptorInputAttachments", None, None),
+    member(K::Max, 39, "maxPerStageDescriptorSampledImages", None, None),
+    member(K::Max, 39, "maxPerStageDescriptorSamplers", None, None),
+    member(K::Max, 39, "maxPerStageDescriptorStorageBuffers", None, None),
+    member(K::Max, 39, "maxPerStageDescriptorStorageImages", None, None),
+    member(K::Max, 39, "maxPerStageDescriptorUniformBuffers", None, None),
+    member(K::Max, 39, "maxPerStageResources", None, None),
+    member(K::Max, 39, "maxPushConstantsSize", None, None),
+    member(K::Max, 39, "maxSampleMaskWords", None, None),
+    member(K::Max, 39, "maxStorageBufferRange", None, None),
+    member(K::Max, 39, "maxTessellationControlPerPatchOutputComponents", None, None),
+    member(K::Max, 39, "maxTessellationControlPerVertexInputComponents", None, None),
+    member(K::Max, 39, "maxTessellationControlPerVertexOutputComponents", None, None),
+    member(K::Max, 39, "maxTessellationControlTotalOutputComponents", None, None),
+    member(K::Max, 39, "maxTessellationEvaluationInputComponents", None, None),
+    member(K::Max, 39, "maxTessellationEvaluationOutputComponents", None, None),
+    member(K::Max, 39, "maxTessellationPatchSize", None, None),
+    member(K::Max, 39, "maxTexelGatherOffset", None, None),
+    member(K::Max, 39, "maxTexelOffset", None, None),
+    member(K::Max, 39, "maxUniformBufferRange", None, None),
+    member(K::Max, 39, "maxVertexInputAttributeOffset", None, None),
+    member(K::Max, 39, "maxVertexInputAttributes", None, None),
+    member(K::Max, 39, "maxVertexInputBindingStride", None, None),
+    member(K::Max, 39, "maxVertexInputBindings", None, None),
+    member(K::Max, 39, "maxVertexOutputComponents", None, None),
+    member(K::Min, 39, "minTexelGatherOffset", None, None),
+    member(K::Min, 39, "minTexelOffset", None, None),
+    member(K::Feature, 40, "maintenance4", None, Some(summary(124, "maintenance4"))),
+    member(K::Feature, 41, "maintenance5", None, Some(summary(126, "maintenance5"))),
+    member(K::Feature, 42, "maintenance8", None, None),
+    member(K::Feature, 43, "maintenance9", None, None),
     member(K::Feature, 44, "meshShader", None, None),
+    member(K::Feature, 44, "primitiveFragmentShadingRateMeshShader", None, None),
     member(K::Feature, 44, "taskShader", None, None),
-    member(K::Max, 45, "maxMeshOutputComponents", None, None),
-    member(K::Max, 45, "maxMeshOutputMemorySize", None, None),
-    member(K::Max, 45, "maxMeshOutputPrimitives", None, None),
-    member(K::Max, 45, "maxMeshOutputVertices", None, None),
-    member(K::Max, 45, "maxMeshPayloadAndOutputMemorySize", None, None),
-    member(K::Max, 45, "maxMeshPayloadAndSharedMemorySize", None, None),
-    member(K::Max, 45, "maxMeshSharedMemorySize", None, None),
-    member(K::Max, 45, "maxMeshWorkGroupCount", Some(0), None),
-    member(K::Max, 45, "maxMeshWorkGroupCount", Some(1), None),
-    member(K::Max, 45, "maxMeshWorkGroupCount", Some(2), None),
-    member(K::Max, 45, "maxMeshWorkGroupInvocations", None, None),
-    member(K::Max, 45, "maxMeshWorkGroupSize", Some(0), None),
-    member(K::Max, 45, "maxMeshWorkGroupSize", Some(1), None),
-    member(K::Max, 45, "maxMeshWorkGroupSize", Some(2), None),
-    member(K::Max, 45, "maxMeshWorkGroupTotalCount", None, None),
-    member(K::Max, 45, "maxTaskPayloadAndSharedMemorySize", None, None),
-    member(K::Max, 45, "maxTaskPayloadSize", None, None),
-    member(K::Max, 45, "maxTaskSharedMemorySize", None, None),
-    member(K::Max, 45, "maxTaskWorkGroupCount", Some(0), None),
-    member(K::Max, 45, "maxTaskWorkGroupCount", Some(1), None),
-    member(K::Max, 45, "maxTaskWorkGroupCount", Some(2), None),
-    member(K::Max, 45, "maxTaskWorkGroupInvocations", None, None),
-    member(K::Max, 45, "maxTaskWorkGroupSize", Some(0), None),
-    member(K::Max, 45, "maxTaskWorkGroupSize", Some(1), None),
-    member(K::Max, 45, "maxTaskWorkGroupSize", Some(2), None),
-    member(K::Max, 45, "maxTaskWorkGroupTotalCount", None, None),
+    member(K::Feature, 45, "meshShader", None, None),
+    member(K::Feature, 45, "taskShader", None, None),
+    member(K::Max, 46, "maxMeshOutputComponents", None, None),
+    member(K::Max, 46, "maxMeshOutputMemorySize", None, None),
     member(K::Max, 46, "maxMeshOutputPrimitives", None, None),
     member(K::Max, 46, "maxMeshOutputVertices", None, None),
-    member(K::Max, 46, "maxMeshTotalMemorySize", None, None),
+    member(K::Max, 46, "maxMeshPayloadAndOutputMemorySize", None, None),
+    member(K::Max, 46, "maxMeshPayloadAndSharedMemorySize", None, None),
+    member(K::Max, 46, "maxMeshSharedMemorySize", None, None),
+    member(K::Max, 46, "maxMeshWorkGroupCount", Some(0), None),
+    member(K::Max, 46, "maxMeshWorkGroupCount", Some(1), None),
+    member(K::Max, 46, "maxMeshWorkGroupCount", Some(2), None),
     member(K::Max, 46, "maxMeshWorkGroupInvocations", None, None),
     member(K::Max, 46, "maxMeshWorkGroupSize", Some(0), None),
     member(K::Max, 46, "maxMeshWorkGroupSize", Some(1), None),
     member(K::Max, 46, "maxMeshWorkGroupSize", Some(2), None),
-    member(K::Max, 46, "maxTaskTotalMemorySize", None, None),
+    member(K::Max, 46, "maxMeshWorkGroupTotalCount", None, None),
+    member(K::Max, 46, "maxTaskPayloadAndSharedMemorySize", None, None),
+    member(K::Max, 46, "maxTaskPayloadSize", None, None),
+    member(K::Max, 46, "maxTaskSharedMemorySize", None, None),
+    member(K::Max, 46, "maxTaskWorkGroupCount", Some(0), None),
+    member(K::Max, 46, "maxTaskWorkGroupCount", Some(1), None),
+    member(K::Max, 46, "maxTaskWorkGroupCount", Some(2), None),
     member(K::Max, 46, "maxTaskWorkGroupInvocations", None, None),
     member(K::Max, 46, "maxTaskWorkGroupSize", Some(0), None),
     member(K::Max, 46, "maxTaskWorkGroupSize", Some(1), None),
     member(K::Max, 46, "maxTaskWorkGroupSize", Some(2), None),
-    member(K::Feature, 47, "multiview", None, Some(summary(119, "multiview"))),
-    member(K::Feature, 48, "mutableDescriptorType", None, None),
-    member(K::Feature, 49, "micromap", None, None),
-    member(K::Feature, 50, "mutableComparisonSamplers", None, None),
-    member(K::Feature, 50, "shaderSampleRateInterpolationFunctions", None, None),
-    member(K::Feature, 50, "tessellationIsolines", None, None),
-    member(K::Feature, 50, "tessellationPointMode", None, None),
-    member(K::Min, 51, "minVertexInputBindingStrideAlignment", None, None),
-    member(K::Feature, 52, "pushConstantBank", None, None),
-    member(K::Max, 53, "maxPushDescriptors", None, Some(summary(126, "maxPushDescriptors"))),
-    member(K::Feature, 54, "shaderRawAccessChains", None, None),
-    member(K::Feature, 55, "rayQuery", None, None),
-    member(K::Feature, 56, "rayTracingInvocationReorder", None, None),
+    member(K::Max, 46, "maxTaskWorkGroupTotalCount", None, None),
+    member(K::Max, 47, "maxMeshOutputPrimitives", None, None),
+    member(K::Max, 47, "maxMeshOutputVertices", None, None),
+    member(K::Max, 47, "maxMeshTotalMemorySize", None, None),
+    member(K::Max, 47, "maxMeshWorkGroupInvocations", None, None),
+    member(K::Max, 47, "maxMeshWorkGroupSize", Some(0), None),
+    member(K::Max, 47, "maxMeshWorkGroupSize", Some(1), None),
+    member(K::Max, 47, "maxMeshWorkGroupSize", Some(2), None),
+    member(K::Max, 47, "maxTaskTotalMemorySize", None, None),
+    member(K::Max, 47, "maxTaskWorkGroupInvocations", None, None),
+    member(K::Max, 47, "maxTaskWorkGroupSize", Some(0), None),
+    member(K::Max, 47, "maxTaskWorkGroupSize", Some(1), None),
+    member(K::Max, 47, "maxTaskWorkGroupSize", Some(2), None),
+    member(K::Feature, 48, "multiview", None, Some(summary(120, "multiview"))),
+    member(K::Feature, 49, "mutableDescriptorType", None, None),
+    member(K::Feature, 50, "micromap", None, None),
+    member(K::Feature, 51, "mutableComparisonSamplers", None, None),
+    member(K::Feature, 51, "shaderSampleRateInterpolationFunctions", None, None),
+    member(K::Feature, 51, "tessellationIsolines", None, None),
+    member(K::Feature, 51, "tessellationPointMode", None, None),
+    member(K::Min, 52, "minVertexInputBindingStrideAlignment", None, None),
+    member(K::Feature, 53, "pushConstantBank", None, None),
+    member(K::Max, 54, "maxPushDescriptors", None, Some(summary(127, "maxPushDescriptors"))),
+    member(K::Feature, 55, "shaderRawAccessChains", None, None),
+    member(K::Feature, 56, "rayQuery", None, None),
     member(K::Feature, 57, "rayTracingInvocationReorder", None, None),
-    member(K::Feature, 58, "linearSweptSpheres", None, None),
-    member(K::Feature, 58, "spheres", None, None),
-    member(K::Feature, 59, "rayTracingMaintenance1", None, None),
-    member(K::Feature, 60, "rayTracingMotionBlur", None, None),
-    member(K::Feature, 61, "rayTracingPipeline", None, None),
-    member(K::Feature, 61, "rayTraversalPrimitiveCulling", None, None),
-    member(K::Max, 62, "maxRayHitAttributeSize", None, None),
-    member(K::Feature, 63, "rayTracingPositionFetch", None, None),
-    member(K::Max, 64, "maxDescriptorSetAccelerationStructures", None, None),
-    member(K::Feature, 65, "scalarBlockLayout", None, Some(summary(121, "scalarBlockLayout"))),
-    member(K::Feature, 66, "shader64BitIndexing", None, None),
-    member(K::Feature, 67, "shaderAbort", None, None),
-    member(K::Feature, 68, "shaderFloat16VectorAtomics", None, None),
-    member(K::Feature, 69, "shaderBufferFloat16AtomicAdd", None, None),
-    member(K::Feature, 69, "shaderBufferFloat16AtomicMinMax", None, None),
-    member(K::Feature, 69, "shaderBufferFloat16Atomics", None, None),
-    member(K::Feature, 69, "shaderBufferFloat32AtomicMinMax", None, None),
-    member(K::Feature, 69, "shaderBufferFloat64AtomicMinMax", None, None),
-    member(K::Feature, 69, "shaderImageFloat32AtomicMinMax", None, None),
-    member(K::Feature, 69, "shaderSharedFloat16AtomicAdd", None, None),
-    member(K::Feature, 69, "shaderSharedFloat16AtomicMinMax", None, None),
-    member(K::Feature, 69, "shaderSharedFloat16Atomics", None, None),
-    member(K::Feature, 69, "shaderSharedFloat32AtomicMinMax", None, None),
-    member(K::Feature, 69, "shaderSharedFloat64AtomicMinMax", None, None),
-    member(K::Feature, 70, "shaderBufferFloat32AtomicAdd", None, None),
-    member(K::Feature, 70, "shaderBufferFloat32Atomics", None, None),
-    member(K::Feature, 70, "shaderBufferFloat64AtomicAdd", None, None),
-    member(K::Feature, 70, "shaderBufferFloat64Atomics", None, None),
-    member(K::Feature, 70, "shaderImageFloat32AtomicAdd", None, None),
-    member(K::Feature, 70, "shaderImageFloat32Atomics", None, None),
-    member(K::Feature, 70, "shaderSharedFloat32AtomicAdd", None, None),
-    member(K::Feature, 70, "shaderSharedFloat32Atomics", None, None),
-    member(K::Feature, 70, "shaderSharedFloat64AtomicAdd", None, None),
-    member(K::Feature, 70, "shaderSharedFloat64Atomics", None, None),
-    member(K::Feature, 71, "shaderBufferInt64Atomics", None, Some(summary(121, "shaderBufferInt64Atomics"))),
-    member(K::Feature, 71, "shaderSharedInt64Atomics", None, Some(summary(121, "shaderSharedInt64Atomics"))),
-    member(K::Feature, 72, "shaderBFloat16CooperativeMatrix", None, None),
-    member(K::Feature, 72, "shaderBFloat16DotProduct", None, None),
-    member(K::Feature, 72, "shaderBFloat16Type", None, None),
-    member(K::Feature, 73, "shaderDeviceClock", None, None),
-    member(K::Feature, 73, "shaderSubgroupClock", None, None),
-    member(K::Feature, 74, "shaderConstantData", None, None),
-    member(K::Feature, 75, "shaderCoreBuiltins", None, None),
-    member(K::Feature, 76, "shaderDemoteToHelperInvocation", None, Some(summary(123, "shaderDemoteToHelperInvocation"))),
-    member(K::Feature, 77, "shaderDrawParameters", None, Some(summary(119, "shaderDrawParameters"))),
-    member(K::Feature, 78, "shaderEarlyAndLateFragmentTests", None, None),
-    member(K::Feature, 79, "shaderEnqueue", None, None),
-    member(K::Feature, 80, "shaderExpectAssume", None, Some(summary(125, "shaderExpectAssume"))),
-    member(K::Feature, 81, "shaderFloat16", None, Some(summary(121, "shaderFloat16"))),
-    member(K::Feature, 81, "shaderInt8", None, Some(summary(121, "shaderInt8"))),
-    member(K::Feature, 82, "shaderFloat8", None, None),
-    member(K::Feature, 82, "shaderFloat8CooperativeMatrix", None, None),
-    member(K::Feature, 83, "shaderFloatControls2", None, Some(summary(125, "shaderFloatControls2"))),
-    member(K::Feature, 84, "shaderFmaFloat16", None, None),
-    member(K::Feature, 84, "shaderFmaFloat32", None, None),
-    member(K::Feature, 84, "shaderFmaFloat64", None, None),
-    member(K::Feature, 85, "shaderImageInt64Atomics", None, None),
-    member(K::Feature, 86, "imageFootprint", None, None),
-    member(K::Feature, 87, "shaderIntegerDotProduct", None, Some(summary(123, "shaderIntegerDotProduct"))),
-    member(K::Feature, 88, "shaderIntegerFunctions2", None, None),
-    member(K::Feature, 89, "longVector", None, None),
-    member(K::Max, 90, "maxVectorComponents", None, None),
-    member(K::Feature, 91, "shaderMaximalReconvergence", None, None),
-    member(K::Feature, 92, "shaderMixedFloatDotProductBFloat16Acc", None, None),
-    member(K::Feature, 92, "shaderMixedFloatDotProductFloat16AccFloat16", None, None),
-    member(K::Feature, 92, "shaderMixedFloatDotProductFloat16AccFloat32", None, None),
-    member(K::Feature, 92, "shaderMixedFloatDotProductFloat8AccFloat32", None, None),
-    member(K::Feature, 93, "shaderMultipleWaitQueues", None, None),
-    member(K::Max, 94, "maxShaderWaitQueues", None, None),
-    member(K::Feature, 95, "shaderFloat4", None, None),
-    member(K::Feature, 95, "shaderFloat6", None, None),
-    member(K::Feature, 95, "shaderFloat8UnsignedE8M0", None, None),
-    member(K::Feature, 95, "shaderMXInt8", None, None),
-    member(K::Feature, 96, "shaderQuadControl", None, None),
-    member(K::Feature, 97, "shaderRelaxedExtendedInstruction", None, None),
-    member(K::Feature, 98, "shaderReplicatedComposites", None, None),
-    member(K::Feature, 99, "shaderSMBuiltins", None, None),
-    member(K::Feature, 100, "shaderSplitBarrier", None, None),
-    member(K::Feature, 101, "shaderSubgroupExtendedTypes", None, Some(summary(121, "shaderSubgroupExtendedTypes"))),
-    member(K::Feature, 102, "shaderSubgroupPartitioned", None, None),
-    member(K::Feature, 103, "shaderSubgroupRotate", None, Some(summary(125, "shaderSubgroupRotate"))),
-    member(K::Feature, 103, "shaderSubgroupRotateClustered", None, Some(summary(125, "shaderSubgroupRotateClustered"))),
-    member(K::Feature, 104, "shaderSubgroupUniformControlFlow", None, None),
-    member(K::Feature, 105, "shaderTerminateInvocation", None, Some(summary(123, "shaderTerminateInvocation"))),
-    member(K::Feature, 106, "shaderTileImageColorReadAccess", None, None),
-    member(K::Feature, 106, "shaderTileImageDepthReadAccess", None, None),
-    member(K::Feature, 106, "shaderTileImageStencilReadAccess", None, None),
-    member(K::Feature, 107, "shaderUniformBufferUnsizedArray", None, None),
-    member(K::Feature, 108, "shaderUntypedPointers", None, None),
-    member(K::Feature, 109, "shadingRateImage", None, None),
-    member(K::Flag, 110, "quadOperationsInAllStages", None, Some(summary(120, "subgroupQuadOperationsInAllStages"))),
-    member(K::Operations, 110, "supportedOperations", None, Some(summary(120, "subgroupSupportedOperations"))),
-    member(K::Stages, 110, "supportedStages", None, Some(summary(120, "subgroupSupportedStages"))),
-    member(K::Feature, 111, "computeFullSubgroups", None, Some(summary(123, "computeFullSubgroups"))),
-    member(K::Feature, 112, "descriptorBindingStorageTensorUpdateAfterBind", None, None),
-    member(K::Feature, 112, "shaderStorageTensorArrayDynamicIndexing", None, None),
-    member(K::Feature, 112, "shaderStorageTensorArrayNonUniformIndexing", None, None),
-    member(K::Feature, 112, "shaderTensorAccess", None, None),
-    member(K::Max, 113, "maxDescriptorSetStorageTensors", None, None),
-    member(K::Max, 113, "maxDescriptorSetUpdateAfterBindStorageTensors", None, None),
-    member(K::Max, 113, "maxPerStageDescriptorSetStorageTensors", None, None),
-    member(K::Max, 113, "maxPerStageDescriptorUpdateAfterBindStorageTensors", None, None),
-    member(K::Max, 113, "maxTensorShaderAccessArrayLength", None, None),
-    member(K::Max, 113, "maxTensorShaderAccessSize", None, None),
-    member(K::Stages, 113, "shaderTensorSupportedStages", None, None),
-    member(K::Feature, 114, "tileShading", None, None),
-    member(K::Feature, 114, "tileShadingAtomicOps", None, None),
-    member(K::Feature, 114, "tileShadingFragmentStage", None, None),
-    member(K::Feature, 115, "geometryStreams", None, None),
-    member(K::Feature, 115, "transformFeedback", None, None),
-    member(K::Max, 116, "maxTransformFeedbackBufferDataSize", None, None),
-    member(K::Max, 116, "maxTransformFeedbackBufferDataStride", None, None),
-    member(K::Max, 116, "maxTransformFeedbackBuffers", None, None),
-    member(K::Max, 116, "maxTransformFeedbackStreamDataSize", None, None),
-    member(K::Max, 116, "maxTransformFeedbackStreams", None, None),
-    member(K::Flag, 116, "transformFeedbackStreamsLinesTriangles", None, None),
-    member(K::Feature, 117, "uniformBufferStandardLayout", None, Some(summary(121, "uniformBufferStandardLayout"))),
-    member(K::Feature, 118, "variablePointers", None, Some(summary(119, "variablePointers"))),
-    member(K::Feature, 118, "variablePointersStorageBuffer", None, Some(summary(119, "variablePointersStorageBuffer"))),
-    member(K::Feature, 121, "descriptorIndexing", None, None),
-    member(K::Feature, 121, "shaderOutputLayer", None, None),
-    member(K::Feature, 121, "shaderOutputViewportIndex", None, None),
-    member(K::Feature, 121, "subgroupBroadcastDynamicId", None, None),
-    member(K::Max, 124, "maxInlineUniformTotalSize", None, None),
-    member(K::Feature, 125, "pushDescriptor", None, None),
-    member(K::Feature, 127, "vulkanMemoryModel", None, Some(summary(121, "vulkanMemoryModel"))),
-    member(K::Feature, 127, "vulkanMemoryModelDeviceScope", None, Some(summary(121, "vulkanMemoryModelDeviceScope"))),
-    member(K::Feature, 128, "workgroupMemoryExplicitLayout", None, None),
-    member(K::Feature, 128, "workgroupMemoryExplicitLayout16BitAccess", None, None),
-    member(K::Feature, 128, "workgroupMemoryExplicitLayout8BitAccess", None, None),
-    member(K::Feature, 128, "workgroupMemoryExplicitLayoutScalarBlockLayout", None, None),
-    member(K::Feature, 129, "shaderZeroInitializeWorkgroupMemory", None, Some(summary(123, "shaderZeroInitializeWorkgroupMemory"))),
+    member(K::Feature, 58, "rayTracingInvocationReorder", None, None),
+    member(K::Feature, 59, "linearSweptSpheres", None, None),
+    member(K::Feature, 59, "spheres", None, None),
+    member(K::Feature, 60, "rayTracingMaintenance1", None, None),
+    member(K::Feature, 61, "rayTracingMotionBlur", None, None),
+    member(K::Feature, 62, "rayTracingPipeline", None, None),
+    member(K::Feature, 62, "rayTraversalPrimitiveCulling", None, None),
+    member(K::Max, 63, "maxRayHitAttributeSize", None, None),
+    member(K::Feature, 64, "rayTracingPositionFetch", None, None),
+    member(K::Max, 65, "maxDescriptorSetAccelerationStructures", None, None),
+    member(K::Feature, 66, "scalarBlockLayout", None, Some(summary(122, "scalarBlockLayout"))),
+    member(K::Feature, 67, "shader64BitIndexing", None, None),
+    member(K::Feature, 68, "shaderAbort", None, None),
+    member(K::Feature, 69, "shaderFloat16VectorAtomics", None, None),
+    member(K::Feature, 70, "shaderBufferFloat16AtomicAdd", None, None),
+    member(K::Feature, 70, "shaderBufferFloat16AtomicMinMax", None, None),
+    member(K::Feature, 70, "shaderBufferFloat16Atomics", None, None),
+    member(K::Feature, 70, "shaderBufferFloat32AtomicMinMax", None, None),
+    member(K::Feature, 70, "shaderBufferFloat64AtomicMinMax", None, None),
+    member(K::Feature, 70, "shaderImageFloat32AtomicMinMax", None, None),
+    member(K::Feature, 70, "shaderSharedFloat16AtomicAdd", None, None),
+    member(K::Feature, 70, "shaderSharedFloat16AtomicMinMax", None, None),
+    member(K::Feature, 70, "shaderSharedFloat16Atomics", None, None),
+    member(K::Feature, 70, "shaderSharedFloat32AtomicMinMax", None, None),
+    member(K::Feature, 70, "shaderSharedFloat64AtomicMinMax", None, None),
+    member(K::Feature, 71, "shaderBufferFloat32AtomicAdd", None, None),
+    member(K::Feature, 71, "shaderBufferFloat32Atomics", None, None),
+    member(K::Feature, 71, "shaderBufferFloat64AtomicAdd", None, None),
+    member(K::Feature, 71, "shaderBufferFloat64Atomics", None, None),
+    member(K::Feature, 71, "shaderImageFloat32AtomicAdd", None, None),
+    member(K::Feature, 71, "shaderImageFloat32Atomics", None, None),
+    member(K::Feature, 71, "shaderSharedFloat32AtomicAdd", None, None),
+    member(K::Feature, 71, "shaderSharedFloat32Atomics", None, None),
+    member(K::Feature, 71, "shaderSharedFloat64AtomicAdd", None, None),
+    member(K::Feature, 71, "shaderSharedFloat64Atomics", None, None),
+    member(K::Feature, 72, "shaderBufferInt64Atomics", None, Some(summary(122, "shaderBufferInt64Atomics"))),
+    member(K::Feature, 72, "shaderSharedInt64Atomics", None, Some(summary(122, "shaderSharedInt64Atomics"))),
+    member(K::Feature, 73, "shaderBFloat16CooperativeMatrix", None, None),
+    member(K::Feature, 73, "shaderBFloat16DotProduct", None, None),
+    member(K::Feature, 73, "shaderBFloat16Type", None, None),
+    member(K::Feature, 74, "shaderDeviceClock", None, None),
+    member(K::Feature, 74, "shaderSubgroupClock", None, None),
+    member(K::Feature, 75, "shaderConstantData", None, None),
+    member(K::Feature, 76, "shaderCoreBuiltins", None, None),
+    member(K::Feature, 77, "shaderDemoteToHelperInvocation", None, Some(summary(124, "shaderDemoteToHelperInvocation"))),
+    member(K::Feature, 78, "shaderDrawParameters", None, Some(summary(120, "shaderDrawParameters"))),
+    member(K::Feature, 79, "shaderEarlyAndLateFragmentTests", None, None),
+    member(K::Feature, 80, "shaderEnqueue", None, None),
+    member(K::Feature, 81, "shaderExpectAssume", None, Some(summary(126, "shaderExpectAssume"))),
+    member(K::Feature, 82, "shaderFloat16", None, Some(summary(122, "shaderFloat16"))),
+    member(K::Feature, 82, "shaderInt8", None, Some(summary(122, "shaderInt8"))),
+    member(K::Feature, 83, "shaderFloat8", None, None),
+    member(K::Feature, 83, "shaderFloat8CooperativeMatrix", None, None),
+    member(K::Feature, 84, "shaderFloatControls2", None, Some(summary(126, "shaderFloatControls2"))),
+    member(K::Feature, 85, "shaderFmaFloat16", None, None),
+    member(K::Feature, 85, "shaderFmaFloat32", None, None),
+    member(K::Feature, 85, "shaderFmaFloat64", None, None),
+    member(K::Feature, 86, "shaderImageInt64Atomics", None, None),
+    member(K::Feature, 87, "imageFootprint", None, None),
+    member(K::Feature, 88, "shaderIntegerDotProduct", None, Some(summary(124, "shaderIntegerDotProduct"))),
+    member(K::Feature, 89, "shaderIntegerFunctions2", None, None),
+    member(K::Feature, 90, "longVector", None, None),
+    member(K::Max, 91, "maxVectorComponents", None, None),
+    member(K::Feature, 92, "shaderMaximalReconvergence", None, None),
+    member(K::Feature, 93, "shaderMixedFloatDotProductBFloat16Acc", None, None),
+    member(K::Feature, 93, "shaderMixedFloatDotProductFloat16AccFloat16", None, None),
+    member(K::Feature, 93, "shaderMixedFloatDotProductFloat16AccFloat32", None, None),
+    member(K::Feature, 93, "shaderMixedFloatDotProductFloat8AccFloat32", None, None),
+    member(K::Feature, 94, "shaderMultipleWaitQueues", None, None),
+    member(K::Max, 95, "maxShaderWaitQueues", None, None),
+    member(K::Feature, 96, "shaderFloat4", None, None),
+    member(K::Feature, 96, "shaderFloat6", None, None),
+    member(K::Feature, 96, "shaderFloat8UnsignedE8M0", None, None),
+    member(K::Feature, 96, "shaderMXInt8", None, None),
+    member(K::Feature, 97, "shaderQuadControl", None, None),
+    member(K::Feature, 98, "shaderRelaxedExtendedInstruction", None, None),
+    member(K::Feature, 99, "shaderReplicatedComposites", None, None),
+    member(K::Feature, 100, "shaderSMBuiltins", None, None),
+    member(K::Feature, 101, "shaderSplitBarrier", None, None),
+    member(K::Feature, 102, "shaderSubgroupExtendedTypes", None, Some(summary(122, "shaderSubgroupExtendedTypes"))),
+    member(K::Feature, 103, "shaderSubgroupPartitioned", None, None),
+    member(K::Feature, 104, "shaderSubgroupRotate", None, Some(summary(126, "shaderSubgroupRotate"))),
+    member(K::Feature, 104, "shaderSubgroupRotateClustered", None, Some(summary(126, "shaderSubgroupRotateClustered"))),
+    member(K::Feature, 105, "shaderSubgroupUniformControlFlow", None, None),
+    member(K::Feature, 106, "shaderTerminateInvocation", None, Some(summary(124, "shaderTerminateInvocation"))),
+    member(K::Feature, 107, "shaderTileImageColorReadAccess", None, None),
+    member(K::Feature, 107, "shaderTileImageDepthReadAccess", None, None),
+    member(K::Feature, 107, "shaderTileImageStencilReadAccess", None, None),
+    member(K::Feature, 108, "shaderUniformBufferUnsizedArray", None, None),
+    member(K::Feature, 109, "shaderUntypedPointers", None, None),
+    member(K::Feature, 110, "shadingRateImage", None, None),
+    member(K::Flag, 111, "quadOperationsInAllStages", None, Some(summary(121, "subgroupQuadOperationsInAllStages"))),
+    member(K::Operations, 111, "supportedOperations", None, Some(summary(121, "subgroupSupportedOperations"))),
+    member(K::Stages, 111, "supportedStages", None, Some(summary(121, "subgroupSupportedStages"))),
+    member(K::Feature, 112, "computeFullSubgroups", None, Some(summary(124, "computeFullSubgroups"))),
+    member(K::Feature, 113, "descriptorBindingStorageTensorUpdateAfterBind", None, None),
+    member(K::Feature, 113, "shaderStorageTensorArrayDynamicIndexing", None, None),
+    member(K::Feature, 113, "shaderStorageTensorArrayNonUniformIndexing", None, None),
+    member(K::Feature, 113, "shaderTensorAccess", None, None),
+    member(K::Max, 114, "maxDescriptorSetStorageTensors", None, None),
+    member(K::Max, 114, "maxDescriptorSetUpdateAfterBindStorageTensors", None, None),
+    member(K::Max, 114, "maxPerStageDescriptorSetStorageTensors", None, None),
+    member(K::Max, 114, "maxPerStageDescriptorUpdateAfterBindStorageTensors", None, None),
+    member(K::Max, 114, "maxTensorShaderAccessArrayLength", None, None),
+    member(K::Max, 114, "maxTensorShaderAccessSize", None, None),
+    member(K::Stages, 114, "shaderTensorSupportedStages", None, None),
+    member(K::Feature, 115, "tileShading", None, None),
+    member(K::Feature, 115, "tileShadingAtomicOps", None, None),
+    member(K::Feature, 115, "tileShadingFragmentStage", None, None),
+    member(K::Feature, 116, "geometryStreams", None, None),
+    member(K::Feature, 116, "transformFeedback", None, None),
+    member(K::Max, 117, "maxTransformFeedbackBufferDataSize", None, None),
+    member(K::Max, 117, "maxTransformFeedbackBufferDataStride", None, None),
+    member(K::Max, 117, "maxTransformFeedbackBuffers", None, None),
+    member(K::Max, 117, "maxTransformFeedbackStreamDataSize", None, None),
+    member(K::Max, 117, "maxTransformFeedbackStreams", None, None),
+    member(K::Flag, 117, "transformFeedbackStreamsLinesTriangles", None, None),
+    member(K::Feature, 118, "uniformBufferStandardLayout", None, Some(summary(122, "uniformBufferStandardLayout"))),
+    member(K::Feature, 119, "variablePointers", None, Some(summary(120, "variablePointers"))),
+    member(K::Feature, 119, "variablePointersStorageBuffer", None, Some(summary(120, "variablePointersStorageBuffer"))),
+    member(K::Feature, 122, "descriptorIndexing", None, None),
+    member(K::Feature, 122, "shaderOutputLayer", None, None),
+    member(K::Feature, 122, "shaderOutputViewportIndex", None, None),
+    member(K::Feature, 122, "subgroupBroadcastDynamicId", None, None),
+    member(K::Max, 125, "maxInlineUniformTotalSize", None, None),
+    member(K::Feature, 126, "pushDescriptor", None, None),
+    member(K::Feature, 128, "vulkanMemoryModel", None, Some(summary(122, "vulkanMemoryModel"))),
+    member(K::Feature, 128, "vulkanMemoryModelDeviceScope", None, Some(summary(122, "vulkanMemoryModelDeviceScope"))),
+    member(K::Feature, 129, "workgroupMemoryExplicitLayout", None, None),
+    member(K::Feature, 129, "workgroupMemoryExplicitLayout16BitAccess", None, None),
+    member(K::Feature, 129, "workgroupMemoryExplicitLayout8BitAccess", None, None),
+    member(K::Feature, 129, "workgroupMemoryExplicitLayoutScalarBlockLayout", None, None),
+    member(K::Feature, 130, "shaderZeroInitializeWorkgroupMemory", None, Some(summary(124, "shaderZeroInitializeWorkgroupMemory"))),
 ];
 
 /// What enables each capability, sorted.
 pub(super) static CAPABILITIES: &[(u32, &[Condition])] = &[
     (0, &[v(0)]),
     (1, &[v(0)]),
-    (2, &[m(80, 1)]),
-    (3, &[m(100, 1)]),
-    (9, &[m(305, 1), e(2)]),
-    (10, &[m(86, 1)]),
-    (11, &[m(89, 1)]),
-    (12, &[m(291, 1), m(292, 1), m(313, 1)]),
-    (22, &[m(88, 1)]),
-    (23, &[m(98, 1)]),
-    (24, &[m(98, 1)]),
-    (25, &[m(87, 1)]),
-    (27, &[m(95, 1)]),
-    (28, &[m(99, 1)]),
-    (29, &[m(92, 1)]),
-    (30, &[m(93, 1)]),
-    (31, &[m(94, 1)]),
-    (32, &[m(84, 1)]),
-    (33, &[m(85, 1)]),
-    (34, &[m(81, 1)]),
-    (35, &[m(83, 1)]),
-    (39, &[m(306, 1)]),
+    (2, &[m(81, 1)]),
+    (3, &[m(101, 1)]),
+    (9, &[m(306, 1), e(2)]),
+    (10, &[m(87, 1)]),
+    (11, &[m(90, 1)]),
+    (12, &[m(292, 1), m(293, 1), m(314, 1)]),
+    (22, &[m(89, 1)]),
+    (23, &[m(99, 1)]),
+    (24, &[m(99, 1)]),
+    (25, &[m(88, 1)]),
+    (27, &[m(96, 1)]),
+    (28, &[m(100, 1)]),
+    (29, &[m(93, 1)]),
+    (30, &[m(94, 1)]),
+    (31, &[m(95, 1)]),
+    (32, &[m(85, 1)]),
+    (33, &[m(86, 1)]),
+    (34, &[m(82, 1)]),
+    (35, &[m(84, 1)]),
+    (39, &[m(307, 1)]),
     (40, &[v(0)]),
-    (41, &[m(91, 1)]),
-    (42, &[m(90, 1)]),
+    (41, &[m(92, 1)]),
+    (42, &[m(91, 1)]),
     (43, &[v(0)]),
     (44, &[v(0)]),
-    (45, &[m(81, 1)]),
+    (45, &[m(82, 1)]),
     (46, &[v(0)]),
     (47, &[v(0)]),
-    (48, &[m(95, 1)]),
+    (48, &[m(96, 1)]),
     (49, &[v(0)]),
     (50, &[v(0)]),
     (51, &[v(0)]),
-    (52, &[m(83, 1)]),
-    (53, &[m(366, 1)]),
-    (54, &[m(365, 1)]),
-    (55, &[m(96, 1), v(3), e(70)]),
-    (56, &[m(97, 1), v(3), e(70)]),
-    (57, &[m(82, 1)]),
-    (61, &[m(348, 1)]),
-    (62, &[m(348, 2)]),
-    (63, &[m(348, 4)]),
-    (64, &[m(348, 8)]),
-    (65, &[m(348, 16)]),
-    (66, &[m(348, 32)]),
-    (67, &[m(348, 64)]),
-    (68, &[m(348, 128)]),
-    (69, &[m(377, 1)]),
-    (70, &[m(378, 1)]),
-    (4165, &[m(299, 1)]),
-    (4166, &[m(341, 1)]),
-    (4167, &[m(342, 1)]),
-    (4168, &[m(343, 1)]),
-    (4174, &[m(354, 1)]),
-    (4175, &[m(352, 1)]),
-    (4176, &[m(353, 1)]),
+    (52, &[m(84, 1)]),
+    (53, &[m(367, 1)]),
+    (54, &[m(366, 1)]),
+    (55, &[m(97, 1), v(3), e(70)]),
+    (56, &[m(98, 1), v(3), e(70)]),
+    (57, &[m(83, 1)]),
+    (61, &[m(349, 1)]),
+    (62, &[m(349, 2)]),
+    (63, &[m(349, 4)]),
+    (64, &[m(349, 8)]),
+    (65, &[m(349, 16)]),
+    (66, &[m(349, 32)]),
+    (67, &[m(349, 64)]),
+    (68, &[m(349, 128)]),
+    (69, &[m(378, 1)]),
+    (70, &[m(379, 1)]),
+    (4165, &[m(300, 1)]),
+    (4166, &[m(342, 1)]),
+    (4167, &[m(343, 1)]),
+    (4168, &[m(344, 1)]),
+    (4174, &[m(355, 1)]),
+    (4175, &[m(353, 1)]),
+    (4176, &[m(354, 1)]),
     (4191, &[m(41, 1)]),
-    (4212, &[m(307, 1)]),
-    (4213, &[m(308, 1)]),
-    (4228, &[m(327, 1)]),
-    (4229, &[m(326, 1)]),
-    (4230, &[m(328, 1)]),
-    (4231, &[m(329, 1)]),
-    (4232, &[m(326, 1), m(327, 1)]),
-    (4422, &[m(125, 1), m(126, 1), m(124, 1)]),
+    (4212, &[m(308, 1)]),
+    (4213, &[m(309, 1)]),
+    (4228, &[m(328, 1)]),
+    (4229, &[m(327, 1)]),
+    (4230, &[m(329, 1)]),
+    (4231, &[m(330, 1)]),
+    (4232, &[m(327, 1), m(328, 1)]),
+    (4422, &[m(126, 1), m(127, 1), m(125, 1)]),
     (4423, &[e(40)]),
-    (4427, &[m(301, 1), e(97)]),
-    (4428, &[m(384, 1)]),
-    (4429, &[m(386, 1)]),
-    (4430, &[m(385, 1)]),
+    (4427, &[m(302, 1), e(97)]),
+    (4428, &[m(385, 1)]),
+    (4429, &[m(387, 1)]),
+    (4430, &[m(386, 1)]),
     (4431, &[e(42)]),
     (4433, &[m(0, 1)]),
     (4434, &[m(3, 1)]),
     (4435, &[m(2, 1)]),
     (4436, &[m(1, 1)]),
     (4437, &[v(1), e(65)]),
-    (4439, &[m(243, 1)]),
-    (4441, &[m(375, 1)]),
-    (4442, &[m(374, 1)]),
+    (4439, &[m(244, 1)]),
+    (4441, &[m(376, 1)]),
+    (4442, &[m(375, 1)]),
     (4447, &[e(26)]),
     (4448, &[m(4, 1)]),
     (4449, &[m(6, 1)]),
     (4450, &[m(5, 1)]),
-    (4464, &[m(107, 1), m(108, 1), m(109, 1)]),
-    (4465, &[m(104, 1), m(105, 1), m(106, 1)]),
-    (4466, &[m(116, 1), m(117, 1), m(118, 1)]),
-    (4467, &[m(110, 1), m(111, 1), m(112, 1)]),
-    (4468, &[m(113, 1), m(114, 1), m(115, 1)]),
-    (4472, &[m(254, 1)]),
-    (4473, &[m(345, 1)]),
-    (4478, &[m(262, 1), m(254, 1)]),
-    (4479, &[m(261, 1)]),
-    (4484, &[m(133, 1)]),
-    (4485, &[m(132, 1)]),
-    (4486, &[m(131, 1)]),
-    (4495, &[m(362, 1)]),
+    (4464, &[m(108, 1), m(109, 1), m(110, 1)]),
+    (4465, &[m(105, 1), m(106, 1), m(107, 1)]),
+    (4466, &[m(117, 1), m(118, 1), m(119, 1)]),
+    (4467, &[m(111, 1), m(112, 1), m(113, 1)]),
+    (4468, &[m(114, 1), m(115, 1), m(116, 1)]),
+    (4472, &[m(255, 1)]),
+    (4473, &[m(346, 1)]),
+    (4478, &[m(263, 1), m(255, 1)]),
+    (4479, &[m(262, 1)]),
+    (4484, &[m(134, 1)]),
+    (4485, &[m(133, 1)]),
+    (4486, &[m(132, 1)]),
+    (4495, &[m(363, 1)]),
     (4496, &[m(27, 1)]),
-    (4498, &[m(128, 1)]),
-    (4539, &[m(324, 1)]),
-    (4543, &[m(130, 1)]),
-    (4544, &[m(129, 1)]),
+    (4498, &[m(129, 1)]),
+    (4539, &[m(325, 1)]),
+    (4543, &[m(131, 1)]),
+    (4544, &[m(130, 1)]),
     (5009, &[e(10)]),
     (5010, &[e(7)]),
     (5013, &[e(39)]),
     (5015, &[e(8)]),
-    (5016, &[m(313, 1)]),
+    (5016, &[m(314, 1)]),
     (5055, &[e(95)]),
-    (5067, &[m(303, 1)]),
-    (5087, &[m(330, 1)]),
-    (5116, &[m(295, 1)]),
-    (5117, &[m(294, 1)]),
-    (5118, &[m(293, 1)]),
-    (5120, &[m(268, 1)]),
+    (5067, &[m(304, 1)]),
+    (5087, &[m(331, 1)]),
+    (5116, &[m(296, 1)]),
+    (5117, &[m(295, 1)]),
+    (5118, &[m(294, 1)]),
+    (5120, &[m(269, 1)]),
     (5128, &[m(42, 1)]),
-    (5146, &[m(298, 1)]),
+    (5146, &[m(299, 1)]),
     (5249, &[e(137)]),
     (5251, &[e(129)]),
     (5254, &[e(45), e(143)]),
@@ -814,49 +816,49 @@ pub(super) static CAPABILITIES: &[(u32, &[Condition])] = &[
     (5260, &[e(121)]),
     (5265, &[e(15)]),
     (5266, &[e(130)]),
-    (5282, &[m(314, 1)]),
+    (5282, &[m(315, 1)]),
     (5283, &[e(23)]),
-    (5284, &[m(120, 1)]),
+    (5284, &[m(121, 1)]),
     (5288, &[m(17, 1)]),
-    (5291, &[m(119, 1), m(346, 1)]),
-    (5297, &[m(336, 1), e(141)]),
+    (5291, &[m(120, 1), m(347, 1)]),
+    (5297, &[m(337, 1), e(141)]),
     (5301, &[v(2), e(18)]),
-    (5302, &[m(52, 1)]),
-    (5303, &[m(53, 1)]),
-    (5304, &[m(61, 1)]),
-    (5305, &[m(58, 1)]),
-    (5306, &[m(60, 1)]),
-    (5307, &[m(55, 1)]),
-    (5308, &[m(56, 1)]),
-    (5309, &[m(57, 1)]),
-    (5310, &[m(54, 1)]),
-    (5311, &[m(62, 1)]),
-    (5312, &[m(59, 1)]),
-    (5336, &[m(264, 1)]),
+    (5302, &[m(53, 1)]),
+    (5303, &[m(54, 1)]),
+    (5304, &[m(62, 1)]),
+    (5305, &[m(59, 1)]),
+    (5306, &[m(61, 1)]),
+    (5307, &[m(56, 1)]),
+    (5308, &[m(57, 1)]),
+    (5309, &[m(58, 1)]),
+    (5310, &[m(55, 1)]),
+    (5311, &[m(63, 1)]),
+    (5312, &[m(60, 1)]),
+    (5336, &[m(265, 1)]),
     (5340, &[e(133)]),
-    (5341, &[m(260, 1)]),
-    (5345, &[m(382, 1)]),
-    (5346, &[m(383, 1)]),
+    (5341, &[m(261, 1)]),
+    (5345, &[m(383, 1)]),
+    (5346, &[m(384, 1)]),
     (5347, &[m(12, 1), m(13, 1)]),
     (5350, &[m(16, 1)]),
     (5357, &[m(30, 1)]),
-    (5363, &[m(122, 1)]),
-    (5372, &[m(123, 1), m(346, 1)]),
-    (5373, &[m(333, 1)]),
-    (5378, &[m(121, 1)]),
-    (5379, &[m(300, 1)]),
-    (5381, &[e(25), m(245, 1)]),
+    (5363, &[m(123, 1)]),
+    (5372, &[m(124, 1), m(347, 1)]),
+    (5373, &[m(334, 1)]),
+    (5378, &[m(122, 1)]),
+    (5379, &[m(301, 1)]),
+    (5381, &[e(25), m(246, 1)]),
     (5383, &[e(134)]),
     (5388, &[e(27)]),
-    (5391, &[m(264, 1)]),
+    (5391, &[m(265, 1)]),
     (5394, &[m(37, 1)]),
-    (5404, &[m(269, 1)]),
-    (5414, &[m(253, 1)]),
-    (5418, &[m(258, 1)]),
-    (5419, &[m(257, 1)]),
-    (5423, &[m(251, 1)]),
-    (5425, &[m(317, 1)]),
-    (5426, &[m(267, 1)]),
+    (5404, &[m(270, 1)]),
+    (5414, &[m(254, 1)]),
+    (5418, &[m(259, 1)]),
+    (5419, &[m(258, 1)]),
+    (5423, &[m(252, 1)]),
+    (5425, &[m(318, 1)]),
+    (5426, &[m(268, 1)]),
     (5429, &[m(31, 1)]),
     (5430, &[m(34, 1)]),
     (5430, &[m(24, 1)]),
@@ -870,30 +872,30 @@ pub(super) static CAPABILITIES: &[(u32, &[Condition])] = &[
     (5438, &[m(32, 1)]),
     (5439, &[m(25, 1)]),
     (5447, &[m(28, 1)]),
-    (5584, &[m(316, 1)]),
-    (5612, &[m(273, 1), m(279, 1), m(275, 1)]),
-    (5613, &[m(274, 1), m(280, 1)]),
-    (5616, &[m(271, 1), m(277, 1)]),
-    (5629, &[m(304, 1)]),
-    (6016, &[m(315, 1)]),
-    (6017, &[m(315, 1)]),
-    (6018, &[m(315, 1)]),
-    (6019, &[m(315, 1)]),
-    (6020, &[m(259, 1)]),
+    (5584, &[m(317, 1)]),
+    (5612, &[m(274, 1), m(280, 1), m(276, 1)]),
+    (5613, &[m(275, 1), m(281, 1)]),
+    (5616, &[m(272, 1), m(278, 1)]),
+    (5629, &[m(305, 1)]),
+    (6016, &[m(316, 1)]),
+    (6017, &[m(316, 1)]),
+    (6018, &[m(316, 1)]),
+    (6019, &[m(316, 1)]),
+    (6020, &[m(260, 1)]),
     (6022, &[m(29, 1)]),
-    (6024, &[m(332, 1)]),
-    (6026, &[m(337, 1)]),
-    (6029, &[m(309, 1)]),
-    (6030, &[m(310, 1), m(311, 1), m(312, 1)]),
-    (6032, &[m(245, 1)]),
-    (6033, &[m(281, 1), m(287, 1), m(285, 1)]),
-    (6034, &[m(283, 1), m(289, 1)]),
-    (6095, &[m(270, 1), m(276, 1)]),
-    (6141, &[m(334, 1)]),
-    (6912, &[m(322, 1)]),
-    (6913, &[m(321, 1)]),
-    (6914, &[m(320, 1)]),
-    (6915, &[m(323, 1)]),
+    (6024, &[m(333, 1)]),
+    (6026, &[m(338, 1)]),
+    (6029, &[m(310, 1)]),
+    (6030, &[m(311, 1), m(312, 1), m(313, 1)]),
+    (6032, &[m(246, 1)]),
+    (6033, &[m(282, 1), m(288, 1), m(286, 1)]),
+    (6034, &[m(284, 1), m(290, 1)]),
+    (6095, &[m(271, 1), m(277, 1)]),
+    (6141, &[m(335, 1)]),
+    (6912, &[m(323, 1)]),
+    (6913, &[m(322, 1)]),
+    (6914, &[m(321, 1)]),
+    (6915, &[m(324, 1)]),
 ];
 
 /// What enables each SPIR-V extension, sorted.
@@ -1017,187 +1019,187 @@ pub(super) static SPIRV_EXTENSIONS: &[(&str, &[Condition])] = &[
 /// A feature is mandatory where all its conditions hold.
 #[cfg(feature = "profiles")]
 pub(super) static MANDATORY: &[(Member, &[Condition])] = &[
-    (Member(243), &[v(1)]),
+    (Member(244), &[v(1)]),
     (Member(0), &[v(1), m(3, 1)]),
-    (Member(301), &[v(1), e(97)]),
-    (Member(379), &[v(2)]),
-    (Member(373), &[v(2)]),
-    (Member(335), &[v(2)]),
+    (Member(302), &[v(1), e(97)]),
+    (Member(380), &[v(2)]),
+    (Member(374), &[v(2)]),
+    (Member(336), &[v(2)]),
     (Member(4), &[v(2), m(6, 1)]),
-    (Member(89), &[v(2), m(292, 1)]),
-    (Member(89), &[v(2), m(291, 1)]),
-    (Member(376), &[v(2), e(18)]),
-    (Member(92), &[v(2), m(376, 1)]),
-    (Member(93), &[v(2), m(376, 1)]),
-    (Member(61), &[v(2), m(376, 1)]),
-    (Member(58), &[v(2), m(376, 1)]),
-    (Member(55), &[v(2), m(376, 1)]),
-    (Member(56), &[v(2), m(376, 1)]),
-    (Member(62), &[v(2), m(376, 1)]),
-    (Member(44), &[v(2), m(376, 1)]),
-    (Member(46), &[v(2), m(376, 1)]),
-    (Member(45), &[v(2), m(376, 1)]),
-    (Member(49), &[v(2), m(376, 1)]),
-    (Member(47), &[v(2), m(376, 1)]),
-    (Member(50), &[v(2), m(376, 1)]),
-    (Member(43), &[v(2), m(376, 1)]),
-    (Member(52), &[v(2), m(376, 1)]),
+    (Member(90), &[v(2), m(293, 1)]),
+    (Member(90), &[v(2), m(292, 1)]),
+    (Member(377), &[v(2), e(18)]),
+    (Member(93), &[v(2), m(377, 1)]),
+    (Member(94), &[v(2), m(377, 1)]),
+    (Member(62), &[v(2), m(377, 1)]),
+    (Member(59), &[v(2), m(377, 1)]),
+    (Member(56), &[v(2), m(377, 1)]),
+    (Member(57), &[v(2), m(377, 1)]),
+    (Member(63), &[v(2), m(377, 1)]),
+    (Member(45), &[v(2), m(377, 1)]),
+    (Member(47), &[v(2), m(377, 1)]),
+    (Member(46), &[v(2), m(377, 1)]),
+    (Member(50), &[v(2), m(377, 1)]),
+    (Member(48), &[v(2), m(377, 1)]),
+    (Member(51), &[v(2), m(377, 1)]),
+    (Member(44), &[v(2), m(377, 1)]),
+    (Member(53), &[v(2), m(377, 1)]),
+    (Member(379), &[v(2), e(45)]),
     (Member(378), &[v(2), e(45)]),
-    (Member(377), &[v(2), e(45)]),
-    (Member(340), &[v(3)]),
-    (Member(300), &[v(3)]),
-    (Member(388), &[v(3)]),
-    (Member(350), &[v(3)]),
-    (Member(315), &[v(3)]),
-    (Member(196), &[v(3)]),
-    (Member(382), &[v(3)]),
+    (Member(341), &[v(3)]),
+    (Member(301), &[v(3)]),
+    (Member(389), &[v(3)]),
+    (Member(351), &[v(3)]),
+    (Member(316), &[v(3)]),
+    (Member(197), &[v(3)]),
     (Member(383), &[v(3)]),
-    (Member(135), &[v(3)]),
+    (Member(384), &[v(3)]),
+    (Member(136), &[v(3)]),
     (Member(12), &[v(3)]),
-    (Member(134), &[v(3), e(18)]),
-    (Member(134), &[v(3), m(376, 1)]),
-    (Member(81), &[v(4)]),
-    (Member(83), &[v(4)]),
-    (Member(79), &[v(4)]),
-    (Member(99), &[v(4)]),
-    (Member(92), &[v(4)]),
+    (Member(135), &[v(3), e(18)]),
+    (Member(135), &[v(3), m(377, 1)]),
+    (Member(82), &[v(4)]),
+    (Member(84), &[v(4)]),
+    (Member(80), &[v(4)]),
+    (Member(100), &[v(4)]),
     (Member(93), &[v(4)]),
     (Member(94), &[v(4)]),
-    (Member(87), &[v(4)]),
+    (Member(95), &[v(4)]),
     (Member(88), &[v(4)]),
+    (Member(89), &[v(4)]),
     (Member(0), &[v(4)]),
-    (Member(374), &[v(4)]),
     (Member(375), &[v(4)]),
-    (Member(266), &[v(4)]),
-    (Member(61), &[v(4)]),
-    (Member(58), &[v(4)]),
-    (Member(306), &[v(4)]),
+    (Member(376), &[v(4)]),
+    (Member(267), &[v(4)]),
+    (Member(62), &[v(4)]),
+    (Member(59), &[v(4)]),
+    (Member(307), &[v(4)]),
     (Member(4), &[v(4)]),
-    (Member(337), &[v(4)]),
     (Member(338), &[v(4)]),
-    (Member(309), &[v(4)]),
-    (Member(304), &[v(4)]),
-    (Member(197), &[v(4)]),
-    (Member(381), &[v(4)]),
-    (Member(78), &[v(4)]),
-    (Member(303), &[e(0)]),
-    (Member(302), &[e(5)]),
+    (Member(339), &[v(4)]),
+    (Member(310), &[v(4)]),
+    (Member(305), &[v(4)]),
+    (Member(198), &[v(4)]),
+    (Member(382), &[v(4)]),
+    (Member(79), &[v(4)]),
+    (Member(304), &[e(0)]),
+    (Member(303), &[e(5)]),
     (Member(41), &[e(11)]),
-    (Member(299), &[e(12)]),
+    (Member(300), &[e(12)]),
     (Member(13), &[e(14)]),
     (Member(42), &[e(17)]),
-    (Member(92), &[e(18)]),
     (Member(93), &[e(18)]),
-    (Member(61), &[e(18)]),
-    (Member(58), &[e(18)]),
-    (Member(55), &[e(18)]),
-    (Member(56), &[e(18)]),
+    (Member(94), &[e(18)]),
     (Member(62), &[e(18)]),
-    (Member(44), &[e(18)]),
-    (Member(46), &[e(18)]),
+    (Member(59), &[e(18)]),
+    (Member(56), &[e(18)]),
+    (Member(57), &[e(18)]),
+    (Member(63), &[e(18)]),
     (Member(45), &[e(18)]),
-    (Member(49), &[e(18)]),
     (Member(47), &[e(18)]),
+    (Member(46), &[e(18)]),
     (Member(50), &[e(18)]),
-    (Member(43), &[e(18)]),
-    (Member(52), &[e(18)]),
-    (Member(119), &[e(20)]),
-    (Member(135), &[e(22)]),
-    (Member(134), &[e(22), e(18)]),
-    (Member(134), &[e(22), v(2), m(376, 1)]),
-    (Member(202), &[e(23)]),
-    (Member(200), &[e(23)]),
-    (Member(126), &[e(23), e(72), m(201, 1)]),
-    (Member(244), &[e(24)]),
-    (Member(255), &[e(27)]),
-    (Member(266), &[e(28)]),
-    (Member(267), &[e(29)]),
-    (Member(300), &[e(32)]),
-    (Member(307), &[e(33)]),
-    (Member(89), &[e(34)]),
-    (Member(313), &[e(34)]),
-    (Member(317), &[e(35)]),
-    (Member(266), &[e(35)]),
-    (Member(387), &[e(35), e(119)]),
-    (Member(332), &[e(37)]),
-    (Member(334), &[e(38)]),
-    (Member(336), &[e(41)]),
-    (Member(341), &[e(43)]),
-    (Member(344), &[e(44)]),
-    (Member(350), &[e(46)]),
-    (Member(366), &[e(47)]),
+    (Member(48), &[e(18)]),
+    (Member(51), &[e(18)]),
+    (Member(44), &[e(18)]),
+    (Member(53), &[e(18)]),
+    (Member(120), &[e(20)]),
+    (Member(136), &[e(22)]),
+    (Member(135), &[e(22), e(18)]),
+    (Member(135), &[e(22), v(2), m(377, 1)]),
+    (Member(203), &[e(23)]),
+    (Member(201), &[e(23)]),
+    (Member(127), &[e(23), e(72), m(202, 1)]),
+    (Member(245), &[e(24)]),
+    (Member(256), &[e(27)]),
+    (Member(267), &[e(28)]),
+    (Member(268), &[e(29)]),
+    (Member(301), &[e(32)]),
+    (Member(308), &[e(33)]),
+    (Member(90), &[e(34)]),
+    (Member(314), &[e(34)]),
+    (Member(318), &[e(35)]),
+    (Member(267), &[e(35)]),
+    (Member(388), &[e(35), e(119)]),
+    (Member(333), &[e(37)]),
+    (Member(335), &[e(38)]),
+    (Member(337), &[e(41)]),
+    (Member(342), &[e(43)]),
+    (Member(345), &[e(44)]),
+    (Member(351), &[e(46)]),
+    (Member(367), &[e(47)]),
     (Member(15), &[e(51)]),
-    (Member(316), &[e(53)]),
+    (Member(317), &[e(53)]),
     (Member(0), &[e(54)]),
     (Member(4), &[e(55)]),
     (Member(12), &[e(56)]),
     (Member(7), &[e(56)]),
-    (Member(376), &[e(56), v(2)]),
+    (Member(377), &[e(56), v(2)]),
     (Member(12), &[e(57)]),
     (Member(16), &[e(58)]),
     (Member(29), &[e(59)]),
-    (Member(78), &[e(68)]),
-    (Member(120), &[e(71)]),
-    (Member(125), &[e(72)]),
-    (Member(196), &[e(78)]),
-    (Member(197), &[e(79)]),
-    (Member(198), &[e(80)]),
-    (Member(199), &[e(81)]),
-    (Member(243), &[e(82)]),
-    (Member(245), &[e(83)]),
-    (Member(254), &[e(87)]),
-    (Member(259), &[e(88)]),
-    (Member(261), &[e(89)]),
-    (Member(262), &[e(89), e(87)]),
-    (Member(264), &[e(90)]),
-    (Member(268), &[e(92)]),
-    (Member(291), &[e(93)]),
-    (Member(295), &[e(94)]),
-    (Member(297), &[e(95)]),
-    (Member(298), &[e(96)]),
-    (Member(304), &[e(98)]),
-    (Member(309), &[e(101)]),
-    (Member(311), &[e(102)]),
-    (Member(315), &[e(103)]),
-    (Member(319), &[e(104)]),
-    (Member(330), &[e(106)]),
-    (Member(331), &[e(107)]),
-    (Member(335), &[e(108)]),
-    (Member(337), &[e(109)]),
-    (Member(339), &[e(110)]),
-    (Member(340), &[e(111)]),
-    (Member(345), &[e(112)]),
-    (Member(373), &[e(116)]),
-    (Member(375), &[e(117)]),
-    (Member(382), &[e(118)]),
-    (Member(384), &[e(119)]),
-    (Member(388), &[e(120)]),
+    (Member(79), &[e(68)]),
+    (Member(121), &[e(71)]),
+    (Member(126), &[e(72)]),
+    (Member(197), &[e(78)]),
+    (Member(198), &[e(79)]),
+    (Member(199), &[e(80)]),
+    (Member(200), &[e(81)]),
+    (Member(244), &[e(82)]),
+    (Member(246), &[e(83)]),
+    (Member(255), &[e(87)]),
+    (Member(260), &[e(88)]),
+    (Member(262), &[e(89)]),
+    (Member(263), &[e(89), e(87)]),
+    (Member(265), &[e(90)]),
+    (Member(269), &[e(92)]),
+    (Member(292), &[e(93)]),
+    (Member(296), &[e(94)]),
+    (Member(298), &[e(95)]),
+    (Member(299), &[e(96)]),
+    (Member(305), &[e(98)]),
+    (Member(310), &[e(101)]),
+    (Member(312), &[e(102)]),
+    (Member(316), &[e(103)]),
+    (Member(320), &[e(104)]),
+    (Member(331), &[e(106)]),
+    (Member(332), &[e(107)]),
+    (Member(336), &[e(108)]),
+    (Member(338), &[e(109)]),
+    (Member(340), &[e(110)]),
+    (Member(341), &[e(111)]),
+    (Member(346), &[e(112)]),
+    (Member(374), &[e(116)]),
+    (Member(376), &[e(117)]),
+    (Member(383), &[e(118)]),
+    (Member(385), &[e(119)]),
+    (Member(389), &[e(120)]),
     (Member(14), &[e(122)]),
     (Member(30), &[e(124)]),
     (Member(28), &[e(126)]),
     (Member(21), &[e(126)]),
     (Member(37), &[e(127)]),
-    (Member(203), &[e(130)]),
-    (Member(251), &[e(131)]),
-    (Member(253), &[e(132)]),
-    (Member(256), &[e(134)]),
-    (Member(260), &[e(136)]),
-    (Member(269), &[e(138)]),
-    (Member(314), &[e(139)]),
-    (Member(333), &[e(140)]),
-    (Member(346), &[e(142)]),
+    (Member(204), &[e(130)]),
+    (Member(252), &[e(131)]),
+    (Member(254), &[e(132)]),
+    (Member(257), &[e(134)]),
+    (Member(261), &[e(136)]),
+    (Member(270), &[e(138)]),
+    (Member(315), &[e(139)]),
+    (Member(334), &[e(140)]),
+    (Member(347), &[e(142)]),
     (Member(27), &[e(144)]),
-    (Member(133), &[e(145)]),
-    (Member(131), &[e(145)]),
+    (Member(134), &[e(145)]),
     (Member(132), &[e(145)]),
-    (Member(128), &[e(146)]),
-    (Member(130), &[e(147)]),
-    (Member(324), &[e(148)]),
-    (Member(362), &[e(150)]),
-    (Member(364), &[e(150)]),
+    (Member(133), &[e(145)]),
+    (Member(129), &[e(146)]),
+    (Member(131), &[e(147)]),
+    (Member(325), &[e(148)]),
     (Member(363), &[e(150)]),
-    (Member(244), &[e(151)]),
-    (Member(322), &[e(152)]),
+    (Member(365), &[e(150)]),
+    (Member(364), &[e(150)]),
+    (Member(245), &[e(151)]),
+    (Member(323), &[e(152)]),
 ];
 
 /// Every member of `VkPhysicalDeviceFeatures`.
@@ -1451,279 +1453,281 @@ pub(crate) mod named {
     pub(crate) const VK_NV_ray_tracing: Extension = Extension(133);
     pub(crate) const VK_QCOM_image_processing: Extension = Extension(145);
     pub(crate) const bufferDeviceAddress: Member = Member(12);
-    pub(crate) const computeFullSubgroups: Member = Member(350);
+    pub(crate) const computeFullSubgroups: Member = Member(351);
     pub(crate) const conservativeRasterizationPostDepthCoverage: Member = Member(19);
     pub(crate) const cooperativeMatrixSupportedStages_KHR: Member = Member(35);
     pub(crate) const cooperativeMatrixSupportedStages_NV: Member = Member(36);
     pub(crate) const cooperativeMatrixWorkgroupScope: Member = Member(26);
     pub(crate) const cooperativeVectorSupportedStages: Member = Member(39);
-    pub(crate) const denormBehaviorIndependence: Member = Member(102);
+    pub(crate) const denormBehaviorIndependence: Member = Member(103);
     pub(crate) const descriptorBindingAccelerationStructureUpdateAfterBind: Member = Member(7);
-    pub(crate) const descriptorBindingInlineUniformBlockUpdateAfterBind: Member = Member(134);
-    pub(crate) const descriptorBindingPartiallyBound: Member = Member(43);
-    pub(crate) const descriptorBindingSampledImageUpdateAfterBind: Member = Member(44);
-    pub(crate) const descriptorBindingStorageBufferUpdateAfterBind: Member = Member(45);
-    pub(crate) const descriptorBindingStorageImageUpdateAfterBind: Member = Member(46);
-    pub(crate) const descriptorBindingStorageTensorUpdateAfterBind: Member = Member(351);
-    pub(crate) const descriptorBindingStorageTexelBufferUpdateAfterBind: Member = Member(47);
-    pub(crate) const descriptorBindingUniformBufferUpdateAfterBind: Member = Member(48);
-    pub(crate) const descriptorBindingUniformTexelBufferUpdateAfterBind: Member = Member(49);
-    pub(crate) const descriptorBindingUpdateUnusedWhilePending: Member = Member(50);
-    pub(crate) const descriptorBindingVariableDescriptorCount: Member = Member(51);
-    pub(crate) const descriptorIndexing: Member = Member(376);
-    pub(crate) const dynamicRenderingLocalRead: Member = Member(78);
-    pub(crate) const fragmentDensityMap: Member = Member(119);
-    pub(crate) const fragmentStoresAndAtomics: Member = Member(79);
+    pub(crate) const descriptorBindingInlineUniformBlockUpdateAfterBind: Member = Member(135);
+    pub(crate) const descriptorBindingPartiallyBound: Member = Member(44);
+    pub(crate) const descriptorBindingSampledImageUpdateAfterBind: Member = Member(45);
+    pub(crate) const descriptorBindingStorageBufferUpdateAfterBind: Member = Member(46);
+    pub(crate) const descriptorBindingStorageImageUpdateAfterBind: Member = Member(47);
+    pub(crate) const descriptorBindingStorageTensorUpdateAfterBind: Member = Member(352);
+    pub(crate) const descriptorBindingStorageTexelBufferUpdateAfterBind: Member = Member(48);
+    pub(crate) const descriptorBindingUniformBufferUpdateAfterBind: Member = Member(49);
+    pub(crate) const descriptorBindingUniformTexelBufferUpdateAfterBind: Member = Member(50);
+    pub(crate) const descriptorBindingUpdateUnusedWhilePending: Member = Member(51);
+    pub(crate) const descriptorBindingVariableDescriptorCount: Member = Member(52);
+    pub(crate) const descriptorHeap: Member = Member(42);
+    pub(crate) const descriptorIndexing: Member = Member(377);
+    pub(crate) const dynamicRenderingLocalRead: Member = Member(79);
+    pub(crate) const fragmentDensityMap: Member = Member(120);
+    pub(crate) const fragmentStoresAndAtomics: Member = Member(80);
     pub(crate) const fullyCoveredFragmentShaderInputVariable: Member = Member(20);
-    pub(crate) const geometryShader: Member = Member(80);
-    pub(crate) const inlineUniformBlock: Member = Member(135);
-    pub(crate) const longVector: Member = Member(317);
-    pub(crate) const maintenance4: Member = Member(196);
-    pub(crate) const maintenance5: Member = Member(197);
-    pub(crate) const maintenance8: Member = Member(198);
-    pub(crate) const maintenance9: Member = Member(199);
-    pub(crate) const maxBoundDescriptorSets: Member = Member(141);
-    pub(crate) const maxClipDistances: Member = Member(142);
-    pub(crate) const maxCombinedClipAndCullDistances: Member = Member(143);
-    pub(crate) const maxComputeSharedMemorySize: Member = Member(144);
-    pub(crate) const maxComputeWorkGroupCount: Member = Member(145);
-    pub(crate) const maxComputeWorkGroupInvocations: Member = Member(148);
-    pub(crate) const maxComputeWorkGroupSize: Member = Member(149);
+    pub(crate) const geometryShader: Member = Member(81);
+    pub(crate) const inlineUniformBlock: Member = Member(136);
+    pub(crate) const longVector: Member = Member(318);
+    pub(crate) const maintenance4: Member = Member(197);
+    pub(crate) const maintenance5: Member = Member(198);
+    pub(crate) const maintenance8: Member = Member(199);
+    pub(crate) const maintenance9: Member = Member(200);
+    pub(crate) const maxBoundDescriptorSets: Member = Member(142);
+    pub(crate) const maxClipDistances: Member = Member(143);
+    pub(crate) const maxCombinedClipAndCullDistances: Member = Member(144);
+    pub(crate) const maxComputeSharedMemorySize: Member = Member(145);
+    pub(crate) const maxComputeWorkGroupCount: Member = Member(146);
+    pub(crate) const maxComputeWorkGroupInvocations: Member = Member(149);
+    pub(crate) const maxComputeWorkGroupSize: Member = Member(150);
     pub(crate) const maxCooperativeVectorComponents: Member = Member(40);
-    pub(crate) const maxCullDistances: Member = Member(152);
+    pub(crate) const maxCullDistances: Member = Member(153);
     pub(crate) const maxDescriptorSetAccelerationStructures_KHR: Member = Member(8);
-    pub(crate) const maxDescriptorSetAccelerationStructures_NV: Member = Member(265);
-    pub(crate) const maxDescriptorSetInlineUniformBlocks: Member = Member(136);
-    pub(crate) const maxDescriptorSetInputAttachments: Member = Member(153);
-    pub(crate) const maxDescriptorSetSampledImages: Member = Member(154);
-    pub(crate) const maxDescriptorSetSamplers: Member = Member(155);
-    pub(crate) const maxDescriptorSetStorageBuffers: Member = Member(156);
-    pub(crate) const maxDescriptorSetStorageBuffersDynamic: Member = Member(157);
-    pub(crate) const maxDescriptorSetStorageImages: Member = Member(158);
-    pub(crate) const maxDescriptorSetStorageTensors: Member = Member(355);
-    pub(crate) const maxDescriptorSetUniformBuffers: Member = Member(159);
-    pub(crate) const maxDescriptorSetUniformBuffersDynamic: Member = Member(160);
+    pub(crate) const maxDescriptorSetAccelerationStructures_NV: Member = Member(266);
+    pub(crate) const maxDescriptorSetInlineUniformBlocks: Member = Member(137);
+    pub(crate) const maxDescriptorSetInputAttachments: Member = Member(154);
+    pub(crate) const maxDescriptorSetSampledImages: Member = Member(155);
+    pub(crate) const maxDescriptorSetSamplers: Member = Member(156);
+    pub(crate) const maxDescriptorSetStorageBuffers: Member = Member(157);
+    pub(crate) const maxDescriptorSetStorageBuffersDynamic: Member = Member(158);
+    pub(crate) const maxDescriptorSetStorageImages: Member = Member(159);
+    pub(crate) const maxDescriptorSetStorageTensors: Member = Member(356);
+    pub(crate) const maxDescriptorSetUniformBuffers: Member = Member(160);
+    pub(crate) const maxDescriptorSetUniformBuffersDynamic: Member = Member(161);
     pub(crate) const maxDescriptorSetUpdateAfterBindAccelerationStructures: Member = Member(9);
-    pub(crate) const maxDescriptorSetUpdateAfterBindInlineUniformBlocks: Member = Member(137);
-    pub(crate) const maxDescriptorSetUpdateAfterBindInputAttachments: Member = Member(63);
-    pub(crate) const maxDescriptorSetUpdateAfterBindSampledImages: Member = Member(64);
-    pub(crate) const maxDescriptorSetUpdateAfterBindSamplers: Member = Member(65);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffers: Member = Member(66);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffersDynamic: Member = Member(67);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageImages: Member = Member(68);
-    pub(crate) const maxDescriptorSetUpdateAfterBindStorageTensors: Member = Member(356);
-    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffers: Member = Member(69);
-    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffersDynamic: Member = Member(70);
-    pub(crate) const maxFragmentCombinedOutputResources: Member = Member(161);
-    pub(crate) const maxFragmentInputComponents: Member = Member(162);
-    pub(crate) const maxFragmentOutputAttachments: Member = Member(163);
-    pub(crate) const maxGeometryInputComponents: Member = Member(164);
-    pub(crate) const maxGeometryOutputComponents: Member = Member(165);
-    pub(crate) const maxGeometryOutputVertices: Member = Member(166);
-    pub(crate) const maxGeometryShaderInvocations: Member = Member(167);
-    pub(crate) const maxGeometryTotalOutputComponents: Member = Member(168);
-    pub(crate) const maxInlineUniformBlockSize: Member = Member(138);
-    pub(crate) const maxInlineUniformTotalSize: Member = Member(380);
-    pub(crate) const maxMeshOutputComponents: Member = Member(205);
-    pub(crate) const maxMeshOutputMemorySize: Member = Member(206);
-    pub(crate) const maxMeshOutputPrimitives_EXT: Member = Member(207);
-    pub(crate) const maxMeshOutputPrimitives_NV: Member = Member(231);
-    pub(crate) const maxMeshOutputVertices_EXT: Member = Member(208);
-    pub(crate) const maxMeshOutputVertices_NV: Member = Member(232);
-    pub(crate) const maxMeshPayloadAndOutputMemorySize: Member = Member(209);
-    pub(crate) const maxMeshPayloadAndSharedMemorySize: Member = Member(210);
-    pub(crate) const maxMeshSharedMemorySize: Member = Member(211);
-    pub(crate) const maxMeshTotalMemorySize: Member = Member(233);
-    pub(crate) const maxMeshWorkGroupCount: Member = Member(212);
-    pub(crate) const maxMeshWorkGroupInvocations_EXT: Member = Member(215);
-    pub(crate) const maxMeshWorkGroupInvocations_NV: Member = Member(234);
-    pub(crate) const maxMeshWorkGroupSize_EXT: Member = Member(216);
-    pub(crate) const maxMeshWorkGroupSize_NV: Member = Member(235);
-    pub(crate) const maxMeshWorkGroupTotalCount: Member = Member(219);
+    pub(crate) const maxDescriptorSetUpdateAfterBindInlineUniformBlocks: Member = Member(138);
+    pub(crate) const maxDescriptorSetUpdateAfterBindInputAttachments: Member = Member(64);
+    pub(crate) const maxDescriptorSetUpdateAfterBindSampledImages: Member = Member(65);
+    pub(crate) const maxDescriptorSetUpdateAfterBindSamplers: Member = Member(66);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffers: Member = Member(67);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageBuffersDynamic: Member = Member(68);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageImages: Member = Member(69);
+    pub(crate) const maxDescriptorSetUpdateAfterBindStorageTensors: Member = Member(357);
+    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffers: Member = Member(70);
+    pub(crate) const maxDescriptorSetUpdateAfterBindUniformBuffersDynamic: Member = Member(71);
+    pub(crate) const maxFragmentCombinedOutputResources: Member = Member(162);
+    pub(crate) const maxFragmentInputComponents: Member = Member(163);
+    pub(crate) const maxFragmentOutputAttachments: Member = Member(164);
+    pub(crate) const maxGeometryInputComponents: Member = Member(165);
+    pub(crate) const maxGeometryOutputComponents: Member = Member(166);
+    pub(crate) const maxGeometryOutputVertices: Member = Member(167);
+    pub(crate) const maxGeometryShaderInvocations: Member = Member(168);
+    pub(crate) const maxGeometryTotalOutputComponents: Member = Member(169);
+    pub(crate) const maxInlineUniformBlockSize: Member = Member(139);
+    pub(crate) const maxInlineUniformTotalSize: Member = Member(381);
+    pub(crate) const maxMeshOutputComponents: Member = Member(206);
+    pub(crate) const maxMeshOutputMemorySize: Member = Member(207);
+    pub(crate) const maxMeshOutputPrimitives_EXT: Member = Member(208);
+    pub(crate) const maxMeshOutputPrimitives_NV: Member = Member(232);
+    pub(crate) const maxMeshOutputVertices_EXT: Member = Member(209);
+    pub(crate) const maxMeshOutputVertices_NV: Member = Member(233);
+    pub(crate) const maxMeshPayloadAndOutputMemorySize: Member = Member(210);
+    pub(crate) const maxMeshPayloadAndSharedMemorySize: Member = Member(211);
+    pub(crate) const maxMeshSharedMemorySize: Member = Member(212);
+    pub(crate) const maxMeshTotalMemorySize: Member = Member(234);
+    pub(crate) const maxMeshWorkGroupCount: Member = Member(213);
+    pub(crate) const maxMeshWorkGroupInvocations_EXT: Member = Member(216);
+    pub(crate) const maxMeshWorkGroupInvocations_NV: Member = Member(235);
+    pub(crate) const maxMeshWorkGroupSize_EXT: Member = Member(217);
+    pub(crate) const maxMeshWorkGroupSize_NV: Member = Member(236);
+    pub(crate) const maxMeshWorkGroupTotalCount: Member = Member(220);
     pub(crate) const maxPerStageDescriptorAccelerationStructures: Member = Member(10);
-    pub(crate) const maxPerStageDescriptorInlineUniformBlocks: Member = Member(139);
-    pub(crate) const maxPerStageDescriptorInputAttachments: Member = Member(169);
-    pub(crate) const maxPerStageDescriptorSampledImages: Member = Member(170);
-    pub(crate) const maxPerStageDescriptorSamplers: Member = Member(171);
-    pub(crate) const maxPerStageDescriptorSetStorageTensors: Member = Member(357);
-    pub(crate) const maxPerStageDescriptorStorageBuffers: Member = Member(172);
-    pub(crate) const maxPerStageDescriptorStorageImages: Member = Member(173);
-    pub(crate) const maxPerStageDescriptorUniformBuffers: Member = Member(174);
+    pub(crate) const maxPerStageDescriptorInlineUniformBlocks: Member = Member(140);
+    pub(crate) const maxPerStageDescriptorInputAttachments: Member = Member(170);
+    pub(crate) const maxPerStageDescriptorSampledImages: Member = Member(171);
+    pub(crate) const maxPerStageDescriptorSamplers: Member = Member(172);
+    pub(crate) const maxPerStageDescriptorSetStorageTensors: Member = Member(358);
+    pub(crate) const maxPerStageDescriptorStorageBuffers: Member = Member(173);
+    pub(crate) const maxPerStageDescriptorStorageImages: Member = Member(174);
+    pub(crate) const maxPerStageDescriptorUniformBuffers: Member = Member(175);
     pub(crate) const maxPerStageDescriptorUpdateAfterBindAccelerationStructures: Member = Member(11);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks: Member = Member(140);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindInputAttachments: Member = Member(71);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindSampledImages: Member = Member(72);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindSamplers: Member = Member(73);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageBuffers: Member = Member(74);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageImages: Member = Member(75);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageTensors: Member = Member(358);
-    pub(crate) const maxPerStageDescriptorUpdateAfterBindUniformBuffers: Member = Member(76);
-    pub(crate) const maxPerStageResources: Member = Member(175);
-    pub(crate) const maxPerStageUpdateAfterBindResources: Member = Member(77);
-    pub(crate) const maxPushConstantsSize: Member = Member(176);
-    pub(crate) const maxPushDescriptors: Member = Member(252);
-    pub(crate) const maxRayHitAttributeSize: Member = Member(263);
-    pub(crate) const maxSampleMaskWords: Member = Member(177);
-    pub(crate) const maxShaderWaitQueues: Member = Member(325);
-    pub(crate) const maxStorageBufferRange: Member = Member(178);
-    pub(crate) const maxTaskPayloadAndSharedMemorySize: Member = Member(220);
-    pub(crate) const maxTaskPayloadSize: Member = Member(221);
-    pub(crate) const maxTaskSharedMemorySize: Member = Member(222);
-    pub(crate) const maxTaskTotalMemorySize: Member = Member(238);
-    pub(crate) const maxTaskWorkGroupCount: Member = Member(223);
-    pub(crate) const maxTaskWorkGroupInvocations_EXT: Member = Member(226);
-    pub(crate) const maxTaskWorkGroupInvocations_NV: Member = Member(239);
-    pub(crate) const maxTaskWorkGroupSize_EXT: Member = Member(227);
-    pub(crate) const maxTaskWorkGroupSize_NV: Member = Member(240);
-    pub(crate) const maxTaskWorkGroupTotalCount: Member = Member(230);
-    pub(crate) const maxTensorShaderAccessArrayLength: Member = Member(359);
-    pub(crate) const maxTensorShaderAccessSize: Member = Member(360);
-    pub(crate) const maxTessellationControlPerPatchOutputComponents: Member = Member(179);
-    pub(crate) const maxTessellationControlPerVertexInputComponents: Member = Member(180);
-    pub(crate) const maxTessellationControlPerVertexOutputComponents: Member = Member(181);
-    pub(crate) const maxTessellationControlTotalOutputComponents: Member = Member(182);
-    pub(crate) const maxTessellationEvaluationInputComponents: Member = Member(183);
-    pub(crate) const maxTessellationEvaluationOutputComponents: Member = Member(184);
-    pub(crate) const maxTessellationPatchSize: Member = Member(185);
-    pub(crate) const maxTexelGatherOffset: Member = Member(186);
-    pub(crate) const maxTexelOffset: Member = Member(187);
-    pub(crate) const maxTransformFeedbackBufferDataSize: Member = Member(367);
-    pub(crate) const maxTransformFeedbackBufferDataStride: Member = Member(368);
-    pub(crate) const maxTransformFeedbackBuffers: Member = Member(369);
-    pub(crate) const maxTransformFeedbackStreamDataSize: Member = Member(370);
-    pub(crate) const maxTransformFeedbackStreams: Member = Member(371);
-    pub(crate) const maxUniformBufferRange: Member = Member(188);
-    pub(crate) const maxVectorComponents: Member = Member(318);
-    pub(crate) const maxVertexInputAttributeOffset: Member = Member(189);
-    pub(crate) const maxVertexInputAttributes: Member = Member(190);
-    pub(crate) const maxVertexInputBindingStride: Member = Member(191);
-    pub(crate) const maxVertexInputBindings: Member = Member(192);
-    pub(crate) const maxVertexOutputComponents: Member = Member(193);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks: Member = Member(141);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindInputAttachments: Member = Member(72);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindSampledImages: Member = Member(73);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindSamplers: Member = Member(74);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageBuffers: Member = Member(75);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageImages: Member = Member(76);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindStorageTensors: Member = Member(359);
+    pub(crate) const maxPerStageDescriptorUpdateAfterBindUniformBuffers: Member = Member(77);
+    pub(crate) const maxPerStageResources: Member = Member(176);
+    pub(crate) const maxPerStageUpdateAfterBindResources: Member = Member(78);
+    pub(crate) const maxPushConstantsSize: Member = Member(177);
+    pub(crate) const maxPushDataSize: Member = Member(43);
+    pub(crate) const maxPushDescriptors: Member = Member(253);
+    pub(crate) const maxRayHitAttributeSize: Member = Member(264);
+    pub(crate) const maxSampleMaskWords: Member = Member(178);
+    pub(crate) const maxShaderWaitQueues: Member = Member(326);
+    pub(crate) const maxStorageBufferRange: Member = Member(179);
+    pub(crate) const maxTaskPayloadAndSharedMemorySize: Member = Member(221);
+    pub(crate) const maxTaskPayloadSize: Member = Member(222);
+    pub(crate) const maxTaskSharedMemorySize: Member = Member(223);
+    pub(crate) const maxTaskTotalMemorySize: Member = Member(239);
+    pub(crate) const maxTaskWorkGroupCount: Member = Member(224);
+    pub(crate) const maxTaskWorkGroupInvocations_EXT: Member = Member(227);
+    pub(crate) const maxTaskWorkGroupInvocations_NV: Member = Member(240);
+    pub(crate) const maxTaskWorkGroupSize_EXT: Member = Member(228);
+    pub(crate) const maxTaskWorkGroupSize_NV: Member = Member(241);
+    pub(crate) const maxTaskWorkGroupTotalCount: Member = Member(231);
+    pub(crate) const maxTensorShaderAccessArrayLength: Member = Member(360);
+    pub(crate) const maxTensorShaderAccessSize: Member = Member(361);
+    pub(crate) const maxTessellationControlPerPatchOutputComponents: Member = Member(180);
+    pub(crate) const maxTessellationControlPerVertexInputComponents: Member = Member(181);
+    pub(crate) const maxTessellationControlPerVertexOutputComponents: Member = Member(182);
+    pub(crate) const maxTessellationControlTotalOutputComponents: Member = Member(183);
+    pub(crate) const maxTessellationEvaluationInputComponents: Member = Member(184);
+    pub(crate) const maxTessellationEvaluationOutputComponents: Member = Member(185);
+    pub(crate) const maxTessellationPatchSize: Member = Member(186);
+    pub(crate) const maxTexelGatherOffset: Member = Member(187);
+    pub(crate) const maxTexelOffset: Member = Member(188);
+    pub(crate) const maxTransformFeedbackBufferDataSize: Member = Member(368);
+    pub(crate) const maxTransformFeedbackBufferDataStride: Member = Member(369);
+    pub(crate) const maxTransformFeedbackBuffers: Member = Member(370);
+    pub(crate) const maxTransformFeedbackStreamDataSize: Member = Member(371);
+    pub(crate) const maxTransformFeedbackStreams: Member = Member(372);
+    pub(crate) const maxUniformBufferRange: Member = Member(189);
+    pub(crate) const maxVectorComponents: Member = Member(319);
+    pub(crate) const maxVertexInputAttributeOffset: Member = Member(190);
+    pub(crate) const maxVertexInputAttributes: Member = Member(191);
+    pub(crate) const maxVertexInputBindingStride: Member = Member(192);
+    pub(crate) const maxVertexInputBindings: Member = Member(193);
+    pub(crate) const maxVertexOutputComponents: Member = Member(194);
     pub(crate) const meshAndTaskShaderDerivatives: Member = Member(18);
-    pub(crate) const meshShader_EXT: Member = Member(200);
-    pub(crate) const meshShader_NV: Member = Member(203);
-    pub(crate) const minTexelGatherOffset: Member = Member(194);
-    pub(crate) const minTexelOffset: Member = Member(195);
-    pub(crate) const minVertexInputBindingStrideAlignment: Member = Member(250);
-    pub(crate) const mutableComparisonSamplers: Member = Member(246);
-    pub(crate) const mutableDescriptorType: Member = Member(244);
-    pub(crate) const pipelineFragmentShadingRate: Member = Member(125);
-    pub(crate) const primitiveFragmentShadingRate: Member = Member(126);
-    pub(crate) const primitiveFragmentShadingRateMeshShader: Member = Member(201);
-    pub(crate) const primitiveFragmentShadingRateWithMultipleViewports: Member = Member(127);
-    pub(crate) const pushDescriptor: Member = Member(381);
-    pub(crate) const rayTracingInvocationReorder_EXT: Member = Member(255);
-    pub(crate) const rayTracingInvocationReorder_NV: Member = Member(256);
-    pub(crate) const roundingModeIndependence: Member = Member(103);
-    pub(crate) const scalarBlockLayout: Member = Member(266);
-    pub(crate) const shaderBufferFloat16AtomicAdd: Member = Member(270);
-    pub(crate) const shaderBufferFloat16AtomicMinMax: Member = Member(271);
-    pub(crate) const shaderBufferFloat16Atomics: Member = Member(272);
-    pub(crate) const shaderBufferFloat32AtomicAdd: Member = Member(281);
-    pub(crate) const shaderBufferFloat32AtomicMinMax: Member = Member(273);
-    pub(crate) const shaderBufferFloat32Atomics: Member = Member(282);
-    pub(crate) const shaderBufferFloat64AtomicAdd: Member = Member(283);
-    pub(crate) const shaderBufferFloat64AtomicMinMax: Member = Member(274);
-    pub(crate) const shaderBufferFloat64Atomics: Member = Member(284);
-    pub(crate) const shaderBufferInt64Atomics: Member = Member(291);
-    pub(crate) const shaderClipDistance: Member = Member(84);
-    pub(crate) const shaderCullDistance: Member = Member(85);
-    pub(crate) const shaderDenormFlushToZeroFloat16: Member = Member(104);
-    pub(crate) const shaderDenormFlushToZeroFloat32: Member = Member(105);
-    pub(crate) const shaderDenormFlushToZeroFloat64: Member = Member(106);
-    pub(crate) const shaderDenormPreserveFloat16: Member = Member(107);
-    pub(crate) const shaderDenormPreserveFloat32: Member = Member(108);
-    pub(crate) const shaderDenormPreserveFloat64: Member = Member(109);
-    pub(crate) const shaderDeviceClock: Member = Member(296);
-    pub(crate) const shaderEarlyAndLateFragmentTests: Member = Member(302);
-    pub(crate) const shaderFloat16VectorAtomics: Member = Member(269);
-    pub(crate) const shaderFmaFloat16: Member = Member(310);
-    pub(crate) const shaderFmaFloat32: Member = Member(311);
-    pub(crate) const shaderFmaFloat64: Member = Member(312);
-    pub(crate) const shaderImageFloat32AtomicAdd: Member = Member(285);
-    pub(crate) const shaderImageFloat32AtomicMinMax: Member = Member(275);
-    pub(crate) const shaderImageFloat32Atomics: Member = Member(286);
-    pub(crate) const shaderImageGatherExtended: Member = Member(87);
-    pub(crate) const shaderImageInt64Atomics: Member = Member(313);
-    pub(crate) const shaderInputAttachmentArrayDynamicIndexing: Member = Member(53);
-    pub(crate) const shaderInputAttachmentArrayNonUniformIndexing: Member = Member(54);
-    pub(crate) const shaderInt64: Member = Member(89);
-    pub(crate) const shaderMaximalReconvergence: Member = Member(319);
-    pub(crate) const shaderOutputLayer: Member = Member(377);
-    pub(crate) const shaderOutputViewportIndex: Member = Member(378);
-    pub(crate) const shaderRelaxedExtendedInstruction: Member = Member(331);
-    pub(crate) const shaderRoundingModeRTEFloat16: Member = Member(110);
-    pub(crate) const shaderRoundingModeRTEFloat32: Member = Member(111);
-    pub(crate) const shaderRoundingModeRTEFloat64: Member = Member(112);
-    pub(crate) const shaderRoundingModeRTZFloat16: Member = Member(113);
-    pub(crate) const shaderRoundingModeRTZFloat32: Member = Member(114);
-    pub(crate) const shaderRoundingModeRTZFloat64: Member = Member(115);
-    pub(crate) const shaderSampleRateInterpolationFunctions: Member = Member(247);
-    pub(crate) const shaderSampledImageArrayDynamicIndexing: Member = Member(92);
-    pub(crate) const shaderSampledImageArrayNonUniformIndexing: Member = Member(55);
-    pub(crate) const shaderSharedFloat16AtomicAdd: Member = Member(276);
-    pub(crate) const shaderSharedFloat16AtomicMinMax: Member = Member(277);
-    pub(crate) const shaderSharedFloat16Atomics: Member = Member(278);
-    pub(crate) const shaderSharedFloat32AtomicAdd: Member = Member(287);
-    pub(crate) const shaderSharedFloat32AtomicMinMax: Member = Member(279);
-    pub(crate) const shaderSharedFloat32Atomics: Member = Member(288);
-    pub(crate) const shaderSharedFloat64AtomicAdd: Member = Member(289);
-    pub(crate) const shaderSharedFloat64AtomicMinMax: Member = Member(280);
-    pub(crate) const shaderSharedFloat64Atomics: Member = Member(290);
-    pub(crate) const shaderSharedInt64Atomics: Member = Member(292);
-    pub(crate) const shaderSignedZeroInfNanPreserveFloat16: Member = Member(116);
-    pub(crate) const shaderSignedZeroInfNanPreserveFloat32: Member = Member(117);
-    pub(crate) const shaderSignedZeroInfNanPreserveFloat64: Member = Member(118);
-    pub(crate) const shaderStorageBufferArrayDynamicIndexing: Member = Member(93);
-    pub(crate) const shaderStorageBufferArrayNonUniformIndexing: Member = Member(56);
-    pub(crate) const shaderStorageImageArrayDynamicIndexing: Member = Member(94);
-    pub(crate) const shaderStorageImageArrayNonUniformIndexing: Member = Member(57);
-    pub(crate) const shaderStorageImageReadWithoutFormat: Member = Member(96);
-    pub(crate) const shaderStorageImageWriteWithoutFormat: Member = Member(97);
-    pub(crate) const shaderStorageTensorArrayDynamicIndexing: Member = Member(352);
-    pub(crate) const shaderStorageTensorArrayNonUniformIndexing: Member = Member(353);
-    pub(crate) const shaderStorageTexelBufferArrayDynamicIndexing: Member = Member(58);
-    pub(crate) const shaderStorageTexelBufferArrayNonUniformIndexing: Member = Member(59);
-    pub(crate) const shaderSubgroupClock: Member = Member(297);
-    pub(crate) const shaderSubgroupExtendedTypes: Member = Member(335);
-    pub(crate) const shaderSubgroupRotateClustered: Member = Member(338);
-    pub(crate) const shaderSubgroupUniformControlFlow: Member = Member(339);
-    pub(crate) const shaderTensorSupportedStages: Member = Member(361);
-    pub(crate) const shaderTerminateInvocation: Member = Member(340);
-    pub(crate) const shaderTessellationAndGeometryPointSize: Member = Member(98);
-    pub(crate) const shaderUniformBufferArrayDynamicIndexing: Member = Member(99);
-    pub(crate) const shaderUniformBufferArrayNonUniformIndexing: Member = Member(60);
-    pub(crate) const shaderUniformBufferUnsizedArray: Member = Member(344);
-    pub(crate) const shaderUniformTexelBufferArrayDynamicIndexing: Member = Member(61);
-    pub(crate) const shaderUniformTexelBufferArrayNonUniformIndexing: Member = Member(62);
-    pub(crate) const shaderZeroInitializeWorkgroupMemory: Member = Member(388);
-    pub(crate) const shadingRateImage: Member = Member(346);
+    pub(crate) const meshShader_EXT: Member = Member(201);
+    pub(crate) const meshShader_NV: Member = Member(204);
+    pub(crate) const minTexelGatherOffset: Member = Member(195);
+    pub(crate) const minTexelOffset: Member = Member(196);
+    pub(crate) const minVertexInputBindingStrideAlignment: Member = Member(251);
+    pub(crate) const mutableComparisonSamplers: Member = Member(247);
+    pub(crate) const mutableDescriptorType: Member = Member(245);
+    pub(crate) const pipelineFragmentShadingRate: Member = Member(126);
+    pub(crate) const primitiveFragmentShadingRate: Member = Member(127);
+    pub(crate) const primitiveFragmentShadingRateMeshShader: Member = Member(202);
+    pub(crate) const primitiveFragmentShadingRateWithMultipleViewports: Member = Member(128);
+    pub(crate) const pushDescriptor: Member = Member(382);
+    pub(crate) const rayTracingInvocationReorder_EXT: Member = Member(256);
+    pub(crate) const rayTracingInvocationReorder_NV: Member = Member(257);
+    pub(crate) const roundingModeIndependence: Member = Member(104);
+    pub(crate) const scalarBlockLayout: Member = Member(267);
+    pub(crate) const shaderBufferFloat16AtomicAdd: Member = Member(271);
+    pub(crate) const shaderBufferFloat16AtomicMinMax: Member = Member(272);
+    pub(crate) const shaderBufferFloat16Atomics: Member = Member(273);
+    pub(crate) const shaderBufferFloat32AtomicAdd: Member = Member(282);
+    pub(crate) const shaderBufferFloat32AtomicMinMax: Member = Member(274);
+    pub(crate) const shaderBufferFloat32Atomics: Member = Member(283);
+    pub(crate) const shaderBufferFloat64AtomicAdd: Member = Member(284);
+    pub(crate) const shaderBufferFloat64AtomicMinMax: Member = Member(275);
+    pub(crate) const shaderBufferFloat64Atomics: Member = Member(285);
+    pub(crate) const shaderBufferInt64Atomics: Member = Member(292);
+    pub(crate) const shaderClipDistance: Member = Member(85);
+    pub(crate) const shaderCullDistance: Member = Member(86);
+    pub(crate) const shaderDenormFlushToZeroFloat16: Member = Member(105);
+    pub(crate) const shaderDenormFlushToZeroFloat32: Member = Member(106);
+    pub(crate) const shaderDenormFlushToZeroFloat64: Member = Member(107);
+    pub(crate) const shaderDenormPreserveFloat16: Member = Member(108);
+    pub(crate) const shaderDenormPreserveFloat32: Member = Member(109);
+    pub(crate) const shaderDenormPreserveFloat64: Member = Member(110);
+    pub(crate) const shaderDeviceClock: Member = Member(297);
+    pub(crate) const shaderEarlyAndLateFragmentTests: Member = Member(303);
+    pub(crate) const shaderFloat16VectorAtomics: Member = Member(270);
+    pub(crate) const shaderFmaFloat16: Member = Member(311);
+    pub(crate) const shaderFmaFloat32: Member = Member(312);
+    pub(crate) const shaderFmaFloat64: Member = Member(313);
+    pub(crate) const shaderImageFloat32AtomicAdd: Member = Member(286);
+    pub(crate) const shaderImageFloat32AtomicMinMax: Member = Member(276);
+    pub(crate) const shaderImageFloat32Atomics: Member = Member(287);
+    pub(crate) const shaderImageGatherExtended: Member = Member(88);
+    pub(crate) const shaderImageInt64Atomics: Member = Member(314);
+    pub(crate) const shaderInputAttachmentArrayDynamicIndexing: Member = Member(54);
+    pub(crate) const shaderInputAttachmentArrayNonUniformIndexing: Member = Member(55);
+    pub(crate) const shaderInt64: Member = Member(90);
+    pub(crate) const shaderMaximalReconvergence: Member = Member(320);
+    pub(crate) const shaderOutputLayer: Member = Member(378);
+    pub(crate) const shaderOutputViewportIndex: Member = Member(379);
+    pub(crate) const shaderRelaxedExtendedInstruction: Member = Member(332);
+    pub(crate) const shaderRoundingModeRTEFloat16: Member = Member(111);
+    pub(crate) const shaderRoundingModeRTEFloat32: Member = Member(112);
+    pub(crate) const shaderRoundingModeRTEFloat64: Member = Member(113);
+    pub(crate) const shaderRoundingModeRTZFloat16: Member = Member(114);
+    pub(crate) const shaderRoundingModeRTZFloat32: Member = Member(115);
+    pub(crate) const shaderRoundingModeRTZFloat64: Member = Member(116);
+    pub(crate) const shaderSampleRateInterpolationFunctions: Member = Member(248);
+    pub(crate) const shaderSampledImageArrayDynamicIndexing: Member = Member(93);
+    pub(crate) const shaderSampledImageArrayNonUniformIndexing: Member = Member(56);
+    pub(crate) const shaderSharedFloat16AtomicAdd: Member = Member(277);
+    pub(crate) const shaderSharedFloat16AtomicMinMax: Member = Member(278);
+    pub(crate) const shaderSharedFloat16Atomics: Member = Member(279);
+    pub(crate) const shaderSharedFloat32AtomicAdd: Member = Member(288);
+    pub(crate) const shaderSharedFloat32AtomicMinMax: Member = Member(280);
+    pub(crate) const shaderSharedFloat32Atomics: Member = Member(289);
+    pub(crate) const shaderSharedFloat64AtomicAdd: Member = Member(290);
+    pub(crate) const shaderSharedFloat64AtomicMinMax: Member = Member(281);
+    pub(crate) const shaderSharedFloat64Atomics: Member = Member(291);
+    pub(crate) const shaderSharedInt64Atomics: Member = Member(293);
+    pub(crate) const shaderSignedZeroInfNanPreserveFloat16: Member = Member(117);
+    pub(crate) const shaderSignedZeroInfNanPreserveFloat32: Member = Member(118);
+    pub(crate) const shaderSignedZeroInfNanPreserveFloat64: Member = Member(119);
+    pub(crate) const shaderStorageBufferArrayDynamicIndexing: Member = Member(94);
+    pub(crate) const shaderStorageBufferArrayNonUniformIndexing: Member = Member(57);
+    pub(crate) const shaderStorageImageArrayDynamicIndexing: Member = Member(95);
+    pub(crate) const shaderStorageImageArrayNonUniformIndexing: Member = Member(58);
+    pub(crate) const shaderStorageImageReadWithoutFormat: Member = Member(97);
+    pub(crate) const shaderStorageImageWriteWithoutFormat: Member = Member(98);
+    pub(crate) const shaderStorageTensorArrayDynamicIndexing: Member = Member(353);
+    pub(crate) const shaderStorageTensorArrayNonUniformIndexing: Member = Member(354);
+    pub(crate) const shaderStorageTexelBufferArrayDynamicIndexing: Member = Member(59);
+    pub(crate) const shaderStorageTexelBufferArrayNonUniformIndexing: Member = Member(60);
+    pub(crate) const shaderSubgroupClock: Member = Member(298);
+    pub(crate) const shaderSubgroupExtendedTypes: Member = Member(336);
+    pub(crate) const shaderSubgroupRotateClustered: Member = Member(339);
+    pub(crate) const shaderSubgroupUniformControlFlow: Member = Member(340);
+    pub(crate) const shaderTensorSupportedStages: Member = Member(362);
+    pub(crate) const shaderTerminateInvocation: Member = Member(341);
+    pub(crate) const shaderTessellationAndGeometryPointSize: Member = Member(99);
+    pub(crate) const shaderUniformBufferArrayDynamicIndexing: Member = Member(100);
+    pub(crate) const shaderUniformBufferArrayNonUniformIndexing: Member = Member(61);
+    pub(crate) const shaderUniformBufferUnsizedArray: Member = Member(345);
+    pub(crate) const shaderUniformTexelBufferArrayDynamicIndexing: Member = Member(62);
+    pub(crate) const shaderUniformTexelBufferArrayNonUniformIndexing: Member = Member(63);
+    pub(crate) const shaderZeroInitializeWorkgroupMemory: Member = Member(389);
+    pub(crate) const shadingRateImage: Member = Member(347);
     pub(crate) const storageBuffer16BitAccess: Member = Member(0);
     pub(crate) const storageBuffer8BitAccess: Member = Member(4);
     pub(crate) const storageInputOutput16: Member = Member(1);
     pub(crate) const storagePushConstant16: Member = Member(2);
     pub(crate) const storagePushConstant8: Member = Member(5);
-    pub(crate) const subgroupBroadcastDynamicId: Member = Member(379);
-    pub(crate) const subgroupQuadOperationsInAllStages: Member = Member(347);
-    pub(crate) const subgroupSupportedOperations: Member = Member(348);
-    pub(crate) const subgroupSupportedStages: Member = Member(349);
-    pub(crate) const taskShader_EXT: Member = Member(202);
-    pub(crate) const taskShader_NV: Member = Member(204);
-    pub(crate) const tessellationIsolines: Member = Member(248);
-    pub(crate) const tessellationPointMode: Member = Member(249);
-    pub(crate) const tessellationShader: Member = Member(100);
-    pub(crate) const tileShadingAtomicOps: Member = Member(363);
-    pub(crate) const tileShadingFragmentStage: Member = Member(364);
-    pub(crate) const transformFeedbackStreamsLinesTriangles: Member = Member(372);
+    pub(crate) const subgroupBroadcastDynamicId: Member = Member(380);
+    pub(crate) const subgroupQuadOperationsInAllStages: Member = Member(348);
+    pub(crate) const subgroupSupportedOperations: Member = Member(349);
+    pub(crate) const subgroupSupportedStages: Member = Member(350);
+    pub(crate) const taskShader_EXT: Member = Member(203);
+    pub(crate) const taskShader_NV: Member = Member(205);
+    pub(crate) const tessellationIsolines: Member = Member(249);
+    pub(crate) const tessellationPointMode: Member = Member(250);
+    pub(crate) const tessellationShader: Member = Member(101);
+    pub(crate) const tileShadingAtomicOps: Member = Member(364);
+    pub(crate) const tileShadingFragmentStage: Member = Member(365);
+    pub(crate) const transformFeedbackStreamsLinesTriangles: Member = Member(373);
     pub(crate) const uniformAndStorageBuffer16BitAccess: Member = Member(3);
     pub(crate) const uniformAndStorageBuffer8BitAccess: Member = Member(6);
-    pub(crate) const uniformBufferStandardLayout: Member = Member(373);
-    pub(crate) const variablePointers: Member = Member(374);
-    pub(crate) const variablePointersStorageBuffer: Member = Member(375);
-    pub(crate) const vertexPipelineStoresAndAtomics: Member = Member(101);
-    pub(crate) const vulkanMemoryModel: Member = Member(382);
-    pub(crate) const vulkanMemoryModelDeviceScope: Member = Member(383);
-    pub(crate) const workgroupMemoryExplicitLayout16BitAccess: Member = Member(385);
-    pub(crate) const workgroupMemoryExplicitLayout8BitAccess: Member = Member(386);
-    pub(crate) const workgroupMemoryExplicitLayoutScalarBlockLayout: Member = Member(387);
+    pub(crate) const uniformBufferStandardLayout: Member = Member(374);
+    pub(crate) const variablePointers: Member = Member(375);
+    pub(crate) const variablePointersStorageBuffer: Member = Member(376);
+    pub(crate) const vertexPipelineStoresAndAtomics: Member = Member(102);
+    pub(crate) const vulkanMemoryModel: Member = Member(383);
+    pub(crate) const vulkanMemoryModelDeviceScope: Member = Member(384);
+    pub(crate) const workgroupMemoryExplicitLayout16BitAccess: Member = Member(386);
+    pub(crate) const workgroupMemoryExplicitLayout8BitAccess: Member = Member(387);
+    pub(crate) const workgroupMemoryExplicitLayoutScalarBlockLayout: Member = Member(388);
 }

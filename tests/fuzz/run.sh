@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 seconds=${1:-360}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles link paths names stored_program codegen)
+((${#targets[@]})) || targets=(reflect specialize merge edit deserialize requirements profiles link paths names stored_program codegen heaps)
 
 for target in "${targets[@]}"; do
   mkdir -p "corpus/$target"

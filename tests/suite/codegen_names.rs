@@ -53,8 +53,8 @@ fn the_compiled_code_is_up_to_date() {
 
 #[test]
 fn a_matrix_has_the_sources_indices_in_a_vertex_and_as_a_block() {
-    let mut vertex = named::instanced::MainVertex::default();
-    vertex.instance_model = [[1., 2., 3., 4.], [5., 6., 7., 8.], [9., 10., 11., 12.]].into();
+    let rows = [[1., 2., 3., 4.], [5., 6., 7., 8.], [9., 10., 11., 12.]];
+    let vertex = named::instanced::MainVertex { position: [0.; 3], instance_model: rows.into() };
     let columns = [1., 5., 9., 2., 6., 10., 3., 7., 11., 4., 8., 12.];
     assert_eq!(cast_slice::<u8, f32>(&bytes_of(&vertex)[12..]), columns);
 

@@ -17,6 +17,8 @@ mod fields;
 mod generated;
 #[cfg(feature = "cli")]
 mod golden;
+#[cfg(feature = "heaps")]
+mod heaps;
 mod host_types;
 mod instructions;
 mod interfaces;
@@ -35,6 +37,8 @@ mod reload_findings;
 mod requirements;
 #[cfg(feature = "cli")]
 mod requires;
+#[cfg(feature = "sdl")]
+mod sdl;
 mod shared_bytes;
 mod stages;
 #[cfg(feature = "serde")]

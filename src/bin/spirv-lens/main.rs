@@ -5,6 +5,7 @@
 mod input;
 mod json;
 mod requires;
+mod sdl;
 mod structs;
 mod table;
 mod text;
@@ -50,6 +51,15 @@ enum Command {
         device: requires::DeviceOptions,
         #[command(flatten)]
         choices: LayoutOptions,
+        /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
+        #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
+        files: Vec<PathBuf>,
+    },
+    /// Print the counts and slots for SDL3 GPU, and check its convention of sets and order
+    Sdl {
+        /// Print one line of JSON for each entry point
+        #[arg(long)]
+        json: bool,
         /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
         #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
         files: Vec<PathBuf>,
@@ -116,6 +126,12 @@ fn main() -> ExitCode {
         Command::Requires { options, device, choices, files } => {
             let mut run = Run { out, options, has_failed: false };
             (run.requires(&files, &choices, &device), run.has_failed)
+        }
+        Command::Sdl { json, files } => {
+            // SDL cannot specialize a shader.
+            let options = Options { json, spec: Vec::new() };
+            let mut run = Run { out, options, has_failed: false };
+            (run.sdl(&files), run.has_failed)
         }
         Command::Structs(arguments) => structs::run(out, &arguments),
     };

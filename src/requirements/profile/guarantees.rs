@@ -134,6 +134,7 @@ const WITH_FEATURE: &[(Member, &[(Member, i64)])] = &[
     ]),
     (named::shaderImageGatherExtended, &[(named::minTexelGatherOffset, -8), (named::maxTexelGatherOffset, 7)]),
     (named::shaderClipDistance, &[(named::maxClipDistances, 8), (named::maxCombinedClipAndCullDistances, 8)]),
+    (named::descriptorHeap, &[(named::maxPushDataSize, 256)]),
     (named::shaderCullDistance, &[(named::maxCullDistances, 8), (named::maxCombinedClipAndCullDistances, 8)]),
 ];
 

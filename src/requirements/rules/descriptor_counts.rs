@@ -148,6 +148,23 @@ pub(super) fn add(needs: &mut Collector, layout: &PipelineLayout, color_attachme
     add_kind(needs, layout.sets(), &RESOURCES, attachments);
 }
 
+/// Heaps have no limit on all stages together, and for one stage either of its two limits will do.
+#[cfg(feature = "heaps")]
+pub(super) fn add_for_heaps(needs: &mut Collector, sets: &[SetLayout]) {
+    for counted in &COUNTED {
+        let Some(limits) = counted.per_stage else { continue };
+        let mut counts = Counts::default();
+        for set in sets {
+            counts.add_set(set, counted.types);
+        }
+        let (stage, count) = counts.busiest_stage();
+        // The numbered rules are about pipeline layouts.
+        let limits = Limits { all_sets: (limits.all_sets.0, UNNUMBERED), ..limits };
+        let reason = || format!("the mapped {} for {stage}", counted.what);
+        limits.add_need(needs, Sets::All, count, &reason);
+    }
+}
+
 /// `counts` has what is counted beside the sets' descriptors.
 fn add_kind(needs: &mut Collector, sets: &[SetLayout], counted: &Counted, mut counts: Counts) {
     for set in sets.iter().filter(|set| !set.updates_after_bind()) {

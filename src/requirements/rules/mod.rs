@@ -21,6 +21,8 @@ mod dispatch;
 mod feedback;
 mod float_controls;
 pub(crate) mod full_subgroups;
+#[cfg(feature = "heaps")]
+pub(crate) mod heaps;
 mod indexing;
 mod interface;
 mod layout;

@@ -4,6 +4,7 @@ mod entry_point;
 mod layout;
 mod module;
 mod requirements;
+mod sdl;
 mod types;
 mod values;
 
@@ -24,6 +25,15 @@ pub fn layout(out: &mut dyn Write, layout: &PipelineLayout) -> Result<()> {
 
 pub fn requirements(out: &mut dyn Write, report: &crate::requires::Report) -> Result<()> {
     write_line(out, &requirements::RequirementsReport::new(report))
+}
+
+pub fn sdl<'m>(
+    out: &mut dyn Write,
+    file: &'m str,
+    entry: spirv_lens::EntryPoint<'m>,
+    result: &spirv_lens::Result<spirv_lens::sdl::SdlShader<'m>>,
+) -> Result<()> {
+    write_line(out, &sdl::SdlReport::new(file, entry, result))
 }
 
 fn write_line(out: &mut dyn Write, report: &impl Serialize) -> Result<()> {

@@ -1,0 +1,52 @@
+//! Runs shaders that have sets and bindings on
+//! [descriptor heaps](https://docs.vulkan.org/spec/latest/chapters/descriptorheaps.html) (`VK_EXT_descriptor_heap`).
+//!
+//! Each set becomes a [`Table`] of descriptors in each heap that it needs, and each binding a
+//! [`Mapping`] into those. It is all plain data with Vulkan's numbers, for any binding of Vulkan.
+//!
+//! ```
+//! use spirv_lens::heap::{Heap, HeapLayout, HeapProperties};
+//! use spirv_lens::{DescriptorType, Module, PipelineLayout};
+//!
+//! let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+//! let module = Module::from_bytes(&bytes)?;
+//! let program = PipelineLayout::builder(module.entry_points()).link()?;
+//! let heaps = HeapLayout::builder(&program, HeapProperties::PORTABLE).build()?;
+//!
+//! // Write the descriptor at this place in the table.
+//! let place = heaps.place(&program.resource("swarm")?, Heap::Resource)?;
+//! assert_eq!((place.bytes(), place.descriptor_type()), (0..128, DescriptorType::StorageBuffer));
+//!
+//! // Say in the push data where in the heap the table is.
+//! let table = heaps.table(0, Heap::Resource).ok_or("no resources in set 0")?;
+//! let mut push = vec![0; heaps.push_size() as usize];
+//! table.write_index(&mut push, 4096)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! `docs/heaps.md` says how to give these to Vulkan.
+
+// In the order of the data: a source and the device's sizes give tables, and those give mappings.
+mod kind;
+mod properties;
+mod source;
+
+mod pack;
+mod table;
+
+mod mapping;
+mod place;
+
+mod direct;
+
+mod builder;
+mod layout;
+
+pub use self::builder::HeapLayoutBuilder;
+pub use self::kind::{Heap, ResourceMask};
+pub use self::layout::HeapLayout;
+pub use self::mapping::{Mapping, MappingSource};
+pub use self::place::Place;
+pub use self::properties::{DescriptorSize, HeapProperties};
+pub use self::source::HeapSource;
+pub use self::table::Table;

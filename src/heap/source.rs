@@ -1,0 +1,83 @@
+//! What a heap layout is made from.
+
+use super::kind::Heap;
+use crate::error::{Error, ErrorKind, Result};
+use crate::hash::FastSet;
+use crate::module::Module;
+use crate::pipeline::SetLayout;
+use crate::program::{Heaps, LinkedStage, Program};
+use crate::reflect::DescriptorCount;
+use crate::requirements::Requirements;
+use crate::requirements::rules::heaps;
+
+/// What a [`HeapLayout`](super::HeapLayout) is made from. A `&Program` converts to it.
+#[derive(Clone, Debug)]
+pub struct HeapSource {
+    program: Program,
+}
+
+impl From<&Program> for HeapSource {
+    fn from(program: &Program) -> Self {
+        Self { program: program.clone() }
+    }
+}
+
+impl HeapSource {
+    /// Each set with its number, in order.
+    pub(super) fn sets(&self) -> impl Iterator<Item = (u32, &SetLayout)> {
+        (0..).zip(self.program.layout().sets())
+    }
+
+    pub(super) fn set(&self, number: u32) -> Option<&SetLayout> {
+        self.program.layout().sets().get(number as usize)
+    }
+
+    /// Where the last push range ends. Push constants keep their offsets in the push data.
+    pub(super) fn push_constants_end(&self) -> u64 {
+        let ranges = self.program.layout().push_ranges().iter();
+        ranges.map(|range| u64::from(range.offset()) + u64::from(range.size())).max().unwrap_or(0)
+    }
+
+    /// The set and number of each binding that a shader declares as an array, even of one element.
+    pub(super) fn arrays(&self) -> FastSet<(u32, u32)> {
+        let bindings = self.modules().into_iter().flat_map(Module::bindings);
+        let arrays = bindings.filter(|binding| binding.count() != DescriptorCount::Single);
+        arrays.map(|binding| (binding.set(), binding.binding())).collect()
+    }
+
+    /// Whether a shader indexes a heap itself, or it is unknown whether one does.
+    pub(super) fn may_index(&self, heap: Heap) -> bool {
+        let wanted = match heap {
+            Heap::Resource => Heaps::RESOURCE,
+            Heap::Sampler => Heaps::SAMPLER,
+        };
+        self.program.indexed_heaps().is_none_or(|heaps| heaps.contains(wanted))
+    }
+
+    pub(super) fn modules_with_code(&self) -> Result<Vec<&Module<'static>>> {
+        if self.stages().iter().any(|stage| stage.entry().is_none()) {
+            let message = "a program that was stored has no code to take a stride from: link it from its modules";
+            return Err(Error::new(ErrorKind::Indeterminate, message));
+        }
+        Ok(self.modules())
+    }
+
+    pub(super) fn requirements_on_heaps(&self, push_size: u32) -> Requirements {
+        let layout = self.program.layout();
+        let mut requirements = self.program.requirements().clone();
+        heaps::remove_layout(&mut requirements, layout);
+        requirements.join(&heaps::of_heaps(layout.sets(), push_size));
+        requirements
+    }
+
+    fn stages(&self) -> &[LinkedStage] {
+        self.program.stages()
+    }
+
+    /// The module of each stage, once. Those of a program that was stored have only declarations.
+    fn modules(&self) -> Vec<&Module<'static>> {
+        let mut seen = FastSet::default();
+        let firsts = self.stages().iter().filter(|stage| seen.insert(stage.module_index()));
+        firsts.map(|stage| &stage.module).collect()
+    }
+}

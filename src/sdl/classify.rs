@@ -1,0 +1,194 @@
+//! The kind of each binding, and the rules that a binding can break by itself.
+
+use super::breaches::Breaches;
+use super::counted::{self, Claim, Neighbours};
+use super::kind::{SdlKind, Sets};
+use crate::error::SdlFault;
+use crate::reflect::{Access, Binding, EntryPoint, Qualifiers};
+use crate::vulkan::DescriptorType;
+
+/// The range with which SDL binds every uniform buffer.
+const UNIFORM_BYTES: u64 = 4096;
+
+/// A variable that takes a binding in one of the stage's sets, or that should.
+#[derive(Clone, Copy)]
+pub(super) struct Classified<'m> {
+    pub(super) binding: Binding<'m>,
+    /// `None` if SDL has no slot for it where it is. That breach is reported already.
+    pub(super) kind: Option<SdlKind>,
+}
+
+/// The bindings that count for an entry point, by set and number.
+pub(super) fn bindings<'m>(
+    entry: EntryPoint<'m>,
+    sets: Sets,
+    neighbours: Neighbours,
+    breaches: &mut Breaches,
+) -> Vec<Classified<'m>> {
+    let counted = counted::bindings(entry, sets, neighbours);
+    let last_sampler = counted
+        .iter()
+        .map(|&(binding, _)| binding)
+        .filter(|&binding| binding.set() == sets.read_only && has_sampler(binding))
+        .map(|binding| binding.binding())
+        .max();
+    let classifier = Classifier { entry, sets, last_sampler };
+
+    let mut classified = Vec::new();
+    for (binding, claim) in counted {
+        let kind = match classifier.kind_of(binding) {
+            Ok(kind) => Some(kind),
+            // It belongs to a stage that uses this set for something else.
+            Err(_) if claim == Claim::FillsGap => continue,
+            Err(Refusal { fault, predicate }) => {
+                breaches.add_binding(fault, binding, &predicate);
+                None
+            }
+        };
+        check_single(binding, breaches);
+        if claim == Claim::Used {
+            classifier.check_use(binding, kind, breaches);
+        }
+        classified.push(Classified { binding, kind });
+    }
+    classified
+}
+
+fn has_sampler(binding: Binding<'_>) -> bool {
+    let ty = binding.descriptor_type();
+    matches!(ty, Some(DescriptorType::Sampler | DescriptorType::CombinedImageSampler))
+}
+
+/// SDL makes each binding with one descriptor (07991).
+fn check_single(binding: Binding<'_>, breaches: &mut Breaches) {
+    if binding.count().fixed() != Some(1) {
+        let predicate = "is an array of descriptors, which SDL does not have: give each element a binding of its own, or use an array texture";
+        breaches.add_binding(SdlFault::Unsupported, binding, predicate);
+    }
+}
+
+/// Why a variable has no kind.
+struct Refusal {
+    fault: SdlFault,
+    /// What is wrong and how to mend it, to follow the variable's name.
+    predicate: String,
+}
+
+impl Refusal {
+    fn wrong_set(what: &str, sets: &str) -> Self {
+        let predicate =
+            format!("is {what}, which SDL binds in {sets} of this stage: move it there");
+        Self { fault: SdlFault::WrongSet, predicate }
+    }
+
+    fn unsupported(predicate: String) -> Self {
+        Self { fault: SdlFault::Unsupported, predicate }
+    }
+}
+
+struct Classifier<'m> {
+    entry: EntryPoint<'m>,
+    sets: Sets,
+    /// The highest binding with a sampler. The sampler slots run up to there.
+    last_sampler: Option<u32>,
+}
+
+impl<'m> Classifier<'m> {
+    /// The set decides whether a resource is read-write, and not its qualifier.
+    fn kind_of(&self, binding: Binding<'m>) -> Result<SdlKind, Refusal> {
+        use DescriptorType as Type;
+        let Sets { read_only, read_write, uniforms } = self.sets;
+        let set = binding.set();
+        match binding.descriptor_type() {
+            Some(Type::Sampler | Type::CombinedImageSampler | Type::SampledImage) => {
+                if set != read_only {
+                    let own_set = format!("set {read_only}");
+                    return Err(Refusal::wrong_set("a texture or a sampler", &own_set));
+                }
+                // A texture that is alone among the sampler slots takes a whole one.
+                let is_among_samplers =
+                    self.last_sampler.is_some_and(|last| binding.binding() <= last);
+                Ok(if is_among_samplers { SdlKind::Sampler } else { SdlKind::StorageTexture })
+            }
+            Some(Type::StorageImage) if Some(set) == read_write => Ok(SdlKind::ReadWriteTexture),
+            Some(Type::StorageImage) => Err(self.misplaced_storage_image()),
+            Some(Type::StorageBuffer) if set == read_only => Ok(SdlKind::StorageBuffer),
+            Some(Type::StorageBuffer) if Some(set) == read_write => Ok(SdlKind::ReadWriteBuffer),
+            Some(Type::StorageBuffer) => {
+                let own_sets = match read_write {
+                    Some(read_write) => {
+                        format!("set {read_only}, or for writing in set {read_write},")
+                    }
+                    None => format!("set {read_only}"),
+                };
+                Err(Refusal::wrong_set("a storage buffer", &own_sets))
+            }
+            Some(Type::UniformBuffer) if set == uniforms => Ok(SdlKind::UniformBuffer),
+            Some(Type::UniformBuffer) => {
+                Err(Refusal::wrong_set("a uniform buffer", &format!("set {uniforms}")))
+            }
+            other => {
+                let ty = other.map_or("unknown", Type::name);
+                Err(Refusal::unsupported(format!(
+                    "has the descriptor type {ty}, which SDL does not have: use a texture or a storage buffer"
+                )))
+            }
+        }
+    }
+
+    fn misplaced_storage_image(&self) -> Refusal {
+        let mut predicate = format!(
+            "is a storage image, but SDL binds a read-only storage texture as a sampled image (07990): declare it as a `texture2D` or `Texture2D` in set {}",
+            self.sets.read_only
+        );
+        if let Some(read_write) = self.sets.read_write {
+            predicate += &format!(", or move it to set {read_write}");
+        }
+        Refusal::unsupported(predicate)
+    }
+
+    /// The rules that hold only for what the entry point uses.
+    fn check_use(&self, binding: Binding<'m>, kind: Option<SdlKind>, breaches: &mut Breaches) {
+        // A misplaced buffer of a compute shader may yet be moved to the read-write set.
+        let is_for_reading = kind == Some(SdlKind::StorageBuffer) || self.sets.read_write.is_none();
+        match binding.descriptor_type() {
+            Some(DescriptorType::UniformBuffer) => check_uniform_size(binding, breaches),
+            Some(DescriptorType::StorageBuffer) if is_for_reading => {
+                self.check_only_read(binding, breaches)
+            }
+            _ => {}
+        }
+    }
+
+    /// SDL synchronizes the read-only set for reading, and enables no stores in graphics stages.
+    fn check_only_read(&self, buffer: Binding<'m>, breaches: &mut Breaches) {
+        let is_written = self.entry.access(buffer).contains(Access::WRITE);
+        let is_declared_read_only = buffer.qualifiers().contains(Qualifiers::READ_ONLY);
+        let predicate = match self.sets.read_write {
+            Some(read_write) if is_written => {
+                format!("is written, but SDL only lets that set be read: move it to set {read_write}")
+            }
+            None if is_written => {
+                "is written, but SDL lets only compute shaders write: write it in a compute pass".to_owned()
+            }
+            None if !is_declared_read_only => {
+                "could be written, which a graphics stage may not (06340, 06341): declare it `readonly`, or as a `StructuredBuffer`".to_owned()
+            }
+            _ => return,
+        };
+        breaches.add_binding(SdlFault::Writable, buffer, &predicate);
+    }
+}
+
+fn check_uniform_size(buffer: Binding<'_>, breaches: &mut Breaches) {
+    let Ok(block) = buffer.block() else { return };
+    let amount = match block.size() {
+        Some(size) if size > UNIFORM_BYTES => format!("{size} bytes"),
+        Some(_) if block.runtime_array().is_none() => return,
+        _ => "no fixed size".to_owned(),
+    };
+    let predicate = format!(
+        "has {amount}, but SDL binds {UNIFORM_BYTES} bytes of a uniform buffer: make it a storage buffer"
+    );
+    breaches.add_binding(SdlFault::TooLarge, buffer, &predicate);
+}
