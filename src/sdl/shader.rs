@@ -6,6 +6,7 @@ use super::kind::{SdlKind, Sets};
 use super::slots::{self, SdlSlot};
 use super::{classify, stage};
 use crate::error::{Error, ErrorKind, Result, SdlFault, listed, not_found, quoted};
+use crate::reflect::compilers::{AsWritten, Holders};
 use crate::reflect::{Binding, EntryPoint};
 use crate::requirements::Requirements;
 use crate::vulkan::Stage;
@@ -74,7 +75,11 @@ impl<'m> SdlShader<'m> {
     ///
     /// If there is none, with the names that exist, or if variables in several slots have the name.
     pub fn slot(&self, name: &str) -> Result<SdlSlot<'m>> {
-        let mut found = self.slots_where(|binding| has_name(binding, name));
+        let holders = Holders::of(std::slice::from_ref(self.entry.module()));
+        let mut found = self.slots_where(|binding| {
+            let written = AsWritten::of(binding.variable, &holders);
+            [written.name, written.declared_name].contains(&Some(name))
+        });
         if found.is_empty() {
             found = self.slots_where(|binding| binding.block_name() == Some(name));
         }
@@ -116,8 +121,4 @@ fn slots_of(entry: EntryPoint<'_>, sets: Sets, neighbours: Neighbours) -> Result
     }
     breaches.into_result(entry)?;
     Ok(slots)
-}
-
-fn has_name(binding: Binding<'_>, name: &str) -> bool {
-    binding.name() == Some(name)
 }

@@ -138,6 +138,24 @@ fn no_word_of_a_compiler_shows() {
 }
 
 #[test]
+fn a_resource_has_the_sources_name_unless_another_has_that() {
+    let mut it = Assembler::new();
+    let sampler = it.ty(Op::TypeSampler, &[]);
+    for (binding, name) in (0..).zip(["globalParams.sky", "globalParams.sun", "Sun"]) {
+        let variable = it.bound(StorageClass::UniformConstant, sampler, 0, binding);
+        it.name(variable, name.as_bytes());
+    }
+    let code = code_of(&Module::from_vec(it.compute(|_| ())).unwrap());
+    let parts = [
+        " SKY_BINDING: u32 = 0;",
+        "name\"]\n    pub const GLOBAL_PARAMS_SKY_BINDING: u32 = 0;",
+        "`.\n    pub const GLOBAL_PARAMS_SUN_BINDING: u32 = 1;",
+        " SUN_BINDING: u32 = 2;",
+    ];
+    assert!(parts.iter().all(|part| code.contains(part)), "{code}");
+}
+
+#[test]
 #[allow(deprecated)]
 fn former_names_are_deprecated_aliases() {
     let _: named::DecalsBuffer = named::ArrayStd140Decal2::default();

@@ -1,14 +1,19 @@
 //! The blocks of a module: buffers, push constants and shader records.
 
+use std::collections::{HashMap, HashSet};
+
 use spirv::{Decoration, StorageClass};
 
 use super::pointees::address_types;
 use super::{Collector, entry_names, name_or};
+use crate::binary::ValueId;
 use crate::codegen::model::RecordId;
 use crate::codegen::model::shader::{Named, Site};
 use crate::codegen::names::Naming;
+use crate::codegen::names::case::{clipped, constant_case};
 use crate::hash::{FastMap, FastSet};
-use crate::reflect::compilers::{slang, source_names};
+use crate::module::Module;
+use crate::reflect::compilers::{AsWritten, Holders, slang, source_names};
 use crate::reflect::{Block, Field, Type, Variable};
 use crate::resource::Role;
 use crate::types::TypeIndex;
@@ -56,10 +61,12 @@ impl<'m> Collector<'m, '_> {
 
     /// The blocks of the bindings, and then of the other variables. Notes where each binding is.
     fn blocks_of_variables(&mut self) -> Vec<Wanted<'m>> {
-        let mut parameters = match self.lowering.naming {
-            Naming::Current => entry_names::of_parameters(self.module),
-            Naming::Former => FastMap::default(),
-        };
+        let mut parameters = FastMap::default();
+        let mut shortened = FastMap::default();
+        if self.lowering.naming == Naming::Current {
+            parameters = entry_names::of_parameters(self.module);
+            shortened = shortened_names(self.module);
+        }
         let bindings = self.module.bindings().map(Variable::from);
         let others = self.module.variables().filter(|it| it.row().role != Role::Binding);
 
@@ -68,8 +75,10 @@ impl<'m> Collector<'m, '_> {
             let Some(made_up) = made_up_name(variable) else { continue };
             let (name, origin) = if let Some(name) = parameters.remove(&variable.id()) {
                 (name, NameOrigin::EntryPoint)
+            } else if let Some(&name) = shortened.get(&variable.id()) {
+                (clipped(name).to_owned(), NameOrigin::Source)
             } else if let Some(name) = self.name_of(variable) {
-                (name_or(Some(name), &made_up), NameOrigin::Source)
+                (clipped(name).to_owned(), NameOrigin::Source)
             } else {
                 (made_up, NameOrigin::MadeUp)
             };
@@ -141,6 +150,29 @@ impl<'m> Collector<'m, '_> {
         }
         Some(id)
     }
+}
+
+/// The source's name for each variable to whose name a compiler has added, as in `globalParams.sky`.
+/// A variable keeps its long name if the short one could be taken for that of another.
+fn shortened_names<'m>(module: &'m Module<'m>) -> FastMap<ValueId, &'m str> {
+    let holders = Holders::of(std::slice::from_ref(module));
+    let mut shortened = FastMap::default();
+    // For each name as a constant spells it, the declared names of the variables that want it.
+    let mut claims = HashMap::<String, HashSet<&str>>::new();
+    for variable in module.variables().filter(|&it| made_up_name(it).is_some()) {
+        let written = AsWritten::of(variable, &holders);
+        let type_name = source_names::of_struct(variable.ty().without_arrays());
+        let Some(name) = written.name.or(type_name) else { continue };
+        claims
+            .entry(constant_case(name))
+            .or_default()
+            .insert(written.declared_name.unwrap_or(name));
+        if written.declared_name.is_some() {
+            shortened.insert(variable.id(), name);
+        }
+    }
+    shortened.retain(|_, name| claims[&constant_case(name)].len() == 1);
+    shortened
 }
 
 /// What a variable is called in a module without names; `None` if it is neither bound nor a buffer.
