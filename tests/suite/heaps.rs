@@ -12,7 +12,10 @@ use spirv_lens::{DescriptorType as Type, ErrorKind, Module, PipelineLayout, Prog
 
 use self::properties::Sizes;
 use crate::support::assembler::Assembler;
-use crate::support::{assert_error, fixture, pick, small_fixtures};
+use crate::support::{
+    assert_error, binaries_in, fixture, fixture_path, pick, read_words, small_fixtures,
+    walk_program,
+};
 
 #[path = "../support/heaps.rs"]
 mod properties;
@@ -487,4 +490,27 @@ fn the_same_holds_for_every_fixture() {
         }
     }
     assert!(count > 150, "{count}");
+}
+
+#[test]
+fn the_same_holds_for_damaged_modules() {
+    let mut random = fastrand::Rng::with_seed(28);
+    let mut count = 0;
+    for path in binaries_in(&fixture_path("heaps")) {
+        let original = read_words(&path);
+        for _ in 0..200 {
+            let mut words = original.clone();
+            let at = random.usize(5..words.len());
+            let near = words[at].wrapping_add(random.u32(..9)).wrapping_sub(4);
+            words[at] = pick(&mut random, &[0, 1, near, near, u32::MAX]);
+            let Ok(module) = Module::from_vec(words) else { continue };
+            properties::exercise_sdl(&module);
+            let choices = [(); 12].map(|()| random.u32(..));
+            if let Some(program) = walk_program::link(&[&module], &choices) {
+                properties::exercise(&program, &choices);
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 300, "{count}");
 }
