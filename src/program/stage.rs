@@ -101,6 +101,9 @@ impl LinkedStage {
 
     /// The least numbers of workgroups that have an invocation for each point of a problem, to
     /// dispatch. `None` without a [workgroup size](Self::workgroup_size), or with one of 0.
+    ///
+    /// Vulkan guarantees only 65,535 workgroups on each axis. To check the counts against a device or a
+    /// profile, give them to [`Requirements::of_dispatch`](crate::Requirements::of_dispatch).
     #[doc(alias = "vkCmdDispatch")]
     pub fn workgroup_counts(&self, problem_size: [u32; 3]) -> Option<[u32; 3]> {
         let size = self.workgroup_size.filter(|size| !size.contains(&0))?;
@@ -121,6 +124,13 @@ impl LinkedStage {
     /// Empty for any but a fragment stage.
     pub(super) fn color_outputs(&self) -> Option<&[ShaderOutput]> {
         self.color_outputs.get_or_init(|| ShaderOutput::all_of(self.entry()?)).as_deref()
+    }
+
+    /// Whether it must be created with the flag `REQUIRE_FULL_SUBGROUPS`.
+    #[cfg(feature = "ash-0-38")]
+    pub(crate) fn needs_full_subgroups(&self) -> bool {
+        let is_whole = self.entry.is_some();
+        crate::requirements::rules::full_subgroups::needs_flag(&self.module, self.stage, is_whole)
     }
 
     pub(crate) fn entry(&self) -> Option<EntryPoint<'_>> {

@@ -1,7 +1,10 @@
 //! Writes descriptors by name in every way that Vulkan has, and reads the results back.
 
 use ash::vk;
-use spirv_lens::ash_0_38::{AllocateInfo, DeviceInfo, PoolInfo, TemplateInfo, WriteInfo};
+use spirv_lens::ash_0_38::{
+    AllocateInfo, DeviceInfo, PipelineLayoutInfo, PoolInfo, SetLayoutInfo, StageInfo, TemplateInfo,
+    WriteInfo,
+};
 use spirv_lens::pipeline::{Builder, Override};
 use spirv_lens::program::{Descriptor, DescriptorWrites};
 use spirv_lens::requirements::ApiVersion;
@@ -328,4 +331,68 @@ fn a_block_beyond_the_devices_range_is_unmet_as_its_write_is_refused() {
     writes.write("@0.0", job.gpu.buffer(131_072).whole()).unwrap();
     job.updated(&writes, None);
     assert!(job.gpu.take_messages().iter().any(|it| it.id.ends_with("00332")));
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn a_pushed_immutable_sampler() {
+    const SHADER: &str = "rules/pushed-immutable-sampler.comp";
+    let mut job = Job::new(SHADER, |it| {
+        it.push_descriptor_set(0).binding("nearest", PLAIN.immutable_samplers(1))
+    });
+    // The job's own pipeline has no sampler attached, so it is made again with one.
+    let device = job.gpu.device.clone();
+    let set_info = SetLayoutInfo::new(&job.program.layout().sets()[0]);
+    let set_info = set_info.immutable_samplers(1, &[job.gpu.sampler()]).unwrap();
+    let module = fixture(SHADER);
+    job.pipeline = unsafe {
+        let set_layouts =
+            vec![device.create_descriptor_set_layout(&set_info.create_info(), None).unwrap()];
+        let info = PipelineLayoutInfo::new(job.program.layout(), &set_layouts).unwrap();
+        let layout = device.create_pipeline_layout(&info.create_info(), None).unwrap();
+        let code = vk::ShaderModuleCreateInfo::default().code(module.words());
+        let code = device.create_shader_module(&code, None).unwrap();
+        let stage = StageInfo::from_linked(&job.program.stages()[0], code);
+        let info =
+            vk::ComputePipelineCreateInfo::default().stage(stage.create_info()).layout(layout);
+        let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+        Pipeline { set_layouts, layout, handle: created.unwrap()[0] }
+    };
+
+    let source = job.image(&job.program.resource("source").unwrap(), [1.0, 2.0, 3.0, 4.0]);
+    let result = job.gpu.buffer_with(&[0; 16]);
+    let mut writes = job.program.descriptor_writes();
+    writes.write("source", source.view).unwrap().write("result", result.whole()).unwrap();
+    assert_eq!(writes.unwritten().count(), 0);
+    let info = WriteInfo::new(&writes, 0, vk::DescriptorSet::null());
+    let pusher = ash::khr::push_descriptor::Device::new(&job.gpu.instance, &device);
+    job.dispatch(|commands| unsafe {
+        pusher.cmd_push_descriptor_set(commands, COMPUTE, job.pipeline.layout, 0, info.writes())
+    });
+    assert_eq!(result.bytes, bytemuck::bytes_of(&[1_f32, 2.0, 3.0, 4.0]));
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn the_layer_refuses_a_sampled_image_in_the_layout_for_local_reads() {
+    let module = fixture("rules/pushed-immutable-sampler.comp");
+    let stages = Vec::from_iter(module.entry_points());
+    let program = PipelineLayout::builder(stages.iter().copied()).link().unwrap();
+    let enabled = program.requirements().enable(ApiVersion::V1_3).unwrap();
+    let mut info =
+        DeviceInfo::new(&enabled).unwrap().extension(vk::KHR_DYNAMIC_RENDERING_LOCAL_READ_NAME);
+    let gpu = Gpu::bare(ApiVersion::V1_3).with_device(&mut info).unwrap();
+    let pipeline = gpu.pipeline(&stages, program.layout()).unwrap();
+    let job = Job { gpu, program, pipeline };
+    let view = job.gpu.texel([0.0; 4]).view;
+    let images = [vk::DescriptorImageInfo::default()
+        .image_view(view)
+        .image_layout(vk::ImageLayout::RENDERING_LOCAL_READ_KHR)];
+    let write = vk::WriteDescriptorSet::default()
+        .dst_set(job.allocate(None))
+        .descriptor_type(vk::DescriptorType::SAMPLED_IMAGE)
+        .image_info(&images);
+    unsafe { job.gpu.device.update_descriptor_sets(&[write], &[]) };
+    let messages = job.gpu.take_messages();
+    assert!(messages.iter().any(|it| it.id.ends_with("04149")), "{messages:?}");
 }

@@ -30,9 +30,8 @@ const UNCHECKED: [&str; 5] = [
     "shaderStorageImageReadWithoutFormat",
 ];
 
-/// Rules of which the layer says nothing while a pipeline is created. It checks the ranges of buffers
-/// when a descriptor is written, and version 1.4.341 does not check the other two.
-const UNCHECKED_RULES: [u32; 4] = [332, 333, 9218, 10980];
+/// Rules that version 1.4.341 of the layer does not check.
+const UNCHECKED_RULES: [u32; 2] = [9218, 10980];
 
 fn is_unchecked(need: &Need) -> bool {
     need.rule().is_some_and(|rule| UNCHECKED_RULES.contains(&rule))
@@ -114,7 +113,9 @@ impl Bench {
         layout: &PipelineLayout,
         version: Option<ApiVersion>,
     ) -> Outcome {
-        let needs = Requirements::of_pipeline(stages.iter().copied(), Some(layout));
+        let mut needs = Requirements::of_pipeline(stages.iter().copied(), Some(layout));
+        // A block that is too large stops the write of its descriptor, and not the pipeline.
+        needs.retain(|need| !matches!(need.rule(), Some(332 | 333)));
         let version = version.unwrap_or(needs.least_version());
         let support = self.instances[&version].1.clone();
         if let Some(unmet) = support.unmet(&needs).next() {

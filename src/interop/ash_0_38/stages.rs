@@ -45,6 +45,7 @@ impl StageInfo {
     /// For a stage of a [`Program`](crate::Program). `module` is created from that stage's code.
     pub fn from_linked(stage: &LinkedStage, module: vk::ShaderModule) -> Self {
         Self::of(stage.stage(), stage.name(), &stage.specialization_info(), module)
+            .with_full_subgroups(stage.needs_full_subgroups())
     }
 
     fn of(

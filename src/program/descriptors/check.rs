@@ -1,6 +1,7 @@
 //! Whether a descriptor suits a resource.
 
 use super::descriptor::Kind;
+use super::pushed_samplers::is_pushed;
 use super::{Descriptor, DescriptorWrite};
 use crate::error::{Detail, Error, ErrorKind, Result, listed};
 use crate::program::{Resource, barrier};
@@ -74,7 +75,7 @@ fn kind_fault(resource: &Resource, given: Kind) -> Option<String> {
     let ty = resource.descriptor_type();
     let (wanted, note) = match (Kind::of(ty), resource.slot().immutable_samplers()) {
         (None, _) => return Some(format!("has the type {ty}, which cannot be written by name")),
-        (Some(Kind::Sampler), Some(_)) => {
+        (Some(Kind::Sampler), Some(_)) if !is_pushed(resource.program.layout(), resource.set()) => {
             return Some("has immutable samplers, which cannot be written (02752)".to_owned());
         }
         (Some(Kind::ImageWithSampler), Some(_)) => (Kind::Image, " with immutable samplers"),
@@ -102,12 +103,33 @@ fn fault(resource: &Resource, descriptor: &Descriptor) -> Option<String> {
             Some(format!("has room for {room} bytes, but {} are given", bytes.len()))
         }
         Descriptor::InlineData(ref bytes) => too_small(bytes.len() as u64),
-        Descriptor::Image { layout: Some(layout), .. }
-            if resource.descriptor_type() == DescriptorType::StorageImage
-                && !matches!(layout, ImageLayout::General | ImageLayout::SharedPresent) =>
-        {
-            Some(format!("is a storage image, which cannot be in the layout {layout} (04152)"))
+        Descriptor::Image { layout: Some(layout), .. } => {
+            layout_fault(resource.descriptor_type(), layout)
         }
         _ => None,
     }
+}
+
+/// Why an image of this type of descriptor cannot be accessed in this layout. An input attachment can be
+/// in every layout that [`ImageLayout`] has.
+fn layout_fault(ty: DescriptorType, layout: ImageLayout) -> Option<String> {
+    use ImageLayout::{General, RenderingLocalRead, ShaderReadOnlyOptimal, SharedPresent};
+    let (what, rule) = match ty {
+        DescriptorType::StorageImage if !matches!(layout, General | SharedPresent) => {
+            ("a storage image", " (04152)")
+        }
+        DescriptorType::SampledImage if layout == RenderingLocalRead => {
+            ("a sampled image", " (04149)")
+        }
+        DescriptorType::CombinedImageSampler if layout == RenderingLocalRead => {
+            ("a combined image sampler", " (04150)")
+        }
+        DescriptorType::SampleWeightImage | DescriptorType::BlockMatchImage
+            if !matches!(layout, General | ShaderReadOnlyOptimal) =>
+        {
+            ("a weight or block-matching image", "")
+        }
+        _ => return None,
+    };
+    Some(format!("is {what}, which cannot be in the layout {layout}{rule}"))
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod descriptor;
+mod pushed_samplers;
 mod template;
 mod unwritten;
 mod write;

@@ -1,8 +1,8 @@
 //! Descriptor update templates, and their data.
 
+use super::pushed_samplers::is_pushed;
 use super::{Descriptor, DescriptorWrite, DescriptorWrites};
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::SetLayout;
 use crate::vulkan::DescriptorType;
 
 /// The entries of a [`VkDescriptorUpdateTemplate`] for one set. [`DescriptorWrites::template`] makes one.
@@ -23,8 +23,7 @@ impl UpdateTemplate {
             let message = format!("set {set} has no writes to make a template of");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        let is_push =
-            writes.program.layout().sets().get(set as usize).is_some_and(SetLayout::is_push);
+        let is_push = is_pushed(writes.program.layout(), set);
         Ok(Self { set, is_push, entries })
     }
 

@@ -1,11 +1,12 @@
 //! The descriptors that a program uses and that have no value yet.
 
 use super::DescriptorWrites;
+use super::pushed_samplers::{is_immutable_sampler, is_pushed};
 use crate::pipeline::Slot;
 use crate::program::declaration::Site;
 use crate::program::{Resource, names};
 use crate::reflect::Binding;
-use crate::vulkan::{BindingFlags, DescriptorType};
+use crate::vulkan::BindingFlags;
 
 pub(super) fn resources(writes: &DescriptorWrites) -> Vec<Resource> {
     let sets = (0..).zip(writes.program.layout().sets());
@@ -16,7 +17,7 @@ pub(super) fn resources(writes: &DescriptorWrites) -> Vec<Resource> {
 
 /// The first element of a binding that a stage may read and that has no value.
 fn first_missing(writes: &DescriptorWrites, set: u32, slot: Slot) -> Option<Resource> {
-    if slot.descriptor_type() == DescriptorType::Sampler && slot.immutable_samplers().is_some() {
+    if is_immutable_sampler(slot) && !is_pushed(writes.program.layout(), set) {
         return None;
     }
     let program = &writes.program;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::check::{self, refuse};
-use super::{Descriptor, DescriptorWrite, UpdateTemplate, unwritten};
+use super::{Descriptor, DescriptorWrite, UpdateTemplate, pushed_samplers, unwritten};
 use crate::error::{ErrorKind, Result};
 use crate::program::{Program, Resource};
 
@@ -34,7 +34,11 @@ pub struct DescriptorWrites {
 
 impl DescriptorWrites {
     pub(in crate::program) fn new(program: Program) -> Self {
-        Self { program, writes: BTreeMap::new() }
+        let mut writes = BTreeMap::new();
+        for (set, write) in pushed_samplers::writes(program.layout()) {
+            writes.insert((set, write.binding, write.element), write);
+        }
+        Self { program, writes }
     }
 
     /// Gives the one descriptor at a [path](Program#paths) its value, in place of any earlier one.
@@ -81,7 +85,8 @@ impl DescriptorWrites {
     }
 
     /// The writes to one set, by binding and element: for `vkUpdateDescriptorSets` or
-    /// `vkCmdPushDescriptorSet`.
+    /// `vkCmdPushDescriptorSet`. A pushed set's immutable samplers are among them from the start, with
+    /// null handles, because Vulkan wants those pushed too.
     pub fn in_set(&self, set: u32) -> impl Iterator<Item = &DescriptorWrite> + Clone {
         self.writes.range((set, 0, 0)..=(set, u32::MAX, u32::MAX)).map(|(_, write)| write)
     }

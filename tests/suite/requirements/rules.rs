@@ -1,8 +1,9 @@
 //! The shaders in `fixtures/rules`, whose first lines give the right answer and its rule.
 
 use spirv_lens::pipeline::{Override, PushRange, VertexElement, VertexLayout, VertexStream};
+use spirv_lens::program::Descriptor;
 use spirv_lens::requirements::ApiVersion;
-use spirv_lens::vulkan::Format;
+use spirv_lens::vulkan::{Format, ImageLayout};
 use spirv_lens::{ErrorKind, Module, PipelineLayout, Requirements, Stage, Stages};
 
 use super::{assert_has, conditions, names, need};
@@ -208,6 +209,17 @@ fn a_stage_with_cooperative_matrices_asks_for_full_subgroups_before_spirv_1_6() 
     };
     let older = fixture("rules/cooperative-matrix-before-1-6.comp");
     assert!(flags(&older) == Flags::REQUIRE_FULL_SUBGROUPS);
+    let linked = PipelineLayout::builder(older.entry_points()).link().unwrap();
+    let linked_flags = |program: &spirv_lens::Program| {
+        StageInfo::from_linked(&program.stages()[0], ShaderModule::null()).create_info().flags
+    };
+    assert!(linked_flags(&linked) == Flags::REQUIRE_FULL_SUBGROUPS);
+    #[cfg(feature = "serde")]
+    {
+        let loaded = postcard::from_bytes(&postcard::to_allocvec(&linked).unwrap()).unwrap();
+        assert!(linked_flags(&loaded) == Flags::REQUIRE_FULL_SUBGROUPS);
+    }
+
     let mut words = older.words().to_vec();
     words[1] = 0x0001_0600;
     let newer = Module::from_vec(words).unwrap();
@@ -230,4 +242,43 @@ fn a_devices_first_chain_outlives_later_ones() {
     let kept = unsafe { &*first.cast::<vk::PhysicalDeviceVulkan12Features<'_>>() };
     assert!(kept.s_type == vk::StructureType::PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
     assert_eq!(kept.scalar_block_layout, vk::TRUE);
+}
+
+#[test]
+fn an_immutable_sampler_is_pushed_but_never_written_to_an_allocated_set() {
+    let module = fixture("rules/pushed-immutable-sampler.comp");
+    let builder = |count| {
+        let nearest = Override::new().immutable_samplers(1).count(count);
+        PipelineLayout::builder(module.entry_points()).binding("nearest", nearest)
+    };
+    let mut pushed = builder(2).push_descriptor_set(0).link().unwrap().descriptor_writes();
+    assert!(pushed.in_set(0).map(|it| (it.binding(), it.element())).eq([(1, 0), (1, 1)]));
+    assert!(pushed.unwritten().map(|it| it.binding()).eq([0, 2]));
+    assert!(pushed.write("nearest", Descriptor::Sampler(7)).is_ok());
+
+    let mut allocated = builder(2).link().unwrap().descriptor_writes();
+    assert_eq!(allocated.in_set(0).count(), 0);
+    let refused = allocated.write("nearest", Descriptor::Sampler(7));
+    assert_error(refused, ErrorKind::InvalidArgument, &["02752"]);
+
+    let huge = builder(1 << 30).push_descriptor_set(0).link().unwrap().descriptor_writes();
+    assert!(huge.in_set(0).count() < 10_000);
+}
+
+#[test]
+fn only_an_input_attachment_takes_the_layout_for_local_reads() {
+    let local = |sampler| Descriptor::Image {
+        view: 1,
+        sampler,
+        layout: Some(ImageLayout::RenderingLocalRead),
+    };
+    let writes = |name| {
+        let module = fixture(name);
+        PipelineLayout::builder(module.entry_points()).link().unwrap().descriptor_writes()
+    };
+    let mut separate = writes("rules/image-layouts-by-type.frag");
+    assert!(separate.write("previous", local(None)).is_ok());
+    assert_error(separate.write("noise", local(None)), ErrorKind::InvalidArgument, &["04149"]);
+    let mut combined = writes("rules/shadow-sampler-not-immutable.frag");
+    assert_error(combined.write("shadow", local(Some(1))), ErrorKind::InvalidArgument, &["04150"]);
 }
