@@ -144,6 +144,7 @@ pub mod instruction {
 #[doc = include_str!("../docs/facts.md")]
 #[doc = include_str!("../docs/json.md")]
 #[doc = include_str!("../docs/limits-and-testing.md")]
+#[doc = include_str!("../docs/linking.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/pipeline-layouts.md")]
 #[doc = include_str!("../docs/programs.md")]

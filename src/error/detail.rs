@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::{HostFault, StageVariable, listed, quoted};
-use crate::vulkan::DescriptorType;
+use super::{FindingKind, HostFault, ModeSetting, StageVariable, listed, quoted};
+use crate::vulkan::{DescriptorType, Stage};
 
 /// What an [`Error`](super::Error) is about: which binding, location or field.
 ///
@@ -30,6 +30,9 @@ pub enum Detail {
         binding: u32,
         /// The types that they need, sorted.
         types: Vec<DescriptorType>,
+        /// Whether [mutable descriptors](crate::pipeline::Builder::mutable_descriptors) are a
+        /// remedy. They are none where one stage uses a single descriptor as several types.
+        mutable_would_help: bool,
         /// The variables there.
         variables: Vec<StageVariable>,
     },
@@ -209,6 +212,38 @@ pub enum Detail {
         /// A path for each of them that leads to just that one.
         candidates: Vec<String>,
     },
+    /// Two stages disagree in their execution modes, or neither has one that is needed.
+    #[non_exhaustive]
+    ModeMismatch {
+        /// What the modes set.
+        setting: ModeSetting,
+        /// The two stages, in the order of the pipeline.
+        stages: [Stage; 2],
+        /// What each of them sets it to, such as `Quads` or `3`; `None` if neither does.
+        values: Option<[String; 2]>,
+    },
+    /// A stage declares something that it may not have in this pipeline.
+    #[non_exhaustive]
+    InvalidStage {
+        /// The stage.
+        stage: Stage,
+        /// The number that ends the rule's VUID.
+        rule: u32,
+        /// The reason, for people.
+        reason: String,
+    },
+    /// Two stages use one descriptor as kinds of image that no view can be at once.
+    #[non_exhaustive]
+    ImageMismatch {
+        /// The descriptor's set.
+        set: u32,
+        /// The descriptor's binding within the set.
+        binding: u32,
+        /// The descriptor's place in the binding's array; 0 without an array.
+        element: u32,
+        /// The two variables.
+        variables: [StageVariable; 2],
+    },
 }
 
 /// How an output differs from the input that it should feed.
@@ -225,6 +260,25 @@ pub enum Mismatch {
     PerPatch,
     /// Only one of them is `PerPrimitiveEXT`.
     PerPrimitive,
+    /// The output is declared, but no code writes it.
+    Unwritten,
+}
+
+impl Detail {
+    /// The kind under which linking can [allow](crate::pipeline::Builder::allow) it; `None` for a
+    /// detail that is not a finding about stages.
+    pub fn finding_kind(&self) -> Option<FindingKind> {
+        match self {
+            Self::LocationMismatch { .. } => Some(FindingKind::Location),
+            Self::BuiltInMismatch { .. } => Some(FindingKind::BuiltIn),
+            Self::PayloadMismatch { .. } => Some(FindingKind::Payload),
+            Self::ModeMismatch { .. } => Some(FindingKind::Mode),
+            Self::InvalidStage { .. } => Some(FindingKind::Stage),
+            Self::ImageMismatch { .. } => Some(FindingKind::Image),
+            Self::OffsetMismatch { .. } | Self::BytesMismatch { .. } => Some(FindingKind::Contents),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Detail {
@@ -269,7 +323,9 @@ impl fmt::Display for Detail {
             Self::SdlBreach { reason, .. } => f.write_str(reason),
             Self::UnknownPath { path, reason, nearest } => {
                 write!(f, "nothing has the path {}", quoted(path))?;
-                reason.iter().try_for_each(|reason| write!(f, ": {reason}"))?;
+                if let Some(reason) = reason {
+                    write!(f, ": {reason}")?;
+                }
                 if nearest.is_empty() {
                     return Ok(());
                 }
@@ -289,10 +345,23 @@ impl fmt::Display for Detail {
                     "a runtime array needs a count: give one with `runtime_array_count`, or with an override",
                 )
             }
-            Self::TypeConflict { set, binding, variables, .. } => {
+            Self::TypeConflict { set, binding, variables, mutable_would_help, .. } => {
                 write_binding(f, *set, *binding, variables)?;
-                f.write_str("no descriptor type serves them all: give them different bindings, or allow that with `mutable_descriptors`")
+                f.write_str("no descriptor type serves them all: give them different bindings")?;
+                f.write_str(if *mutable_would_help {
+                    ", or allow that with `mutable_descriptors`"
+                } else {
+                    " (in HLSL the registers b0, t0, s0 and u0 are all binding 0, unless each class is given a shift)"
+                })
             }
+            Self::ModeMismatch { setting, stages, values } => {
+                write_modes(f, *setting, *stages, values.as_ref())
+            }
+            Self::InvalidStage { rule, reason, .. } => write!(f, "{reason} ({rule:05})"),
+            Self::ImageMismatch { set, binding, element, variables: [one, other] } => write!(
+                f,
+                "at set {set}, binding {binding}, element {element}, no image view serves both {one} and {other}: give them different bindings (if they never use it in one draw, say `allow_aliasing`)"
+            ),
             Self::InvalidBinding { set, binding, variables, reason } => {
                 write_binding(f, *set, *binding, variables)?;
                 f.write_str(reason)
@@ -315,6 +384,24 @@ impl fmt::Display for Detail {
             Self::InvalidAttribute { reason, .. } | Self::UnmetNeed { reason, .. } => {
                 f.write_str(reason)
             }
+        }
+    }
+}
+
+fn write_modes(
+    f: &mut fmt::Formatter<'_>,
+    setting: ModeSetting,
+    stages: [Stage; 2],
+    values: Option<&[String; 2]>,
+) -> fmt::Result {
+    let [first, second] = stages.map(Stage::the_stage);
+    match values {
+        None => write!(f, "neither {first} nor {second} names the {setting}: one of them must"),
+        Some([emitted, taken]) if setting == ModeSetting::Primitive => {
+            write!(f, "{first} emits {emitted}, but {second} takes {taken}")
+        }
+        Some([one, other]) => {
+            write!(f, "the {setting} is {one} in {first}, but {other} in {second}")
         }
     }
 }
@@ -343,12 +430,15 @@ fn write_mismatch(
     cause: Mismatch,
 ) -> fmt::Result {
     write!(f, "the input is {input}, and the output is ")?;
-    output.map_or(Ok(()), |output| write!(f, "{output}"))?;
+    if let Some(output) = output {
+        write!(f, "{output}")?;
+    }
     f.write_str(match cause {
         Mismatch::Missing => "missing",
         Mismatch::TooShort => ", which is too short",
         Mismatch::Type => ", whose type differs",
         Mismatch::PerPatch => ", but only one of them is per patch",
         Mismatch::PerPrimitive => ", but only one of them is per primitive",
+        Mismatch::Unwritten => ", which is never written",
     })
 }

@@ -1,6 +1,7 @@
 //! The one error type, and the details that let a program act on an error.
 
 mod detail;
+mod finding;
 mod host;
 mod kind;
 mod report;
@@ -10,6 +11,7 @@ mod text;
 mod variable;
 
 pub use detail::{Detail, Mismatch};
+pub use finding::{FindingKind, ModeSetting};
 pub use host::HostFault;
 pub use kind::ErrorKind;
 pub use report::{Error, Result};

@@ -10,6 +10,7 @@ use super::declaration::{Declaration, Site};
 use super::names::Names;
 use super::roots::{self, Root, Roots};
 use super::stored::Contents;
+use super::warnings::Warning;
 use super::{LinkedStage, Program};
 use crate::limits::Budget;
 use crate::module::Module;
@@ -30,11 +31,13 @@ pub(super) struct Linked {
     pub(super) declarations: Vec<Declaration>,
     /// Where the builder allowed the stages to disagree; sorted.
     pub(super) aliased: Vec<Site>,
-    /// Whether it was stored in format 1, which has no color outputs, constants, heaps or alignments.
+    /// Whether it was stored in format 1, which has no color outputs, constants, heaps, alignments
+    /// or warnings.
     pub(super) lacks_later_facts: bool,
     pub(super) requirements: OnceLock<Requirements>,
     /// For each module.
     pub(super) alignments: OnceLock<Vec<Vec<Alignment>>>,
+    pub(super) warnings: OnceLock<Vec<Warning>>,
     pub(super) derived: Derived,
 }
 

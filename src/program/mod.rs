@@ -20,6 +20,7 @@ mod roots;
 mod stage;
 mod stored;
 mod view;
+mod warnings;
 
 pub use barrier::BarrierScope;
 pub use descriptors::{
@@ -32,3 +33,4 @@ pub use public::Program;
 pub use reload::{Change, ChangeKind, Invalidated};
 pub use resource::Resource;
 pub use stage::LinkedStage;
+pub use warnings::Warning;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::declaration::Site;
 use super::linked::Linked;
+use super::warnings::{self, Warning};
 use super::{
     BarrierScope, Change, DescriptorWrites, Heaps, LinkedStage, Parameter, Resource, ShaderOutput,
     names, reload,
@@ -103,6 +104,13 @@ impl Program {
     /// program was stored in format 1.
     pub fn indexed_heaps(&self) -> Option<Heaps> {
         self.stages().iter().map(LinkedStage::indexed_heaps).collect()
+    }
+
+    /// What Vulkan lets pass in this program, and is almost surely a mistake. The first call works it out.
+    ///
+    /// A stored program keeps its warnings. One that was stored by release 0.2 has none.
+    pub fn warnings(&self) -> impl ExactSizeIterator<Item = &Warning> + Clone {
+        self.0.warnings.get_or_init(|| warnings::find(self)).iter()
     }
 
     /// What a device must have for the stages and the layout together.

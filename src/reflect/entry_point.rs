@@ -235,12 +235,13 @@ impl<'m> EntryPoint<'m> {
         pipeline::color_outputs(self)
     }
 
-    /// Checks that this stage's outputs [match] the inputs of `next`: locations, built-ins, and a
-    /// task's payload. Outputs that nothing reads are fine.
+    /// Checks that this stage's outputs [match] the inputs of `next`: locations, built-ins, a task's
+    /// payload, and the tessellation modes that both have. Outputs that nothing reads are fine.
     ///
     /// Like the validation layer, it compares locations component by component: type, width,
     /// `Patch` and `PerPrimitiveEXT`, but not an integer's sign, interpolation, or how components
-    /// are grouped into variables. It does not check that an output is written.
+    /// are grouped into variables. It does not check that an output is written, except
+    /// for `PrimitiveId`.
     ///
     /// # Errors
     ///

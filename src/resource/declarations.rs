@@ -203,8 +203,9 @@ impl Declarations {
         }
     }
 
-    /// `opcode` is the instruction's. This function and those that pass the opcode on are always
-    /// inlined, or the copies in [`Self::declare`] would be none. Without it, reading costs 5% more.
+    /// `opcode` is the instruction's. This function is always inlined, so that each call in
+    /// [`Self::declare`] is a copy. So are the others that make the row of a type or a variable.
+    /// Together that saves 5% of the instructions of reflecting typical shaders.
     #[inline(always)]
     fn declare_type(
         &mut self,

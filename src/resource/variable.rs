@@ -61,7 +61,7 @@ impl VariableRow {
 
 impl Declarations {
     /// Takes `OpVariable` or `OpUntypedVariableKHR`.
-    #[inline]
+    #[inline(always)] // See `Declarations::declare_type`.
     pub(super) fn declare_variable(
         &mut self,
         words: &[u32],

@@ -52,7 +52,7 @@ impl Types {
     }
 
     /// The row of the struct that has these members.
-    #[inline]
+    #[inline(always)] // See `Declarations::declare_type`.
     pub(super) fn add_up(&self, members: Span, instruction: Instruction<'_>) -> Result<TypeRow> {
         let empty =
             TypeRow::leaf(TypeId(instruction.word(1)), Shape::Struct(members), Holds::empty());
@@ -94,7 +94,8 @@ impl MemberRow {
 
 /// Gives each member its [`next_offset`](MemberRow::next_offset).
 fn link_offsets(members: &mut [MemberRow]) {
-    // In nearly every struct the offsets rise, or there are none. Then no list is needed.
+    // In nearly every struct the offsets rise, or there are none. Making no list for those saves
+    // just under 3% of the instructions of reflecting typical shaders.
     let is_in_order = members
         .is_sorted_by(|a, b| a.offset < b.offset || (a.offset.is_none() && b.offset.is_none()));
     if is_in_order {

@@ -239,13 +239,16 @@ fn static_use_agrees_with_a_naive_scan() {
 }
 
 /// The sets that must not link, by the ends of their names. Each is confirmed in `spirv-dis`.
-const REFUSED: [&str; 9] = [
+const REFUSED: [&str; 15] = [
     // In all three languages, location 3 comes from a tessellation or geometry stage with another
     // name, which the set lacks.
     "/displacement/base",
     "/viewportarray/scene",
     // The stages of two pipelines.
     "facts/slang-shared-block.slang.spv",
+    "linking/execution-modes.spvasm.spv",
+    "linking/slang-crossed-fields.slang.spv",
+    "rules/tessellation-modes-disagree.spvasm.spv",
     // Fixtures that show a mistake, which their first lines describe.
     "facts/slang-entry-uniforms.slang.spv",
     "faults/built-in-block-mismatch",
@@ -253,6 +256,22 @@ const REFUSED: [&str; 9] = [
     "faults/slang-mesh-per-primitive.slang.spv",
     "faults/slang-two-push-blocks.slang.spv",
     "faults/stages-disagree",
+    "linking/unshifted-registers.frag.spv",
+    "reports/flat-and-cube-at-one-binding",
+    "reports/unfed-input-for-ci",
+];
+
+/// The sets that have warnings, by the ends of their names.
+const WARNED: [&str; 7] = [
+    // The control stage has fractional spacing, and the evaluation stage equal spacing.
+    "slang/tessellation/pntriangles",
+    "linking/slang-fractional-spacing.slang.spv",
+    // Fixtures that show a mistake, which their first lines describe.
+    "linking/crossed-names",
+    "linking/regrouped-varyings",
+    "linking/shared-push-bytes",
+    "reports/crossed-semantics",
+    "reports/one-element-varying",
 ];
 
 #[test]
@@ -267,6 +286,9 @@ fn every_pipeline_links_lists_its_paths_and_survives_storing() {
         match support::program::link(&modules) {
             Ok(program) => {
                 linked += 1;
+                if let Some(warning) = program.warnings().next() {
+                    assert!(WARNED.iter().any(|end| name.ends_with(end)), "{name}: {warning}");
+                }
                 paths += support::program::assert_survives_storing(&program, &name);
             }
             Err(error) => {

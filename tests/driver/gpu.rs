@@ -39,7 +39,8 @@ unsafe extern "system" fn on_message(
     (severity == vk::DebugUtilsMessageSeverityFlagsEXT::ERROR).into()
 }
 
-const EXTENSIONS: [&CStr; 12] = [
+const EXTENSIONS: [&CStr; 13] = [
+    c"VK_EXT_transform_feedback",
     c"VK_EXT_mutable_descriptor_type",
     c"VK_EXT_mesh_shader",
     c"VK_KHR_acceleration_structure",
@@ -186,6 +187,7 @@ fn create_device(
     chain! {
         PhysicalDeviceVulkan11Features,
         PhysicalDeviceVulkan12Features,
+        PhysicalDeviceTransformFeedbackFeaturesEXT if c"VK_EXT_transform_feedback",
         PhysicalDeviceMutableDescriptorTypeFeaturesEXT if c"VK_EXT_mutable_descriptor_type",
         PhysicalDeviceMeshShaderFeaturesEXT if c"VK_EXT_mesh_shader",
         PhysicalDeviceAccelerationStructureFeaturesKHR if c"VK_KHR_acceleration_structure",

@@ -1,9 +1,10 @@
-//! Asks the validation layer about the pairs of stages that `check_feeds` is tested on.
+//! Asks the validation layer about the stages that `check_feeds` and `link` are tested on.
 
 use spirv_lens::{EntryPoint, Module, PipelineLayout};
 
 use crate::gpu::Gpu;
 use crate::support::fixture;
+use crate::support::pipeline_cases::{Case, UNNUMBERED, broken_rule, cases};
 use crate::support::stage_pairs::{PAIRS, mismatch};
 
 fn layer_finds_a_mismatch(gpu: &Gpu, stages: &[EntryPoint<'_>]) -> bool {
@@ -36,4 +37,46 @@ fn the_layer_agrees_on_stage_pairs() {
         let ours = mismatch(stages[0], stages[1]);
         assert_eq!(layer_finds_a_mismatch(&gpu, &stages), ours.is_some(), "{stages:?}: {ours:?}");
     }
+}
+
+/// The rules that the layer does not check. A pipeline that breaks one is not created, as it would
+/// reach the driver.
+const UNCHECKED: [u32; 4] = [UNNUMBERED, 713, 740, 6264];
+
+/// The layer's check of 00739 also takes triangles with adjacency, which tessellation never emits.
+fn is_checked(case: &Case) -> bool {
+    let has_adjacency = case.stages.iter().any(|stage| stage.ends_with(":takes_adjacency"));
+    !has_adjacency && case.rule.is_none_or(|rule| !UNCHECKED.contains(&rule))
+}
+
+/// The layer still reports this withdrawn rule, for a payload that is only declared too. 12380 has
+/// taken its place.
+const WITHDRAWN: u32 = 10883;
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
+fn the_layer_agrees_on_whole_pipelines() {
+    let gpu = Gpu::new();
+    let mut disagreements = 0;
+    for case in cases().iter().filter(|case| is_checked(case)) {
+        let modules = case.modules();
+        let stages = case.entry_points(&modules);
+        let layout = PipelineLayout::builder(stages.iter().copied()).build().unwrap();
+        _ = gpu.pipeline(&stages, &layout);
+        let messages = gpu.take_messages();
+        let numbers = messages.iter().filter(|it| it.id.starts_with("VUID"));
+        let mut rules =
+            Vec::from_iter(numbers.map(|it| it.id[it.id.len() - 5..].parse().unwrap_or(u32::MAX)));
+        rules.dedup();
+        let ours = broken_rule(&stages);
+        if rules == [WITHDRAWN] {
+            let is_excused = case.stages.iter().any(|it| it == "rules/payload-never-read.mesh");
+            rules = if is_excused { vec![] } else { vec![12380] };
+        }
+        if rules != ours.as_slice() {
+            println!("{:?}: {ours:?}, but {messages:?}", case.stages);
+            disagreements += 1;
+        }
+    }
+    assert_eq!(disagreements, 0);
 }

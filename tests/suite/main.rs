@@ -24,6 +24,8 @@ mod instructions;
 mod interfaces;
 mod layouts;
 mod limits;
+#[cfg(feature = "cli")]
+mod link_command;
 mod linking;
 mod mutations;
 mod names;
@@ -40,6 +42,7 @@ mod requires;
 #[cfg(feature = "sdl")]
 mod sdl;
 mod shared_bytes;
+mod stage_rules;
 mod stages;
 #[cfg(feature = "serde")]
 mod stored;
@@ -53,4 +56,5 @@ mod usage;
 mod usage_traps;
 mod values;
 mod vertex_streams;
+mod warnings;
 mod writes;

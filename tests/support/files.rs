@@ -23,6 +23,11 @@ pub fn binaries_in(folder: &Path) -> Vec<PathBuf> {
     files_in(folder).into_iter().filter(is_binary).collect()
 }
 
+/// Fixtures that share a name without being one pipeline, or that no driver may be given. The tests
+/// of linking put them together themselves.
+const NO_PIPELINES: [&str; 4] =
+    ["link-bare", "primitive-id-unwritten", "isolines-into-triangles", "unshifted-registers"];
+
 /// Files that share a folder and a name are one graphics pipeline, a compute shader is its own,
 /// and the ray-tracing stages of a folder belong together.
 pub fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
@@ -36,6 +41,7 @@ pub fn sets_in(folder: &Path) -> BTreeMap<PathBuf, Vec<Module<'static>>> {
             {
                 continue;
             }
+            _ if NO_PIPELINES.iter().any(|name| file.starts_with(name)) => continue,
             Stage::Compute => file.to_owned(),
             stage if stage >= Stage::Raygen => "(ray tracing)".to_owned(),
             _ => file.split('.').next().unwrap().to_owned(),

@@ -5,6 +5,7 @@ pub mod assembler;
 pub mod facts;
 mod files;
 pub mod odd_names;
+pub mod pipeline_cases;
 pub mod program;
 pub mod stage_pairs;
 pub mod static_use;

@@ -33,6 +33,7 @@ pub fn program(program: &Program) {
     debug((program, program.device_address_scope()));
     debug((program.ray_payload_size(), program.hit_attribute_size()));
     program.requirements().needs().take(SOME).for_each(display);
+    program.warnings().take(SOME).for_each(display);
     all(program
         .stages()
         .iter()

@@ -4,6 +4,7 @@
 
 mod input;
 mod json;
+mod link;
 mod requires;
 mod sdl;
 mod structs;
@@ -17,11 +18,12 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser};
 use spirv_lens::error::{Detail, escaped};
+use spirv_lens::pipeline::Builder;
 use spirv_lens::{EntryPoint, Module, PipelineLayout};
 
 use input::{Assignment, Stages};
 
-/// Reflects SPIR-V shaders, and merges them into Vulkan pipeline layouts.
+/// Reflects SPIR-V shaders, merges them into Vulkan pipeline layouts, and checks that they fit together.
 #[derive(Parser)]
 #[command(name = "spirv-lens", version)]
 enum Command {
@@ -39,6 +41,18 @@ enum Command {
         options: Options,
         #[command(flatten)]
         choices: LayoutOptions,
+        /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
+        #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
+        files: Vec<PathBuf>,
+    },
+    /// Check that the stages of one pipeline fit together, and print every path of their program
+    Link {
+        #[command(flatten)]
+        options: Options,
+        #[command(flatten)]
+        choices: LayoutOptions,
+        #[command(flatten)]
+        linking: link::LinkOptions,
         /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
         #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
         files: Vec<PathBuf>,
@@ -89,7 +103,7 @@ struct LayoutOptions {
 }
 
 impl LayoutOptions {
-    fn build(&self, entry_points: &[EntryPoint<'_>]) -> Result<PipelineLayout, String> {
+    fn builder<'m>(&self, entry_points: &[EntryPoint<'m>]) -> Builder<'m> {
         let mut builder = PipelineLayout::builder(entry_points.iter().copied());
         if let Some(count) = self.runtime_array_count {
             builder = builder.runtime_array_count(count);
@@ -97,11 +111,22 @@ impl LayoutOptions {
         if self.mutable {
             builder = builder.mutable_descriptors();
         }
-        builder.build().map_err(|error| match error.detail() {
-            Some(Detail::MissingCount { .. }) => format!("{error} (here: --runtime-array-count N)"),
-            Some(Detail::TypeConflict { .. }) => format!("{error} (here: --mutable)"),
-            _ => error.to_string(),
-        })
+        builder
+    }
+
+    fn build(&self, entry_points: &[EntryPoint<'_>]) -> Result<PipelineLayout, String> {
+        self.builder(entry_points).build().map_err(explain)
+    }
+}
+
+/// An error of the builder, with the flag for the remedy that it names.
+fn explain(error: spirv_lens::Error) -> String {
+    match error.detail() {
+        Some(Detail::MissingCount { .. }) => format!("{error} (here: --runtime-array-count N)"),
+        Some(Detail::TypeConflict { mutable_would_help: true, .. }) => {
+            format!("{error} (here: --mutable)")
+        }
+        _ => error.to_string(),
     }
 }
 
@@ -122,6 +147,10 @@ fn main() -> ExitCode {
         Command::Layout { options, choices, files } => {
             let mut run = Run { out, options, has_failed: false };
             (run.layout(&files, &choices), run.has_failed)
+        }
+        Command::Link { options, choices, linking, files } => {
+            let mut run = Run { out, options, has_failed: false };
+            (run.link(&files, &choices, &linking), run.has_failed)
         }
         Command::Requires { options, device, choices, files } => {
             let mut run = Run { out, options, has_failed: false };

@@ -9,8 +9,8 @@ use super::merge::{Claims, Policy};
 use super::pipeline::check_set_count;
 use super::push::PushPolicy;
 use super::resolve::Overrides;
-use super::{Override, PipelineLayout, PushRange, SetLayout, invalid};
-use crate::error::{ErrorKind, Result};
+use super::{LinkOptions, Override, PipelineLayout, PushRange, SetLayout, invalid};
+use crate::error::{ErrorKind, FindingKind, Result};
 use crate::program::{Program, link};
 use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
 use crate::vulkan::{BindingFlags, Stages};
@@ -48,7 +48,7 @@ pub struct Builder<'m> {
     requires_names: bool,
     takes_all_declared: bool,
     push: PushPolicy,
-    linking: link::Options<'m>,
+    linking: LinkOptions<'m>,
 }
 
 impl<'m> Builder<'m> {
@@ -63,7 +63,7 @@ impl<'m> Builder<'m> {
             requires_names: false,
             takes_all_declared: false,
             push: PushPolicy::PerStage,
-            linking: link::Options::default(),
+            linking: LinkOptions::default(),
         }
     }
 
@@ -153,14 +153,23 @@ impl<'m> Builder<'m> {
         Self { push: PushPolicy::Fixed(range), ..self }
     }
 
-    /// Lets the stages take the buffer with a name, or at a `(set, binding)`, as different things.
-    /// [`link`](Self::link) then does not compare their blocks there.
+    /// Lets [`link`](Self::link) pass all findings of one kind. That is for a pipeline that is valid
+    /// for a reason that linking cannot see, such as a payload whose only access a specialization
+    /// constant turns off.
+    pub fn allow(mut self, kind: FindingKind) -> Self {
+        self.linking.allowed.push(kind);
+        self
+    }
+
+    /// Lets the stages take the buffer or image with a name, or at a `(set, binding)`, as different
+    /// things. [`link`](Self::link) then does not compare what they declare there.
     pub fn allow_aliasing(mut self, key: impl Into<BindingKey>) -> Self {
         self.linking.aliased.push(key.into());
         self
     }
 
-    /// Lets the stages take the same bytes of push constants as different things.
+    /// Lets the stages take the same bytes of push constants as different things. That is then
+    /// neither a finding nor a [warning](Program::warnings).
     pub fn allow_push_aliasing(mut self) -> Self {
         self.linking.aliases_push_constants = true;
         self
@@ -208,10 +217,12 @@ impl<'m> Builder<'m> {
     /// - Each graphics stage must [feed](EntryPoint::check_feeds) the next. They may be given in any order.
     /// - Stages that share a buffer or push bytes must have each name at one offset, and the same type
     ///   on the bytes that both use. A stage may declare only a part of a block.
+    /// - Stages that use one descriptor must take it as the same kind of image.
     /// - Slang puts the uniforms of every entry point at push offset 0, so there the names must agree too.
     ///
     /// Variables that one stage has at one binding count as deliberate aliases. In an array of buffers,
-    /// only variables of one name are compared.
+    /// only variables of one name are compared. Stages may be missing at either end of the pipeline,
+    /// and no rule that depends on the pipeline's state is checked. `docs/linking.md` has the full lists.
     ///
     /// # Errors
     ///

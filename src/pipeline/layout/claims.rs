@@ -35,12 +35,14 @@ pub(super) struct Claim<'m> {
     pub(super) descriptor_type: Option<DescriptorType>,
     pub(super) stage: Stage,
     pub(super) need: Need,
+    /// The entry point that has the claim, or the first of its [`Group`].
+    pub(super) user: EntryPoint<'m>,
 }
 
 impl<'m> Claim<'m> {
-    fn new(binding: Binding<'m>, stage: Stage, need: Need) -> Self {
+    fn new(binding: Binding<'m>, user: EntryPoint<'m>, stage: Stage, need: Need) -> Self {
         let at = Number { set: binding.set(), binding: binding.binding() };
-        Self { at, binding, descriptor_type: binding.descriptor_type(), stage, need }
+        Self { at, binding, descriptor_type: binding.descriptor_type(), stage, need, user }
     }
 
     pub(super) fn is_served_by(&self, slot: Slot) -> bool {
@@ -76,7 +78,7 @@ impl<'m> Demands<'m> {
             // Only a fragment stage may have an input attachment, whatever else its module holds.
             let is_attachment = binding.descriptor_type() == Some(DescriptorType::InputAttachment);
             if stage == Stage::Fragment || !is_attachment {
-                self.claims.push(Claim::new(binding, stage, Need::Declared));
+                self.claims.push(Claim::new(binding, entry, stage, Need::Declared));
             }
         }
     }
@@ -86,7 +88,9 @@ impl<'m> Demands<'m> {
         for (variable, is_named) in group.resources() {
             let need = if is_named { Need::Named } else { Need::Listed };
             match variable.row().role {
-                Role::Binding => self.claims.push(Claim::new(Binding { variable }, stage, need)),
+                Role::Binding => {
+                    self.claims.push(Claim::new(Binding { variable }, group.first, stage, need))
+                }
                 Role::PushConstants => {
                     if let Some(range) = PushRange::of(PushConstants { variable }, stage.into())? {
                         absorb(&mut self.push_ranges, range, |known| {

@@ -1,10 +1,10 @@
 //! Reconciles all that the stages want from one set and binding into one slot.
 //!
-//! The type comes first. Only the claims with the strongest [need](super::claims::Need) must be
+//! The type comes first. Only the claims with the strongest [`Need`] must be
 //! served, because a compiler may list a variable that no code touches beside one that is used. The
 //! count is then the largest among the claims that this type serves.
 
-use super::claims::{Claim, Number};
+use super::claims::{Claim, Need, Number};
 use super::{Override, Slot};
 use crate::error::{Detail, Error, ErrorKind, Result, StageVariable};
 use crate::reflect::Binding;
@@ -228,8 +228,21 @@ impl Claims<'_, '_> {
         let Number { set, binding } = self.number();
         let variables = self.variables();
         let types = TypeList::from_iter(self.types()).iter().collect();
-        let detail = Detail::TypeConflict { set, binding, types, variables };
+        let mutable_would_help = !self.has_descriptor_of_two_types();
+        let detail = Detail::TypeConflict { set, binding, types, mutable_would_help, variables };
         Error::detailed(ErrorKind::Conflict, detail)
+    }
+
+    /// Whether one entry point needs types that conflict, and not only in arrays. A mutable
+    /// descriptor has one type at a time, so it helps only where each type can have its own element.
+    fn has_descriptor_of_two_types(self) -> bool {
+        let named: Vec<_> = self.0.iter().filter(|claim| claim.need == Need::Named).collect();
+        // The claims were gathered entry point by entry point, and their sort is stable.
+        named.chunk_by(|a, b| a.user == b.user).any(|own| {
+            let conflict =
+                serving_all(own.iter().filter_map(|claim| claim.descriptor_type)).is_none();
+            conflict && own.iter().any(|claim| claim.binding.count() == DescriptorCount::Single)
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 mod builder;
 mod claims;
 mod dynamic;
+mod link_options;
 mod merge;
 mod overrides;
 mod pipeline;
@@ -14,6 +15,7 @@ mod slot;
 
 pub use builder::Builder;
 pub use dynamic::DynamicOffset;
+pub(crate) use link_options::LinkOptions;
 pub use overrides::Override;
 pub use pipeline::PipelineLayout;
 pub use pool::PoolSize;

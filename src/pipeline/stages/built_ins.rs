@@ -1,4 +1,4 @@
-//! Matches the built-in inputs of a stage before the rasterizer with the outputs before it.
+//! Matches the built-in inputs of a stage with the outputs before it.
 
 use spirv::{BuiltIn, StorageClass};
 
@@ -6,7 +6,8 @@ use super::feeds::Side;
 use crate::error::{Detail, Mismatch, StageVariable, listed};
 use crate::grammar::Enumerant;
 use crate::reflect::interface::listing;
-use crate::reflect::{InterfaceVariable, Type};
+use crate::reflect::usage::built_ins::used_in;
+use crate::reflect::{Access, InterfaceVariable, Type};
 use crate::types::Length;
 use crate::vulkan::Stage;
 
@@ -23,6 +24,29 @@ pub(super) fn compare(producer: Side<'_>, consumer: Side<'_>, findings: &mut Vec
             findings.extend(PER_VERTEX.iter().filter_map(|&it| compare_one(producer, consumer, it)))
         }
     }
+}
+
+/// A geometry stage (00740) or a mesh stage (06264) must write the `PrimitiveId` that a fragment
+/// stage reads. After any other stage, the rasterizer counts the primitives itself.
+pub(super) fn compare_primitive_id(producer: Side<'_>, fragment: Side<'_>) -> Option<Detail> {
+    if !matches!(producer.stage, Stage::Geometry | Stage::Mesh) {
+        return None;
+    }
+    let input = find(fragment, StorageClass::Input, BuiltIn::PrimitiveId)?;
+    if !input.is_read() {
+        return None;
+    }
+    let output = find(producer, StorageClass::Output, BuiltIn::PrimitiveId);
+    let cause = match output {
+        None => Mismatch::Missing,
+        Some(output) if output.access().contains(Access::WRITE) => return None,
+        Some(_) => Mismatch::Unwritten,
+    };
+    Some(Detail::BuiltInMismatch {
+        input: input.describe(),
+        output: output.map(Declared::describe),
+        cause,
+    })
 }
 
 /// If both stages have a block of built-ins, those must have the same members in the same order.
@@ -73,25 +97,26 @@ fn describe_block(side: Side<'_>, block: InterfaceVariable<'_>) -> StageVariable
     block.variable.in_stage(side.stage, format!("the block {{{names}}}"))
 }
 
-/// A built-in, as a variable of its own or as a member of the block.
+/// A built-in, as a variable of its own or as a member of a block.
 #[derive(Clone, Copy)]
 pub(super) struct Declared<'m> {
     stage: Stage,
     built_in: BuiltIn,
     variable: InterfaceVariable<'m>,
-    member: Option<u32>,
     /// For one vertex.
     ty: Type<'m>,
 }
 
 impl Declared<'_> {
-    /// For an input, any access is a read.
+    /// What the stage's code does with it.
+    fn access(self) -> Access {
+        let used =
+            used_in(self.variable).into_iter().find(|&(built_in, _)| built_in == self.built_in);
+        used.map_or(Access::empty(), |(_, access)| access)
+    }
+
     fn is_read(self) -> bool {
-        let usage = self.variable.entry.usage(self.variable);
-        match self.member {
-            Some(index) => usage.member_indices().any(|used| used == index),
-            None => !usage.access().is_empty(),
-        }
+        self.access().contains(Access::READ)
     }
 
     fn describe(self) -> StageVariable {
@@ -100,28 +125,16 @@ impl Declared<'_> {
     }
 }
 
-/// A built-in among a stage's inputs or outputs.
-fn find(side: Side<'_>, class: StorageClass, built_in: BuiltIn) -> Option<Declared<'_>> {
-    let stage = side.stage;
-    let alone =
-        listing::listed(side.entry, class).find(|it| it.built_in() == Some(built_in.into()));
-    if let Some(variable) = alone {
-        return Some(Declared {
-            stage,
-            built_in,
-            variable,
-            member: None,
-            ty: variable.vertex_type(),
-        });
-    }
-    let variable = block(side, class)?;
-    let member = variable.members().find(|it| it.built_in() == Some(built_in.into()))?;
-    Some(Declared {
-        stage,
-        built_in,
-        variable,
-        member: Some(member.member().index()),
-        ty: member.ty(),
+/// A built-in among a stage's inputs or outputs. A mesh stage has two blocks of them.
+pub(super) fn find(side: Side<'_>, class: StorageClass, built_in: BuiltIn) -> Option<Declared<'_>> {
+    let wanted = Some(Enumerant::from(built_in));
+    listing::listed(side.entry, class).find_map(|variable| {
+        let ty = if variable.built_in() == wanted {
+            variable.vertex_type()
+        } else {
+            variable.members().find(|member| member.built_in() == wanted)?.ty()
+        };
+        Some(Declared { stage: side.stage, built_in, variable, ty })
     })
 }
 

@@ -10,8 +10,23 @@ use crate::limits::{self, Budget};
 use crate::reflect::{Member, Type, TypeKind};
 use crate::types::Length;
 
-/// It fails if an array's length is unknown, or if the comparison takes too much work.
+/// Whether they are the same but for wrappers: structs of one member, in which compilers differ and
+/// which change no byte. It fails if an array's length is unknown, or if it takes too much work.
 pub(crate) fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
+    compare(output, input, without_wrapper)
+}
+
+/// As [`is_equivalent`], but a wrapper is a difference too.
+pub(crate) fn is_declared_alike<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
+    compare(output, input, |ty| ty)
+}
+
+/// `simplify` gives the type that stands for another, or that same type.
+fn compare<'m>(
+    output: Type<'m>,
+    input: Type<'m>,
+    simplify: fn(Type<'m>) -> Type<'m>,
+) -> Result<bool> {
     let module_words = output.module.words().len() + input.module.words().len();
     let mut budget = Budget::for_expansion(module_words);
     let mut spend =
@@ -23,7 +38,7 @@ pub(crate) fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<boo
         if !seen.insert((output.index, input.index)) {
             continue;
         }
-        let inner = (without_wrapper(output), without_wrapper(input));
+        let inner = (simplify(output), simplify(input));
         if inner != (output, input) {
             pending.push(inner);
             continue;
@@ -37,8 +52,7 @@ pub(crate) fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<boo
     Ok(true)
 }
 
-/// The type of a struct's only member; any other type as it is. Compilers differ in such wrappers,
-/// which change no byte.
+/// The type of a struct's only member; any other type as it is.
 fn without_wrapper(ty: Type<'_>) -> Type<'_> {
     match ty.member(0) {
         Some(only) if ty.members().len() == 1 && only.offset().unwrap_or(0) == 0 => only.ty(),

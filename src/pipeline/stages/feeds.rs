@@ -2,7 +2,7 @@
 
 use spirv::ExecutionModel;
 
-use super::{built_ins, locations, payload};
+use super::{built_ins, locations, modes, payload, restrictions};
 use crate::error::{Detail, Error, ErrorKind, Result, StageVariable};
 use crate::reflect::EntryPoint;
 use crate::reflect::interface::leaves::Leaf;
@@ -24,9 +24,9 @@ impl StageLink {
 
 /// An entry point whose stage is known.
 #[derive(Clone, Copy)]
-pub(super) struct Side<'m> {
-    pub(super) entry: EntryPoint<'m>,
-    pub(super) stage: Stage,
+pub(crate) struct Side<'m> {
+    pub(crate) entry: EntryPoint<'m>,
+    pub(crate) stage: Stage,
 }
 
 impl Side<'_> {
@@ -38,7 +38,7 @@ impl Side<'_> {
 
 pub(crate) fn check_feeds(entry: EntryPoint<'_>, next: EntryPoint<'_>) -> Result<StageLink> {
     let mut findings = Vec::new();
-    let link = find_mismatches(entry, next, &mut findings)?;
+    let link = find_mismatches(entry, next, None, &mut findings)?;
     if findings.is_empty() {
         return Ok(link);
     }
@@ -46,30 +46,65 @@ pub(crate) fn check_feeds(entry: EntryPoint<'_>, next: EntryPoint<'_>) -> Result
     Err(Error::with_details(ErrorKind::InterfaceMismatch, heading, findings))
 }
 
-/// Adds each mismatch to `findings`. It fails only if the stages cannot be compared.
-pub(crate) fn find_mismatches(
+/// What the locations of two stages alone say.
+pub(crate) struct LocationMatch {
+    pub(crate) are_all_fed: bool,
+    /// Whether an output vector is wider than an input that it feeds.
+    pub(crate) has_wider_output: bool,
+}
+
+/// It fails only if the stages cannot be compared.
+pub(crate) fn match_locations(
     entry: EntryPoint<'_>,
     next: EntryPoint<'_>,
+) -> Result<LocationMatch> {
+    let (producer, consumer) = sides(entry, next)?;
+    let mut findings = Vec::new();
+    let has_wider_output = locations::compare(producer, consumer, &mut findings)?;
+    Ok(LocationMatch { are_all_fed: findings.is_empty(), has_wider_output })
+}
+
+/// Adds each mismatch to `findings`. It fails only if the stages cannot be compared.
+///
+/// `control` is the pipeline's tessellation-control stage, if that is known. Its modes count
+/// between the evaluation and the geometry stage.
+pub(super) fn find_mismatches(
+    entry: EntryPoint<'_>,
+    next: EntryPoint<'_>,
+    control: Option<EntryPoint<'_>>,
     findings: &mut Vec<Detail>,
 ) -> Result<StageLink> {
-    let (producer, consumer) = match (entry.stage(), next.stage()) {
+    let (producer, consumer) = sides(entry, next)?;
+    let needs_maintenance4 = locations::compare(producer, consumer, findings)?;
+    match consumer.stage {
+        // The rasterizer provides a fragment stage's other built-ins.
+        Stage::Fragment => findings.extend(built_ins::compare_primitive_id(producer, consumer)),
+        Stage::Mesh => payload::compare(producer, consumer, findings)?,
+        _ => built_ins::compare(producer, consumer, findings),
+    }
+    match (producer.stage, consumer.stage) {
+        (Stage::TessellationControl, _) => modes::compare_tessellation(entry, next, findings),
+        (Stage::TessellationEvaluation, Stage::Geometry) => {
+            findings.extend(modes::compare_geometry_input(control, entry, next));
+        }
+        _ => {}
+    }
+    restrictions::check_pair(producer, consumer, findings);
+    Ok(StageLink { needs_maintenance4 })
+}
+
+/// It fails unless `next` may directly follow `entry`.
+fn sides<'m>(entry: EntryPoint<'m>, next: EntryPoint<'m>) -> Result<(Side<'m>, Side<'m>)> {
+    match (entry.stage(), next.stage()) {
         (Some(own), Some(stage)) if can_feed(own, stage) && !mixes_mesh_extensions(entry, next) => {
-            (Side { entry, stage: own }, Side { entry: next, stage })
+            Ok((Side { entry, stage: own }, Side { entry: next, stage }))
         }
         _ => {
             let message =
                 format!("{} cannot directly follow {}", next.describe(), entry.describe());
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            Err(Error::new(ErrorKind::InvalidArgument, message))
         }
-    };
-    let needs_maintenance4 = locations::compare(producer, consumer, findings)?;
-    match consumer.stage {
-        // The rasterizer provides a fragment stage's built-ins.
-        Stage::Fragment => {}
-        Stage::Mesh => payload::compare(producer, consumer, findings)?,
-        _ => built_ins::compare(producer, consumer, findings),
     }
-    Ok(StageLink { needs_maintenance4 })
 }
 
 /// Whether `next` may directly follow `stage` in a pipeline.
@@ -87,8 +122,9 @@ fn can_feed(stage: Stage, next: Stage) -> bool {
     )
 }
 
-/// A task and a mesh stage must both be NV or both be EXT (07064).
+/// A task and a mesh stage must both be NV or both be EXT (07063).
 fn mixes_mesh_extensions(task: EntryPoint<'_>, mesh: EntryPoint<'_>) -> bool {
-    (task.execution_model() == ExecutionModel::TaskNV)
-        != (mesh.execution_model() == ExecutionModel::MeshNV)
+    let is_nv_task = task.execution_model() == ExecutionModel::TaskNV;
+    let is_nv_mesh = mesh.execution_model() == ExecutionModel::MeshNV;
+    is_nv_task != is_nv_mesh
 }

@@ -38,7 +38,7 @@ pub(super) fn compare(
 }
 
 /// The first place where an input is not fed as it must be.
-struct Unfed<'o, 'm> {
+pub(crate) struct Unfed<'o, 'm> {
     cell: u64,
     /// The output that is there, or else the one that ends just before.
     output: Option<&'o Leaf<'m>>,
@@ -59,19 +59,19 @@ fn difference(output: &Leaf<'_>, input: &Leaf<'_>) -> Option<Mismatch> {
 }
 
 /// As for the validation layer, an integer's sign makes no difference.
-pub(crate) fn is_same_kind(a: ScalarType, b: ScalarType) -> bool {
+pub(super) fn is_same_kind(a: ScalarType, b: ScalarType) -> bool {
     a == b || (a.is_integer() && b.is_integer() && a.bits() == b.bits())
 }
 
 /// Sorted by [`key`]. Per-patch outputs may have the same locations as per-vertex ones.
-struct Outputs<'m>(Vec<Leaf<'m>>);
+pub(crate) struct Outputs<'m>(Vec<Leaf<'m>>);
 
 fn key(leaf: &Leaf<'_>) -> (bool, u64) {
     (leaf.is_patch(), leaf.cells().start)
 }
 
 impl<'m> Outputs<'m> {
-    fn of(producer: Side<'m>) -> Result<Self> {
+    pub(crate) fn of(producer: Side<'m>) -> Result<Self> {
         let mut outputs = leaves(producer.entry, StorageClass::Output)?;
         if producer.stage == Stage::Geometry {
             // A pass-through input is an output too. If the inputs cannot be flattened, that is
@@ -83,9 +83,13 @@ impl<'m> Outputs<'m> {
         Ok(Self(outputs))
     }
 
+    pub(crate) fn leaves(&self) -> &[Leaf<'m>] {
+        &self.0
+    }
+
     /// Goes through the outputs that cover an input's cells. Returns the most components that one
     /// of them has.
-    fn feed(&self, input: &Leaf<'_>) -> Result<u32, Unfed<'_, 'm>> {
+    pub(crate) fn feed(&self, input: &Leaf<'_>) -> Result<u32, Unfed<'_, 'm>> {
         let mut longest = 0;
         let mut previous = None;
         let mut cell = input.cells().start;
@@ -106,7 +110,7 @@ impl<'m> Outputs<'m> {
 
     /// The output that has a cell: of the input's own rate if there is one, and else of the other,
     /// so that the finding can name that difference.
-    fn at(&self, is_patch: bool, cell: u64) -> Option<&Leaf<'m>> {
+    pub(crate) fn at(&self, is_patch: bool, cell: u64) -> Option<&Leaf<'m>> {
         self.of_rate_at(is_patch, cell).or_else(|| self.of_rate_at(!is_patch, cell))
     }
 

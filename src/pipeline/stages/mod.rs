@@ -1,19 +1,25 @@
 //! What passes into, between and out of a pipeline's stages.
 
 mod built_ins;
+mod chain;
 mod equivalence;
 mod feeds;
+pub(crate) mod images;
 mod locations;
+mod modes;
 mod payload;
+mod restrictions;
 mod shader_input;
 mod vertex;
 mod vertex_layout;
 mod vertex_stream;
 
-pub(crate) use equivalence::is_equivalent;
+pub(crate) use chain::{Chain, by_pipeline};
+pub(crate) use equivalence::{is_declared_alike, is_equivalent};
 pub use feeds::StageLink;
-pub(crate) use feeds::{check_feeds, find_mismatches};
-pub(crate) use payload::unfed_payload;
+pub(crate) use feeds::{Side, check_feeds, match_locations};
+pub(crate) use locations::Outputs;
+pub(crate) use modes::overruled_spacing;
 pub use shader_input::ShaderInput;
 pub use vertex::{ColorOutput, VertexAttribute, VertexInput};
 pub(crate) use vertex::{color_outputs, shader_inputs, vertex_input};

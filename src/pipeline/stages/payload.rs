@@ -6,14 +6,13 @@ use super::equivalence::is_equivalent;
 use super::feeds::Side;
 use crate::error::{Detail, Mismatch, Result, StageVariable};
 use crate::grammar::Opcode;
+use crate::hash::FastSet;
+use crate::reflect::Variable;
 use crate::reflect::interface::listing;
-use crate::reflect::{EntryPoint, Variable};
-use crate::vulkan::Stage;
 
 pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>) -> Result<()> {
-    // A mesh stage may ignore the payload.
-    let Some(input) = payload(mesh, StorageClass::Input) else { return Ok(()) };
-    let output = payload(task, StorageClass::Output).filter(|&output| is_passed(task, output));
+    let Some(input) = taken(mesh) else { return Ok(()) };
+    let output = passed(task);
     let cause = match output {
         None => Mismatch::Missing,
         Some(output) if is_equivalent(output.ty(), input.ty())? => return Ok(()),
@@ -25,10 +24,9 @@ pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>
     Ok(())
 }
 
-/// Finds the payload of a mesh stage that has no task stage before it (10883).
-pub(crate) fn unfed_payload(mesh: EntryPoint<'_>) -> Option<Detail> {
-    let side = Side { entry: mesh, stage: Stage::Mesh };
-    let input = describe(side, payload(side, StorageClass::Input)?);
+/// The finding for a mesh stage that takes a payload, and has no task stage before it.
+pub(super) fn unfed(mesh: Side<'_>) -> Option<Detail> {
+    let input = describe(mesh, taken(mesh)?);
     Some(Detail::PayloadMismatch { input, output: None, cause: Mismatch::Missing })
 }
 
@@ -36,20 +34,31 @@ fn describe(side: Side<'_>, payload: Variable<'_>) -> StageVariable {
     payload.in_stage(side.stage, format!("{} of type {}", payload.describe(), payload.ty()))
 }
 
-/// The payload that a task or mesh stage lists. In the EXT extension it has a storage class of its
-/// own. In the NV extension it is a `PerTaskNV` block of the class `nv_class`.
-fn payload(side: Side<'_>, nv_class: StorageClass) -> Option<Variable<'_>> {
-    if let Some(ext) = listing::listed(side.entry, StorageClass::TaskPayloadWorkgroupEXT).next() {
-        return Some(ext.into());
-    }
-    listing::listed(side.entry, nv_class).find(|it| it.is_per_task()).map(Variable::from)
+/// The payload that a mesh stage needs. Shaders with a shared header declare one that they never
+/// touch, and only an access needs a source (12380). An NV payload is an input like any other.
+fn taken(mesh: Side<'_>) -> Option<Variable<'_>> {
+    let accessed = ext_payloads(mesh).find(|&payload| !mesh.entry.access(payload).is_empty());
+    accessed.or_else(|| nv_payload(mesh, StorageClass::Input))
 }
 
-/// An EXT payload reaches the mesh stage only as an operand of `OpEmitMeshTasksEXT`.
-fn is_passed(task: Side<'_>, payload: Variable<'_>) -> bool {
-    task.entry.execution_model() == ExecutionModel::TaskNV
-        || task.entry.module.instructions().any(|instruction| {
-            instruction.opcode() == Opcode::EmitMeshTasksEXT
-                && instruction.words().get(4) == Some(&payload.id().as_raw())
-        })
+/// The payload that a task stage hands on. An EXT payload reaches the mesh stage only as the last
+/// operand of `OpEmitMeshTasksEXT`.
+fn passed(task: Side<'_>) -> Option<Variable<'_>> {
+    if task.entry.execution_model() == ExecutionModel::TaskNV {
+        return nv_payload(task, StorageClass::Output);
+    }
+    let operands: FastSet<u32> = (task.entry.module.instructions())
+        .filter(|instruction| instruction.opcode() == Opcode::EmitMeshTasksEXT)
+        .map(|emit| emit.word(4))
+        .collect();
+    ext_payloads(task).find(|payload| operands.contains(&payload.id().as_raw()))
+}
+
+fn ext_payloads(side: Side<'_>) -> impl Iterator<Item = Variable<'_>> {
+    listing::listed(side.entry, StorageClass::TaskPayloadWorkgroupEXT).map(Variable::from)
+}
+
+/// In the NV extension, a payload is an input or output block with `PerTaskNV`.
+fn nv_payload(side: Side<'_>, class: StorageClass) -> Option<Variable<'_>> {
+    listing::listed(side.entry, class).find(|it| it.is_per_task()).map(Variable::from)
 }

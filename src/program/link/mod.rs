@@ -16,23 +16,14 @@ use super::linked::Linked;
 use super::{LinkedStage, Program};
 use crate::error::{Error, ErrorKind, Result};
 use crate::pipeline::PipelineLayout;
-use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
+use crate::pipeline::layout::LinkOptions;
+use crate::reflect::{Binding, EntryPoint};
 use crate::sort::Sort;
-
-/// What a builder is told for linking alone.
-#[derive(Clone, Default)]
-pub(crate) struct Options<'m> {
-    pub(crate) aliased: Vec<BindingKey>,
-    pub(crate) aliases_push_constants: bool,
-    /// A payload or callable data, and a stage that receives it.
-    pub(crate) receivers: Vec<(EntryPoint<'m>, Variable<'m>, EntryPoint<'m>)>,
-    pub(crate) hit_groups: Vec<Vec<EntryPoint<'m>>>,
-}
 
 pub(crate) fn link(
     entries: &[EntryPoint<'_>],
     layout: PipelineLayout,
-    options: &Options<'_>,
+    options: &LinkOptions<'_>,
 ) -> Result<Program> {
     let mut linked = unchecked(entries, Arc::new(layout))?;
     linked.aliased = aliased_sites(std::slice::from_ref(&linked), options)?;
@@ -54,7 +45,7 @@ fn unchecked(entries: &[EntryPoint<'_>], layout: Arc<PipelineLayout>) -> Result<
 }
 
 /// The sorted sites where the stages may disagree. Each key must fit a binding of some program.
-fn aliased_sites(programs: &[Linked], options: &Options<'_>) -> Result<Vec<Site>> {
+fn aliased_sites(programs: &[Linked], options: &LinkOptions<'_>) -> Result<Vec<Site>> {
     let bindings = programs.iter().flat_map(|linked| {
         let bound = linked.declarations.iter().filter(|it| it.site.binding().is_some());
         bound.map(|it| linked.modules[it.module as usize].binding_at(it.variable))
@@ -73,11 +64,11 @@ fn aliased_sites(programs: &[Linked], options: &Options<'_>) -> Result<Vec<Site>
 }
 
 /// Compares the stages with each other. One error has all findings.
-fn check(program: &Program, entries: &[EntryPoint<'_>], options: &Options<'_>) -> Result<()> {
+fn check(program: &Program, entries: &[EntryPoint<'_>], options: &LinkOptions<'_>) -> Result<()> {
     let mut findings = Vec::new();
-    stages::check_order(entries, &mut findings)?;
-    stages::check_rays(options, &mut findings)?;
+    stages::check(entries, options, &mut findings)?;
     blocks::check(program, &mut findings)?;
+    findings.retain(|finding| !options.allows(finding));
     if findings.is_empty() {
         return Ok(());
     }

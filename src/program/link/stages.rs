@@ -2,106 +2,100 @@
 
 use spirv::StorageClass;
 
-use super::Options;
-use crate::error::{Detail, Error, ErrorKind, Mismatch, Result};
-use crate::pipeline::stages::{find_mismatches, is_equivalent, unfed_payload};
+use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable};
+use crate::pipeline::layout::LinkOptions;
+use crate::pipeline::stages::{Chain, images, is_equivalent};
 use crate::reflect::{EntryPoint, Variable};
 use crate::vulkan::Stage;
 
-const GRAPHICS: [Stage; 7] = [
-    Stage::Task,
-    Stage::Mesh,
-    Stage::Vertex,
-    Stage::TessellationControl,
-    Stage::TessellationEvaluation,
-    Stage::Geometry,
-    Stage::Fragment,
-];
-
-/// Checks each graphics stage against the one before it.
-pub(super) fn check_order(entries: &[EntryPoint<'_>], findings: &mut Vec<Detail>) -> Result<()> {
-    let mut chain = [None; GRAPHICS.len()];
-    for &entry in entries {
-        let Some(at) = GRAPHICS.iter().position(|&stage| Some(stage) == entry.stage()) else {
-            continue;
-        };
-        if let Some(other) = chain[at].replace(entry).filter(|&other| other != entry) {
-            let message = format!(
-                "{} and {} are for the same stage: link each pipeline on its own",
-                other.describe(),
-                entry.describe()
-            );
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
-        }
-    }
-    // A stage on its own is not yet a pipeline, so it may lack its source like any other.
-    if let [None, Some(mesh), .., Some(_fragment)] = chain {
-        findings.extend(unfed_payload(mesh));
-    }
-    let present = chain.into_iter().flatten();
-    present
-        .clone()
-        .zip(present.skip(1))
-        .try_for_each(|(entry, next)| find_mismatches(entry, next, findings).map(drop))
-}
-
-/// Checks the payloads and hit attributes that the caller has said belong together.
-pub(super) fn check_rays(options: &Options<'_>, findings: &mut Vec<Detail>) -> Result<()> {
-    use StorageClass::{IncomingCallableDataKHR, IncomingRayPayloadKHR};
+/// Adds every finding about the stages, but for the contents of their buffers.
+pub(super) fn check(
+    entries: &[EntryPoint<'_>],
+    options: &LinkOptions<'_>,
+    findings: &mut Vec<Detail>,
+) -> Result<()> {
+    Chain::of(entries)?.check(findings)?;
     for &(caller, payload, receiver) in &options.receivers {
-        let is_callable = caller.callable_data().any(|own| own == payload);
-        if !is_callable && !caller.ray_payloads().any(|own| own == payload) {
-            let message = format!(
-                "{} is not a payload or callable data of {}",
-                payload.describe(),
-                caller.describe()
-            );
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
-        }
-        receiver.require_stage(if is_callable {
-            &[Stage::Callable]
-        } else {
-            &[Stage::AnyHit, Stage::ClosestHit, Stage::Miss]
-        })?;
-        for input in receiver.variables_in(&[IncomingRayPayloadKHR, IncomingCallableDataKHR]) {
-            compare((caller, Some(payload)), (receiver, input), findings)?;
-        }
+        check_receiver(caller, payload, receiver, findings)?;
     }
     for group in &options.hit_groups {
-        group.iter().try_for_each(|&entry| {
-            entry.require_stage(&[Stage::Intersection, Stage::AnyHit, Stage::ClosestHit])
-        })?;
-        let users = group.iter().filter_map(|&entry| {
-            Some((entry, entry.hit_attributes().find(|&it| entry.usage(it).is_named())?))
-        });
-        // Without an intersection stage the attributes are a triangle's, which all must read alike.
-        let intersection =
-            group.iter().copied().find(|entry| entry.stage() == Some(Stage::Intersection));
-        let Some(source) = intersection.or_else(|| Some(users.clone().next()?.0)) else { continue };
-        let output =
-            users.clone().find(|&(entry, _)| entry == source).map(|(_, attribute)| attribute);
-        users
-            .filter(|&(entry, _)| entry != source)
-            .try_for_each(|reader| compare((source, output), reader, findings))?;
+        check_hit_group(group, findings)?;
+    }
+    images::check(entries, &options.aliased, findings)
+}
+
+/// A ray payload, callable data or hit attributes, in the stage that has them.
+#[derive(Clone, Copy)]
+struct Passed<'m> {
+    entry: EntryPoint<'m>,
+    variable: Variable<'m>,
+}
+
+impl Passed<'_> {
+    fn describe(self) -> Result<StageVariable> {
+        let description = format!("{} of type {}", self.variable.describe(), self.variable.ty());
+        Ok(self.variable.in_stage(self.entry.vulkan_stage()?, description))
+    }
+}
+
+/// Checks that `receiver` takes the payload or callable data that `caller` sends.
+fn check_receiver<'m>(
+    caller: EntryPoint<'m>,
+    payload: Variable<'m>,
+    receiver: EntryPoint<'m>,
+    findings: &mut Vec<Detail>,
+) -> Result<()> {
+    use StorageClass::{IncomingCallableDataKHR, IncomingRayPayloadKHR};
+    if caller.callable_data().any(|own| own == payload) {
+        receiver.require_stage(&[Stage::Callable])?;
+    } else if caller.ray_payloads().any(|own| own == payload) {
+        receiver.require_stage(&[Stage::AnyHit, Stage::ClosestHit, Stage::Miss])?;
+    } else {
+        let message = format!(
+            "{} is not a payload or callable data of {}",
+            payload.describe(),
+            caller.describe()
+        );
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
+    }
+    let output = Passed { entry: caller, variable: payload };
+    for variable in receiver.variables_in(&[IncomingRayPayloadKHR, IncomingCallableDataKHR]) {
+        compare(Some(output), Passed { entry: receiver, variable }, findings)?;
+    }
+    Ok(())
+}
+
+/// Checks that the stages of a hit group that use hit attributes have the same ones.
+fn check_hit_group(group: &[EntryPoint<'_>], findings: &mut Vec<Detail>) -> Result<()> {
+    let mut users = Vec::new();
+    for &entry in group {
+        entry.require_stage(&[Stage::Intersection, Stage::AnyHit, Stage::ClosestHit])?;
+        if let Some(variable) = entry.hit_attributes().find(|&it| entry.usage(it).is_named()) {
+            users.push(Passed { entry, variable });
+        }
+    }
+    // Without an intersection stage the attributes are a triangle's, which all must read alike.
+    let intersection =
+        group.iter().copied().find(|entry| entry.stage() == Some(Stage::Intersection));
+    let Some(source) = intersection.or(users.first().map(|user| user.entry)) else { return Ok(()) };
+    let output = users.iter().copied().find(|user| user.entry == source);
+    for &reader in users.iter().filter(|user| user.entry != source) {
+        compare(output, reader, findings)?;
     }
     Ok(())
 }
 
 fn compare<'m>(
-    (sender, output): (EntryPoint<'m>, Option<Variable<'m>>),
-    (receiver, input): (EntryPoint<'m>, Variable<'m>),
+    output: Option<Passed<'m>>,
+    input: Passed<'m>,
     findings: &mut Vec<Detail>,
 ) -> Result<()> {
     let cause = match output {
         None => Mismatch::Missing,
-        Some(output) if is_equivalent(output.ty(), input.ty())? => return Ok(()),
+        Some(output) if is_equivalent(output.variable.ty(), input.variable.ty())? => return Ok(()),
         Some(_) => Mismatch::Type,
     };
-    let describe = |entry: EntryPoint<'_>, variable: Variable<'_>| {
-        let description = format!("{} of type {}", variable.describe(), variable.ty());
-        Ok::<_, Error>(variable.in_stage(entry.vulkan_stage()?, description))
-    };
-    let output = output.map(|output| describe(sender, output)).transpose()?;
-    findings.push(Detail::PayloadMismatch { input: describe(receiver, input)?, output, cause });
+    let output = output.map(Passed::describe).transpose()?;
+    findings.push(Detail::PayloadMismatch { input: input.describe()?, output, cause });
     Ok(())
 }

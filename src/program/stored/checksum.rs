@@ -80,5 +80,11 @@ impl Checksum {
             self.words([alignment.bytes]);
         }
         self.words(additions.aliased.iter().flat_map(|&(set, binding)| [set, binding]));
+        for warning in &additions.warnings {
+            self.words([warning.kind]);
+            self.words(warning.stages.iter().copied());
+            self.words(warning.numbers.iter().flat_map(|&it| [it as u32, (it >> 32) as u32]));
+            warning.texts.iter().for_each(|text| self.bytes(text.as_bytes()));
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{
     Additions, Contents, StoredInput, StoredModule, StoredOutput, StoredStage, StoredVariable,
+    StoredWarning,
 };
 use crate::binary::{Id, TypeId};
 use crate::error::{Error, ErrorKind, Result};
@@ -184,6 +185,8 @@ impl Additions {
                 stage.color_outputs = Some(outputs).into();
             }
         }
+        let warnings: Option<Vec<_>> = self.warnings.into_iter().map(StoredWarning::load).collect();
+        linked.warnings = warnings.ok_or_else(|| damaged("a warning is invalid"))?.into();
         linked.alignments = self.alignments.into();
         let aliased = self.aliased.into_iter();
         linked.aliased = aliased.map(|(set, binding)| Site::Binding(set, binding)).collect();

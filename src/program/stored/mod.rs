@@ -15,6 +15,7 @@ mod kept;
 #[cfg(feature = "serde")]
 mod load;
 mod reduce;
+mod warning;
 
 use super::alignments::Alignment;
 use super::declaration::Declaration;
@@ -93,6 +94,15 @@ stored! {
         alignments: Vec<Vec<Alignment>>,
         /// The sets and bindings where the stages may disagree; sorted.
         aliased: Vec<(u32, u32)>,
+        warnings: Vec<StoredWarning>,
+    }
+
+    /// The kind says what the items of the lists are.
+    struct StoredWarning {
+        kind: u32,
+        stages: Vec<u32>,
+        numbers: Vec<u64>,
+        texts: Vec<String>,
     }
 
     struct StageAdditions {
@@ -201,6 +211,7 @@ impl Additions {
             stages: program.stages().iter().map(StageAdditions::of).collect(),
             alignments: modules.map(|module| program.alignments(module).to_vec()).collect(),
             aliased: program.0.aliased.iter().filter_map(|site| site.binding()).collect(),
+            warnings: program.warnings().map(StoredWarning::of).collect(),
         }
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn is_same_semantic(one: &str, other: &str) -> bool {
 }
 
 /// A semantic's name, and its number without leading zeros, which leaves nothing of 0.
-fn split_semantic(semantic: &str) -> (&str, &str) {
+pub(super) fn split_semantic(semantic: &str) -> (&str, &str) {
     let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
     (name, semantic[name.len()..].trim_start_matches('0'))
 }

@@ -8,6 +8,8 @@ pub(crate) mod naga;
 pub(crate) mod slang;
 #[cfg(feature = "codegen")]
 pub(crate) mod source_names;
+pub(crate) mod tessellation;
+pub(crate) mod varyings;
 
 use std::collections::HashMap;
 

@@ -124,6 +124,14 @@ impl<'m> InterfaceVariable<'m> {
         without_views(self.vertex_type(), own)
     }
 
+    /// The same for the whole variable, or for one member of its struct.
+    pub(crate) fn located_type_of(self, member: Option<Member<'m>>) -> Type<'m> {
+        match member {
+            Some(member) => without_views(member.ty(), Placement::of(member.decorated())),
+            None => self.located_type(self.placement()),
+        }
+    }
+
     /// glslang puts a block's `Patch`, `PerVertexKHR` and `PerTaskNV` on its members.
     fn has_on_block(self, kind: Decoration) -> bool {
         let first_member = self.ty().without_arrays().member(0);

@@ -2,8 +2,8 @@
 //! needs `maintenance4`.
 
 use super::collector::Collector;
-use crate::error::ErrorKind;
 use crate::limits::Budget;
+use crate::pipeline::stages::match_locations;
 use crate::reflect::{EntryPoint, InterfaceVariable};
 use crate::requirements::table::named;
 use crate::vulkan::Stage;
@@ -22,6 +22,7 @@ const FEEDERS: [(Stage, &[Stage]); 5] = [
 pub(super) fn add(needs: &mut Collector, entries: &[EntryPoint<'_>]) {
     let feature = [named::maintenance4.is_true()];
     let mut budget = Budget::for_pairs(entries.len());
+    let is_one_pipeline = is_one_pipeline(entries);
     for (stage, feeders) in FEEDERS {
         let readers = in_stage(entries, stage);
         for writer in possible_writers(entries, feeders) {
@@ -33,8 +34,12 @@ pub(super) fn add(needs: &mut Collector, entries: &[EntryPoint<'_>]) {
                     return;
                 }
                 let pair = || format!("{} and {}", writer.describe(), reader.describe());
-                match writer.check_feeds(reader) {
-                    Ok(link) if link.needs_maintenance4() => {
+                match match_locations(writer, reader) {
+                    // Among several pipelines, stages that do not fit are not of the same one. A
+                    // single pipeline may have been linked with that finding allowed.
+                    Ok(found)
+                        if found.has_wider_output && (found.are_all_fed || is_one_pipeline) =>
+                    {
                         let reason =
                             || format!("between {}, an output is wider than its input", pair());
                         let advice = "give both the same number of components";
@@ -42,8 +47,6 @@ pub(super) fn add(needs: &mut Collector, entries: &[EntryPoint<'_>]) {
                         return;
                     }
                     Ok(_) => {}
-                    // Stages that do not fit together make no pipeline on any device.
-                    Err(error) if error.kind() == ErrorKind::InterfaceMismatch => {}
                     Err(_) => {
                         needs.unknown(format!(
                             "the interface between {} cannot be compared",
@@ -60,12 +63,17 @@ fn in_stage<'m>(entries: &[EntryPoint<'m>], stage: Stage) -> Vec<EntryPoint<'m>>
     entries.iter().copied().filter(|entry| entry.stage() == Some(stage)).collect()
 }
 
-/// In one pipeline only the nearest feeder that is present writes to a stage. But with two vertex, mesh
-/// or fragment stages the entry points are several pipelines, any of which may lack the optional stages.
-fn possible_writers<'m>(entries: &[EntryPoint<'m>], feeders: &[Stage]) -> Vec<EntryPoint<'m>> {
-    let is_one_pipeline = [Stage::Vertex, Stage::Mesh, Stage::Fragment]
+/// With two vertex, mesh or fragment stages, the entry points are several pipelines.
+fn is_one_pipeline(entries: &[EntryPoint<'_>]) -> bool {
+    [Stage::Vertex, Stage::Mesh, Stage::Fragment]
         .iter()
-        .all(|&stage| in_stage(entries, stage).len() <= 1);
+        .all(|&stage| in_stage(entries, stage).len() <= 1)
+}
+
+/// In one pipeline only the nearest feeder that is present writes to a stage. Of several pipelines,
+/// any may lack the optional stages.
+fn possible_writers<'m>(entries: &[EntryPoint<'m>], feeders: &[Stage]) -> Vec<EntryPoint<'m>> {
+    let is_one_pipeline = is_one_pipeline(entries);
     let mut writers = Vec::new();
     for &stage in feeders {
         writers.extend(in_stage(entries, stage));

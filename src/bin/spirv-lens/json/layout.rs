@@ -1,11 +1,11 @@
 //! The report of a pipeline layout.
 
 use serde::Serialize;
+use spirv_lens::PipelineLayout;
 use spirv_lens::pipeline::{PushRange, Slot};
-use spirv_lens::{PipelineLayout, Stages};
 
 use super::FORMAT;
-use super::values::descriptor_name;
+use super::values::{descriptor_name, stage_names};
 
 #[derive(Serialize)]
 pub struct LayoutReport {
@@ -69,8 +69,4 @@ impl PushRangeRow {
     fn new(range: &PushRange) -> Self {
         Self { stages: stage_names(range.stages()), offset: range.offset(), size: range.size() }
     }
-}
-
-fn stage_names(stages: Stages) -> Vec<&'static str> {
-    stages.each().map(|stage| stage.name()).collect()
 }

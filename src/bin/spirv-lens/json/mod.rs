@@ -2,6 +2,7 @@
 
 mod entry_point;
 mod layout;
+mod link;
 mod module;
 mod requirements;
 mod sdl;
@@ -21,6 +22,10 @@ pub fn module(out: &mut dyn Write, file: &str, module: &Module<'_>) -> Result<()
 
 pub fn layout(out: &mut dyn Write, layout: &PipelineLayout) -> Result<()> {
     write_line(out, &layout::LayoutReport::new(layout))
+}
+
+pub fn link(out: &mut dyn Write, report: &crate::link::Report) -> Result<()> {
+    write_line(out, &link::LinkReport::new(report))
 }
 
 pub fn requirements(out: &mut dyn Write, report: &crate::requires::Report) -> Result<()> {

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use spirv_lens::DescriptorType;
 use spirv_lens::reflect::{Enumerant, SpirvEnum, Variable};
+use spirv_lens::{DescriptorType, Stages};
 
 /// An array whose rows are made while it is written, so that a large report is never in memory.
 pub struct Rows<'m, T>(RefCell<Box<dyn Iterator<Item = T> + 'm>>);
@@ -52,6 +52,10 @@ pub fn flag_names<F: bitflags::Flags>(flags: F) -> Vec<String> {
 /// The two kinds of acceleration structure have one name here; `descriptor_type_raw` tells them apart.
 pub fn descriptor_name(descriptor_type: DescriptorType) -> &'static str {
     descriptor_type.name().trim_end_matches("_NV")
+}
+
+pub fn stage_names(stages: Stages) -> Vec<&'static str> {
+    stages.each().map(|stage| stage.name()).collect()
 }
 
 /// A first and a count, which a run without an end lacks.

@@ -2,6 +2,7 @@
 
 mod entry_point;
 mod layout;
+mod link;
 mod module;
 
 use std::fmt::Display;
@@ -9,6 +10,7 @@ use std::fmt::Display;
 use spirv_lens::reflect::{Member, Variable};
 
 pub use self::layout::layout;
+pub use self::link::link;
 pub use self::module::module;
 
 /// The value between two texts; nothing without a value.

@@ -1,0 +1,137 @@
+//! The execution modes that the tessellation stages share, and the primitive that they hand to a
+//! geometry stage.
+//!
+//! The tessellator is set up by both of its stages together. GLSL names the patch size in the
+//! control stage and the rest in the evaluation stage, and HLSL nearly all in the control stage.
+
+use spirv::ExecutionMode as Mode;
+
+use crate::error::{Detail, ModeSetting};
+use crate::reflect::EntryPoint;
+use crate::reflect::compilers::tessellation::has_forced_spacing;
+use crate::vulkan::Stage;
+
+const TESSELLATION: [Stage; 2] = [Stage::TessellationControl, Stage::TessellationEvaluation];
+const DOMAINS: &[Mode] = &[Mode::Triangles, Mode::Quads, Mode::Isolines];
+const SPACINGS: &[Mode] =
+    &[Mode::SpacingEqual, Mode::SpacingFractionalEven, Mode::SpacingFractionalOdd];
+const VERTEX_ORDERS: &[Mode] = &[Mode::VertexOrderCw, Mode::VertexOrderCcw];
+const GEOMETRY_INPUTS: &[Mode] = &[
+    Mode::InputPoints,
+    Mode::InputLines,
+    Mode::InputLinesAdjacency,
+    Mode::Triangles,
+    Mode::InputTrianglesAdjacency,
+];
+
+/// What each of the two tessellation stages sets, as text.
+fn settings(
+    control: EntryPoint<'_>,
+    evaluation: EntryPoint<'_>,
+) -> [(ModeSetting, [Option<String>; 2]); 4] {
+    let both = [control, evaluation];
+    let names = |choices| both.map(|it| chosen(it, choices).map(|mode| format!("{mode:?}")));
+    let patch_sizes = both.map(|it| count(it, Mode::OutputVertices).map(|size| size.to_string()));
+    [
+        (ModeSetting::Domain, names(DOMAINS)),
+        (ModeSetting::PatchSize, patch_sizes),
+        (ModeSetting::Spacing, names(SPACINGS)),
+        (ModeSetting::VertexOrder, names(VERTEX_ORDERS)),
+    ]
+}
+
+/// What both stages name must be the same (00733, 00735).
+pub(super) fn compare_tessellation(
+    control: EntryPoint<'_>,
+    evaluation: EntryPoint<'_>,
+    findings: &mut Vec<Detail>,
+) {
+    for (setting, named) in settings(control, evaluation) {
+        let [Some(one), Some(other)] = named else { continue };
+        // No source can avoid this difference, and drivers take it. It is a warning instead.
+        let is_forced = setting == ModeSetting::Spacing && has_forced_spacing(evaluation);
+        if one != other && !is_forced {
+            findings.push(Detail::ModeMismatch {
+                setting,
+                stages: TESSELLATION,
+                values: Some([one, other]),
+            });
+        }
+    }
+}
+
+/// One of the stages must name the domain (00732) and the patch size (00734). The other settings
+/// may be missing: HLSL has no vertex order for lines and points.
+pub(super) fn check_complete(
+    control: EntryPoint<'_>,
+    evaluation: EntryPoint<'_>,
+    findings: &mut Vec<Detail>,
+) {
+    for (setting, named) in settings(control, evaluation) {
+        let is_needed = matches!(setting, ModeSetting::Domain | ModeSetting::PatchSize);
+        if is_needed && named == [None, None] {
+            findings.push(Detail::ModeMismatch { setting, stages: TESSELLATION, values: None });
+        }
+    }
+}
+
+/// The fractional spacing of a control stage, if the evaluation stage's compiler has contradicted it.
+pub(crate) fn overruled_spacing(
+    control: EntryPoint<'_>,
+    evaluation: EntryPoint<'_>,
+) -> Option<Mode> {
+    let wanted = chosen(control, SPACINGS)?;
+    (wanted != Mode::SpacingEqual && has_forced_spacing(evaluation)).then_some(wanted)
+}
+
+/// A geometry stage must take the primitive that tessellation emits (00739). Without the `control`
+/// stage, only what is wrong whatever that says is a finding.
+pub(super) fn compare_geometry_input(
+    control: Option<EntryPoint<'_>>,
+    evaluation: EntryPoint<'_>,
+    geometry: EntryPoint<'_>,
+) -> Option<Detail> {
+    let taken = chosen(geometry, GEOMETRY_INPUTS)?;
+    let named = |choices| chosen(evaluation, choices).or_else(|| chosen(control?, choices));
+    let emitted = if named(&[Mode::PointMode]).is_some() {
+        Mode::InputPoints
+    } else if named(DOMAINS)? == Mode::Isolines {
+        Mode::InputLines
+    } else {
+        // Quads are cut into triangles.
+        Mode::Triangles
+    };
+    let may_be_point_mode = control.is_none() && taken == Mode::InputPoints;
+    if taken == emitted || may_be_point_mode {
+        return None;
+    }
+    Some(Detail::ModeMismatch {
+        setting: ModeSetting::Primitive,
+        stages: [Stage::TessellationEvaluation, Stage::Geometry],
+        values: Some([emitted, taken].map(|input| primitive_name(input).to_owned())),
+    })
+}
+
+/// Which of some alternative modes an entry point has.
+fn chosen(entry: EntryPoint<'_>, choices: &[Mode]) -> Option<Mode> {
+    entry
+        .execution_modes()
+        .filter_map(|mode| mode.kind().known())
+        .find(|mode| choices.contains(mode))
+}
+
+/// The number that an entry point gives with a mode such as `OutputVertices`.
+pub(super) fn count(entry: EntryPoint<'_>, mode: Mode) -> Option<u32> {
+    entry.execution_mode(mode)?.value(0)
+}
+
+/// What a geometry stage with one of the [`GEOMETRY_INPUTS`] takes.
+fn primitive_name(input: Mode) -> &'static str {
+    match input {
+        Mode::InputPoints => "points",
+        Mode::InputLines => "lines",
+        Mode::InputLinesAdjacency => "lines with adjacency",
+        Mode::InputTrianglesAdjacency => "triangles with adjacency",
+        _ => "triangles",
+    }
+}

@@ -1,0 +1,182 @@
+//! Inputs that are fed by Vulkan's rules, but probably not by what their author meant.
+//!
+//! A *varying* is what has a name and a type of its own on its way between two stages: a variable,
+//! or a member of an interface block. Whether the other stage has it in a block too is not compared.
+
+use std::collections::HashMap;
+
+use spirv::{Decoration, StorageClass};
+
+use super::{Warning, kept};
+use crate::hash::{FastMap, FastSet};
+use crate::pipeline::stages::{Outputs, Side, is_declared_alike};
+use crate::reflect::compilers::varyings::Label;
+use crate::reflect::interface::leaves::{Leaf, leaves};
+use crate::reflect::{Member, Type, TypeKind};
+
+/// Tells the varyings of one stage apart: the variable's row, and a member's index in a block.
+type Owner = (u32, Option<u32>);
+
+#[derive(Clone, Copy)]
+struct Varying<'m> {
+    /// Its scalar or vector with the lowest location.
+    first: Leaf<'m>,
+    /// `None` for a whole variable.
+    member: Option<Member<'m>>,
+}
+
+impl<'m> Varying<'m> {
+    /// The varying that a leaf is in, as if that leaf were its first.
+    fn at(leaf: Leaf<'m>) -> Self {
+        let ty = leaf.variable.ty().without_arrays();
+        let is_block = ty.module.decorations_of(ty.id().into()).has(Decoration::Block);
+        Self { first: leaf, member: if is_block { leaf.declared_member() } else { None } }
+    }
+
+    /// Each varying once. `leaves` are sorted by location.
+    fn all(leaves: &[Leaf<'m>]) -> Vec<Self> {
+        let mut seen = FastSet::default();
+        leaves
+            .iter()
+            .copied()
+            .map(Self::at)
+            .filter(|varying| seen.insert(varying.owner()))
+            .collect()
+    }
+
+    fn owner(self) -> Owner {
+        (self.first.variable.variable.index, self.member.map(Member::index))
+    }
+
+    /// The type for one vertex and one view.
+    fn ty(self) -> Type<'m> {
+        self.first.variable.located_type_of(self.member)
+    }
+
+    fn label(self) -> Label<'m> {
+        Label::of(self.first.variable, self.member)
+    }
+
+    fn is_read(self) -> bool {
+        let variable = self.first.variable;
+        let usage = variable.entry.usage(variable);
+        !usage.access_at(self.member.map(Member::index).as_slice()).is_empty()
+    }
+}
+
+/// Adds the warnings for the inputs of `consumer`.
+pub(super) fn check(producer: Side<'_>, consumer: Side<'_>, warnings: &mut Vec<Warning>) {
+    // Linking has flattened both interfaces already, so neither fails.
+    let Ok(outputs) = Outputs::of(producer) else { return };
+    let Ok(input_leaves) = leaves(consumer.entry, StorageClass::Input) else { return };
+    // An input that is not fed is a finding, which the builder has then allowed.
+    let unfed: FastSet<Owner> = (input_leaves.iter())
+        .filter(|leaf| outputs.feed(leaf).is_err())
+        .map(|&leaf| Varying::at(leaf).owner())
+        .collect();
+    let written = Written::new(&outputs);
+    let stages = [producer.stage, consumer.stage];
+    for input in Varying::all(&input_leaves) {
+        if unfed.contains(&input.owner()) {
+            continue;
+        }
+        let Some(&leaf) = outputs.at(input.first.is_patch(), input.first.cells().start) else {
+            continue;
+        };
+        let Some(&source) = written.by_owner.get(&Varying::at(leaf).owner()) else { continue };
+        if let Some((name, meant, received)) = written.crossing(source, input) {
+            warnings.push(Warning::CrossedVarying {
+                stages,
+                name: kept(name),
+                locations: [meant.first.location, input.first.location],
+                received: kept(received),
+            });
+        } else if !has_matching_type(source, input) {
+            let label = input.label();
+            warnings.push(Warning::VaryingType {
+                stages,
+                name: label.name.or(label.semantic).map(kept),
+                location: input.first.location,
+                types: [source, input].map(|varying| kept(&varying.ty().to_string())),
+            });
+        }
+    }
+}
+
+/// The varyings that a stage writes.
+struct Written<'m> {
+    by_owner: FastMap<Owner, Varying<'m>>,
+    /// Each has the first output with a [`Label::semantic_key`] or [`Label::name_key`].
+    by_semantic: HashMap<String, Varying<'m>>,
+    by_name: HashMap<String, Varying<'m>>,
+}
+
+impl<'m> Written<'m> {
+    fn new(outputs: &Outputs<'m>) -> Self {
+        let mut written = Self {
+            by_owner: FastMap::default(),
+            by_semantic: HashMap::new(),
+            by_name: HashMap::new(),
+        };
+        for output in Varying::all(outputs.leaves()) {
+            written.by_owner.insert(output.owner(), output);
+            let label = output.label();
+            if let Some(key) = label.semantic_key() {
+                written.by_semantic.entry(key).or_insert(output);
+            }
+            if let Some(key) = label.name_key() {
+                written.by_name.entry(key).or_insert(output);
+            }
+        }
+        written
+    }
+
+    /// If `input`, which `source` feeds, is named after another output: the input's name or
+    /// semantic, that other output, and the name or semantic of `source`.
+    fn crossing(
+        &self,
+        source: Varying<'m>,
+        input: Varying<'m>,
+    ) -> Option<(&'m str, Varying<'m>, &'m str)> {
+        let given = source.label();
+        let wanted = input.label();
+        // Where both have a semantic, that is what the language matches them by.
+        let (name, meant, received) =
+            if let (Some(name), Some(received)) = (wanted.semantic, given.semantic) {
+                let key = wanted.semantic_key()?;
+                if given.semantic_key()? == key {
+                    return None;
+                }
+                (name, *self.by_semantic.get(&key)?, received)
+            } else {
+                let key = wanted.name_key()?;
+                if given.name_key()? == key {
+                    return None;
+                }
+                (wanted.name?, *self.by_name.get(&key)?, given.name?)
+            };
+        // An output that could not feed the input is not the one that was meant.
+        let could_feed =
+            meant.first.is_patch() == input.first.is_patch() && types_match(meant.ty(), input.ty());
+        (could_feed && input.is_read()).then_some((name, meant, received))
+    }
+}
+
+/// Whether an input is a whole output, and not a part of one or parts of several.
+fn has_matching_type(source: Varying<'_>, input: Varying<'_>) -> bool {
+    source.first.cells().start == input.first.cells().start && types_match(source.ty(), input.ty())
+}
+
+/// The rule of "Interface Matching", except that an integer's sign makes no difference.
+fn types_match<'m>(output: Type<'m>, input: Type<'m>) -> bool {
+    let (output, input) = match (output.kind(), input.kind()) {
+        // With `maintenance4`, which the requirements then have, the output may be the longer vector.
+        (
+            TypeKind::Vector { element: given, length: given_length },
+            TypeKind::Vector { element: taken, length: taken_length },
+        ) if given_length >= taken_length => (given, taken),
+        _ => (output, input),
+    };
+    // Types that cannot be compared are not worth a warning.
+    is_declared_alike(output, input).unwrap_or(true)
+}

@@ -1,0 +1,100 @@
+//! [`Warning`], and its text.
+
+use std::fmt;
+
+use spirv::ExecutionMode;
+
+use crate::error::{excerpt, quoted};
+use crate::grammar::Enumerant;
+use crate::vulkan::Stage;
+
+/// Something in a [`Program`](crate::Program) that Vulkan lets pass, and that is almost surely a mistake.
+///
+/// `Display` gives a sentence with the cause and the remedy. Names are cut after 256 characters, and
+/// may have control characters, which that sentence escapes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The stage before has an input's name or semantic at another location. Vulkan goes by
+    /// location alone, so the input gets another value.
+    #[non_exhaustive]
+    CrossedVarying {
+        /// The stage that writes, and the stage that reads.
+        stages: [Stage; 2],
+        /// The input's name or semantic.
+        name: String,
+        /// Where the first stage has that name, and where the second has it.
+        locations: [u32; 2],
+        /// The name or semantic of the output that the input gets instead.
+        received: String,
+    },
+    /// The components of an input match those of the outputs before it, but its type does not, as
+    /// for `vec2[1]` into `vec2`. Drivers treat that differently.
+    #[non_exhaustive]
+    VaryingType {
+        /// The stage that writes, and the stage that reads.
+        stages: [Stage; 2],
+        /// The input's name, if it has one.
+        name: Option<String>,
+        /// The input's first location.
+        location: u32,
+        /// The type of the output there, and the type of the input, for people.
+        types: [String; 2],
+    },
+    /// Push constants with different names are on the same bytes, so writing one changes the other.
+    #[non_exhaustive]
+    SharedPushBytes {
+        /// A stage that uses each of them.
+        stages: [Stage; 2],
+        /// The names of the two members.
+        names: [String; 2],
+        /// The first byte that both use.
+        offset: u64,
+    },
+    /// The control stage asks for fractional spacing, and Slang has given the evaluation stage equal
+    /// spacing, as it always does. Which of them counts is up to the driver.
+    #[non_exhaustive]
+    OverruledSpacing {
+        /// The control stage's mode.
+        spacing: Enumerant<ExecutionMode>,
+    },
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CrossedVarying { stages, name, locations: [written, read], received } => {
+                let [writer, reader] = stages.map(Stage::the_stage);
+                write!(
+                    f,
+                    "{reader} reads {} at location {read}, where {writer} has {}; that stage has it at location {written}: give it the same location in both",
+                    quoted(name),
+                    quoted(received)
+                )
+            }
+            Self::VaryingType { stages, name, location, types: [output, input] } => {
+                let [writer, reader] = stages.map(Stage::the_stage);
+                let name = name.as_deref().map_or("an input".to_owned(), quoted);
+                write!(
+                    f,
+                    "{reader} takes {name} at location {location} as {}, where {writer} has {}: drivers differ in whether that matches, so declare both alike",
+                    excerpt(input),
+                    excerpt(output)
+                )
+            }
+            Self::OverruledSpacing { spacing } => write!(
+                f,
+                "the tessellation-control stage has {spacing}, but Slang has given the evaluation stage SpacingEqual, and drivers differ in what they make of that: use `partitioning(\"integer\")`, or change the mode in the binary"
+            ),
+            Self::SharedPushBytes { stages, names: [one, other], offset } => {
+                let [first, second] = stages.map(Stage::the_stage);
+                write!(
+                    f,
+                    "the push constants {} of {first} and {} of {second} are both at byte {offset}, so writing one changes the other: give them different offsets or one name (if that is meant, say `allow_push_aliasing`)",
+                    quoted(one),
+                    quoted(other)
+                )
+            }
+        }
+    }
+}
