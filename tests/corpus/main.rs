@@ -239,13 +239,17 @@ fn static_use_agrees_with_a_naive_scan() {
 }
 
 /// The sets that must not link, by the ends of their names. Each is confirmed in `spirv-dis`.
-const REFUSED: [&str; 15] = [
+const REFUSED: [&str; 24] = [
     // In all three languages, location 3 comes from a tessellation or geometry stage with another
     // name, which the set lacks.
     "/displacement/base",
     "/viewportarray/scene",
     // The stages of two pipelines.
     "facts/slang-shared-block.slang.spv",
+    "heaps/sdl-one-module.slang.spv",
+    "paths/slang-cbuffer-texture-alone.slang.spv",
+    "paths/slang-kernels-blur-first.slang.spv",
+    "paths/slang-kernels-fill-first.slang.spv",
     "linking/execution-modes.spvasm.spv",
     "linking/slang-crossed-fields.slang.spv",
     "rules/tessellation-modes-disagree.spvasm.spv",
@@ -259,6 +263,12 @@ const REFUSED: [&str; 15] = [
     "linking/unshifted-registers.frag.spv",
     "reports/flat-and-cube-at-one-binding",
     "reports/unfed-input-for-ci",
+    "paths/late-element",
+    "paths/long-array",
+    "paths/pointees-disagree",
+    "paths/slang-typed-buffers-clash.slang.spv",
+    // It needs mutable descriptors, which this test does not ask for.
+    "heaps/heap-mutable-runtime-array.comp.spv",
 ];
 
 /// The sets that have warnings, by the ends of their names.
