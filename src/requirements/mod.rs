@@ -17,6 +17,7 @@ pub(crate) mod dormant;
 mod enabled;
 #[rustfmt::skip]
 mod generated;
+pub(crate) mod least;
 mod list;
 pub(crate) mod need;
 #[cfg(feature = "profiles")]

@@ -82,12 +82,10 @@ pub(crate) enum Kind {
 /// `VkShaderFloatControlsIndependence` by Vulkan's numbers, which do not go by strength.
 pub(crate) const INDEPENDENT_32_BIT: i64 = 0;
 pub(crate) const INDEPENDENT_ALL: i64 = 1;
-#[cfg(any(feature = "ash-0-38", feature = "profiles"))]
 const INDEPENDENT_NONE: i64 = 2;
 
 impl Kind {
     /// Whether a device with the value `found` serves a need for `needed`.
-    #[cfg(any(feature = "ash-0-38", feature = "profiles"))]
     pub(crate) fn serves(self, found: i64, needed: i64) -> bool {
         match self {
             Self::Feature | Self::Flag | Self::Max => found >= needed,

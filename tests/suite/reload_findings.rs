@@ -195,6 +195,21 @@ fn the_heaps_that_code_indexes_are_kept_and_compared() {
 }
 
 #[test]
+fn a_limit_is_reported_when_it_grows_beyond_what_every_device_has() {
+    // Vulkan guarantees uniform buffers of 16,384 bytes. The block has 16, and 32 for each light.
+    let with_lights = |count: u32| {
+        let values = spirv_lens::Specialization::new().set("LIGHTS", count);
+        crate::support::program::link(&[fixture("forward.frag").specialize(&values).unwrap()])
+            .unwrap()
+    };
+    let [few, most, more] = [4, 511, 512].map(with_lights);
+    let has_need =
+        |old, new| changes(old, new).iter().any(|it| it.kind() == ChangeKind::Requirement);
+    assert!(!has_need(&few, &most) && !has_need(&more, &few));
+    assert_says(&only(&most, &more, ChangeKind::Requirement), &["maxUniformBufferRange", "16400"]);
+}
+
+#[test]
 fn a_stage_knows_its_module() {
     let [several, one] = ["faults/slang-ray-library.slang", "facts/hit.rchit"].map(fixture);
     let mut entries = Vec::from_iter(several.entry_points());

@@ -63,7 +63,8 @@ pub enum ChangeKind {
     VertexInputs,
     /// A stage has another workgroup size.
     WorkgroupSize,
-    /// A version, extension, feature or property is needed that was not before. Limits are not compared.
+    /// A version, extension, feature or property is needed that was not before, or more of a limit
+    /// than before and than every device has.
     Requirement,
     /// A stage is new.
     StageAdded,

@@ -6,7 +6,8 @@ use super::report::Report;
 use super::{Change, ChangeKind, Invalidated};
 use crate::error::listed;
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
-use crate::requirements::{ConditionKind, Requirements};
+use crate::requirements::least::is_guaranteed;
+use crate::requirements::{Condition, ConditionKind, Requirements};
 
 pub(super) fn compare(old: &PipelineLayout, new: &PipelineLayout, report: &mut Report) {
     for set in 0..old.sets().len().max(new.sets().len()) {
@@ -49,7 +50,11 @@ fn first_difference(old: &SetLayout, new: &SetLayout) -> String {
     };
     match (old.binding(binding), new.binding(binding)) {
         (Some(before), Some(after)) => {
-            format!("binding {binding} was {} and is {}", in_words(before), in_words(after))
+            format!(
+                "binding {binding} was {} and is {}",
+                slot_in_words(before),
+                slot_in_words(after)
+            )
         }
         (Some(_), None) => format!("binding {binding} is gone"),
         (None, _) => format!("binding {binding} is new"),
@@ -57,7 +62,7 @@ fn first_difference(old: &SetLayout, new: &SetLayout) -> String {
 }
 
 /// All that a slot has, for a message.
-pub(in crate::program) fn in_words(slot: Slot) -> String {
+pub(in crate::program) fn slot_in_words(slot: Slot) -> String {
     let mut text = format!("{} x{} for {}", slot.descriptor_type(), slot.count(), slot.stages());
     if !slot.flags().is_empty() {
         let names = Vec::from_iter(slot.flags().iter_names().map(|(name, _)| name));
@@ -74,11 +79,26 @@ pub(in crate::program) fn in_words(slot: Slot) -> String {
 
 pub(super) fn compare_requirements(old: &Requirements, new: &Requirements, report: &mut Report) {
     let known: HashSet<_> = old.needs().map(|need| need.alternatives()).collect();
-    for need in new.needs() {
-        let is_limit = need.alternatives().iter().any(|it| it.kind() == ConditionKind::Limit);
-        if !is_limit && !known.contains(need.alternatives()) {
+    for need in new.needs().filter(|need| !known.contains(need.alternatives())) {
+        if !need.alternatives().iter().any(|&condition| is_safe_limit(condition, old)) {
             let text = format!("the device now needs {need}");
             report.general(ChangeKind::Requirement, Invalidated::REQUIREMENTS, text);
         }
     }
+}
+
+/// Whether it is a limit that every device meets, or that any does which met the `old` needs.
+fn is_safe_limit(condition: Condition, old: &Requirements) -> bool {
+    if condition.kind() != ConditionKind::Limit {
+        return false;
+    }
+    // A need is for a limit to reach further from 0, downwards for a `min…`.
+    let covers = |earlier: &Condition| {
+        earlier.subject == condition.subject
+            && earlier.value().unsigned_abs() >= condition.value().unsigned_abs()
+    };
+    is_guaranteed(condition)
+        || old
+            .needs()
+            .any(|need| need.alternatives().iter().all(covers) && !need.alternatives().is_empty())
 }
