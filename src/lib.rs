@@ -148,6 +148,8 @@ pub mod instruction {
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/pipeline-layouts.md")]
 #[doc = include_str!("../docs/programs.md")]
+#[doc = include_str!("../docs/reloading.md")]
+#[doc = include_str!("../docs/sharing.md")]
 #[cfg_attr(all(feature = "ash-0-38", feature = "profiles"), doc = include_str!("../docs/requirements.md"))]
 #[cfg_attr(feature = "heaps", doc = include_str!("../docs/heaps.md"))]
 #[cfg_attr(feature = "sdl", doc = include_str!("../docs/sdl.md"))]

@@ -29,6 +29,10 @@ pub(crate) const UNGROUPED_GROWTH: usize = 16;
 /// Indices from a field down to a scalar, for a value that is written or read in one call.
 pub(crate) const VALUE_AXES: usize = 6;
 
+/// Structs and lists within one another, in data that is written or read with serde.
+#[cfg(feature = "serde")]
+pub(crate) const DATA_DEPTH: usize = 64;
+
 /// One file of device profiles. A dump of a real device has about 250 KiB.
 #[cfg(feature = "profiles")]
 pub(crate) const PROFILE_BYTES: usize = 8 << 20;

@@ -194,6 +194,22 @@ pub enum Detail {
         /// The breach and how to mend it, for people.
         reason: String,
     },
+    /// Two programs cannot share a set, or a program does not fit the set that it is linked with.
+    #[non_exhaustive]
+    SetMismatch {
+        /// The set.
+        set: u32,
+        /// The binding in that set.
+        binding: u32,
+        /// The resource or value, if it is about one. `[]` stands for every element.
+        path: Option<String>,
+        /// The positions of the two among the programs or variants. `None` is the shared set.
+        programs: [Option<usize>; 2],
+        /// Where each has the value, if that is what differs.
+        offsets: Option<[u64; 2]>,
+        /// How they differ, for people.
+        reason: String,
+    },
     /// Nothing in a program has a path.
     #[non_exhaustive]
     UnknownPath {
@@ -321,6 +337,9 @@ impl fmt::Display for Detail {
             },
             #[cfg(feature = "sdl")]
             Self::SdlBreach { reason, .. } => f.write_str(reason),
+            Self::SetMismatch { binding, reason, .. } => {
+                write!(f, "at binding {binding}, {reason}")
+            }
             Self::UnknownPath { path, reason, nearest } => {
                 write!(f, "nothing has the path {}", quoted(path))?;
                 if let Some(reason) = reason {

@@ -19,6 +19,7 @@ pub struct Error(Box<Report>);
 struct Report {
     kind: ErrorKind,
     word_offset: Option<usize>,
+    variant: Option<usize>,
     /// What precedes the details in the text; all of it if there are none.
     message: String,
     details: Vec<Detail>,
@@ -43,12 +44,30 @@ impl Error {
         heading: impl Into<String>,
         details: Vec<Detail>,
     ) -> Self {
-        Self(Box::new(Report { kind, word_offset: None, message: heading.into(), details }))
+        Self(Box::new(Report {
+            kind,
+            word_offset: None,
+            variant: None,
+            message: heading.into(),
+            details,
+        }))
     }
 
     pub(crate) fn at(mut self, word_offset: u32) -> Self {
         self.0.word_offset = Some(word_offset as usize);
         self
+    }
+
+    /// The same error, with some words before its text.
+    pub(crate) fn headed(mut self, heading: &str) -> Self {
+        let separator = if self.0.message.is_empty() { "" } else { ": " };
+        self.0.message = format!("{heading}{separator}{}", self.0.message);
+        self
+    }
+
+    pub(crate) fn in_variant(mut self, variant: usize) -> Self {
+        self.0.variant = Some(variant);
+        self.headed(&format!("in variant {variant}"))
     }
 
     /// The cause.
@@ -64,6 +83,12 @@ impl Error {
     /// Every finding of a check that reports all its findings at once.
     pub fn details(&self) -> &[Detail] {
         &self.0.details
+    }
+
+    /// Which of the variants given to [`link_variants`](crate::pipeline::Builder::link_variants) is at
+    /// fault, counted from 0. Of two that disagree, it is the later one.
+    pub fn variant(&self) -> Option<usize> {
+        self.0.variant
     }
 
     /// Where in the module the fault lies, in 32-bit words from its start, if it lies in one place.

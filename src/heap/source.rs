@@ -5,12 +5,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::hash::FastSet;
 use crate::module::Module;
 use crate::pipeline::SetLayout;
-use crate::program::{Heaps, LinkedStage, Program};
+use crate::program::{Heaps, Program, SharedSet};
 use crate::reflect::DescriptorCount;
 use crate::requirements::Requirements;
 use crate::requirements::rules::heaps;
 
-/// What a [`HeapLayout`](super::HeapLayout) is made from. A `&Program` converts to it.
+/// What a [`HeapLayout`](super::HeapLayout) is made from. A `&Program` or a `&SharedSet` converts to it.
 #[derive(Clone, Debug)]
 pub struct HeapSource {
     program: Program,
@@ -19,6 +19,13 @@ pub struct HeapSource {
 impl From<&Program> for HeapSource {
     fn from(program: &Program) -> Self {
         Self { program: program.clone() }
+    }
+}
+
+/// The layout then has the tables of that set alone. They are the same in every program that shares it.
+impl From<&SharedSet> for HeapSource {
+    fn from(shared: &SharedSet) -> Self {
+        shared.as_program().into()
     }
 }
 
@@ -55,7 +62,7 @@ impl HeapSource {
     }
 
     pub(super) fn modules_with_code(&self) -> Result<Vec<&Module<'static>>> {
-        if self.stages().iter().any(|stage| stage.entry().is_none()) {
+        if self.modules().iter().any(|module| module.entry_points().len() == 0) {
             let message = "a program that was stored has no code to take a stride from: link it from its modules";
             return Err(Error::new(ErrorKind::Indeterminate, message));
         }
@@ -70,14 +77,8 @@ impl HeapSource {
         requirements
     }
 
-    fn stages(&self) -> &[LinkedStage] {
-        self.program.stages()
-    }
-
-    /// The module of each stage, once. Those of a program that was stored have only declarations.
+    /// Those of a program that was stored have only declarations.
     fn modules(&self) -> Vec<&Module<'static>> {
-        let mut seen = FastSet::default();
-        let firsts = self.stages().iter().filter(|stage| seen.insert(stage.module_index()));
-        firsts.map(|stage| &stage.module).collect()
+        self.program.modules().iter().collect()
     }
 }

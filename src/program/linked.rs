@@ -57,6 +57,11 @@ impl Program {
         Self(Arc::new(linked))
     }
 
+    #[cfg(feature = "heaps")]
+    pub(crate) fn modules(&self) -> &[Module<'static>] {
+        &self.0.modules
+    }
+
     pub(super) fn declaration(&self, index: usize) -> &Declaration {
         &self.0.declarations[index]
     }

@@ -1,6 +1,7 @@
 //! A linked pipeline with its names: where each parameter goes, and what a reload changed.
 //!
 //! It starts at [`Builder::link`](crate::pipeline::Builder::link), which gives a [`Program`].
+//! A [`SharedSet`] is one descriptor set of several programs.
 
 mod alignments;
 mod backing;
@@ -17,6 +18,7 @@ mod public;
 mod reload;
 mod resource;
 mod roots;
+pub(crate) mod shared;
 mod stage;
 mod stored;
 mod view;
@@ -32,5 +34,6 @@ pub use parameter::{Parameter, Place};
 pub use public::Program;
 pub use reload::{Change, ChangeKind, Invalidated};
 pub use resource::Resource;
+pub use shared::SharedSet;
 pub use stage::LinkedStage;
 pub use warnings::Warning;

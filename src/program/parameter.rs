@@ -7,6 +7,8 @@ use super::declaration::Site;
 use super::{Program, Resource, names, reload};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::pipeline::PushRange;
+#[cfg(feature = "serde")]
+use crate::reflect::block::data;
 use crate::reflect::block::differs::{Differs, differs};
 use crate::reflect::block::lattice::Lattice;
 use crate::reflect::block::position::Position;
@@ -209,6 +211,54 @@ impl Parameter {
             .map_err(|refusal| self.explain(refusal))
     }
 
+    /// Writes a whole struct, array or value from any data that serde knows: a material file, an
+    /// editor's state, or a struct of your own. `buffer` has the bytes of the whole [place](Self::place).
+    ///
+    /// Members and elements that are absent or `None` keep their bytes. A number converts if it fits.
+    /// A key that names a resource is skipped, so that a material can have its textures beside its values.
+    ///
+    /// ```
+    /// # use spirv_lens::{Module, Program};
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let module = Module::from_bytes(&bytes)?;
+    /// # let program = Program::builder(module.entry_points()).runtime_array_count(8).link()?;
+    /// use serde_json::{Value, json};
+    ///
+    /// let lighting = program.parameter("lighting")?;
+    /// let mut buffer = [0; 144];
+    /// lighting.write_serde(&mut buffer, &json!({"lights": [{}, {"color": [1, 0.5, 0]}]}))?;
+    /// assert_eq!(lighting.read_serde::<Value>(&buffer)?["lights"][1]["color"][1], 0.5);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// For an unknown key, a value that does not fit, a short buffer, and data that is nested more
+    /// than 64 deep. The error has the path, and nothing is written.
+    #[cfg(feature = "serde")]
+    pub fn write_serde(
+        &self,
+        buffer: &mut [u8],
+        value: &(impl serde::Serialize + ?Sized),
+    ) -> Result<()> {
+        let linked = &self.program.0;
+        let variables = (0..linked.declarations.len()).map(|index| self.program.variable(index));
+        let resources = || data::Resources::new(variables.clone(), &linked.modules);
+        data::write(self.fields(), &self.path, &resources, buffer, value)
+    }
+
+    /// Reads a whole struct, array or value as any data that serde knows. A struct is a map with its
+    /// members in the source's order, and a device address is its number. A runtime array has the
+    /// elements that the buffer holds. [Writing](Self::write_serde) what was read changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the buffer is too short, `T` does not take what is there, or that is nested more than 64 deep.
+    #[cfg(feature = "serde")]
+    pub fn read_serde<T: serde::de::DeserializeOwned>(&self, buffer: &[u8]) -> Result<T> {
+        data::read(self.fields(), &self.path, buffer)
+    }
+
     /// After a reload, copies the values of the `old` parameter to this one by name, at every depth.
     /// Both are usually a whole block. Arrays and vectors keep the elements that both have.
     ///
@@ -237,6 +287,12 @@ impl Parameter {
         let all =
             std::iter::once((self.declaration, self.at)).chain(self.namesakes.iter().copied());
         all.map(|(declaration, at)| self.field_of(declaration, at))
+    }
+
+    /// Its own field, and those of its namesakes.
+    #[cfg(feature = "serde")]
+    fn fields(&self) -> (Field<'_>, Vec<Field<'_>>) {
+        (self.as_field(), self.declared().skip(1).map(|(_, field)| field).collect())
     }
 
     fn field_of(&self, declaration: usize, at: Position) -> Declared<'_> {

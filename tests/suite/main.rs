@@ -9,6 +9,8 @@ mod codegen;
 #[cfg(all(feature = "codegen", feature = "serde"))]
 mod codegen_names;
 mod constants;
+#[cfg(feature = "serde")]
+mod data;
 mod descriptors;
 mod design_example;
 mod edit;
@@ -42,6 +44,7 @@ mod requires;
 #[cfg(feature = "sdl")]
 mod sdl;
 mod shared_bytes;
+mod shared_sets;
 mod stage_rules;
 mod stages;
 #[cfg(feature = "serde")]

@@ -203,3 +203,35 @@ fn every_leaf_of_a_generated_block_lands_where_the_decorations_say() {
     }
     assert!(written > 5000, "{written}");
 }
+
+#[test]
+fn a_square_matrix_takes_a_flat_array_in_any_storage_order() {
+    let flat: [f32; 16] = std::array::from_fn(|at| at as f32);
+    let nested: [[f32; 4]; 4] = bytemuck::cast(flat);
+    for (name, binding, path) in [
+        ("forward.vert", "camera", "view_projection"),
+        ("facts/slang-scene.slang", "scene", "turn"),
+    ] {
+        let module = fixture(name);
+        let matrix = module.binding(binding).unwrap().block().unwrap().field(path).unwrap();
+        let (mut by_flat, mut by_nested) = ([0; 256], [0; 256]);
+        matrix.write(&mut by_flat, flat).unwrap();
+        matrix.write(&mut by_nested, nested).unwrap();
+        assert_eq!(by_flat, by_nested);
+        assert_eq!((matrix.read(&by_flat), matrix.read(&by_flat)), (Ok(flat), Ok(flat.to_vec())));
+        assert_error(
+            matrix.write(&mut [0; 8], flat),
+            ErrorKind::InvalidArgument,
+            &["only 8 bytes"],
+        );
+        let twelve = matrix.write(&mut by_flat, [0.0_f32; 12]);
+        assert_error(twelve, ErrorKind::InvalidArgument, &["`[[f32; 4]; 4]`", "`[f32; 12]`"]);
+    }
+    let module = fixture("cases/row-major-non-square-matrix.vert");
+    let oblong = module.binding("frames").unwrap().block().unwrap().field("by_row").unwrap();
+    assert_error(
+        oblong.write(&mut [0; 256], [0.0_f32; 12]),
+        ErrorKind::InvalidArgument,
+        &["[f32; 12]"],
+    );
+}

@@ -9,9 +9,9 @@ use super::merge::{Claims, Policy};
 use super::pipeline::check_set_count;
 use super::push::PushPolicy;
 use super::resolve::Overrides;
-use super::{LinkOptions, Override, PipelineLayout, PushRange, SetLayout, invalid};
+use super::{LinkOptions, Override, PipelineLayout, PushRange, SetLayout, invalid, variants};
 use crate::error::{ErrorKind, FindingKind, Result};
-use crate::program::{Program, link};
+use crate::program::{Program, SharedSet, link, shared};
 use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
 use crate::vulkan::{BindingFlags, Stages};
 
@@ -46,7 +46,6 @@ pub struct Builder<'m> {
     /// Sorted.
     push_sets: Vec<u32>,
     requires_names: bool,
-    takes_all_declared: bool,
     push: PushPolicy,
     linking: LinkOptions<'m>,
 }
@@ -61,7 +60,6 @@ impl<'m> Builder<'m> {
             fixed_sets: BTreeMap::new(),
             push_sets: Vec::new(),
             requires_names: false,
-            takes_all_declared: false,
             push: PushPolicy::PerStage,
             linking: LinkOptions::default(),
         }
@@ -125,8 +123,19 @@ impl<'m> Builder<'m> {
 
     /// Uses the engine's own layout for a set. The shaders are checked against it.
     pub fn fixed_set(mut self, set: u32, layout: SetLayout) -> Self {
+        self.linking.shared_sets.remove(&set);
         self.fixed_sets.insert(set, layout);
         self
+    }
+
+    /// Uses a set that other programs have too, as a [fixed set](Self::fixed_set). Linking also checks
+    /// that the shaders agree with it on its names and contents; [`build`](Self::build) does not.
+    ///
+    /// The shaders may use less than the set has. For more, the set must be made again.
+    pub fn shared_set(self, shared: &SharedSet) -> Self {
+        let mut builder = self.fixed_set(shared.set(), shared.layout().clone());
+        builder.linking.shared_sets.insert(shared.set(), shared.clone());
+        builder
     }
 
     /// Adds stages to every binding, so that more pipelines can share their sets, and to a
@@ -139,8 +148,9 @@ impl<'m> Builder<'m> {
     }
 
     /// Takes every binding that the modules declare, not only those that the entry points use.
-    pub fn all_declared(self) -> Self {
-        Self { takes_all_declared: true, ..self }
+    pub fn all_declared(mut self) -> Self {
+        self.linking.takes_all_declared = true;
+        self
     }
 
     /// Gives all stages that have push constants one range, which covers them all.
@@ -205,7 +215,7 @@ impl<'m> Builder<'m> {
     /// breaks a rule of Vulkan. The [detail](crate::Error::detail) has the set, binding and variables.
     pub fn build(&self) -> Result<PipelineLayout> {
         let Demands { claims, push_ranges } =
-            Demands::of(&self.entry_points, self.takes_all_declared)?;
+            Demands::of(&self.entry_points, self.linking.takes_all_declared)?;
         let sets = self.sets(&claims)?;
         let push_ranges = self.push.ranges(push_ranges, self.policy.widening)?;
         PipelineLayout::from_parts(sets, push_ranges)
@@ -232,6 +242,53 @@ impl<'m> Builder<'m> {
         link::link(&self.entry_points, self.build()?, &self.linking)
     }
 
+    /// Links a family: a [`Program`] for each list of stages, together with the builder's own.
+    ///
+    /// All get one layout, push ranges included, so sets stay bound from one variant to the next. Each
+    /// is checked as by [`link`](Self::link), and their sets as by [`SharedSet::new`]. An override
+    /// must fit a binding of some variant.
+    ///
+    /// ```
+    /// # use spirv_lens::{Module, Program};
+    /// # let load = |name| -> Result<_, Box<dyn std::error::Error>> {
+    /// #     Ok(Module::from_bytes(&std::fs::read(format!("fixtures/sets/{name}.spv"))?)?.into_owned())
+    /// # };
+    /// # let [scene, plain, bumpy] = [load("scene.vert")?, load("plain.frag")?, load("bumpy.frag")?];
+    /// let base = Program::builder(scene.entry_points());
+    /// let variants = base.link_variants([plain.entry_points(), bumpy.entry_points()])?;
+    /// assert_eq!(variants[0].layout(), variants[1].layout());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As those two. [`Error::variant`](crate::Error::variant) says which variant is at fault.
+    pub fn link_variants<Variant: IntoIterator<Item = EntryPoint<'m>>>(
+        &self,
+        variants: impl IntoIterator<Item = Variant>,
+    ) -> Result<Vec<Program>> {
+        let own = Vec::from_iter(variants.into_iter().map(Vec::from_iter));
+        if own.is_empty() {
+            return Ok(Vec::new());
+        }
+        let layout = self.with_stages(&own).build().map_err(|error| {
+            variants::blame(error, own.len(), |count| {
+                let mut builder = self.with_stages(&own[..count]);
+                // The binding of an override may be in a later variant.
+                builder.overrides.iter_mut().for_each(|(_, changes)| *changes = changes.optional());
+                builder.build()
+            })
+        })?;
+        let whole = Vec::from_iter(own.iter().map(|own| [&self.entry_points[..], own].concat()));
+        link::link_family(&whole, layout, &self.linking)
+    }
+
+    fn with_stages(&self, further: &[Vec<EntryPoint<'m>>]) -> Self {
+        let mut builder = self.clone();
+        builder.entry_points.extend(further.iter().flatten());
+        builder
+    }
+
     /// The layout of every set. `claims` are sorted by set and binding.
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
         let overrides = Overrides::resolve(&self.overrides, claims)?;
@@ -241,7 +298,8 @@ impl<'m> Builder<'m> {
             let number = in_set[0].at.set;
             let set = &mut sets[number as usize];
             if self.fixed_sets.contains_key(&number) {
-                check_fixed_set(set, in_set, &overrides)?;
+                let is_shared = self.linking.shared_sets.contains_key(&number);
+                check_fixed_set(set, is_shared, in_set, &overrides)?;
             } else {
                 *set = self.merged_set(in_set, &overrides, set.is_push())?;
             }
@@ -304,12 +362,24 @@ impl<'m> Builder<'m> {
 }
 
 /// Checks that the engine's own layout serves all claims on its set.
-fn check_fixed_set(fixed: &SetLayout, claims: &[Claim<'_>], overrides: &Overrides) -> Result<()> {
+fn check_fixed_set(
+    fixed: &SetLayout,
+    is_shared: bool,
+    claims: &[Claim<'_>],
+    overrides: &Overrides,
+) -> Result<()> {
     for group in Claims::by_binding(claims) {
         if overrides.at(group.number()).next().is_some() {
             return Err(group.invalid("it has an override, but its set is fixed"));
         }
-        group.check_against(fixed.binding(group.number().binding))?;
+        match group.check_against(fixed.binding(group.number().binding)) {
+            Err(error) if is_shared => {
+                let advice =
+                    format!("the shared set does not serve the shaders, so {}", shared::MAKE_AGAIN);
+                return Err(error.headed(&advice));
+            }
+            checked => checked?,
+        }
     }
     Ok(())
 }

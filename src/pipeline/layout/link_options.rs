@@ -1,6 +1,9 @@
 //! What a builder is told for linking alone.
 
+use std::collections::BTreeMap;
+
 use crate::error::{Detail, FindingKind};
+use crate::program::SharedSet;
 use crate::reflect::{BindingKey, EntryPoint, Variable};
 
 #[derive(Clone, Default)]
@@ -8,6 +11,9 @@ pub(crate) struct LinkOptions<'m> {
     /// The bindings that the stages may take as different things.
     pub(crate) aliased: Vec<BindingKey>,
     pub(crate) aliases_push_constants: bool,
+    pub(crate) shared_sets: BTreeMap<u32, SharedSet>,
+    /// It shapes the layout too.
+    pub(crate) takes_all_declared: bool,
     pub(crate) allowed: Vec<FindingKind>,
     /// A stage that traces or calls, the payload or callable data that it sends, and a stage that
     /// receives it.

@@ -12,6 +12,7 @@ mod push;
 mod resolve;
 mod set;
 mod slot;
+mod variants;
 
 pub use builder::Builder;
 pub use dynamic::DynamicOffset;

@@ -3,14 +3,18 @@
 mod blocks;
 mod bytes;
 mod declarations;
+mod family;
 mod names;
 mod stages;
 mod variant;
 
 use std::sync::Arc;
 
-use self::declarations::Modules;
+pub(super) use self::blocks::{has_aliases, is_array, is_heap};
+#[cfg(feature = "serde")]
 pub(super) use self::declarations::is_served;
+pub(super) use self::declarations::{Modules, joined};
+pub(crate) use self::family::link_family;
 use super::declaration::Site;
 use super::linked::Linked;
 use super::{LinkedStage, Program};
@@ -26,9 +30,13 @@ pub(crate) fn link(
     options: &LinkOptions<'_>,
 ) -> Result<Program> {
     let mut linked = unchecked(entries, Arc::new(layout))?;
+    family::drop_others_bindings(&mut linked, options, |set| {
+        options.shared_sets.contains_key(&set)
+    });
     linked.aliased = aliased_sites(std::slice::from_ref(&linked), options)?;
     let program = Program::new(linked);
     check(&program, entries, options)?;
+    family::check_shared_sets(&program, options)?;
     Ok(program)
 }
 

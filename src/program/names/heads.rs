@@ -32,11 +32,14 @@ pub(super) struct Head<'m> {
     pub(super) is_contested: bool,
 }
 
-/// The roots that are listed: all but those that only repeat, unused, what another stage uses.
-pub(super) fn listed_roots(program: &Program) -> impl Iterator<Item = usize> + Clone {
+/// All roots are listed but those that only repeat, unused, what another stage uses.
+pub(in crate::program) fn is_listed(program: &Program, root: usize) -> bool {
     let all = program.roots();
-    (0..all.len())
-        .filter(|&root| all[root].is_used() || !all[roots::at(all, all[root].site).start].is_used())
+    all[root].is_used() || !all[roots::at(all, all[root].site).start].is_used()
+}
+
+pub(super) fn listed_roots(program: &Program) -> impl Iterator<Item = usize> + Clone {
+    (0..program.roots().len()).filter(|&root| is_listed(program, root))
 }
 
 /// Every head of a root with these indices into its descriptors, each made when it is needed.

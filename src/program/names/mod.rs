@@ -19,6 +19,7 @@ mod tree;
 use std::sync::OnceLock;
 
 pub(super) use self::elements::{Elements, indices_of};
+pub(super) use self::heads::is_listed;
 use self::index::Index;
 pub(super) use self::look_up::{parameter, resource, resource_at};
 pub(super) use self::parameters::{first_fields, parameters};

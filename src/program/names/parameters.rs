@@ -86,11 +86,12 @@ impl<'m> Buffer<'m> {
 #[derive(Clone)]
 struct Listing<'m> {
     program: &'m Program,
-    walk: Walk<'m, ()>,
+    /// With each struct or array, the length of its path.
+    walk: Walk<'m, usize>,
     spellings: Spellings<'m>,
     /// From the buffer's contents to the field at hand.
     tail: Vec<Segment<'m>>,
-    /// Kept only to be written over.
+    /// The path of the field at hand under the buffer's most natural head.
     text: String,
     /// When it is spent, a contested head is passed over without a try.
     rivals: Budget,
@@ -123,27 +124,31 @@ impl<'m> Listing<'m> {
             self.listed = HashMap::new();
         }
         self.tail.clear();
+        buffer.head.path.print(self.program, &mut self.text);
         buffer.contents
     }
 
     fn next_field(&mut self) -> Option<Field<'m>> {
         let field = self.walk.next()?;
         let (level, outer) = self.walk.way().split_last()?;
-        self.tail.truncate(outer.len());
-        self.tail.push(match level.step {
+        let segment = match level.step {
             Step::Member(index) => self.spellings.of(level.whole, index),
             Step::Element(index) | Step::ElementsFrom(index) => Segment::Index(index),
             Step::Pointee => return None,
-        });
+        };
+        self.tail.truncate(outer.len());
+        self.tail.push(segment);
+        self.text.truncate(level.note);
+        segment.print(&mut self.text);
         Some(field)
     }
 
     fn enter(&mut self, field: Field<'m>) {
         match field.kind() {
             FieldKind::Array { length, .. } => {
-                self.walk.enter_elements(field, listed_elements(length), ())
+                self.walk.enter_elements(field, listed_elements(length), self.text.len())
             }
-            _ => self.walk.enter_members(field, ()),
+            _ => self.walk.enter_members(field, self.text.len()),
         }
     }
 
@@ -197,11 +202,10 @@ impl<'m> Listing<'m> {
         if head.is_contested {
             found = self.only_match(head, &found)?;
         }
-        head.path.print(program, &mut self.text);
-        for segment in &self.tail {
-            segment.print(&mut self.text);
+        if head.way == buffer.head.way {
+            return found.to_parameter(program, &self.text);
         }
-        found.to_parameter(program, &self.text)
+        found.to_parameter(program, &self.joined(head).to_text(program))
     }
 
     /// Tries the rivals. Another stage may declare more of the same value, which a look-up then gives.

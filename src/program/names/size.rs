@@ -6,13 +6,14 @@ use crate::error::Result;
 use crate::limits::too_much_work;
 use crate::module::Module;
 use crate::program::Program;
+use crate::reflect::compilers::slang;
 use crate::types::{Shape, TypeIndex};
 
 /// The fields that any program may list, beyond a few for each top-level member of a block.
-const FIELDS: u64 = 1 << 18;
+const FIELDS: u64 = 1 << 17;
 
 /// The bytes that their paths may have on average.
-const PATH_BYTES: u64 = 512;
+const PATH_BYTES: u64 = 1024;
 
 /// What the listing visits in a type.
 #[derive(Clone, Copy, Default)]
@@ -20,12 +21,15 @@ struct Size {
     fields: u64,
     /// The bytes of their paths from there.
     text: u64,
+    /// Whether it is a struct, or an array of them.
+    has_structs: bool,
 }
 
 impl Size {
     /// Adds `copies` of a part, whose paths all start with `prefix` more bytes.
     fn add(&mut self, part: Self, prefix: usize, copies: u64) {
         let text = part.text.saturating_add(part.fields.saturating_mul(prefix as u64));
+        self.has_structs |= part.has_structs;
         self.fields = self.fields.saturating_add(part.fields.saturating_mul(copies));
         self.text = self.text.saturating_add(text.saturating_mul(copies));
     }
@@ -50,7 +54,7 @@ pub(super) fn check(program: &Program) -> Result<()> {
         let buffers = Choices::of(program, declaration, usize::MAX).total();
         total.add(sizes[ty.index.0 as usize], head, buffers);
     }
-    let most_fields = FIELDS + 8 * program.weight() as u64;
+    let most_fields = FIELDS + 4 * program.weight() as u64;
     if total.fields > most_fields || total.text > most_fields * PATH_BYTES {
         return Err(too_much_work("listing the parameters"));
     }
@@ -66,8 +70,12 @@ fn type_sizes(module: &Module<'_>) -> Vec<Size> {
     for (row, index) in types.rows.iter().zip(0..) {
         let size_of = |part: TypeIndex| sizes.get(part.0 as usize).copied().unwrap_or_default();
         let ty = module.type_at(TypeIndex(index));
-        let mut size = Size { fields: 1, text: 0 };
+        let mut size = Size { fields: 1, text: 0, has_structs: ty.is_struct() };
         match row.shape {
+            // The struct in which Slang stores a value is no field of its own.
+            Shape::Struct(_) if slang::wrapped(ty).is_some() => {
+                size = ty.member(0).map_or(size, |data| size_of(data.row().ty));
+            }
             Shape::Struct(_) => {
                 for member in ty.members() {
                     let name = member.name().map_or(0, str::len);
@@ -75,7 +83,7 @@ fn type_sizes(module: &Module<'_>) -> Vec<Size> {
                 }
             }
             // An array of numbers is one field.
-            Shape::Array { element, length, .. } if ty.without_arrays().is_struct() => {
+            Shape::Array { element, length, .. } if size_of(element).has_structs => {
                 size.add(size_of(element), NUMBER, listed_elements(length));
             }
             _ => {}

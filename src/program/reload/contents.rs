@@ -6,6 +6,7 @@ use super::{ChangeKind, Invalidated};
 use crate::hash::FastSet;
 use crate::limits::{Budget, Exhausted};
 use crate::program::Program;
+use crate::reflect::Field;
 use crate::reflect::block::comparison::{Comparison, Difference, Reported};
 use crate::reflect::block::differs::{Differs, differs};
 use crate::reflect::block::follow;
@@ -13,7 +14,6 @@ use crate::reflect::block::path::Segment;
 use crate::reflect::block::spelling::Spellings;
 use crate::reflect::block::walk::Step;
 use crate::reflect::block::wrappers::align_levels;
-use crate::reflect::{Block, Field};
 
 /// Compares the blocks of two programs. A struct that stands in many blocks is compared once.
 pub(super) struct Contents<'p> {
@@ -227,7 +227,7 @@ fn sentences(
         all.push((ChangeKind::ParameterType, what));
     }
     if found.contains(Differs::STRIDE) {
-        let what = format!("had the strides {:?} and has {:?}", strides(old), strides(new));
+        let what = format!("had the strides {:?} and has {:?}", old.strides(), new.strides());
         all.push((ChangeKind::ParameterMoved, what));
     }
     all
@@ -235,13 +235,6 @@ fn sentences(
 
 fn offset_in_words(field: Field<'_>) -> String {
     field.offset().map_or("an unknown byte".to_owned(), |offset| format!("byte {offset}"))
-}
-
-/// The bytes that each index moves by, the index of a pointer included.
-fn strides(field: Field<'_>) -> Vec<u32> {
-    let levels = std::iter::successors(Some(field), |outer| outer.element(0));
-    let of_indices = levels.filter_map(|level| level.axis()?.1);
-    of_indices.chain(field.without_arrays().pointee().and_then(Block::stride)).collect()
 }
 
 /// The range of a descriptor that was written for the old size may be too short.

@@ -21,6 +21,7 @@ use std::sync::Arc;
 pub(super) use self::carry::carry_over;
 pub use self::change::{Change, ChangeKind, Invalidated};
 use self::contents::Contents;
+pub(super) use self::layout::slot_in_words;
 use self::report::Report;
 use super::Program;
 

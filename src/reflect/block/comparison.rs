@@ -171,6 +171,15 @@ fn pass_to_holders(nodes: &mut [Unsettled<'_>]) {
     }
 }
 
+/// How two values differ, but for what is within their structs or behind their pointers. Unlike
+/// [`differs`], it counts the stride of a pointer, which has one only if the shader may index it.
+pub(crate) fn own_differences(one: Field<'_>, other: Field<'_>) -> Differs {
+    let stride = |field: Field<'_>| field.without_arrays().pointee()?.stride();
+    let has_other_stride = stride(one).zip(stride(other)).is_some_and(|(a, b)| a != b);
+    let found = differs(one, other);
+    if has_other_stride { found | Differs::STRIDE } else { found }
+}
+
 /// How the two values themselves differ, and the node within them.
 ///
 /// Two structs may start at different offsets and still have each member in one place, if only one
@@ -221,13 +230,7 @@ impl<'m> Node<'m> {
 
 impl<'m> Part<'m> {
     fn of(one: Field<'m>, other: Field<'m>) -> Self {
-        let mut found = differs(one, other);
-        // A pointer has a stride only if the shader may index it.
-        let stride = |field: Field<'_>| field.without_arrays().pointee()?.stride();
-        if stride(one).zip(stride(other)).is_some_and(|(one, other)| one != other) {
-            found |= Differs::STRIDE;
-        }
-        Self { one: Some(one), other: Some(other), differs: found }
+        Self { one: Some(one), other: Some(other), differs: own_differences(one, other) }
     }
 
     /// The structs or addresses that both sides are, or are arrays of.

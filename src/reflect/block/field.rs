@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+#[cfg(feature = "serde")]
+use super::data;
 use super::lattice::Lattice;
 use super::position::{Position, Storage, size_of_scalar};
 use super::{Block, FieldKind, HostLayout, HostShape, HostType, OwnedValue, Value, follow, host};
@@ -193,6 +195,34 @@ impl<'m> Field<'m> {
         Lattice::of(self)
             .and_then(|it| it.read(buffer))
             .map_err(|refusal| refusal.explain(self, None))
+    }
+
+    /// Writes a whole struct, array or value from any data that serde knows, as
+    /// [`Parameter::write_serde`](crate::program::Parameter::write_serde) does.
+    ///
+    /// # Errors
+    ///
+    /// For an unknown key, a value that does not fit, or a short buffer. Nothing is written then.
+    #[cfg(feature = "serde")]
+    pub fn write_serde(
+        self,
+        buffer: &mut [u8],
+        value: &(impl serde::Serialize + ?Sized),
+    ) -> Result<()> {
+        let resources =
+            || data::Resources::new(self.module.variables(), std::slice::from_ref(self.module));
+        data::write((self, Vec::new()), self.name().unwrap_or_default(), &resources, buffer, value)
+    }
+
+    /// Reads a whole struct, array or value as any data that serde knows, as
+    /// [`Parameter::read_serde`](crate::program::Parameter::read_serde) does.
+    ///
+    /// # Errors
+    ///
+    /// If the buffer is too short, or `T` does not take what is there.
+    #[cfg(feature = "serde")]
+    pub fn read_serde<T: serde::de::DeserializeOwned>(self, buffer: &[u8]) -> Result<T> {
+        data::read((self, Vec::new()), self.name().unwrap_or_default(), buffer)
     }
 
     /// Does not see types or the inside of a nested struct: it compares names, offsets and sizes, as

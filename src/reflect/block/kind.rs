@@ -125,6 +125,13 @@ impl Field<'_> {
         self.ty().without_arrays().is_struct() && self.without_arrays().kind() == FieldKind::Struct
     }
 
+    /// The bytes that each index moves by, that of a pointer included, for a message.
+    pub(crate) fn strides(self) -> Vec<u32> {
+        let levels = std::iter::successors(Some(self), |outer| outer.element(0));
+        let of_indices = levels.filter_map(|level| level.axis()?.1);
+        of_indices.chain(self.without_arrays().pointee().and_then(|it| it.stride())).collect()
+    }
+
     /// The name and type, for a message.
     pub(crate) fn describe(self) -> String {
         self.describe_as(self.name())

@@ -158,7 +158,10 @@ impl Lattice {
 
     #[inline(always)]
     pub(crate) fn write<V: Scalars>(&self, buffer: &mut [u8], value: &V) -> Result<(), Refusal> {
-        let range = self.place(value, buffer.len())?;
+        let range = match self.place(value, buffer.len()) {
+            Ok(range) => range,
+            Err(refusal) => return self.write_flat(buffer, value, refusal),
+        };
         let bytes = buffer.get_mut(range).unwrap_or_default();
         if self.narrows(V::Scalar::TYPE) {
             scatter(value, bytes, &self.strides, true);
@@ -175,7 +178,53 @@ impl Lattice {
         Ok(())
     }
 
+    /// For a value that has each square matrix as one flat array. Any other gets the `refusal`.
+    fn write_flat<V: Scalars>(
+        &self,
+        buffer: &mut [u8],
+        value: &V,
+        refusal: Refusal,
+    ) -> Result<(), Refusal> {
+        let Some((flat, mut within)) = self.flattened(V::RANK) else { return Err(refusal) };
+        let bytes = buffer.get_mut(flat.place(value, buffer.len())?).unwrap_or_default();
+        let is_narrow = self.narrows(V::Scalar::TYPE);
+        value.visit(0, &flat.strides, &mut |matrix, scalar| {
+            scalar.put(bytes.get_mut(matrix + within.next()..).unwrap_or_default(), is_narrow);
+        });
+        Ok(())
+    }
+
+    /// If it ends in a square matrix and a value has one index fewer, the lattice with those two axes
+    /// as one. That axis has the stride 0, since its numbers do not lie at equal distances.
+    fn flattened(&self, value_rank: usize) -> Option<(Self, InMatrix)> {
+        if !self.has_matrix || value_rank + 1 != self.rank {
+            return None;
+        }
+        let outer = self.rank - 2;
+        let side = self.lengths[outer];
+        if side != self.lengths[outer + 1] {
+            return None;
+        }
+        let mut flat = Self { rank: value_rank, ..*self };
+        flat.lengths[outer] = side.checked_mul(side)?;
+        flat.strides[outer] = 0;
+        let strides = [self.strides[outer], self.strides[outer + 1]];
+        Some((flat, InMatrix { side, strides, indices: [0, 0] }))
+    }
+
     pub(crate) fn read<V: Filled>(&self, buffer: &[u8]) -> Result<V, Refusal> {
+        match self.flattened(V::RANK) {
+            Some((flat, mut within)) => flat.gather(buffer, || within.next()),
+            None => self.gather(buffer, || 0),
+        }
+    }
+
+    /// `further` gives the bytes that each scalar in turn lies beyond where the strides put it.
+    fn gather<V: Filled>(
+        &self,
+        buffer: &[u8],
+        mut further: impl FnMut() -> usize,
+    ) -> Result<V, Refusal> {
         // A field may claim any length, so nothing is allocated for one that the buffer lacks.
         if !self.is_open && self.end > buffer.len() {
             return Err(Refusal::Short { needed: self.end, given: buffer.len() });
@@ -185,7 +234,7 @@ impl Lattice {
         let bytes = buffer.get(self.place(&value, buffer.len())?).unwrap_or_default();
         let is_narrow = self.narrows(V::Scalar::TYPE);
         value.visit_mut(0, &self.strides, &mut |at, scalar| {
-            scalar.take(bytes.get(at..).unwrap_or_default(), is_narrow);
+            scalar.take(bytes.get(at + further()..).unwrap_or_default(), is_narrow);
         });
         Ok(value)
     }
@@ -194,6 +243,28 @@ impl Lattice {
     pub(super) fn rust_type(&self) -> String {
         let scalar = if self.scalar == ScalarType::F16 { ScalarType::F32 } else { self.scalar };
         rust_type(scalar, &self.lengths[..self.rank], self.is_open)
+    }
+}
+
+/// Goes through the numbers of one square matrix after another, in the order of the source's indices.
+struct InMatrix {
+    side: usize,
+    strides: [usize; 2],
+    indices: [usize; 2],
+}
+
+impl InMatrix {
+    /// The offset of the next number within its matrix.
+    fn next(&mut self) -> usize {
+        let [outer, inner] = self.indices;
+        self.indices = if inner + 1 < self.side {
+            [outer, inner + 1]
+        } else if outer + 1 < self.side {
+            [outer + 1, 0]
+        } else {
+            [0, 0]
+        };
+        outer * self.strides[0] + inner * self.strides[1]
     }
 }
 

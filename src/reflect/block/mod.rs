@@ -1,6 +1,8 @@
 //! The layout of a block: where each of its fields lies, and how values get there.
 
 pub(crate) mod comparison;
+#[cfg(feature = "serde")]
+pub(crate) mod data;
 pub(crate) mod differs;
 mod extent;
 mod field;

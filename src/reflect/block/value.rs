@@ -14,6 +14,7 @@ use crate::types::ScalarType;
 /// | A device address | `u64` |
 /// | A vector | `[f32; 3]` |
 /// | A matrix | `[[f32; 4]; 3]`, where `value[i][j]` is what the source reads as `m[i][j]` |
+/// | A square matrix | also flat: `[f32; 16]`, where `value[4 * i + j]` is `m[i][j]` |
 /// | An array | an array, slice or `Vec` of exactly its length; any length for a runtime array |
 ///
 /// A reference to a value is a value too. A bare `0.5` is an `f64` to Rust, so write `0.5_f32`.

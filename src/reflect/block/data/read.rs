@@ -1,0 +1,266 @@
+//! Reads a buffer as serde's data: structs as maps, and arrays, matrices and vectors as lists.
+
+use std::ops::Range;
+
+use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
+
+use super::fault::{Fault, Trail};
+use super::number::{Number, bits_in, scalar_of};
+use super::spot::Spot;
+use crate::error::{ErrorKind, Result};
+use crate::limits::{Budget, too_much_work};
+use crate::reflect::Field;
+use crate::reflect::block::path::Segment;
+use crate::reflect::block::spelling::Spellings;
+
+/// `others` are further declarations of the field.
+pub(crate) fn read<'m, T: DeserializeOwned>(
+    (field, others): (Field<'m>, Vec<Field<'m>>),
+    path: &str,
+    buffer: &[u8],
+) -> Result<T> {
+    // Members may lie on top of each other, so a small buffer could give any amount of data.
+    let budget = Budget::for_analysis(buffer.len().min(usize::MAX / 32));
+    let mut job = Job { buffer, budget, trail: Trail::new(path), spellings: Spellings::default() };
+    let read = T::deserialize(Reader { job: &mut job, spot: Spot::start(field, others) });
+    read.map_err(|fault| job.trail.explain(fault))
+}
+
+struct Job<'b, 'm> {
+    buffer: &'b [u8],
+    budget: Budget,
+    trail: Trail,
+    spellings: Spellings<'m>,
+}
+
+impl<'m> Job<'_, 'm> {
+    /// Reads one part of a struct or list.
+    fn part<'de, S: DeserializeSeed<'de>>(
+        &mut self,
+        segment: Segment<'_>,
+        spot: Spot<'m>,
+        seed: S,
+    ) -> Result<S::Value, Fault> {
+        let key_length = if let Segment::Name(key) = segment { key.len() } else { 0 };
+        self.budget.spend(1 + key_length / 32).map_err(|_| too_much_work("reading the values"))?;
+        self.trail.enter(segment)?;
+        let value = seed.deserialize(Reader { job: self, spot })?;
+        self.trail.leave();
+        Ok(value)
+    }
+}
+
+struct Reader<'r, 'b, 'm> {
+    job: &'r mut Job<'b, 'm>,
+    spot: Spot<'m>,
+}
+
+impl Reader<'_, '_, '_> {
+    /// `None` if the field is not one number.
+    fn number(&self) -> Result<Option<Number>, Fault> {
+        let Some(scalar) = scalar_of(self.spot.field) else { return Ok(None) };
+        let bytes = self.job.trail.bytes_of(self.spot.field, self.job.buffer)?;
+        Ok(Number::from_bits(scalar, bits_in(&self.job.buffer[bytes])))
+    }
+
+    /// The members in the source's order, and then those of the `wanted` ones that it has otherwise:
+    /// inherited, or in a struct that is all it holds.
+    fn members<'de, V: Visitor<'de>>(self, wanted: &[&str], visitor: V) -> Result<V::Value, Fault> {
+        let mut keys = self.spot.keys(&mut self.job.spellings);
+        for &key in wanted {
+            if !keys.iter().any(|own| own == key) && matches!(self.spot.member(key), Ok(Some(_))) {
+                keys.push(key.to_owned());
+            }
+        }
+        visitor.visit_map(Members {
+            job: self.job,
+            spot: self.spot,
+            keys: keys.into_iter(),
+            key: None,
+        })
+    }
+
+    /// `wanted` is the length that the caller's type has, if that is fixed.
+    fn list<'de, V: Visitor<'de>>(
+        self,
+        wanted: Option<u64>,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        let Some(spot) = self.spot.as_list() else {
+            return de::Deserializer::deserialize_any(self, visitor);
+        };
+        let trail = &self.job.trail;
+        let Some(held) = spot.field.elements_held(self.job.buffer.len()) else {
+            return Err(trail
+                .place(ErrorKind::Indeterminate, "the array has no known length")
+                .into());
+        };
+        let flat_length = spot.square_side().map(|side| side * side);
+        let is_flat = wanted.is_some() && wanted == flat_length;
+        let count = wanted.unwrap_or(held);
+        if count != held && !is_flat {
+            return Err(trail.wrong_value(
+                spot.field,
+                format!("{held} elements"),
+                &count.to_string(),
+            ));
+        }
+        visitor.visit_seq(List { job: self.job, spot, left: 0..count, is_flat })
+    }
+}
+
+/// A caller who wants an integer gets one, also where the shader has a `bool`.
+macro_rules! integers {
+    ($($method:ident),+) => {$(
+        fn $method<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+            self.spot.is_bool = false;
+            self.deserialize_any(visitor)
+        }
+    )+};
+}
+
+impl<'de> de::Deserializer<'de> for Reader<'_, '_, '_> {
+    type Error = Fault;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        if self.spot.field.is_struct() {
+            return self.members(&[], visitor);
+        }
+        if self.spot.field.axis().is_some() {
+            return self.list(None, visitor);
+        }
+        match self.number()? {
+            Some(Number::Integer(value)) if self.spot.is_bool => visitor.visit_bool(value != 0),
+            Some(Number::Integer(value)) if value < 0 => visitor.visit_i64(value as i64),
+            Some(Number::Integer(value)) => visitor.visit_u64(value as u64),
+            Some(Number::Single(value)) => visitor.visit_f32(value),
+            Some(Number::Double(value)) => visitor.visit_f64(value),
+            _ => Err(Fault::Theirs(format!("a `{}` cannot be read", self.spot.field.type_name()))),
+        }
+    }
+
+    /// Without debug information a `bool` is an integer, of which 0 and 1 are taken.
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.number()? {
+            Some(Number::Integer(value @ (0 | 1))) => visitor.visit_bool(value == 1),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.list(None, visitor)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.list(Some(length as u64), visitor)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.list(Some(length as u64), visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        if self.spot.field.is_struct() {
+            self.members(fields, visitor)
+        } else {
+            self.deserialize_any(visitor)
+        }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_unit()
+    }
+
+    integers!(
+        deserialize_i8,
+        deserialize_i16,
+        deserialize_i32,
+        deserialize_i64,
+        deserialize_u8,
+        deserialize_u16,
+        deserialize_u32,
+        deserialize_u64
+    );
+
+    serde::forward_to_deserialize_any! {
+        i128 u128 f32 f64 char str string bytes byte_buf unit unit_struct map enum identifier
+    }
+}
+
+struct List<'r, 'b, 'm> {
+    job: &'r mut Job<'b, 'm>,
+    spot: Spot<'m>,
+    left: Range<u64>,
+    /// Whether it gives all the numbers of a square matrix in a row.
+    is_flat: bool,
+}
+
+impl<'de> de::SeqAccess<'de> for List<'_, '_, '_> {
+    type Error = Fault;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Fault> {
+        let Some(index) = self.left.next() else { return Ok(None) };
+        let element =
+            if self.is_flat { self.spot.flat_element(index) } else { self.spot.element(index) };
+        let Some(element) = element else { return Ok(None) };
+        self.job.part(Segment::Index(index), element, seed).map(Some)
+    }
+}
+
+struct Members<'r, 'b, 'm> {
+    job: &'r mut Job<'b, 'm>,
+    spot: Spot<'m>,
+    keys: std::vec::IntoIter<String>,
+    /// The one that was given last.
+    key: Option<String>,
+}
+
+impl<'de> de::MapAccess<'de> for Members<'_, '_, '_> {
+    type Error = Fault;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Fault> {
+        self.key = self.keys.next();
+        let Some(key) = &self.key else { return Ok(None) };
+        seed.deserialize(key.as_str().into_deserializer()).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        let key = self.key.take().unwrap_or_default();
+        let Some(member) = self.spot.member(&key)? else {
+            return Err(Fault::Theirs("a value was asked for without its key".to_owned()));
+        };
+        self.job.part(Segment::Name(&key), member, seed)
+    }
+}
