@@ -10,7 +10,9 @@ const TINTS: [[f32; 3]; 6] = [
     [0.2, 0.8, 0.8],
     [0.8, 0.4, 1.0],
 ];
-const COLOR: [f32; 3] = [1.0, 1.0, 0.9];
+/// For each column's material. The last has no texture.
+const COLORS: [[f32; 3]; 3] = [[1.0, 1.0, 0.9], [0.9, 1.0, 1.0], [1.0, 0.8, 1.0]];
+const CONTRASTS: [f32; 3] = [1.0, 0.5, 0.0];
 const GLOW: [f32; 3] = [0.2, 0.1, 0.0];
 /// The ambient light and the direct one, on the faces towards x, y and z.
 const BRIGHTNESS: [f32; 3] = [0.5, 1.0, 0.75];
@@ -44,10 +46,10 @@ fn the_renderer_paints_its_scene() {
                     left + CELL / 2.0 + 30.0 * (x - z),
                     top + CELL / 2.0 + 16.0 * (x + z) - 36.0 * y,
                 );
-                let texel = if is_white { 1.0 } else { 128.0 / 255.0 };
+                let texel = if is_white { 1.0 } else { 1.0 - CONTRASTS[column] * 127.0 / 255.0 };
                 for channel in 0..3 {
-                    // Only the bottom row is drawn after the reload.
-                    let value = texel * tint[channel] * COLOR[channel] * brightness
+                    // Only the bottom row is drawn after the reload, with the light that was carried over.
+                    let value = texel * tint[channel] * COLORS[column][channel] * brightness
                         + GLOW[channel] * row as f32;
                     let expected = 255.0 * value.min(1.0);
                     assert!(
