@@ -2,6 +2,9 @@
 //! answers. `scaling.py` runs it, and knows the right number.
 //!
 //! usage: calls CALL FILE
+//!        calls programs/CALL FOLDER
+
+mod program_calls;
 
 use std::error::Error;
 
@@ -17,6 +20,9 @@ fn main() -> Result<()> {
     let [_, call, path] = &Vec::from_iter(std::env::args())[..] else {
         return Err("usage: calls CALL FILE".into());
     };
+    if let Some(call) = call.strip_prefix("programs/") {
+        return program_calls::run(call, path.as_ref());
+    }
     let bytes = std::fs::read(path)?;
     let module = Module::from_bytes(&bytes)?;
     let answer = match call.split_once('/') {

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Checks that ten times the size costs about ten times the time and memory, on every shape of scale.py.
+"""Checks that ten times the size costs about ten times the time and memory, on the shapes of scale.py
+and scale_programs.py.
 
 usage: scaling.py [SHAPE...]
 
 Each shape goes through the library and both forms of `spirv-lens reflect`, and then through the calls
 of calls.rs that suit it, with the address space capped at 512 MiB. The answers are checked against
-what scale.py says of the shape.
+what those scripts say of the shape. The shapes of programs go through the calls of program_calls.rs.
 """
 
 import json
@@ -16,8 +17,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import scale
+import scale_programs
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOL = ROOT / "target/release/spirv-lens"
@@ -52,6 +55,36 @@ CALLS: dict[str, list[str]] = {
     "growing-entries": [f"entries/{call}" for call in "layout_of_second layout_of_last link_all requirements".split()],
 }
 OTHER_ANSWERS: dict[str, int] = {"entries/layout_of_second": 2}
+
+
+class ProgramCall(NamedTuple):
+    shape: str
+    call: str
+    # The smaller N. The larger is ten times that.
+    n: int
+    answer: Callable[[int], int]
+
+
+PROGRAM_CALLS: list[ProgramCall] = [
+    ProgramCall("named-blocks", "typo", 1_000, lambda _: 1),
+    ProgramCall("anonymous-blocks", "typo", 1_000, lambda _: 1),
+    ProgramCall("anonymous-blocks", "parameters", 1_000, lambda n: 16 * n),
+    ProgramCall("own-materials", "link", 200, lambda n: n),
+    ProgramCall("shared-scene", "parameters", 250, lambda _: 385),
+    ProgramCall("shared-wide-block", "parameters", 100, lambda _: 500),
+    ProgramCall("shared-scene", "write", 400, lambda _: 1),
+    ProgramCall("distinct-blocks", "write_foreign", 200, lambda _: 1),
+    ProgramCall("particles", "carry_over", 200_000, lambda n: n),
+    ProgramCall("struct-in-blocks", "changes", 1_000, lambda _: 0),
+    ProgramCall("shared-struct", "changes", 1_000, lambda _: 2),
+    ProgramCall("variants", "link_variants", 100, lambda n: n),
+    ProgramCall("variants", "link_variants", 1_000, lambda n: n),
+]
+# A write's time must not grow. This leaves room for the caches.
+MOST_FOR_A_WRITE = 2
+# How many times as long as a plain copy `carry_over` may take, and its memory beside that of the two buffers.
+MOST_COPIES = 50
+MOST_BEYOND_BUFFERS = 1.1
 
 # For each entry point and each of its bindings: the access and the block's size.
 Answer = list[tuple[str, int]]
@@ -123,12 +156,39 @@ def check(shape: str, folder: Path) -> bool:
     return all(verdicts)
 
 
+def check_program(row: ProgramCall, folder: Path) -> bool:
+    """As `growth`. A call may print a figure of its own after its answer, which has a bound too."""
+    costs, figures = [], []
+    for n in (row.n, 10 * row.n):
+        modules = folder / f"{row.shape}-{n}"
+        if not modules.exists():
+            scale_programs.main([row.shape, str(n), str(modules)])
+        costs.append(measure([str(CALLER), f"programs/{row.call}", str(modules)], folder / "output"))
+        answer, *figure = (folder / "output").read_text().split()
+        if int(answer) != row.answer(n):
+            sys.exit(f"{row.shape} {n}: wrong answer from {row.call}")
+        figures += map(float, figure)
+    slower, larger = (large / small for small, large in zip(*costs))
+    is_within, remark = max(slower, larger) <= MOST, ""
+    if row.call.startswith("write"):
+        is_within &= figures[1] / figures[0] <= MOST_FOR_A_WRITE
+        remark = f", one write {figures[1] / figures[0]:.2f}"
+    elif row.call == "carry_over":
+        buffers_kib = 2 * 32 * 10 * row.n / 1024
+        is_within &= figures[1] <= MOST_COPIES and costs[1][1] <= MOST_BEYOND_BUFFERS * buffers_kib
+        remark = f", {figures[1]:.1f} plain copies, {costs[1][1] / buffers_kib:.2f} times the buffers"
+    print(f"{row.shape:18} {10 * row.n:>10,}  {slower:5.1f} {larger:6.1f}  {row.call}{remark}", flush=True)
+    return is_within
+
+
 def main(shapes: list[str]) -> int:
     build = ["cargo", "build", "--quiet", "--release", "--features", "cli,serde", "--bins", "--example", "summary", "--example", "calls"]
     subprocess.run(build, cwd=ROOT, check=True)
     print(f"{'shape':18} {'larger N':>10}   time memory  command")
     with tempfile.TemporaryDirectory() as folder:
-        return 0 if all([check(shape, Path(folder)) for shape in shapes or SIZES]) else 1
+        verdicts = [check(shape, Path(folder)) for shape in SIZES if not shapes or shape in shapes]
+        verdicts += [check_program(row, Path(folder)) for row in PROGRAM_CALLS if not shapes or row.shape in shapes]
+    return 0 if verdicts and all(verdicts) else 1
 
 
 if __name__ == "__main__":

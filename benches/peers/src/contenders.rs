@@ -2,15 +2,16 @@
 
 use std::hint::black_box;
 
-use spirv_lens::{Module, PipelineLayout, Specialization, Stage};
+use spirv_lens::{Module, PipelineLayout, Program, Specialization, Stage};
 
 pub type Contender = (&'static str, fn(&[u32]) -> bool);
 
-pub const ALL: [Contender; 6] = [
+pub const ALL: [Contender; 7] = [
     ("bare loop", bare_loop),
     ("spirv-lens", lens),
     ("spirv-lens, load", load_path),
     ("spirv-lens, paths", lens_with_paths),
+    ("spirv-lens, names", lens_with_names),
     ("spirq", spirq),
     ("rspirv-reflect", rspirv_reflect),
 ];
@@ -67,6 +68,20 @@ fn lens_with_paths(words: &[u32]) -> bool {
             black_box((entry.access(binding), entry.usage(binding).member_indices().count()));
         }
         black_box(entry.sampler_pairs());
+    }
+    true
+}
+
+/// Reflects, links each entry point, and lists the path of every resource and every value.
+fn lens_with_names(words: &[u32]) -> bool {
+    let Ok(module) = Module::from_words(words) else { return false };
+    for entry in module.entry_points() {
+        let Ok(program) = Program::builder([entry]).runtime_array_count(1024).link() else {
+            continue;
+        };
+        program.resources().for_each(|resource| _ = black_box(resource.path()));
+        let parameters = program.parameters().into_iter().flatten();
+        parameters.for_each(|parameter| _ = black_box(parameter.path()));
     }
     true
 }
