@@ -14,16 +14,14 @@ use crate::{fixture, fixtures};
 
 type Sets = BTreeMap<PathBuf, Vec<Module<'static>>>;
 
-/// Stages may disagree about the contents of their buffers, as that has no bearing on mappings.
+/// Stages may disagree about what a buffer holds or how an image is viewed, as that has no bearing on mappings.
 fn link(entries: &[EntryPoint<'_>]) -> spirv_lens::Result<Program> {
     let mut builder = PipelineLayout::builder(entries.iter().copied())
         .runtime_array_count(16)
         .mutable_descriptors()
         .allow_push_aliasing();
     for binding in entries.iter().flat_map(|entry| entry.bindings()) {
-        if binding.block().is_ok() {
-            builder = builder.allow_aliasing((binding.set(), binding.binding()));
-        }
+        builder = builder.allow_aliasing((binding.set(), binding.binding()));
     }
     builder.link()
 }
