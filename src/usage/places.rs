@@ -3,13 +3,17 @@
 //! A place is a *root*, such as a variable, or one [`Step`] from another place, its *parent*. So the
 //! places form trees, which grow only by what the code's access chains name. Steps know no types;
 //! those are applied when a path is read.
+//!
+//! A *joined* place is an image together with a sampler, as `OpSampledImage` makes it. Its last step
+//! is [`Step::SampledBy`].
 
 use super::located::RayData;
 use crate::binary::{Id, TypeId, ValueId};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, TYPE_DEPTH};
 
-/// The first places are the global variables, in the order of their rows.
+/// A row of [`Places`]. The global variables come first, so a variable's place has the same index as
+/// the variable has among the module's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct PlaceIndex(pub(crate) u32);
 
@@ -27,7 +31,9 @@ pub(crate) enum Step {
     /// A root: the payload or callable data that an NV instruction names by its location,
     /// which is `None` if it is not a plain constant.
     Located { kind: RayData, location: Option<u32> },
-    /// A root: a node of the [`Dependence`](super::Dependence) on specialization constants.
+    /// A root: a specialization constant, or a declaration that is built on several. The id is that
+    /// of its node in the [`Dependence`](super::Dependence). It is no memory, but as a place its use
+    /// is passed on to callers like any other effect.
     Declaration(Id),
     /// A member or element, by a constant index.
     Index(u32),
@@ -111,11 +117,14 @@ impl Places {
         step: Step,
         budget: &mut Budget,
     ) -> Result<PlaceIndex, Exhausted> {
-        /// A place takes far more memory than any other step of the analysis.
+        /// What a new place takes from the budget. It is high because a place takes far more memory
+        /// than anything else that the analysis pays for.
         const COST: usize = 16;
         let new = PlaceIndex(self.rows.len() as u32);
         let found = *self.known.entry((parent, step)).or_insert(new);
-        if found != new {
+        // Every earlier place has a lower index, so the map gives `new` only if it just took it.
+        let was_known = found != new;
+        if was_known {
             return Ok(found);
         }
         let place = match parent {
@@ -159,14 +168,17 @@ impl Places {
             // Taking the image undoes the join. Nothing else leads on from a joined place.
             (Step::SampledBy(_), Step::ImageOf) => Ok(place.parent),
             (Step::SampledBy(_), _) => Ok(from),
-            // Twice is the same as once.
+            // The image of an image is that image, and a sibling's siblings are in the same array.
             (Step::ImageOf, Step::ImageOf) | (Step::Sibling, Step::Sibling) => Ok(from),
-            // Only a parameter can still turn out to be a joined place.
+            // A place that depends on a parameter may turn out to be joined at a call, so it keeps
+            // this step until then. Any other is known not to be joined, and is its own image.
             (_, Step::ImageOf) if !place.is_symbolic => Ok(from),
-            // Once the position is lost, only what kind of descriptor is used there still matters.
-            (Step::Anywhere, _) if !matches!(step, Step::Descriptor(_) | Step::SampledBy(_)) => {
-                Ok(from)
+            // Once the position in a buffer is lost, a further index cannot narrow it. Only the
+            // steps that tell which descriptor and sampler are used there are kept.
+            (Step::Anywhere, Step::Descriptor(_) | Step::SampledBy(_)) => {
+                self.intern(Some(from), step, budget)
             }
+            (Step::Anywhere, _) => Ok(from),
             _ => self.intern(Some(from), step, budget),
         }
     }

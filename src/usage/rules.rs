@@ -33,8 +33,10 @@ pub(super) fn effect_of(opcode: Opcode) -> Flags {
         | Opcode::CooperativeVectorLoadNV
         | Opcode::CooperativeVectorMatrixMulNV
         | Opcode::CooperativeVectorMatrixMulAddNV
-        | Opcode::PredicatedLoadINTEL
-        | Opcode::EmitMeshTasksEXT => Flags::READ,
+        | Opcode::PredicatedLoadINTEL => Flags::READ,
+
+        // Its only pointer is the task payload, which it reads to hand it to the mesh stage.
+        Opcode::EmitMeshTasksEXT => Flags::READ,
 
         Opcode::ImageWrite
         | Opcode::TensorWriteARM
@@ -55,7 +57,8 @@ pub(super) fn effect_of(opcode: Opcode) -> Flags {
         Opcode::CooperativeVectorOuterProductAccumulateNV
         | Opcode::CooperativeVectorReduceSumAccumulateNV => READ_WRITE | Flags::ATOMIC,
 
-        // On the payload. The tracer knows that an acceleration structure is only read.
+        // These run other shaders, which may read and write the payload or callable data. An
+        // acceleration structure among the operands is only read: the caller makes that exception.
         Opcode::TraceRayKHR
         | Opcode::TraceRayMotionNV
         | Opcode::ExecuteCallableKHR
@@ -70,6 +73,7 @@ pub(super) fn effect_of(opcode: Opcode) -> Flags {
         | Opcode::LifetimeStop
         | Opcode::UntypedPrefetchKHR => Flags::empty(),
 
+        // The grammar has these in the class `Image`, so the last arm would take them for sampling.
         Opcode::ConvertHandleToImageINTEL
         | Opcode::ConvertHandleToSamplerINTEL
         | Opcode::ConvertHandleToSampledImageINTEL => Flags::ESCAPED,

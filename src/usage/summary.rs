@@ -101,7 +101,8 @@ impl Tracer<'_> {
 
     pub(super) fn return_value(&mut self, statement: op::ReturnValue) -> Traced {
         let value = self.origins.of(statement.value);
-        // A cell means nothing outside its function.
+        // A cell stands for a local variable of this function, so a caller cannot follow a pointer
+        // to it. Whatever the cell holds therefore escapes.
         if matches!(value, Origin::Cell(_)) {
             return self.origins.touch(value, Flags::ESCAPED, &mut self.ledger);
         }

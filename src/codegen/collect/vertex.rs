@@ -58,11 +58,14 @@ fn record_name(shader: &str, entry: EntryPoint<'_>) -> String {
 /// Where a leaf lies in the vertex. Several leaves may share the components of one attribute.
 fn offset_of(leaf: &Leaf<'_>, attributes: &[VertexAttribute<'_>]) -> Option<u64> {
     debug_assert!(attributes.is_sorted_by_key(|attribute| attribute.location()));
-    // A wide attribute reaches into the next location, so it may start before the leaf's.
+    // An attribute of three or four 64-bit components takes two locations. So the leaf's attribute is
+    // the last one that starts at or before the leaf's location.
     let started = attributes.partition_point(|attribute| attribute.location() <= leaf.location);
     let attribute = attributes[..started].last()?;
-    // A location has four cells, and a component takes one or two.
-    let cells_before = leaf.cells().start - 4 * u64::from(attribute.location());
+    // A *cell* is 32 bits of a location, which has four. A leaf's width is the number of cells that one
+    // of its components takes: two for a 64-bit scalar, and one for any other.
+    let attributes_first_cell = 4 * u64::from(attribute.location());
+    let cells_before = leaf.cells().start - attributes_first_cell;
     let components_before = cells_before / u64::from(leaf.width());
     Some(u64::from(attribute.offset()) + components_before * size_of_scalar(leaf.scalar))
 }
@@ -78,38 +81,47 @@ fn is_continued_by(one: &PlacedLeaf<'_>, next: &PlacedLeaf<'_>) -> bool {
 /// One member for a run of leaves that continue one another.
 fn member_of(run: &[PlacedLeaf<'_>]) -> Member {
     let PlacedLeaf { leaf, offset } = &run[0];
-    let vector = match leaf.length {
-        1 => Core::Scalar(leaf.scalar),
-        length => Core::Vector(leaf.scalar, length.into()),
-    };
-    let mut form = Form::from(vector);
-    let mut elements = Axis { length: run.len() as u64, stride: size_of_leaf(leaf) };
-    if let Some(matrix) = wrapped_matrix(leaf) {
-        let stored = matrix.stored_axis();
-        if elements.length % stored.length == 0 {
-            form = Core::Matrix(matrix).into();
-            elements = Axis { length: elements.length / stored.length, stride: stored.span() };
-        }
-    }
+    let (core, elements) = element_and_axis(leaf, run.len() as u64);
+    let mut form = Form::from(core);
     if elements.length > 1 {
         form.axes.push(elements);
     }
     Member { name: name_of(leaf), index: leaf.location, offset: *offset, form }
 }
 
+/// A run of `count` leaves like this one, seen as an array. Its elements are matrices if the leaves
+/// make up a whole number of Slang's wrapped matrices, and else the leaves themselves.
+fn element_and_axis(leaf: &Leaf<'_>, count: u64) -> (Core, Axis) {
+    if let Some(matrix) = wrapped_matrix(leaf) {
+        let stored = matrix.stored_axis();
+        if count % stored.length == 0 {
+            let matrices = Axis { length: count / stored.length, stride: stored.span() };
+            return (Core::Matrix(matrix), matrices);
+        }
+    }
+    let core = match leaf.length {
+        1 => Core::Scalar(leaf.scalar),
+        length => Core::Vector(leaf.scalar, length.into()),
+    };
+    (core, Axis { length: count, stride: size_of_leaf(leaf) })
+}
+
 /// The matrix that a leaf is a vector of, if Slang stores it as an array of vectors in a struct.
-/// Those vectors may run across the source's. In a vertex they have no padding between them.
+/// Slang may store it transposed, so that the source's `m[i][j]` is component `i` of stored vector `j`;
+/// that counts as row-major here. In a vertex the stored vectors have no padding between them.
 fn wrapped_matrix(leaf: &Leaf<'_>) -> Option<Matrix> {
+    if !is_in_wrapper(leaf) {
+        return None;
+    }
     let ty = leaf.variable.ty().without_arrays();
-    slang::wrapped(ty)?;
     let mut field = Field::of_type(ty).unwrapped();
     while matches!(field.kind(), FieldKind::Array { .. }) {
         field = field.element(0)?;
     }
     let FieldKind::Matrix { scalar, vectors, length } = field.kind() else { return None };
     let is_row_major = field.is_row_major();
-    let (components, stored_vectors) =
-        if is_row_major { (vectors, length) } else { (length, vectors) };
+    let components = if is_row_major { vectors } else { length };
+    let stored_vectors = if is_row_major { length } else { vectors };
     if scalar != leaf.scalar || components != leaf.length || stored_vectors == 0 {
         return None;
     }
@@ -122,11 +134,15 @@ fn wrapped_matrix(leaf: &Leaf<'_>) -> Option<Matrix> {
     })
 }
 
+/// Whether a leaf's variable is a struct that Slang put around a matrix or an array.
+fn is_in_wrapper(leaf: &Leaf<'_>) -> bool {
+    slang::wrapped(leaf.variable.ty().without_arrays()).is_some()
+}
+
 /// The name of the block member that a leaf is in, or else of its variable.
 fn name_of(leaf: &Leaf<'_>) -> Option<String> {
-    // The one member of Slang's wrapper is not the source's.
-    let is_wrapper = slang::wrapped(leaf.variable.ty().without_arrays()).is_some();
-    let member = if is_wrapper { None } else { leaf.declared_member() };
+    // Slang calls a wrapper's one member `data`. The name from the source is then the variable's.
+    let member = if is_in_wrapper(leaf) { None } else { leaf.declared_member() };
     let name = member.and_then(|member| member.name()).or(leaf.variable.name())?;
     Some(clipped(source_names::of_input(name)).to_owned())
 }
@@ -137,16 +153,17 @@ fn size_of_leaf(leaf: &Leaf<'_>) -> u64 {
 
 /// Turns `input.position` into `position`, if all inputs are fields of that one parameter.
 fn drop_shared_parameter(members: &mut [Member]) {
-    let mut shared = None;
+    let mut shared: Option<&str> = None;
     let mut fields = Vec::new();
     for member in members.iter() {
         let Some((parameter, field)) = member.name.as_deref().and_then(source_names::split_input)
         else {
             return;
         };
-        if *shared.get_or_insert(parameter) != parameter {
+        if shared.is_some_and(|earlier| earlier != parameter) {
             return;
         }
+        shared = Some(parameter);
         fields.push(field.to_owned());
     }
     for (member, field) in members.iter_mut().zip(fields) {

@@ -30,7 +30,7 @@ pub(super) fn write(out: &mut String, ty: &RustType, compared: &Compared<'_>, de
     if derives.partial_eq {
         write_partial_eq(out, &ty.text, compared);
     }
-    // Rust's floats have neither trait.
+    // Rust's floats implement neither `Eq` nor `Hash`, so a type that holds one gets neither.
     if derives.eq && !ty.has_floats {
         put!(out, "\n{ATTRIBUTES}\nimpl ::core::cmp::Eq for {} {{}}", ty.text);
     }

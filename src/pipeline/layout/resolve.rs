@@ -13,7 +13,8 @@ impl Overrides {
     /// `claims` are sorted by set and binding.
     pub(super) fn resolve(given: &[(BindingKey, Override)], claims: &[Claim<'_>]) -> Result<Self> {
         debug_assert!(claims.is_sorted_by_key(|claim| claim.at));
-        // Asking for a name makes a module index all its names, so this waits for the first.
+        // Asking a binding for its name makes its module index all its names. So the table of names is
+        // only built when the first override by name comes, and overrides by number never pay for it.
         let mut names = None;
         let mut resolved = Vec::with_capacity(given.len());
         for (key, changes) in given {
@@ -33,6 +34,7 @@ impl Overrides {
                 None => return Err(matches_nothing(key, claims)),
             }
         }
+        // The sort is stable, so the overrides of one binding keep the order in which they were given.
         resolved.order_by_key(|&(at, _)| at);
         Ok(Self(resolved))
     }
@@ -76,7 +78,8 @@ impl<'m> Names<'m> {
     fn only(&self, name: &str, key: &BindingKey) -> Result<Option<Number>> {
         let named = equal_range(&self.0, name, |row| row.name);
         let Some(first) = named.first() else { return Ok(None) };
-        // Blocks' types count only if no variable has the name.
+        // Rows of one name are sorted by owner, variables first. So the first row's owner is `Block`
+        // only if no variable has the name, and only then do the names of blocks' types count.
         let meant = equal_range(named, first.owner, |row| row.owner);
         if meant.len() == 1 {
             return Ok(Some(first.at));

@@ -250,7 +250,8 @@ impl<'m> Part<'m> {
         let sides = [(self.one, inner.one), (self.other, inner.other)];
         for (way, side) in ways.iter_mut().zip(sides) {
             let (Some(mut whole), Some(part)) = side else { continue };
-            while let (true, Some(element)) = (whole.is_array(), whole.element(0)) {
+            while whole.is_array() {
+                let Some(element) = whole.element(0) else { break };
                 way.push(Step::ElementsFrom(0));
                 whole = element;
             }

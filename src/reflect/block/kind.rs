@@ -147,8 +147,8 @@ impl Field<'_> {
     /// The type as the source has it, for a message.
     pub(crate) fn type_name(mut self) -> String {
         let mut lengths = String::new();
-        while let (FieldKind::Array { length, .. }, Some(element)) = (self.kind(), self.element(0))
-        {
+        while let FieldKind::Array { length, .. } = self.kind() {
+            let Some(element) = self.element(0) else { break };
             lengths += &length.brackets();
             self = element;
         }

@@ -247,8 +247,8 @@ impl<'m> Measures<'m> {
         };
 
         // In memory a matrix is an array of vectors, which are its rows or its columns.
-        let (vector_count, vector_length) =
-            if member.row_major { (rows, columns) } else { (columns, rows) };
+        let vector_count = if member.row_major { rows } else { columns };
+        let vector_length = if member.row_major { columns } else { rows };
         let stride = member.matrix_stride.unwrap_or(0);
         let scalar_bytes = scalar.bits() / 8;
         let last_vector_start = u64::from(vector_count.saturating_sub(1)) * u64::from(stride);

@@ -83,7 +83,7 @@ fn add_capability(needs: &mut Collector, survey: &mut Survey<'_>, number: u32) {
         None => format!("the capability {number}").into(),
     };
     match table::for_capability(number) {
-        // Every device has it.
+        // Vulkan 1.0 alone allows this capability, so every device has it and nothing is needed.
         Some([only]) if *only == Condition::version(0) => return,
         // Under Vulkan 1.2, two features together stand for this capability's extension. "The extension,
         // or both features" is the same as two needs: "the extension or the one", and "or the other".

@@ -25,7 +25,7 @@ pub(super) fn add(needs: &mut Collector, stage: Stage, counts: [u32; 3]) -> Resu
         needs.limit(axes.element(axis), Some(count), axis_rules[axis], &reason);
     }
 
-    // Compute has no limit on the product.
+    // Only task and mesh stages also have a limit on the total number of workgroups.
     let total = Some((x * y).saturating_mul(z));
     match stage {
         Stage::Task => needs.limit(named::maxTaskWorkGroupTotalCount, total, 7325, &reason),

@@ -1,4 +1,6 @@
 //! What an entry point needs for one execution mode. Those for floats are in `float_controls`.
+//!
+//! A *rule* is the number that ends a VUID of the Vulkan specification.
 
 use spirv::{ExecutionMode as Mode, ExecutionModel};
 
@@ -25,7 +27,9 @@ pub(super) fn add(
         needs.add(feature, rule, &reason);
     }
     if kind == Mode::SubgroupUniformControlFlowKHR {
-        needs.add(named::subgroupSupportedStages.at(stage.as_raw().into()), 6379, &reason);
+        // Besides the feature, the rule demands that the device supports subgroups in this stage.
+        let stage_bit = i64::from(stage.as_raw());
+        needs.add(named::subgroupSupportedStages.at(stage_bit), 6379, &reason);
     }
 }
 
@@ -36,6 +40,7 @@ fn limit_for(kind: Mode, model: Option<ExecutionModel>) -> Option<(Member, u32)>
         (Mode::OutputVertices, Some(MeshNV)) => (named::maxMeshOutputVertices_NV, 7113),
         (Mode::OutputVertices, Some(MeshEXT)) => (named::maxMeshOutputVertices_EXT, 7115),
         (Mode::OutputVertices, Some(Geometry)) => (named::maxGeometryOutputVertices, 714),
+        // Only the tessellation stages remain, where this mode gives the size of the output patch.
         (Mode::OutputVertices, _) => (named::maxTessellationPatchSize, 713),
         (Mode::OutputPrimitivesEXT, Some(MeshNV)) => (named::maxMeshOutputPrimitives_NV, 7114),
         (Mode::OutputPrimitivesEXT, _) => (named::maxMeshOutputPrimitives_EXT, 7116),
@@ -50,6 +55,8 @@ fn feature_for(kind: Mode, stage: Stage, in_code: &InCode) -> Option<(Member, u3
         Mode::LocalSizeId => (named::maintenance4, 6434),
         Mode::Isolines => (named::tessellationIsolines, 6326),
         Mode::PointMode => (named::tessellationPointMode, 6327),
+        // Without this property, a shader that emits to several streams may only emit points. Any
+        // use of a stream other than 0 is taken as a sign of several.
         Mode::OutputLineStrip | Mode::OutputTriangleStrip if in_code.has_later_streams => {
             (named::transformFeedbackStreamsLinesTriangles, 6311)
         }

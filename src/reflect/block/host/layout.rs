@@ -40,6 +40,8 @@ struct HostField {
 #[macro_export]
 macro_rules! host_layout {
     ($host:path { $($field:ident),* $(,)? }) => {{
+        // The closure is never called: it only lets the compiler infer the field's type. It returns
+        // a raw pointer because a reference to a field of a packed struct does not compile.
         fn size_of_field<Host, Field>(_: fn(&Host) -> *const Field) -> usize {
             ::core::mem::size_of::<Field>()
         }
@@ -99,8 +101,11 @@ impl<'h> Partners<'h> {
     fn fields_as_on_host<'m>(&self, shader: Field<'m>) -> Vec<Field<'m>> {
         let mut fields = Vec::new();
         for field in shader.source_fields() {
-            let has_first_column = field.element(0).is_some_and(|it| self.of(it).is_some());
-            if self.of(field).is_none() && has_first_column {
+            // Only the columns of a split matrix are members with names of their own. The elements of
+            // any other field have no name, so they never find a partner.
+            let host_has_first_column = field.element(0).is_some_and(|it| self.of(it).is_some());
+            let host_has_whole = self.of(field).is_some();
+            if host_has_first_column && !host_has_whole {
                 fields.extend((0..).map_while(|column| field.element(column)));
             } else {
                 fields.push(field);
@@ -152,16 +157,24 @@ impl HostField {
         let (Some(offset), Some(size)) = (offset, shader.size()) else {
             return vec![HostFault::Unplaced];
         };
-        // A three-component vector or a struct may take its padding along. Anything else that is
-        // larger has other strides or another type.
         let fits = match shader.kind() {
-            FieldKind::Array { length: Length::Runtime, stride } => {
-                self.size.checked_rem(stride.unwrap_or(0).into()) == Some(0)
+            // The host may have any whole number of elements.
+            FieldKind::Array { length: Length::Runtime, stride } => match stride {
+                Some(0) | None => false,
+                Some(stride) => self.size % u64::from(stride) == 0,
+            },
+            // The host may have a fourth component, if that lies in the shader's padding.
+            FieldKind::Vector { length: 3, .. } => {
+                let component_size = size / 3;
+                if self.size == 4 * component_size {
+                    has_room(shader, self.size)
+                } else {
+                    self.size == size
+                }
             }
-            FieldKind::Vector { length: 3, .. } if self.size == size / 3 * 4 => {
-                has_room(shader, self.size)
-            }
+            // The host's struct may include the padding that follows the shader's.
             FieldKind::Struct => self.size >= size && has_room(shader, self.size),
+            // Anything else that differs in size has other strides or another type.
             _ => self.size == size,
         };
         let mut faults = Vec::new();
@@ -175,11 +188,16 @@ impl HostField {
     }
 }
 
-/// Whether a field and its padding have this many bytes. The last member may pad its struct to 16.
+/// Whether a field and the padding after it have at least this many bytes.
 fn has_room(field: Field<'_>, bytes: u64) -> bool {
+    let mut room = field.padded_size().unwrap_or(0);
     let is_last = field.member().is_some_and(|member| member.row().next_offset.is_none());
-    let size = field.padded_size().unwrap_or(0);
-    bytes <= if is_last { size.checked_next_multiple_of(16).unwrap_or(size) } else { size }
+    if is_last {
+        // SPIR-V declares no padding after a struct's last member, but a host struct that follows
+        // std140 has some, up to a multiple of 16. No later member of the struct is in its way.
+        room = room.checked_next_multiple_of(16).unwrap_or(room);
+    }
+    bytes <= room
 }
 
 /// The result of a check with these faults, where the host's `size` must be the `stride` if there is one.
@@ -201,10 +219,16 @@ pub(super) fn verdict(
 
 pub(crate) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
     let partners = Partners::new(host);
-    // The host has the members of the innermost struct, unless it names a struct on the way there.
+    // A block may hold nothing but one struct, and that struct likewise. The host is compared with the
+    // innermost of those, unless it has a field for one of them: then with the struct around that one.
+    let mut shader = block.root();
     let inner_structs = block.root().sole_structs().skip(1);
-    let skipped = inner_structs.take_while(|&inner| partners.of(inner).is_none());
-    let shader = skipped.last().unwrap_or(block.root());
+    for inner in inner_structs {
+        if partners.of(inner).is_some() {
+            break;
+        }
+        shader = inner;
+    }
     let mut faults = partners.faults(shader, 0);
     if let Origin::Variable { is_push_constants: true, .. } = block.origin {
         // The struct may also start where the push range does.
@@ -219,11 +243,11 @@ pub(crate) fn check_block(block: Block<'_>, host: &HostLayout) -> Result<()> {
 pub(crate) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
     let mut shader = field;
     let mut stride = None;
-    while let (FieldKind::Array { stride: own, .. }, Some(element)) =
-        (shader.kind(), shader.element(0))
-    {
+    // The host struct stands for one element of the innermost array, and must have that array's stride.
+    while let FieldKind::Array { stride: array_stride, .. } = shader.kind() {
+        let Some(element) = shader.element(0) else { break };
         shader = element;
-        stride = own.map(u64::from);
+        stride = array_stride.map(u64::from);
     }
     if let Some(pointee) = shader.pointee() {
         return check_block(pointee, host);
@@ -235,5 +259,10 @@ pub(crate) fn check_field(field: Field<'_>, host: &HostLayout) -> Result<()> {
 /// The stride of the array that a field is an element of.
 pub(super) fn stride_around(field: Field<'_>) -> Option<u64> {
     let is_whole_block = field.chain().is_some_and(|chain| chain.is_empty());
-    if field.member().is_some() || is_whole_block { None } else { field.padded_size() }
+    if field.member().is_some() || is_whole_block {
+        return None;
+    }
+    // Any other field was reached by an index. An element's padding reaches to the next element, so
+    // its padded size is the stride.
+    field.padded_size()
 }
