@@ -514,3 +514,15 @@ fn the_same_holds_for_damaged_modules() {
     }
     assert!(count > 300, "{count}");
 }
+
+#[test]
+fn a_shared_set_has_the_tables_of_its_programs() {
+    let program = linked("heap-table-samplers.comp");
+    let shared = spirv_lens::program::SharedSet::new(0, [&program]).unwrap();
+    let heaps = HeapLayout::builder(&shared, PORTABLE).build().unwrap();
+    assert_eq!(tables(&heaps), [(0, Resource, 192, Some(0)), (0, Sampler, 96, Some(4))]);
+    assert_eq!(heaps.mappings(), &portable(&program).mappings()[..4]);
+    let second = shared.resource("joined[1]").unwrap();
+    assert_eq!(heaps.place(&second, Sampler).unwrap().bytes(), 32..64);
+    assert!(needs(&heaps).contains(&"descriptorHeap".to_owned()));
+}
