@@ -1,14 +1,14 @@
 //! Reflects SPIR-V shaders, builds their Vulkan pipeline layout, and sets their parameters by name.
 //!
 //! ```
-//! use spirv_lens::{Module, PipelineLayout};
+//! use spirv_lens::{Module, Program};
 //!
 //! let vert = std::fs::read("fixtures/forward.vert.spv")?;
 //! let frag = std::fs::read("fixtures/forward.frag.spv")?;
 //! let (vert, frag) = (Module::from_bytes(&vert)?, Module::from_bytes(&frag)?);
 //! let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
 //!
-//! let program = PipelineLayout::builder(stages).runtime_array_count(1024).link()?;
+//! let program = Program::builder(stages).runtime_array_count(1024).link()?;
 //! assert_eq!(program.layout().sets().len(), 3);
 //!
 //! let mut buffer = [0_u8; 144];
@@ -22,6 +22,7 @@
 //! | Create a pipeline | [`PipelineLayout::builder`], [`Specialization::apply`], [`pipeline::VertexLayout`] |
 //! | Fill buffers and descriptors by name | [`Program::parameter`], [`Program::descriptor_writes`] |
 //! | Place barriers | [`program::Resource::barrier_scope`] |
+//! | Serve many pipelines | [`program::SharedSet`], [`pipeline::Builder::link_variants`] |
 //! | Reload a shader | [`Program::changes`] |
 //! | Create a device, or check one | [`requirements`] |
 //! | Keep Rust structs in step | `codegen::StructGenerator`, [`Block::check_type`] |
@@ -31,7 +32,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `ash-0-38` | The module `ash_0_38`: conversions, and create-infos that own their arrays |
-//! | `serde` | Stored forms of [`Program`], [`PipelineLayout`] and [`Requirements`] |
+//! | `serde` | Stored forms of [`Program`], [`PipelineLayout`] and [`Requirements`]; `write_serde` and `read_serde` |
 //! | `profiles` | `requirements::Profile`, which reads Vulkan Profiles JSON |
 //! | `codegen` | The module `codegen`: Rust structs from shader blocks |
 //! | `heaps` | The module `heap`: tables and mappings for `VK_EXT_descriptor_heap` |
