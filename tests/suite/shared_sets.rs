@@ -131,6 +131,19 @@ fn a_family_has_one_layout() {
 }
 
 #[test]
+fn a_shared_set_takes_the_overrides_that_it_already_follows() {
+    let modules = [load("scene.vert"), load("plain.frag")];
+    let dynamic = builder(&modules).binding("frame", Override::new().dynamic());
+    let alone = dynamic.link().unwrap();
+    let frame = SharedSet::new(0, [&alone]).unwrap();
+    assert_eq!(dynamic.clone().shared_set(&frame).link().unwrap().layout(), alone.layout());
+
+    let plain = SharedSet::new(0, [&link(&modules).unwrap()]).unwrap();
+    let parts = ["an override that the set lacks", "make the set again"];
+    assert_error(dynamic.shared_set(&plain).link(), ErrorKind::InvalidLayout, &parts);
+}
+
+#[test]
 fn an_error_names_the_variant() {
     let [scene, plain] = ["scene.vert", "plain.frag"].map(load);
     // The first needs an input that the vertex stage lacks, and the second has a texture at 0.0.

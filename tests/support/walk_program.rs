@@ -1,7 +1,7 @@
 //! Calls all that a `Program` offers, and asserts what must hold for any input.
 
 use spirv_lens::pipeline::{VertexElement, VertexLayout, VertexStream};
-use spirv_lens::program::{Descriptor, Parameter, Resource};
+use spirv_lens::program::{Descriptor, Parameter, Resource, SharedSet};
 use spirv_lens::{Module, PipelineLayout, Program};
 
 use super::walk::{SOME, all, debug, display, layout};
@@ -25,7 +25,13 @@ pub fn link(modules: &[&Module<'_>], choices: &[u32]) -> Option<Program> {
         (6, Some((caller, payload))) => builder.traced_with(caller, payload, entries.skip(1)),
         _ => builder,
     };
-    builder.link().map_err(display).ok()
+    let family = builder.link_variants([[], []]).map_err(display);
+    let program = builder.link().map_err(display).ok()?;
+    assert!(family.iter().flatten().all(|variant| variant.layout() == program.layout()));
+    if let Ok(shared) = SharedSet::new(0, [&program]).map_err(display) {
+        debug(builder.shared_set(&shared).link().map(drop));
+    }
+    Some(program)
 }
 
 pub fn program(program: &Program) {
@@ -67,6 +73,12 @@ pub fn path(program: &Program, path: &str) {
 /// Compares two programs, and carries each buffer over.
 pub fn reload(old: &Program, new: &Program) {
     old.changes(new).for_each(display);
+    if let Ok(shared) = SharedSet::new(0, [old, new]).map_err(display) {
+        for listed in shared.parameters().into_iter().flatten().take(SOME) {
+            shared.parameter(listed.path()).expect("a listed path resolves");
+        }
+        assert_eq!(Vec::from_iter(shared.changes(&shared)), []);
+    }
     let blocks = |program: &Program| {
         Vec::from_iter(
             program.resources().take(3).filter_map(|it| program.parameter(it.path()).ok()),

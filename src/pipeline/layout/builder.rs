@@ -9,9 +9,12 @@ use super::merge::{Claims, Policy};
 use super::pipeline::check_set_count;
 use super::push::PushPolicy;
 use super::resolve::Overrides;
-use super::{LinkOptions, Override, PipelineLayout, PushRange, SetLayout, invalid, variants};
-use crate::error::{ErrorKind, FindingKind, Result};
-use crate::program::{Program, SharedSet, link, shared};
+use super::{
+    LinkOptions, MAKE_AGAIN, Override, PipelineLayout, PushRange, SetLayout, Slot, invalid,
+    variants,
+};
+use crate::error::{Error, ErrorKind, FindingKind, Result};
+use crate::program::{Program, SharedSet, link};
 use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
 use crate::vulkan::{BindingFlags, Stages};
 
@@ -131,7 +134,8 @@ impl<'m> Builder<'m> {
     /// Uses a set that other programs have too, as a [fixed set](Self::fixed_set). Linking also checks
     /// that the shaders agree with it on its names and contents; [`build`](Self::build) does not.
     ///
-    /// The shaders may use less than the set has. For more, the set must be made again.
+    /// The shaders may use less than the set has. For more, or for an override that the set does not
+    /// already follow, it must be made again.
     pub fn shared_set(self, shared: &SharedSet) -> Self {
         let mut builder = self.fixed_set(shared.set(), shared.layout().clone());
         builder.linking.shared_sets.insert(shared.set(), shared.clone());
@@ -298,8 +302,11 @@ impl<'m> Builder<'m> {
             let number = in_set[0].at.set;
             let set = &mut sets[number as usize];
             if self.fixed_sets.contains_key(&number) {
-                let is_shared = self.linking.shared_sets.contains_key(&number);
-                check_fixed_set(set, is_shared, in_set, &overrides)?;
+                if self.linking.shared_sets.contains_key(&number) {
+                    self.check_shared_set(set, in_set, &overrides)?;
+                } else {
+                    check_fixed_set(set, in_set, &overrides)?;
+                }
             } else {
                 *set = self.merged_set(in_set, &overrides, set.is_push())?;
             }
@@ -344,13 +351,7 @@ impl<'m> Builder<'m> {
                     "names are required, but a variable has none: compile without stripping";
                 return Err(group.error(ErrorKind::Indeterminate, reason));
             }
-            // Later changes win, so the overrides come after the rules.
-            let mut changes = Override::new();
-            for rule in &self.rules {
-                changes = group.bindings().filter_map(&**rule).fold(changes, Override::then);
-            }
-            changes = overrides.at(group.number()).fold(changes, Override::then);
-            slots.push(group.merge(&changes, &self.policy)?);
+            slots.push(self.merged_slot(group, overrides)?);
         }
         SetLayout::checked(slots, is_push, |binding, fault| {
             match Claims::by_binding(claims).find(|group| group.number().binding == binding) {
@@ -359,27 +360,50 @@ impl<'m> Builder<'m> {
             }
         })
     }
+
+    /// The slot that serves all claims on one binding.
+    fn merged_slot(&self, group: Claims<'_, 'm>, overrides: &Overrides) -> Result<Slot> {
+        // Later changes win, so the overrides come after the rules.
+        let mut changes = Override::new();
+        for rule in &self.rules {
+            changes = group.bindings().filter_map(&**rule).fold(changes, Override::then);
+        }
+        changes = overrides.at(group.number()).fold(changes, Override::then);
+        group.merge(&changes, &self.policy)
+    }
+
+    /// Checks that a shared set serves all claims on it. An override that the set already follows is
+    /// allowed, so that the builder which the set came from can go on to share it.
+    fn check_shared_set(
+        &self,
+        shared: &SetLayout,
+        claims: &[Claim<'m>],
+        overrides: &Overrides,
+    ) -> Result<()> {
+        let advise = |error: Error| {
+            error.headed(&format!("the shared set does not serve the shaders, so {MAKE_AGAIN}"))
+        };
+        for group in Claims::by_binding(claims) {
+            let slot = shared.binding(group.number().binding);
+            group.check_against(slot).map_err(advise)?;
+            if overrides.at(group.number()).next().is_some() {
+                let wanted = self.merged_slot(group, overrides)?;
+                if !slot.is_some_and(|slot| slot.has_all_of(wanted)) {
+                    return Err(advise(group.invalid("it has an override that the set lacks")));
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Checks that the engine's own layout serves all claims on its set.
-fn check_fixed_set(
-    fixed: &SetLayout,
-    is_shared: bool,
-    claims: &[Claim<'_>],
-    overrides: &Overrides,
-) -> Result<()> {
+fn check_fixed_set(fixed: &SetLayout, claims: &[Claim<'_>], overrides: &Overrides) -> Result<()> {
     for group in Claims::by_binding(claims) {
         if overrides.at(group.number()).next().is_some() {
             return Err(group.invalid("it has an override, but its set is fixed"));
         }
-        match group.check_against(fixed.binding(group.number().binding)) {
-            Err(error) if is_shared => {
-                let advice =
-                    format!("the shared set does not serve the shaders, so {}", shared::MAKE_AGAIN);
-                return Err(error.headed(&advice));
-            }
-            checked => checked?,
-        }
+        group.check_against(fixed.binding(group.number().binding))?;
     }
     Ok(())
 }

@@ -26,6 +26,9 @@ pub use slot::Slot;
 
 use crate::error::{Error, ErrorKind};
 
+/// What to do about a program that has more than a shared set.
+pub(crate) const MAKE_AGAIN: &str = "make the set again, with this program among the others";
+
 fn invalid(message: String) -> Error {
     Error::new(ErrorKind::InvalidLayout, message)
 }

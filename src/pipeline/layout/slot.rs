@@ -98,6 +98,16 @@ impl Slot {
         self.descriptor_type.serves(needed) || self.mutable_types().any(|ty| ty.serves(needed))
     }
 
+    /// Whether it is of the other's kind, with at least its count, stages and flags.
+    pub(super) fn has_all_of(self, other: Self) -> bool {
+        self.descriptor_type == other.descriptor_type
+            && self.immutable_samplers == other.immutable_samplers
+            && self.count >= other.count
+            && self.stages.contains(other.stages)
+            && self.flags.contains(other.flags)
+            && other.mutable_types().all(|wanted| self.mutable_types().any(|ty| ty == wanted))
+    }
+
     pub(crate) fn has_variable_count(self) -> bool {
         self.flags.contains(BindingFlags::VARIABLE_DESCRIPTOR_COUNT)
     }

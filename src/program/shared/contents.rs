@@ -11,6 +11,7 @@ use std::ops::Range;
 use super::findings::{Finding, Findings, share_a_party};
 use crate::error::quoted;
 use crate::limits::{Budget, Exhausted};
+use crate::pipeline::layout::MAKE_AGAIN;
 use crate::reflect::Field;
 use crate::reflect::block::comparison::own_differences;
 use crate::reflect::block::differs::Differs;
@@ -262,7 +263,7 @@ impl<'c, 'p> Check<'c, 'p> {
 
     fn report_more(&mut self, path: &str, party: usize, cause: &str) {
         let [_, who] = self.findings.who([0, party]);
-        let reason = format!("{who} has {}, {cause}: {}", quoted(path), super::MAKE_AGAIN);
+        let reason = format!("{who} has {}, {cause}: {MAKE_AGAIN}", quoted(path));
         self.report(path, [0, party], None, reason);
     }
 

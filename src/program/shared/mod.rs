@@ -13,9 +13,6 @@ pub use self::set::SharedSet;
 use crate::error::Result;
 use crate::limits::{Budget, too_much_work};
 
-/// What to do about a program that has more than a shared set.
-pub(crate) const MAKE_AGAIN: &str = "make the set again, with this program among the others";
-
 /// Checks that the parties agree on the names and the contents of a set. One error has all findings.
 ///
 /// If the first party is a [`SharedSet`], the others must also have nothing that it lacks.

@@ -180,8 +180,8 @@ impl List<'_, '_, '_> {
         let element =
             if self.is_flat { self.spot.flat_element(index) } else { self.spot.element(index) };
         let Some(element) = element else {
-            let expected = format!("at most {index} elements");
-            return Err(self.job.trail.wrong_value(self.spot.field, expected, "more"));
+            let reason = format!("the list is too long: it may have at most {index} elements");
+            return Err(self.job.trail.place(ErrorKind::InvalidArgument, &reason).into());
         };
         let may_start_flat = index == 0 && self.spot.square_side().is_some();
         let target =
