@@ -3,6 +3,9 @@
 //! A field of plain numbers is a lattice: each index, whether into an array, a matrix or a vector,
 //! is an axis with a length and a stride. Making one checks that no two scalars share a byte. A
 //! write then only compares the value's shape with the axes, and checks the buffer's length.
+//!
+//! Each `inline(always)` here and in `value.rs` lets the compiler see a value's shape as constants.
+//! Without them, writing a matrix takes over three times the instructions.
 
 use std::ops::Range;
 
