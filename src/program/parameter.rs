@@ -1,7 +1,7 @@
 //! [`Parameter`], and all its public methods.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::declaration::Site;
 use super::{Program, Resource, names, reload};
@@ -45,7 +45,7 @@ pub enum Place {
 pub struct Parameter {
     pub(super) program: Program,
     /// For people. It decides nothing.
-    path: Arc<str>,
+    path: Box<str>,
     declaration: usize,
     /// In the binding's array of descriptors.
     element: u32,

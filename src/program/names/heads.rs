@@ -66,7 +66,7 @@ impl<'m> Head<'m> {
         let mut path = Path { anchor: Anchor::Name, segments: Vec::new() };
         let is_contested = match way {
             Way::Global if wanted == Wanted::Value && names.has_global_members => {
-                names.has_contested_values
+                names.has_contested_members
             }
             Way::Global => return None,
             Way::SourceName => {
