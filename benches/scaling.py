@@ -66,7 +66,8 @@ class ProgramCall(NamedTuple):
 
 
 PROGRAM_CALLS: list[ProgramCall] = [
-    ProgramCall("named-blocks", "typo", 1_000, lambda _: 1),
+    # It has N² members, and a module with many more than these is refused when it is read.
+    ProgramCall("named-blocks", "typo", 200, lambda _: 1),
     ProgramCall("anonymous-blocks", "typo", 1_000, lambda _: 1),
     ProgramCall("anonymous-blocks", "parameters", 1_000, lambda n: 16 * n),
     ProgramCall("own-materials", "link", 200, lambda n: n),
