@@ -69,7 +69,8 @@ pub(crate) struct Exhausted;
 impl Budget {
     /// For analyses whose steps are cheap. A small module gets a small budget, so that it is never slow.
     pub(crate) fn for_analysis(module_words: usize) -> Self {
-        Self { left: Self::reserve(module_words).left + 16 * module_words }
+        let for_size = module_words.saturating_mul(16);
+        Self { left: for_size.saturating_add(Self::reserve(module_words).left) }
     }
 
     /// What the functions of a module share for tracing, beyond what each has for its size.
@@ -105,6 +106,11 @@ impl Budget {
         self.left = self.left.checked_sub(steps).ok_or(Exhausted)?;
         Ok(())
     }
+}
+
+/// A sum of sizes for a budget. Modules can share their words, so on 32 bits a plain sum can overflow.
+pub(crate) fn total(sizes: impl Iterator<Item = usize>) -> usize {
+    sizes.fold(0, usize::saturating_add)
 }
 
 #[cold]

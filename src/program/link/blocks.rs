@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::variant::Variant;
 use super::{bytes, names};
 use crate::error::{Detail, Result};
-use crate::limits::{Budget, Exhausted, too_much_work};
+use crate::limits::{Budget, Exhausted, too_much_work, total};
 use crate::program::Program;
 use crate::program::declaration::{Declaration, Site};
 use crate::reflect::block::comparison::Comparison;
@@ -19,7 +19,7 @@ use crate::sort::Sort;
 use crate::vulkan::Stages;
 
 pub(super) fn check(program: &Program, findings: &mut Vec<Detail>) -> Result<()> {
-    let words: usize = program.0.modules.iter().map(|module| module.words().len()).sum();
+    let words = total(program.0.modules.iter().map(|module| module.words().len()));
     let mut comparison = Comparison::new(Budget::for_analysis(words));
     let mut start = 0;
     for sharing in program.0.declarations.chunk_by(|a, b| a.site == b.site) {

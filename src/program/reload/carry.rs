@@ -40,7 +40,7 @@ pub(in crate::program) fn carry_over(
     align_levels(&mut levels);
     let (new_levels, old_levels) = levels.split_at(new_count);
 
-    let budget = Budget::for_analysis(buffer.len().min(usize::MAX / 32) + (1 << 16));
+    let budget = Budget::for_analysis(buffer.len() + (1 << 16));
     let mut unset = Vec::new();
     for is_trial in [true, false] {
         let mut carrier = Carrier {

@@ -4,7 +4,7 @@ use super::report::Report;
 use super::things::Thing;
 use super::{ChangeKind, Invalidated};
 use crate::hash::FastSet;
-use crate::limits::{Budget, Exhausted};
+use crate::limits::{Budget, Exhausted, total};
 use crate::program::Program;
 use crate::reflect::Field;
 use crate::reflect::block::comparison::{Comparison, Difference, Reported};
@@ -36,7 +36,7 @@ impl<'p> Contents<'p> {
     pub(super) fn new(old: &Program, new: &Program) -> Self {
         // Types that are nested in a block add nothing to a program's weight, so all members count.
         let modules = old.0.modules.iter().chain(&new.0.modules);
-        let members: usize = modules.map(|module| module.type_table().members.len()).sum();
+        let members = total(modules.map(|module| module.type_table().members.len()));
         let budget = Budget::for_analysis(members.min(1 << 24) + old.weight() + (1 << 18));
         Self {
             comparison: Comparison::new(budget),

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::findings::{Finding, Findings, share_a_party};
 use crate::error::quoted;
-use crate::limits::{Budget, Exhausted};
+use crate::limits::{Budget, Exhausted, total};
 use crate::pipeline::layout::MAKE_AGAIN;
 use crate::reflect::Field;
 use crate::reflect::block::comparison::own_differences;
@@ -166,7 +166,7 @@ impl<'c, 'p> Check<'c, 'p> {
         if !self.is_first_time(structs, !has_one_start) {
             return Ok(());
         }
-        self.budget.spend(structs.iter().map(|it| 1 + 2 * it.field.ty().members().len()).sum())?;
+        self.budget.spend(total(structs.iter().map(|it| 1 + 2 * it.field.ty().members().len())))?;
         let earlier_findings = self.findings.count();
         let mut classes = Vec::new();
         for (identity, all) in members_by_identity(structs) {
@@ -207,7 +207,7 @@ impl<'c, 'p> Check<'c, 'p> {
         for class in classes {
             let bytes = bytes_of(class.all[0].field);
             open.retain(|&(_, end)| end > bytes.start);
-            self.budget.spend(open.len() * (1 + class.parties.len() / 16))?;
+            self.budget.spend(open.len().saturating_mul(1 + class.parties.len() / 16))?;
             if let Some((rival, _)) =
                 open.iter().find(|(it, _)| !share_a_party(&it.parties, &class.parties))
             {

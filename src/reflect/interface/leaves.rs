@@ -95,8 +95,9 @@ struct Walker<'m, 'b> {
 impl<'m> Walker<'m, '_> {
     /// Pays for some steps, and checks that there are no more leaves than the locations can hold.
     fn spend(&mut self, steps: u64) -> Result<()> {
-        let is_within = self.leaves.len() as u64 <= 4 * INTERFACE_LOCATIONS
-            && self.budget.spend(steps as usize).is_ok();
+        let steps = usize::try_from(steps).unwrap_or(usize::MAX);
+        let is_within =
+            self.leaves.len() as u64 <= 4 * INTERFACE_LOCATIONS && self.budget.spend(steps).is_ok();
         if is_within { Ok(()) } else { Err(too_many_locations()) }
     }
 

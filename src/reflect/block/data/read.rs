@@ -20,7 +20,7 @@ pub(crate) fn read<'m, T: DeserializeOwned>(
     buffer: &[u8],
 ) -> Result<T> {
     // Members may lie on top of each other, so a small buffer could give any amount of data.
-    let budget = Budget::for_analysis(buffer.len().min(usize::MAX / 32));
+    let budget = Budget::for_analysis(buffer.len());
     let mut job = Job { buffer, budget, trail: Trail::new(path), spellings: Spellings::default() };
     let read = T::deserialize(Reader { job: &mut job, spot: Spot::start(field, others) });
     read.map_err(|fault| job.trail.explain(fault))
