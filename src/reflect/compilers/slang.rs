@@ -2,12 +2,12 @@
 
 use crate::module::Module;
 use crate::reflect::{Binding, Field, FieldKind, Member, Type, Variable};
-use crate::types::Length;
+use crate::types::{Length, Shape};
 
 /// The array in a structured buffer, or the struct in a parameter block.
 pub(super) const WRAPPED_MEMBER: &str = "__member0";
 
-/// A struct whose one member, `data`, gives a value its layout.
+/// A struct whose one member, the array `data`, gives a value its layout.
 #[derive(Clone, Copy)]
 pub(crate) enum Wrapper {
     Array,
@@ -25,6 +25,10 @@ pub(crate) fn wrapped(ty: Type<'_>) -> Option<(Member<'_>, Wrapper)> {
     if ty.members().len() != 1 {
         return None;
     }
+    let data = ty.member(0)?;
+    if !matches!(data.ty().row().shape, Shape::Array { .. }) {
+        return None;
+    }
     let name = ty.name()?;
     let wrapper = if let Some(rest) = name.strip_prefix("_MatrixStorage") {
         Wrapper::Matrix { is_transposed: rest.contains("ColMajor") }
@@ -33,7 +37,6 @@ pub(crate) fn wrapped(ty: Type<'_>) -> Option<(Member<'_>, Wrapper)> {
     } else {
         return None;
     };
-    let data = ty.member(0)?;
     (data.name() == Some(DATA)).then_some((data, wrapper))
 }
 
