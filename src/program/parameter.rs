@@ -40,6 +40,19 @@ pub enum Place {
 
 /// A value in a [`Program`]'s buffers or push constants, with its place. It borrows nothing, so
 /// look it up once and keep it. Writing through it allocates nothing.
+///
+/// ```
+/// # use spirv_lens::{Module, Program};
+/// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+/// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+/// let seconds = program.parameter("tick.seconds")?; // once, at load time
+/// assert_eq!(seconds.as_field().offset(), Some(12));
+///
+/// let mut push = [0; 16];
+/// seconds.write(&mut push, 0.5_f32)?; // in each frame
+/// assert_eq!(push[12..], 0.5_f32.to_le_bytes());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[doc(alias("uniform", "ShaderCursor"))]
 pub struct Parameter {
@@ -64,21 +77,28 @@ impl Parameter {
         program: &Program,
         path: &str,
         element: u32,
-        (declaration, field): Declared<'_>,
-        namesakes: &[Declared<'_>],
+        declaration: usize,
+        field: &Field<'_>,
     ) -> Self {
-        let with_members = namesakes.iter().filter(|(_, it)| {
-            matches!(it.without_arrays().kind(), FieldKind::Struct | FieldKind::Address)
-        });
         Self {
             program: program.clone(),
             path: path.into(),
             declaration,
             element,
             at: field.at,
-            namesakes: with_members.map(|&(declaration, it)| (declaration, it.at)).collect(),
+            namesakes: Vec::new(),
             lattice: OnceLock::new(),
         }
+    }
+
+    /// Adds what other stages declare at its place. Only those that may have other members are kept.
+    pub(super) fn with_namesakes(mut self, namesakes: &[Declared<'_>]) -> Self {
+        for &(declaration, field) in namesakes {
+            if matches!(field.without_arrays().kind(), FieldKind::Struct | FieldKind::Address) {
+                self.namesakes.push((declaration, field.at));
+            }
+        }
+        self
     }
 
     /// The path that leads to it. After a [`pointee`](Self::pointee), it is for people only.
@@ -87,6 +107,18 @@ impl Parameter {
     }
 
     /// Which memory it is in.
+    ///
+    /// ```
+    /// # use spirv_lens::{Module, Program};
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    /// use spirv_lens::program::Place;
+    ///
+    /// assert_eq!(program.parameter("tick.force")?.place(), Place::PushConstants);
+    /// let place = program.parameter("swarm.count")?.place();
+    /// assert!(matches!(place, Place::Buffer { set: 0, binding: 0, .. }));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn place(&self) -> Place {
         match self.program.declaration(self.declaration).site {
             _ if self.at.is_behind_pointer => Place::Pointee,
@@ -129,7 +161,9 @@ impl Parameter {
     /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
     /// let particles = program.parameter("swarm.particles")?;
     /// let third = particles.parameter("[2]")?;
-    /// assert_eq!(third.parameter("mass")?.path(), "swarm.particles[2].mass");
+    /// let mass = third.parameter("mass")?;
+    /// assert_eq!(mass.path(), "swarm.particles[2].mass");
+    /// assert_eq!(mass.as_field().offset(), Some(16 + 2 * 32 + 12));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
@@ -191,6 +225,18 @@ impl Parameter {
 
     /// Writes a [`Value`] into the bytes of the whole [place](Self::place), and leaves all padding as it is.
     ///
+    /// ```
+    /// # use spirv_lens::{Module, Program};
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    /// let force = program.parameter("tick.force")?; // a `vec3`
+    /// let mut push = [0; 16];
+    /// force.write(&mut push, [0.0_f32, -9.8, 0.0])?;
+    /// assert_eq!(push[4..8], (-9.8_f32).to_le_bytes());
+    /// assert!(force.write(&mut push, [0_u32; 3]).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As [`Field::write`]. Nothing is written then.
@@ -201,6 +247,16 @@ impl Parameter {
     }
 
     /// Reads an [`OwnedValue`] from the bytes of the whole [place](Self::place).
+    ///
+    /// ```
+    /// # use spirv_lens::{Module, Program};
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    /// let mapped = [7, 0, 0, 0];
+    /// let count: u32 = program.parameter("swarm.count")?.read(&mapped)?;
+    /// assert_eq!(count, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -309,15 +365,15 @@ impl Parameter {
         let end = |at: usize| found[at].1.extent().map(|extent| extent.end);
         // In reverse, so that the first of the largest is taken.
         let largest = (0..found.len()).rev().max_by_key(|&at| end(at)).unwrap_or(0);
-        let own = found.remove(largest);
-        if found.iter().any(|&(_, it)| differs(own.1, it).intersects(Differs::FOR_LOOK_UP)) {
+        let (declaration, own) = found.remove(largest);
+        if found.iter().any(|&(_, it)| differs(own, it).intersects(Differs::FOR_LOOK_UP)) {
             let message = format!(
                 "the stages have {} in different places: ask the program for it, to learn each one's path",
                 quoted(path)
             );
             return Err(Error::new(ErrorKind::Ambiguous, message));
         }
-        Ok(Self::new(&self.program, path, self.element, own, &found))
+        Ok(Self::new(&self.program, path, self.element, declaration, &own).with_namesakes(&found))
     }
 
     #[inline]

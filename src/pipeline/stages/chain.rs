@@ -22,21 +22,21 @@ pub(crate) struct Chain<'m>(Vec<Side<'m>>);
 impl<'m> Chain<'m> {
     /// The graphics stages among some entry points. It fails if two are for the same stage.
     pub(crate) fn of(entries: &[EntryPoint<'m>]) -> Result<Self> {
-        let mut sides = Vec::new();
-        for stage in GRAPHICS {
-            let mut given = entries.iter().copied().filter(|entry| entry.stage() == Some(stage));
-            let Some(entry) = given.next() else { continue };
-            if let Some(other) = given.find(|&other| other != entry) {
+        let mut by_stage: [Option<Side<'m>>; GRAPHICS.len()] = Default::default();
+        for &entry in entries {
+            let Some(stage) = entry.stage() else { continue };
+            let Some(position) = GRAPHICS.iter().position(|&it| it == stage) else { continue };
+            let first = by_stage[position].get_or_insert(Side { entry, stage }).entry;
+            if first != entry {
                 let message = format!(
                     "{} and {} are for the same stage: link each pipeline on its own",
-                    entry.describe(),
-                    other.describe()
+                    first.describe(),
+                    entry.describe()
                 );
                 return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
-            sides.push(Side { entry, stage });
         }
-        Ok(Self(sides))
+        Ok(Self(by_stage.into_iter().flatten().collect()))
     }
 
     /// Each stage with the next.

@@ -63,6 +63,10 @@ impl Program {
         self.name_index().roots[root].has_global_members
     }
 
+    pub(super) fn is_block(&self, root: usize) -> bool {
+        self.name_index().roots[root].contents.is_some()
+    }
+
     /// The contents of a root's block.
     pub(in crate::program) fn contents(&self, root: usize) -> Option<Field<'_>> {
         let at = self.name_index().roots[root].contents?;

@@ -44,8 +44,14 @@ pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Par
 
 impl Found<'_, '_> {
     pub(super) fn to_parameter(&self, program: &Program, path: &str) -> Option<Parameter> {
-        let own = (self.declaration, self.field?);
-        Some(Parameter::new(program, path, self.elements.first, own, &self.namesakes))
+        let own = Parameter::new(
+            program,
+            path,
+            self.elements.first,
+            self.declaration,
+            self.field.as_ref()?,
+        );
+        Some(own.with_namesakes(&self.namesakes))
     }
 }
 

@@ -4,6 +4,7 @@
 //! small [`Tree`] of the variables' names. A caller's path is parsed once, and goes down both. A
 //! listed path is put together from a [head](heads) and a walk, and is printed once.
 
+mod buffers;
 mod elements;
 mod failure;
 mod heads;

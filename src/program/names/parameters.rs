@@ -5,11 +5,12 @@
 
 use std::collections::HashMap;
 
-use super::elements::{Choices, listed_elements};
-use super::heads::{Head, Way, heads, listed_roots};
+use super::buffers::{Buffer, Buffers};
+use super::elements::listed_elements;
+use super::heads::{Head, Way, heads};
 use super::path::Path;
 use super::search::{Found, Outcome, Wanted, is_same_place, search};
-use super::{Elements, size};
+use super::size;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::program::declaration::Site;
@@ -17,7 +18,7 @@ use crate::program::{Parameter, Program, roots};
 use crate::reflect::block::comparison::Comparison;
 use crate::reflect::block::differs::{Differs, differs};
 use crate::reflect::block::path::Segment;
-use crate::reflect::block::spelling::Spellings;
+use crate::reflect::block::spelling::{Spelled, Spellings};
 use crate::reflect::block::walk::{Step, Walk};
 use crate::reflect::{Field, FieldKind};
 
@@ -25,7 +26,7 @@ pub(in crate::program) fn parameters(
     program: &Program,
 ) -> Result<impl Iterator<Item = Parameter> + Clone> {
     size::check(program)?;
-    Ok(list(program, usize::MAX))
+    Ok(Parameters::new(program, usize::MAX))
 }
 
 /// The parameters among the first fields, which can be had of any program. They end at a huge path.
@@ -34,60 +35,71 @@ pub(in crate::program) fn first_fields(
     fields: usize,
 ) -> impl Iterator<Item = Parameter> {
     const LONGEST_PATH: usize = 1 << 14;
-    list(program, fields).take_while(|parameter| parameter.path().len() <= LONGEST_PATH)
+    Parameters::new(program, fields).take_while(|parameter| parameter.path().len() <= LONGEST_PATH)
 }
 
-/// The parameters among this many fields.
-fn list(program: &Program, fields: usize) -> impl Iterator<Item = Parameter> + Clone {
-    let mut buffers = listed_roots(program).flat_map(|root| Buffer::all_of(program, root));
-    let mut buffer = None;
-    let mut listing = Listing::new(program);
-    let mut fields = 0..fields;
-    std::iter::from_fn(move || {
+/// The parameters among a number of fields.
+#[derive(Clone)]
+struct Parameters<'m> {
+    buffers: Buffers<'m>,
+    /// The one that the listing is in.
+    buffer: Option<Buffer<'m>>,
+    listing: Listing<'m>,
+    fields_left: usize,
+}
+
+impl<'m> Parameters<'m> {
+    fn new(program: &'m Program, fields: usize) -> Self {
+        let buffers = Buffers::of(program);
+        Self { buffers, buffer: None, listing: Listing::new(program), fields_left: fields }
+    }
+}
+
+impl Iterator for Parameters<'_> {
+    type Item = Parameter;
+
+    fn next(&mut self) -> Option<Parameter> {
+        let listing = &mut self.listing;
         loop {
-            fields.next()?;
-            let field = match listing.next_field() {
-                Some(field) => field,
-                None => listing.start(buffer.insert(buffers.next()?)),
-            };
+            self.fields_left = self.fields_left.checked_sub(1)?;
+            let mut field = listing.walk.next();
+            if field.is_some() {
+                listing.spell_step();
+            } else {
+                field = listing.start(self.buffer.insert(self.buffers.next()?));
+            }
+            // A field is large, so it is lent from here on and not copied.
+            let field = field.as_ref()?;
             if field.holds_structs() {
-                listing.enter(field);
-            } else if let Some(parameter) = listing.parameter(buffer.as_ref()?, field) {
+                listing.enter(*field);
+                continue;
+            }
+            let buffer = self.buffer.as_ref()?;
+            // `among_rivals` would give the same. This saves 7% of the benchmark's instructions.
+            if listing.is_unrivalled(&buffer.head) {
+                let Listing { program, text, .. } = listing;
+                let element = buffer.elements.first;
+                return Some(Parameter::new(program, text, element, buffer.declaration, field));
+            }
+            if let Some(parameter) = listing.among_rivals(buffer, *field) {
                 return Some(parameter);
             }
         }
-    })
-}
-
-/// One buffer of a root, or its push constants or shader record.
-#[derive(Clone)]
-struct Buffer<'m> {
-    root: usize,
-    contents: Field<'m>,
-    /// Into the root's descriptors.
-    indices: Vec<u64>,
-    elements: Elements,
-    /// The most natural one, which nearly all paths have.
-    head: Head<'m>,
-}
-
-impl<'m> Buffer<'m> {
-    fn all_of(program: &'m Program, root: usize) -> impl Iterator<Item = Self> + Clone {
-        let declaration = program.roots()[root].declaration;
-        Choices::of(program, declaration, usize::MAX).map_while(move |indices| {
-            let contents = program.contents(root)?;
-            let elements = Elements::of(program, declaration, &indices).ok()?;
-            let head = heads(program, root, &indices, Wanted::Value).next()?;
-            Some(Self { root, contents, indices, elements, head })
-        })
     }
+}
+
+/// What is kept of a struct or an array while its parts are listed.
+#[derive(Clone, Copy)]
+struct Entered {
+    path_length: usize,
+    /// For a struct.
+    members: Option<Spelled>,
 }
 
 #[derive(Clone)]
 struct Listing<'m> {
     program: &'m Program,
-    /// With each struct or array, the length of its path.
-    walk: Walk<'m, usize>,
+    walk: Walk<'m, Entered>,
     spellings: Spellings<'m>,
     /// From the buffer's contents to the field at hand.
     tail: Vec<Segment<'m>>,
@@ -116,7 +128,7 @@ impl<'m> Listing<'m> {
     }
 
     /// Gives the buffer's first field, which is its contents.
-    fn start(&mut self, buffer: &Buffer<'m>) -> Field<'m> {
+    fn start(&mut self, buffer: &Buffer<'m>) -> Option<Field<'m>> {
         let all = self.program.roots();
         let site = all[buffer.root].site;
         if self.shared_site != Some(site) {
@@ -125,36 +137,48 @@ impl<'m> Listing<'m> {
         }
         self.tail.clear();
         buffer.head.path.print(self.program, &mut self.text);
-        buffer.contents
+        self.program.contents(buffer.root)
     }
 
-    fn next_field(&mut self) -> Option<Field<'m>> {
-        let field = self.walk.next()?;
-        let (level, outer) = self.walk.way().split_last()?;
-        let segment = match level.step {
-            Step::Member(index) => self.spellings.of(level.whole, index),
-            Step::Element(index) | Step::ElementsFrom(index) => Segment::Index(index),
-            Step::Pointee => return None,
+    /// Makes the tail and the text those of the field that the walk gave last.
+    fn spell_step(&mut self) {
+        let Some((level, outer)) = self.walk.way().split_last() else { return };
+        let segment = match (level.step, level.note.members) {
+            (Step::Member(index), Some(members)) => self.spellings.of_member(members, index),
+            (Step::Element(index), _) => Segment::Index(index),
+            // The listing takes no other steps.
+            _ => return,
         };
         self.tail.truncate(outer.len());
         self.tail.push(segment);
-        self.text.truncate(level.note);
+        self.text.truncate(level.note.path_length);
         segment.print(&mut self.text);
-        Some(field)
     }
 
     fn enter(&mut self, field: Field<'m>) {
-        match field.kind() {
-            FieldKind::Array { length, .. } => {
-                self.walk.enter_elements(field, listed_elements(length), self.text.len())
-            }
-            _ => self.walk.enter_members(field, self.text.len()),
+        let path_length = self.text.len();
+        if let FieldKind::Array { length, .. } = field.kind() {
+            let note = Entered { path_length, members: None };
+            self.walk.enter_elements(field, listed_elements(length), note);
+        } else {
+            let members = Some(self.spellings.members_of(field));
+            self.walk.enter_members(field, Entered { path_length, members });
         }
     }
 
+    /// Whether the text is sure to lead to the field at hand, and no other root may list that too.
+    fn is_unrivalled(&self, head: &Head<'m>) -> bool {
+        self.shared_site.is_none() && !head.is_contested && self.can_follow(head)
+    }
+
+    /// A path without a head must start with a name.
+    fn can_follow(&self, head: &Head<'m>) -> bool {
+        head.way != Way::Global || matches!(self.tail.first(), Some(Segment::Name(_)))
+    }
+
     /// The field at hand under its best path; `None` if another stage's root has listed it.
-    fn parameter(&mut self, buffer: &Buffer<'m>, field: Field<'m>) -> Option<Parameter> {
-        if self.shared_site.is_some() && self.is_listed(&buffer.head, field) {
+    fn among_rivals(&mut self, buffer: &Buffer<'m>, field: Field<'m>) -> Option<Parameter> {
+        if self.shared_site.is_some() && self.was_listed(&buffer.head, field) {
             return None;
         }
         let first = &buffer.head;
@@ -166,7 +190,7 @@ impl<'m> Listing<'m> {
     }
 
     /// Whether the same value was listed under the same natural path. From now on it was.
-    fn is_listed(&mut self, head: &Head<'m>, field: Field<'m>) -> bool {
+    fn was_listed(&mut self, head: &Head<'m>, field: Field<'m>) -> bool {
         /// Few roots can disagree about one path without sharing some of their answers.
         const MOST_COMPARED: usize = 64;
         let path = self.joined(head);
@@ -186,15 +210,13 @@ impl<'m> Listing<'m> {
         buffer: &Buffer<'m>,
         field: Field<'m>,
     ) -> Option<Parameter> {
-        if head.way == Way::Global && !matches!(self.tail.first(), Some(Segment::Name(_))) {
+        if !self.can_follow(head) {
             return None;
         }
         let program = self.program;
-        let declaration = program.roots()[buffer.root].declaration;
-        let elements = buffer.elements;
         let mut found = Found {
-            declaration,
-            elements,
+            declaration: buffer.declaration,
+            elements: buffer.elements,
             field: Some(field),
             namesakes: Vec::new(),
             tail: Vec::new(),

@@ -120,9 +120,9 @@ impl Field<'_> {
     }
 
     /// Whether it is a struct, or an array of them.
-    pub(crate) fn holds_structs(self) -> bool {
+    pub(crate) fn holds_structs(&self) -> bool {
         // Slang stores arrays and matrices in structs, so the type alone can only say no.
-        self.ty().without_arrays().is_struct() && self.without_arrays().kind() == FieldKind::Struct
+        self.ty().without_arrays().is_struct() && self.without_arrays().is_struct()
     }
 
     /// The bytes that each index moves by, that of a pointer included, for a message.

@@ -26,11 +26,11 @@ impl<'p> Segment<'p> {
             path.push('.');
         }
         // Writing to a string cannot fail.
-        let _ = match self {
-            Self::Name(name) => path.write_str(name),
-            Self::Number(number) => write!(path, "{number}"),
-            Self::Index(index) => write!(path, "[{index}]"),
-        };
+        match self {
+            Self::Name(name) => path.push_str(name),
+            Self::Number(number) => _ = write!(path, "{number}"),
+            Self::Index(index) => _ = write!(path, "[{index}]"),
+        }
     }
 }
 

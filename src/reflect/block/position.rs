@@ -75,7 +75,7 @@ impl<'m> Field<'m> {
             matrix_stride: None,
             row_major: false,
             storage: Storage::Declared,
-            chain: Indices::default(),
+            chain: Indices::EMPTY,
             is_behind_pointer: false,
         };
         Self { module: ty.module, at }

@@ -16,14 +16,30 @@ pub(crate) struct Spellings<'m> {
     segments: Vec<Segment<'m>>,
 }
 
+/// The members of one struct in a [`Spellings`].
+#[derive(Clone, Copy)]
+pub(crate) struct Spelled {
+    start: usize,
+}
+
 impl<'m> Spellings<'m> {
     /// The segment that leads from a struct to the field that starts at this member.
     pub(crate) fn of(&mut self, whole: Field<'m>, member: u32) -> Segment<'m> {
+        let members = self.members_of(whole);
+        self.of_member(members, member)
+    }
+
+    /// The first half of [`of`](Self::of), for a caller that asks about many members of one struct.
+    pub(crate) fn members_of(&mut self, whole: Field<'m>) -> Spelled {
         let start = *self.starts.entry(whole.type_key()).or_insert(self.segments.len());
         if start == self.segments.len() {
             spell_members(whole, &mut self.segments);
         }
-        self.segments[start + member as usize]
+        Spelled { start }
+    }
+
+    pub(crate) fn of_member(&self, members: Spelled, member: u32) -> Segment<'m> {
+        self.segments[members.start + member as usize]
     }
 
     /// Appends to a path the steps from the field that it leads to.

@@ -69,8 +69,15 @@ impl<'m, Note> Walk<'m, Note> {
     /// The next part of the field that was entered last and has one left.
     pub(crate) fn next(&mut self) -> Option<Field<'m>> {
         loop {
-            if let Some(part) = self.way.last_mut()?.next_part() {
-                return Some(part);
+            let level = self.way.last_mut()?;
+            if level.advance() {
+                let part = level.whole.take(level.step);
+                if let Some(field) = &part {
+                    if let Step::Member(index) = level.step {
+                        level.left.start = u64::from(index + field.member_count());
+                    }
+                    return part;
+                }
             }
             self.way.pop();
         }
@@ -82,18 +89,15 @@ impl<'m, Note> Walk<'m, Note> {
     }
 }
 
-impl<'m, Note> Level<'m, Note> {
-    fn next_part(&mut self) -> Option<Field<'m>> {
-        let index = self.left.next()?;
+impl<Note> Level<'_, Note> {
+    /// Moves `step` to the next part. False if none is left.
+    fn advance(&mut self) -> bool {
+        let Some(index) = self.left.next() else { return false };
         self.step = match self.step {
             Step::Member(_) => Step::Member(index as u32),
             Step::Element(_) => Step::Element(index),
             other => other,
         };
-        let part = self.whole.take(self.step)?;
-        if let Step::Member(_) = self.step {
-            self.left.start = index + u64::from(part.member_count());
-        }
-        Some(part)
+        true
     }
 }
