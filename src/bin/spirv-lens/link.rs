@@ -59,13 +59,12 @@ impl LinkOptions {
     }
 }
 
-/// All that `link` prints.
+/// All that `link` prints. The program's parameters are listed as they are printed, since there may
+/// be millions. That there are too many to list changes no verdict.
 pub struct Report {
     pub findings: Vec<Detail>,
     pub program: Program,
     pub resources: Vec<Resource>,
-    /// A sound program may have more parameters than can be listed, which changes no verdict.
-    pub parameters: spirv_lens::Result<Vec<Parameter>>,
 }
 
 impl Report {
@@ -81,8 +80,7 @@ impl Report {
             Err(error) => return Err(error),
         };
         let resources = program.resources().collect();
-        let parameters = program.parameters().map(Iterator::collect);
-        Ok(Self { findings, program, resources, parameters })
+        Ok(Self { findings, program, resources })
     }
 }
 

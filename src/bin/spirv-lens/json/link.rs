@@ -17,7 +17,7 @@ pub struct LinkReport<'r> {
     warnings: Rows<'r, Remark<'r>>,
     layout: LayoutReport,
     resources: Rows<'r, ResourceRow<'r>>,
-    parameters: Option<Rows<'r, ParameterRow<'r>>>,
+    parameters: Option<Rows<'r, ParameterRow>>,
 }
 
 impl<'r> LinkReport<'r> {
@@ -29,10 +29,10 @@ impl<'r> LinkReport<'r> {
             layout: LayoutReport::new(report.program.layout()),
             resources: rows(report.resources.iter().map(ResourceRow::new)),
             parameters: report
-                .parameters
-                .as_ref()
+                .program
+                .parameters()
                 .ok()
-                .map(|all| rows(all.iter().map(ParameterRow::new))),
+                .map(|all| rows(all.map(ParameterRow::new))),
         }
     }
 }
@@ -148,8 +148,8 @@ impl<'r> ResourceRow<'r> {
 }
 
 #[derive(Serialize)]
-struct ParameterRow<'r> {
-    path: &'r str,
+struct ParameterRow {
+    path: String,
     place: &'static str,
     set: Option<u32>,
     binding: Option<u32>,
@@ -159,13 +159,13 @@ struct ParameterRow<'r> {
     type_name: String,
 }
 
-impl<'r> ParameterRow<'r> {
-    fn new(parameter: &'r Parameter) -> Self {
+impl ParameterRow {
+    fn new(parameter: Parameter) -> Self {
         let field = parameter.as_field();
         let buffer = parameter.resource();
         Self {
-            path: parameter.path(),
-            place: place_name(parameter),
+            path: parameter.path().to_owned(),
+            place: place_name(&parameter),
             set: buffer.as_ref().map(Resource::set),
             binding: buffer.as_ref().map(Resource::binding),
             element: buffer.as_ref().map(Resource::element),

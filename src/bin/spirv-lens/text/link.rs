@@ -28,8 +28,8 @@ pub fn link(out: &mut dyn Write, report: &Report) -> Result<()> {
         writeln!(out, "warning: {warning}")?;
     }
     section(out, "resources", report.resources.iter().map(resource_row))?;
-    match &report.parameters {
-        Ok(parameters) => section(out, "parameters", parameters.iter().map(parameter_row)),
+    match report.program.parameters() {
+        Ok(parameters) => section(out, "parameters", parameters.map(parameter_row)),
         Err(error) => writeln!(out, "\nthe parameters are not listed: {error}"),
     }
 }
@@ -71,11 +71,11 @@ fn resource_row(resource: &Resource) -> [String; 5] {
     ]
 }
 
-fn parameter_row(parameter: &Parameter) -> [String; 5] {
+fn parameter_row(parameter: Parameter) -> [String; 5] {
     let field = parameter.as_field();
     let memory = match parameter.resource() {
         Some(buffer) => descriptor(&buffer),
-        None => place_name(parameter).to_owned(),
+        None => place_name(&parameter).to_owned(),
     };
     [
         parameter.path().to_owned(),
