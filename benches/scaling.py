@@ -66,8 +66,7 @@ class ProgramCall(NamedTuple):
 
 
 PROGRAM_CALLS: list[ProgramCall] = [
-    # It has N² members, and a module with many more than these is refused when it is read.
-    ProgramCall("named-blocks", "typo", 200, lambda _: 1),
+    ProgramCall("named-blocks", "typo", 1_000, lambda _: 1),
     ProgramCall("anonymous-blocks", "typo", 1_000, lambda _: 1),
     ProgramCall("anonymous-blocks", "parameters", 1_000, lambda n: 16 * n),
     ProgramCall("own-materials", "link", 200, lambda n: n),

@@ -107,10 +107,14 @@ impl Program {
     /// The number of its declarations and their members. It is the same after storing and loading.
     pub(super) fn weight(&self) -> usize {
         let members = |index| self.variable(index).ty().without_arrays().members().len();
-        let sum =
-            || (0..self.0.declarations.len()).map(|index| 1 + members(index) as u64).sum::<u64>();
-        // The limit leaves room for the budgets that are multiples of it, also on 32 bits.
-        *self.0.derived.weight.get_or_init(|| sum().min(1 << 26) as usize)
+        *self.0.derived.weight.get_or_init(|| {
+            let count = self.0.declarations.len();
+            let sum: u64 = (0..count).map(|index| 1 + members(index) as u64).sum();
+            // Many declarations may share one wide struct, and no budget may grow with their product.
+            let linear = (1 << 21) + 128 * count as u64;
+            // The last limit leaves room for the multiples of the weight, also on 32 bits.
+            sum.min(linear).min(1 << 26) as usize
+        })
     }
 
     /// The steps for one pass over the program that is not linear by nature.

@@ -112,7 +112,9 @@ fn check_shared_members(words: &[u32], declarations: &Declarations) -> Result<()
         .filter(|variable| variable.role != Role::Binding);
     for variable in variables.iter().chain(listed) {
         let members = types.members_of(types.without_arrays(variable.ty));
-        if budget.spend(members.len()).is_err() {
+        // Few accessors go through the members of a buffer, and those take one cheap step for each.
+        let members_per_step = if variable.role == Role::Binding { 16 } else { 1 };
+        if budget.spend(members.len() / members_per_step).is_err() {
             let error = too_much_work("counting the members in all variables");
             return Err(error.at(declarations.end as u32));
         }

@@ -2,7 +2,7 @@
 
 use spirv_lens::pipeline::Override;
 use spirv_lens::spirv::{Decoration, ExecutionModel, Op, StorageClass};
-use spirv_lens::{Access, ErrorKind, Module, PipelineLayout};
+use spirv_lens::{Access, ErrorKind, Module, PipelineLayout, Program};
 
 use crate::support::assembler::{Assembler, instruction, string};
 use crate::support::assert_error;
@@ -130,6 +130,28 @@ fn many_variables_of_one_wide_struct() {
         &["captured outputs"],
     );
     assert_error(outputs(3000), KIND, &["members in all variables"]);
+}
+
+#[test]
+fn many_buffers_of_one_wide_struct() {
+    let buffers = |count: u32| {
+        let mut it = Assembler::new();
+        let wide = it.structure(&Vec::from_iter((0..count).map(|at| (it.float, 4 * at))));
+        (0..count).for_each(|at| it.name_member(wide, at, &format!("m{at}")));
+        let mut all = Vec::new();
+        for binding in 0..count {
+            let buffer = it.bound(StorageClass::StorageBuffer, wide, 0, binding);
+            it.name(buffer, format!("b{binding}").as_bytes());
+            all.push(buffer);
+        }
+        Module::from_vec(it.compute(|it| all.iter().for_each(|&buffer| it.mention(buffer))))
+    };
+    let module = buffers(10_000).unwrap();
+    let program = Program::builder(module.entry_points()).link().unwrap();
+    assert_eq!(program.parameter("b9999.m9998").unwrap().as_field().offset(), Some(4 * 9998));
+    assert_error(program.parameter("typo"), ErrorKind::NotFound, &["`typo`"]);
+    assert_error(program.parameters().map(drop), KIND, &["listing the parameters"]);
+    assert_error(buffers(16_000), KIND, &["members in all variables"]);
 }
 
 #[test]
