@@ -16,10 +16,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! **The [`guide`] is the manual**, with a page for each job. Begin with [Programs](guide::programs), or
+//! with [Migrating](guide::migrating) if you know another reflection library. In the API:
+//!
 //! | To | Start at |
 //! |---|---|
 //! | Read a shader | [`Module`], and its [`EntryPoint`]s and [`Binding`]s |
-//! | Create a pipeline | [`PipelineLayout::builder`], [`Specialization::apply`], [`pipeline::VertexLayout`] |
+//! | Create a pipeline | [`Program::builder`], [`Specialization::apply`], [`pipeline::VertexLayout`] |
 //! | Fill buffers and descriptors by name | [`Program::parameter`], [`Program::descriptor_writes`] |
 //! | Place barriers | [`program::Resource::barrier_scope`] |
 //! | Serve many pipelines | [`program::SharedSet`], [`pipeline::Builder::link_variants`] |
@@ -37,7 +40,7 @@
 //! | `codegen` | The module `codegen`: Rust structs from shader blocks |
 //! | `heaps` | The module `heap`: tables and mappings for `VK_EXT_descriptor_heap` |
 //! | `sdl` | The module `sdl`: counts and slots for SDL3 GPU |
-//! | `cli` | The `spirv-lens` tool |
+//! | `cli` | The [`spirv-lens` tool](guide::cli) |
 //!
 //! # The promise
 //!
@@ -100,6 +103,8 @@ pub mod sdl;
 
 mod interop;
 
+pub mod guide;
+
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "ash-0-38")]
 pub use interop::ash_0_38;
@@ -135,24 +140,8 @@ pub mod instruction {
     }
 }
 
-/// Compiles and runs the snippets in the manual. `benches/peers` has those on migrating.
+/// Runs the snippets of the pages that are not in the [`guide`].
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/architecture.md")]
-#[doc = include_str!("../docs/cli.md")]
-#[doc = include_str!("../docs/compilers.md")]
-#[doc = include_str!("../docs/drawing.md")]
-#[doc = include_str!("../docs/facts.md")]
-#[doc = include_str!("../docs/json.md")]
-#[doc = include_str!("../docs/limits-and-testing.md")]
-#[doc = include_str!("../docs/linking.md")]
-#[doc = include_str!("../docs/performance.md")]
-#[doc = include_str!("../docs/pipeline-layouts.md")]
-#[doc = include_str!("../docs/programs.md")]
-#[doc = include_str!("../docs/reloading.md")]
-#[doc = include_str!("../docs/sharing.md")]
-#[cfg_attr(all(feature = "ash-0-38", feature = "profiles"), doc = include_str!("../docs/requirements.md"))]
-#[cfg_attr(feature = "heaps", doc = include_str!("../docs/heaps.md"))]
-#[cfg_attr(feature = "sdl", doc = include_str!("../docs/sdl.md"))]
-#[cfg_attr(feature = "codegen", doc = include_str!("../docs/structs.md"))]
-struct Manual;
+struct OtherPages;

@@ -14,7 +14,7 @@
 //! ```
 //!
 //! The code needs `bytemuck`, with its features `derive` and `min_const_generics`.
-//! `docs/structs.md` shows a whole build script, and what the code looks like.
+//! [The guide](crate::guide::structs) shows a whole build script, and what the code looks like.
 
 // In the order of the data: `collect` reads modules into a `model`, `plan` chooses Rust types for
 // that, and `write` turns them into text.

@@ -24,7 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! `docs/heaps.md` says how to give these to Vulkan.
+//! [The guide](crate::guide::heaps) says how to give these to Vulkan.
 
 // In the order of the data: a source and the device's sizes give tables, and those give mappings.
 mod kind;

@@ -6,7 +6,7 @@
 //!
 //! The rules are those of the specification's
 //! [Vulkan Environment for SPIR-V](https://docs.vulkan.org/spec/latest/appendices/spirvenv.html).
-//! `docs/requirements.md` lists the ones that a shader and a layout cannot decide.
+//! [The guide](crate::guide::requirements) lists the ones that a shader and a layout cannot decide.
 
 // `rules` finds the needs of shaders and layouts, and a `list` keeps them. `choose` turns a list into
 // what is `enabled`. A `support` is what a driver or a `profile` has, and what it lacks is `unmet`.

@@ -18,7 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! `docs/sdl.md` has the convention.
+//! [The guide](crate::guide::sdl) has the convention.
 
 // In the order of the data: each variable gets a kind, and then each set its slots.
 mod breaches;

@@ -29,6 +29,7 @@ mod limits;
 #[cfg(feature = "cli")]
 mod link_command;
 mod linking;
+mod manual;
 mod mutations;
 mod names;
 mod paths;

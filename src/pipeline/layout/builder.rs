@@ -236,7 +236,8 @@ impl<'m> Builder<'m> {
     ///
     /// Variables that one stage has at one binding count as deliberate aliases. In an array of buffers,
     /// only variables of one name are compared. Stages may be missing at either end of the pipeline,
-    /// and no rule that depends on the pipeline's state is checked. `docs/linking.md` has the full lists.
+    /// and no rule that depends on the pipeline's state is checked.
+    /// [The guide](crate::guide::linking) has the full lists.
     ///
     /// # Errors
     ///

@@ -92,7 +92,8 @@ impl Profile {
     }
 
     /// Every need that some device with this profile may fail, with what the profile has instead.
-    /// It cannot see the rules that `docs/requirements.md` lists as not covered.
+    /// It cannot see the rules that the guide lists as
+    /// [not covered](crate::guide::requirements#what-meets-does-not-cover).
     pub fn unmet(&self, requirements: &Requirements) -> impl Iterator<Item = Unmet> {
         let unmet = requirements.needs().filter(|need| !self.promises(need));
         unmet.map(|need| Unmet::new(need, &self.certain, "is not promised to have"))

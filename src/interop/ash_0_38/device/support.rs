@@ -62,7 +62,7 @@ impl DeviceSupport {
 
     /// Every need that the device does not meet, with what it has instead. A feature or a limit
     /// that ash 0.38 has no struct for counts as unmet. It cannot see the rules that
-    /// `docs/requirements.md` lists as not covered.
+    /// the guide lists as [not covered](crate::guide::requirements#what-meets-does-not-cover).
     pub fn unmet(&self, requirements: &Requirements) -> impl Iterator<Item = Unmet> {
         let unmet = requirements.needs().filter(|need| !self.0.meets_need(need));
         unmet.map(|need| Unmet::new(need, &self.0, "cannot be asked through ash 0.38 for"))

@@ -1,0 +1,128 @@
+//! The manual: one page for each job. Start with [Programs](programs).
+//!
+//! | To | Read |
+//! |---|---|
+//! | Set parameters by name, bake | [Programs](programs) |
+//! | Check stages against each other | [Linking](linking) |
+//! | Serve many pipelines, reload | [Shared sets](sharing), [Hot reload](reloading) |
+//! | Shape the layout, the vertex input and the sets | [Pipeline layouts](pipeline_layouts) |
+//! | Write descriptors, place barriers, dispatch | [From a program to a frame](drawing) |
+//! | Create a device, or check a profile | [Device requirements](requirements) |
+//! | Keep host structs in step with shaders | [Rust structs](structs) |
+//! | Do without set layouts | [Descriptor heaps](heaps), [SDL3 GPU](sdl) |
+//! | Choose compiler flags | [Compilers](compilers) |
+//! | Know what a size, count or access means | [The facts](facts) |
+//! | Use the tool in scripts | [The command-line tool](cli), [its JSON](json) |
+//! | Come from SPIRV-Reflect, rspirv-reflect or spirq | [Migrating](migrating) |
+//! | Judge speed and robustness | [Performance](performance), [Limits and testing](limits_and_testing) |
+//!
+//! These modules hold no code. The shaders that the snippets read are in the crate's `fixtures`
+//! folder, each beside its source.
+
+/// Where the pages' links lead in rustdoc.
+///
+/// A page defines its link labels at its end, as paths in the repository. Markdown takes the first
+/// definition of a label, so these go before each page. `tests/suite/manual.rs` compares the two.
+macro_rules! links {
+    () => {
+        "
+[cli#link]: crate::guide::cli#link
+[cli#requires]: crate::guide::cli#requires
+[cli#rust-structs]: crate::guide::cli#rust-structs
+[compilers]: crate::guide::compilers
+[compilers#habits-that-are-undone-for-you]: crate::guide::compilers#habits-that-are-undone-for-you
+[compilers#what-stripping-costs]: crate::guide::compilers#what-stripping-costs
+[drawing]: crate::guide::drawing
+[facts]: crate::guide::facts
+[json]: crate::guide::json
+[linking]: crate::guide::linking
+[linking#ray-stages]: crate::guide::linking#ray-stages
+[pipeline-layouts]: crate::guide::pipeline_layouts
+[pipeline-layouts#mutable-descriptors]: crate::guide::pipeline_layouts#mutable-descriptors
+[pipeline-layouts#vertex-input]: crate::guide::pipeline_layouts#vertex-input
+[programs]: crate::guide::programs
+[programs#baking-a-program]: crate::guide::programs#baking-a-program
+[programs#paths]: crate::guide::programs#paths
+[reloading]: crate::guide::reloading
+[requirements]: crate::guide::requirements
+[sdl#in-a-c-or-c-build]: crate::guide::sdl#in-a-c-or-c-build
+[sharing]: crate::guide::sharing
+[sharing#slangs-parameter-blocks]: crate::guide::sharing#slangs-parameter-blocks
+[structs]: crate::guide::structs
+[structs#checking-at-run-time]: crate::guide::structs#checking-at-run-time
+[structs#further-traits]: crate::guide::structs#further-traits
+
+"
+    };
+}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/cli.md")]
+pub mod cli {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/compilers.md")]
+pub mod compilers {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/drawing.md")]
+pub mod drawing {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/facts.md")]
+pub mod facts {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/json.md")]
+pub mod json {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/limits-and-testing.md")]
+pub mod limits_and_testing {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/linking.md")]
+pub mod linking {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/performance.md")]
+pub mod performance {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/pipeline-layouts.md")]
+pub mod pipeline_layouts {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/programs.md")]
+pub mod programs {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/reloading.md")]
+pub mod reloading {}
+
+#[doc = links!()]
+#[doc = include_str!("../docs/sharing.md")]
+pub mod sharing {}
+
+// These four pages are always shown, but their snippets run only with the features that they need.
+
+#[doc = links!()]
+#[cfg_attr(any(not(doctest), feature = "heaps"), doc = include_str!("../docs/heaps.md"))]
+pub mod heaps {}
+
+#[doc = links!()]
+#[cfg_attr(any(not(doctest), all(feature = "ash-0-38", feature = "profiles")), doc = include_str!("../docs/requirements.md"))]
+pub mod requirements {}
+
+#[doc = links!()]
+#[cfg_attr(any(not(doctest), feature = "sdl"), doc = include_str!("../docs/sdl.md"))]
+pub mod sdl {}
+
+#[doc = links!()]
+#[cfg_attr(any(not(doctest), feature = "codegen"), doc = include_str!("../docs/structs.md"))]
+pub mod structs {}
+
+// These snippets need other crates, so `benches/peers` runs them.
+#[doc = links!()]
+#[cfg_attr(not(doctest), doc = include_str!("../docs/migrating.md"))]
+pub mod migrating {}
