@@ -9,7 +9,7 @@
 //! | Write descriptors, place barriers, dispatch | [From a program to a frame](drawing) |
 //! | Create a device, or check a profile | [Device requirements](requirements) |
 //! | Keep host structs in step with shaders | [Rust structs](structs) |
-//! | Do without set layouts | [Descriptor heaps](heaps), [SDL3 GPU](sdl) |
+//! | Target another binding model | [Descriptor heaps](heaps), [SDL3 GPU](sdl) |
 //! | Choose compiler flags | [Compilers](compilers) |
 //! | Know what a size, count or access means | [The facts](facts) |
 //! | Use the tool in scripts | [The command-line tool](cli), [its JSON](json) |
@@ -34,6 +34,7 @@ macro_rules! links {
 [compilers#what-stripping-costs]: crate::guide::compilers#what-stripping-costs
 [drawing]: crate::guide::drawing
 [facts]: crate::guide::facts
+[heaps]: crate::guide::heaps
 [json]: crate::guide::json
 [linking]: crate::guide::linking
 [linking#ray-stages]: crate::guide::linking#ray-stages
@@ -45,6 +46,7 @@ macro_rules! links {
 [programs#paths]: crate::guide::programs#paths
 [reloading]: crate::guide::reloading
 [requirements]: crate::guide::requirements
+[sdl]: crate::guide::sdl
 [sdl#in-a-c-or-c-build]: crate::guide::sdl#in-a-c-or-c-build
 [sharing]: crate::guide::sharing
 [sharing#slangs-parameter-blocks]: crate::guide::sharing#slangs-parameter-blocks
