@@ -6,11 +6,11 @@
 //!
 //! ```
 //! use spirv_lens::heap::{Heap, HeapLayout, HeapProperties};
-//! use spirv_lens::{DescriptorType, Module, PipelineLayout};
+//! use spirv_lens::{DescriptorType, Module, Program};
 //!
 //! let bytes = std::fs::read("fixtures/particles.comp.spv")?;
 //! let module = Module::from_bytes(&bytes)?;
-//! let program = PipelineLayout::builder(module.entry_points()).link()?;
+//! let program = Program::builder(module.entry_points()).link()?;
 //! let heaps = HeapLayout::builder(&program, HeapProperties::PORTABLE).build()?;
 //!
 //! // Write the descriptor at this place in the table.

@@ -54,6 +54,17 @@ impl<'a> Module<'a> {
     ///
     /// The bytes are borrowed if they are aligned and in native order, and copied otherwise.
     ///
+    /// ```
+    /// use spirv_lens::{ErrorKind, Module};
+    ///
+    /// let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// assert_eq!(Module::from_bytes(&bytes)?.entry_points().len(), 1);
+    ///
+    /// let source = std::fs::read("fixtures/particles.comp")?;
+    /// assert_eq!(Module::from_bytes(&source).unwrap_err().kind(), ErrorKind::NotSpirv);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If they are not one complete module. The error names the cause and its place.
@@ -82,6 +93,16 @@ impl<'a> Module<'a> {
     }
 
     /// Copies the words if they are borrowed. Nothing is reflected again.
+    ///
+    /// ```
+    /// # use spirv_lens::Module;
+    /// let module: Module<'static> = {
+    ///     let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    ///     Module::from_bytes(&bytes)?.into_owned()
+    /// };
+    /// assert_eq!(module.words()[0], 0x0723_0203); // SPIR-V's magic number
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn into_owned(self) -> Module<'static> {
         let words = match self.words {
             Words::Borrowed(words) => Arc::new(words.to_vec()),

@@ -58,6 +58,18 @@ pub struct Program(pub(super) Arc<Linked>);
 impl Program {
     /// Starts on a program for these stages, which [`link`](Builder::link) makes. It is the same
     /// builder as that of a [layout alone](PipelineLayout::builder).
+    ///
+    /// ```
+    /// # use spirv_lens::Program;
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// let program = Program::builder(stages).runtime_array_count(1024).link()?;
+    /// assert_eq!((program.stages().len(), program.layout().sets().len()), (2, 3));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn builder<'m>(entry_points: impl IntoIterator<Item = EntryPoint<'m>>) -> Builder<'m> {
         PipelineLayout::builder(entry_points)
     }
@@ -78,6 +90,21 @@ impl Program {
     }
 
     /// What the vertex stage reads, for a [`VertexLayout`](crate::pipeline::VertexLayout); empty without one.
+    ///
+    /// ```
+    /// # use spirv_lens::pipeline::{VertexLayout, VertexStream};
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    /// // A vec3, a vec3 and a vec2, in one buffer.
+    /// let streams = [VertexStream::per_vertex(["position", "normal", "coords"])];
+    /// let layout = VertexLayout::new(program.vertex_inputs(), &streams)?;
+    /// assert_eq!(layout.buffers()[0].stride(), 32);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn vertex_inputs(&self) -> &[ShaderInput] {
         self.stage(Stage::Vertex).map_or(&[], |vertex| &vertex.inputs)
     }
@@ -85,6 +112,19 @@ impl Program {
     /// What the fragment stage writes to color attachments, by location; empty without that stage.
     ///
     /// `None` if that is unknown: the program was stored in format 1, or its outputs conflict.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    /// // layout(location = 0) out vec4 shade;
+    /// let shade = &program.color_outputs().ok_or("unknown")?[0];
+    /// assert_eq!((shade.name(), shade.location(), shade.components()), (Some("shade"), 0, 4));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn color_outputs(&self) -> Option<&[ShaderOutput]> {
         self.stage(Stage::Fragment).map_or(Some(&[]), LinkedStage::color_outputs)
     }
@@ -109,11 +149,38 @@ impl Program {
     /// What Vulkan lets pass in this program, and is almost surely a mistake. The first call works it out.
     ///
     /// A stored program keeps its warnings. One that was stored by release 0.2 has none.
+    ///
+    /// ```
+    /// # use spirv_lens::{Program, program::Warning};
+    /// # let bytes = std::fs::read("fixtures/reports/crossed-semantics.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/reports/crossed-semantics.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// // The vertex stage writes TINT and then GLOW. The fragment stage reads GLOW and then TINT.
+    /// let program = Program::builder([vert.entry_point("main")?, frag.entry_point("main")?]).link()?;
+    /// assert_eq!(program.warnings().len(), 2);
+    /// assert!(program.warnings().all(|it| matches!(it, Warning::CrossedVarying { .. })));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn warnings(&self) -> impl ExactSizeIterator<Item = &Warning> + Clone {
         self.0.warnings.get_or_init(|| warnings::find(self)).iter()
     }
 
     /// What a device must have for the stages and the layout together.
+    ///
+    /// ```
+    /// # use spirv_lens::requirements::ApiVersion;
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    /// // uniform sampler2D decals[];
+    /// let enabled = program.requirements().enable(ApiVersion::V1_3)?;
+    /// assert!(enabled.features().any(|(_, name)| name == "runtimeDescriptorArray"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn requirements(&self) -> &Requirements {
         self.0.requirements.get_or_init(|| {
             let entries = self.stages().iter().filter_map(LinkedStage::entry);
@@ -123,6 +190,20 @@ impl Program {
 
     /// The descriptor at a [path](Self#paths), such as `material.layers[1].map`. Without its last
     /// indices, an array stands for all those elements.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    /// // layout(set = 2, binding = 0) uniform sampler2D decals[]; with a count of 16
+    /// let one = program.resource("decals[5]")?;
+    /// assert_eq!((one.set(), one.binding(), one.element(), one.count()), (2, 0, 5, 1));
+    /// assert_eq!(program.resource("decals")?.count(), 16);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -142,12 +223,36 @@ impl Program {
 
     /// Every resource in the layout that a stage declares, by set and binding. An array is one
     /// item, but a resource in an array of structs has one for each struct, if they hold a value too.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    /// let paths: Vec<_> = program.resources().map(|it| it.path().to_owned()).collect();
+    /// assert_eq!(paths, ["camera", "lighting", "albedo", "decals"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn resources(&self) -> impl Iterator<Item = Resource> + Clone {
         names::resources(self)
     }
 
     /// The value at a [path](Self#paths) in a buffer or in push constants, such as
     /// `material.layers[1].rough`. Look it up once and keep it.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    /// // layout(push_constant) uniform Step { vec3 force; float seconds; } tick;
+    /// let seconds = program.parameter("tick.seconds")?;
+    /// let mut push = [0; 16];
+    /// seconds.write(&mut push, 0.25_f32)?;
+    /// assert_eq!(push[12..], 0.25_f32.to_le_bytes());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -162,6 +267,15 @@ impl Program {
     /// An array of up to 64 structs or buffers is listed element by element. Of a longer one, and
     /// of a runtime array, only element 0 is listed.
     ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/sets/scene.vert.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    /// let paths: Vec<_> = program.parameters()?.map(|it| it.path().to_owned()).collect();
+    /// assert_eq!(paths, ["frame.viewProjection", "draw.model"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If structs are nested so that the list would exceed its limit.
@@ -170,6 +284,20 @@ impl Program {
     }
 
     /// Starts a list of descriptors for the sets, which are given by name.
+    ///
+    /// ```
+    /// # use spirv_lens::{DescriptorType, program::Descriptor};
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    /// # let buffer = 1;
+    /// let mut writes = program.descriptor_writes();
+    /// writes.write("swarm", Descriptor::Buffer { buffer, offset: 0, range: 4096 })?;
+    ///
+    /// let write = writes.in_set(0).next().ok_or("no write")?;
+    /// assert_eq!((write.binding(), write.descriptor_type()), (0, DescriptorType::StorageBuffer));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[doc(alias = "vkUpdateDescriptorSets")]
     pub fn descriptor_writes(&self) -> DescriptorWrites {
         DescriptorWrites::new(self.clone())
@@ -202,13 +330,19 @@ impl Program {
     /// trade places.
     ///
     /// ```
-    /// # use spirv_lens::{Module, Program, program::Invalidated};
-    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-    /// # let module = Module::from_bytes(&bytes)?;
-    /// # let program = Program::builder(module.entry_points()).link()?;
-    /// # let reloaded = program.clone();
-    /// let stale: Invalidated = program.changes(&reloaded).map(|change| change.invalidates()).collect();
-    /// assert!(!stale.contains(Invalidated::DESCRIPTORS));
+    /// # use spirv_lens::{Program, program::Invalidated};
+    /// # let bytes = std::fs::read("fixtures/faults/reload-before.comp.spv")?;
+    /// # let before = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/faults/reload-after.comp.spv")?;
+    /// # let after = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let old = Program::builder(before.entry_points()).link()?;
+    /// # let new = Program::builder(after.entry_points()).link()?;
+    /// // Among other edits, `sky` was a sampler2D and is a samplerCube.
+    /// let sky = old.changes(&new).find(|it| it.path() == Some("sky")).ok_or("no change")?;
+    /// assert!(sky.invalidates().contains(Invalidated::DESCRIPTORS));
+    ///
+    /// let stale: Invalidated = old.changes(&new).map(|change| change.invalidates()).collect();
+    /// assert!(!stale.contains(Invalidated::LAYOUT));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[doc(alias("hot_reload", "diff"))]

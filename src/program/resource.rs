@@ -14,6 +14,22 @@ use crate::reflect::{Access, Binding, Block, Image, Variable};
 use crate::vulkan::{DescriptorType, Stages};
 
 /// One descriptor of a [`Program`], or a run of them in an array. It borrows nothing.
+///
+/// ```
+/// # use spirv_lens::{Access, DescriptorType, Stages};
+/// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+/// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+/// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+/// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+/// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+/// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+/// // layout(set = 1, binding = 0) uniform sampler2D albedo;
+/// let albedo = program.resource("albedo")?;
+/// assert_eq!((albedo.set(), albedo.binding()), (1, 0));
+/// assert_eq!(albedo.descriptor_type(), DescriptorType::CombinedImageSampler);
+/// assert_eq!((albedo.stages(), albedo.access()), (Stages::FRAGMENT, Access::READ));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Resource {
     pub(super) program: Program,
@@ -96,6 +112,18 @@ impl Resource {
 
     /// The program's side of a barrier for it, from what the code does. Where the path stands for
     /// several types of a mutable binding, it covers them all and has no image layout.
+    ///
+    /// ```
+    /// # use spirv_lens::vulkan::{AccessMask, PipelineStages};
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    /// // A compute shader reads and writes this storage buffer.
+    /// let scope = program.resource("swarm")?.barrier_scope();
+    /// assert_eq!(scope.stage_mask(), PipelineStages::COMPUTE_SHADER);
+    /// assert_eq!(scope.access_mask(), AccessMask::SHADER_STORAGE_READ | AccessMask::SHADER_STORAGE_WRITE);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn barrier_scope(&self) -> BarrierScope {
         let alternatives = self.alternatives();
         alternatives.iter().map(Self::own_scope).fold(self.own_scope(), BarrierScope::union)
@@ -144,6 +172,19 @@ impl Resource {
 
     /// For a buffer, the bytes that every stage needs of it, without any runtime array; `None` for
     /// anything else, and if the device decides.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    /// // uniform Camera { mat4 view_projection; vec3 eye; } camera;
+    /// assert_eq!(program.resource("camera")?.buffer_size(), Some(64 + 12));
+    /// assert_eq!(program.resource("albedo")?.buffer_size(), None);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn buffer_size(&self) -> Option<u64> {
         self.backing().blocks?.size
     }

@@ -104,6 +104,17 @@ impl LinkedStage {
     ///
     /// Vulkan guarantees only 65,535 workgroups on each axis. To check the counts against a device or a
     /// profile, give them to [`Requirements::of_dispatch`](crate::Requirements::of_dispatch).
+    ///
+    /// ```
+    /// # use spirv_lens::Stage;
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    /// // layout(local_size_x = 64) in;
+    /// let compute = program.stage(Stage::Compute).ok_or("no compute stage")?;
+    /// assert_eq!(compute.workgroup_counts([1000, 1, 1]), Some([16, 1, 1]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[doc(alias = "vkCmdDispatch")]
     pub fn workgroup_counts(&self, problem_size: [u32; 3]) -> Option<[u32; 3]> {
         let size = self.workgroup_size.filter(|size| !size.contains(&0))?;

@@ -129,6 +129,14 @@ impl<'m> EntryPoint<'m> {
     /// those that its interface lists. A pipeline layout must have them all.
     ///
     /// See [static use](https://docs.vulkan.org/spec/latest/chapters/shaders.html#shaders-staticuse).
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let used: Vec<_> = vert.entry_point("main")?.bindings().map(|it| it.name()).collect();
+    /// assert_eq!(used, [Some("camera")]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     #[doc(alias = "spvReflectEnumerateEntryPointDescriptorBindings")]
     pub fn bindings(self) -> impl Iterator<Item = Binding<'m>> + Clone + use<'m> {
@@ -138,6 +146,15 @@ impl<'m> EntryPoint<'m> {
 
     /// The push constants that the entry point statically uses. Where its interface lists several blocks, this
     /// is the one that its code names; where its code names several, the largest.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// // uniform Material { layout(offset = 64) vec4 tint; uint decal; } material;
+    /// let material = frag.entry_point("main")?.push_constants().ok_or("no push constants")?;
+    /// assert_eq!((material.offset(), material.size()), (Some(64), Some(20)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn push_constants(self) -> Option<PushConstants<'m>> {
         // `min_by_key` takes the first of equal blocks, where `max_by_key` would take the last.
         self.push_constant_blocks()

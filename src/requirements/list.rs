@@ -80,6 +80,20 @@ impl Requirements {
 
     /// Adds the needs of other shaders or layouts that the same device is to take. Where both have
     /// a limit, the more demanding value stays.
+    ///
+    /// ```
+    /// # use spirv_lens::requirements::ApiVersion;
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let mut needs = module.requirements(); // compiled for Vulkan 1.1
+    /// assert_eq!(needs.least_version(), ApiVersion::V1_1);
+    ///
+    /// needs.join(&frag.requirements()); // compiled for Vulkan 1.2
+    /// assert_eq!(needs.least_version(), ApiVersion::V1_2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn join(&mut self, other: &Self) {
         let Self { mut needs, mut dormant } = std::mem::take(self);
         needs.extend_from_slice(&other.needs);
@@ -107,6 +121,18 @@ impl Requirements {
 
     /// The least that `vkCreateDevice` must be given under a version. It prefers what is in that
     /// version to extensions, and does not know what your device has.
+    ///
+    /// ```
+    /// # use spirv_lens::requirements::ApiVersion;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// // The shader is SPIR-V 1.5, and has a runtime array of textures.
+    /// let needs = frag.requirements();
+    /// let feature = ("VkPhysicalDeviceVulkan12Features", "runtimeDescriptorArray");
+    /// assert!(needs.enable(ApiVersion::V1_2)?.features().any(|it| it == feature));
+    /// assert!(needs.enable(ApiVersion::V1_1).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -69,6 +69,19 @@ impl<'m> Builder<'m> {
     }
 
     /// The capacity of each runtime array of descriptors that has no [count](Override::count) of its own.
+    ///
+    /// ```
+    /// # use spirv_lens::{ErrorKind, Program};
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// // layout(set = 2, binding = 0) uniform sampler2D decals[];
+    /// let builder = Program::builder(frag.entry_points());
+    /// assert_eq!(builder.link().unwrap_err().kind(), ErrorKind::MissingCount);
+    ///
+    /// let program = builder.runtime_array_count(1024).link()?;
+    /// assert_eq!(program.layout().sets()[2].bindings()[0].count(), 1024);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn runtime_array_count(mut self, count: u32) -> Self {
         self.policy.runtime_arrays.count = Some(count);
         self
@@ -82,6 +95,16 @@ impl<'m> Builder<'m> {
 
     /// Changes the binding with a name, or at a `(set, binding)`. It must be in the layout,
     /// unless the override is [optional](Override::optional), and a name must fit one binding only.
+    ///
+    /// ```
+    /// # use spirv_lens::{DescriptorType, Program, pipeline::Override};
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let builder = Program::builder(vert.entry_points());
+    /// let program = builder.binding("camera", Override::new().dynamic()).link()?;
+    /// assert_eq!(program.resource("camera")?.descriptor_type(), DescriptorType::UniformBufferDynamic);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn binding(mut self, key: impl Into<BindingKey>, changes: Override) -> Self {
         self.overrides.push((key.into(), changes));
         self
@@ -125,6 +148,16 @@ impl<'m> Builder<'m> {
     }
 
     /// Uses the engine's own layout for a set. The shaders are checked against it.
+    ///
+    /// ```
+    /// # use spirv_lens::{DescriptorType, Program, Stages, pipeline::{SetLayout, Slot}};
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let frame = SetLayout::new([Slot::new(0, DescriptorType::UniformBuffer, 1, Stages::ALL)])?;
+    /// let program = Program::builder(vert.entry_points()).fixed_set(0, frame.clone()).link()?;
+    /// assert_eq!(program.layout().sets()[0], frame);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn fixed_set(mut self, set: u32, layout: SetLayout) -> Self {
         self.linking.shared_sets.remove(&set);
         self.fixed_sets.insert(set, layout);
@@ -136,6 +169,24 @@ impl<'m> Builder<'m> {
     ///
     /// The shaders may use less than the set has. For more, or for an override that the set does not
     /// already follow, it must be made again.
+    ///
+    /// ```
+    /// # use spirv_lens::{Program, program::SharedSet};
+    /// # let bytes = std::fs::read("fixtures/sets/scene.vert.spv")?;
+    /// # let scene = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/sets/plain.frag.spv")?;
+    /// # let plain = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/sets/stale.frag.spv")?;
+    /// # let stale = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let forward = Program::builder([scene.entry_point("main")?, plain.entry_point("main")?]).link()?;
+    /// let frame = SharedSet::new(0, [&forward])?;
+    /// let shadow = Program::builder(scene.entry_points()).shared_set(&frame).link()?;
+    /// assert_eq!(shadow.layout().sets()[0], forward.layout().sets()[0]);
+    ///
+    /// // This shader has `frame.tint` at byte 80, and the set has it at 64.
+    /// assert!(Program::builder(stale.entry_points()).shared_set(&frame).link().is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn shared_set(self, shared: &SharedSet) -> Self {
         let mut builder = self.fixed_set(shared.set(), shared.layout().clone());
         builder.linking.shared_sets.insert(shared.set(), shared.clone());
@@ -146,6 +197,15 @@ impl<'m> Builder<'m> {
     /// [single push range](Self::single_push_range). Fixed sets and input attachments keep theirs.
     ///
     /// A complement such as `!Stages::FRAGMENT` stands for every other [`Stage`](crate::Stage).
+    ///
+    /// ```
+    /// # use spirv_lens::{Program, Stages};
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let program = Program::builder(vert.entry_points()).widen_stages(Stages::FRAGMENT).link()?;
+    /// assert_eq!(program.resource("camera")?.slot().stages(), Stages::VERTEX | Stages::FRAGMENT);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn widen_stages(mut self, stages: Stages) -> Self {
         self.policy.widening |= stages;
         self
@@ -158,6 +218,20 @@ impl<'m> Builder<'m> {
     }
 
     /// Gives all stages that have push constants one range, which covers them all.
+    ///
+    /// ```
+    /// # use spirv_lens::{Program, Stages, pipeline::PushRange};
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// // The vertex stage has bytes 0 to 64, and the fragment stage 64 to 84.
+    /// let program = Program::builder(stages).runtime_array_count(16).single_push_range().link()?;
+    /// let whole = PushRange::new(Stages::VERTEX | Stages::FRAGMENT, 0, 84);
+    /// assert_eq!(program.layout().push_ranges(), [whole]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn single_push_range(self) -> Self {
         Self { push: PushPolicy::Single, ..self }
     }
@@ -238,6 +312,23 @@ impl<'m> Builder<'m> {
     /// only variables of one name are compared. Stages may be missing at either end of the pipeline,
     /// and no rule that depends on the pipeline's state is checked.
     /// [The guide](crate::guide::linking) has the full lists.
+    ///
+    /// ```
+    /// # use spirv_lens::Program;
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/sets/scene.vert.spv")?;
+    /// # let scene = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let link = |vertex, fragment| Program::builder([vertex, fragment]).runtime_array_count(16).link();
+    /// assert!(link(vert.entry_point("main")?, frag.entry_point("main")?).is_ok());
+    ///
+    /// // This vertex stage writes none of the fragment stage's inputs.
+    /// let error = link(scene.entry_point("main")?, frag.entry_point("main")?).unwrap_err();
+    /// assert!(error.to_string().contains("world_normal"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

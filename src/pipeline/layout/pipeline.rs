@@ -53,12 +53,39 @@ impl PipelineLayout {
     }
 
     /// The sets, each at the position of its number. A set that no shader uses is empty.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let layout = spirv_lens::PipelineLayout::builder(stages).runtime_array_count(16).build()?;
+    /// // `camera` and `lighting` are in set 0, `albedo` in set 1, and `decals` in set 2.
+    /// let slots: Vec<_> = layout.sets().iter().map(|set| set.bindings().len()).collect();
+    /// assert_eq!(slots, [2, 1, 1]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn sets(&self) -> &[SetLayout] {
         &self.sets
     }
 
     /// The ranges to create the layout with, by offset. Each stage is in one at most. To update
     /// them, use [`push_segments`](Self::push_segments).
+    ///
+    /// ```
+    /// # use spirv_lens::{Stages, pipeline::PushRange};
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let layout = spirv_lens::PipelineLayout::builder(stages).runtime_array_count(16).build()?;
+    /// let model = PushRange::new(Stages::VERTEX, 0, 64);
+    /// let material = PushRange::new(Stages::FRAGMENT, 64, 20);
+    /// assert_eq!(layout.push_ranges(), [model, material]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn push_ranges(&self) -> &[PushRange] {
         &self.push_ranges
     }
@@ -66,12 +93,40 @@ impl PipelineLayout {
     /// The disjoint pieces of the push ranges, by offset: one `vkCmdPushConstants` for each. A
     /// call must name exactly the stages whose ranges hold its bytes, so ranges that overlap cannot
     /// be pushed as they are.
+    ///
+    /// ```
+    /// # use spirv_lens::Stages;
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let layout = spirv_lens::PipelineLayout::builder(stages).runtime_array_count(16).build()?;
+    /// let data = [0_u8; 84];
+    /// let calls: Vec<_> = layout.push_segments().iter().map(|it| (it.stages(), &data[it.bytes()])).collect();
+    /// assert_eq!(calls, [(Stages::VERTEX, &data[..64]), (Stages::FRAGMENT, &data[64..])]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn push_segments(&self) -> Vec<PushRange> {
         push::segments(&self.push_ranges)
     }
 
     /// What a pool needs to hold `copies` of each of the sets, by descriptor type. A set of push
     /// descriptors needs nothing.
+    ///
+    /// ```
+    /// # use spirv_lens::DescriptorType;
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let layout = spirv_lens::PipelineLayout::builder(stages).runtime_array_count(16).build()?;
+    /// // Two uniform buffers and 1 + 16 textures, for each of three frames.
+    /// let sizes: Vec<_> = layout.pool_sizes(3)?.iter().map(|it| (it.descriptor_type(), it.count())).collect();
+    /// assert_eq!(sizes, [(DescriptorType::CombinedImageSampler, 51), (DescriptorType::UniformBuffer, 6)]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -63,6 +63,19 @@ impl VertexLayout {
     }
 
     /// One attribute for each input, in the same order.
+    ///
+    /// ```
+    /// # use spirv_lens::{pipeline::{VertexLayout, VertexStream}, vulkan::Format};
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let inputs = vert.entry_point("main")?.shader_inputs()?;
+    /// let layout = VertexLayout::new(&inputs, &[VertexStream::per_vertex(["position", "normal", "coords"])])?;
+    ///
+    /// // layout(location = 2) in vec2 coords; after two vec3
+    /// let coords = layout.attributes()[2];
+    /// assert_eq!((coords.location(), coords.format(), coords.offset()), (2, Format::R32G32Sfloat, 24));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn attributes(&self) -> &[StreamAttribute] {
         &self.attributes
     }

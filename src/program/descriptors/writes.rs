@@ -12,12 +12,12 @@ use crate::program::{Program, Resource};
 ///
 /// ```
 /// use spirv_lens::program::Descriptor;
-/// use spirv_lens::{Module, PipelineLayout};
+/// use spirv_lens::{Module, Program};
 ///
 /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
 /// # let module = Module::from_bytes(&bytes)?;
 /// # let buffer = 1;
-/// let program = PipelineLayout::builder(module.entry_points()).link()?;
+/// let program = Program::builder(module.entry_points()).link()?;
 /// let mut writes = program.descriptor_writes();
 /// assert!(writes.write("swarm", Descriptor::Buffer { buffer, offset: 0, range: 8 }).is_err());
 ///
@@ -61,6 +61,24 @@ impl DescriptorWrites {
 
     /// Gives values to consecutive elements of a resource that was looked up, from its element `first`.
     ///
+    /// ```
+    /// # use spirv_lens::program::Descriptor;
+    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
+    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    /// # let (views, sampler) = ([1, 2], 3);
+    /// let images = views.map(|view| Descriptor::Image { view, sampler: Some(sampler), layout: None });
+    /// let mut writes = program.descriptor_writes();
+    /// writes.write_elements(&program.resource("decals")?, 4, images)?;
+    ///
+    /// let elements: Vec<_> = writes.in_set(2).map(|it| it.element()).collect();
+    /// assert_eq!(elements, [4, 5]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`write`](Self::write). Also if an element is out of range, or the resource is
@@ -95,6 +113,20 @@ impl DescriptorWrites {
     ///
     /// It cannot know which elements a shader will index. So one element completes a partially
     /// bound binding, and any run from element 0 completes one with a variable count.
+    ///
+    /// ```
+    /// # use spirv_lens::program::Descriptor;
+    /// # let bytes = std::fs::read("fixtures/sets/plain.frag.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    /// # let buffer = 1;
+    /// let mut writes = program.descriptor_writes();
+    /// writes.write("frame", Descriptor::Buffer { buffer, offset: 0, range: 256 })?;
+    ///
+    /// let missing: Vec<_> = writes.unwritten().map(|it| it.path().to_owned()).collect();
+    /// assert_eq!(missing, ["material", "albedo"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn unwritten(&self) -> impl Iterator<Item = Resource> + Clone + use<> {
         unwritten::resources(self).into_iter()
     }

@@ -57,6 +57,21 @@ impl SharedSet {
     /// [linking](crate::pipeline::Builder::link) allows as deliberate aliasing stays allowed. It does
     /// not mind two names for one binding, since stages often call one buffer differently.
     ///
+    /// ```
+    /// # use spirv_lens::{Program, program::SharedSet};
+    /// # let bytes = std::fs::read("fixtures/sets/plain.frag.spv")?;
+    /// # let plain = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let bytes = std::fs::read("fixtures/sets/bumpy.frag.spv")?;
+    /// # let bumpy = spirv_lens::Module::from_bytes(&bytes)?;
+    /// # let plain = Program::builder(plain.entry_points()).link()?;
+    /// # let bumpy = Program::builder(bumpy.entry_points()).link()?;
+    /// // Only `plain` has `albedo`, and only `bumpy` has `normals`.
+    /// let material = SharedSet::new(1, [&plain, &bumpy])?;
+    /// let paths: Vec<_> = material.resources().map(|it| it.path().to_owned()).collect();
+    /// assert_eq!(paths, ["material", "albedo", "normals"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the programs have different types or flags at a binding, need different views of an image,

@@ -78,6 +78,15 @@ impl Module<'_> {
 
     /// The entry point with this name.
     ///
+    /// ```
+    /// # use spirv_lens::{ErrorKind, Stage};
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// assert_eq!(frag.entry_point("main")?.stage(), Some(Stage::Fragment));
+    /// assert_eq!(frag.entry_point("shade").unwrap_err().kind(), ErrorKind::NotFound);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If there is none, with the names that exist. Also if entry points of several stages share
@@ -87,12 +96,29 @@ impl Module<'_> {
     }
 
     /// All declared bindings, used or not, by set and number.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// let places: Vec<_> = frag.bindings().map(|it| (it.set(), it.binding())).collect();
+    /// assert_eq!(places, [(0, 0), (0, 1), (1, 0), (2, 0)]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[doc(alias("spvReflectEnumerateDescriptorBindings", "enumerate_descriptor_bindings"))]
     pub fn bindings(&self) -> impl ExactSizeIterator<Item = Binding<'_>> + Clone {
         self.declarations().bindings.iter().map(|&row| self.binding_at(row))
     }
 
     /// The binding with a name, or at a `(set, binding)`.
+    ///
+    /// ```
+    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
+    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    /// // layout(set = 1, binding = 0) uniform sampler2D albedo;
+    /// assert_eq!(frag.binding("albedo")?.set(), 1);
+    /// assert_eq!(frag.binding((1, 0))?.name(), Some("albedo"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -175,6 +201,16 @@ impl Module<'_> {
     /// workgroup sizes follow them. Values from an earlier call stay unless they are set again.
     ///
     /// The words do not change, so pass [`specialization_info`](Self::specialization_info) to Vulkan.
+    ///
+    /// ```
+    /// # use spirv_lens::Specialization;
+    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
+    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    /// // layout(local_size_x = 64, local_size_x_id = 0) in;
+    /// let wide = module.specialize(&Specialization::new().set(0, 256_u32))?;
+    /// assert_eq!(wide.entry_point("main")?.workgroup_size(), Some([256, 1, 1]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
