@@ -32,6 +32,7 @@ mod linking;
 mod manual;
 mod mutations;
 mod names;
+mod odd_types;
 mod paths;
 #[cfg(feature = "profiles")]
 mod profiles;

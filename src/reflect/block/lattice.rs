@@ -44,7 +44,7 @@ impl Lattice {
         let mut lengths = [0; VALUE_AXES];
         let mut strides = [0; VALUE_AXES];
         let mut rank = 0;
-        let mut has_matrix = false;
+        let mut matrix_axis = None;
         let mut field = whole;
         while let Some((length, stride)) = field.axis() {
             if rank == VALUE_AXES {
@@ -52,7 +52,9 @@ impl Lattice {
             }
             lengths[rank] = if is_open && rank == 0 { 1 } else { known(length.fixed())? };
             strides[rank] = known(stride.map(u64::from))?;
-            has_matrix |= matches!(field.kind(), FieldKind::Matrix { .. });
+            if let FieldKind::Matrix { .. } = field.kind() {
+                matrix_axis = Some(rank);
+            }
             field = field.element(0).ok_or(Refusal::NotPlain)?;
             rank += 1;
         }
@@ -61,6 +63,8 @@ impl Lattice {
             FieldKind::Address => ScalarType::U64,
             _ => return Err(Refusal::NotPlain),
         };
+        // An invalid module may have scalars for a matrix's vectors. It then has only one axis.
+        let has_matrix = matrix_axis.is_some_and(|axis| axis + 2 == rank);
         let start = known(field.offset())?;
         let barrier = known(whole.at.barrier).unwrap_or(usize::MAX);
         let mut lattice =

@@ -105,6 +105,7 @@ impl<'m> Spot<'m> {
     /// A number of such a flat list.
     pub(super) fn flat_element(&self, index: u64) -> Option<Self> {
         let side = self.square_side()?;
-        self.element(index / side)?.element(index % side)
+        // An invalid module may have a matrix without vectors.
+        self.element(index.checked_div(side)?)?.element(index % side)
     }
 }
