@@ -3,9 +3,11 @@
 use spirv_lens::error::Detail;
 use spirv_lens::pipeline::{VertexElement, VertexLayout, VertexStream};
 use spirv_lens::program::Place;
+use spirv_lens::spirv::StorageClass;
 use spirv_lens::vulkan::Format;
 use spirv_lens::{ErrorKind, Module, Program};
 
+use crate::support::assembler::Assembler;
 use crate::support::program::{link, listing};
 use crate::support::{assert_error, fixture, odd_names};
 
@@ -225,6 +227,30 @@ fn only_paths_that_are_really_near_are_suggested() {
     assert_eq!(nearest("uniforms.exposure"), ["exposure"]);
     assert!(nearest("material.thickness").is_empty());
     assert!(!program.parameter("zebra").unwrap_err().to_string().contains("nearest"));
+}
+
+#[test]
+fn a_path_that_fits_only_the_later_of_several_namesakes_is_not_listed_for_another_block() {
+    let mut it = Assembler::new();
+    let pair = it.array(it.float, 2, Some(4));
+    let anonymous = it.structure(&[(it.float, 0), (it.float, 4), (pair, 8), (pair, 16)]);
+    (0..4).for_each(|member| it.name_member(anonymous, member, "a"));
+    let anonymous = it.bound(StorageClass::StorageBuffer, anonymous, 0, 0);
+    // Its one member has no name, so `a[0]` is a value here too.
+    let bare = it.structure(&[(it.float, 0)]);
+    let bare = it.array(bare, 2, None);
+    let named = it.bound(StorageClass::StorageBuffer, bare, 0, 1);
+    it.name(named, b"a");
+    let words = it.compute(|it| [anonymous, named].into_iter().for_each(|used| it.mention(used)));
+    let module = Module::from_vec(words).unwrap();
+    let program = Program::builder(module.entry_points()).link().unwrap();
+
+    assert_error(program.parameter("a[0]"), ErrorKind::Ambiguous, &["@0.0.2[0]", "@0.1[0]"]);
+    let listed = Vec::from_iter(program.parameters().unwrap());
+    assert_eq!(listed.len(), 6);
+    for parameter in listed {
+        assert_eq!(program.parameter(parameter.path()).unwrap().place(), parameter.place());
+    }
 }
 
 #[test]

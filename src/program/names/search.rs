@@ -217,9 +217,9 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
             before.extend((0..depth).map(|_| Segment::Number(0)));
         }
         let known = self.outcome.found.len();
-        for position in miss.positions().into_iter().take(self.most) {
-            let tail =
-                [&before[..], &[Segment::Number(position)], &start.tail[name_at + 1..]].concat();
+        let rest = &start.tail[name_at + 1..];
+        for position in miss.positions_with(rest).take(self.most) {
+            let tail = [&before[..], &[Segment::Number(position)], rest].concat();
             if let Ok(field) = in_variable(block, &tail[start.elements.depth..]) {
                 self.outcome.found.push(Found { field: Some(field), tail, ..start.clone() });
             }

@@ -62,6 +62,13 @@ impl Miss<'_, '_> {
         self.field.namesakes(name).filter_map(|field| Some(field.member()?.index())).collect()
     }
 
+    /// The [positions](Self::positions) of the members in which the `rest` of the path goes on.
+    pub(crate) fn positions_with(&self, rest: &[Segment<'_>]) -> impl Iterator<Item = u32> {
+        self.positions().into_iter().filter(move |&position| {
+            self.field.field_at(position).is_some_and(|member| follow_plainly(member, rest).is_ok())
+        })
+    }
+
     /// Of two misses, the greater one explains a path better: it got further, or at least to the
     /// right kind of field, or to a longer array.
     pub(crate) fn progress(&self) -> impl Ord + use<> {
