@@ -2,8 +2,10 @@
 
 use spirv_lens::program::{Change, ChangeKind, Heaps, Invalidated};
 use spirv_lens::reflect::ScalarType;
+use spirv_lens::spirv::{ExecutionModel, StorageClass};
 use spirv_lens::{Module, Program, Stages};
 
+use crate::support::assembler::Assembler;
 use crate::support::fixture;
 
 fn link(names: &[&str]) -> Program {
@@ -297,4 +299,16 @@ mod stored {
             assert!(error.to_string().contains("checksum"), "{error}");
         }
     }
+}
+
+#[test]
+fn color_outputs_without_a_location_are_reported_as_not_compared() {
+    let mut it = Assembler::new();
+    let output = it.variable(StorageClass::Output, it.float);
+    let main = it.function(|it| it.mention(output));
+    it.entry(ExecutionModel::Fragment, "main", main, &[output]);
+    let module = Module::from_vec(it.words()).unwrap();
+    let [old, new] = [(); 2].map(|()| Program::builder(module.entry_points()).link().unwrap());
+    let changes = Vec::from_iter(old.changes(&new).map(|it| (it.kind(), it.invalidates())));
+    assert_eq!(changes, [(ChangeKind::Unknown, Invalidated::ATTACHMENTS)]);
 }
