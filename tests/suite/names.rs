@@ -254,6 +254,35 @@ fn a_path_that_fits_only_the_later_of_several_namesakes_is_not_listed_for_anothe
 }
 
 #[test]
+fn a_path_that_is_ambiguous_at_two_depths_of_one_block_does_not_lead_into_another() {
+    let mut it = Assembler::new();
+    let twins = it.structure(&[(it.float, 0), (it.float, 4)]);
+    (0..2).for_each(|member| it.name_member(twins, member, "b"));
+    let anonymous = it.structure(&[(twins, 0), (twins, 8)]);
+    (0..2).for_each(|member| it.name_member(anonymous, member, "a"));
+    let anonymous = it.bound(StorageClass::StorageBuffer, anonymous, 0, 0);
+    let plain = it.structure(&[(it.float, 0), (it.float, 4)]);
+    it.name_member(plain, 0, "b");
+    it.name_member(plain, 1, "c");
+    let named = it.bound(StorageClass::StorageBuffer, plain, 0, 1);
+    it.name(named, b"a");
+    let words = it.compute(|it| [anonymous, named].into_iter().for_each(|used| it.mention(used)));
+    let module = Module::from_vec(words).unwrap();
+    let program = Program::builder(module.entry_points()).link().unwrap();
+
+    assert_error(program.parameter("a.b"), ErrorKind::Ambiguous, &["`a`", "positions"]);
+    assert_eq!(
+        program.parameter("a.c").unwrap().place(),
+        program.parameter("@0.1.1").unwrap().place()
+    );
+    let listed = Vec::from_iter(program.parameters().unwrap());
+    assert_eq!(listed.len(), 6);
+    for parameter in listed {
+        assert_eq!(program.parameter(parameter.path()).unwrap().place(), parameter.place());
+    }
+}
+
+#[test]
 fn every_value_is_listed_under_a_path_that_leads_back_to_it() {
     for seed in 0..600 {
         let mut random = fastrand::Rng::with_seed(seed);

@@ -1,5 +1,6 @@
 //! A caller's path, and the error that says what there is if it leads to no one place.
 
+use super::failure::Failure;
 use super::path::{Anchor, Path};
 use super::search::{Found, Outcome, Wanted, search};
 use super::{first_fields, resources};
@@ -7,6 +8,7 @@ use crate::error::{Detail, Error, ErrorKind, Result, listed, quoted};
 use crate::limits::Budget;
 use crate::program::declaration::Site;
 use crate::program::{Parameter, Program, Resource};
+use crate::reflect::block::follow;
 use crate::reflect::block::nearest::nearest;
 use crate::sort::Sort;
 
@@ -68,6 +70,11 @@ fn only<'m, 'p>(
         search(program, path, wanted, MOST_CANDIDATES, &mut budget);
     if found.len() > 1 {
         return Err(ambiguous(program, text, found));
+    }
+    if let Some(Failure::InBlock(miss)) = &failure {
+        if miss.is_ambiguous {
+            return Err(follow::in_path(text, miss));
+        }
     }
     found.pop().ok_or_else(|| {
         let known = known_paths(program, wanted);

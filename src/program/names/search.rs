@@ -41,7 +41,8 @@ pub(super) struct Outcome<'m, 'p> {
     /// The best matches, each place once.
     pub(super) found: Vec<Found<'m, 'p>>,
     pub(super) failure: Option<Failure<'m, 'p>>,
-    /// Whether the budget ran out before all targets were tried.
+    /// Whether it ended before all targets were tried: the budget ran out, or the path is ambiguous
+    /// at two depths of one block, which is then the failure.
     pub(super) is_cut_short: bool,
 }
 
@@ -224,10 +225,12 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
                 self.outcome.found.push(Found { field: Some(field), tail, ..start.clone() });
             }
         }
-        // Fewer than two remain if a further name is ambiguous too. None of them may then win.
+        // Fewer than two remain if a further name is ambiguous too. The path has several meanings
+        // all the same, so no match may win, in this block or in another.
         if self.outcome.found.len() < known + 2 {
-            self.outcome.found.truncate(known);
-            self.fail(Failure::InBlock(Box::new(*miss)));
+            self.outcome.found.clear();
+            self.outcome.failure = Some(Failure::InBlock(Box::new(*miss)));
+            self.outcome.is_cut_short = true;
         }
     }
 
