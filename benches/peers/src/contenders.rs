@@ -79,9 +79,13 @@ fn lens_with_names(words: &[u32]) -> bool {
         let Ok(program) = Program::builder([entry]).runtime_array_count(1024).link() else {
             continue;
         };
-        program.resources().for_each(|resource| _ = black_box(resource.path()));
-        let parameters = program.parameters().into_iter().flatten();
-        parameters.for_each(|parameter| _ = black_box(parameter.path()));
+        for resource in program.resources() {
+            black_box(resource.path());
+        }
+        let Ok(parameters) = program.parameters() else { continue };
+        for parameter in parameters {
+            black_box(parameter.path());
+        }
     }
     true
 }
