@@ -146,6 +146,11 @@ impl Module<'_> {
         self.debug_names().of_member(self.words(), row)
     }
 
+    /// An upper bound on the length of that name, which is had without reading it.
+    pub(crate) fn member_name_room(&self, row: usize) -> usize {
+        self.debug_names().room_of_member(self.words(), row)
+    }
+
     pub(crate) fn with_context<'s>(&'s self, instruction: Instruction<'s>) -> Instruction<'s> {
         self.declarations().index.with_context(self.words(), instruction)
     }

@@ -73,6 +73,7 @@ pub struct Parameter {
 pub(super) type Declared<'m> = (usize, Field<'m>);
 
 impl Parameter {
+    #[inline]
     pub(super) fn new(
         program: &Program,
         path: &str,

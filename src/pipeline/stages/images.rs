@@ -48,6 +48,10 @@ pub(crate) fn check(
     aliased: &[BindingKey],
     findings: &mut Vec<Detail>,
 ) -> Result<()> {
+    // It takes two stages to clash.
+    if entries.len() < 2 {
+        return Ok(());
+    }
     for pipeline in by_pipeline(entries).iter().filter(|stages| stages.len() > 1) {
         let words = pipeline.iter().map(|entry| entry.module.words().len()).max().unwrap_or(0);
         let mut budget = Budget::for_pairs(pipeline.len().saturating_add(words));

@@ -70,7 +70,7 @@ impl<'m> Head<'m> {
             }
             Way::Global => return None,
             Way::SourceName => {
-                parse_name(program.source_name(root)?, &mut path.segments);
+                path.segments = program.source_segments(root)?;
                 if !indices.is_empty() {
                     path.segments = with_inner_indices(program, &path.segments, &mut indices);
                 }
@@ -120,13 +120,10 @@ fn inner_depths(program: &Program, name: &[Segment<'_>]) -> Vec<usize> {
 /// The number of a root's indices that stand within its name, as the one in `layers[1].map`.
 pub(super) fn inner_depth(program: &Program, root: usize) -> usize {
     let variable = program.variable(program.roots()[root].declaration);
-    let mut name = Vec::new();
     if variable.ty().dimensions().next().is_none() {
         return 0;
     }
-    if let Some(source_name) = program.source_name(root) {
-        parse_name(source_name, &mut name);
-    }
+    let name = program.source_segments(root).unwrap_or_default();
     inner_depths(program, &name).iter().sum()
 }
 

@@ -2,7 +2,7 @@
 
 use super::path::{Anchor, Path};
 use super::search;
-use super::tree::{Class, Entry, Target, Tree};
+use super::tree::{Class, Entry, Name, Target, Tree};
 use crate::hash::FastMap;
 use crate::limits::Budget;
 use crate::module::Module;
@@ -29,6 +29,8 @@ pub(super) struct Index {
 pub(super) struct RootNames {
     /// Where the source's name starts and ends in the variable's, if a path can spell it.
     source_name: Option<(usize, usize)>,
+    /// That name in the tree, so that a listing need not parse it again.
+    in_tree: Option<Name>,
     pub(super) has_global_members: bool,
     /// For a block, so that the compilers' wrappers are looked through only once.
     contents: Option<Position>,
@@ -57,6 +59,12 @@ impl Program {
     pub(in crate::program) fn source_name(&self, root: usize) -> Option<&str> {
         let (start, end) = self.name_index().roots[root].source_name?;
         self.variable(self.roots()[root].declaration).name()?.get(start..end)
+    }
+
+    /// The segments of the [source's name](Self::source_name).
+    pub(super) fn source_segments(&self, root: usize) -> Option<Vec<Segment<'_>>> {
+        let Index { tree, roots } = self.name_index();
+        Some(tree.segments_of(roots[root].in_tree.as_ref()?).collect())
     }
 
     pub(in crate::program) fn has_global_members(&self, root: usize) -> bool {
@@ -93,7 +101,7 @@ impl Index {
                 ..RootNames::default()
             };
             if let Some(name) = written.name.filter(|name| parse_name(name, &mut segments)) {
-                tree.add(&segments, target);
+                names.in_tree = Some(tree.add(&segments, target));
                 names.source_name = Some(place_in(name, written.declared_name.unwrap_or(name)));
             }
             if written.declared_name.is_some_and(|name| parse_name(name, &mut segments)) {

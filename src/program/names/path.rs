@@ -35,7 +35,7 @@ impl<'p> Path<'p> {
     }
 
     pub(in crate::program) fn to_text(&self, program: &Program) -> String {
-        let mut text = String::new();
+        let mut text = String::with_capacity(32);
         self.print(program, &mut text);
         text
     }

@@ -69,19 +69,19 @@ fn type_sizes(module: &Module<'_>) -> Vec<Size> {
     let mut sizes: Vec<Size> = Vec::with_capacity(types.rows.len());
     for (row, index) in types.rows.iter().zip(0..) {
         let size_of = |part: TypeIndex| sizes.get(part.0 as usize).copied().unwrap_or_default();
-        let ty = module.type_at(TypeIndex(index));
-        let mut size = Size { fields: 1, text: 0, has_structs: ty.is_struct() };
+        let mut size = Size { fields: 1, text: 0, has_structs: false };
         match row.shape {
-            // The struct in which Slang stores a value is no field of its own.
-            Shape::Struct(_) if slang::wrapped(ty).is_some() => {
-                size = ty.member(0).map_or(size, |data| size_of(data.row().ty));
-            }
-            Shape::Struct(_) => {
-                for member in ty.members() {
-                    let name = member.name().map_or(0, str::len);
-                    size.add(size_of(member.row().ty), name + NUMBER, 1);
+            Shape::Struct(members) => match slang::wrapped(module.type_at(TypeIndex(index))) {
+                // The struct in which Slang stores a value is no field of its own.
+                Some((data, _)) => size = size_of(data.row().ty),
+                None => {
+                    size.has_structs = true;
+                    for member in members.range() {
+                        let name = module.member_name_room(member);
+                        size.add(size_of(types.members[member].ty), name + NUMBER, 1);
+                    }
                 }
-            }
+            },
             // An array of numbers is one field.
             Shape::Array { element, length, .. } if size_of(element).has_structs => {
                 size.add(size_of(element), NUMBER, listed_elements(length));

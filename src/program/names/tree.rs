@@ -33,8 +33,12 @@ enum Label {
     Index(u64),
 }
 
+/// Where a name's labels are in its tree. Sorting moves only the entries, so it stays valid.
+#[derive(Clone)]
+pub(super) struct Name(Range<usize>);
+
 pub(super) struct Entry {
-    labels: Range<usize>,
+    name: Name,
     pub(super) target: Target,
 }
 
@@ -64,7 +68,7 @@ impl Tree {
     }
 
     /// Adds a name. The tree must be [sorted](Self::sorted) before it is searched.
-    pub(super) fn add(&mut self, segments: &[Segment<'_>], target: Target) {
+    pub(super) fn add(&mut self, segments: &[Segment<'_>], target: Target) -> Name {
         debug_assert!(!segments.is_empty());
         let start = self.labels.len();
         for &segment in segments {
@@ -77,7 +81,9 @@ impl Tree {
                 Segment::Index(index) => Label::Index(index),
             });
         }
-        self.entries.push(Entry { labels: start..self.labels.len(), target });
+        let name = Name(start..self.labels.len());
+        self.entries.push(Entry { name: name.clone(), target });
+        name
     }
 
     pub(super) fn sorted(mut self) -> Self {
@@ -95,7 +101,11 @@ impl Tree {
     }
 
     pub(super) fn segments(&self, entry: &Entry) -> impl Iterator<Item = Segment<'_>> + use<'_> {
-        self.labels[entry.labels.clone()].iter().map(|label| self.segment(label))
+        self.segments_of(&entry.name)
+    }
+
+    pub(super) fn segments_of(&self, name: &Name) -> impl Iterator<Item = Segment<'_>> + use<'_> {
+        self.labels[name.0.clone()].iter().map(|label| self.segment(label))
     }
 
     /// The runs of entries that have one first segment. Only within a run can one path fit two names.
@@ -127,7 +137,7 @@ impl<'t> Node<'t> {
 
     /// The targets of one class among the names that end here.
     pub(super) fn targets(self, class: Class) -> impl Iterator<Item = Target> + use<'t> {
-        let own = &self.entries[..self.entries.partition_point(|it| it.labels.len() == self.depth)];
+        let own = &self.entries[..self.entries.partition_point(|it| it.name.0.len() == self.depth)];
         let rest = &own[own.partition_point(|it| it.target.class < class)..];
         rest.iter().map(|it| it.target).take_while(move |target| target.class == class)
     }

@@ -120,6 +120,7 @@ impl Field<'_> {
     }
 
     /// Whether it is a struct, or an array of them.
+    #[inline]
     pub(crate) fn holds_structs(&self) -> bool {
         // Slang stores arrays and matrices in structs, so the type alone can only say no.
         self.ty().without_arrays().is_struct() && self.without_arrays().is_struct()

@@ -35,6 +35,7 @@ impl<'m> Field<'m> {
     }
 
     /// The field of a struct that starts at the member with this index.
+    #[inline]
     pub(crate) fn field_at(self, index: u32) -> Option<Self> {
         if self.at.storage != Storage::Declared {
             return None;
@@ -58,6 +59,7 @@ impl<'m> Field<'m> {
         }
     }
 
+    #[inline]
     fn matrix_from(self, first: Member<'m>) -> Option<Self> {
         self.join_members(first.index(), naga::columns_from(first)?)
     }

@@ -101,6 +101,7 @@ impl<'m> Field<'m> {
     }
 
     /// A member as SPIR-V declares it.
+    #[inline]
     pub(super) fn enter(self, member: Member<'m>) -> Self {
         let row = member.row();
         let next_offset = row.next_offset.map(u64::from);

@@ -17,6 +17,7 @@ pub(crate) enum Step {
 }
 
 impl Field<'_> {
+    #[inline]
     pub(crate) fn take(self, step: Step) -> Option<Self> {
         match step {
             Step::Member(index) => self.field_at(index),

@@ -23,6 +23,7 @@ pub(crate) fn first_column<'m>(ty: Type<'m>, name: &str) -> Option<Member<'m>> {
 }
 
 /// The number of columns, if a matrix starts at this member: `NAME_col0`, `NAME_col1`, ….
+#[inline]
 pub(crate) fn columns_from(first: Member<'_>) -> Option<u32> {
     if !wrote(first.parent) {
         return None;

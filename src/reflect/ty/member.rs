@@ -10,13 +10,14 @@ use crate::types::{MemberRow, Shape};
 pub struct Member<'m> {
     pub(crate) parent: Type<'m>,
     pub(super) index: u32,
+    pub(super) row: &'m MemberRow,
 }
 
 view_traits!(Member, identity: |member| (member.parent, member.index), debug: name ty offset size);
 
 impl<'m> Member<'m> {
     pub(crate) fn row(self) -> &'m MemberRow {
-        &self.parent.table().members_of(self.parent.index)[self.index as usize]
+        self.row
     }
 
     pub(crate) fn decorated(self) -> Decorations<'m> {

@@ -183,12 +183,13 @@ impl<'m> Type<'m> {
 
     /// A struct's members in the order of declaration; nothing for another type.
     pub fn members(self) -> impl ExactSizeIterator<Item = Member<'m>> + Clone + use<'m> {
-        (0..self.table().members_of(self.index).len() as u32)
-            .map(move |index| Member { parent: self, index })
+        let rows = self.table().members_of(self.index).iter();
+        rows.enumerate().map(move |(index, row)| Member { parent: self, index: index as u32, row })
     }
 
     pub(crate) fn member(self, index: u32) -> Option<Member<'m>> {
-        ((index as usize) < self.members().len()).then_some(Member { parent: self, index })
+        let row = self.table().members_of(self.index).get(index as usize)?;
+        Some(Member { parent: self, index, row })
     }
 
     /// The member that lies furthest, or without offsets the last.
