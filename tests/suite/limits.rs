@@ -87,6 +87,38 @@ fn a_deep_chain_under_many_entry_points_stays_exact() {
     }
 }
 
+/// Entry point `i` names the uniform buffers 0 to `i`, and buffer `i` has `4 * i + 4` bytes.
+fn entry_points_with_growing_buffers(model: ExecutionModel, count: u32) -> Module<'static> {
+    let mut it = Assembler::new();
+    let mut below = None;
+    for index in 0..count {
+        let block = it.structure(&[(it.float, 4 * index)]);
+        let buffer = it.bound(StorageClass::Uniform, block, 0, index);
+        let helper = it.function(|it| {
+            it.mention(buffer);
+            below.into_iter().for_each(|below| it.call(below, &[]));
+        });
+        let main = it.function(|it| it.call(helper, &[]));
+        it.entry(model, &format!("main{index}"), main, &[]);
+        below = Some(helper);
+    }
+    Module::from_vec(it.words()).unwrap()
+}
+
+#[test]
+fn the_needs_of_entry_points_that_share_many_bindings_are_whole_or_say_that_they_are_not() {
+    const GAVE_UP: &str = "share more than can be measured";
+    let needs_of = |model| {
+        let requirements = entry_points_with_growing_buffers(model, 6000).requirements();
+        String::from_iter(requirements.needs().map(|need| format!("{need}\n")))
+    };
+
+    let compute = needs_of(ExecutionModel::GLCompute);
+    assert!(compute.contains("maxUniformBufferRange") && compute.contains("24000"), "{compute}");
+    assert!(!compute.contains(GAVE_UP), "{compute}");
+    assert!(needs_of(ExecutionModel::Fragment).contains(GAVE_UP));
+}
+
 #[test]
 fn static_use_is_exact_however_much_entry_points_share() {
     let mut it = Assembler::new();

@@ -5,7 +5,6 @@ use crate::hash::FastMap;
 use crate::module::Module;
 use crate::pipeline::PipelineLayout;
 use crate::program::declaration::{Declaration, Site, Uses};
-use crate::reflect::usage::access::allowed;
 use crate::reflect::usage::groups::for_each_group;
 use crate::reflect::{Access, EntryPoint, Variable};
 use crate::sort::Sort;
@@ -69,11 +68,8 @@ fn used(entries: &[EntryPoint<'_>], modules: &mut Modules) -> Result<Vec<Declara
     for_each_group(entries, |group| {
         let module = modules.index_of(group.first.module);
         let stage = group.first.vulkan_stage()?;
-        let list = group.effects();
-        for (variable, _) in group.first.module.variables_of(list.clone()) {
+        for (variable, flags) in group.uses() {
             let Some(site) = Site::of(variable) else { continue };
-            let effects = list.of_rank(variable.row().rank);
-            let flags = allowed(variable, effects.iter().map(|effect| effect.flags).collect());
             let is_depth_compared = flags.contains(Flags::DEPTH_COMPARED);
             let uses = Uses::new(stage.into(), Access::of(flags), is_depth_compared);
             all.push(Declaration { site, module, variable: variable.index, uses });

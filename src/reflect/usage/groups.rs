@@ -1,5 +1,6 @@
 //! Entry points that are asked about together, so that the code they share is walked once.
 
+use super::access::allowed;
 use crate::error::Result;
 use crate::hash::FastMap;
 use crate::reflect::{EntryPoint, Variable};
@@ -17,6 +18,15 @@ impl<'m> Group<'_, 'm> {
     pub(crate) fn resources(self) -> impl Iterator<Item = (Variable<'m>, bool)> + use<'m> {
         let used = self.first.module.variables_of(self.effects());
         used.map(|(variable, flags)| (variable, flags.contains(Flags::NAMED)))
+    }
+
+    /// Each of those resources, with all that they do to it.
+    pub(crate) fn uses(self) -> impl Iterator<Item = (Variable<'m>, Flags)> + use<'m> {
+        let list = self.effects();
+        self.first.module.variables_of(list.clone()).map(move |(variable, _)| {
+            let effects = list.of_rank(variable.row().rank);
+            (variable, allowed(variable, effects.iter().map(|effect| effect.flags).collect()))
+        })
     }
 
     /// What they do with whole resources.

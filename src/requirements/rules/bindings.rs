@@ -1,15 +1,32 @@
-//! What it takes to write the descriptors that an entry point uses.
+//! What it takes to write the descriptors that some entry points use.
 
 use super::collector::Collector;
 use super::wording::called;
 use crate::pipeline::PipelineLayout;
+use crate::reflect::usage::groups::{Group, for_each_group};
 use crate::reflect::{Binding, EntryPoint};
 use crate::requirements::table::{Member, named};
+use crate::usage::Flags;
 use crate::vulkan::DescriptorType;
 
 /// Without the pipeline's layout, no sampler is known to be immutable.
-pub(super) fn add(needs: &mut Collector, entry: EntryPoint<'_>, layout: Option<&PipelineLayout>) {
-    for binding in entry.bindings() {
+pub(super) fn add(
+    needs: &mut Collector,
+    entries: &[EntryPoint<'_>],
+    layout: Option<&PipelineLayout>,
+) {
+    // Thousands of entry points may share thousands of bindings, so they are asked about in groups.
+    // The closure never fails, so there is no error to pass on.
+    _ = for_each_group(entries, |group| {
+        add_group(needs, group, layout);
+        Ok(())
+    });
+}
+
+fn add_group(needs: &mut Collector, group: Group<'_, '_>, layout: Option<&PipelineLayout>) {
+    for (variable, flags) in group.uses() {
+        let Some(binding) = Binding::of(variable) else { continue };
+        let is_depth_compared = flags.contains(Flags::DEPTH_COMPARED);
         match binding.descriptor_type() {
             Some(DescriptorType::UniformBuffer) => {
                 add_range(needs, binding, named::maxUniformBufferRange, 332);
@@ -18,7 +35,7 @@ pub(super) fn add(needs: &mut Collector, entry: EntryPoint<'_>, layout: Option<&
                 add_range(needs, binding, named::maxStorageBufferRange, 333);
             }
             Some(DescriptorType::Sampler | DescriptorType::CombinedImageSampler)
-                if entry.usage(binding).is_depth_compared() && !is_immutable(binding, layout) =>
+                if is_depth_compared && !is_immutable(binding, layout) =>
             {
                 let feature = named::mutableComparisonSamplers.is_true();
                 let reason = || format!("{} takes a comparison sampler", called(binding.into()));

@@ -44,7 +44,6 @@ mod workgroup;
 
 use collector::Collector;
 use points::Neighbours;
-use stage::Pipeline;
 use survey::Survey;
 
 use super::list::Requirements;
@@ -56,6 +55,13 @@ use crate::pipeline::{PipelineLayout, VertexLayout};
 use crate::reflect::EntryPoint;
 use crate::vulkan::{Stage, Stages};
 
+/// What is known of the pipeline around an entry point.
+#[derive(Clone, Copy)]
+struct Pipeline<'p> {
+    layout: Option<&'p PipelineLayout>,
+    neighbours: Neighbours,
+}
+
 /// The needs of a module, with those of these entry points of it.
 pub(crate) fn of_module<'m>(
     module: &'m Module<'m>,
@@ -63,7 +69,7 @@ pub(crate) fn of_module<'m>(
 ) -> Requirements {
     let mut needs = Collector::new();
     let pipeline = Pipeline { layout: None, neighbours: Neighbours::among(entries.clone()) };
-    add_module(&mut needs, module, entries, pipeline);
+    add_module(&mut needs, module, &Vec::from_iter(entries), pipeline);
     needs.finish()
 }
 
@@ -81,7 +87,7 @@ pub(super) fn of_pipeline(
     let mut needs = Collector::new();
     let pipeline = Pipeline { layout, neighbours: Neighbours::among(entries.iter().copied()) };
     for group in grouped_by_module(entries) {
-        add_module(&mut needs, group[0].module(), group.into_iter(), pipeline);
+        add_module(&mut needs, group[0].module(), &group, pipeline);
     }
     pairs::add(&mut needs, entries);
     if let Some(layout) = layout {
@@ -124,7 +130,7 @@ fn grouped_by_module<'m>(entries: &[EntryPoint<'m>]) -> Vec<Vec<EntryPoint<'m>>>
 fn add_module<'m>(
     needs: &mut Collector,
     module: &'m Module<'m>,
-    entries: impl Iterator<Item = EntryPoint<'m>>,
+    entries: &[EntryPoint<'m>],
     pipeline: Pipeline<'_>,
 ) {
     let mut survey = Survey::new(module);
@@ -132,8 +138,9 @@ fn add_module<'m>(
     variables::add(needs, &mut survey);
     indexing::mark_access_chains(&mut survey);
     let in_code = code::add(needs, &survey);
-    for entry in entries {
-        if stage::add(needs, &mut survey, &in_code, entry, pipeline).is_err() {
+    bindings::add(needs, entries, pipeline.layout);
+    for &entry in entries {
+        if stage::add(needs, &mut survey, &in_code, entry, pipeline.neighbours).is_err() {
             needs.unknown("the entry points share more than can be measured".to_owned());
             return;
         }

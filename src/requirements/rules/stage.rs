@@ -8,21 +8,13 @@ use super::points::{self, Neighbours};
 use super::survey::{Declared, Survey};
 use super::wording::part_of;
 use super::{
-    bindings, feedback, float_controls, full_subgroups, indexing, interface, modes, stores,
-    vertex_buffers, workgroup,
+    feedback, float_controls, full_subgroups, indexing, interface, modes, stores, vertex_buffers,
+    workgroup,
 };
 use crate::limits::Exhausted;
-use crate::pipeline::PipelineLayout;
 use crate::reflect::{Access, EntryPoint};
 use crate::requirements::table::named;
-use crate::vulkan::Stage;
-
-/// What is known of the pipeline around an entry point.
-#[derive(Clone, Copy)]
-pub(super) struct Pipeline<'p> {
-    pub(super) layout: Option<&'p PipelineLayout>,
-    pub(super) neighbours: Neighbours,
-}
+use crate::vulkan::{Stage, Stages};
 
 /// Fails if the survey's budget runs out, and then the needs are incomplete.
 pub(super) fn add<'m>(
@@ -30,7 +22,7 @@ pub(super) fn add<'m>(
     survey: &mut Survey<'m>,
     in_code: &InCode,
     entry: EntryPoint<'m>,
-    pipeline: Pipeline<'_>,
+    neighbours: Neighbours,
 ) -> Result<(), Exhausted> {
     let Some(stage) = entry.stage() else {
         needs.unknown(format!("{} is not in a stage of Vulkan", entry.describe()));
@@ -38,6 +30,11 @@ pub(super) fn add<'m>(
     };
     let all_modes: Vec<_> = entry.execution_modes().collect();
     survey.budget.spend(all_modes.len())?;
+    // `stores` and `interface` go through the bindings of these stages, and `indexing` of any.
+    let is_drawing = Stages::ALL_GRAPHICS.contains(stage.into());
+    if is_drawing || in_code.has_indirect_indexing {
+        survey.budget.spend(entry.bindings().count())?;
+    }
 
     add_stage(needs, survey, entry, stage);
     for &mode in &all_modes {
@@ -51,14 +48,13 @@ pub(super) fn add<'m>(
         indexing::add_traced(needs, entry);
     }
     full_subgroups::add(needs, survey, entry, stage);
-    bindings::add(needs, entry, pipeline.layout);
     stores::add(needs, survey, entry, stage)?;
     workgroup::add(needs, survey, in_code, entry, stage)?;
     interface::add(needs, survey, entry, stage)?;
 
     // What follows walks the inputs and outputs again. It comes after `interface`, which has just
     // shown that one such walk is within the budget.
-    points::add(needs, entry, stage, pipeline.neighbours);
+    points::add(needs, entry, stage, neighbours);
     if stage == Stage::Vertex && survey.has(Declared::NARROW_INPUT) {
         vertex_buffers::add_packed(needs, entry);
     }
