@@ -96,6 +96,11 @@ impl Budget {
         Self { left: (1 << 18) + 2 * module_words }
     }
 
+    /// For listing the resources of each entry point of a module, which may all share thousands.
+    pub(crate) fn for_resource_lists(module_words: usize) -> Self {
+        Self { left: module_words.saturating_add(1 << 23) }
+    }
+
     /// For comparing the interfaces of any two of these entry points, a location at a time.
     pub(crate) fn for_pairs(entry_points: usize) -> Self {
         Self { left: entry_points.saturating_mul(64).saturating_add(1 << 20) }

@@ -14,7 +14,7 @@ use super::{
 use crate::limits::Exhausted;
 use crate::reflect::{Access, EntryPoint};
 use crate::requirements::table::named;
-use crate::vulkan::{Stage, Stages};
+use crate::vulkan::Stage;
 
 /// Fails if the survey's budget runs out, and then the needs are incomplete.
 pub(super) fn add<'m>(
@@ -30,10 +30,11 @@ pub(super) fn add<'m>(
     };
     let all_modes: Vec<_> = entry.execution_modes().collect();
     survey.budget.spend(all_modes.len())?;
-    // `stores` and `interface` go through the bindings of these stages, and `indexing` of any.
-    let is_drawing = Stages::ALL_GRAPHICS.contains(stage.into());
-    if is_drawing || in_code.has_indirect_indexing {
-        survey.budget.spend(entry.bindings().count())?;
+    // Several rules below go through the entry point's resources. For a compute stage, only those
+    // on workgroup memory and on indexing do.
+    let has_workgroup_memory = survey.has(Declared::WORKGROUP_VARIABLE);
+    if stage != Stage::Compute || has_workgroup_memory || in_code.has_indirect_indexing {
+        survey.listing_budget.spend(entry.resources().count())?;
     }
 
     add_stage(needs, survey, entry, stage);
@@ -79,7 +80,8 @@ fn add_stage(needs: &mut Collector, survey: &Survey<'_>, entry: EntryPoint<'_>, 
         _ => {}
     }
     // The NV extension for ray tracing has no such limit.
-    if !survey.has(Declared::RAY_TRACING_NV) {
+    let is_ray_stage = stage >= Stage::Raygen;
+    if is_ray_stage && !survey.has(Declared::RAY_TRACING_NV) {
         let reason = || part_of("hit attributes", entry);
         needs.limit(named::maxRayHitAttributeSize, entry.hit_attribute_size(), UNNUMBERED, &reason);
     }

@@ -21,15 +21,16 @@ bitflags::bitflags! {
         /// An input with 8-bit or 16-bit values.
         const NARROW_INPUT = 1 << 1;
         const COOPERATIVE_MATRIX_TYPE = 1 << 2;
-        const CLIP_DISTANCE = 1 << 3;
-        const CULL_DISTANCE = 1 << 4;
-        const DESCRIPTOR_HEAP = 1 << 5;
-        const TILE_SHADING = 1 << 6;
-        const COOPERATIVE_VECTOR = 1 << 7;
-        const LONG_VECTOR = 1 << 8;
-        const FLOAT_CONTROLS_2 = 1 << 9;
-        const RAY_TRACING_NV = 1 << 10;
-        const TRANSFORM_FEEDBACK = 1 << 11;
+        const WORKGROUP_VARIABLE = 1 << 3;
+        const CLIP_DISTANCE = 1 << 4;
+        const CULL_DISTANCE = 1 << 5;
+        const DESCRIPTOR_HEAP = 1 << 6;
+        const TILE_SHADING = 1 << 7;
+        const COOPERATIVE_VECTOR = 1 << 8;
+        const LONG_VECTOR = 1 << 9;
+        const FLOAT_CONTROLS_2 = 1 << 10;
+        const RAY_TRACING_NV = 1 << 11;
+        const TRANSFORM_FEEDBACK = 1 << 12;
     }
 }
 
@@ -60,6 +61,8 @@ pub(super) struct Survey<'m> {
     /// Bounds the work for all entry points together. They may share large types, and each one walks
     /// those again.
     pub(super) budget: Budget,
+    /// The same for the resources that they share.
+    pub(super) listing_budget: Budget,
 }
 
 impl<'m> Survey<'m> {
@@ -71,6 +74,7 @@ impl<'m> Survey<'m> {
             non_uniform: Vec::new(),
             idle_workgroup_variables: None,
             budget,
+            listing_budget: Budget::for_resource_lists(module.words().len()),
         }
     }
 

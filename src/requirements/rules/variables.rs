@@ -56,6 +56,7 @@ fn add_variable(
             needs.add(named::shaderUniformBufferUnsizedArray, 11806, &reason);
         }
         StorageClass::Workgroup => {
+            survey.declared |= Declared::WORKGROUP_VARIABLE;
             if has_initializer(survey, variable) {
                 let reason = || format!("the workgroup variable {} has an initializer", name());
                 needs.add(named::shaderZeroInitializeWorkgroupMemory, 6372, &reason);

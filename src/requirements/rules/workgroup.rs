@@ -4,7 +4,7 @@ use spirv::{ExecutionModel, StorageClass};
 
 use super::code::InCode;
 use super::collector::{Collector, UNNUMBERED};
-use super::survey::Survey;
+use super::survey::{Declared, Survey};
 use super::wording::part_of;
 use crate::hash::FastMap;
 use crate::limits::Exhausted;
@@ -81,6 +81,9 @@ fn shared_size<'m>(
     survey: &mut Survey<'m>,
     entry: EntryPoint<'m>,
 ) -> Result<Option<u64>, Exhausted> {
+    if !survey.has(Declared::WORKGROUP_VARIABLE) {
+        return Ok(Some(0));
+    }
     if survey.idle_workgroup_variables.is_none() {
         survey.idle_workgroup_variables = Some(find_idle_variables(survey)?);
     }
@@ -108,7 +111,8 @@ fn find_idle_variables<'m>(survey: &mut Survey<'m>) -> Result<Vec<Variable<'m>>,
 }
 
 fn add_memory(needs: &mut Collector, in_code: &InCode, entry: EntryPoint<'_>, shared: Option<u64>) {
-    let payload = payload_size(entry);
+    let is_compute = entry.stage() == Some(Stage::Compute);
+    let payload = if is_compute { Some(0) } else { payload_size(entry) };
     let both = shared.zip(payload).map(|(shared, payload)| shared.saturating_add(payload));
 
     let of_shared = || part_of("workgroup memory", entry);
