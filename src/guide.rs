@@ -58,6 +58,8 @@ macro_rules! links {
     };
 }
 
+// Every page is always shown, but its snippets run only with the features that they need.
+
 #[doc = links!()]
 #[doc = include_str!("../docs/cli.md")]
 pub mod cli {}
@@ -67,7 +69,7 @@ pub mod cli {}
 pub mod compilers {}
 
 #[doc = links!()]
-#[doc = include_str!("../docs/drawing.md")]
+#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/drawing.md"))]
 pub mod drawing {}
 
 #[doc = links!()]
@@ -83,7 +85,7 @@ pub mod json {}
 pub mod limits_and_testing {}
 
 #[doc = links!()]
-#[doc = include_str!("../docs/linking.md")]
+#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/linking.md"))]
 pub mod linking {}
 
 #[doc = links!()]
@@ -91,22 +93,20 @@ pub mod linking {}
 pub mod performance {}
 
 #[doc = links!()]
-#[doc = include_str!("../docs/pipeline-layouts.md")]
+#[cfg_attr(any(not(doctest), feature = "edit"), doc = include_str!("../docs/pipeline-layouts.md"))]
 pub mod pipeline_layouts {}
 
 #[doc = links!()]
-#[doc = include_str!("../docs/programs.md")]
+#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/programs.md"))]
 pub mod programs {}
 
 #[doc = links!()]
-#[doc = include_str!("../docs/reloading.md")]
+#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/reloading.md"))]
 pub mod reloading {}
 
 #[doc = links!()]
-#[doc = include_str!("../docs/sharing.md")]
+#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/sharing.md"))]
 pub mod sharing {}
-
-// These four pages are always shown, but their snippets run only with the features that they need.
 
 #[doc = links!()]
 #[cfg_attr(any(not(doctest), feature = "heaps"), doc = include_str!("../docs/heaps.md"))]

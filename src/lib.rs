@@ -1,6 +1,7 @@
 //! Reflects SPIR-V shaders, builds their Vulkan pipeline layout, and sets their parameters by name.
 //!
 //! ```
+//! # #[cfg(feature = "program")] {
 //! use spirv_lens::{Module, Program};
 //!
 //! let vert = std::fs::read("fixtures/forward.vert.spv")?;
@@ -13,6 +14,7 @@
 //!
 //! let mut buffer = [0_u8; 144];
 //! program.parameter("lighting.lights[2].color")?.write(&mut buffer, [1.0_f32, 0.9, 0.8])?;
+//! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -32,8 +34,13 @@
 //! | Renumber bindings | [`Module::edit`] |
 //! | Write a pass of your own | [`instruction`] |
 //!
+//! Without its default features, the crate reflects modules and builds layouts and vertex inputs.
+//!
 //! | Feature | Adds |
 //! |---|---|
+//! | `program`, a default | [`Program`]: linking, parameters by name, shared sets and reloads. It implies `requirements` |
+//! | `requirements`, a default | The module [`requirements`]: what a device must have |
+//! | `edit`, a default | [`Module::edit`] |
 //! | `ash-0-38` | The module `ash_0_38`: conversions, and create-infos that own their arrays |
 //! | `serde` | Stored forms of [`Program`], [`PipelineLayout`] and [`Requirements`]; `write_serde` and `read_serde` |
 //! | `profiles` | `requirements::Profile`, which reads Vulkan Profiles JSON |
@@ -52,6 +59,11 @@
 #![deny(missing_docs, missing_debug_implementations)]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::unreachable)]
 #![warn(clippy::missing_errors_doc)]
+// The core has helpers that only the layers above it call. A build with all of those finds the unused ones.
+#![cfg_attr(
+    not(all(feature = "program", feature = "edit", feature = "heaps", feature = "ash-0-38")),
+    allow(dead_code, unused_imports)
+)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Names are borrowed from the words as bytes, which SPIR-V packs from the low end.
@@ -86,12 +98,15 @@ mod module;
 
 pub mod reflect;
 
+#[cfg(feature = "edit")]
 pub mod edit;
 
 pub mod pipeline;
 
+#[cfg(feature = "requirements")]
 pub mod requirements;
 
+#[cfg(feature = "program")]
 pub mod program;
 
 #[cfg(feature = "codegen")]
@@ -101,17 +116,18 @@ pub mod heap;
 #[cfg(feature = "sdl")]
 pub mod sdl;
 
-mod interop;
+#[cfg(feature = "ash-0-38")]
+pub mod ash_0_38;
 
 pub mod guide;
 
 pub use error::{Error, ErrorKind, Result};
-#[cfg(feature = "ash-0-38")]
-pub use interop::ash_0_38;
 pub use module::Module;
 pub use pipeline::PipelineLayout;
+#[cfg(feature = "program")]
 pub use program::Program;
 pub use reflect::{Access, Binding, Block, EntryPoint, Field, Specialization};
+#[cfg(feature = "requirements")]
 pub use requirements::Requirements;
 pub use spirv;
 pub use vulkan::{DescriptorType, Stage, Stages};
@@ -141,7 +157,7 @@ pub mod instruction {
 }
 
 /// Runs the snippets of the pages that are not in the [`guide`].
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "program"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/architecture.md")]
 struct OtherPages;

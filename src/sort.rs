@@ -1,13 +1,20 @@
 //! A stable sort that is compiled once, and a search in what it has sorted.
 //!
-//! Each use of the standard library's sorts is compiled anew, and adds up to half a percent to the
-//! crate's build time. So those serve only plain numbers and the hot paths of reflection.
+//! Each use of the standard library's sorts is compiled anew, and adds about 10 KB to a program. So
+//! the library sorts through this file, which has one use. `BTreeMap` costs as much, so the core has none.
 
 use std::cmp::Ordering;
 
 /// Only the positions are sorted, through a `dyn` comparison, so all item types share that code.
 pub(crate) trait Sort<T> {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
+
+    fn order(&mut self)
+    where
+        T: Ord,
+    {
+        self.order_by(T::cmp);
+    }
 
     fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
         self.order_by(|a, b| key(a).cmp(&key(b)));
@@ -20,6 +27,22 @@ impl<T> Sort<T> for [T] {
             permute(sources, &mut |a, b| self.swap(a, b));
         }
     }
+}
+
+/// Sorts the items by a key, and lets the first with each key absorb the others that have it.
+pub(crate) fn merge_by_key<T, K: Ord>(
+    items: &mut Vec<T>,
+    key: impl Fn(&T) -> K,
+    mut absorb: impl FnMut(&mut T, &mut T),
+) {
+    items.order_by_key(&key);
+    items.dedup_by(|next, kept| {
+        let is_same = key(next) == key(kept);
+        if is_same {
+            absorb(kept, next);
+        }
+        is_same
+    });
 }
 
 /// The items whose `key` is `wanted`, in a slice that is sorted by that key.
@@ -39,7 +62,8 @@ fn sorted_positions(
         return None;
     }
     let mut positions: Vec<usize> = (0..length).collect();
-    positions.sort_by(|&a, &b| compare(a, b));
+    // Equal items go by their positions. The unstable sort is half the size of the stable one.
+    positions.sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
     Some(positions)
 }
 

@@ -10,16 +10,34 @@ use crate::grammar::OperandKind;
 
 impl fmt::Display for Instruction<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(result) = self.result_id() {
-            write!(f, "{result} = ")?;
-        }
-        write!(f, "{}", self.opcode())?;
-        for operand in self.operands().filter(|operand| !matches!(operand, Operand::Result(_))) {
-            f.write_char(' ')?;
-            write_operand(f, operand, self.context())?;
-        }
-        Ok(())
+        write_instruction(f, *self, &|f, operand| write_operand(f, operand, self.context()))
     }
+}
+
+/// An instruction for an error, with its numbers as words. Every program that reads a module can show
+/// one, and printing floats would add 25 KB to it.
+pub(super) struct Untyped<'m>(pub(super) Instruction<'m>);
+
+impl fmt::Display for Untyped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_instruction(f, self.0, &write_untyped_operand)
+    }
+}
+
+fn write_instruction(
+    f: &mut fmt::Formatter<'_>,
+    instruction: Instruction<'_>,
+    write_operand: &dyn Fn(&mut fmt::Formatter<'_>, Operand<'_>) -> fmt::Result,
+) -> fmt::Result {
+    if let Some(result) = instruction.result_id() {
+        write!(f, "{result} = ")?;
+    }
+    write!(f, "{}", instruction.opcode())?;
+    for operand in instruction.operands().filter(|it| !matches!(it, Operand::Result(_))) {
+        f.write_char(' ')?;
+        write_operand(f, operand)?;
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Instruction<'_> {
@@ -41,14 +59,22 @@ fn write_operand(
     context: Context,
 ) -> fmt::Result {
     match operand {
-        Operand::ResultType(id) => write!(f, "{id}"),
-        Operand::Result(id) | Operand::Id(id) => write!(f, "{id}"),
         Operand::Integer(value) => match spirv::GlslStd450Op::from_u32(value) {
             Some(name) if context == Context::GlslStd450 => write!(f, "{name:?}"),
             _ => write!(f, "{value}"),
         },
         Operand::Float(bits) => write!(f, "{}", f32::from_bits(bits)),
         Operand::Number(words) => write_number(f, words, context),
+        _ => write_untyped_operand(f, operand),
+    }
+}
+
+fn write_untyped_operand(f: &mut fmt::Formatter<'_>, operand: Operand<'_>) -> fmt::Result {
+    match operand {
+        Operand::ResultType(id) => write!(f, "{id}"),
+        Operand::Result(id) | Operand::Id(id) => write!(f, "{id}"),
+        Operand::Integer(value) | Operand::Number(&[value]) => write!(f, "{value}"),
+        Operand::Float(bits) => write_raw(f, &[bits]),
         Operand::String(string) => write_string(f, &string.to_string_lossy()),
         Operand::Opcode(opcode) => f.write_str(opcode.to_string().trim_start_matches("Op")),
         Operand::Enumerant(kind, value) | Operand::Mask(kind, value @ 0) => {
@@ -58,7 +84,7 @@ fn write_operand(
             let set = (0..32).map(|bit| 1 << bit).filter(|bit| bits & bit != 0);
             write_joined(f, set, '|', |f, bit| write_enumerant(f, kind, bit))
         }
-        Operand::Unknown(words) => write_raw(f, words),
+        Operand::Number(words) | Operand::Unknown(words) => write_raw(f, words),
     }
 }
 

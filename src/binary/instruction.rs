@@ -162,7 +162,8 @@ impl<'a> Instruction<'a> {
     /// An error that shows this instruction and has its offset.
     #[cold]
     pub(crate) fn error(self, kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
-        Error::new(kind, format!("{cause}, in `{}`", excerpt(&self.to_string()))).at(self.offset())
+        let text = super::display::Untyped(self).to_string();
+        Error::new(kind, format!("{cause}, in `{}`", excerpt(&text))).at(self.offset())
     }
 
     /// The error for an instruction that is too short.

@@ -5,9 +5,7 @@ use std::alloc::Layout;
 use super::derives::Derives;
 use super::generated::Generated;
 use super::model::Model;
-use super::names::Naming;
 use super::plan::Plan;
-use super::plan::former::{FormerNames, Reading};
 use super::plan::type_map::TypeMap;
 use super::write::Extras;
 use super::{collect, write};
@@ -102,15 +100,12 @@ impl<'m> StructGenerator<'m> {
             Extras { has_checks: self.has_checks, derives: Derives::parse(&self.derives)? };
         let modules = self.modules_by_name()?;
 
-        let model = model_of(&modules, Naming::Current);
+        let mut model = Model::default();
+        for (name, module) in &modules {
+            collect::add_module(&mut model, name, module);
+        }
         let plan = Plan::new(&model, &self.types);
-        let former_model = model_of(&modules, Naming::Former);
-        let former_plan = Plan::new(&former_model, &self.types);
-        let former_names = FormerNames::new(
-            Reading { model: &former_model, plan: &former_plan },
-            Reading { model: &model, plan: &plan },
-        );
-        let code = write::file(&model, &plan, &former_names, &extras);
+        let code = write::file(&model, &plan, &extras);
         Ok(Generated { code, omissions: model.omissions })
     }
 
@@ -127,12 +122,4 @@ impl<'m> StructGenerator<'m> {
         }
         Ok(modules)
     }
-}
-
-fn model_of<'m>(modules: &[(String, &'m Module<'m>)], naming: Naming) -> Model {
-    let mut model = Model::default();
-    for (name, module) in modules {
-        collect::add_module(&mut model, name, module, naming);
-    }
-    model
 }

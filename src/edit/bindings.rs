@@ -96,7 +96,7 @@ impl Moves {
         }
         if let Some(mut numbers) = in_all_stages {
             numbers.extend(module.bindings().map(|binding| moves.moved(number_of(binding))));
-            numbers.order_by(Ord::cmp);
+            numbers.order();
             numbers.dedup();
             moves.compacted_among = Some(numbers);
         }

@@ -32,11 +32,14 @@ pub struct Editor<'m> {
     defaults: Vec<(SpecKey, Scalar)>,
 }
 
-impl<'m> Editor<'m> {
-    pub(crate) fn new(module: &'m Module<'m>) -> Self {
-        Self { module, bindings: Vec::new(), locations: Vec::new(), defaults: Vec::new() }
+impl Module<'_> {
+    /// Starts a set of edits, which yields new words for `vkCreateShaderModule`.
+    pub fn edit(&self) -> Editor<'_> {
+        Editor { module: self, bindings: Vec::new(), locations: Vec::new(), defaults: Vec::new() }
     }
+}
 
+impl<'m> Editor<'m> {
     /// Gives a binding, and all its aliases, another set and number.
     #[doc(alias("spvReflectChangeDescriptorBindingNumbers", "change_descriptor_binding_numbers"))]
     pub fn move_binding(mut self, key: impl Into<BindingKey>, set: u32, binding: u32) -> Self {
@@ -80,12 +83,6 @@ impl<'m> Editor<'m> {
         let index = Some(member.member().index());
         self.locations.push(LocationEdit { variable: member.parent, member: index, location });
         self
-    }
-
-    /// Gives one member of an input or output block another location.
-    #[deprecated(since = "0.2.0", note = "use `move_member_location`")]
-    pub fn move_member(self, member: InterfaceMember<'m>, location: u32) -> Self {
-        self.move_member_location(member, location)
     }
 
     /// Gives a specialization constant another default, by name or id.

@@ -2,7 +2,7 @@
 // The grammar is copyright The Khronos Group Inc., under the MIT licence.
 
 use super::opcode::Opcode;
-use super::rows::{Category, KindRow, OpcodeRow, any, enumerant, kind, one, opcode, optional};
+use super::rows::{Category, EnumerantRow, OpcodeRow, OperandSpec, Span, any, enumerant, one, opcode, optional};
 use {OpcodeClass as C, OperandKind as K};
 
 /// The section of the specification that holds an opcode.
@@ -1097,3077 +1097,4455 @@ impl Opcode {
     pub(crate) const FDot4MixAcc32VALVE: Self = Self(6918);
 }
 
+/// Sorted by number.
 pub(super) static OPCODES: [OpcodeRow; 876] = [
-    opcode(0, "OpNop", C::Miscellaneous, &[], &[]),
-    opcode(1, "OpUndef", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult)], &[]),
-    opcode(2, "OpSourceContinued", C::Debug, &[one(K::LiteralString)], &[]),
-    opcode(3, "OpSource", C::Debug, &[one(K::SourceLanguage), one(K::LiteralInteger), optional(K::IdRef), optional(K::LiteralString)], &[]),
-    opcode(4, "OpSourceExtension", C::Debug, &[one(K::LiteralString)], &[]),
-    opcode(5, "OpName", C::Debug, &[one(K::IdRef), one(K::LiteralString)], &[]),
-    opcode(6, "OpMemberName", C::Debug, &[one(K::IdRef), one(K::LiteralInteger), one(K::LiteralString)], &[]),
-    opcode(7, "OpString", C::Debug, &[one(K::IdResult), one(K::LiteralString)], &[]),
-    opcode(8, "OpLine", C::Debug, &[one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger)], &[]),
-    opcode(10, "OpExtension", C::Extension, &[one(K::LiteralString)], &[]),
-    opcode(11, "OpExtInstImport", C::Extension, &[one(K::IdResult), one(K::LiteralString)], &[]),
-    opcode(12, "OpExtInst", C::Extension, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralExtInstInteger), any(K::IdRef)], &[]),
-    opcode(14, "OpMemoryModel", C::ModeSetting, &[one(K::AddressingModel), one(K::MemoryModel)], &[]),
-    opcode(15, "OpEntryPoint", C::ModeSetting, &[one(K::ExecutionModel), one(K::IdRef), one(K::LiteralString), any(K::IdRef)], &[]),
-    opcode(16, "OpExecutionMode", C::ModeSetting, &[one(K::IdRef), one(K::ExecutionMode)], &[]),
-    opcode(17, "OpCapability", C::ModeSetting, &[one(K::Capability)], &[]),
-    opcode(19, "OpTypeVoid", C::TypeDeclaration, &[one(K::IdResult)], &[]),
-    opcode(20, "OpTypeBool", C::TypeDeclaration, &[one(K::IdResult)], &[]),
-    opcode(21, "OpTypeInt", C::TypeDeclaration, &[one(K::IdResult), one(K::LiteralInteger), one(K::LiteralInteger)], &[]),
-    opcode(22, "OpTypeFloat", C::TypeDeclaration, &[one(K::IdResult), one(K::LiteralInteger), optional(K::FPEncoding)], &[]),
-    opcode(23, "OpTypeVector", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::LiteralInteger)], &[]),
-    opcode(24, "OpTypeMatrix", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::LiteralInteger)], &[0]),
-    opcode(25, "OpTypeImage", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::Dim), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::ImageFormat), optional(K::AccessQualifier)], &[]),
-    opcode(26, "OpTypeSampler", C::TypeDeclaration, &[one(K::IdResult)], &[]),
-    opcode(27, "OpTypeSampledImage", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(28, "OpTypeArray", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(29, "OpTypeRuntimeArray", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef)], &[1]),
-    opcode(30, "OpTypeStruct", C::TypeDeclaration, &[one(K::IdResult), any(K::IdRef)], &[]),
-    opcode(31, "OpTypeOpaque", C::TypeDeclaration, &[one(K::IdResult), one(K::LiteralString)], &[6]),
-    opcode(32, "OpTypePointer", C::TypeDeclaration, &[one(K::IdResult), one(K::StorageClass), one(K::IdRef)], &[]),
-    opcode(33, "OpTypeFunction", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[]),
-    opcode(34, "OpTypeEvent", C::TypeDeclaration, &[one(K::IdResult)], &[6]),
-    opcode(35, "OpTypeDeviceEvent", C::TypeDeclaration, &[one(K::IdResult)], &[19]),
-    opcode(36, "OpTypeReserveId", C::TypeDeclaration, &[one(K::IdResult)], &[17]),
-    opcode(37, "OpTypeQueue", C::TypeDeclaration, &[one(K::IdResult)], &[19]),
-    opcode(38, "OpTypePipe", C::TypeDeclaration, &[one(K::IdResult), one(K::AccessQualifier)], &[17]),
-    opcode(39, "OpTypeForwardPointer", C::TypeDeclaration, &[one(K::IdRef), one(K::StorageClass)], &[4, 5347]),
-    opcode(41, "OpConstantTrue", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult)], &[]),
-    opcode(42, "OpConstantFalse", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult)], &[]),
-    opcode(43, "OpConstant", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::LiteralContextDependentNumber)], &[]),
-    opcode(44, "OpConstantComposite", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), any(K::IdRef)], &[]),
-    opcode(45, "OpConstantSampler", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::SamplerAddressingMode), one(K::LiteralInteger), one(K::SamplerFilterMode)], &[20]),
-    opcode(46, "OpConstantNull", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult)], &[]),
-    opcode(48, "OpSpecConstantTrue", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult)], &[]),
-    opcode(49, "OpSpecConstantFalse", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult)], &[]),
-    opcode(50, "OpSpecConstant", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::LiteralContextDependentNumber)], &[]),
-    opcode(51, "OpSpecConstantComposite", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), any(K::IdRef)], &[]),
-    opcode(52, "OpSpecConstantOp", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::LiteralSpecConstantOpInteger)], &[]),
-    opcode(54, "OpFunction", C::Function, &[one(K::IdResultType), one(K::IdResult), one(K::FunctionControl), one(K::IdRef)], &[]),
-    opcode(55, "OpFunctionParameter", C::Function, &[one(K::IdResultType), one(K::IdResult)], &[]),
-    opcode(56, "OpFunctionEnd", C::Function, &[], &[]),
-    opcode(57, "OpFunctionCall", C::Function, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[]),
-    opcode(59, "OpVariable", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::StorageClass), optional(K::IdRef)], &[]),
-    opcode(60, "OpImageTexelPointer", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(61, "OpLoad", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), optional(K::MemoryAccess)], &[]),
-    opcode(62, "OpStore", C::Memory, &[one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[]),
-    opcode(63, "OpCopyMemory", C::Memory, &[one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess), optional(K::MemoryAccess)], &[]),
-    opcode(64, "OpCopyMemorySized", C::Memory, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess), optional(K::MemoryAccess)], &[4, 4473]),
-    opcode(65, "OpAccessChain", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[]),
-    opcode(66, "OpInBoundsAccessChain", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[]),
-    opcode(67, "OpPtrAccessChain", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[4, 4441, 4442, 5347]),
-    opcode(68, "OpArrayLength", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger)], &[1]),
-    opcode(69, "OpGenericPtrMemSemantics", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(70, "OpInBoundsPtrAccessChain", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[4]),
-    opcode(71, "OpDecorate", C::Annotation, &[one(K::IdRef), one(K::Decoration)], &[]),
-    opcode(72, "OpMemberDecorate", C::Annotation, &[one(K::IdRef), one(K::LiteralInteger), one(K::Decoration)], &[]),
-    opcode(73, "OpDecorationGroup", C::Annotation, &[one(K::IdResult)], &[]),
-    opcode(74, "OpGroupDecorate", C::Annotation, &[one(K::IdRef), any(K::IdRef)], &[]),
-    opcode(75, "OpGroupMemberDecorate", C::Annotation, &[one(K::IdRef), any(K::PairIdRefLiteralInteger)], &[]),
-    opcode(77, "OpVectorExtractDynamic", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(78, "OpVectorInsertDynamic", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(79, "OpVectorShuffle", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::LiteralInteger)], &[]),
-    opcode(80, "OpCompositeConstruct", C::Composite, &[one(K::IdResultType), one(K::IdResult), any(K::IdRef)], &[]),
-    opcode(81, "OpCompositeExtract", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::LiteralInteger)], &[]),
-    opcode(82, "OpCompositeInsert", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::LiteralInteger)], &[]),
-    opcode(83, "OpCopyObject", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(84, "OpTranspose", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[0]),
-    opcode(86, "OpSampledImage", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(87, "OpImageSampleImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[1]),
-    opcode(88, "OpImageSampleExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[]),
-    opcode(89, "OpImageSampleDrefImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[1]),
-    opcode(90, "OpImageSampleDrefExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[1]),
-    opcode(91, "OpImageSampleProjImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[1]),
-    opcode(92, "OpImageSampleProjExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[1]),
-    opcode(93, "OpImageSampleProjDrefImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[1]),
-    opcode(94, "OpImageSampleProjDrefExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[1]),
-    opcode(95, "OpImageFetch", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[]),
-    opcode(96, "OpImageGather", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[1]),
-    opcode(97, "OpImageDrefGather", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[1]),
-    opcode(98, "OpImageRead", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[]),
-    opcode(99, "OpImageWrite", C::Image, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[]),
-    opcode(100, "OpImage", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(101, "OpImageQueryFormat", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(102, "OpImageQueryOrder", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(103, "OpImageQuerySizeLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[6, 50]),
-    opcode(104, "OpImageQuerySize", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6, 50]),
-    opcode(105, "OpImageQueryLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[50]),
-    opcode(106, "OpImageQueryLevels", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6, 50]),
-    opcode(107, "OpImageQuerySamples", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6, 50]),
-    opcode(109, "OpConvertFToU", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(110, "OpConvertFToS", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(111, "OpConvertSToF", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(112, "OpConvertUToF", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(113, "OpUConvert", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(114, "OpSConvert", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(115, "OpFConvert", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(116, "OpQuantizeToF16", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[1]),
-    opcode(117, "OpConvertPtrToU", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4, 5347]),
-    opcode(118, "OpSatConvertSToU", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(119, "OpSatConvertUToS", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(120, "OpConvertUToPtr", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4, 5347]),
-    opcode(121, "OpPtrCastToGeneric", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(122, "OpGenericCastToPtr", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(123, "OpGenericCastToPtrExplicit", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::StorageClass)], &[6]),
-    opcode(124, "OpBitcast", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(126, "OpSNegate", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(127, "OpFNegate", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(128, "OpIAdd", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(129, "OpFAdd", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(130, "OpISub", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(131, "OpFSub", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(132, "OpIMul", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(133, "OpFMul", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(134, "OpUDiv", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(135, "OpSDiv", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(136, "OpFDiv", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(137, "OpUMod", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(138, "OpSRem", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(139, "OpSMod", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(140, "OpFRem", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(141, "OpFMod", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(142, "OpVectorTimesScalar", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(143, "OpMatrixTimesScalar", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[0]),
-    opcode(144, "OpVectorTimesMatrix", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[0]),
-    opcode(145, "OpMatrixTimesVector", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[0]),
-    opcode(146, "OpMatrixTimesMatrix", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[0]),
-    opcode(147, "OpOuterProduct", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[0]),
-    opcode(148, "OpDot", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(149, "OpIAddCarry", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(150, "OpISubBorrow", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(151, "OpUMulExtended", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(152, "OpSMulExtended", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(154, "OpAny", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(155, "OpAll", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(156, "OpIsNan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(157, "OpIsInf", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(158, "OpIsFinite", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(159, "OpIsNormal", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(160, "OpSignBitSet", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6]),
-    opcode(161, "OpLessOrGreater", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[6]),
-    opcode(162, "OpOrdered", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[6]),
-    opcode(163, "OpUnordered", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[6]),
-    opcode(164, "OpLogicalEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(165, "OpLogicalNotEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(166, "OpLogicalOr", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(167, "OpLogicalAnd", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(168, "OpLogicalNot", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(169, "OpSelect", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(170, "OpIEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(171, "OpINotEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(172, "OpUGreaterThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(173, "OpSGreaterThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(174, "OpUGreaterThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(175, "OpSGreaterThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(176, "OpULessThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(177, "OpSLessThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(178, "OpULessThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(179, "OpSLessThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(180, "OpFOrdEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(181, "OpFUnordEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(182, "OpFOrdNotEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(183, "OpFUnordNotEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(184, "OpFOrdLessThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(185, "OpFUnordLessThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(186, "OpFOrdGreaterThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(187, "OpFUnordGreaterThan", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(188, "OpFOrdLessThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(189, "OpFUnordLessThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(190, "OpFOrdGreaterThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(191, "OpFUnordGreaterThanEqual", C::RelationalAndLogical, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(194, "OpShiftRightLogical", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(195, "OpShiftRightArithmetic", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(196, "OpShiftLeftLogical", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(197, "OpBitwiseOr", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(198, "OpBitwiseXor", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(199, "OpBitwiseAnd", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(200, "OpNot", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(201, "OpBitFieldInsert", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[1, 6025]),
-    opcode(202, "OpBitFieldSExtract", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[1, 6025]),
-    opcode(203, "OpBitFieldUExtract", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[1, 6025]),
-    opcode(204, "OpBitReverse", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[1, 6025]),
-    opcode(205, "OpBitCount", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(207, "OpDPdx", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[1]),
-    opcode(208, "OpDPdy", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[1]),
-    opcode(209, "OpFwidth", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[1]),
-    opcode(210, "OpDPdxFine", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[51]),
-    opcode(211, "OpDPdyFine", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[51]),
-    opcode(212, "OpFwidthFine", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[51]),
-    opcode(213, "OpDPdxCoarse", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[51]),
-    opcode(214, "OpDPdyCoarse", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[51]),
-    opcode(215, "OpFwidthCoarse", C::Derivative, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[51]),
-    opcode(218, "OpEmitVertex", C::Primitive, &[], &[2]),
-    opcode(219, "OpEndPrimitive", C::Primitive, &[], &[2]),
-    opcode(220, "OpEmitStreamVertex", C::Primitive, &[one(K::IdRef)], &[54]),
-    opcode(221, "OpEndStreamPrimitive", C::Primitive, &[one(K::IdRef)], &[54]),
-    opcode(224, "OpControlBarrier", C::Barrier, &[one(K::IdScope), one(K::IdScope), one(K::IdMemorySemantics)], &[]),
-    opcode(225, "OpMemoryBarrier", C::Barrier, &[one(K::IdScope), one(K::IdMemorySemantics)], &[]),
-    opcode(227, "OpAtomicLoad", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics)], &[]),
-    opcode(228, "OpAtomicStore", C::Atomic, &[one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(229, "OpAtomicExchange", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(230, "OpAtomicCompareExchange", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdMemorySemantics), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(231, "OpAtomicCompareExchangeWeak", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdMemorySemantics), one(K::IdRef), one(K::IdRef)], &[6]),
-    opcode(232, "OpAtomicIIncrement", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics)], &[]),
-    opcode(233, "OpAtomicIDecrement", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics)], &[]),
-    opcode(234, "OpAtomicIAdd", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(235, "OpAtomicISub", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(236, "OpAtomicSMin", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(237, "OpAtomicUMin", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(238, "OpAtomicSMax", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(239, "OpAtomicUMax", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(240, "OpAtomicAnd", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(241, "OpAtomicOr", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(242, "OpAtomicXor", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[]),
-    opcode(245, "OpPhi", C::ControlFlow, &[one(K::IdResultType), one(K::IdResult), any(K::PairIdRefIdRef)], &[]),
-    opcode(246, "OpLoopMerge", C::ControlFlow, &[one(K::IdRef), one(K::IdRef), one(K::LoopControl)], &[]),
-    opcode(247, "OpSelectionMerge", C::ControlFlow, &[one(K::IdRef), one(K::SelectionControl)], &[]),
-    opcode(248, "OpLabel", C::ControlFlow, &[one(K::IdResult)], &[]),
-    opcode(249, "OpBranch", C::ControlFlow, &[one(K::IdRef)], &[]),
-    opcode(250, "OpBranchConditional", C::ControlFlow, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), any(K::LiteralInteger)], &[]),
-    opcode(251, "OpSwitch", C::ControlFlow, &[one(K::IdRef), one(K::IdRef), any(K::PairLiteralIntegerIdRef)], &[]),
-    opcode(252, "OpKill", C::ControlFlow, &[], &[1]),
-    opcode(253, "OpReturn", C::ControlFlow, &[], &[]),
-    opcode(254, "OpReturnValue", C::ControlFlow, &[one(K::IdRef)], &[]),
-    opcode(255, "OpUnreachable", C::ControlFlow, &[], &[]),
-    opcode(256, "OpLifetimeStart", C::ControlFlow, &[one(K::IdRef), one(K::LiteralInteger)], &[6]),
-    opcode(257, "OpLifetimeStop", C::ControlFlow, &[one(K::IdRef), one(K::LiteralInteger)], &[6]),
-    opcode(259, "OpGroupAsyncCopy", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6]),
-    opcode(260, "OpGroupWaitEvents", C::Group, &[one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[6]),
-    opcode(261, "OpGroupAll", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[18]),
-    opcode(262, "OpGroupAny", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[18]),
-    opcode(263, "OpGroupBroadcast", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[18]),
-    opcode(264, "OpGroupIAdd", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(265, "OpGroupFAdd", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(266, "OpGroupFMin", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(267, "OpGroupUMin", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(268, "OpGroupSMin", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(269, "OpGroupFMax", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(270, "OpGroupUMax", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(271, "OpGroupSMax", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(274, "OpReadPipe", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(275, "OpWritePipe", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(276, "OpReservedReadPipe", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(277, "OpReservedWritePipe", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(278, "OpReserveReadPipePackets", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(279, "OpReserveWritePipePackets", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(280, "OpCommitReadPipe", C::Pipe, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(281, "OpCommitWritePipe", C::Pipe, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(282, "OpIsValidReserveId", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[17]),
-    opcode(283, "OpGetNumPipePackets", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(284, "OpGetMaxPipePackets", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(285, "OpGroupReserveReadPipePackets", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(286, "OpGroupReserveWritePipePackets", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(287, "OpGroupCommitReadPipe", C::Pipe, &[one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(288, "OpGroupCommitWritePipe", C::Pipe, &[one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[17]),
-    opcode(291, "OpEnqueueMarker", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(292, "OpEnqueueKernel", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[19]),
-    opcode(293, "OpGetKernelNDrangeSubGroupCount", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(294, "OpGetKernelNDrangeMaxSubGroupSize", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(295, "OpGetKernelWorkGroupSize", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(296, "OpGetKernelPreferredWorkGroupSizeMultiple", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(297, "OpRetainEvent", C::DeviceSideEnqueue, &[one(K::IdRef)], &[19]),
-    opcode(298, "OpReleaseEvent", C::DeviceSideEnqueue, &[one(K::IdRef)], &[19]),
-    opcode(299, "OpCreateUserEvent", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult)], &[19]),
-    opcode(300, "OpIsValidEvent", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[19]),
-    opcode(301, "OpSetUserEventStatus", C::DeviceSideEnqueue, &[one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(302, "OpCaptureEventProfilingInfo", C::DeviceSideEnqueue, &[one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(303, "OpGetDefaultQueue", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult)], &[19]),
-    opcode(304, "OpBuildNDRange", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[19]),
-    opcode(305, "OpImageSparseSampleImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(306, "OpImageSparseSampleExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[41]),
-    opcode(307, "OpImageSparseSampleDrefImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(308, "OpImageSparseSampleDrefExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[41]),
-    opcode(309, "OpImageSparseSampleProjImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(310, "OpImageSparseSampleProjExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[41]),
-    opcode(311, "OpImageSparseSampleProjDrefImplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(312, "OpImageSparseSampleProjDrefExplicitLod", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::ImageOperands)], &[41]),
-    opcode(313, "OpImageSparseFetch", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(314, "OpImageSparseGather", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(315, "OpImageSparseDrefGather", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(316, "OpImageSparseTexelsResident", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[41]),
-    opcode(317, "OpNoLine", C::Debug, &[], &[]),
-    opcode(318, "OpAtomicFlagTestAndSet", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics)], &[6]),
-    opcode(319, "OpAtomicFlagClear", C::Atomic, &[one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics)], &[6]),
-    opcode(320, "OpImageSparseRead", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[41]),
-    opcode(321, "OpSizeOf", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4]),
-    opcode(322, "OpTypePipeStorage", C::TypeDeclaration, &[one(K::IdResult)], &[60]),
-    opcode(323, "OpConstantPipeStorage", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[60]),
-    opcode(324, "OpCreatePipeFromPipeStorage", C::Pipe, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[60]),
-    opcode(325, "OpGetKernelLocalSizeForSubgroupCount", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[58]),
-    opcode(326, "OpGetKernelMaxNumSubgroups", C::DeviceSideEnqueue, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[58]),
-    opcode(327, "OpTypeNamedBarrier", C::TypeDeclaration, &[one(K::IdResult)], &[59]),
-    opcode(328, "OpNamedBarrierInitialize", C::Barrier, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[59]),
-    opcode(329, "OpMemoryNamedBarrier", C::Barrier, &[one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics)], &[59]),
-    opcode(330, "OpModuleProcessed", C::Debug, &[one(K::LiteralString)], &[]),
-    opcode(331, "OpExecutionModeId", C::ModeSetting, &[one(K::IdRef), one(K::ExecutionMode)], &[]),
-    opcode(332, "OpDecorateId", C::Annotation, &[one(K::IdRef), one(K::Decoration)], &[]),
-    opcode(333, "OpGroupNonUniformElect", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope)], &[61]),
-    opcode(334, "OpGroupNonUniformAll", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[62]),
-    opcode(335, "OpGroupNonUniformAny", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[62]),
-    opcode(336, "OpGroupNonUniformAllEqual", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[62]),
-    opcode(337, "OpGroupNonUniformBroadcast", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[64]),
-    opcode(338, "OpGroupNonUniformBroadcastFirst", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[64]),
-    opcode(339, "OpGroupNonUniformBallot", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[64]),
-    opcode(340, "OpGroupNonUniformInverseBallot", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[64]),
-    opcode(341, "OpGroupNonUniformBallotBitExtract", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[64]),
-    opcode(342, "OpGroupNonUniformBallotBitCount", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[64]),
-    opcode(343, "OpGroupNonUniformBallotFindLSB", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[64]),
-    opcode(344, "OpGroupNonUniformBallotFindMSB", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef)], &[64]),
-    opcode(345, "OpGroupNonUniformShuffle", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[65]),
-    opcode(346, "OpGroupNonUniformShuffleXor", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[65]),
-    opcode(347, "OpGroupNonUniformShuffleUp", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[66]),
-    opcode(348, "OpGroupNonUniformShuffleDown", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[66]),
-    opcode(349, "OpGroupNonUniformIAdd", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(350, "OpGroupNonUniformFAdd", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(351, "OpGroupNonUniformIMul", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(352, "OpGroupNonUniformFMul", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(353, "OpGroupNonUniformSMin", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(354, "OpGroupNonUniformUMin", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(355, "OpGroupNonUniformFMin", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(356, "OpGroupNonUniformSMax", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(357, "OpGroupNonUniformUMax", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(358, "OpGroupNonUniformFMax", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(359, "OpGroupNonUniformBitwiseAnd", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(360, "OpGroupNonUniformBitwiseOr", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(361, "OpGroupNonUniformBitwiseXor", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(362, "OpGroupNonUniformLogicalAnd", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(363, "OpGroupNonUniformLogicalOr", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(364, "OpGroupNonUniformLogicalXor", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef)], &[63, 67, 5297]),
-    opcode(365, "OpGroupNonUniformQuadBroadcast", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[68]),
-    opcode(366, "OpGroupNonUniformQuadSwap", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[68]),
-    opcode(400, "OpCopyLogical", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[]),
-    opcode(401, "OpPtrEqual", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(402, "OpPtrNotEqual", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[]),
-    opcode(403, "OpPtrDiff", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4, 4441, 4442]),
-    opcode(4160, "OpColorAttachmentReadEXT", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), optional(K::IdRef)], &[4166]),
-    opcode(4161, "OpDepthAttachmentReadEXT", C::Image, &[one(K::IdResultType), one(K::IdResult), optional(K::IdRef)], &[4167]),
-    opcode(4162, "OpStencilAttachmentReadEXT", C::Image, &[one(K::IdResultType), one(K::IdResult), optional(K::IdRef)], &[4168]),
-    opcode(4163, "OpTypeTensorARM", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), optional(K::IdRef), optional(K::IdRef)], &[4174]),
-    opcode(4164, "OpTensorReadARM", C::Tensor, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::TensorOperands)], &[4174]),
-    opcode(4165, "OpTensorWriteARM", C::Tensor, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::TensorOperands)], &[4174]),
-    opcode(4166, "OpTensorQuerySizeARM", C::Tensor, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4174]),
-    opcode(4181, "OpGraphConstantARM", C::Graph, &[one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger)], &[4191]),
-    opcode(4182, "OpGraphEntryPointARM", C::Graph, &[one(K::IdRef), one(K::LiteralString), any(K::IdRef)], &[4191]),
-    opcode(4183, "OpGraphARM", C::Graph, &[one(K::IdResultType), one(K::IdResult)], &[4191]),
-    opcode(4184, "OpGraphInputARM", C::Graph, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[4191]),
-    opcode(4185, "OpGraphSetOutputARM", C::Graph, &[one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[4191]),
-    opcode(4186, "OpGraphEndARM", C::Graph, &[], &[4191]),
-    opcode(4190, "OpTypeGraphARM", C::TypeDeclaration, &[one(K::IdResult), one(K::LiteralInteger), any(K::IdRef)], &[4191]),
-    opcode(4195, "OpBitcastExtractEXT", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4232]),
-    opcode(4416, "OpTerminateInvocation", C::ControlFlow, &[], &[1]),
-    opcode(4417, "OpTypeUntypedPointerKHR", C::TypeDeclaration, &[one(K::IdResult), one(K::StorageClass)], &[4473]),
-    opcode(4418, "OpUntypedVariableKHR", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::StorageClass), optional(K::IdRef), optional(K::IdRef)], &[4473]),
-    opcode(4419, "OpUntypedAccessChainKHR", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[4473]),
-    opcode(4420, "OpUntypedInBoundsAccessChainKHR", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[4473]),
-    opcode(4421, "OpSubgroupBallotKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4423]),
-    opcode(4422, "OpSubgroupFirstInvocationKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4423]),
-    opcode(4423, "OpUntypedPtrAccessChainKHR", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[4473]),
-    opcode(4424, "OpUntypedInBoundsPtrAccessChainKHR", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[4473]),
-    opcode(4425, "OpUntypedArrayLengthKHR", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::LiteralInteger)], &[4473]),
-    opcode(4426, "OpUntypedPrefetchKHR", C::Memory, &[one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef), optional(K::IdRef)], &[4473]),
-    opcode(4427, "OpFmaKHR", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6030]),
-    opcode(4428, "OpSubgroupAllKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4431]),
-    opcode(4429, "OpSubgroupAnyKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4431]),
-    opcode(4430, "OpSubgroupAllEqualKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4431]),
-    opcode(4431, "OpGroupNonUniformRotateKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef), optional(K::IdRef)], &[6026]),
-    opcode(4432, "OpSubgroupReadInvocationKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4423]),
-    opcode(4433, "OpExtInstWithForwardRefsKHR", C::Extension, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralExtInstInteger), any(K::IdRef)], &[]),
-    opcode(4434, "OpUntypedGroupAsyncCopyKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess), optional(K::MemoryAccess)], &[4473]),
-    opcode(4445, "OpTraceRayKHR", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4479]),
-    opcode(4446, "OpExecuteCallableKHR", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[4479]),
-    opcode(4447, "OpConvertUToAccelerationStructureKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4472, 4479]),
-    opcode(4448, "OpIgnoreIntersectionKHR", C::Reserved, &[], &[4479]),
-    opcode(4449, "OpTerminateRayKHR", C::Reserved, &[], &[4479]),
-    opcode(4450, "OpSDot", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat)], &[6019]),
-    opcode(4451, "OpUDot", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat)], &[6019]),
-    opcode(4452, "OpSUDot", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat)], &[6019]),
-    opcode(4453, "OpSDotAccSat", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat)], &[6019]),
-    opcode(4454, "OpUDotAccSat", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat)], &[6019]),
-    opcode(4455, "OpSUDotAccSat", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat)], &[6019]),
-    opcode(4456, "OpTypeCooperativeMatrixKHR", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6022]),
-    opcode(4457, "OpCooperativeMatrixLoadKHR", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::MemoryAccess)], &[6022]),
-    opcode(4458, "OpCooperativeMatrixStoreKHR", C::Memory, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::MemoryAccess)], &[6022]),
-    opcode(4459, "OpCooperativeMatrixMulAddKHR", C::Arithmetic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::CooperativeMatrixOperands)], &[6022]),
-    opcode(4460, "OpCooperativeMatrixLengthKHR", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6022]),
-    opcode(4461, "OpConstantCompositeReplicateEXT", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6024]),
-    opcode(4462, "OpSpecConstantCompositeReplicateEXT", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6024]),
-    opcode(4463, "OpCompositeConstructReplicateEXT", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6024]),
-    opcode(4472, "OpTypeRayQueryKHR", C::TypeDeclaration, &[one(K::IdResult)], &[4472]),
-    opcode(4473, "OpRayQueryInitializeKHR", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(4474, "OpRayQueryTerminateKHR", C::Reserved, &[one(K::IdRef)], &[4472]),
-    opcode(4475, "OpRayQueryGenerateIntersectionKHR", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(4476, "OpRayQueryConfirmIntersectionKHR", C::Reserved, &[one(K::IdRef)], &[4472]),
-    opcode(4477, "OpRayQueryProceedKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4472]),
-    opcode(4479, "OpRayQueryGetIntersectionTypeKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(4480, "OpImageSampleWeightedQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4484]),
-    opcode(4481, "OpImageBoxFilterQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4485]),
-    opcode(4482, "OpImageBlockMatchSSDQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4486]),
-    opcode(4483, "OpImageBlockMatchSADQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4486]),
-    opcode(4497, "OpBitCastArrayQCOM", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4496]),
-    opcode(4500, "OpImageBlockMatchWindowSSDQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4498]),
-    opcode(4501, "OpImageBlockMatchWindowSADQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4498]),
-    opcode(4502, "OpImageBlockMatchGatherSSDQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4498]),
-    opcode(4503, "OpImageBlockMatchGatherSADQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[4498]),
-    opcode(4540, "OpCompositeConstructCoopMatQCOM", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4496]),
-    opcode(4541, "OpCompositeExtractCoopMatQCOM", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4496]),
-    opcode(4542, "OpExtractSubArrayQCOM", C::Composite, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4496]),
-    opcode(4545, "OpImageGatherQCOM", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[4543, 4544]),
-    opcode(5000, "OpGroupIAddNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5001, "OpGroupFAddNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5002, "OpGroupFMinNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5003, "OpGroupUMinNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5004, "OpGroupSMinNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5005, "OpGroupFMaxNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5006, "OpGroupUMaxNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5007, "OpGroupSMaxNonUniformAMD", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[18]),
-    opcode(5011, "OpFragmentMaskFetchAMD", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5010]),
-    opcode(5012, "OpFragmentFetchAMD", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5010]),
-    opcode(5056, "OpReadClockKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope)], &[5055]),
-    opcode(5074, "OpAllocateNodePayloadsAMDX", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[5067]),
-    opcode(5075, "OpEnqueueNodePayloadsAMDX", C::Reserved, &[one(K::IdRef)], &[5067]),
-    opcode(5076, "OpTypeNodePayloadArrayAMDX", C::Reserved, &[one(K::IdResult), one(K::IdRef)], &[5067]),
-    opcode(5078, "OpFinishWritingNodePayloadAMDX", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5067]),
-    opcode(5090, "OpNodePayloadArrayLengthAMDX", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5067]),
-    opcode(5101, "OpIsNodePayloadValidAMDX", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5067]),
-    opcode(5103, "OpConstantStringAMDX", C::Reserved, &[one(K::IdResult), one(K::LiteralString)], &[5067]),
-    opcode(5104, "OpSpecConstantStringAMDX", C::Reserved, &[one(K::IdResult), one(K::LiteralString)], &[5067]),
-    opcode(5110, "OpGroupNonUniformQuadAllKHR", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5087]),
-    opcode(5111, "OpGroupNonUniformQuadAnyKHR", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5087]),
-    opcode(5115, "OpTypeBufferEXT", C::TypeDeclaration, &[one(K::IdResult), one(K::StorageClass)], &[5128]),
-    opcode(5119, "OpBufferPointerEXT", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5128]),
-    opcode(5121, "OpAbortKHR", C::ControlFlow, &[one(K::IdRef), one(K::IdRef)], &[5120]),
-    opcode(5126, "OpUntypedImageTexelPointerEXT", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5128]),
-    opcode(5127, "OpMemberDecorateIdEXT", C::Annotation, &[one(K::IdRef), one(K::LiteralInteger), one(K::Decoration)], &[5128]),
-    opcode(5129, "OpConstantSizeOfEXT", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5128]),
-    opcode(5147, "OpConstantDataKHR", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), any(K::LiteralInteger)], &[5146]),
-    opcode(5148, "OpSpecConstantDataKHR", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), any(K::LiteralInteger)], &[5146]),
-    opcode(5158, "OpPoisonKHR", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult)], &[5156]),
-    opcode(5159, "OpFreezeKHR", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5156]),
-    opcode(5249, "OpHitObjectRecordHitMotionNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341, 5383]),
-    opcode(5250, "OpHitObjectRecordHitWithIndexMotionNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341, 5383]),
-    opcode(5251, "OpHitObjectRecordMissMotionNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341, 5383]),
-    opcode(5252, "OpHitObjectGetWorldToObjectNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5253, "OpHitObjectGetObjectToWorldNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5254, "OpHitObjectGetObjectRayDirectionNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5255, "OpHitObjectGetObjectRayOriginNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5256, "OpHitObjectTraceRayMotionNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341, 5383]),
-    opcode(5257, "OpHitObjectGetShaderRecordBufferHandleNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5258, "OpHitObjectGetShaderBindingTableRecordIndexNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5259, "OpHitObjectRecordEmptyNV", C::Reserved, &[one(K::IdRef)], &[5383]),
-    opcode(5260, "OpHitObjectTraceRayNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5383]),
-    opcode(5261, "OpHitObjectRecordHitNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5383]),
-    opcode(5262, "OpHitObjectRecordHitWithIndexNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5383]),
-    opcode(5263, "OpHitObjectRecordMissNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5383]),
-    opcode(5264, "OpHitObjectExecuteShaderNV", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5383]),
-    opcode(5265, "OpHitObjectGetCurrentTimeNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5266, "OpHitObjectGetAttributesNV", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5383]),
-    opcode(5267, "OpHitObjectGetHitKindNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5268, "OpHitObjectGetPrimitiveIndexNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5269, "OpHitObjectGetGeometryIndexNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5270, "OpHitObjectGetInstanceIdNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5271, "OpHitObjectGetInstanceCustomIndexNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5272, "OpHitObjectGetWorldRayDirectionNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5273, "OpHitObjectGetWorldRayOriginNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5274, "OpHitObjectGetRayTMaxNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5275, "OpHitObjectGetRayTMinNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5276, "OpHitObjectIsEmptyNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5277, "OpHitObjectIsHitNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5278, "OpHitObjectIsMissNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5383]),
-    opcode(5279, "OpReorderThreadWithHitObjectNV", C::Reserved, &[one(K::IdRef), optional(K::IdRef), optional(K::IdRef)], &[5383]),
-    opcode(5280, "OpReorderThreadWithHintNV", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5383]),
-    opcode(5281, "OpTypeHitObjectNV", C::TypeDeclaration, &[one(K::IdResult)], &[5383]),
-    opcode(5283, "OpImageSampleFootprintNV", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands)], &[5282]),
-    opcode(5288, "OpTypeVectorIdEXT", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5394, 5425]),
-    opcode(5289, "OpCooperativeVectorMatrixMulNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::CooperativeMatrixOperands)], &[5394]),
-    opcode(5290, "OpCooperativeVectorOuterProductAccumulateNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef)], &[5435]),
-    opcode(5291, "OpCooperativeVectorReduceSumAccumulateNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5435]),
-    opcode(5292, "OpCooperativeVectorMatrixMulAddNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::CooperativeMatrixOperands)], &[5394]),
-    opcode(5293, "OpCooperativeMatrixConvertUseEXT", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5429, 5431]),
-    opcode(5294, "OpEmitMeshTasksEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef)], &[5283]),
-    opcode(5295, "OpSetMeshOutputsEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5283]),
-    opcode(5296, "OpGroupNonUniformPartitionEXT", C::NonUniform, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5297]),
-    opcode(5299, "OpWritePackedPrimitiveIndices4x8NV", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5266]),
-    opcode(5300, "OpFetchMicroTriangleVertexPositionNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5380]),
-    opcode(5301, "OpFetchMicroTriangleVertexBarycentricNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5380]),
-    opcode(5302, "OpCooperativeVectorLoadNV", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[5394]),
-    opcode(5303, "OpCooperativeVectorStoreNV", C::Memory, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[5394]),
-    opcode(5304, "OpHitObjectRecordFromQueryEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef)], &[5388]),
-    opcode(5305, "OpHitObjectRecordMissEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5388]),
-    opcode(5306, "OpHitObjectRecordMissMotionEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341, 5388]),
-    opcode(5307, "OpHitObjectGetIntersectionTriangleVertexPositionsEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5308, "OpHitObjectGetRayFlagsEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5309, "OpHitObjectSetShaderBindingTableRecordIndexEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5388]),
-    opcode(5310, "OpHitObjectReorderExecuteShaderEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef)], &[5388]),
-    opcode(5311, "OpHitObjectTraceReorderExecuteEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef)], &[5388]),
-    opcode(5312, "OpHitObjectTraceMotionReorderExecuteEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef)], &[5341, 5388]),
-    opcode(5313, "OpTypeHitObjectEXT", C::TypeDeclaration, &[one(K::IdResult)], &[5388]),
-    opcode(5314, "OpReorderThreadWithHintEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5388]),
-    opcode(5315, "OpReorderThreadWithHitObjectEXT", C::Reserved, &[one(K::IdRef), optional(K::IdRef), optional(K::IdRef)], &[5388]),
-    opcode(5316, "OpHitObjectTraceRayEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5388]),
-    opcode(5317, "OpHitObjectTraceRayMotionEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341, 5388]),
-    opcode(5318, "OpHitObjectRecordEmptyEXT", C::Reserved, &[one(K::IdRef)], &[5388]),
-    opcode(5319, "OpHitObjectExecuteShaderEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5388]),
-    opcode(5320, "OpHitObjectGetCurrentTimeEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5341, 5388]),
-    opcode(5321, "OpHitObjectGetAttributesEXT", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5388]),
-    opcode(5322, "OpHitObjectGetHitKindEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5323, "OpHitObjectGetPrimitiveIndexEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5324, "OpHitObjectGetGeometryIndexEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5325, "OpHitObjectGetInstanceIdEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5326, "OpHitObjectGetInstanceCustomIndexEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5327, "OpHitObjectGetObjectRayOriginEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5328, "OpHitObjectGetObjectRayDirectionEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5329, "OpHitObjectGetWorldRayDirectionEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5330, "OpHitObjectGetWorldRayOriginEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5331, "OpHitObjectGetObjectToWorldEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5332, "OpHitObjectGetWorldToObjectEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5333, "OpHitObjectGetRayTMaxEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5334, "OpReportIntersectionKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4479, 5340]),
-    opcode(5335, "OpIgnoreIntersectionNV", C::Reserved, &[], &[5340]),
-    opcode(5336, "OpTerminateRayNV", C::Reserved, &[], &[5340]),
-    opcode(5337, "OpTraceNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5340]),
-    opcode(5338, "OpTraceMotionNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341]),
-    opcode(5339, "OpTraceRayMotionNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5341]),
-    opcode(5340, "OpRayQueryGetIntersectionTriangleVertexPositionsKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5391]),
-    opcode(5341, "OpTypeAccelerationStructureKHR", C::TypeDeclaration, &[one(K::IdResult)], &[4472, 4479, 5340, 5380]),
-    opcode(5344, "OpExecuteCallableNV", C::Reserved, &[one(K::IdRef), one(K::IdRef)], &[5340]),
-    opcode(5345, "OpRayQueryGetIntersectionClusterIdNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5437]),
-    opcode(5346, "OpHitObjectGetClusterIdNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5437]),
-    opcode(5347, "OpHitObjectGetRayTMinEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5348, "OpHitObjectGetShaderBindingTableRecordIndexEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5349, "OpHitObjectGetShaderRecordBufferHandleEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5350, "OpHitObjectIsEmptyEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5351, "OpHitObjectIsHitEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5352, "OpHitObjectIsMissEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5388]),
-    opcode(5358, "OpTypeCooperativeMatrixNV", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdRef), one(K::IdRef)], &[5357]),
-    opcode(5359, "OpCooperativeMatrixLoadNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[5357]),
-    opcode(5360, "OpCooperativeMatrixStoreNV", C::Reserved, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[5357]),
-    opcode(5361, "OpCooperativeMatrixMulAddNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5357]),
-    opcode(5362, "OpCooperativeMatrixLengthNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5357]),
-    opcode(5363, "OpCooperativeMatrixGetCoordinateEXT", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5438]),
-    opcode(5364, "OpBeginInvocationInterlockEXT", C::Reserved, &[], &[5363, 5372, 5378]),
-    opcode(5365, "OpEndInvocationInterlockEXT", C::Reserved, &[], &[5363, 5372, 5378]),
-    opcode(5366, "OpCooperativeMatrixReduceEXT", C::Function, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::CooperativeMatrixReduce), one(K::IdRef)], &[5430]),
-    opcode(5367, "OpCooperativeMatrixLoadTensorNV", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::MemoryAccess), one(K::TensorAddressingOperands)], &[5433]),
-    opcode(5368, "OpCooperativeMatrixStoreTensorNV", C::Memory, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::MemoryAccess), one(K::TensorAddressingOperands)], &[5433]),
-    opcode(5369, "OpCooperativeMatrixPerElementOpEXT", C::Function, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[5432]),
-    opcode(5370, "OpTypeTensorLayoutNV", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5439]),
-    opcode(5371, "OpTypeTensorViewNV", C::TypeDeclaration, &[one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef)], &[5439]),
-    opcode(5372, "OpCreateTensorLayoutNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult)], &[5439]),
-    opcode(5373, "OpTensorLayoutSetDimensionNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[5439]),
-    opcode(5374, "OpTensorLayoutSetStrideNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[5439]),
-    opcode(5375, "OpTensorLayoutSliceNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[5439]),
-    opcode(5376, "OpTensorLayoutSetClampValueNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5439]),
-    opcode(5377, "OpCreateTensorViewNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult)], &[5439]),
-    opcode(5378, "OpTensorViewSetDimensionNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[5439]),
-    opcode(5379, "OpTensorViewSetStrideNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[5439]),
-    opcode(5380, "OpDemoteToHelperInvocation", C::ControlFlow, &[], &[5379]),
-    opcode(5381, "OpIsHelperInvocationEXT", C::Reserved, &[one(K::IdResultType), one(K::IdResult)], &[5379]),
-    opcode(5382, "OpTensorViewSetClipNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5439]),
-    opcode(5384, "OpTensorLayoutSetBlockSizeNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[5439]),
-    opcode(5390, "OpCooperativeMatrixTransposeNV", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5431]),
-    opcode(5391, "OpConvertUToImageNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5390]),
-    opcode(5392, "OpConvertUToSamplerNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5390]),
-    opcode(5393, "OpConvertImageToUNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5390]),
-    opcode(5394, "OpConvertSamplerToUNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5390]),
-    opcode(5395, "OpConvertUToSampledImageNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5390]),
-    opcode(5396, "OpConvertSampledImageToUNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5390]),
-    opcode(5397, "OpSamplerImageAddressingModeNV", C::Reserved, &[one(K::LiteralInteger)], &[5390]),
-    opcode(5398, "OpRawAccessChainNV", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::RawAccessChainOperands)], &[5414]),
-    opcode(5427, "OpRayQueryGetIntersectionSpherePositionNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5418]),
-    opcode(5428, "OpRayQueryGetIntersectionSphereRadiusNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5418]),
-    opcode(5429, "OpRayQueryGetIntersectionLSSPositionsNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5419]),
-    opcode(5430, "OpRayQueryGetIntersectionLSSRadiiNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5419]),
-    opcode(5431, "OpRayQueryGetIntersectionLSSHitValueNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5419]),
-    opcode(5432, "OpHitObjectGetSpherePositionNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5418]),
-    opcode(5433, "OpHitObjectGetSphereRadiusNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5418]),
-    opcode(5434, "OpHitObjectGetLSSPositionsNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5419]),
-    opcode(5435, "OpHitObjectGetLSSRadiiNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5419]),
-    opcode(5436, "OpHitObjectIsSphereHitNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5418]),
-    opcode(5437, "OpHitObjectIsLSSHitNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5419]),
-    opcode(5438, "OpRayQueryIsSphereHitNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5418]),
-    opcode(5439, "OpRayQueryIsLSSHitNV", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5419]),
-    opcode(5571, "OpSubgroupShuffleINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5568]),
-    opcode(5572, "OpSubgroupShuffleDownINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5568]),
-    opcode(5573, "OpSubgroupShuffleUpINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5568]),
-    opcode(5574, "OpSubgroupShuffleXorINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5568]),
-    opcode(5575, "OpSubgroupBlockReadINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5569]),
-    opcode(5576, "OpSubgroupBlockWriteINTEL", C::Group, &[one(K::IdRef), one(K::IdRef)], &[5569]),
-    opcode(5577, "OpSubgroupImageBlockReadINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5570]),
-    opcode(5578, "OpSubgroupImageBlockWriteINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5570]),
-    opcode(5580, "OpSubgroupImageMediaBlockReadINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5579]),
-    opcode(5581, "OpSubgroupImageMediaBlockWriteINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5579]),
-    opcode(5585, "OpUCountLeadingZerosINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5584]),
-    opcode(5586, "OpUCountTrailingZerosINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5584]),
-    opcode(5587, "OpAbsISubINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5588, "OpAbsUSubINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5589, "OpIAddSatINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5590, "OpUAddSatINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5591, "OpIAverageINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5592, "OpUAverageINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5593, "OpIAverageRoundedINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5594, "OpUAverageRoundedINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5595, "OpISubSatINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5596, "OpUSubSatINTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5597, "OpIMul32x16INTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5598, "OpUMul32x16INTEL", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5584]),
-    opcode(5600, "OpConstantFunctionPointerINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5603]),
-    opcode(5601, "OpFunctionPointerCallINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), any(K::IdRef)], &[5603]),
-    opcode(5609, "OpAsmTargetINTEL", C::Unlisted, &[one(K::IdResult), one(K::LiteralString)], &[5606]),
-    opcode(5610, "OpAsmINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::LiteralString), one(K::LiteralString)], &[5606]),
-    opcode(5611, "OpAsmCallINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef)], &[5606]),
-    opcode(5614, "OpAtomicFMinEXT", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[5404, 5612, 5613, 5616]),
-    opcode(5615, "OpAtomicFMaxEXT", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[5404, 5612, 5613, 5616]),
-    opcode(5630, "OpAssumeTrueKHR", C::Miscellaneous, &[one(K::IdRef)], &[5629]),
-    opcode(5631, "OpExpectKHR", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5629]),
-    opcode(5632, "OpDecorateString", C::Annotation, &[one(K::IdRef), one(K::Decoration)], &[]),
-    opcode(5633, "OpMemberDecorateString", C::Annotation, &[one(K::IdRef), one(K::LiteralInteger), one(K::Decoration)], &[]),
-    opcode(5699, "OpVmeImageINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5700, "OpTypeVmeImageINTEL", C::Unlisted, &[one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5701, "OpTypeAvcImePayloadINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5702, "OpTypeAvcRefPayloadINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5703, "OpTypeAvcSicPayloadINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5704, "OpTypeAvcMcePayloadINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5705, "OpTypeAvcMceResultINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5706, "OpTypeAvcImeResultINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5707, "OpTypeAvcImeResultSingleReferenceStreamoutINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5708, "OpTypeAvcImeResultDualReferenceStreamoutINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5709, "OpTypeAvcImeSingleReferenceStreaminINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5710, "OpTypeAvcImeDualReferenceStreaminINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5711, "OpTypeAvcRefResultINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5712, "OpTypeAvcSicResultINTEL", C::Unlisted, &[one(K::IdResult)], &[5696]),
-    opcode(5713, "OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5714, "OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5715, "OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5716, "OpSubgroupAvcMceSetInterShapePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5717, "OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5718, "OpSubgroupAvcMceSetInterDirectionPenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5719, "OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696, 5697]),
-    opcode(5720, "OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5721, "OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult)], &[5696]),
-    opcode(5722, "OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult)], &[5696]),
-    opcode(5723, "OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult)], &[5696]),
-    opcode(5724, "OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5725, "OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696, 5697]),
-    opcode(5726, "OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult)], &[5696, 5697]),
-    opcode(5727, "OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult)], &[5696, 5698]),
-    opcode(5728, "OpSubgroupAvcMceSetAcOnlyHaarINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5729, "OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5730, "OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5731, "OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5732, "OpSubgroupAvcMceConvertToImePayloadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5733, "OpSubgroupAvcMceConvertToImeResultINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5734, "OpSubgroupAvcMceConvertToRefPayloadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5735, "OpSubgroupAvcMceConvertToRefResultINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5736, "OpSubgroupAvcMceConvertToSicPayloadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5737, "OpSubgroupAvcMceConvertToSicResultINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5738, "OpSubgroupAvcMceGetMotionVectorsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5739, "OpSubgroupAvcMceGetInterDistortionsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5740, "OpSubgroupAvcMceGetBestInterDistortionsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5741, "OpSubgroupAvcMceGetInterMajorShapeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5742, "OpSubgroupAvcMceGetInterMinorShapeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5743, "OpSubgroupAvcMceGetInterDirectionsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5744, "OpSubgroupAvcMceGetInterMotionVectorCountINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5745, "OpSubgroupAvcMceGetInterReferenceIdsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5746, "OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5747, "OpSubgroupAvcImeInitializeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5748, "OpSubgroupAvcImeSetSingleReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5749, "OpSubgroupAvcImeSetDualReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5750, "OpSubgroupAvcImeRefWindowSizeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5751, "OpSubgroupAvcImeAdjustRefOffsetINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5752, "OpSubgroupAvcImeConvertToMcePayloadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5753, "OpSubgroupAvcImeSetMaxMotionVectorCountINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5754, "OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5755, "OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5756, "OpSubgroupAvcImeSetWeightedSadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5757, "OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5758, "OpSubgroupAvcImeEvaluateWithDualReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5759, "OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5760, "OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5761, "OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5762, "OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5763, "OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5764, "OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5765, "OpSubgroupAvcImeConvertToMceResultINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5766, "OpSubgroupAvcImeGetSingleReferenceStreaminINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5767, "OpSubgroupAvcImeGetDualReferenceStreaminINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5768, "OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5769, "OpSubgroupAvcImeStripDualReferenceStreamoutINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5770, "OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5771, "OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5772, "OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5773, "OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5774, "OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5775, "OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5776, "OpSubgroupAvcImeGetBorderReachedINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5777, "OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5778, "OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5779, "OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5780, "OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5781, "OpSubgroupAvcFmeInitializeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5782, "OpSubgroupAvcBmeInitializeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5783, "OpSubgroupAvcRefConvertToMcePayloadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5784, "OpSubgroupAvcRefSetBidirectionalMixDisableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5785, "OpSubgroupAvcRefSetBilinearFilterEnableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5786, "OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5787, "OpSubgroupAvcRefEvaluateWithDualReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5788, "OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5789, "OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5790, "OpSubgroupAvcRefConvertToMceResultINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5791, "OpSubgroupAvcSicInitializeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5792, "OpSubgroupAvcSicConfigureSkcINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5793, "OpSubgroupAvcSicConfigureIpeLumaINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696, 5697]),
-    opcode(5794, "OpSubgroupAvcSicConfigureIpeLumaChromaINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696, 5698]),
-    opcode(5795, "OpSubgroupAvcSicGetMotionVectorMaskINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5796, "OpSubgroupAvcSicConvertToMcePayloadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5797, "OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5798, "OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696, 5697]),
-    opcode(5799, "OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696, 5698]),
-    opcode(5800, "OpSubgroupAvcSicSetBilinearFilterEnableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5801, "OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5802, "OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5803, "OpSubgroupAvcSicEvaluateIpeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[5696, 5697]),
-    opcode(5804, "OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5805, "OpSubgroupAvcSicEvaluateWithDualReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5806, "OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5807, "OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5696]),
-    opcode(5808, "OpSubgroupAvcSicConvertToMceResultINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5809, "OpSubgroupAvcSicGetIpeLumaShapeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696, 5697]),
-    opcode(5810, "OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696, 5697]),
-    opcode(5811, "OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5812, "OpSubgroupAvcSicGetPackedIpeLumaModesINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696, 5697]),
-    opcode(5813, "OpSubgroupAvcSicGetIpeChromaModeINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696, 5698]),
-    opcode(5814, "OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696, 5697]),
-    opcode(5815, "OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696, 5697]),
-    opcode(5816, "OpSubgroupAvcSicGetInterRawSadsINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5696]),
-    opcode(5818, "OpVariableLengthArrayINTEL", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5817]),
-    opcode(5819, "OpSaveMemoryINTEL", C::Memory, &[one(K::IdResultType), one(K::IdResult)], &[5817]),
-    opcode(5820, "OpRestoreMemoryINTEL", C::Memory, &[one(K::IdRef)], &[5817]),
-    opcode(5840, "OpArbitraryFloatSinCosPiALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5841, "OpArbitraryFloatCastALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5842, "OpArbitraryFloatCastFromIntALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5843, "OpArbitraryFloatCastToIntALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5846, "OpArbitraryFloatAddALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5847, "OpArbitraryFloatSubALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5848, "OpArbitraryFloatMulALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5849, "OpArbitraryFloatDivALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5850, "OpArbitraryFloatGTALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger)], &[5845]),
-    opcode(5851, "OpArbitraryFloatGEALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger)], &[5845]),
-    opcode(5852, "OpArbitraryFloatLTALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger)], &[5845]),
-    opcode(5853, "OpArbitraryFloatLEALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger)], &[5845]),
-    opcode(5854, "OpArbitraryFloatEQALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger)], &[5845]),
-    opcode(5855, "OpArbitraryFloatRecipALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5856, "OpArbitraryFloatRSqrtALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5857, "OpArbitraryFloatCbrtALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5858, "OpArbitraryFloatHypotALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5859, "OpArbitraryFloatSqrtALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5860, "OpArbitraryFloatLogINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5861, "OpArbitraryFloatLog2INTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5862, "OpArbitraryFloatLog10INTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5863, "OpArbitraryFloatLog1pINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5864, "OpArbitraryFloatExpINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5865, "OpArbitraryFloatExp2INTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5866, "OpArbitraryFloatExp10INTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5867, "OpArbitraryFloatExpm1INTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5868, "OpArbitraryFloatSinINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5869, "OpArbitraryFloatCosINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5870, "OpArbitraryFloatSinCosINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5871, "OpArbitraryFloatSinPiINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5872, "OpArbitraryFloatCosPiINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5873, "OpArbitraryFloatASinINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5874, "OpArbitraryFloatASinPiINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5875, "OpArbitraryFloatACosINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5876, "OpArbitraryFloatACosPiINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5877, "OpArbitraryFloatATanINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5878, "OpArbitraryFloatATanPiINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5879, "OpArbitraryFloatATan2INTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5880, "OpArbitraryFloatPowINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5881, "OpArbitraryFloatPowRINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5882, "OpArbitraryFloatPowNINTEL", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5845]),
-    opcode(5887, "OpLoopControlINTEL", C::Reserved, &[any(K::LiteralInteger)], &[5886]),
-    opcode(5911, "OpAliasDomainDeclINTEL", C::Unlisted, &[one(K::IdResult), optional(K::IdRef)], &[5910]),
-    opcode(5912, "OpAliasScopeDeclINTEL", C::Unlisted, &[one(K::IdResult), one(K::IdRef), optional(K::IdRef)], &[5910]),
-    opcode(5913, "OpAliasScopeListDeclINTEL", C::Unlisted, &[one(K::IdResult), any(K::IdRef)], &[5910]),
-    opcode(5923, "OpFixedSqrtALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5924, "OpFixedRecipALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5925, "OpFixedRsqrtALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5926, "OpFixedSinALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5927, "OpFixedCosALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5928, "OpFixedSinCosALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5929, "OpFixedSinPiALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5930, "OpFixedCosPiALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5931, "OpFixedSinCosPiALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5932, "OpFixedLogALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5933, "OpFixedExpALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[5922]),
-    opcode(5934, "OpPtrCastToCrossWorkgroupALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5935]),
-    opcode(5938, "OpCrossWorkgroupCastToPtrALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5935]),
-    opcode(5946, "OpReadPipeBlockingALTERA", C::Unlisted, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5945]),
-    opcode(5947, "OpWritePipeBlockingALTERA", C::Unlisted, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[5945]),
-    opcode(5949, "OpFPGARegALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[5948]),
-    opcode(6016, "OpRayQueryGetRayTMinKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4472]),
-    opcode(6017, "OpRayQueryGetRayFlagsKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4472]),
-    opcode(6018, "OpRayQueryGetIntersectionTKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6019, "OpRayQueryGetIntersectionInstanceCustomIndexKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6020, "OpRayQueryGetIntersectionInstanceIdKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6021, "OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6022, "OpRayQueryGetIntersectionGeometryIndexKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6023, "OpRayQueryGetIntersectionPrimitiveIndexKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6024, "OpRayQueryGetIntersectionBarycentricsKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6025, "OpRayQueryGetIntersectionFrontFaceKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6026, "OpRayQueryGetIntersectionCandidateAABBOpaqueKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4472]),
-    opcode(6027, "OpRayQueryGetIntersectionObjectRayDirectionKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6028, "OpRayQueryGetIntersectionObjectRayOriginKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6029, "OpRayQueryGetWorldRayDirectionKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4472]),
-    opcode(6030, "OpRayQueryGetWorldRayOriginKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[4472]),
-    opcode(6031, "OpRayQueryGetIntersectionObjectToWorldKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6032, "OpRayQueryGetIntersectionWorldToObjectKHR", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[4472]),
-    opcode(6035, "OpAtomicFAddEXT", C::Atomic, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef)], &[5404, 6033, 6034, 6095]),
-    opcode(6086, "OpTypeBufferSurfaceINTEL", C::TypeDeclaration, &[one(K::IdResult), one(K::AccessQualifier)], &[5617]),
-    opcode(6090, "OpTypeStructContinuedINTEL", C::TypeDeclaration, &[any(K::IdRef)], &[6089]),
-    opcode(6091, "OpConstantCompositeContinuedINTEL", C::ConstantCreation, &[any(K::IdRef)], &[6089]),
-    opcode(6092, "OpSpecConstantCompositeContinuedINTEL", C::ConstantCreation, &[any(K::IdRef)], &[6089]),
-    opcode(6096, "OpCompositeConstructContinuedINTEL", C::Composite, &[any(K::IdRef)], &[6089]),
-    opcode(6116, "OpConvertFToBF16INTEL", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6115]),
-    opcode(6117, "OpConvertBF16ToFINTEL", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6115]),
-    opcode(6142, "OpControlBarrierArriveEXT", C::Barrier, &[one(K::IdScope), one(K::IdScope), one(K::IdMemorySemantics)], &[6141]),
-    opcode(6143, "OpControlBarrierWaitEXT", C::Barrier, &[one(K::IdScope), one(K::IdScope), one(K::IdMemorySemantics)], &[6141]),
-    opcode(6145, "OpArithmeticFenceEXT", C::Miscellaneous, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6144]),
-    opcode(6163, "OpTaskSequenceCreateALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[6162]),
-    opcode(6164, "OpTaskSequenceAsyncALTERA", C::Unlisted, &[one(K::IdRef), any(K::IdRef)], &[6162]),
-    opcode(6165, "OpTaskSequenceGetALTERA", C::Unlisted, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6162]),
-    opcode(6166, "OpTaskSequenceReleaseALTERA", C::Unlisted, &[one(K::IdRef)], &[6162]),
-    opcode(6199, "OpTypeTaskSequenceALTERA", C::Unlisted, &[one(K::IdResult)], &[6162]),
-    opcode(6221, "OpSubgroupBlockPrefetchINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[6220]),
-    opcode(6231, "OpSubgroup2DBlockLoadINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6228]),
-    opcode(6232, "OpSubgroup2DBlockLoadTransformINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6229]),
-    opcode(6233, "OpSubgroup2DBlockLoadTransposeINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6230]),
-    opcode(6234, "OpSubgroup2DBlockPrefetchINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6228]),
-    opcode(6235, "OpSubgroup2DBlockStoreINTEL", C::Group, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6228]),
-    opcode(6237, "OpSubgroupMatrixMultiplyAccumulateINTEL", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MatrixMultiplyAccumulateOperands)], &[6236]),
-    opcode(6242, "OpBitwiseFunctionINTEL", C::Bit, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6241]),
-    opcode(6244, "OpUntypedVariableLengthArrayINTEL", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef)], &[6243]),
-    opcode(6248, "OpConditionalExtensionINTEL", C::Extension, &[one(K::IdRef), one(K::LiteralString)], &[6245]),
-    opcode(6249, "OpConditionalEntryPointINTEL", C::ModeSetting, &[one(K::IdRef), one(K::ExecutionModel), one(K::IdRef), one(K::LiteralString), any(K::IdRef)], &[6245]),
-    opcode(6250, "OpConditionalCapabilityINTEL", C::ModeSetting, &[one(K::IdRef), one(K::Capability)], &[6245]),
-    opcode(6251, "OpSpecConstantTargetINTEL", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger), any(K::LiteralInteger)], &[6246]),
-    opcode(6252, "OpSpecConstantArchitectureINTEL", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)], &[6246]),
-    opcode(6253, "OpSpecConstantCapabilitiesINTEL", C::ConstantCreation, &[one(K::IdResultType), one(K::IdResult), any(K::Capability)], &[6246]),
-    opcode(6254, "OpConditionalCopyObjectINTEL", C::Composite, &[one(K::IdResultType), one(K::IdResult), any(K::IdRef)], &[6245]),
-    opcode(6258, "OpPredicatedLoadINTEL", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[6257]),
-    opcode(6259, "OpPredicatedStoreINTEL", C::Memory, &[one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess)], &[6257]),
-    opcode(6401, "OpGroupIMulKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6402, "OpGroupFMulKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6403, "OpGroupBitwiseAndKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6404, "OpGroupBitwiseOrKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6405, "OpGroupBitwiseXorKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6406, "OpGroupLogicalAndKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6407, "OpGroupLogicalOrKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6408, "OpGroupLogicalXorKHR", C::Group, &[one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef)], &[6400]),
-    opcode(6426, "OpRoundFToTF32INTEL", C::Conversion, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6425]),
-    opcode(6428, "OpMaskedGatherINTEL", C::Memory, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::IdRef)], &[6427]),
-    opcode(6429, "OpMaskedScatterINTEL", C::Memory, &[one(K::IdRef), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef)], &[6427]),
-    opcode(6529, "OpConvertHandleToImageINTEL", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6528]),
-    opcode(6530, "OpConvertHandleToSamplerINTEL", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6528]),
-    opcode(6531, "OpConvertHandleToSampledImageINTEL", C::Image, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef)], &[6528]),
-    opcode(6916, "OpFDot2MixAcc32VALVE", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6912, 6914]),
-    opcode(6917, "OpFDot2MixAcc16VALVE", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6913, 6914]),
-    opcode(6918, "OpFDot4MixAcc32VALVE", C::Reserved, &[one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef)], &[6915]),
+    opcode(0, C::Miscellaneous, Span(0, 5), Span(0, 0), Span(0, 0)), // OpNop
+    opcode(1, C::Miscellaneous, Span(5, 7), Span(0, 2), Span(0, 0)), // OpUndef
+    opcode(2, C::Debug, Span(12, 17), Span(2, 1), Span(0, 0)), // OpSourceContinued
+    opcode(3, C::Debug, Span(29, 8), Span(3, 4), Span(0, 0)), // OpSource
+    opcode(4, C::Debug, Span(37, 17), Span(2, 1), Span(0, 0)), // OpSourceExtension
+    opcode(5, C::Debug, Span(54, 6), Span(7, 2), Span(0, 0)), // OpName
+    opcode(6, C::Debug, Span(60, 12), Span(9, 3), Span(0, 0)), // OpMemberName
+    opcode(7, C::Debug, Span(72, 8), Span(12, 2), Span(0, 0)), // OpString
+    opcode(8, C::Debug, Span(80, 6), Span(14, 3), Span(0, 0)), // OpLine
+    opcode(10, C::Extension, Span(86, 11), Span(2, 1), Span(0, 0)), // OpExtension
+    opcode(11, C::Extension, Span(97, 15), Span(12, 2), Span(0, 0)), // OpExtInstImport
+    opcode(12, C::Extension, Span(112, 9), Span(17, 5), Span(0, 0)), // OpExtInst
+    opcode(14, C::ModeSetting, Span(121, 13), Span(22, 2), Span(0, 0)), // OpMemoryModel
+    opcode(15, C::ModeSetting, Span(134, 12), Span(24, 4), Span(0, 0)), // OpEntryPoint
+    opcode(16, C::ModeSetting, Span(146, 15), Span(28, 2), Span(0, 0)), // OpExecutionMode
+    opcode(17, C::ModeSetting, Span(161, 12), Span(30, 1), Span(0, 0)), // OpCapability
+    opcode(19, C::TypeDeclaration, Span(173, 10), Span(31, 1), Span(0, 0)), // OpTypeVoid
+    opcode(20, C::TypeDeclaration, Span(183, 10), Span(31, 1), Span(0, 0)), // OpTypeBool
+    opcode(21, C::TypeDeclaration, Span(193, 9), Span(32, 3), Span(0, 0)), // OpTypeInt
+    opcode(22, C::TypeDeclaration, Span(202, 11), Span(35, 3), Span(0, 0)), // OpTypeFloat
+    opcode(23, C::TypeDeclaration, Span(213, 12), Span(38, 3), Span(0, 0)), // OpTypeVector
+    opcode(24, C::TypeDeclaration, Span(225, 12), Span(38, 3), Span(0, 1)), // OpTypeMatrix
+    opcode(25, C::TypeDeclaration, Span(237, 11), Span(41, 9), Span(0, 0)), // OpTypeImage
+    opcode(26, C::TypeDeclaration, Span(248, 13), Span(31, 1), Span(0, 0)), // OpTypeSampler
+    opcode(27, C::TypeDeclaration, Span(261, 18), Span(50, 2), Span(0, 0)), // OpTypeSampledImage
+    opcode(28, C::TypeDeclaration, Span(279, 11), Span(52, 3), Span(0, 0)), // OpTypeArray
+    opcode(29, C::TypeDeclaration, Span(290, 18), Span(50, 2), Span(1, 1)), // OpTypeRuntimeArray
+    opcode(30, C::TypeDeclaration, Span(308, 12), Span(55, 2), Span(0, 0)), // OpTypeStruct
+    opcode(31, C::TypeDeclaration, Span(320, 12), Span(12, 2), Span(2, 1)), // OpTypeOpaque
+    opcode(32, C::TypeDeclaration, Span(332, 13), Span(57, 3), Span(0, 0)), // OpTypePointer
+    opcode(33, C::TypeDeclaration, Span(345, 14), Span(60, 3), Span(0, 0)), // OpTypeFunction
+    opcode(34, C::TypeDeclaration, Span(359, 11), Span(31, 1), Span(2, 1)), // OpTypeEvent
+    opcode(35, C::TypeDeclaration, Span(370, 17), Span(31, 1), Span(3, 1)), // OpTypeDeviceEvent
+    opcode(36, C::TypeDeclaration, Span(387, 15), Span(31, 1), Span(4, 1)), // OpTypeReserveId
+    opcode(37, C::TypeDeclaration, Span(402, 11), Span(31, 1), Span(3, 1)), // OpTypeQueue
+    opcode(38, C::TypeDeclaration, Span(413, 10), Span(63, 2), Span(4, 1)), // OpTypePipe
+    opcode(39, C::TypeDeclaration, Span(423, 20), Span(65, 2), Span(5, 2)), // OpTypeForwardPointer
+    opcode(41, C::ConstantCreation, Span(443, 14), Span(0, 2), Span(0, 0)), // OpConstantTrue
+    opcode(42, C::ConstantCreation, Span(457, 15), Span(0, 2), Span(0, 0)), // OpConstantFalse
+    opcode(43, C::ConstantCreation, Span(472, 10), Span(67, 3), Span(0, 0)), // OpConstant
+    opcode(44, C::ConstantCreation, Span(482, 19), Span(70, 3), Span(0, 0)), // OpConstantComposite
+    opcode(45, C::ConstantCreation, Span(501, 17), Span(73, 5), Span(7, 1)), // OpConstantSampler
+    opcode(46, C::ConstantCreation, Span(518, 14), Span(0, 2), Span(0, 0)), // OpConstantNull
+    opcode(48, C::ConstantCreation, Span(532, 18), Span(0, 2), Span(0, 0)), // OpSpecConstantTrue
+    opcode(49, C::ConstantCreation, Span(550, 19), Span(0, 2), Span(0, 0)), // OpSpecConstantFalse
+    opcode(50, C::ConstantCreation, Span(569, 14), Span(67, 3), Span(0, 0)), // OpSpecConstant
+    opcode(51, C::ConstantCreation, Span(583, 23), Span(70, 3), Span(0, 0)), // OpSpecConstantComposite
+    opcode(52, C::ConstantCreation, Span(606, 16), Span(78, 3), Span(0, 0)), // OpSpecConstantOp
+    opcode(54, C::Function, Span(622, 10), Span(81, 4), Span(0, 0)), // OpFunction
+    opcode(55, C::Function, Span(632, 19), Span(0, 2), Span(0, 0)), // OpFunctionParameter
+    opcode(56, C::Function, Span(651, 13), Span(0, 0), Span(0, 0)), // OpFunctionEnd
+    opcode(57, C::Function, Span(664, 14), Span(85, 4), Span(0, 0)), // OpFunctionCall
+    opcode(59, C::Memory, Span(678, 10), Span(89, 4), Span(0, 0)), // OpVariable
+    opcode(60, C::Memory, Span(688, 19), Span(93, 5), Span(0, 0)), // OpImageTexelPointer
+    opcode(61, C::Memory, Span(707, 6), Span(98, 4), Span(0, 0)), // OpLoad
+    opcode(62, C::Memory, Span(713, 7), Span(102, 3), Span(0, 0)), // OpStore
+    opcode(63, C::Memory, Span(720, 12), Span(105, 4), Span(0, 0)), // OpCopyMemory
+    opcode(64, C::Memory, Span(732, 17), Span(109, 5), Span(8, 2)), // OpCopyMemorySized
+    opcode(65, C::Memory, Span(749, 13), Span(85, 4), Span(0, 0)), // OpAccessChain
+    opcode(66, C::Memory, Span(762, 21), Span(85, 4), Span(0, 0)), // OpInBoundsAccessChain
+    opcode(67, C::Memory, Span(783, 16), Span(114, 5), Span(10, 4)), // OpPtrAccessChain
+    opcode(68, C::Memory, Span(799, 13), Span(119, 4), Span(1, 1)), // OpArrayLength
+    opcode(69, C::Memory, Span(812, 24), Span(123, 3), Span(2, 1)), // OpGenericPtrMemSemantics
+    opcode(70, C::Memory, Span(836, 24), Span(114, 5), Span(14, 1)), // OpInBoundsPtrAccessChain
+    opcode(71, C::Annotation, Span(860, 10), Span(126, 2), Span(0, 0)), // OpDecorate
+    opcode(72, C::Annotation, Span(870, 16), Span(128, 3), Span(0, 0)), // OpMemberDecorate
+    opcode(73, C::Annotation, Span(886, 17), Span(31, 1), Span(0, 0)), // OpDecorationGroup
+    opcode(74, C::Annotation, Span(903, 15), Span(131, 2), Span(0, 0)), // OpGroupDecorate
+    opcode(75, C::Annotation, Span(918, 21), Span(133, 2), Span(0, 0)), // OpGroupMemberDecorate
+    opcode(77, C::Composite, Span(939, 22), Span(135, 4), Span(0, 0)), // OpVectorExtractDynamic
+    opcode(78, C::Composite, Span(961, 21), Span(93, 5), Span(0, 0)), // OpVectorInsertDynamic
+    opcode(79, C::Composite, Span(982, 15), Span(139, 5), Span(0, 0)), // OpVectorShuffle
+    opcode(80, C::Composite, Span(997, 20), Span(70, 3), Span(0, 0)), // OpCompositeConstruct
+    opcode(81, C::Composite, Span(1017, 18), Span(144, 4), Span(0, 0)), // OpCompositeExtract
+    opcode(82, C::Composite, Span(1035, 17), Span(139, 5), Span(0, 0)), // OpCompositeInsert
+    opcode(83, C::Composite, Span(1052, 12), Span(123, 3), Span(0, 0)), // OpCopyObject
+    opcode(84, C::Composite, Span(1064, 11), Span(123, 3), Span(0, 1)), // OpTranspose
+    opcode(86, C::Image, Span(1075, 14), Span(135, 4), Span(0, 0)), // OpSampledImage
+    opcode(87, C::Image, Span(1089, 24), Span(148, 5), Span(1, 1)), // OpImageSampleImplicitLod
+    opcode(88, C::Image, Span(1113, 24), Span(153, 5), Span(0, 0)), // OpImageSampleExplicitLod
+    opcode(89, C::Image, Span(1137, 28), Span(158, 6), Span(1, 1)), // OpImageSampleDrefImplicitLod
+    opcode(90, C::Image, Span(1165, 28), Span(164, 6), Span(1, 1)), // OpImageSampleDrefExplicitLod
+    opcode(91, C::Image, Span(1193, 28), Span(148, 5), Span(1, 1)), // OpImageSampleProjImplicitLod
+    opcode(92, C::Image, Span(1221, 28), Span(153, 5), Span(1, 1)), // OpImageSampleProjExplicitLod
+    opcode(93, C::Image, Span(1249, 32), Span(158, 6), Span(1, 1)), // OpImageSampleProjDrefImplicitLod
+    opcode(94, C::Image, Span(1281, 32), Span(164, 6), Span(1, 1)), // OpImageSampleProjDrefExplicitLod
+    opcode(95, C::Image, Span(1313, 12), Span(148, 5), Span(0, 0)), // OpImageFetch
+    opcode(96, C::Image, Span(1325, 13), Span(158, 6), Span(1, 1)), // OpImageGather
+    opcode(97, C::Image, Span(1338, 17), Span(158, 6), Span(1, 1)), // OpImageDrefGather
+    opcode(98, C::Image, Span(1355, 11), Span(148, 5), Span(0, 0)), // OpImageRead
+    opcode(99, C::Image, Span(1366, 12), Span(170, 4), Span(0, 0)), // OpImageWrite
+    opcode(100, C::Image, Span(1378, 7), Span(123, 3), Span(0, 0)), // OpImage
+    opcode(101, C::Image, Span(1385, 18), Span(123, 3), Span(2, 1)), // OpImageQueryFormat
+    opcode(102, C::Image, Span(1403, 17), Span(123, 3), Span(2, 1)), // OpImageQueryOrder
+    opcode(103, C::Image, Span(1420, 19), Span(135, 4), Span(15, 2)), // OpImageQuerySizeLod
+    opcode(104, C::Image, Span(1439, 16), Span(123, 3), Span(15, 2)), // OpImageQuerySize
+    opcode(105, C::Image, Span(1455, 15), Span(135, 4), Span(17, 1)), // OpImageQueryLod
+    opcode(106, C::Image, Span(1470, 18), Span(123, 3), Span(15, 2)), // OpImageQueryLevels
+    opcode(107, C::Image, Span(1488, 19), Span(123, 3), Span(15, 2)), // OpImageQuerySamples
+    opcode(109, C::Conversion, Span(1507, 13), Span(123, 3), Span(0, 0)), // OpConvertFToU
+    opcode(110, C::Conversion, Span(1520, 13), Span(123, 3), Span(0, 0)), // OpConvertFToS
+    opcode(111, C::Conversion, Span(1533, 13), Span(123, 3), Span(0, 0)), // OpConvertSToF
+    opcode(112, C::Conversion, Span(1546, 13), Span(123, 3), Span(0, 0)), // OpConvertUToF
+    opcode(113, C::Conversion, Span(1559, 10), Span(123, 3), Span(0, 0)), // OpUConvert
+    opcode(114, C::Conversion, Span(1569, 10), Span(123, 3), Span(0, 0)), // OpSConvert
+    opcode(115, C::Conversion, Span(1579, 10), Span(123, 3), Span(0, 0)), // OpFConvert
+    opcode(116, C::Conversion, Span(1589, 15), Span(123, 3), Span(1, 1)), // OpQuantizeToF16
+    opcode(117, C::Conversion, Span(1604, 15), Span(123, 3), Span(5, 2)), // OpConvertPtrToU
+    opcode(118, C::Conversion, Span(1619, 16), Span(123, 3), Span(2, 1)), // OpSatConvertSToU
+    opcode(119, C::Conversion, Span(1635, 16), Span(123, 3), Span(2, 1)), // OpSatConvertUToS
+    opcode(120, C::Conversion, Span(1651, 15), Span(123, 3), Span(5, 2)), // OpConvertUToPtr
+    opcode(121, C::Conversion, Span(1666, 18), Span(123, 3), Span(2, 1)), // OpPtrCastToGeneric
+    opcode(122, C::Conversion, Span(1684, 18), Span(123, 3), Span(2, 1)), // OpGenericCastToPtr
+    opcode(123, C::Conversion, Span(1702, 26), Span(174, 4), Span(2, 1)), // OpGenericCastToPtrExplicit
+    opcode(124, C::Conversion, Span(1728, 9), Span(123, 3), Span(0, 0)), // OpBitcast
+    opcode(126, C::Arithmetic, Span(1737, 9), Span(123, 3), Span(0, 0)), // OpSNegate
+    opcode(127, C::Arithmetic, Span(1746, 9), Span(123, 3), Span(0, 0)), // OpFNegate
+    opcode(128, C::Arithmetic, Span(1755, 6), Span(135, 4), Span(0, 0)), // OpIAdd
+    opcode(129, C::Arithmetic, Span(1761, 6), Span(135, 4), Span(0, 0)), // OpFAdd
+    opcode(130, C::Arithmetic, Span(1767, 6), Span(135, 4), Span(0, 0)), // OpISub
+    opcode(131, C::Arithmetic, Span(1773, 6), Span(135, 4), Span(0, 0)), // OpFSub
+    opcode(132, C::Arithmetic, Span(1779, 6), Span(135, 4), Span(0, 0)), // OpIMul
+    opcode(133, C::Arithmetic, Span(1785, 6), Span(135, 4), Span(0, 0)), // OpFMul
+    opcode(134, C::Arithmetic, Span(1791, 6), Span(135, 4), Span(0, 0)), // OpUDiv
+    opcode(135, C::Arithmetic, Span(1797, 6), Span(135, 4), Span(0, 0)), // OpSDiv
+    opcode(136, C::Arithmetic, Span(1803, 6), Span(135, 4), Span(0, 0)), // OpFDiv
+    opcode(137, C::Arithmetic, Span(1809, 6), Span(135, 4), Span(0, 0)), // OpUMod
+    opcode(138, C::Arithmetic, Span(1815, 6), Span(135, 4), Span(0, 0)), // OpSRem
+    opcode(139, C::Arithmetic, Span(1821, 6), Span(135, 4), Span(0, 0)), // OpSMod
+    opcode(140, C::Arithmetic, Span(1827, 6), Span(135, 4), Span(0, 0)), // OpFRem
+    opcode(141, C::Arithmetic, Span(1833, 6), Span(135, 4), Span(0, 0)), // OpFMod
+    opcode(142, C::Arithmetic, Span(1839, 19), Span(135, 4), Span(0, 0)), // OpVectorTimesScalar
+    opcode(143, C::Arithmetic, Span(1858, 19), Span(135, 4), Span(0, 1)), // OpMatrixTimesScalar
+    opcode(144, C::Arithmetic, Span(1877, 19), Span(135, 4), Span(0, 1)), // OpVectorTimesMatrix
+    opcode(145, C::Arithmetic, Span(1896, 19), Span(135, 4), Span(0, 1)), // OpMatrixTimesVector
+    opcode(146, C::Arithmetic, Span(1915, 19), Span(135, 4), Span(0, 1)), // OpMatrixTimesMatrix
+    opcode(147, C::Arithmetic, Span(1934, 14), Span(135, 4), Span(0, 1)), // OpOuterProduct
+    opcode(148, C::Arithmetic, Span(1948, 5), Span(135, 4), Span(0, 0)), // OpDot
+    opcode(149, C::Arithmetic, Span(1953, 11), Span(135, 4), Span(0, 0)), // OpIAddCarry
+    opcode(150, C::Arithmetic, Span(1964, 12), Span(135, 4), Span(0, 0)), // OpISubBorrow
+    opcode(151, C::Arithmetic, Span(1976, 14), Span(135, 4), Span(0, 0)), // OpUMulExtended
+    opcode(152, C::Arithmetic, Span(1990, 14), Span(135, 4), Span(0, 0)), // OpSMulExtended
+    opcode(154, C::RelationalAndLogical, Span(2004, 5), Span(123, 3), Span(0, 0)), // OpAny
+    opcode(155, C::RelationalAndLogical, Span(2009, 5), Span(123, 3), Span(0, 0)), // OpAll
+    opcode(156, C::RelationalAndLogical, Span(2014, 7), Span(123, 3), Span(0, 0)), // OpIsNan
+    opcode(157, C::RelationalAndLogical, Span(2021, 7), Span(123, 3), Span(0, 0)), // OpIsInf
+    opcode(158, C::RelationalAndLogical, Span(2028, 10), Span(123, 3), Span(2, 1)), // OpIsFinite
+    opcode(159, C::RelationalAndLogical, Span(2038, 10), Span(123, 3), Span(2, 1)), // OpIsNormal
+    opcode(160, C::RelationalAndLogical, Span(2048, 12), Span(123, 3), Span(2, 1)), // OpSignBitSet
+    opcode(161, C::RelationalAndLogical, Span(2060, 15), Span(135, 4), Span(2, 1)), // OpLessOrGreater
+    opcode(162, C::RelationalAndLogical, Span(2075, 9), Span(135, 4), Span(2, 1)), // OpOrdered
+    opcode(163, C::RelationalAndLogical, Span(2084, 11), Span(135, 4), Span(2, 1)), // OpUnordered
+    opcode(164, C::RelationalAndLogical, Span(2095, 14), Span(135, 4), Span(0, 0)), // OpLogicalEqual
+    opcode(165, C::RelationalAndLogical, Span(2109, 17), Span(135, 4), Span(0, 0)), // OpLogicalNotEqual
+    opcode(166, C::RelationalAndLogical, Span(2126, 11), Span(135, 4), Span(0, 0)), // OpLogicalOr
+    opcode(167, C::RelationalAndLogical, Span(2137, 12), Span(135, 4), Span(0, 0)), // OpLogicalAnd
+    opcode(168, C::RelationalAndLogical, Span(2149, 12), Span(123, 3), Span(0, 0)), // OpLogicalNot
+    opcode(169, C::RelationalAndLogical, Span(2161, 8), Span(93, 5), Span(0, 0)), // OpSelect
+    opcode(170, C::RelationalAndLogical, Span(2169, 8), Span(135, 4), Span(0, 0)), // OpIEqual
+    opcode(171, C::RelationalAndLogical, Span(2177, 11), Span(135, 4), Span(0, 0)), // OpINotEqual
+    opcode(172, C::RelationalAndLogical, Span(2188, 14), Span(135, 4), Span(0, 0)), // OpUGreaterThan
+    opcode(173, C::RelationalAndLogical, Span(2202, 14), Span(135, 4), Span(0, 0)), // OpSGreaterThan
+    opcode(174, C::RelationalAndLogical, Span(2216, 19), Span(135, 4), Span(0, 0)), // OpUGreaterThanEqual
+    opcode(175, C::RelationalAndLogical, Span(2235, 19), Span(135, 4), Span(0, 0)), // OpSGreaterThanEqual
+    opcode(176, C::RelationalAndLogical, Span(2254, 11), Span(135, 4), Span(0, 0)), // OpULessThan
+    opcode(177, C::RelationalAndLogical, Span(2265, 11), Span(135, 4), Span(0, 0)), // OpSLessThan
+    opcode(178, C::RelationalAndLogical, Span(2276, 16), Span(135, 4), Span(0, 0)), // OpULessThanEqual
+    opcode(179, C::RelationalAndLogical, Span(2292, 16), Span(135, 4), Span(0, 0)), // OpSLessThanEqual
+    opcode(180, C::RelationalAndLogical, Span(2308, 11), Span(135, 4), Span(0, 0)), // OpFOrdEqual
+    opcode(181, C::RelationalAndLogical, Span(2319, 13), Span(135, 4), Span(0, 0)), // OpFUnordEqual
+    opcode(182, C::RelationalAndLogical, Span(2332, 14), Span(135, 4), Span(0, 0)), // OpFOrdNotEqual
+    opcode(183, C::RelationalAndLogical, Span(2346, 16), Span(135, 4), Span(0, 0)), // OpFUnordNotEqual
+    opcode(184, C::RelationalAndLogical, Span(2362, 14), Span(135, 4), Span(0, 0)), // OpFOrdLessThan
+    opcode(185, C::RelationalAndLogical, Span(2376, 16), Span(135, 4), Span(0, 0)), // OpFUnordLessThan
+    opcode(186, C::RelationalAndLogical, Span(2392, 17), Span(135, 4), Span(0, 0)), // OpFOrdGreaterThan
+    opcode(187, C::RelationalAndLogical, Span(2409, 19), Span(135, 4), Span(0, 0)), // OpFUnordGreaterThan
+    opcode(188, C::RelationalAndLogical, Span(2428, 19), Span(135, 4), Span(0, 0)), // OpFOrdLessThanEqual
+    opcode(189, C::RelationalAndLogical, Span(2447, 21), Span(135, 4), Span(0, 0)), // OpFUnordLessThanEqual
+    opcode(190, C::RelationalAndLogical, Span(2468, 22), Span(135, 4), Span(0, 0)), // OpFOrdGreaterThanEqual
+    opcode(191, C::RelationalAndLogical, Span(2490, 24), Span(135, 4), Span(0, 0)), // OpFUnordGreaterThanEqual
+    opcode(194, C::Bit, Span(2514, 19), Span(135, 4), Span(0, 0)), // OpShiftRightLogical
+    opcode(195, C::Bit, Span(2533, 22), Span(135, 4), Span(0, 0)), // OpShiftRightArithmetic
+    opcode(196, C::Bit, Span(2555, 18), Span(135, 4), Span(0, 0)), // OpShiftLeftLogical
+    opcode(197, C::Bit, Span(2573, 11), Span(135, 4), Span(0, 0)), // OpBitwiseOr
+    opcode(198, C::Bit, Span(2584, 12), Span(135, 4), Span(0, 0)), // OpBitwiseXor
+    opcode(199, C::Bit, Span(2596, 12), Span(135, 4), Span(0, 0)), // OpBitwiseAnd
+    opcode(200, C::Bit, Span(2608, 5), Span(123, 3), Span(0, 0)), // OpNot
+    opcode(201, C::Bit, Span(2613, 16), Span(178, 6), Span(18, 2)), // OpBitFieldInsert
+    opcode(202, C::Bit, Span(2629, 18), Span(93, 5), Span(18, 2)), // OpBitFieldSExtract
+    opcode(203, C::Bit, Span(2647, 18), Span(93, 5), Span(18, 2)), // OpBitFieldUExtract
+    opcode(204, C::Bit, Span(2665, 12), Span(123, 3), Span(18, 2)), // OpBitReverse
+    opcode(205, C::Bit, Span(2677, 10), Span(123, 3), Span(0, 0)), // OpBitCount
+    opcode(207, C::Derivative, Span(2687, 6), Span(123, 3), Span(1, 1)), // OpDPdx
+    opcode(208, C::Derivative, Span(2693, 6), Span(123, 3), Span(1, 1)), // OpDPdy
+    opcode(209, C::Derivative, Span(2699, 8), Span(123, 3), Span(1, 1)), // OpFwidth
+    opcode(210, C::Derivative, Span(2707, 10), Span(123, 3), Span(20, 1)), // OpDPdxFine
+    opcode(211, C::Derivative, Span(2717, 10), Span(123, 3), Span(20, 1)), // OpDPdyFine
+    opcode(212, C::Derivative, Span(2727, 12), Span(123, 3), Span(20, 1)), // OpFwidthFine
+    opcode(213, C::Derivative, Span(2739, 12), Span(123, 3), Span(20, 1)), // OpDPdxCoarse
+    opcode(214, C::Derivative, Span(2751, 12), Span(123, 3), Span(20, 1)), // OpDPdyCoarse
+    opcode(215, C::Derivative, Span(2763, 14), Span(123, 3), Span(20, 1)), // OpFwidthCoarse
+    opcode(218, C::Primitive, Span(2777, 12), Span(0, 0), Span(21, 1)), // OpEmitVertex
+    opcode(219, C::Primitive, Span(2789, 14), Span(0, 0), Span(21, 1)), // OpEndPrimitive
+    opcode(220, C::Primitive, Span(2803, 18), Span(184, 1), Span(22, 1)), // OpEmitStreamVertex
+    opcode(221, C::Primitive, Span(2821, 20), Span(184, 1), Span(22, 1)), // OpEndStreamPrimitive
+    opcode(224, C::Barrier, Span(2841, 16), Span(185, 3), Span(0, 0)), // OpControlBarrier
+    opcode(225, C::Barrier, Span(2857, 15), Span(188, 2), Span(0, 0)), // OpMemoryBarrier
+    opcode(227, C::Atomic, Span(2872, 12), Span(190, 5), Span(0, 0)), // OpAtomicLoad
+    opcode(228, C::Atomic, Span(2884, 13), Span(195, 4), Span(0, 0)), // OpAtomicStore
+    opcode(229, C::Atomic, Span(2897, 16), Span(199, 6), Span(0, 0)), // OpAtomicExchange
+    opcode(230, C::Atomic, Span(2913, 23), Span(205, 8), Span(0, 0)), // OpAtomicCompareExchange
+    opcode(231, C::Atomic, Span(2936, 27), Span(205, 8), Span(2, 1)), // OpAtomicCompareExchangeWeak
+    opcode(232, C::Atomic, Span(2963, 18), Span(190, 5), Span(0, 0)), // OpAtomicIIncrement
+    opcode(233, C::Atomic, Span(2981, 18), Span(190, 5), Span(0, 0)), // OpAtomicIDecrement
+    opcode(234, C::Atomic, Span(2999, 12), Span(199, 6), Span(0, 0)), // OpAtomicIAdd
+    opcode(235, C::Atomic, Span(3011, 12), Span(199, 6), Span(0, 0)), // OpAtomicISub
+    opcode(236, C::Atomic, Span(3023, 12), Span(199, 6), Span(0, 0)), // OpAtomicSMin
+    opcode(237, C::Atomic, Span(3035, 12), Span(199, 6), Span(0, 0)), // OpAtomicUMin
+    opcode(238, C::Atomic, Span(3047, 12), Span(199, 6), Span(0, 0)), // OpAtomicSMax
+    opcode(239, C::Atomic, Span(3059, 12), Span(199, 6), Span(0, 0)), // OpAtomicUMax
+    opcode(240, C::Atomic, Span(3071, 11), Span(199, 6), Span(0, 0)), // OpAtomicAnd
+    opcode(241, C::Atomic, Span(3082, 10), Span(199, 6), Span(0, 0)), // OpAtomicOr
+    opcode(242, C::Atomic, Span(3092, 11), Span(199, 6), Span(0, 0)), // OpAtomicXor
+    opcode(245, C::ControlFlow, Span(3103, 5), Span(213, 3), Span(0, 0)), // OpPhi
+    opcode(246, C::ControlFlow, Span(3108, 11), Span(216, 3), Span(0, 0)), // OpLoopMerge
+    opcode(247, C::ControlFlow, Span(3119, 16), Span(219, 2), Span(0, 0)), // OpSelectionMerge
+    opcode(248, C::ControlFlow, Span(3135, 7), Span(31, 1), Span(0, 0)), // OpLabel
+    opcode(249, C::ControlFlow, Span(3142, 8), Span(184, 1), Span(0, 0)), // OpBranch
+    opcode(250, C::ControlFlow, Span(3150, 19), Span(221, 4), Span(0, 0)), // OpBranchConditional
+    opcode(251, C::ControlFlow, Span(3169, 8), Span(225, 3), Span(0, 0)), // OpSwitch
+    opcode(252, C::ControlFlow, Span(3177, 6), Span(0, 0), Span(1, 1)), // OpKill
+    opcode(253, C::ControlFlow, Span(3183, 8), Span(0, 0), Span(0, 0)), // OpReturn
+    opcode(254, C::ControlFlow, Span(3191, 13), Span(184, 1), Span(0, 0)), // OpReturnValue
+    opcode(255, C::ControlFlow, Span(3204, 13), Span(0, 0), Span(0, 0)), // OpUnreachable
+    opcode(256, C::ControlFlow, Span(3217, 15), Span(228, 2), Span(2, 1)), // OpLifetimeStart
+    opcode(257, C::ControlFlow, Span(3232, 14), Span(228, 2), Span(2, 1)), // OpLifetimeStop
+    opcode(259, C::Group, Span(3246, 16), Span(230, 8), Span(2, 1)), // OpGroupAsyncCopy
+    opcode(260, C::Group, Span(3262, 17), Span(238, 3), Span(2, 1)), // OpGroupWaitEvents
+    opcode(261, C::Group, Span(3279, 10), Span(241, 4), Span(23, 1)), // OpGroupAll
+    opcode(262, C::Group, Span(3289, 10), Span(241, 4), Span(23, 1)), // OpGroupAny
+    opcode(263, C::Group, Span(3299, 16), Span(245, 5), Span(23, 1)), // OpGroupBroadcast
+    opcode(264, C::Group, Span(3315, 11), Span(250, 5), Span(23, 1)), // OpGroupIAdd
+    opcode(265, C::Group, Span(3326, 11), Span(250, 5), Span(23, 1)), // OpGroupFAdd
+    opcode(266, C::Group, Span(3337, 11), Span(250, 5), Span(23, 1)), // OpGroupFMin
+    opcode(267, C::Group, Span(3348, 11), Span(250, 5), Span(23, 1)), // OpGroupUMin
+    opcode(268, C::Group, Span(3359, 11), Span(250, 5), Span(23, 1)), // OpGroupSMin
+    opcode(269, C::Group, Span(3370, 11), Span(250, 5), Span(23, 1)), // OpGroupFMax
+    opcode(270, C::Group, Span(3381, 11), Span(250, 5), Span(23, 1)), // OpGroupUMax
+    opcode(271, C::Group, Span(3392, 11), Span(250, 5), Span(23, 1)), // OpGroupSMax
+    opcode(274, C::Pipe, Span(3403, 10), Span(178, 6), Span(4, 1)), // OpReadPipe
+    opcode(275, C::Pipe, Span(3413, 11), Span(178, 6), Span(4, 1)), // OpWritePipe
+    opcode(276, C::Pipe, Span(3424, 18), Span(255, 8), Span(4, 1)), // OpReservedReadPipe
+    opcode(277, C::Pipe, Span(3442, 19), Span(255, 8), Span(4, 1)), // OpReservedWritePipe
+    opcode(278, C::Pipe, Span(3461, 24), Span(178, 6), Span(4, 1)), // OpReserveReadPipePackets
+    opcode(279, C::Pipe, Span(3485, 25), Span(178, 6), Span(4, 1)), // OpReserveWritePipePackets
+    opcode(280, C::Pipe, Span(3510, 16), Span(263, 4), Span(4, 1)), // OpCommitReadPipe
+    opcode(281, C::Pipe, Span(3526, 17), Span(263, 4), Span(4, 1)), // OpCommitWritePipe
+    opcode(282, C::Pipe, Span(3543, 18), Span(123, 3), Span(4, 1)), // OpIsValidReserveId
+    opcode(283, C::Pipe, Span(3561, 19), Span(93, 5), Span(4, 1)), // OpGetNumPipePackets
+    opcode(284, C::Pipe, Span(3580, 19), Span(93, 5), Span(4, 1)), // OpGetMaxPipePackets
+    opcode(285, C::Pipe, Span(3599, 29), Span(267, 7), Span(4, 1)), // OpGroupReserveReadPipePackets
+    opcode(286, C::Pipe, Span(3628, 30), Span(267, 7), Span(4, 1)), // OpGroupReserveWritePipePackets
+    opcode(287, C::Pipe, Span(3658, 21), Span(274, 5), Span(4, 1)), // OpGroupCommitReadPipe
+    opcode(288, C::Pipe, Span(3679, 22), Span(274, 5), Span(4, 1)), // OpGroupCommitWritePipe
+    opcode(291, C::DeviceSideEnqueue, Span(3701, 15), Span(178, 6), Span(3, 1)), // OpEnqueueMarker
+    opcode(292, C::DeviceSideEnqueue, Span(3716, 15), Span(279, 13), Span(3, 1)), // OpEnqueueKernel
+    opcode(293, C::DeviceSideEnqueue, Span(3731, 31), Span(292, 7), Span(3, 1)), // OpGetKernelNDrangeSubGroupCount
+    opcode(294, C::DeviceSideEnqueue, Span(3762, 33), Span(292, 7), Span(3, 1)), // OpGetKernelNDrangeMaxSubGroupSize
+    opcode(295, C::DeviceSideEnqueue, Span(3795, 24), Span(178, 6), Span(3, 1)), // OpGetKernelWorkGroupSize
+    opcode(296, C::DeviceSideEnqueue, Span(3819, 41), Span(178, 6), Span(3, 1)), // OpGetKernelPreferredWorkGroupSizeMultiple
+    opcode(297, C::DeviceSideEnqueue, Span(3860, 13), Span(184, 1), Span(3, 1)), // OpRetainEvent
+    opcode(298, C::DeviceSideEnqueue, Span(3873, 14), Span(184, 1), Span(3, 1)), // OpReleaseEvent
+    opcode(299, C::DeviceSideEnqueue, Span(3887, 17), Span(0, 2), Span(3, 1)), // OpCreateUserEvent
+    opcode(300, C::DeviceSideEnqueue, Span(3904, 14), Span(123, 3), Span(3, 1)), // OpIsValidEvent
+    opcode(301, C::DeviceSideEnqueue, Span(3918, 20), Span(299, 2), Span(3, 1)), // OpSetUserEventStatus
+    opcode(302, C::DeviceSideEnqueue, Span(3938, 27), Span(301, 3), Span(3, 1)), // OpCaptureEventProfilingInfo
+    opcode(303, C::DeviceSideEnqueue, Span(3965, 17), Span(0, 2), Span(3, 1)), // OpGetDefaultQueue
+    opcode(304, C::DeviceSideEnqueue, Span(3982, 14), Span(93, 5), Span(3, 1)), // OpBuildNDRange
+    opcode(305, C::Image, Span(3996, 30), Span(148, 5), Span(24, 1)), // OpImageSparseSampleImplicitLod
+    opcode(306, C::Image, Span(4026, 30), Span(153, 5), Span(24, 1)), // OpImageSparseSampleExplicitLod
+    opcode(307, C::Image, Span(4056, 34), Span(158, 6), Span(24, 1)), // OpImageSparseSampleDrefImplicitLod
+    opcode(308, C::Image, Span(4090, 34), Span(164, 6), Span(24, 1)), // OpImageSparseSampleDrefExplicitLod
+    opcode(309, C::Image, Span(4124, 34), Span(148, 5), Span(24, 1)), // OpImageSparseSampleProjImplicitLod
+    opcode(310, C::Image, Span(4158, 34), Span(153, 5), Span(24, 1)), // OpImageSparseSampleProjExplicitLod
+    opcode(311, C::Image, Span(4192, 38), Span(158, 6), Span(24, 1)), // OpImageSparseSampleProjDrefImplicitLod
+    opcode(312, C::Image, Span(4230, 38), Span(164, 6), Span(24, 1)), // OpImageSparseSampleProjDrefExplicitLod
+    opcode(313, C::Image, Span(4268, 18), Span(148, 5), Span(24, 1)), // OpImageSparseFetch
+    opcode(314, C::Image, Span(4286, 19), Span(158, 6), Span(24, 1)), // OpImageSparseGather
+    opcode(315, C::Image, Span(4305, 23), Span(158, 6), Span(24, 1)), // OpImageSparseDrefGather
+    opcode(316, C::Image, Span(4328, 27), Span(123, 3), Span(24, 1)), // OpImageSparseTexelsResident
+    opcode(317, C::Debug, Span(4355, 8), Span(0, 0), Span(0, 0)), // OpNoLine
+    opcode(318, C::Atomic, Span(4363, 22), Span(190, 5), Span(2, 1)), // OpAtomicFlagTestAndSet
+    opcode(319, C::Atomic, Span(4385, 17), Span(304, 3), Span(2, 1)), // OpAtomicFlagClear
+    opcode(320, C::Image, Span(4402, 17), Span(148, 5), Span(24, 1)), // OpImageSparseRead
+    opcode(321, C::Miscellaneous, Span(4419, 8), Span(123, 3), Span(14, 1)), // OpSizeOf
+    opcode(322, C::TypeDeclaration, Span(4427, 17), Span(31, 1), Span(25, 1)), // OpTypePipeStorage
+    opcode(323, C::Pipe, Span(4444, 21), Span(307, 5), Span(25, 1)), // OpConstantPipeStorage
+    opcode(324, C::Pipe, Span(4465, 27), Span(123, 3), Span(25, 1)), // OpCreatePipeFromPipeStorage
+    opcode(325, C::DeviceSideEnqueue, Span(4492, 36), Span(292, 7), Span(26, 1)), // OpGetKernelLocalSizeForSubgroupCount
+    opcode(326, C::DeviceSideEnqueue, Span(4528, 26), Span(178, 6), Span(26, 1)), // OpGetKernelMaxNumSubgroups
+    opcode(327, C::TypeDeclaration, Span(4554, 18), Span(31, 1), Span(27, 1)), // OpTypeNamedBarrier
+    opcode(328, C::Barrier, Span(4572, 24), Span(123, 3), Span(27, 1)), // OpNamedBarrierInitialize
+    opcode(329, C::Barrier, Span(4596, 20), Span(304, 3), Span(27, 1)), // OpMemoryNamedBarrier
+    opcode(330, C::Debug, Span(4616, 17), Span(2, 1), Span(0, 0)), // OpModuleProcessed
+    opcode(331, C::ModeSetting, Span(4633, 17), Span(28, 2), Span(0, 0)), // OpExecutionModeId
+    opcode(332, C::Annotation, Span(4650, 12), Span(126, 2), Span(0, 0)), // OpDecorateId
+    opcode(333, C::NonUniform, Span(4662, 22), Span(312, 3), Span(28, 1)), // OpGroupNonUniformElect
+    opcode(334, C::NonUniform, Span(4684, 20), Span(241, 4), Span(29, 1)), // OpGroupNonUniformAll
+    opcode(335, C::NonUniform, Span(4704, 20), Span(241, 4), Span(29, 1)), // OpGroupNonUniformAny
+    opcode(336, C::NonUniform, Span(4724, 25), Span(241, 4), Span(29, 1)), // OpGroupNonUniformAllEqual
+    opcode(337, C::NonUniform, Span(4749, 26), Span(245, 5), Span(30, 1)), // OpGroupNonUniformBroadcast
+    opcode(338, C::NonUniform, Span(4775, 31), Span(241, 4), Span(30, 1)), // OpGroupNonUniformBroadcastFirst
+    opcode(339, C::NonUniform, Span(4806, 23), Span(241, 4), Span(30, 1)), // OpGroupNonUniformBallot
+    opcode(340, C::NonUniform, Span(4829, 30), Span(241, 4), Span(30, 1)), // OpGroupNonUniformInverseBallot
+    opcode(341, C::NonUniform, Span(4859, 33), Span(245, 5), Span(30, 1)), // OpGroupNonUniformBallotBitExtract
+    opcode(342, C::NonUniform, Span(4892, 31), Span(250, 5), Span(30, 1)), // OpGroupNonUniformBallotBitCount
+    opcode(343, C::NonUniform, Span(4923, 30), Span(241, 4), Span(30, 1)), // OpGroupNonUniformBallotFindLSB
+    opcode(344, C::NonUniform, Span(4953, 30), Span(241, 4), Span(30, 1)), // OpGroupNonUniformBallotFindMSB
+    opcode(345, C::NonUniform, Span(4983, 24), Span(245, 5), Span(31, 1)), // OpGroupNonUniformShuffle
+    opcode(346, C::NonUniform, Span(5007, 27), Span(245, 5), Span(31, 1)), // OpGroupNonUniformShuffleXor
+    opcode(347, C::NonUniform, Span(5034, 26), Span(245, 5), Span(32, 1)), // OpGroupNonUniformShuffleUp
+    opcode(348, C::NonUniform, Span(5060, 28), Span(245, 5), Span(32, 1)), // OpGroupNonUniformShuffleDown
+    opcode(349, C::NonUniform, Span(5088, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformIAdd
+    opcode(350, C::NonUniform, Span(5109, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformFAdd
+    opcode(351, C::NonUniform, Span(5130, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformIMul
+    opcode(352, C::NonUniform, Span(5151, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformFMul
+    opcode(353, C::NonUniform, Span(5172, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformSMin
+    opcode(354, C::NonUniform, Span(5193, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformUMin
+    opcode(355, C::NonUniform, Span(5214, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformFMin
+    opcode(356, C::NonUniform, Span(5235, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformSMax
+    opcode(357, C::NonUniform, Span(5256, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformUMax
+    opcode(358, C::NonUniform, Span(5277, 21), Span(315, 6), Span(33, 3)), // OpGroupNonUniformFMax
+    opcode(359, C::NonUniform, Span(5298, 27), Span(315, 6), Span(33, 3)), // OpGroupNonUniformBitwiseAnd
+    opcode(360, C::NonUniform, Span(5325, 26), Span(315, 6), Span(33, 3)), // OpGroupNonUniformBitwiseOr
+    opcode(361, C::NonUniform, Span(5351, 27), Span(315, 6), Span(33, 3)), // OpGroupNonUniformBitwiseXor
+    opcode(362, C::NonUniform, Span(5378, 27), Span(315, 6), Span(33, 3)), // OpGroupNonUniformLogicalAnd
+    opcode(363, C::NonUniform, Span(5405, 26), Span(315, 6), Span(33, 3)), // OpGroupNonUniformLogicalOr
+    opcode(364, C::NonUniform, Span(5431, 27), Span(315, 6), Span(33, 3)), // OpGroupNonUniformLogicalXor
+    opcode(365, C::NonUniform, Span(5458, 30), Span(245, 5), Span(36, 1)), // OpGroupNonUniformQuadBroadcast
+    opcode(366, C::NonUniform, Span(5488, 25), Span(245, 5), Span(36, 1)), // OpGroupNonUniformQuadSwap
+    opcode(400, C::Composite, Span(5513, 13), Span(123, 3), Span(0, 0)), // OpCopyLogical
+    opcode(401, C::Memory, Span(5526, 10), Span(135, 4), Span(0, 0)), // OpPtrEqual
+    opcode(402, C::Memory, Span(5536, 13), Span(135, 4), Span(0, 0)), // OpPtrNotEqual
+    opcode(403, C::Memory, Span(5549, 9), Span(135, 4), Span(37, 3)), // OpPtrDiff
+    opcode(4160, C::Image, Span(5558, 24), Span(321, 4), Span(40, 1)), // OpColorAttachmentReadEXT
+    opcode(4161, C::Image, Span(5582, 24), Span(325, 3), Span(41, 1)), // OpDepthAttachmentReadEXT
+    opcode(4162, C::Image, Span(5606, 26), Span(325, 3), Span(42, 1)), // OpStencilAttachmentReadEXT
+    opcode(4163, C::TypeDeclaration, Span(5632, 15), Span(328, 4), Span(43, 1)), // OpTypeTensorARM
+    opcode(4164, C::Tensor, Span(5647, 15), Span(332, 5), Span(43, 1)), // OpTensorReadARM
+    opcode(4165, C::Tensor, Span(5662, 16), Span(337, 4), Span(43, 1)), // OpTensorWriteARM
+    opcode(4166, C::Tensor, Span(5678, 20), Span(135, 4), Span(43, 1)), // OpTensorQuerySizeARM
+    opcode(4181, C::Graph, Span(5698, 18), Span(341, 3), Span(44, 1)), // OpGraphConstantARM
+    opcode(4182, C::Graph, Span(5716, 20), Span(344, 3), Span(44, 1)), // OpGraphEntryPointARM
+    opcode(4183, C::Graph, Span(5736, 10), Span(0, 2), Span(44, 1)), // OpGraphARM
+    opcode(4184, C::Graph, Span(5746, 15), Span(85, 4), Span(44, 1)), // OpGraphInputARM
+    opcode(4185, C::Graph, Span(5761, 19), Span(347, 3), Span(44, 1)), // OpGraphSetOutputARM
+    opcode(4186, C::Graph, Span(5780, 13), Span(0, 0), Span(44, 1)), // OpGraphEndARM
+    opcode(4190, C::TypeDeclaration, Span(5793, 14), Span(350, 3), Span(44, 1)), // OpTypeGraphARM
+    opcode(4195, C::Conversion, Span(5807, 19), Span(135, 4), Span(45, 1)), // OpBitcastExtractEXT
+    opcode(4416, C::ControlFlow, Span(5826, 21), Span(0, 0), Span(1, 1)), // OpTerminateInvocation
+    opcode(4417, C::TypeDeclaration, Span(5847, 23), Span(353, 2), Span(46, 1)), // OpTypeUntypedPointerKHR
+    opcode(4418, C::Memory, Span(5870, 20), Span(355, 5), Span(46, 1)), // OpUntypedVariableKHR
+    opcode(4419, C::Memory, Span(5890, 23), Span(114, 5), Span(46, 1)), // OpUntypedAccessChainKHR
+    opcode(4420, C::Memory, Span(5913, 31), Span(114, 5), Span(46, 1)), // OpUntypedInBoundsAccessChainKHR
+    opcode(4421, C::Group, Span(5944, 19), Span(123, 3), Span(47, 1)), // OpSubgroupBallotKHR
+    opcode(4422, C::Group, Span(5963, 28), Span(123, 3), Span(47, 1)), // OpSubgroupFirstInvocationKHR
+    opcode(4423, C::Memory, Span(5991, 26), Span(360, 6), Span(46, 1)), // OpUntypedPtrAccessChainKHR
+    opcode(4424, C::Memory, Span(6017, 34), Span(360, 6), Span(46, 1)), // OpUntypedInBoundsPtrAccessChainKHR
+    opcode(4425, C::Memory, Span(6051, 23), Span(366, 5), Span(46, 1)), // OpUntypedArrayLengthKHR
+    opcode(4426, C::Memory, Span(6074, 20), Span(371, 5), Span(46, 1)), // OpUntypedPrefetchKHR
+    opcode(4427, C::Arithmetic, Span(6094, 8), Span(93, 5), Span(48, 1)), // OpFmaKHR
+    opcode(4428, C::Group, Span(6102, 16), Span(123, 3), Span(49, 1)), // OpSubgroupAllKHR
+    opcode(4429, C::Group, Span(6118, 16), Span(123, 3), Span(49, 1)), // OpSubgroupAnyKHR
+    opcode(4430, C::Group, Span(6134, 21), Span(123, 3), Span(49, 1)), // OpSubgroupAllEqualKHR
+    opcode(4431, C::Group, Span(6155, 26), Span(376, 6), Span(50, 1)), // OpGroupNonUniformRotateKHR
+    opcode(4432, C::Group, Span(6181, 27), Span(135, 4), Span(47, 1)), // OpSubgroupReadInvocationKHR
+    opcode(4433, C::Extension, Span(6208, 27), Span(17, 5), Span(0, 0)), // OpExtInstWithForwardRefsKHR
+    opcode(4434, C::Group, Span(6235, 26), Span(382, 11), Span(46, 1)), // OpUntypedGroupAsyncCopyKHR
+    opcode(4445, C::Reserved, Span(6261, 13), Span(393, 11), Span(51, 1)), // OpTraceRayKHR
+    opcode(4446, C::Reserved, Span(6274, 20), Span(299, 2), Span(51, 1)), // OpExecuteCallableKHR
+    opcode(4447, C::Reserved, Span(6294, 36), Span(123, 3), Span(52, 2)), // OpConvertUToAccelerationStructureKHR
+    opcode(4448, C::Reserved, Span(6330, 23), Span(0, 0), Span(51, 1)), // OpIgnoreIntersectionKHR
+    opcode(4449, C::Reserved, Span(6353, 17), Span(0, 0), Span(51, 1)), // OpTerminateRayKHR
+    opcode(4450, C::Arithmetic, Span(6370, 6), Span(404, 5), Span(54, 1)), // OpSDot
+    opcode(4451, C::Arithmetic, Span(6376, 6), Span(404, 5), Span(54, 1)), // OpUDot
+    opcode(4452, C::Arithmetic, Span(6382, 7), Span(404, 5), Span(54, 1)), // OpSUDot
+    opcode(4453, C::Arithmetic, Span(6389, 12), Span(409, 6), Span(54, 1)), // OpSDotAccSat
+    opcode(4454, C::Arithmetic, Span(6401, 12), Span(409, 6), Span(54, 1)), // OpUDotAccSat
+    opcode(4455, C::Arithmetic, Span(6413, 13), Span(409, 6), Span(54, 1)), // OpSUDotAccSat
+    opcode(4456, C::TypeDeclaration, Span(6426, 26), Span(415, 6), Span(55, 1)), // OpTypeCooperativeMatrixKHR
+    opcode(4457, C::Memory, Span(6452, 26), Span(421, 6), Span(55, 1)), // OpCooperativeMatrixLoadKHR
+    opcode(4458, C::Memory, Span(6478, 27), Span(427, 5), Span(55, 1)), // OpCooperativeMatrixStoreKHR
+    opcode(4459, C::Arithmetic, Span(6505, 28), Span(432, 6), Span(55, 1)), // OpCooperativeMatrixMulAddKHR
+    opcode(4460, C::Miscellaneous, Span(6533, 28), Span(123, 3), Span(55, 1)), // OpCooperativeMatrixLengthKHR
+    opcode(4461, C::ConstantCreation, Span(6561, 31), Span(123, 3), Span(56, 1)), // OpConstantCompositeReplicateEXT
+    opcode(4462, C::ConstantCreation, Span(6592, 35), Span(123, 3), Span(56, 1)), // OpSpecConstantCompositeReplicateEXT
+    opcode(4463, C::Composite, Span(6627, 32), Span(123, 3), Span(56, 1)), // OpCompositeConstructReplicateEXT
+    opcode(4472, C::TypeDeclaration, Span(6659, 17), Span(31, 1), Span(57, 1)), // OpTypeRayQueryKHR
+    opcode(4473, C::Reserved, Span(6676, 23), Span(438, 8), Span(57, 1)), // OpRayQueryInitializeKHR
+    opcode(4474, C::Reserved, Span(6699, 22), Span(184, 1), Span(57, 1)), // OpRayQueryTerminateKHR
+    opcode(4475, C::Reserved, Span(6721, 33), Span(299, 2), Span(57, 1)), // OpRayQueryGenerateIntersectionKHR
+    opcode(4476, C::Reserved, Span(6754, 32), Span(184, 1), Span(57, 1)), // OpRayQueryConfirmIntersectionKHR
+    opcode(4477, C::Reserved, Span(6786, 20), Span(123, 3), Span(57, 1)), // OpRayQueryProceedKHR
+    opcode(4479, C::Reserved, Span(6806, 32), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionTypeKHR
+    opcode(4480, C::Image, Span(6838, 25), Span(93, 5), Span(58, 1)), // OpImageSampleWeightedQCOM
+    opcode(4481, C::Image, Span(6863, 20), Span(93, 5), Span(59, 1)), // OpImageBoxFilterQCOM
+    opcode(4482, C::Image, Span(6883, 24), Span(292, 7), Span(60, 1)), // OpImageBlockMatchSSDQCOM
+    opcode(4483, C::Image, Span(6907, 24), Span(292, 7), Span(60, 1)), // OpImageBlockMatchSADQCOM
+    opcode(4497, C::Conversion, Span(6931, 18), Span(123, 3), Span(61, 1)), // OpBitCastArrayQCOM
+    opcode(4500, C::Image, Span(6949, 30), Span(292, 7), Span(62, 1)), // OpImageBlockMatchWindowSSDQCOM
+    opcode(4501, C::Image, Span(6979, 30), Span(292, 7), Span(62, 1)), // OpImageBlockMatchWindowSADQCOM
+    opcode(4502, C::Image, Span(7009, 30), Span(292, 7), Span(62, 1)), // OpImageBlockMatchGatherSSDQCOM
+    opcode(4503, C::Image, Span(7039, 30), Span(292, 7), Span(62, 1)), // OpImageBlockMatchGatherSADQCOM
+    opcode(4540, C::Composite, Span(7069, 31), Span(123, 3), Span(61, 1)), // OpCompositeConstructCoopMatQCOM
+    opcode(4541, C::Composite, Span(7100, 29), Span(123, 3), Span(61, 1)), // OpCompositeExtractCoopMatQCOM
+    opcode(4542, C::Composite, Span(7129, 21), Span(135, 4), Span(61, 1)), // OpExtractSubArrayQCOM
+    opcode(4545, C::Image, Span(7150, 17), Span(446, 7), Span(63, 2)), // OpImageGatherQCOM
+    opcode(5000, C::Group, Span(7167, 24), Span(250, 5), Span(23, 1)), // OpGroupIAddNonUniformAMD
+    opcode(5001, C::Group, Span(7191, 24), Span(250, 5), Span(23, 1)), // OpGroupFAddNonUniformAMD
+    opcode(5002, C::Group, Span(7215, 24), Span(250, 5), Span(23, 1)), // OpGroupFMinNonUniformAMD
+    opcode(5003, C::Group, Span(7239, 24), Span(250, 5), Span(23, 1)), // OpGroupUMinNonUniformAMD
+    opcode(5004, C::Group, Span(7263, 24), Span(250, 5), Span(23, 1)), // OpGroupSMinNonUniformAMD
+    opcode(5005, C::Group, Span(7287, 24), Span(250, 5), Span(23, 1)), // OpGroupFMaxNonUniformAMD
+    opcode(5006, C::Group, Span(7311, 24), Span(250, 5), Span(23, 1)), // OpGroupUMaxNonUniformAMD
+    opcode(5007, C::Group, Span(7335, 24), Span(250, 5), Span(23, 1)), // OpGroupSMaxNonUniformAMD
+    opcode(5011, C::Reserved, Span(7359, 22), Span(135, 4), Span(65, 1)), // OpFragmentMaskFetchAMD
+    opcode(5012, C::Reserved, Span(7381, 18), Span(93, 5), Span(65, 1)), // OpFragmentFetchAMD
+    opcode(5056, C::Reserved, Span(7399, 14), Span(312, 3), Span(66, 1)), // OpReadClockKHR
+    opcode(5074, C::Reserved, Span(7413, 26), Span(245, 5), Span(67, 1)), // OpAllocateNodePayloadsAMDX
+    opcode(5075, C::Reserved, Span(7439, 25), Span(184, 1), Span(67, 1)), // OpEnqueueNodePayloadsAMDX
+    opcode(5076, C::Reserved, Span(7464, 26), Span(50, 2), Span(67, 1)), // OpTypeNodePayloadArrayAMDX
+    opcode(5078, C::Reserved, Span(7490, 30), Span(123, 3), Span(67, 1)), // OpFinishWritingNodePayloadAMDX
+    opcode(5090, C::Reserved, Span(7520, 28), Span(123, 3), Span(67, 1)), // OpNodePayloadArrayLengthAMDX
+    opcode(5101, C::Reserved, Span(7548, 24), Span(135, 4), Span(67, 1)), // OpIsNodePayloadValidAMDX
+    opcode(5103, C::Reserved, Span(7572, 20), Span(12, 2), Span(67, 1)), // OpConstantStringAMDX
+    opcode(5104, C::Reserved, Span(7592, 24), Span(12, 2), Span(67, 1)), // OpSpecConstantStringAMDX
+    opcode(5110, C::NonUniform, Span(7616, 27), Span(123, 3), Span(68, 1)), // OpGroupNonUniformQuadAllKHR
+    opcode(5111, C::NonUniform, Span(7643, 27), Span(123, 3), Span(68, 1)), // OpGroupNonUniformQuadAnyKHR
+    opcode(5115, C::TypeDeclaration, Span(7670, 15), Span(353, 2), Span(69, 1)), // OpTypeBufferEXT
+    opcode(5119, C::Memory, Span(7685, 18), Span(123, 3), Span(69, 1)), // OpBufferPointerEXT
+    opcode(5121, C::ControlFlow, Span(7703, 10), Span(299, 2), Span(70, 1)), // OpAbortKHR
+    opcode(5126, C::Memory, Span(7713, 29), Span(178, 6), Span(69, 1)), // OpUntypedImageTexelPointerEXT
+    opcode(5127, C::Annotation, Span(7742, 21), Span(128, 3), Span(69, 1)), // OpMemberDecorateIdEXT
+    opcode(5129, C::ConstantCreation, Span(7763, 19), Span(123, 3), Span(69, 1)), // OpConstantSizeOfEXT
+    opcode(5147, C::ConstantCreation, Span(7782, 17), Span(453, 3), Span(71, 1)), // OpConstantDataKHR
+    opcode(5148, C::ConstantCreation, Span(7799, 21), Span(453, 3), Span(71, 1)), // OpSpecConstantDataKHR
+    opcode(5158, C::Miscellaneous, Span(7820, 11), Span(0, 2), Span(72, 1)), // OpPoisonKHR
+    opcode(5159, C::Miscellaneous, Span(7831, 11), Span(123, 3), Span(72, 1)), // OpFreezeKHR
+    opcode(5249, C::Reserved, Span(7842, 28), Span(456, 14), Span(73, 2)), // OpHitObjectRecordHitMotionNV
+    opcode(5250, C::Reserved, Span(7870, 37), Span(470, 13), Span(73, 2)), // OpHitObjectRecordHitWithIndexMotionNV
+    opcode(5251, C::Reserved, Span(7907, 29), Span(483, 7), Span(73, 2)), // OpHitObjectRecordMissMotionNV
+    opcode(5252, C::Reserved, Span(7936, 29), Span(123, 3), Span(75, 1)), // OpHitObjectGetWorldToObjectNV
+    opcode(5253, C::Reserved, Span(7965, 29), Span(123, 3), Span(75, 1)), // OpHitObjectGetObjectToWorldNV
+    opcode(5254, C::Reserved, Span(7994, 34), Span(123, 3), Span(75, 1)), // OpHitObjectGetObjectRayDirectionNV
+    opcode(5255, C::Reserved, Span(8028, 31), Span(123, 3), Span(75, 1)), // OpHitObjectGetObjectRayOriginNV
+    opcode(5256, C::Reserved, Span(8059, 27), Span(470, 13), Span(73, 2)), // OpHitObjectTraceRayMotionNV
+    opcode(5257, C::Reserved, Span(8086, 40), Span(123, 3), Span(75, 1)), // OpHitObjectGetShaderRecordBufferHandleNV
+    opcode(5258, C::Reserved, Span(8126, 45), Span(123, 3), Span(75, 1)), // OpHitObjectGetShaderBindingTableRecordIndexNV
+    opcode(5259, C::Reserved, Span(8171, 24), Span(184, 1), Span(75, 1)), // OpHitObjectRecordEmptyNV
+    opcode(5260, C::Reserved, Span(8195, 21), Span(490, 12), Span(75, 1)), // OpHitObjectTraceRayNV
+    opcode(5261, C::Reserved, Span(8216, 22), Span(470, 13), Span(75, 1)), // OpHitObjectRecordHitNV
+    opcode(5262, C::Reserved, Span(8238, 31), Span(490, 12), Span(75, 1)), // OpHitObjectRecordHitWithIndexNV
+    opcode(5263, C::Reserved, Span(8269, 23), Span(502, 6), Span(75, 1)), // OpHitObjectRecordMissNV
+    opcode(5264, C::Reserved, Span(8292, 26), Span(299, 2), Span(75, 1)), // OpHitObjectExecuteShaderNV
+    opcode(5265, C::Reserved, Span(8318, 27), Span(123, 3), Span(75, 1)), // OpHitObjectGetCurrentTimeNV
+    opcode(5266, C::Reserved, Span(8345, 26), Span(299, 2), Span(75, 1)), // OpHitObjectGetAttributesNV
+    opcode(5267, C::Reserved, Span(8371, 23), Span(123, 3), Span(75, 1)), // OpHitObjectGetHitKindNV
+    opcode(5268, C::Reserved, Span(8394, 30), Span(123, 3), Span(75, 1)), // OpHitObjectGetPrimitiveIndexNV
+    opcode(5269, C::Reserved, Span(8424, 29), Span(123, 3), Span(75, 1)), // OpHitObjectGetGeometryIndexNV
+    opcode(5270, C::Reserved, Span(8453, 26), Span(123, 3), Span(75, 1)), // OpHitObjectGetInstanceIdNV
+    opcode(5271, C::Reserved, Span(8479, 35), Span(123, 3), Span(75, 1)), // OpHitObjectGetInstanceCustomIndexNV
+    opcode(5272, C::Reserved, Span(8514, 33), Span(123, 3), Span(75, 1)), // OpHitObjectGetWorldRayDirectionNV
+    opcode(5273, C::Reserved, Span(8547, 30), Span(123, 3), Span(75, 1)), // OpHitObjectGetWorldRayOriginNV
+    opcode(5274, C::Reserved, Span(8577, 23), Span(123, 3), Span(75, 1)), // OpHitObjectGetRayTMaxNV
+    opcode(5275, C::Reserved, Span(8600, 23), Span(123, 3), Span(75, 1)), // OpHitObjectGetRayTMinNV
+    opcode(5276, C::Reserved, Span(8623, 20), Span(123, 3), Span(75, 1)), // OpHitObjectIsEmptyNV
+    opcode(5277, C::Reserved, Span(8643, 18), Span(123, 3), Span(75, 1)), // OpHitObjectIsHitNV
+    opcode(5278, C::Reserved, Span(8661, 19), Span(123, 3), Span(75, 1)), // OpHitObjectIsMissNV
+    opcode(5279, C::Reserved, Span(8680, 30), Span(508, 3), Span(75, 1)), // OpReorderThreadWithHitObjectNV
+    opcode(5280, C::Reserved, Span(8710, 25), Span(299, 2), Span(75, 1)), // OpReorderThreadWithHintNV
+    opcode(5281, C::TypeDeclaration, Span(8735, 17), Span(31, 1), Span(75, 1)), // OpTypeHitObjectNV
+    opcode(5283, C::Image, Span(8752, 24), Span(446, 7), Span(76, 1)), // OpImageSampleFootprintNV
+    opcode(5288, C::TypeDeclaration, Span(8776, 17), Span(52, 3), Span(77, 2)), // OpTypeVectorIdEXT
+    opcode(5289, C::Reserved, Span(8793, 30), Span(511, 13), Span(79, 1)), // OpCooperativeVectorMatrixMulNV
+    opcode(5290, C::Reserved, Span(8823, 43), Span(524, 7), Span(80, 1)), // OpCooperativeVectorOuterProductAccumulateNV
+    opcode(5291, C::Reserved, Span(8866, 40), Span(301, 3), Span(80, 1)), // OpCooperativeVectorReduceSumAccumulateNV
+    opcode(5292, C::Reserved, Span(8906, 33), Span(531, 16), Span(79, 1)), // OpCooperativeVectorMatrixMulAddNV
+    opcode(5293, C::Conversion, Span(8939, 32), Span(123, 3), Span(81, 2)), // OpCooperativeMatrixConvertUseEXT
+    opcode(5294, C::Reserved, Span(8971, 18), Span(547, 4), Span(83, 1)), // OpEmitMeshTasksEXT
+    opcode(5295, C::Reserved, Span(8989, 19), Span(299, 2), Span(83, 1)), // OpSetMeshOutputsEXT
+    opcode(5296, C::NonUniform, Span(9008, 29), Span(123, 3), Span(84, 1)), // OpGroupNonUniformPartitionEXT
+    opcode(5299, C::Reserved, Span(9037, 34), Span(299, 2), Span(85, 1)), // OpWritePackedPrimitiveIndices4x8NV
+    opcode(5300, C::Reserved, Span(9071, 36), Span(292, 7), Span(86, 1)), // OpFetchMicroTriangleVertexPositionNV
+    opcode(5301, C::Reserved, Span(9107, 39), Span(292, 7), Span(86, 1)), // OpFetchMicroTriangleVertexBarycentricNV
+    opcode(5302, C::Memory, Span(9146, 25), Span(551, 5), Span(79, 1)), // OpCooperativeVectorLoadNV
+    opcode(5303, C::Memory, Span(9171, 26), Span(556, 4), Span(79, 1)), // OpCooperativeVectorStoreNV
+    opcode(5304, C::Reserved, Span(9197, 29), Span(560, 5), Span(87, 1)), // OpHitObjectRecordFromQueryEXT
+    opcode(5305, C::Reserved, Span(9226, 24), Span(483, 7), Span(87, 1)), // OpHitObjectRecordMissEXT
+    opcode(5306, C::Reserved, Span(9250, 30), Span(438, 8), Span(88, 2)), // OpHitObjectRecordMissMotionEXT
+    opcode(5307, C::Reserved, Span(9280, 52), Span(123, 3), Span(87, 1)), // OpHitObjectGetIntersectionTriangleVertexPositionsEXT
+    opcode(5308, C::Reserved, Span(9332, 25), Span(123, 3), Span(87, 1)), // OpHitObjectGetRayFlagsEXT
+    opcode(5309, C::Reserved, Span(9357, 46), Span(299, 2), Span(87, 1)), // OpHitObjectSetShaderBindingTableRecordIndexEXT
+    opcode(5310, C::Reserved, Span(9403, 34), Span(565, 4), Span(87, 1)), // OpHitObjectReorderExecuteShaderEXT
+    opcode(5311, C::Reserved, Span(9437, 33), Span(569, 14), Span(87, 1)), // OpHitObjectTraceReorderExecuteEXT
+    opcode(5312, C::Reserved, Span(9470, 39), Span(583, 15), Span(88, 2)), // OpHitObjectTraceMotionReorderExecuteEXT
+    opcode(5313, C::TypeDeclaration, Span(9509, 18), Span(31, 1), Span(87, 1)), // OpTypeHitObjectEXT
+    opcode(5314, C::Reserved, Span(9527, 26), Span(299, 2), Span(87, 1)), // OpReorderThreadWithHintEXT
+    opcode(5315, C::Reserved, Span(9553, 31), Span(508, 3), Span(87, 1)), // OpReorderThreadWithHitObjectEXT
+    opcode(5316, C::Reserved, Span(9584, 22), Span(490, 12), Span(87, 1)), // OpHitObjectTraceRayEXT
+    opcode(5317, C::Reserved, Span(9606, 28), Span(470, 13), Span(88, 2)), // OpHitObjectTraceRayMotionEXT
+    opcode(5318, C::Reserved, Span(9634, 25), Span(184, 1), Span(87, 1)), // OpHitObjectRecordEmptyEXT
+    opcode(5319, C::Reserved, Span(9659, 27), Span(299, 2), Span(87, 1)), // OpHitObjectExecuteShaderEXT
+    opcode(5320, C::Reserved, Span(9686, 28), Span(123, 3), Span(88, 2)), // OpHitObjectGetCurrentTimeEXT
+    opcode(5321, C::Reserved, Span(9714, 27), Span(299, 2), Span(87, 1)), // OpHitObjectGetAttributesEXT
+    opcode(5322, C::Reserved, Span(9741, 24), Span(123, 3), Span(87, 1)), // OpHitObjectGetHitKindEXT
+    opcode(5323, C::Reserved, Span(9765, 31), Span(123, 3), Span(87, 1)), // OpHitObjectGetPrimitiveIndexEXT
+    opcode(5324, C::Reserved, Span(9796, 30), Span(123, 3), Span(87, 1)), // OpHitObjectGetGeometryIndexEXT
+    opcode(5325, C::Reserved, Span(9826, 27), Span(123, 3), Span(87, 1)), // OpHitObjectGetInstanceIdEXT
+    opcode(5326, C::Reserved, Span(9853, 36), Span(123, 3), Span(87, 1)), // OpHitObjectGetInstanceCustomIndexEXT
+    opcode(5327, C::Reserved, Span(9889, 32), Span(123, 3), Span(87, 1)), // OpHitObjectGetObjectRayOriginEXT
+    opcode(5328, C::Reserved, Span(9921, 35), Span(123, 3), Span(87, 1)), // OpHitObjectGetObjectRayDirectionEXT
+    opcode(5329, C::Reserved, Span(9956, 34), Span(123, 3), Span(87, 1)), // OpHitObjectGetWorldRayDirectionEXT
+    opcode(5330, C::Reserved, Span(9990, 31), Span(123, 3), Span(87, 1)), // OpHitObjectGetWorldRayOriginEXT
+    opcode(5331, C::Reserved, Span(10021, 30), Span(123, 3), Span(87, 1)), // OpHitObjectGetObjectToWorldEXT
+    opcode(5332, C::Reserved, Span(10051, 30), Span(123, 3), Span(87, 1)), // OpHitObjectGetWorldToObjectEXT
+    opcode(5333, C::Reserved, Span(10081, 24), Span(123, 3), Span(87, 1)), // OpHitObjectGetRayTMaxEXT
+    opcode(5334, C::Reserved, Span(10105, 23), Span(135, 4), Span(90, 2)), // OpReportIntersectionKHR
+    opcode(5335, C::Reserved, Span(10128, 22), Span(0, 0), Span(92, 1)), // OpIgnoreIntersectionNV
+    opcode(5336, C::Reserved, Span(10150, 16), Span(0, 0), Span(92, 1)), // OpTerminateRayNV
+    opcode(5337, C::Reserved, Span(10166, 9), Span(393, 11), Span(92, 1)), // OpTraceNV
+    opcode(5338, C::Reserved, Span(10175, 15), Span(490, 12), Span(93, 1)), // OpTraceMotionNV
+    opcode(5339, C::Reserved, Span(10190, 18), Span(490, 12), Span(93, 1)), // OpTraceRayMotionNV
+    opcode(5340, C::Reserved, Span(10208, 51), Span(135, 4), Span(94, 1)), // OpRayQueryGetIntersectionTriangleVertexPositionsKHR
+    opcode(5341, C::TypeDeclaration, Span(10259, 30), Span(31, 1), Span(95, 4)), // OpTypeAccelerationStructureKHR
+    opcode(5344, C::Reserved, Span(10289, 19), Span(299, 2), Span(92, 1)), // OpExecuteCallableNV
+    opcode(5345, C::Reserved, Span(10308, 36), Span(135, 4), Span(99, 1)), // OpRayQueryGetIntersectionClusterIdNV
+    opcode(5346, C::Reserved, Span(10344, 25), Span(123, 3), Span(99, 1)), // OpHitObjectGetClusterIdNV
+    opcode(5347, C::Reserved, Span(10369, 24), Span(123, 3), Span(87, 1)), // OpHitObjectGetRayTMinEXT
+    opcode(5348, C::Reserved, Span(10393, 46), Span(123, 3), Span(87, 1)), // OpHitObjectGetShaderBindingTableRecordIndexEXT
+    opcode(5349, C::Reserved, Span(10439, 41), Span(123, 3), Span(87, 1)), // OpHitObjectGetShaderRecordBufferHandleEXT
+    opcode(5350, C::Reserved, Span(10480, 21), Span(123, 3), Span(87, 1)), // OpHitObjectIsEmptyEXT
+    opcode(5351, C::Reserved, Span(10501, 19), Span(123, 3), Span(87, 1)), // OpHitObjectIsHitEXT
+    opcode(5352, C::Reserved, Span(10520, 20), Span(123, 3), Span(87, 1)), // OpHitObjectIsMissEXT
+    opcode(5358, C::TypeDeclaration, Span(10540, 25), Span(598, 5), Span(100, 1)), // OpTypeCooperativeMatrixNV
+    opcode(5359, C::Reserved, Span(10565, 25), Span(603, 6), Span(100, 1)), // OpCooperativeMatrixLoadNV
+    opcode(5360, C::Reserved, Span(10590, 26), Span(609, 5), Span(100, 1)), // OpCooperativeMatrixStoreNV
+    opcode(5361, C::Reserved, Span(10616, 27), Span(93, 5), Span(100, 1)), // OpCooperativeMatrixMulAddNV
+    opcode(5362, C::Reserved, Span(10643, 27), Span(123, 3), Span(100, 1)), // OpCooperativeMatrixLengthNV
+    opcode(5363, C::Miscellaneous, Span(10670, 35), Span(135, 4), Span(101, 1)), // OpCooperativeMatrixGetCoordinateEXT
+    opcode(5364, C::Reserved, Span(10705, 29), Span(0, 0), Span(102, 3)), // OpBeginInvocationInterlockEXT
+    opcode(5365, C::Reserved, Span(10734, 27), Span(0, 0), Span(102, 3)), // OpEndInvocationInterlockEXT
+    opcode(5366, C::Function, Span(10761, 28), Span(614, 5), Span(105, 1)), // OpCooperativeMatrixReduceEXT
+    opcode(5367, C::Memory, Span(10789, 31), Span(619, 7), Span(106, 1)), // OpCooperativeMatrixLoadTensorNV
+    opcode(5368, C::Memory, Span(10820, 32), Span(626, 5), Span(106, 1)), // OpCooperativeMatrixStoreTensorNV
+    opcode(5369, C::Function, Span(10852, 34), Span(114, 5), Span(107, 1)), // OpCooperativeMatrixPerElementOpEXT
+    opcode(5370, C::TypeDeclaration, Span(10886, 20), Span(52, 3), Span(108, 1)), // OpTypeTensorLayoutNV
+    opcode(5371, C::TypeDeclaration, Span(10906, 18), Span(631, 4), Span(108, 1)), // OpTypeTensorViewNV
+    opcode(5372, C::Reserved, Span(10924, 22), Span(0, 2), Span(108, 1)), // OpCreateTensorLayoutNV
+    opcode(5373, C::Reserved, Span(10946, 28), Span(85, 4), Span(108, 1)), // OpTensorLayoutSetDimensionNV
+    opcode(5374, C::Reserved, Span(10974, 25), Span(85, 4), Span(108, 1)), // OpTensorLayoutSetStrideNV
+    opcode(5375, C::Reserved, Span(10999, 21), Span(85, 4), Span(108, 1)), // OpTensorLayoutSliceNV
+    opcode(5376, C::Reserved, Span(11020, 29), Span(135, 4), Span(108, 1)), // OpTensorLayoutSetClampValueNV
+    opcode(5377, C::Reserved, Span(11049, 20), Span(0, 2), Span(108, 1)), // OpCreateTensorViewNV
+    opcode(5378, C::Reserved, Span(11069, 26), Span(85, 4), Span(108, 1)), // OpTensorViewSetDimensionNV
+    opcode(5379, C::Reserved, Span(11095, 23), Span(85, 4), Span(108, 1)), // OpTensorViewSetStrideNV
+    opcode(5380, C::ControlFlow, Span(11118, 26), Span(0, 0), Span(109, 1)), // OpDemoteToHelperInvocation
+    opcode(5381, C::Reserved, Span(11144, 23), Span(0, 2), Span(109, 1)), // OpIsHelperInvocationEXT
+    opcode(5382, C::Reserved, Span(11167, 21), Span(292, 7), Span(108, 1)), // OpTensorViewSetClipNV
+    opcode(5384, C::Reserved, Span(11188, 28), Span(85, 4), Span(108, 1)), // OpTensorLayoutSetBlockSizeNV
+    opcode(5390, C::Conversion, Span(11216, 30), Span(123, 3), Span(110, 1)), // OpCooperativeMatrixTransposeNV
+    opcode(5391, C::Reserved, Span(11246, 19), Span(123, 3), Span(111, 1)), // OpConvertUToImageNV
+    opcode(5392, C::Reserved, Span(11265, 21), Span(123, 3), Span(111, 1)), // OpConvertUToSamplerNV
+    opcode(5393, C::Reserved, Span(11286, 19), Span(123, 3), Span(111, 1)), // OpConvertImageToUNV
+    opcode(5394, C::Reserved, Span(11305, 21), Span(123, 3), Span(111, 1)), // OpConvertSamplerToUNV
+    opcode(5395, C::Reserved, Span(11326, 26), Span(123, 3), Span(111, 1)), // OpConvertUToSampledImageNV
+    opcode(5396, C::Reserved, Span(11352, 26), Span(123, 3), Span(111, 1)), // OpConvertSampledImageToUNV
+    opcode(5397, C::Reserved, Span(11378, 30), Span(635, 1), Span(111, 1)), // OpSamplerImageAddressingModeNV
+    opcode(5398, C::Memory, Span(11408, 18), Span(636, 7), Span(112, 1)), // OpRawAccessChainNV
+    opcode(5427, C::Reserved, Span(11426, 41), Span(135, 4), Span(113, 1)), // OpRayQueryGetIntersectionSpherePositionNV
+    opcode(5428, C::Reserved, Span(11467, 39), Span(135, 4), Span(113, 1)), // OpRayQueryGetIntersectionSphereRadiusNV
+    opcode(5429, C::Reserved, Span(11506, 39), Span(135, 4), Span(114, 1)), // OpRayQueryGetIntersectionLSSPositionsNV
+    opcode(5430, C::Reserved, Span(11545, 35), Span(135, 4), Span(114, 1)), // OpRayQueryGetIntersectionLSSRadiiNV
+    opcode(5431, C::Reserved, Span(11580, 38), Span(135, 4), Span(114, 1)), // OpRayQueryGetIntersectionLSSHitValueNV
+    opcode(5432, C::Reserved, Span(11618, 30), Span(123, 3), Span(113, 1)), // OpHitObjectGetSpherePositionNV
+    opcode(5433, C::Reserved, Span(11648, 28), Span(123, 3), Span(113, 1)), // OpHitObjectGetSphereRadiusNV
+    opcode(5434, C::Reserved, Span(11676, 28), Span(123, 3), Span(114, 1)), // OpHitObjectGetLSSPositionsNV
+    opcode(5435, C::Reserved, Span(11704, 24), Span(123, 3), Span(114, 1)), // OpHitObjectGetLSSRadiiNV
+    opcode(5436, C::Reserved, Span(11728, 24), Span(123, 3), Span(113, 1)), // OpHitObjectIsSphereHitNV
+    opcode(5437, C::Reserved, Span(11752, 21), Span(123, 3), Span(114, 1)), // OpHitObjectIsLSSHitNV
+    opcode(5438, C::Reserved, Span(11773, 23), Span(135, 4), Span(113, 1)), // OpRayQueryIsSphereHitNV
+    opcode(5439, C::Reserved, Span(11796, 20), Span(135, 4), Span(114, 1)), // OpRayQueryIsLSSHitNV
+    opcode(5571, C::Group, Span(11816, 22), Span(135, 4), Span(115, 1)), // OpSubgroupShuffleINTEL
+    opcode(5572, C::Group, Span(11838, 26), Span(93, 5), Span(115, 1)), // OpSubgroupShuffleDownINTEL
+    opcode(5573, C::Group, Span(11864, 24), Span(93, 5), Span(115, 1)), // OpSubgroupShuffleUpINTEL
+    opcode(5574, C::Group, Span(11888, 25), Span(135, 4), Span(115, 1)), // OpSubgroupShuffleXorINTEL
+    opcode(5575, C::Group, Span(11913, 24), Span(123, 3), Span(116, 1)), // OpSubgroupBlockReadINTEL
+    opcode(5576, C::Group, Span(11937, 25), Span(299, 2), Span(116, 1)), // OpSubgroupBlockWriteINTEL
+    opcode(5577, C::Group, Span(11962, 29), Span(135, 4), Span(117, 1)), // OpSubgroupImageBlockReadINTEL
+    opcode(5578, C::Group, Span(11991, 30), Span(301, 3), Span(117, 1)), // OpSubgroupImageBlockWriteINTEL
+    opcode(5580, C::Group, Span(12021, 34), Span(178, 6), Span(118, 1)), // OpSubgroupImageMediaBlockReadINTEL
+    opcode(5581, C::Group, Span(12055, 35), Span(643, 5), Span(118, 1)), // OpSubgroupImageMediaBlockWriteINTEL
+    opcode(5585, C::Reserved, Span(12090, 25), Span(123, 3), Span(119, 1)), // OpUCountLeadingZerosINTEL
+    opcode(5586, C::Reserved, Span(12115, 26), Span(123, 3), Span(119, 1)), // OpUCountTrailingZerosINTEL
+    opcode(5587, C::Reserved, Span(12141, 14), Span(135, 4), Span(119, 1)), // OpAbsISubINTEL
+    opcode(5588, C::Reserved, Span(12155, 14), Span(135, 4), Span(119, 1)), // OpAbsUSubINTEL
+    opcode(5589, C::Reserved, Span(12169, 14), Span(135, 4), Span(119, 1)), // OpIAddSatINTEL
+    opcode(5590, C::Reserved, Span(12183, 14), Span(135, 4), Span(119, 1)), // OpUAddSatINTEL
+    opcode(5591, C::Reserved, Span(12197, 15), Span(135, 4), Span(119, 1)), // OpIAverageINTEL
+    opcode(5592, C::Reserved, Span(12212, 15), Span(135, 4), Span(119, 1)), // OpUAverageINTEL
+    opcode(5593, C::Reserved, Span(12227, 22), Span(135, 4), Span(119, 1)), // OpIAverageRoundedINTEL
+    opcode(5594, C::Reserved, Span(12249, 22), Span(135, 4), Span(119, 1)), // OpUAverageRoundedINTEL
+    opcode(5595, C::Reserved, Span(12271, 14), Span(135, 4), Span(119, 1)), // OpISubSatINTEL
+    opcode(5596, C::Reserved, Span(12285, 14), Span(135, 4), Span(119, 1)), // OpUSubSatINTEL
+    opcode(5597, C::Reserved, Span(12299, 16), Span(135, 4), Span(119, 1)), // OpIMul32x16INTEL
+    opcode(5598, C::Reserved, Span(12315, 16), Span(135, 4), Span(119, 1)), // OpUMul32x16INTEL
+    opcode(5600, C::Unlisted, Span(12331, 30), Span(123, 3), Span(120, 1)), // OpConstantFunctionPointerINTEL
+    opcode(5601, C::Unlisted, Span(12361, 26), Span(70, 3), Span(120, 1)), // OpFunctionPointerCallINTEL
+    opcode(5609, C::Unlisted, Span(12387, 16), Span(12, 2), Span(121, 1)), // OpAsmTargetINTEL
+    opcode(5610, C::Unlisted, Span(12403, 10), Span(648, 6), Span(121, 1)), // OpAsmINTEL
+    opcode(5611, C::Unlisted, Span(12413, 14), Span(85, 4), Span(121, 1)), // OpAsmCallINTEL
+    opcode(5614, C::Atomic, Span(12427, 15), Span(199, 6), Span(122, 4)), // OpAtomicFMinEXT
+    opcode(5615, C::Atomic, Span(12442, 15), Span(199, 6), Span(122, 4)), // OpAtomicFMaxEXT
+    opcode(5630, C::Miscellaneous, Span(12457, 15), Span(184, 1), Span(126, 1)), // OpAssumeTrueKHR
+    opcode(5631, C::Miscellaneous, Span(12472, 11), Span(135, 4), Span(126, 1)), // OpExpectKHR
+    opcode(5632, C::Annotation, Span(12483, 16), Span(126, 2), Span(0, 0)), // OpDecorateString
+    opcode(5633, C::Annotation, Span(12499, 22), Span(128, 3), Span(0, 0)), // OpMemberDecorateString
+    opcode(5699, C::Unlisted, Span(12521, 15), Span(135, 4), Span(127, 1)), // OpVmeImageINTEL
+    opcode(5700, C::Unlisted, Span(12536, 19), Span(50, 2), Span(127, 1)), // OpTypeVmeImageINTEL
+    opcode(5701, C::Unlisted, Span(12555, 24), Span(31, 1), Span(127, 1)), // OpTypeAvcImePayloadINTEL
+    opcode(5702, C::Unlisted, Span(12579, 24), Span(31, 1), Span(127, 1)), // OpTypeAvcRefPayloadINTEL
+    opcode(5703, C::Unlisted, Span(12603, 24), Span(31, 1), Span(127, 1)), // OpTypeAvcSicPayloadINTEL
+    opcode(5704, C::Unlisted, Span(12627, 24), Span(31, 1), Span(127, 1)), // OpTypeAvcMcePayloadINTEL
+    opcode(5705, C::Unlisted, Span(12651, 23), Span(31, 1), Span(127, 1)), // OpTypeAvcMceResultINTEL
+    opcode(5706, C::Unlisted, Span(12674, 23), Span(31, 1), Span(127, 1)), // OpTypeAvcImeResultINTEL
+    opcode(5707, C::Unlisted, Span(12697, 47), Span(31, 1), Span(127, 1)), // OpTypeAvcImeResultSingleReferenceStreamoutINTEL
+    opcode(5708, C::Unlisted, Span(12744, 45), Span(31, 1), Span(127, 1)), // OpTypeAvcImeResultDualReferenceStreamoutINTEL
+    opcode(5709, C::Unlisted, Span(12789, 40), Span(31, 1), Span(127, 1)), // OpTypeAvcImeSingleReferenceStreaminINTEL
+    opcode(5710, C::Unlisted, Span(12829, 38), Span(31, 1), Span(127, 1)), // OpTypeAvcImeDualReferenceStreaminINTEL
+    opcode(5711, C::Unlisted, Span(12867, 23), Span(31, 1), Span(127, 1)), // OpTypeAvcRefResultINTEL
+    opcode(5712, C::Unlisted, Span(12890, 23), Span(31, 1), Span(127, 1)), // OpTypeAvcSicResultINTEL
+    opcode(5713, C::Unlisted, Span(12913, 61), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL
+    opcode(5714, C::Unlisted, Span(12974, 54), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL
+    opcode(5715, C::Unlisted, Span(13028, 48), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL
+    opcode(5716, C::Unlisted, Span(13076, 41), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceSetInterShapePenaltyINTEL
+    opcode(5717, C::Unlisted, Span(13117, 52), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL
+    opcode(5718, C::Unlisted, Span(13169, 45), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceSetInterDirectionPenaltyINTEL
+    opcode(5719, C::Unlisted, Span(13214, 52), Span(135, 4), Span(128, 2)), // OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL
+    opcode(5720, C::Unlisted, Span(13266, 57), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL
+    opcode(5721, C::Unlisted, Span(13323, 51), Span(0, 2), Span(127, 1)), // OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL
+    opcode(5722, C::Unlisted, Span(13374, 53), Span(0, 2), Span(127, 1)), // OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL
+    opcode(5723, C::Unlisted, Span(13427, 50), Span(0, 2), Span(127, 1)), // OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL
+    opcode(5724, C::Unlisted, Span(13477, 48), Span(178, 6), Span(127, 1)), // OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL
+    opcode(5725, C::Unlisted, Span(13525, 51), Span(135, 4), Span(128, 2)), // OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL
+    opcode(5726, C::Unlisted, Span(13576, 52), Span(0, 2), Span(128, 2)), // OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL
+    opcode(5727, C::Unlisted, Span(13628, 57), Span(0, 2), Span(130, 2)), // OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL
+    opcode(5728, C::Unlisted, Span(13685, 34), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceSetAcOnlyHaarINTEL
+    opcode(5729, C::Unlisted, Span(13719, 53), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL
+    opcode(5730, C::Unlisted, Span(13772, 62), Span(135, 4), Span(127, 1)), // OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL
+    opcode(5731, C::Unlisted, Span(13834, 62), Span(93, 5), Span(127, 1)), // OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL
+    opcode(5732, C::Unlisted, Span(13896, 40), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceConvertToImePayloadINTEL
+    opcode(5733, C::Unlisted, Span(13936, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceConvertToImeResultINTEL
+    opcode(5734, C::Unlisted, Span(13975, 40), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceConvertToRefPayloadINTEL
+    opcode(5735, C::Unlisted, Span(14015, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceConvertToRefResultINTEL
+    opcode(5736, C::Unlisted, Span(14054, 40), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceConvertToSicPayloadINTEL
+    opcode(5737, C::Unlisted, Span(14094, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceConvertToSicResultINTEL
+    opcode(5738, C::Unlisted, Span(14133, 37), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetMotionVectorsINTEL
+    opcode(5739, C::Unlisted, Span(14170, 40), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetInterDistortionsINTEL
+    opcode(5740, C::Unlisted, Span(14210, 44), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetBestInterDistortionsINTEL
+    opcode(5741, C::Unlisted, Span(14254, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetInterMajorShapeINTEL
+    opcode(5742, C::Unlisted, Span(14293, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetInterMinorShapeINTEL
+    opcode(5743, C::Unlisted, Span(14332, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetInterDirectionsINTEL
+    opcode(5744, C::Unlisted, Span(14371, 46), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetInterMotionVectorCountINTEL
+    opcode(5745, C::Unlisted, Span(14417, 41), Span(123, 3), Span(127, 1)), // OpSubgroupAvcMceGetInterReferenceIdsINTEL
+    opcode(5746, C::Unlisted, Span(14458, 63), Span(93, 5), Span(127, 1)), // OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL
+    opcode(5747, C::Unlisted, Span(14521, 31), Span(93, 5), Span(127, 1)), // OpSubgroupAvcImeInitializeINTEL
+    opcode(5748, C::Unlisted, Span(14552, 39), Span(93, 5), Span(127, 1)), // OpSubgroupAvcImeSetSingleReferenceINTEL
+    opcode(5749, C::Unlisted, Span(14591, 37), Span(178, 6), Span(127, 1)), // OpSubgroupAvcImeSetDualReferenceINTEL
+    opcode(5750, C::Unlisted, Span(14628, 34), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeRefWindowSizeINTEL
+    opcode(5751, C::Unlisted, Span(14662, 36), Span(178, 6), Span(127, 1)), // OpSubgroupAvcImeAdjustRefOffsetINTEL
+    opcode(5752, C::Unlisted, Span(14698, 40), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeConvertToMcePayloadINTEL
+    opcode(5753, C::Unlisted, Span(14738, 44), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeSetMaxMotionVectorCountINTEL
+    opcode(5754, C::Unlisted, Span(14782, 48), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL
+    opcode(5755, C::Unlisted, Span(14830, 55), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL
+    opcode(5756, C::Unlisted, Span(14885, 35), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeSetWeightedSadINTEL
+    opcode(5757, C::Unlisted, Span(14920, 48), Span(93, 5), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL
+    opcode(5758, C::Unlisted, Span(14968, 46), Span(178, 6), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithDualReferenceINTEL
+    opcode(5759, C::Unlisted, Span(15014, 56), Span(178, 6), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL
+    opcode(5760, C::Unlisted, Span(15070, 54), Span(292, 7), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL
+    opcode(5761, C::Unlisted, Span(15124, 57), Span(93, 5), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL
+    opcode(5762, C::Unlisted, Span(15181, 55), Span(178, 6), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL
+    opcode(5763, C::Unlisted, Span(15236, 59), Span(178, 6), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL
+    opcode(5764, C::Unlisted, Span(15295, 57), Span(292, 7), Span(127, 1)), // OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL
+    opcode(5765, C::Unlisted, Span(15352, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeConvertToMceResultINTEL
+    opcode(5766, C::Unlisted, Span(15391, 47), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeGetSingleReferenceStreaminINTEL
+    opcode(5767, C::Unlisted, Span(15438, 45), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeGetDualReferenceStreaminINTEL
+    opcode(5768, C::Unlisted, Span(15483, 50), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL
+    opcode(5769, C::Unlisted, Span(15533, 48), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeStripDualReferenceStreamoutINTEL
+    opcode(5770, C::Unlisted, Span(15581, 71), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL
+    opcode(5771, C::Unlisted, Span(15652, 69), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL
+    opcode(5772, C::Unlisted, Span(15721, 70), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL
+    opcode(5773, C::Unlisted, Span(15791, 69), Span(93, 5), Span(127, 1)), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL
+    opcode(5774, C::Unlisted, Span(15860, 67), Span(93, 5), Span(127, 1)), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL
+    opcode(5775, C::Unlisted, Span(15927, 68), Span(93, 5), Span(127, 1)), // OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL
+    opcode(5776, C::Unlisted, Span(15995, 37), Span(135, 4), Span(127, 1)), // OpSubgroupAvcImeGetBorderReachedINTEL
+    opcode(5777, C::Unlisted, Span(16032, 49), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL
+    opcode(5778, C::Unlisted, Span(16081, 60), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL
+    opcode(5779, C::Unlisted, Span(16141, 59), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL
+    opcode(5780, C::Unlisted, Span(16200, 57), Span(123, 3), Span(127, 1)), // OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL
+    opcode(5781, C::Unlisted, Span(16257, 31), Span(654, 9), Span(127, 1)), // OpSubgroupAvcFmeInitializeINTEL
+    opcode(5782, C::Unlisted, Span(16288, 31), Span(663, 10), Span(127, 1)), // OpSubgroupAvcBmeInitializeINTEL
+    opcode(5783, C::Unlisted, Span(16319, 40), Span(123, 3), Span(127, 1)), // OpSubgroupAvcRefConvertToMcePayloadINTEL
+    opcode(5784, C::Unlisted, Span(16359, 47), Span(123, 3), Span(127, 1)), // OpSubgroupAvcRefSetBidirectionalMixDisableINTEL
+    opcode(5785, C::Unlisted, Span(16406, 44), Span(123, 3), Span(127, 1)), // OpSubgroupAvcRefSetBilinearFilterEnableINTEL
+    opcode(5786, C::Unlisted, Span(16450, 48), Span(93, 5), Span(127, 1)), // OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL
+    opcode(5787, C::Unlisted, Span(16498, 46), Span(178, 6), Span(127, 1)), // OpSubgroupAvcRefEvaluateWithDualReferenceINTEL
+    opcode(5788, C::Unlisted, Span(16544, 47), Span(93, 5), Span(127, 1)), // OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL
+    opcode(5789, C::Unlisted, Span(16591, 57), Span(178, 6), Span(127, 1)), // OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL
+    opcode(5790, C::Unlisted, Span(16648, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcRefConvertToMceResultINTEL
+    opcode(5791, C::Unlisted, Span(16687, 31), Span(123, 3), Span(127, 1)), // OpSubgroupAvcSicInitializeINTEL
+    opcode(5792, C::Unlisted, Span(16718, 33), Span(255, 8), Span(127, 1)), // OpSubgroupAvcSicConfigureSkcINTEL
+    opcode(5793, C::Unlisted, Span(16751, 37), Span(663, 10), Span(128, 2)), // OpSubgroupAvcSicConfigureIpeLumaINTEL
+    opcode(5794, C::Unlisted, Span(16788, 43), Span(673, 13), Span(130, 2)), // OpSubgroupAvcSicConfigureIpeLumaChromaINTEL
+    opcode(5795, C::Unlisted, Span(16831, 40), Span(135, 4), Span(127, 1)), // OpSubgroupAvcSicGetMotionVectorMaskINTEL
+    opcode(5796, C::Unlisted, Span(16871, 40), Span(123, 3), Span(127, 1)), // OpSubgroupAvcSicConvertToMcePayloadINTEL
+    opcode(5797, C::Unlisted, Span(16911, 45), Span(135, 4), Span(127, 1)), // OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL
+    opcode(5798, C::Unlisted, Span(16956, 49), Span(178, 6), Span(128, 2)), // OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL
+    opcode(5799, C::Unlisted, Span(17005, 51), Span(135, 4), Span(130, 2)), // OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL
+    opcode(5800, C::Unlisted, Span(17056, 44), Span(123, 3), Span(127, 1)), // OpSubgroupAvcSicSetBilinearFilterEnableINTEL
+    opcode(5801, C::Unlisted, Span(17100, 49), Span(135, 4), Span(127, 1)), // OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL
+    opcode(5802, C::Unlisted, Span(17149, 44), Span(135, 4), Span(127, 1)), // OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL
+    opcode(5803, C::Unlisted, Span(17193, 32), Span(135, 4), Span(128, 2)), // OpSubgroupAvcSicEvaluateIpeINTEL
+    opcode(5804, C::Unlisted, Span(17225, 48), Span(93, 5), Span(127, 1)), // OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL
+    opcode(5805, C::Unlisted, Span(17273, 46), Span(178, 6), Span(127, 1)), // OpSubgroupAvcSicEvaluateWithDualReferenceINTEL
+    opcode(5806, C::Unlisted, Span(17319, 47), Span(93, 5), Span(127, 1)), // OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL
+    opcode(5807, C::Unlisted, Span(17366, 57), Span(178, 6), Span(127, 1)), // OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL
+    opcode(5808, C::Unlisted, Span(17423, 39), Span(123, 3), Span(127, 1)), // OpSubgroupAvcSicConvertToMceResultINTEL
+    opcode(5809, C::Unlisted, Span(17462, 36), Span(123, 3), Span(128, 2)), // OpSubgroupAvcSicGetIpeLumaShapeINTEL
+    opcode(5810, C::Unlisted, Span(17498, 45), Span(123, 3), Span(128, 2)), // OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL
+    opcode(5811, C::Unlisted, Span(17543, 47), Span(123, 3), Span(127, 1)), // OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL
+    opcode(5812, C::Unlisted, Span(17590, 42), Span(123, 3), Span(128, 2)), // OpSubgroupAvcSicGetPackedIpeLumaModesINTEL
+    opcode(5813, C::Unlisted, Span(17632, 37), Span(123, 3), Span(130, 2)), // OpSubgroupAvcSicGetIpeChromaModeINTEL
+    opcode(5814, C::Unlisted, Span(17669, 51), Span(123, 3), Span(128, 2)), // OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL
+    opcode(5815, C::Unlisted, Span(17720, 49), Span(123, 3), Span(128, 2)), // OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL
+    opcode(5816, C::Unlisted, Span(17769, 36), Span(123, 3), Span(127, 1)), // OpSubgroupAvcSicGetInterRawSadsINTEL
+    opcode(5818, C::Memory, Span(17805, 26), Span(123, 3), Span(132, 1)), // OpVariableLengthArrayINTEL
+    opcode(5819, C::Memory, Span(17831, 17), Span(0, 2), Span(132, 1)), // OpSaveMemoryINTEL
+    opcode(5820, C::Memory, Span(17848, 20), Span(184, 1), Span(132, 1)), // OpRestoreMemoryINTEL
+    opcode(5840, C::Unlisted, Span(17868, 30), Span(686, 8), Span(133, 1)), // OpArbitraryFloatSinCosPiALTERA
+    opcode(5841, C::Unlisted, Span(17898, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatCastALTERA
+    opcode(5842, C::Unlisted, Span(17924, 33), Span(686, 8), Span(133, 1)), // OpArbitraryFloatCastFromIntALTERA
+    opcode(5843, C::Unlisted, Span(17957, 31), Span(686, 8), Span(133, 1)), // OpArbitraryFloatCastToIntALTERA
+    opcode(5846, C::Unlisted, Span(17988, 25), Span(694, 10), Span(133, 1)), // OpArbitraryFloatAddALTERA
+    opcode(5847, C::Unlisted, Span(18013, 25), Span(694, 10), Span(133, 1)), // OpArbitraryFloatSubALTERA
+    opcode(5848, C::Unlisted, Span(18038, 25), Span(694, 10), Span(133, 1)), // OpArbitraryFloatMulALTERA
+    opcode(5849, C::Unlisted, Span(18063, 25), Span(694, 10), Span(133, 1)), // OpArbitraryFloatDivALTERA
+    opcode(5850, C::Unlisted, Span(18088, 24), Span(704, 6), Span(133, 1)), // OpArbitraryFloatGTALTERA
+    opcode(5851, C::Unlisted, Span(18112, 24), Span(704, 6), Span(133, 1)), // OpArbitraryFloatGEALTERA
+    opcode(5852, C::Unlisted, Span(18136, 24), Span(704, 6), Span(133, 1)), // OpArbitraryFloatLTALTERA
+    opcode(5853, C::Unlisted, Span(18160, 24), Span(704, 6), Span(133, 1)), // OpArbitraryFloatLEALTERA
+    opcode(5854, C::Unlisted, Span(18184, 24), Span(704, 6), Span(133, 1)), // OpArbitraryFloatEQALTERA
+    opcode(5855, C::Unlisted, Span(18208, 27), Span(686, 8), Span(133, 1)), // OpArbitraryFloatRecipALTERA
+    opcode(5856, C::Unlisted, Span(18235, 27), Span(686, 8), Span(133, 1)), // OpArbitraryFloatRSqrtALTERA
+    opcode(5857, C::Unlisted, Span(18262, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatCbrtALTERA
+    opcode(5858, C::Unlisted, Span(18288, 27), Span(694, 10), Span(133, 1)), // OpArbitraryFloatHypotALTERA
+    opcode(5859, C::Unlisted, Span(18315, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatSqrtALTERA
+    opcode(5860, C::Unlisted, Span(18341, 24), Span(686, 8), Span(133, 1)), // OpArbitraryFloatLogINTEL
+    opcode(5861, C::Unlisted, Span(18365, 25), Span(686, 8), Span(133, 1)), // OpArbitraryFloatLog2INTEL
+    opcode(5862, C::Unlisted, Span(18390, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatLog10INTEL
+    opcode(5863, C::Unlisted, Span(18416, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatLog1pINTEL
+    opcode(5864, C::Unlisted, Span(18442, 24), Span(686, 8), Span(133, 1)), // OpArbitraryFloatExpINTEL
+    opcode(5865, C::Unlisted, Span(18466, 25), Span(686, 8), Span(133, 1)), // OpArbitraryFloatExp2INTEL
+    opcode(5866, C::Unlisted, Span(18491, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatExp10INTEL
+    opcode(5867, C::Unlisted, Span(18517, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatExpm1INTEL
+    opcode(5868, C::Unlisted, Span(18543, 24), Span(686, 8), Span(133, 1)), // OpArbitraryFloatSinINTEL
+    opcode(5869, C::Unlisted, Span(18567, 24), Span(686, 8), Span(133, 1)), // OpArbitraryFloatCosINTEL
+    opcode(5870, C::Unlisted, Span(18591, 27), Span(686, 8), Span(133, 1)), // OpArbitraryFloatSinCosINTEL
+    opcode(5871, C::Unlisted, Span(18618, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatSinPiINTEL
+    opcode(5872, C::Unlisted, Span(18644, 26), Span(686, 8), Span(133, 1)), // OpArbitraryFloatCosPiINTEL
+    opcode(5873, C::Unlisted, Span(18670, 25), Span(686, 8), Span(133, 1)), // OpArbitraryFloatASinINTEL
+    opcode(5874, C::Unlisted, Span(18695, 27), Span(686, 8), Span(133, 1)), // OpArbitraryFloatASinPiINTEL
+    opcode(5875, C::Unlisted, Span(18722, 25), Span(686, 8), Span(133, 1)), // OpArbitraryFloatACosINTEL
+    opcode(5876, C::Unlisted, Span(18747, 27), Span(686, 8), Span(133, 1)), // OpArbitraryFloatACosPiINTEL
+    opcode(5877, C::Unlisted, Span(18774, 25), Span(686, 8), Span(133, 1)), // OpArbitraryFloatATanINTEL
+    opcode(5878, C::Unlisted, Span(18799, 27), Span(686, 8), Span(133, 1)), // OpArbitraryFloatATanPiINTEL
+    opcode(5879, C::Unlisted, Span(18826, 26), Span(694, 10), Span(133, 1)), // OpArbitraryFloatATan2INTEL
+    opcode(5880, C::Unlisted, Span(18852, 24), Span(694, 10), Span(133, 1)), // OpArbitraryFloatPowINTEL
+    opcode(5881, C::Unlisted, Span(18876, 25), Span(694, 10), Span(133, 1)), // OpArbitraryFloatPowRINTEL
+    opcode(5882, C::Unlisted, Span(18901, 25), Span(694, 10), Span(133, 1)), // OpArbitraryFloatPowNINTEL
+    opcode(5887, C::Reserved, Span(18926, 18), Span(710, 1), Span(134, 1)), // OpLoopControlINTEL
+    opcode(5911, C::Unlisted, Span(18944, 22), Span(711, 2), Span(135, 1)), // OpAliasDomainDeclINTEL
+    opcode(5912, C::Unlisted, Span(18966, 21), Span(713, 3), Span(135, 1)), // OpAliasScopeDeclINTEL
+    opcode(5913, C::Unlisted, Span(18987, 25), Span(55, 2), Span(135, 1)), // OpAliasScopeListDeclINTEL
+    opcode(5923, C::Unlisted, Span(19012, 17), Span(686, 8), Span(136, 1)), // OpFixedSqrtALTERA
+    opcode(5924, C::Unlisted, Span(19029, 18), Span(686, 8), Span(136, 1)), // OpFixedRecipALTERA
+    opcode(5925, C::Unlisted, Span(19047, 18), Span(686, 8), Span(136, 1)), // OpFixedRsqrtALTERA
+    opcode(5926, C::Unlisted, Span(19065, 16), Span(686, 8), Span(136, 1)), // OpFixedSinALTERA
+    opcode(5927, C::Unlisted, Span(19081, 16), Span(686, 8), Span(136, 1)), // OpFixedCosALTERA
+    opcode(5928, C::Unlisted, Span(19097, 19), Span(686, 8), Span(136, 1)), // OpFixedSinCosALTERA
+    opcode(5929, C::Unlisted, Span(19116, 18), Span(686, 8), Span(136, 1)), // OpFixedSinPiALTERA
+    opcode(5930, C::Unlisted, Span(19134, 18), Span(686, 8), Span(136, 1)), // OpFixedCosPiALTERA
+    opcode(5931, C::Unlisted, Span(19152, 21), Span(686, 8), Span(136, 1)), // OpFixedSinCosPiALTERA
+    opcode(5932, C::Unlisted, Span(19173, 16), Span(686, 8), Span(136, 1)), // OpFixedLogALTERA
+    opcode(5933, C::Unlisted, Span(19189, 16), Span(686, 8), Span(136, 1)), // OpFixedExpALTERA
+    opcode(5934, C::Unlisted, Span(19205, 31), Span(123, 3), Span(137, 1)), // OpPtrCastToCrossWorkgroupALTERA
+    opcode(5938, C::Unlisted, Span(19236, 31), Span(123, 3), Span(137, 1)), // OpCrossWorkgroupCastToPtrALTERA
+    opcode(5946, C::Unlisted, Span(19267, 24), Span(263, 4), Span(138, 1)), // OpReadPipeBlockingALTERA
+    opcode(5947, C::Unlisted, Span(19291, 25), Span(263, 4), Span(138, 1)), // OpWritePipeBlockingALTERA
+    opcode(5949, C::Unlisted, Span(19316, 15), Span(123, 3), Span(139, 1)), // OpFPGARegALTERA
+    opcode(6016, C::Reserved, Span(19331, 23), Span(123, 3), Span(57, 1)), // OpRayQueryGetRayTMinKHR
+    opcode(6017, C::Reserved, Span(19354, 24), Span(123, 3), Span(57, 1)), // OpRayQueryGetRayFlagsKHR
+    opcode(6018, C::Reserved, Span(19378, 29), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionTKHR
+    opcode(6019, C::Reserved, Span(19407, 47), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionInstanceCustomIndexKHR
+    opcode(6020, C::Reserved, Span(19454, 38), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionInstanceIdKHR
+    opcode(6021, C::Reserved, Span(19492, 66), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+    opcode(6022, C::Reserved, Span(19558, 41), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionGeometryIndexKHR
+    opcode(6023, C::Reserved, Span(19599, 42), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionPrimitiveIndexKHR
+    opcode(6024, C::Reserved, Span(19641, 40), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionBarycentricsKHR
+    opcode(6025, C::Reserved, Span(19681, 37), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionFrontFaceKHR
+    opcode(6026, C::Reserved, Span(19718, 47), Span(123, 3), Span(57, 1)), // OpRayQueryGetIntersectionCandidateAABBOpaqueKHR
+    opcode(6027, C::Reserved, Span(19765, 46), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionObjectRayDirectionKHR
+    opcode(6028, C::Reserved, Span(19811, 43), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionObjectRayOriginKHR
+    opcode(6029, C::Reserved, Span(19854, 33), Span(123, 3), Span(57, 1)), // OpRayQueryGetWorldRayDirectionKHR
+    opcode(6030, C::Reserved, Span(19887, 30), Span(123, 3), Span(57, 1)), // OpRayQueryGetWorldRayOriginKHR
+    opcode(6031, C::Reserved, Span(19917, 41), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionObjectToWorldKHR
+    opcode(6032, C::Reserved, Span(19958, 41), Span(135, 4), Span(57, 1)), // OpRayQueryGetIntersectionWorldToObjectKHR
+    opcode(6035, C::Atomic, Span(19999, 15), Span(199, 6), Span(140, 4)), // OpAtomicFAddEXT
+    opcode(6086, C::TypeDeclaration, Span(20014, 24), Span(63, 2), Span(144, 1)), // OpTypeBufferSurfaceINTEL
+    opcode(6090, C::TypeDeclaration, Span(20038, 26), Span(716, 1), Span(145, 1)), // OpTypeStructContinuedINTEL
+    opcode(6091, C::ConstantCreation, Span(20064, 33), Span(716, 1), Span(145, 1)), // OpConstantCompositeContinuedINTEL
+    opcode(6092, C::ConstantCreation, Span(20097, 37), Span(716, 1), Span(145, 1)), // OpSpecConstantCompositeContinuedINTEL
+    opcode(6096, C::Composite, Span(20134, 34), Span(716, 1), Span(145, 1)), // OpCompositeConstructContinuedINTEL
+    opcode(6116, C::Conversion, Span(20168, 21), Span(123, 3), Span(146, 1)), // OpConvertFToBF16INTEL
+    opcode(6117, C::Conversion, Span(20189, 21), Span(123, 3), Span(146, 1)), // OpConvertBF16ToFINTEL
+    opcode(6142, C::Barrier, Span(20210, 25), Span(185, 3), Span(147, 1)), // OpControlBarrierArriveEXT
+    opcode(6143, C::Barrier, Span(20235, 23), Span(185, 3), Span(147, 1)), // OpControlBarrierWaitEXT
+    opcode(6145, C::Miscellaneous, Span(20258, 20), Span(123, 3), Span(148, 1)), // OpArithmeticFenceEXT
+    opcode(6163, C::Unlisted, Span(20278, 26), Span(717, 7), Span(149, 1)), // OpTaskSequenceCreateALTERA
+    opcode(6164, C::Unlisted, Span(20304, 25), Span(131, 2), Span(149, 1)), // OpTaskSequenceAsyncALTERA
+    opcode(6165, C::Unlisted, Span(20329, 23), Span(123, 3), Span(149, 1)), // OpTaskSequenceGetALTERA
+    opcode(6166, C::Unlisted, Span(20352, 27), Span(184, 1), Span(149, 1)), // OpTaskSequenceReleaseALTERA
+    opcode(6199, C::Unlisted, Span(20379, 24), Span(31, 1), Span(149, 1)), // OpTypeTaskSequenceALTERA
+    opcode(6221, C::Group, Span(20403, 28), Span(102, 3), Span(150, 1)), // OpSubgroupBlockPrefetchINTEL
+    opcode(6231, C::Group, Span(20431, 26), Span(724, 10), Span(151, 1)), // OpSubgroup2DBlockLoadINTEL
+    opcode(6232, C::Group, Span(20457, 35), Span(724, 10), Span(152, 1)), // OpSubgroup2DBlockLoadTransformINTEL
+    opcode(6233, C::Group, Span(20492, 35), Span(724, 10), Span(153, 1)), // OpSubgroup2DBlockLoadTransposeINTEL
+    opcode(6234, C::Group, Span(20527, 30), Span(734, 9), Span(151, 1)), // OpSubgroup2DBlockPrefetchINTEL
+    opcode(6235, C::Group, Span(20557, 27), Span(724, 10), Span(151, 1)), // OpSubgroup2DBlockStoreINTEL
+    opcode(6237, C::Group, Span(20584, 39), Span(743, 7), Span(154, 1)), // OpSubgroupMatrixMultiplyAccumulateINTEL
+    opcode(6242, C::Bit, Span(20623, 22), Span(178, 6), Span(155, 1)), // OpBitwiseFunctionINTEL
+    opcode(6244, C::Memory, Span(20645, 33), Span(135, 4), Span(156, 1)), // OpUntypedVariableLengthArrayINTEL
+    opcode(6248, C::Extension, Span(20678, 27), Span(7, 2), Span(157, 1)), // OpConditionalExtensionINTEL
+    opcode(6249, C::ModeSetting, Span(20705, 28), Span(750, 5), Span(157, 1)), // OpConditionalEntryPointINTEL
+    opcode(6250, C::ModeSetting, Span(20733, 28), Span(755, 2), Span(157, 1)), // OpConditionalCapabilityINTEL
+    opcode(6251, C::ConstantCreation, Span(20761, 25), Span(757, 4), Span(158, 1)), // OpSpecConstantTargetINTEL
+    opcode(6252, C::ConstantCreation, Span(20786, 31), Span(761, 6), Span(158, 1)), // OpSpecConstantArchitectureINTEL
+    opcode(6253, C::ConstantCreation, Span(20817, 31), Span(767, 3), Span(158, 1)), // OpSpecConstantCapabilitiesINTEL
+    opcode(6254, C::Composite, Span(20848, 28), Span(70, 3), Span(157, 1)), // OpConditionalCopyObjectINTEL
+    opcode(6258, C::Memory, Span(20876, 21), Span(603, 6), Span(159, 1)), // OpPredicatedLoadINTEL
+    opcode(6259, C::Memory, Span(20897, 22), Span(556, 4), Span(159, 1)), // OpPredicatedStoreINTEL
+    opcode(6401, C::Group, Span(20919, 14), Span(250, 5), Span(160, 1)), // OpGroupIMulKHR
+    opcode(6402, C::Group, Span(20933, 14), Span(250, 5), Span(160, 1)), // OpGroupFMulKHR
+    opcode(6403, C::Group, Span(20947, 20), Span(250, 5), Span(160, 1)), // OpGroupBitwiseAndKHR
+    opcode(6404, C::Group, Span(20967, 19), Span(250, 5), Span(160, 1)), // OpGroupBitwiseOrKHR
+    opcode(6405, C::Group, Span(20986, 20), Span(250, 5), Span(160, 1)), // OpGroupBitwiseXorKHR
+    opcode(6406, C::Group, Span(21006, 20), Span(250, 5), Span(160, 1)), // OpGroupLogicalAndKHR
+    opcode(6407, C::Group, Span(21026, 19), Span(250, 5), Span(160, 1)), // OpGroupLogicalOrKHR
+    opcode(6408, C::Group, Span(21045, 20), Span(250, 5), Span(160, 1)), // OpGroupLogicalXorKHR
+    opcode(6426, C::Conversion, Span(21065, 19), Span(123, 3), Span(161, 1)), // OpRoundFToTF32INTEL
+    opcode(6428, C::Memory, Span(21084, 19), Span(770, 6), Span(162, 1)), // OpMaskedGatherINTEL
+    opcode(6429, C::Memory, Span(21103, 20), Span(776, 4), Span(162, 1)), // OpMaskedScatterINTEL
+    opcode(6529, C::Image, Span(21123, 27), Span(123, 3), Span(163, 1)), // OpConvertHandleToImageINTEL
+    opcode(6530, C::Image, Span(21150, 29), Span(123, 3), Span(163, 1)), // OpConvertHandleToSamplerINTEL
+    opcode(6531, C::Image, Span(21179, 34), Span(123, 3), Span(163, 1)), // OpConvertHandleToSampledImageINTEL
+    opcode(6916, C::Reserved, Span(21213, 20), Span(93, 5), Span(164, 2)), // OpFDot2MixAcc32VALVE
+    opcode(6917, C::Reserved, Span(21233, 20), Span(93, 5), Span(166, 2)), // OpFDot2MixAcc16VALVE
+    opcode(6918, C::Reserved, Span(21253, 20), Span(93, 5), Span(168, 1)), // OpFDot4MixAcc32VALVE
 ];
 
-/// Every name and alias, sorted.
-pub(super) static OPCODE_NAMES: [(&str, u16); 934] = [
-    ("OpAbortKHR", 5121),
-    ("OpAbsISubINTEL", 5587),
-    ("OpAbsUSubINTEL", 5588),
-    ("OpAccessChain", 65),
-    ("OpAliasDomainDeclINTEL", 5911),
-    ("OpAliasScopeDeclINTEL", 5912),
-    ("OpAliasScopeListDeclINTEL", 5913),
-    ("OpAll", 155),
-    ("OpAllocateNodePayloadsAMDX", 5074),
-    ("OpAny", 154),
-    ("OpArbitraryFloatACosINTEL", 5875),
-    ("OpArbitraryFloatACosPiINTEL", 5876),
-    ("OpArbitraryFloatASinINTEL", 5873),
-    ("OpArbitraryFloatASinPiINTEL", 5874),
-    ("OpArbitraryFloatATan2INTEL", 5879),
-    ("OpArbitraryFloatATanINTEL", 5877),
-    ("OpArbitraryFloatATanPiINTEL", 5878),
-    ("OpArbitraryFloatAddALTERA", 5846),
-    ("OpArbitraryFloatAddINTEL", 5846),
-    ("OpArbitraryFloatCastALTERA", 5841),
-    ("OpArbitraryFloatCastFromIntALTERA", 5842),
-    ("OpArbitraryFloatCastFromIntINTEL", 5842),
-    ("OpArbitraryFloatCastINTEL", 5841),
-    ("OpArbitraryFloatCastToIntALTERA", 5843),
-    ("OpArbitraryFloatCastToIntINTEL", 5843),
-    ("OpArbitraryFloatCbrtALTERA", 5857),
-    ("OpArbitraryFloatCbrtINTEL", 5857),
-    ("OpArbitraryFloatCosINTEL", 5869),
-    ("OpArbitraryFloatCosPiINTEL", 5872),
-    ("OpArbitraryFloatDivALTERA", 5849),
-    ("OpArbitraryFloatDivINTEL", 5849),
-    ("OpArbitraryFloatEQALTERA", 5854),
-    ("OpArbitraryFloatEQINTEL", 5854),
-    ("OpArbitraryFloatExp10INTEL", 5866),
-    ("OpArbitraryFloatExp2INTEL", 5865),
-    ("OpArbitraryFloatExpINTEL", 5864),
-    ("OpArbitraryFloatExpm1INTEL", 5867),
-    ("OpArbitraryFloatGEALTERA", 5851),
-    ("OpArbitraryFloatGEINTEL", 5851),
-    ("OpArbitraryFloatGTALTERA", 5850),
-    ("OpArbitraryFloatGTINTEL", 5850),
-    ("OpArbitraryFloatHypotALTERA", 5858),
-    ("OpArbitraryFloatHypotINTEL", 5858),
-    ("OpArbitraryFloatLEALTERA", 5853),
-    ("OpArbitraryFloatLEINTEL", 5853),
-    ("OpArbitraryFloatLTALTERA", 5852),
-    ("OpArbitraryFloatLTINTEL", 5852),
-    ("OpArbitraryFloatLog10INTEL", 5862),
-    ("OpArbitraryFloatLog1pINTEL", 5863),
-    ("OpArbitraryFloatLog2INTEL", 5861),
-    ("OpArbitraryFloatLogINTEL", 5860),
-    ("OpArbitraryFloatMulALTERA", 5848),
-    ("OpArbitraryFloatMulINTEL", 5848),
-    ("OpArbitraryFloatPowINTEL", 5880),
-    ("OpArbitraryFloatPowNINTEL", 5882),
-    ("OpArbitraryFloatPowRINTEL", 5881),
-    ("OpArbitraryFloatRSqrtALTERA", 5856),
-    ("OpArbitraryFloatRSqrtINTEL", 5856),
-    ("OpArbitraryFloatRecipALTERA", 5855),
-    ("OpArbitraryFloatRecipINTEL", 5855),
-    ("OpArbitraryFloatSinCosINTEL", 5870),
-    ("OpArbitraryFloatSinCosPiALTERA", 5840),
-    ("OpArbitraryFloatSinCosPiINTEL", 5840),
-    ("OpArbitraryFloatSinINTEL", 5868),
-    ("OpArbitraryFloatSinPiINTEL", 5871),
-    ("OpArbitraryFloatSqrtALTERA", 5859),
-    ("OpArbitraryFloatSqrtINTEL", 5859),
-    ("OpArbitraryFloatSubALTERA", 5847),
-    ("OpArbitraryFloatSubINTEL", 5847),
-    ("OpArithmeticFenceEXT", 6145),
-    ("OpArrayLength", 68),
-    ("OpAsmCallINTEL", 5611),
-    ("OpAsmINTEL", 5610),
-    ("OpAsmTargetINTEL", 5609),
-    ("OpAssumeTrueKHR", 5630),
-    ("OpAtomicAnd", 240),
-    ("OpAtomicCompareExchange", 230),
-    ("OpAtomicCompareExchangeWeak", 231),
-    ("OpAtomicExchange", 229),
-    ("OpAtomicFAddEXT", 6035),
-    ("OpAtomicFMaxEXT", 5615),
-    ("OpAtomicFMinEXT", 5614),
-    ("OpAtomicFlagClear", 319),
-    ("OpAtomicFlagTestAndSet", 318),
-    ("OpAtomicIAdd", 234),
-    ("OpAtomicIDecrement", 233),
-    ("OpAtomicIIncrement", 232),
-    ("OpAtomicISub", 235),
-    ("OpAtomicLoad", 227),
-    ("OpAtomicOr", 241),
-    ("OpAtomicSMax", 238),
-    ("OpAtomicSMin", 236),
-    ("OpAtomicStore", 228),
-    ("OpAtomicUMax", 239),
-    ("OpAtomicUMin", 237),
-    ("OpAtomicXor", 242),
-    ("OpBeginInvocationInterlockEXT", 5364),
-    ("OpBitCastArrayQCOM", 4497),
-    ("OpBitCount", 205),
-    ("OpBitFieldInsert", 201),
-    ("OpBitFieldSExtract", 202),
-    ("OpBitFieldUExtract", 203),
-    ("OpBitReverse", 204),
-    ("OpBitcast", 124),
-    ("OpBitcastExtractEXT", 4195),
-    ("OpBitwiseAnd", 199),
-    ("OpBitwiseFunctionINTEL", 6242),
-    ("OpBitwiseOr", 197),
-    ("OpBitwiseXor", 198),
-    ("OpBranch", 249),
-    ("OpBranchConditional", 250),
-    ("OpBufferPointerEXT", 5119),
-    ("OpBuildNDRange", 304),
-    ("OpCapability", 17),
-    ("OpCaptureEventProfilingInfo", 302),
-    ("OpColorAttachmentReadEXT", 4160),
-    ("OpCommitReadPipe", 280),
-    ("OpCommitWritePipe", 281),
-    ("OpCompositeConstruct", 80),
-    ("OpCompositeConstructContinuedINTEL", 6096),
-    ("OpCompositeConstructCoopMatQCOM", 4540),
-    ("OpCompositeConstructReplicateEXT", 4463),
-    ("OpCompositeExtract", 81),
-    ("OpCompositeExtractCoopMatQCOM", 4541),
-    ("OpCompositeInsert", 82),
-    ("OpConditionalCapabilityINTEL", 6250),
-    ("OpConditionalCopyObjectINTEL", 6254),
-    ("OpConditionalEntryPointINTEL", 6249),
-    ("OpConditionalExtensionINTEL", 6248),
-    ("OpConstant", 43),
-    ("OpConstantComposite", 44),
-    ("OpConstantCompositeContinuedINTEL", 6091),
-    ("OpConstantCompositeReplicateEXT", 4461),
-    ("OpConstantDataKHR", 5147),
-    ("OpConstantFalse", 42),
-    ("OpConstantFunctionPointerINTEL", 5600),
-    ("OpConstantNull", 46),
-    ("OpConstantPipeStorage", 323),
-    ("OpConstantSampler", 45),
-    ("OpConstantSizeOfEXT", 5129),
-    ("OpConstantStringAMDX", 5103),
-    ("OpConstantTrue", 41),
-    ("OpControlBarrier", 224),
-    ("OpControlBarrierArriveEXT", 6142),
-    ("OpControlBarrierArriveINTEL", 6142),
-    ("OpControlBarrierWaitEXT", 6143),
-    ("OpControlBarrierWaitINTEL", 6143),
-    ("OpConvertBF16ToFINTEL", 6117),
-    ("OpConvertFToBF16INTEL", 6116),
-    ("OpConvertFToS", 110),
-    ("OpConvertFToU", 109),
-    ("OpConvertHandleToImageINTEL", 6529),
-    ("OpConvertHandleToSampledImageINTEL", 6531),
-    ("OpConvertHandleToSamplerINTEL", 6530),
-    ("OpConvertImageToUNV", 5393),
-    ("OpConvertPtrToU", 117),
-    ("OpConvertSToF", 111),
-    ("OpConvertSampledImageToUNV", 5396),
-    ("OpConvertSamplerToUNV", 5394),
-    ("OpConvertUToAccelerationStructureKHR", 4447),
-    ("OpConvertUToF", 112),
-    ("OpConvertUToImageNV", 5391),
-    ("OpConvertUToPtr", 120),
-    ("OpConvertUToSampledImageNV", 5395),
-    ("OpConvertUToSamplerNV", 5392),
-    ("OpCooperativeMatrixConvertNV", 5293),
-    ("OpCooperativeMatrixConvertUseEXT", 5293),
-    ("OpCooperativeMatrixGetCoordinateEXT", 5363),
-    ("OpCooperativeMatrixLengthKHR", 4460),
-    ("OpCooperativeMatrixLengthNV", 5362),
-    ("OpCooperativeMatrixLoadKHR", 4457),
-    ("OpCooperativeMatrixLoadNV", 5359),
-    ("OpCooperativeMatrixLoadTensorNV", 5367),
-    ("OpCooperativeMatrixMulAddKHR", 4459),
-    ("OpCooperativeMatrixMulAddNV", 5361),
-    ("OpCooperativeMatrixPerElementOpEXT", 5369),
-    ("OpCooperativeMatrixPerElementOpNV", 5369),
-    ("OpCooperativeMatrixReduceEXT", 5366),
-    ("OpCooperativeMatrixReduceNV", 5366),
-    ("OpCooperativeMatrixStoreKHR", 4458),
-    ("OpCooperativeMatrixStoreNV", 5360),
-    ("OpCooperativeMatrixStoreTensorNV", 5368),
-    ("OpCooperativeMatrixTransposeNV", 5390),
-    ("OpCooperativeVectorLoadNV", 5302),
-    ("OpCooperativeVectorMatrixMulAddNV", 5292),
-    ("OpCooperativeVectorMatrixMulNV", 5289),
-    ("OpCooperativeVectorOuterProductAccumulateNV", 5290),
-    ("OpCooperativeVectorReduceSumAccumulateNV", 5291),
-    ("OpCooperativeVectorStoreNV", 5303),
-    ("OpCopyLogical", 400),
-    ("OpCopyMemory", 63),
-    ("OpCopyMemorySized", 64),
-    ("OpCopyObject", 83),
-    ("OpCreatePipeFromPipeStorage", 324),
-    ("OpCreateTensorLayoutNV", 5372),
-    ("OpCreateTensorViewNV", 5377),
-    ("OpCreateUserEvent", 299),
-    ("OpCrossWorkgroupCastToPtrALTERA", 5938),
-    ("OpCrossWorkgroupCastToPtrINTEL", 5938),
-    ("OpDPdx", 207),
-    ("OpDPdxCoarse", 213),
-    ("OpDPdxFine", 210),
-    ("OpDPdy", 208),
-    ("OpDPdyCoarse", 214),
-    ("OpDPdyFine", 211),
-    ("OpDecorate", 71),
-    ("OpDecorateId", 332),
-    ("OpDecorateString", 5632),
-    ("OpDecorateStringGOOGLE", 5632),
-    ("OpDecorationGroup", 73),
-    ("OpDemoteToHelperInvocation", 5380),
-    ("OpDemoteToHelperInvocationEXT", 5380),
-    ("OpDepthAttachmentReadEXT", 4161),
-    ("OpDot", 148),
-    ("OpEmitMeshTasksEXT", 5294),
-    ("OpEmitStreamVertex", 220),
-    ("OpEmitVertex", 218),
-    ("OpEndInvocationInterlockEXT", 5365),
-    ("OpEndPrimitive", 219),
-    ("OpEndStreamPrimitive", 221),
-    ("OpEnqueueKernel", 292),
-    ("OpEnqueueMarker", 291),
-    ("OpEnqueueNodePayloadsAMDX", 5075),
-    ("OpEntryPoint", 15),
-    ("OpExecuteCallableKHR", 4446),
-    ("OpExecuteCallableNV", 5344),
-    ("OpExecutionMode", 16),
-    ("OpExecutionModeId", 331),
-    ("OpExpectKHR", 5631),
-    ("OpExtInst", 12),
-    ("OpExtInstImport", 11),
-    ("OpExtInstWithForwardRefsKHR", 4433),
-    ("OpExtension", 10),
-    ("OpExtractSubArrayQCOM", 4542),
-    ("OpFAdd", 129),
-    ("OpFConvert", 115),
-    ("OpFDiv", 136),
-    ("OpFDot2MixAcc16VALVE", 6917),
-    ("OpFDot2MixAcc32VALVE", 6916),
-    ("OpFDot4MixAcc32VALVE", 6918),
-    ("OpFMod", 141),
-    ("OpFMul", 133),
-    ("OpFNegate", 127),
-    ("OpFOrdEqual", 180),
-    ("OpFOrdGreaterThan", 186),
-    ("OpFOrdGreaterThanEqual", 190),
-    ("OpFOrdLessThan", 184),
-    ("OpFOrdLessThanEqual", 188),
-    ("OpFOrdNotEqual", 182),
-    ("OpFPGARegALTERA", 5949),
-    ("OpFPGARegINTEL", 5949),
-    ("OpFRem", 140),
-    ("OpFSub", 131),
-    ("OpFUnordEqual", 181),
-    ("OpFUnordGreaterThan", 187),
-    ("OpFUnordGreaterThanEqual", 191),
-    ("OpFUnordLessThan", 185),
-    ("OpFUnordLessThanEqual", 189),
-    ("OpFUnordNotEqual", 183),
-    ("OpFetchMicroTriangleVertexBarycentricNV", 5301),
-    ("OpFetchMicroTriangleVertexPositionNV", 5300),
-    ("OpFinishWritingNodePayloadAMDX", 5078),
-    ("OpFixedCosALTERA", 5927),
-    ("OpFixedCosINTEL", 5927),
-    ("OpFixedCosPiALTERA", 5930),
-    ("OpFixedCosPiINTEL", 5930),
-    ("OpFixedExpALTERA", 5933),
-    ("OpFixedExpINTEL", 5933),
-    ("OpFixedLogALTERA", 5932),
-    ("OpFixedLogINTEL", 5932),
-    ("OpFixedRecipALTERA", 5924),
-    ("OpFixedRecipINTEL", 5924),
-    ("OpFixedRsqrtALTERA", 5925),
-    ("OpFixedRsqrtINTEL", 5925),
-    ("OpFixedSinALTERA", 5926),
-    ("OpFixedSinCosALTERA", 5928),
-    ("OpFixedSinCosINTEL", 5928),
-    ("OpFixedSinCosPiALTERA", 5931),
-    ("OpFixedSinCosPiINTEL", 5931),
-    ("OpFixedSinINTEL", 5926),
-    ("OpFixedSinPiALTERA", 5929),
-    ("OpFixedSinPiINTEL", 5929),
-    ("OpFixedSqrtALTERA", 5923),
-    ("OpFixedSqrtINTEL", 5923),
-    ("OpFmaKHR", 4427),
-    ("OpFragmentFetchAMD", 5012),
-    ("OpFragmentMaskFetchAMD", 5011),
-    ("OpFreezeKHR", 5159),
-    ("OpFunction", 54),
-    ("OpFunctionCall", 57),
-    ("OpFunctionEnd", 56),
-    ("OpFunctionParameter", 55),
-    ("OpFunctionPointerCallINTEL", 5601),
-    ("OpFwidth", 209),
-    ("OpFwidthCoarse", 215),
-    ("OpFwidthFine", 212),
-    ("OpGenericCastToPtr", 122),
-    ("OpGenericCastToPtrExplicit", 123),
-    ("OpGenericPtrMemSemantics", 69),
-    ("OpGetDefaultQueue", 303),
-    ("OpGetKernelLocalSizeForSubgroupCount", 325),
-    ("OpGetKernelMaxNumSubgroups", 326),
-    ("OpGetKernelNDrangeMaxSubGroupSize", 294),
-    ("OpGetKernelNDrangeSubGroupCount", 293),
-    ("OpGetKernelPreferredWorkGroupSizeMultiple", 296),
-    ("OpGetKernelWorkGroupSize", 295),
-    ("OpGetMaxPipePackets", 284),
-    ("OpGetNumPipePackets", 283),
-    ("OpGraphARM", 4183),
-    ("OpGraphConstantARM", 4181),
-    ("OpGraphEndARM", 4186),
-    ("OpGraphEntryPointARM", 4182),
-    ("OpGraphInputARM", 4184),
-    ("OpGraphSetOutputARM", 4185),
-    ("OpGroupAll", 261),
-    ("OpGroupAny", 262),
-    ("OpGroupAsyncCopy", 259),
-    ("OpGroupBitwiseAndKHR", 6403),
-    ("OpGroupBitwiseOrKHR", 6404),
-    ("OpGroupBitwiseXorKHR", 6405),
-    ("OpGroupBroadcast", 263),
-    ("OpGroupCommitReadPipe", 287),
-    ("OpGroupCommitWritePipe", 288),
-    ("OpGroupDecorate", 74),
-    ("OpGroupFAdd", 265),
-    ("OpGroupFAddNonUniformAMD", 5001),
-    ("OpGroupFMax", 269),
-    ("OpGroupFMaxNonUniformAMD", 5005),
-    ("OpGroupFMin", 266),
-    ("OpGroupFMinNonUniformAMD", 5002),
-    ("OpGroupFMulKHR", 6402),
-    ("OpGroupIAdd", 264),
-    ("OpGroupIAddNonUniformAMD", 5000),
-    ("OpGroupIMulKHR", 6401),
-    ("OpGroupLogicalAndKHR", 6406),
-    ("OpGroupLogicalOrKHR", 6407),
-    ("OpGroupLogicalXorKHR", 6408),
-    ("OpGroupMemberDecorate", 75),
-    ("OpGroupNonUniformAll", 334),
-    ("OpGroupNonUniformAllEqual", 336),
-    ("OpGroupNonUniformAny", 335),
-    ("OpGroupNonUniformBallot", 339),
-    ("OpGroupNonUniformBallotBitCount", 342),
-    ("OpGroupNonUniformBallotBitExtract", 341),
-    ("OpGroupNonUniformBallotFindLSB", 343),
-    ("OpGroupNonUniformBallotFindMSB", 344),
-    ("OpGroupNonUniformBitwiseAnd", 359),
-    ("OpGroupNonUniformBitwiseOr", 360),
-    ("OpGroupNonUniformBitwiseXor", 361),
-    ("OpGroupNonUniformBroadcast", 337),
-    ("OpGroupNonUniformBroadcastFirst", 338),
-    ("OpGroupNonUniformElect", 333),
-    ("OpGroupNonUniformFAdd", 350),
-    ("OpGroupNonUniformFMax", 358),
-    ("OpGroupNonUniformFMin", 355),
-    ("OpGroupNonUniformFMul", 352),
-    ("OpGroupNonUniformIAdd", 349),
-    ("OpGroupNonUniformIMul", 351),
-    ("OpGroupNonUniformInverseBallot", 340),
-    ("OpGroupNonUniformLogicalAnd", 362),
-    ("OpGroupNonUniformLogicalOr", 363),
-    ("OpGroupNonUniformLogicalXor", 364),
-    ("OpGroupNonUniformPartitionEXT", 5296),
-    ("OpGroupNonUniformPartitionNV", 5296),
-    ("OpGroupNonUniformQuadAllKHR", 5110),
-    ("OpGroupNonUniformQuadAnyKHR", 5111),
-    ("OpGroupNonUniformQuadBroadcast", 365),
-    ("OpGroupNonUniformQuadSwap", 366),
-    ("OpGroupNonUniformRotateKHR", 4431),
-    ("OpGroupNonUniformSMax", 356),
-    ("OpGroupNonUniformSMin", 353),
-    ("OpGroupNonUniformShuffle", 345),
-    ("OpGroupNonUniformShuffleDown", 348),
-    ("OpGroupNonUniformShuffleUp", 347),
-    ("OpGroupNonUniformShuffleXor", 346),
-    ("OpGroupNonUniformUMax", 357),
-    ("OpGroupNonUniformUMin", 354),
-    ("OpGroupReserveReadPipePackets", 285),
-    ("OpGroupReserveWritePipePackets", 286),
-    ("OpGroupSMax", 271),
-    ("OpGroupSMaxNonUniformAMD", 5007),
-    ("OpGroupSMin", 268),
-    ("OpGroupSMinNonUniformAMD", 5004),
-    ("OpGroupUMax", 270),
-    ("OpGroupUMaxNonUniformAMD", 5006),
-    ("OpGroupUMin", 267),
-    ("OpGroupUMinNonUniformAMD", 5003),
-    ("OpGroupWaitEvents", 260),
-    ("OpHitObjectExecuteShaderEXT", 5319),
-    ("OpHitObjectExecuteShaderNV", 5264),
-    ("OpHitObjectGetAttributesEXT", 5321),
-    ("OpHitObjectGetAttributesNV", 5266),
-    ("OpHitObjectGetClusterIdNV", 5346),
-    ("OpHitObjectGetCurrentTimeEXT", 5320),
-    ("OpHitObjectGetCurrentTimeNV", 5265),
-    ("OpHitObjectGetGeometryIndexEXT", 5324),
-    ("OpHitObjectGetGeometryIndexNV", 5269),
-    ("OpHitObjectGetHitKindEXT", 5322),
-    ("OpHitObjectGetHitKindNV", 5267),
-    ("OpHitObjectGetInstanceCustomIndexEXT", 5326),
-    ("OpHitObjectGetInstanceCustomIndexNV", 5271),
-    ("OpHitObjectGetInstanceIdEXT", 5325),
-    ("OpHitObjectGetInstanceIdNV", 5270),
-    ("OpHitObjectGetIntersectionTriangleVertexPositionsEXT", 5307),
-    ("OpHitObjectGetLSSPositionsNV", 5434),
-    ("OpHitObjectGetLSSRadiiNV", 5435),
-    ("OpHitObjectGetObjectRayDirectionEXT", 5328),
-    ("OpHitObjectGetObjectRayDirectionNV", 5254),
-    ("OpHitObjectGetObjectRayOriginEXT", 5327),
-    ("OpHitObjectGetObjectRayOriginNV", 5255),
-    ("OpHitObjectGetObjectToWorldEXT", 5331),
-    ("OpHitObjectGetObjectToWorldNV", 5253),
-    ("OpHitObjectGetPrimitiveIndexEXT", 5323),
-    ("OpHitObjectGetPrimitiveIndexNV", 5268),
-    ("OpHitObjectGetRayFlagsEXT", 5308),
-    ("OpHitObjectGetRayTMaxEXT", 5333),
-    ("OpHitObjectGetRayTMaxNV", 5274),
-    ("OpHitObjectGetRayTMinEXT", 5347),
-    ("OpHitObjectGetRayTMinNV", 5275),
-    ("OpHitObjectGetShaderBindingTableRecordIndexEXT", 5348),
-    ("OpHitObjectGetShaderBindingTableRecordIndexNV", 5258),
-    ("OpHitObjectGetShaderRecordBufferHandleEXT", 5349),
-    ("OpHitObjectGetShaderRecordBufferHandleNV", 5257),
-    ("OpHitObjectGetSpherePositionNV", 5432),
-    ("OpHitObjectGetSphereRadiusNV", 5433),
-    ("OpHitObjectGetWorldRayDirectionEXT", 5329),
-    ("OpHitObjectGetWorldRayDirectionNV", 5272),
-    ("OpHitObjectGetWorldRayOriginEXT", 5330),
-    ("OpHitObjectGetWorldRayOriginNV", 5273),
-    ("OpHitObjectGetWorldToObjectEXT", 5332),
-    ("OpHitObjectGetWorldToObjectNV", 5252),
-    ("OpHitObjectIsEmptyEXT", 5350),
-    ("OpHitObjectIsEmptyNV", 5276),
-    ("OpHitObjectIsHitEXT", 5351),
-    ("OpHitObjectIsHitNV", 5277),
-    ("OpHitObjectIsLSSHitNV", 5437),
-    ("OpHitObjectIsMissEXT", 5352),
-    ("OpHitObjectIsMissNV", 5278),
-    ("OpHitObjectIsSphereHitNV", 5436),
-    ("OpHitObjectRecordEmptyEXT", 5318),
-    ("OpHitObjectRecordEmptyNV", 5259),
-    ("OpHitObjectRecordFromQueryEXT", 5304),
-    ("OpHitObjectRecordHitMotionNV", 5249),
-    ("OpHitObjectRecordHitNV", 5261),
-    ("OpHitObjectRecordHitWithIndexMotionNV", 5250),
-    ("OpHitObjectRecordHitWithIndexNV", 5262),
-    ("OpHitObjectRecordMissEXT", 5305),
-    ("OpHitObjectRecordMissMotionEXT", 5306),
-    ("OpHitObjectRecordMissMotionNV", 5251),
-    ("OpHitObjectRecordMissNV", 5263),
-    ("OpHitObjectReorderExecuteShaderEXT", 5310),
-    ("OpHitObjectSetShaderBindingTableRecordIndexEXT", 5309),
-    ("OpHitObjectTraceMotionReorderExecuteEXT", 5312),
-    ("OpHitObjectTraceRayEXT", 5316),
-    ("OpHitObjectTraceRayMotionEXT", 5317),
-    ("OpHitObjectTraceRayMotionNV", 5256),
-    ("OpHitObjectTraceRayNV", 5260),
-    ("OpHitObjectTraceReorderExecuteEXT", 5311),
-    ("OpIAdd", 128),
-    ("OpIAddCarry", 149),
-    ("OpIAddSatINTEL", 5589),
-    ("OpIAverageINTEL", 5591),
-    ("OpIAverageRoundedINTEL", 5593),
-    ("OpIEqual", 170),
-    ("OpIMul", 132),
-    ("OpIMul32x16INTEL", 5597),
-    ("OpINotEqual", 171),
-    ("OpISub", 130),
-    ("OpISubBorrow", 150),
-    ("OpISubSatINTEL", 5595),
-    ("OpIgnoreIntersectionKHR", 4448),
-    ("OpIgnoreIntersectionNV", 5335),
-    ("OpImage", 100),
-    ("OpImageBlockMatchGatherSADQCOM", 4503),
-    ("OpImageBlockMatchGatherSSDQCOM", 4502),
-    ("OpImageBlockMatchSADQCOM", 4483),
-    ("OpImageBlockMatchSSDQCOM", 4482),
-    ("OpImageBlockMatchWindowSADQCOM", 4501),
-    ("OpImageBlockMatchWindowSSDQCOM", 4500),
-    ("OpImageBoxFilterQCOM", 4481),
-    ("OpImageDrefGather", 97),
-    ("OpImageFetch", 95),
-    ("OpImageGather", 96),
-    ("OpImageGatherQCOM", 4545),
-    ("OpImageQueryFormat", 101),
-    ("OpImageQueryLevels", 106),
-    ("OpImageQueryLod", 105),
-    ("OpImageQueryOrder", 102),
-    ("OpImageQuerySamples", 107),
-    ("OpImageQuerySize", 104),
-    ("OpImageQuerySizeLod", 103),
-    ("OpImageRead", 98),
-    ("OpImageSampleDrefExplicitLod", 90),
-    ("OpImageSampleDrefImplicitLod", 89),
-    ("OpImageSampleExplicitLod", 88),
-    ("OpImageSampleFootprintNV", 5283),
-    ("OpImageSampleImplicitLod", 87),
-    ("OpImageSampleProjDrefExplicitLod", 94),
-    ("OpImageSampleProjDrefImplicitLod", 93),
-    ("OpImageSampleProjExplicitLod", 92),
-    ("OpImageSampleProjImplicitLod", 91),
-    ("OpImageSampleWeightedQCOM", 4480),
-    ("OpImageSparseDrefGather", 315),
-    ("OpImageSparseFetch", 313),
-    ("OpImageSparseGather", 314),
-    ("OpImageSparseRead", 320),
-    ("OpImageSparseSampleDrefExplicitLod", 308),
-    ("OpImageSparseSampleDrefImplicitLod", 307),
-    ("OpImageSparseSampleExplicitLod", 306),
-    ("OpImageSparseSampleImplicitLod", 305),
-    ("OpImageSparseSampleProjDrefExplicitLod", 312),
-    ("OpImageSparseSampleProjDrefImplicitLod", 311),
-    ("OpImageSparseSampleProjExplicitLod", 310),
-    ("OpImageSparseSampleProjImplicitLod", 309),
-    ("OpImageSparseTexelsResident", 316),
-    ("OpImageTexelPointer", 60),
-    ("OpImageWrite", 99),
-    ("OpInBoundsAccessChain", 66),
-    ("OpInBoundsPtrAccessChain", 70),
-    ("OpIsFinite", 158),
-    ("OpIsHelperInvocationEXT", 5381),
-    ("OpIsInf", 157),
-    ("OpIsNan", 156),
-    ("OpIsNodePayloadValidAMDX", 5101),
-    ("OpIsNormal", 159),
-    ("OpIsValidEvent", 300),
-    ("OpIsValidReserveId", 282),
-    ("OpKill", 252),
-    ("OpLabel", 248),
-    ("OpLessOrGreater", 161),
-    ("OpLifetimeStart", 256),
-    ("OpLifetimeStop", 257),
-    ("OpLine", 8),
-    ("OpLoad", 61),
-    ("OpLogicalAnd", 167),
-    ("OpLogicalEqual", 164),
-    ("OpLogicalNot", 168),
-    ("OpLogicalNotEqual", 165),
-    ("OpLogicalOr", 166),
-    ("OpLoopControlINTEL", 5887),
-    ("OpLoopMerge", 246),
-    ("OpMaskedGatherINTEL", 6428),
-    ("OpMaskedScatterINTEL", 6429),
-    ("OpMatrixTimesMatrix", 146),
-    ("OpMatrixTimesScalar", 143),
-    ("OpMatrixTimesVector", 145),
-    ("OpMemberDecorate", 72),
-    ("OpMemberDecorateIdEXT", 5127),
-    ("OpMemberDecorateString", 5633),
-    ("OpMemberDecorateStringGOOGLE", 5633),
-    ("OpMemberName", 6),
-    ("OpMemoryBarrier", 225),
-    ("OpMemoryModel", 14),
-    ("OpMemoryNamedBarrier", 329),
-    ("OpModuleProcessed", 330),
-    ("OpName", 5),
-    ("OpNamedBarrierInitialize", 328),
-    ("OpNoLine", 317),
-    ("OpNodePayloadArrayLengthAMDX", 5090),
-    ("OpNop", 0),
-    ("OpNot", 200),
-    ("OpOrdered", 162),
-    ("OpOuterProduct", 147),
-    ("OpPhi", 245),
-    ("OpPoisonKHR", 5158),
-    ("OpPredicatedLoadINTEL", 6258),
-    ("OpPredicatedStoreINTEL", 6259),
-    ("OpPtrAccessChain", 67),
-    ("OpPtrCastToCrossWorkgroupALTERA", 5934),
-    ("OpPtrCastToCrossWorkgroupINTEL", 5934),
-    ("OpPtrCastToGeneric", 121),
-    ("OpPtrDiff", 403),
-    ("OpPtrEqual", 401),
-    ("OpPtrNotEqual", 402),
-    ("OpQuantizeToF16", 116),
-    ("OpRawAccessChainNV", 5398),
-    ("OpRayQueryConfirmIntersectionKHR", 4476),
-    ("OpRayQueryGenerateIntersectionKHR", 4475),
-    ("OpRayQueryGetClusterIdNV", 5345),
-    ("OpRayQueryGetIntersectionBarycentricsKHR", 6024),
-    ("OpRayQueryGetIntersectionCandidateAABBOpaqueKHR", 6026),
-    ("OpRayQueryGetIntersectionClusterIdNV", 5345),
-    ("OpRayQueryGetIntersectionFrontFaceKHR", 6025),
-    ("OpRayQueryGetIntersectionGeometryIndexKHR", 6022),
-    ("OpRayQueryGetIntersectionInstanceCustomIndexKHR", 6019),
-    ("OpRayQueryGetIntersectionInstanceIdKHR", 6020),
-    ("OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR", 6021),
-    ("OpRayQueryGetIntersectionLSSHitValueNV", 5431),
-    ("OpRayQueryGetIntersectionLSSPositionsNV", 5429),
-    ("OpRayQueryGetIntersectionLSSRadiiNV", 5430),
-    ("OpRayQueryGetIntersectionObjectRayDirectionKHR", 6027),
-    ("OpRayQueryGetIntersectionObjectRayOriginKHR", 6028),
-    ("OpRayQueryGetIntersectionObjectToWorldKHR", 6031),
-    ("OpRayQueryGetIntersectionPrimitiveIndexKHR", 6023),
-    ("OpRayQueryGetIntersectionSpherePositionNV", 5427),
-    ("OpRayQueryGetIntersectionSphereRadiusNV", 5428),
-    ("OpRayQueryGetIntersectionTKHR", 6018),
-    ("OpRayQueryGetIntersectionTriangleVertexPositionsKHR", 5340),
-    ("OpRayQueryGetIntersectionTypeKHR", 4479),
-    ("OpRayQueryGetIntersectionWorldToObjectKHR", 6032),
-    ("OpRayQueryGetRayFlagsKHR", 6017),
-    ("OpRayQueryGetRayTMinKHR", 6016),
-    ("OpRayQueryGetWorldRayDirectionKHR", 6029),
-    ("OpRayQueryGetWorldRayOriginKHR", 6030),
-    ("OpRayQueryInitializeKHR", 4473),
-    ("OpRayQueryIsLSSHitNV", 5439),
-    ("OpRayQueryIsSphereHitNV", 5438),
-    ("OpRayQueryProceedKHR", 4477),
-    ("OpRayQueryTerminateKHR", 4474),
-    ("OpReadClockKHR", 5056),
-    ("OpReadPipe", 274),
-    ("OpReadPipeBlockingALTERA", 5946),
-    ("OpReadPipeBlockingINTEL", 5946),
-    ("OpReleaseEvent", 298),
-    ("OpReorderThreadWithHintEXT", 5314),
-    ("OpReorderThreadWithHintNV", 5280),
-    ("OpReorderThreadWithHitObjectEXT", 5315),
-    ("OpReorderThreadWithHitObjectNV", 5279),
-    ("OpReportIntersectionKHR", 5334),
-    ("OpReportIntersectionNV", 5334),
-    ("OpReserveReadPipePackets", 278),
-    ("OpReserveWritePipePackets", 279),
-    ("OpReservedReadPipe", 276),
-    ("OpReservedWritePipe", 277),
-    ("OpRestoreMemoryINTEL", 5820),
-    ("OpRetainEvent", 297),
-    ("OpReturn", 253),
-    ("OpReturnValue", 254),
-    ("OpRoundFToTF32INTEL", 6426),
-    ("OpSConvert", 114),
-    ("OpSDiv", 135),
-    ("OpSDot", 4450),
-    ("OpSDotAccSat", 4453),
-    ("OpSDotAccSatKHR", 4453),
-    ("OpSDotKHR", 4450),
-    ("OpSGreaterThan", 173),
-    ("OpSGreaterThanEqual", 175),
-    ("OpSLessThan", 177),
-    ("OpSLessThanEqual", 179),
-    ("OpSMod", 139),
-    ("OpSMulExtended", 152),
-    ("OpSNegate", 126),
-    ("OpSRem", 138),
-    ("OpSUDot", 4452),
-    ("OpSUDotAccSat", 4455),
-    ("OpSUDotAccSatKHR", 4455),
-    ("OpSUDotKHR", 4452),
-    ("OpSampledImage", 86),
-    ("OpSamplerImageAddressingModeNV", 5397),
-    ("OpSatConvertSToU", 118),
-    ("OpSatConvertUToS", 119),
-    ("OpSaveMemoryINTEL", 5819),
-    ("OpSelect", 169),
-    ("OpSelectionMerge", 247),
-    ("OpSetMeshOutputsEXT", 5295),
-    ("OpSetUserEventStatus", 301),
-    ("OpShiftLeftLogical", 196),
-    ("OpShiftRightArithmetic", 195),
-    ("OpShiftRightLogical", 194),
-    ("OpSignBitSet", 160),
-    ("OpSizeOf", 321),
-    ("OpSource", 3),
-    ("OpSourceContinued", 2),
-    ("OpSourceExtension", 4),
-    ("OpSpecConstant", 50),
-    ("OpSpecConstantArchitectureINTEL", 6252),
-    ("OpSpecConstantCapabilitiesINTEL", 6253),
-    ("OpSpecConstantComposite", 51),
-    ("OpSpecConstantCompositeContinuedINTEL", 6092),
-    ("OpSpecConstantCompositeReplicateEXT", 4462),
-    ("OpSpecConstantDataKHR", 5148),
-    ("OpSpecConstantFalse", 49),
-    ("OpSpecConstantOp", 52),
-    ("OpSpecConstantStringAMDX", 5104),
-    ("OpSpecConstantTargetINTEL", 6251),
-    ("OpSpecConstantTrue", 48),
-    ("OpStencilAttachmentReadEXT", 4162),
-    ("OpStore", 62),
-    ("OpString", 7),
-    ("OpSubgroup2DBlockLoadINTEL", 6231),
-    ("OpSubgroup2DBlockLoadTransformINTEL", 6232),
-    ("OpSubgroup2DBlockLoadTransposeINTEL", 6233),
-    ("OpSubgroup2DBlockPrefetchINTEL", 6234),
-    ("OpSubgroup2DBlockStoreINTEL", 6235),
-    ("OpSubgroupAllEqualKHR", 4430),
-    ("OpSubgroupAllKHR", 4428),
-    ("OpSubgroupAnyKHR", 4429),
-    ("OpSubgroupAvcBmeInitializeINTEL", 5782),
-    ("OpSubgroupAvcFmeInitializeINTEL", 5781),
-    ("OpSubgroupAvcImeAdjustRefOffsetINTEL", 5751),
-    ("OpSubgroupAvcImeConvertToMcePayloadINTEL", 5752),
-    ("OpSubgroupAvcImeConvertToMceResultINTEL", 5765),
-    ("OpSubgroupAvcImeEvaluateWithDualReferenceINTEL", 5758),
-    ("OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL", 5760),
-    ("OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL", 5764),
-    ("OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL", 5762),
-    ("OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL", 5757),
-    ("OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL", 5759),
-    ("OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL", 5763),
-    ("OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL", 5761),
-    ("OpSubgroupAvcImeGetBorderReachedINTEL", 5776),
-    ("OpSubgroupAvcImeGetDualReferenceStreaminINTEL", 5767),
-    ("OpSubgroupAvcImeGetSingleReferenceStreaminINTEL", 5766),
-    ("OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL", 5774),
-    ("OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL", 5773),
-    ("OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL", 5775),
-    ("OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL", 5771),
-    ("OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL", 5770),
-    ("OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL", 5772),
-    ("OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL", 5777),
-    ("OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL", 5778),
-    ("OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL", 5780),
-    ("OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL", 5779),
-    ("OpSubgroupAvcImeInitializeINTEL", 5747),
-    ("OpSubgroupAvcImeRefWindowSizeINTEL", 5750),
-    ("OpSubgroupAvcImeSetDualReferenceINTEL", 5749),
-    ("OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL", 5755),
-    ("OpSubgroupAvcImeSetMaxMotionVectorCountINTEL", 5753),
-    ("OpSubgroupAvcImeSetSingleReferenceINTEL", 5748),
-    ("OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL", 5754),
-    ("OpSubgroupAvcImeSetWeightedSadINTEL", 5756),
-    ("OpSubgroupAvcImeStripDualReferenceStreamoutINTEL", 5769),
-    ("OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL", 5768),
-    ("OpSubgroupAvcMceConvertToImePayloadINTEL", 5732),
-    ("OpSubgroupAvcMceConvertToImeResultINTEL", 5733),
-    ("OpSubgroupAvcMceConvertToRefPayloadINTEL", 5734),
-    ("OpSubgroupAvcMceConvertToRefResultINTEL", 5735),
-    ("OpSubgroupAvcMceConvertToSicPayloadINTEL", 5736),
-    ("OpSubgroupAvcMceConvertToSicResultINTEL", 5737),
-    ("OpSubgroupAvcMceGetBestInterDistortionsINTEL", 5740),
-    ("OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL", 5721),
-    ("OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL", 5713),
-    ("OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL", 5717),
-    ("OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL", 5720),
-    ("OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL", 5715),
-    ("OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL", 5727),
-    ("OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL", 5725),
-    ("OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL", 5719),
-    ("OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL", 5723),
-    ("OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL", 5722),
-    ("OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL", 5726),
-    ("OpSubgroupAvcMceGetInterDirectionsINTEL", 5743),
-    ("OpSubgroupAvcMceGetInterDistortionsINTEL", 5739),
-    ("OpSubgroupAvcMceGetInterMajorShapeINTEL", 5741),
-    ("OpSubgroupAvcMceGetInterMinorShapeINTEL", 5742),
-    ("OpSubgroupAvcMceGetInterMotionVectorCountINTEL", 5744),
-    ("OpSubgroupAvcMceGetInterReferenceIdsINTEL", 5745),
-    ("OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL", 5746),
-    ("OpSubgroupAvcMceGetMotionVectorsINTEL", 5738),
-    ("OpSubgroupAvcMceSetAcOnlyHaarINTEL", 5728),
-    ("OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL", 5731),
-    ("OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL", 5714),
-    ("OpSubgroupAvcMceSetInterDirectionPenaltyINTEL", 5718),
-    ("OpSubgroupAvcMceSetInterShapePenaltyINTEL", 5716),
-    ("OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL", 5724),
-    ("OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL", 5730),
-    ("OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL", 5729),
-    ("OpSubgroupAvcRefConvertToMcePayloadINTEL", 5783),
-    ("OpSubgroupAvcRefConvertToMceResultINTEL", 5790),
-    ("OpSubgroupAvcRefEvaluateWithDualReferenceINTEL", 5787),
-    ("OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL", 5788),
-    ("OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL", 5789),
-    ("OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL", 5786),
-    ("OpSubgroupAvcRefSetBidirectionalMixDisableINTEL", 5784),
-    ("OpSubgroupAvcRefSetBilinearFilterEnableINTEL", 5785),
-    ("OpSubgroupAvcSicConfigureIpeLumaChromaINTEL", 5794),
-    ("OpSubgroupAvcSicConfigureIpeLumaINTEL", 5793),
-    ("OpSubgroupAvcSicConfigureSkcINTEL", 5792),
-    ("OpSubgroupAvcSicConvertToMcePayloadINTEL", 5796),
-    ("OpSubgroupAvcSicConvertToMceResultINTEL", 5808),
-    ("OpSubgroupAvcSicEvaluateIpeINTEL", 5803),
-    ("OpSubgroupAvcSicEvaluateWithDualReferenceINTEL", 5805),
-    ("OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL", 5806),
-    ("OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL", 5807),
-    ("OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL", 5804),
-    ("OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL", 5811),
-    ("OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL", 5810),
-    ("OpSubgroupAvcSicGetInterRawSadsINTEL", 5816),
-    ("OpSubgroupAvcSicGetIpeChromaModeINTEL", 5813),
-    ("OpSubgroupAvcSicGetIpeLumaShapeINTEL", 5809),
-    ("OpSubgroupAvcSicGetMotionVectorMaskINTEL", 5795),
-    ("OpSubgroupAvcSicGetPackedIpeLumaModesINTEL", 5812),
-    ("OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL", 5814),
-    ("OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL", 5815),
-    ("OpSubgroupAvcSicInitializeINTEL", 5791),
-    ("OpSubgroupAvcSicSetBilinearFilterEnableINTEL", 5800),
-    ("OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL", 5802),
-    ("OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL", 5799),
-    ("OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL", 5798),
-    ("OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL", 5797),
-    ("OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL", 5801),
-    ("OpSubgroupBallotKHR", 4421),
-    ("OpSubgroupBlockPrefetchINTEL", 6221),
-    ("OpSubgroupBlockReadINTEL", 5575),
-    ("OpSubgroupBlockWriteINTEL", 5576),
-    ("OpSubgroupFirstInvocationKHR", 4422),
-    ("OpSubgroupImageBlockReadINTEL", 5577),
-    ("OpSubgroupImageBlockWriteINTEL", 5578),
-    ("OpSubgroupImageMediaBlockReadINTEL", 5580),
-    ("OpSubgroupImageMediaBlockWriteINTEL", 5581),
-    ("OpSubgroupMatrixMultiplyAccumulateINTEL", 6237),
-    ("OpSubgroupReadInvocationKHR", 4432),
-    ("OpSubgroupShuffleDownINTEL", 5572),
-    ("OpSubgroupShuffleINTEL", 5571),
-    ("OpSubgroupShuffleUpINTEL", 5573),
-    ("OpSubgroupShuffleXorINTEL", 5574),
-    ("OpSwitch", 251),
-    ("OpTaskSequenceAsyncALTERA", 6164),
-    ("OpTaskSequenceAsyncINTEL", 6164),
-    ("OpTaskSequenceCreateALTERA", 6163),
-    ("OpTaskSequenceCreateINTEL", 6163),
-    ("OpTaskSequenceGetALTERA", 6165),
-    ("OpTaskSequenceGetINTEL", 6165),
-    ("OpTaskSequenceReleaseALTERA", 6166),
-    ("OpTaskSequenceReleaseINTEL", 6166),
-    ("OpTensorLayoutSetBlockSizeNV", 5384),
-    ("OpTensorLayoutSetClampValueNV", 5376),
-    ("OpTensorLayoutSetDimensionNV", 5373),
-    ("OpTensorLayoutSetStrideNV", 5374),
-    ("OpTensorLayoutSliceNV", 5375),
-    ("OpTensorQuerySizeARM", 4166),
-    ("OpTensorReadARM", 4164),
-    ("OpTensorViewSetClipNV", 5382),
-    ("OpTensorViewSetDimensionNV", 5378),
-    ("OpTensorViewSetStrideNV", 5379),
-    ("OpTensorWriteARM", 4165),
-    ("OpTerminateInvocation", 4416),
-    ("OpTerminateRayKHR", 4449),
-    ("OpTerminateRayNV", 5336),
-    ("OpTraceMotionNV", 5338),
-    ("OpTraceNV", 5337),
-    ("OpTraceRayKHR", 4445),
-    ("OpTraceRayMotionNV", 5339),
-    ("OpTranspose", 84),
-    ("OpTypeAccelerationStructureKHR", 5341),
-    ("OpTypeAccelerationStructureNV", 5341),
-    ("OpTypeArray", 28),
-    ("OpTypeAvcImeDualReferenceStreaminINTEL", 5710),
-    ("OpTypeAvcImePayloadINTEL", 5701),
-    ("OpTypeAvcImeResultDualReferenceStreamoutINTEL", 5708),
-    ("OpTypeAvcImeResultINTEL", 5706),
-    ("OpTypeAvcImeResultSingleReferenceStreamoutINTEL", 5707),
-    ("OpTypeAvcImeSingleReferenceStreaminINTEL", 5709),
-    ("OpTypeAvcMcePayloadINTEL", 5704),
-    ("OpTypeAvcMceResultINTEL", 5705),
-    ("OpTypeAvcRefPayloadINTEL", 5702),
-    ("OpTypeAvcRefResultINTEL", 5711),
-    ("OpTypeAvcSicPayloadINTEL", 5703),
-    ("OpTypeAvcSicResultINTEL", 5712),
-    ("OpTypeBool", 20),
-    ("OpTypeBufferEXT", 5115),
-    ("OpTypeBufferSurfaceINTEL", 6086),
-    ("OpTypeCooperativeMatrixKHR", 4456),
-    ("OpTypeCooperativeMatrixNV", 5358),
-    ("OpTypeCooperativeVectorNV", 5288),
-    ("OpTypeDeviceEvent", 35),
-    ("OpTypeEvent", 34),
-    ("OpTypeFloat", 22),
-    ("OpTypeForwardPointer", 39),
-    ("OpTypeFunction", 33),
-    ("OpTypeGraphARM", 4190),
-    ("OpTypeHitObjectEXT", 5313),
-    ("OpTypeHitObjectNV", 5281),
-    ("OpTypeImage", 25),
-    ("OpTypeInt", 21),
-    ("OpTypeMatrix", 24),
-    ("OpTypeNamedBarrier", 327),
-    ("OpTypeNodePayloadArrayAMDX", 5076),
-    ("OpTypeOpaque", 31),
-    ("OpTypePipe", 38),
-    ("OpTypePipeStorage", 322),
-    ("OpTypePointer", 32),
-    ("OpTypeQueue", 37),
-    ("OpTypeRayQueryKHR", 4472),
-    ("OpTypeReserveId", 36),
-    ("OpTypeRuntimeArray", 29),
-    ("OpTypeSampledImage", 27),
-    ("OpTypeSampler", 26),
-    ("OpTypeStruct", 30),
-    ("OpTypeStructContinuedINTEL", 6090),
-    ("OpTypeTaskSequenceALTERA", 6199),
-    ("OpTypeTaskSequenceINTEL", 6199),
-    ("OpTypeTensorARM", 4163),
-    ("OpTypeTensorLayoutNV", 5370),
-    ("OpTypeTensorViewNV", 5371),
-    ("OpTypeUntypedPointerKHR", 4417),
-    ("OpTypeVector", 23),
-    ("OpTypeVectorIdEXT", 5288),
-    ("OpTypeVmeImageINTEL", 5700),
-    ("OpTypeVoid", 19),
-    ("OpUAddSatINTEL", 5590),
-    ("OpUAverageINTEL", 5592),
-    ("OpUAverageRoundedINTEL", 5594),
-    ("OpUConvert", 113),
-    ("OpUCountLeadingZerosINTEL", 5585),
-    ("OpUCountTrailingZerosINTEL", 5586),
-    ("OpUDiv", 134),
-    ("OpUDot", 4451),
-    ("OpUDotAccSat", 4454),
-    ("OpUDotAccSatKHR", 4454),
-    ("OpUDotKHR", 4451),
-    ("OpUGreaterThan", 172),
-    ("OpUGreaterThanEqual", 174),
-    ("OpULessThan", 176),
-    ("OpULessThanEqual", 178),
-    ("OpUMod", 137),
-    ("OpUMul32x16INTEL", 5598),
-    ("OpUMulExtended", 151),
-    ("OpUSubSatINTEL", 5596),
-    ("OpUndef", 1),
-    ("OpUnordered", 163),
-    ("OpUnreachable", 255),
-    ("OpUntypedAccessChainKHR", 4419),
-    ("OpUntypedArrayLengthKHR", 4425),
-    ("OpUntypedGroupAsyncCopyKHR", 4434),
-    ("OpUntypedImageTexelPointerEXT", 5126),
-    ("OpUntypedInBoundsAccessChainKHR", 4420),
-    ("OpUntypedInBoundsPtrAccessChainKHR", 4424),
-    ("OpUntypedPrefetchKHR", 4426),
-    ("OpUntypedPtrAccessChainKHR", 4423),
-    ("OpUntypedVariableKHR", 4418),
-    ("OpUntypedVariableLengthArrayINTEL", 6244),
-    ("OpVariable", 59),
-    ("OpVariableLengthArrayINTEL", 5818),
-    ("OpVectorExtractDynamic", 77),
-    ("OpVectorInsertDynamic", 78),
-    ("OpVectorShuffle", 79),
-    ("OpVectorTimesMatrix", 144),
-    ("OpVectorTimesScalar", 142),
-    ("OpVmeImageINTEL", 5699),
-    ("OpWritePackedPrimitiveIndices4x8NV", 5299),
-    ("OpWritePipe", 275),
-    ("OpWritePipeBlockingALTERA", 5947),
-    ("OpWritePipeBlockingINTEL", 5947),
+pub(super) static OPCODE_ALIASES: [(Span, u16); 58] = [
+    (Span(21273, 24), 5846), // OpArbitraryFloatAddINTEL
+    (Span(21297, 32), 5842), // OpArbitraryFloatCastFromIntINTEL
+    (Span(21329, 25), 5841), // OpArbitraryFloatCastINTEL
+    (Span(21354, 30), 5843), // OpArbitraryFloatCastToIntINTEL
+    (Span(21384, 25), 5857), // OpArbitraryFloatCbrtINTEL
+    (Span(21409, 24), 5849), // OpArbitraryFloatDivINTEL
+    (Span(21433, 23), 5854), // OpArbitraryFloatEQINTEL
+    (Span(21456, 23), 5851), // OpArbitraryFloatGEINTEL
+    (Span(21479, 23), 5850), // OpArbitraryFloatGTINTEL
+    (Span(21502, 26), 5858), // OpArbitraryFloatHypotINTEL
+    (Span(21528, 23), 5853), // OpArbitraryFloatLEINTEL
+    (Span(21551, 23), 5852), // OpArbitraryFloatLTINTEL
+    (Span(21574, 24), 5848), // OpArbitraryFloatMulINTEL
+    (Span(21598, 26), 5856), // OpArbitraryFloatRSqrtINTEL
+    (Span(21624, 26), 5855), // OpArbitraryFloatRecipINTEL
+    (Span(21650, 29), 5840), // OpArbitraryFloatSinCosPiINTEL
+    (Span(21679, 25), 5859), // OpArbitraryFloatSqrtINTEL
+    (Span(21704, 24), 5847), // OpArbitraryFloatSubINTEL
+    (Span(21728, 27), 6142), // OpControlBarrierArriveINTEL
+    (Span(21755, 25), 6143), // OpControlBarrierWaitINTEL
+    (Span(21780, 28), 5293), // OpCooperativeMatrixConvertNV
+    (Span(21808, 33), 5369), // OpCooperativeMatrixPerElementOpNV
+    (Span(21841, 27), 5366), // OpCooperativeMatrixReduceNV
+    (Span(21868, 30), 5938), // OpCrossWorkgroupCastToPtrINTEL
+    (Span(21898, 22), 5632), // OpDecorateStringGOOGLE
+    (Span(21920, 29), 5380), // OpDemoteToHelperInvocationEXT
+    (Span(21949, 14), 5949), // OpFPGARegINTEL
+    (Span(21963, 15), 5927), // OpFixedCosINTEL
+    (Span(21978, 17), 5930), // OpFixedCosPiINTEL
+    (Span(21995, 15), 5933), // OpFixedExpINTEL
+    (Span(22010, 15), 5932), // OpFixedLogINTEL
+    (Span(22025, 17), 5924), // OpFixedRecipINTEL
+    (Span(22042, 17), 5925), // OpFixedRsqrtINTEL
+    (Span(22059, 18), 5928), // OpFixedSinCosINTEL
+    (Span(22077, 20), 5931), // OpFixedSinCosPiINTEL
+    (Span(22097, 15), 5926), // OpFixedSinINTEL
+    (Span(22112, 17), 5929), // OpFixedSinPiINTEL
+    (Span(22129, 16), 5923), // OpFixedSqrtINTEL
+    (Span(22145, 28), 5296), // OpGroupNonUniformPartitionNV
+    (Span(22173, 28), 5633), // OpMemberDecorateStringGOOGLE
+    (Span(22201, 30), 5934), // OpPtrCastToCrossWorkgroupINTEL
+    (Span(22231, 24), 5345), // OpRayQueryGetClusterIdNV
+    (Span(22255, 23), 5946), // OpReadPipeBlockingINTEL
+    (Span(22278, 22), 5334), // OpReportIntersectionNV
+    (Span(22300, 15), 4453), // OpSDotAccSatKHR
+    (Span(22315, 9), 4450), // OpSDotKHR
+    (Span(22324, 16), 4455), // OpSUDotAccSatKHR
+    (Span(22340, 10), 4452), // OpSUDotKHR
+    (Span(22350, 24), 6164), // OpTaskSequenceAsyncINTEL
+    (Span(22374, 25), 6163), // OpTaskSequenceCreateINTEL
+    (Span(22399, 22), 6165), // OpTaskSequenceGetINTEL
+    (Span(22421, 26), 6166), // OpTaskSequenceReleaseINTEL
+    (Span(22447, 29), 5341), // OpTypeAccelerationStructureNV
+    (Span(22476, 25), 5288), // OpTypeCooperativeVectorNV
+    (Span(22501, 23), 6199), // OpTypeTaskSequenceINTEL
+    (Span(22524, 15), 4454), // OpUDotAccSatKHR
+    (Span(22539, 9), 4451), // OpUDotKHR
+    (Span(22548, 24), 5947), // OpWritePipeBlockingINTEL
 ];
 
-/// In the order of `OperandKind`; enumerants are sorted by value.
-pub(super) static KINDS: [KindRow; 72] = [
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "Bias", &[one(K::IdRef)]),
-        enumerant(2, "Lod", &[one(K::IdRef)]),
-        enumerant(4, "Grad", &[one(K::IdRef), one(K::IdRef)]),
-        enumerant(8, "ConstOffset", &[one(K::IdRef)]),
-        enumerant(16, "Offset", &[one(K::IdRef)]),
-        enumerant(32, "ConstOffsets", &[one(K::IdRef)]),
-        enumerant(64, "Sample", &[one(K::IdRef)]),
-        enumerant(128, "MinLod", &[one(K::IdRef)]),
-        enumerant(256, "MakeTexelAvailable", &[one(K::IdScope)]),
-        enumerant(512, "MakeTexelVisible", &[one(K::IdScope)]),
-        enumerant(1024, "NonPrivateTexel", &[]),
-        enumerant(2048, "VolatileTexel", &[]),
-        enumerant(4096, "SignExtend", &[]),
-        enumerant(8192, "ZeroExtend", &[]),
-        enumerant(16384, "Nontemporal", &[]),
-        enumerant(65536, "Offsets", &[one(K::IdRef)]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "NotNaN", &[]),
-        enumerant(2, "NotInf", &[]),
-        enumerant(4, "NSZ", &[]),
-        enumerant(8, "AllowRecip", &[]),
-        enumerant(16, "Fast", &[]),
-        enumerant(65536, "AllowContract", &[]),
-        enumerant(131072, "AllowReassoc", &[]),
-        enumerant(262144, "AllowTransform", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "Flatten", &[]),
-        enumerant(2, "DontFlatten", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "Unroll", &[]),
-        enumerant(2, "DontUnroll", &[]),
-        enumerant(4, "DependencyInfinite", &[]),
-        enumerant(8, "DependencyLength", &[one(K::LiteralInteger)]),
-        enumerant(16, "MinIterations", &[one(K::LiteralInteger)]),
-        enumerant(32, "MaxIterations", &[one(K::LiteralInteger)]),
-        enumerant(64, "IterationMultiple", &[one(K::LiteralInteger)]),
-        enumerant(128, "PeelCount", &[one(K::LiteralInteger)]),
-        enumerant(256, "PartialCount", &[one(K::LiteralInteger)]),
-        enumerant(65536, "InitiationIntervalALTERA", &[one(K::LiteralInteger)]),
-        enumerant(131072, "MaxConcurrencyALTERA", &[one(K::LiteralInteger)]),
-        enumerant(262144, "DependencyArrayALTERA", &[one(K::LiteralInteger)]),
-        enumerant(524288, "PipelineEnableALTERA", &[one(K::LiteralInteger)]),
-        enumerant(1048576, "LoopCoalesceALTERA", &[one(K::LiteralInteger)]),
-        enumerant(2097152, "MaxInterleavingALTERA", &[one(K::LiteralInteger)]),
-        enumerant(4194304, "SpeculatedIterationsALTERA", &[one(K::LiteralInteger)]),
-        enumerant(8388608, "NoFusionALTERA", &[]),
-        enumerant(16777216, "LoopCountALTERA", &[one(K::LiteralInteger)]),
-        enumerant(33554432, "MaxReinvocationDelayALTERA", &[one(K::LiteralInteger)]),
-        enumerant(268435456, "MultipleWaitQueuesQCOM", &[one(K::LiteralInteger)]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "Inline", &[]),
-        enumerant(2, "DontInline", &[]),
-        enumerant(4, "Pure", &[]),
-        enumerant(8, "Const", &[]),
-        enumerant(65536, "OptNoneEXT", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "Relaxed", &[]),
-        enumerant(2, "Acquire", &[]),
-        enumerant(4, "Release", &[]),
-        enumerant(8, "AcquireRelease", &[]),
-        enumerant(16, "SequentiallyConsistent", &[]),
-        enumerant(64, "UniformMemory", &[]),
-        enumerant(128, "SubgroupMemory", &[]),
-        enumerant(256, "WorkgroupMemory", &[]),
-        enumerant(512, "CrossWorkgroupMemory", &[]),
-        enumerant(1024, "AtomicCounterMemory", &[]),
-        enumerant(2048, "ImageMemory", &[]),
-        enumerant(4096, "OutputMemory", &[]),
-        enumerant(8192, "MakeAvailable", &[]),
-        enumerant(16384, "MakeVisible", &[]),
-        enumerant(32768, "Volatile", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "Volatile", &[]),
-        enumerant(2, "Aligned", &[one(K::LiteralInteger)]),
-        enumerant(4, "Nontemporal", &[]),
-        enumerant(8, "MakePointerAvailable", &[one(K::IdScope)]),
-        enumerant(16, "MakePointerVisible", &[one(K::IdScope)]),
-        enumerant(32, "NonPrivatePointer", &[]),
-        enumerant(65536, "AliasScopeINTELMask", &[one(K::IdRef)]),
-        enumerant(131072, "NoAliasINTELMask", &[one(K::IdRef)]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "CmdExecTime", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "NoneKHR", &[]),
-        enumerant(1, "OpaqueKHR", &[]),
-        enumerant(2, "NoOpaqueKHR", &[]),
-        enumerant(4, "TerminateOnFirstHitKHR", &[]),
-        enumerant(8, "SkipClosestHitShaderKHR", &[]),
-        enumerant(16, "CullBackFacingTrianglesKHR", &[]),
-        enumerant(32, "CullFrontFacingTrianglesKHR", &[]),
-        enumerant(64, "CullOpaqueKHR", &[]),
-        enumerant(128, "CullNoOpaqueKHR", &[]),
-        enumerant(256, "SkipTrianglesKHR", &[]),
-        enumerant(512, "SkipAABBsKHR", &[]),
-        enumerant(1024, "ForceOpacityMicromap2StateKHR", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(1, "Vertical2Pixels", &[]),
-        enumerant(2, "Vertical4Pixels", &[]),
-        enumerant(4, "Horizontal2Pixels", &[]),
-        enumerant(8, "Horizontal4Pixels", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "RobustnessPerComponentNV", &[]),
-        enumerant(2, "RobustnessPerElementNV", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Unknown", &[]),
-        enumerant(1, "ESSL", &[]),
-        enumerant(2, "GLSL", &[]),
-        enumerant(3, "OpenCL_C", &[]),
-        enumerant(4, "OpenCL_CPP", &[]),
-        enumerant(5, "HLSL", &[]),
-        enumerant(6, "CPP_for_OpenCL", &[]),
-        enumerant(7, "SYCL", &[]),
-        enumerant(8, "HERO_C", &[]),
-        enumerant(9, "NZSL", &[]),
-        enumerant(10, "WGSL", &[]),
-        enumerant(11, "Slang", &[]),
-        enumerant(12, "Zig", &[]),
-        enumerant(13, "Rust", &[]),
-        enumerant(14, "Pred", &[]),
-        enumerant(15, "ApilaJai", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Vertex", &[]),
-        enumerant(1, "TessellationControl", &[]),
-        enumerant(2, "TessellationEvaluation", &[]),
-        enumerant(3, "Geometry", &[]),
-        enumerant(4, "Fragment", &[]),
-        enumerant(5, "GLCompute", &[]),
-        enumerant(6, "Kernel", &[]),
-        enumerant(5267, "TaskNV", &[]),
-        enumerant(5268, "MeshNV", &[]),
-        enumerant(5313, "RayGenerationKHR", &[]),
-        enumerant(5314, "IntersectionKHR", &[]),
-        enumerant(5315, "AnyHitKHR", &[]),
-        enumerant(5316, "ClosestHitKHR", &[]),
-        enumerant(5317, "MissKHR", &[]),
-        enumerant(5318, "CallableKHR", &[]),
-        enumerant(5364, "TaskEXT", &[]),
-        enumerant(5365, "MeshEXT", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Logical", &[]),
-        enumerant(1, "Physical32", &[]),
-        enumerant(2, "Physical64", &[]),
-        enumerant(5348, "PhysicalStorageBuffer64", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Simple", &[]),
-        enumerant(1, "GLSL450", &[]),
-        enumerant(2, "OpenCL", &[]),
-        enumerant(3, "Vulkan", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Invocations", &[one(K::LiteralInteger)]),
-        enumerant(1, "SpacingEqual", &[]),
-        enumerant(2, "SpacingFractionalEven", &[]),
-        enumerant(3, "SpacingFractionalOdd", &[]),
-        enumerant(4, "VertexOrderCw", &[]),
-        enumerant(5, "VertexOrderCcw", &[]),
-        enumerant(6, "PixelCenterInteger", &[]),
-        enumerant(7, "OriginUpperLeft", &[]),
-        enumerant(8, "OriginLowerLeft", &[]),
-        enumerant(9, "EarlyFragmentTests", &[]),
-        enumerant(10, "PointMode", &[]),
-        enumerant(11, "Xfb", &[]),
-        enumerant(12, "DepthReplacing", &[]),
-        enumerant(14, "DepthGreater", &[]),
-        enumerant(15, "DepthLess", &[]),
-        enumerant(16, "DepthUnchanged", &[]),
-        enumerant(17, "LocalSize", &[one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)]),
-        enumerant(18, "LocalSizeHint", &[one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)]),
-        enumerant(19, "InputPoints", &[]),
-        enumerant(20, "InputLines", &[]),
-        enumerant(21, "InputLinesAdjacency", &[]),
-        enumerant(22, "Triangles", &[]),
-        enumerant(23, "InputTrianglesAdjacency", &[]),
-        enumerant(24, "Quads", &[]),
-        enumerant(25, "Isolines", &[]),
-        enumerant(26, "OutputVertices", &[one(K::LiteralInteger)]),
-        enumerant(27, "OutputPoints", &[]),
-        enumerant(28, "OutputLineStrip", &[]),
-        enumerant(29, "OutputTriangleStrip", &[]),
-        enumerant(30, "VecTypeHint", &[one(K::LiteralInteger)]),
-        enumerant(31, "ContractionOff", &[]),
-        enumerant(33, "Initializer", &[]),
-        enumerant(34, "Finalizer", &[]),
-        enumerant(35, "SubgroupSize", &[one(K::LiteralInteger)]),
-        enumerant(36, "SubgroupsPerWorkgroup", &[one(K::LiteralInteger)]),
-        enumerant(37, "SubgroupsPerWorkgroupId", &[one(K::IdRef)]),
-        enumerant(38, "LocalSizeId", &[one(K::IdRef), one(K::IdRef), one(K::IdRef)]),
-        enumerant(39, "LocalSizeHintId", &[one(K::IdRef), one(K::IdRef), one(K::IdRef)]),
-        enumerant(4169, "NonCoherentColorAttachmentReadEXT", &[]),
-        enumerant(4170, "NonCoherentDepthAttachmentReadEXT", &[]),
-        enumerant(4171, "NonCoherentStencilAttachmentReadEXT", &[]),
-        enumerant(4421, "SubgroupUniformControlFlowKHR", &[]),
-        enumerant(4446, "PostDepthCoverage", &[]),
-        enumerant(4459, "DenormPreserve", &[one(K::LiteralInteger)]),
-        enumerant(4460, "DenormFlushToZero", &[one(K::LiteralInteger)]),
-        enumerant(4461, "SignedZeroInfNanPreserve", &[one(K::LiteralInteger)]),
-        enumerant(4462, "RoundingModeRTE", &[one(K::LiteralInteger)]),
-        enumerant(4463, "RoundingModeRTZ", &[one(K::LiteralInteger)]),
-        enumerant(4489, "NonCoherentTileAttachmentReadQCOM", &[]),
-        enumerant(4490, "TileShadingRateQCOM", &[one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)]),
-        enumerant(5017, "EarlyAndLateFragmentTestsAMD", &[]),
-        enumerant(5027, "StencilRefReplacingEXT", &[]),
-        enumerant(5069, "CoalescingAMDX", &[]),
-        enumerant(5070, "IsApiEntryAMDX", &[one(K::IdRef)]),
-        enumerant(5071, "MaxNodeRecursionAMDX", &[one(K::IdRef)]),
-        enumerant(5072, "StaticNumWorkgroupsAMDX", &[one(K::IdRef), one(K::IdRef), one(K::IdRef)]),
-        enumerant(5073, "ShaderIndexAMDX", &[one(K::IdRef)]),
-        enumerant(5077, "MaxNumWorkgroupsAMDX", &[one(K::IdRef), one(K::IdRef), one(K::IdRef)]),
-        enumerant(5079, "StencilRefUnchangedFrontAMD", &[]),
-        enumerant(5080, "StencilRefGreaterFrontAMD", &[]),
-        enumerant(5081, "StencilRefLessFrontAMD", &[]),
-        enumerant(5082, "StencilRefUnchangedBackAMD", &[]),
-        enumerant(5083, "StencilRefGreaterBackAMD", &[]),
-        enumerant(5084, "StencilRefLessBackAMD", &[]),
-        enumerant(5088, "QuadDerivativesKHR", &[]),
-        enumerant(5089, "RequireFullQuadsKHR", &[]),
-        enumerant(5102, "SharesInputWithAMDX", &[one(K::IdRef), one(K::IdRef)]),
-        enumerant(5157, "ArithmeticPoisonKHR", &[]),
-        enumerant(5269, "OutputLinesEXT", &[]),
-        enumerant(5270, "OutputPrimitivesEXT", &[one(K::LiteralInteger)]),
-        enumerant(5289, "DerivativeGroupQuadsKHR", &[]),
-        enumerant(5290, "DerivativeGroupLinearKHR", &[]),
-        enumerant(5298, "OutputTrianglesEXT", &[]),
-        enumerant(5366, "PixelInterlockOrderedEXT", &[]),
-        enumerant(5367, "PixelInterlockUnorderedEXT", &[]),
-        enumerant(5368, "SampleInterlockOrderedEXT", &[]),
-        enumerant(5369, "SampleInterlockUnorderedEXT", &[]),
-        enumerant(5370, "ShadingRateInterlockOrderedEXT", &[]),
-        enumerant(5371, "ShadingRateInterlockUnorderedEXT", &[]),
-        enumerant(5427, "Shader64BitIndexingEXT", &[]),
-        enumerant(5618, "SharedLocalMemorySizeINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5620, "RoundingModeRTPINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5621, "RoundingModeRTNINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5622, "FloatingPointModeALTINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5623, "FloatingPointModeIEEEINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5893, "MaxWorkgroupSizeINTEL", &[one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)]),
-        enumerant(5894, "MaxWorkDimINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5895, "NoGlobalOffsetINTEL", &[]),
-        enumerant(5896, "NumSIMDWorkitemsINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5903, "SchedulerTargetFmaxMhzINTEL", &[one(K::LiteralInteger)]),
-        enumerant(6023, "MaximallyReconvergesKHR", &[]),
-        enumerant(6028, "FPFastMathDefault", &[one(K::IdRef), one(K::IdRef)]),
-        enumerant(6031, "OpacityMicromapIdKHR", &[one(K::IdRef)]),
-        enumerant(6154, "StreamingInterfaceINTEL", &[one(K::LiteralInteger)]),
-        enumerant(6160, "RegisterMapInterfaceINTEL", &[one(K::LiteralInteger)]),
-        enumerant(6417, "NamedBarrierCountINTEL", &[one(K::LiteralInteger)]),
-        enumerant(6461, "MaximumRegistersINTEL", &[one(K::LiteralInteger)]),
-        enumerant(6462, "MaximumRegistersIdINTEL", &[one(K::IdRef)]),
-        enumerant(6463, "NamedMaximumRegistersINTEL", &[one(K::NamedMaximumNumberOfRegisters)]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "UniformConstant", &[]),
-        enumerant(1, "Input", &[]),
-        enumerant(2, "Uniform", &[]),
-        enumerant(3, "Output", &[]),
-        enumerant(4, "Workgroup", &[]),
-        enumerant(5, "CrossWorkgroup", &[]),
-        enumerant(6, "Private", &[]),
-        enumerant(7, "Function", &[]),
-        enumerant(8, "Generic", &[]),
-        enumerant(9, "PushConstant", &[]),
-        enumerant(10, "AtomicCounter", &[]),
-        enumerant(11, "Image", &[]),
-        enumerant(12, "StorageBuffer", &[]),
-        enumerant(4172, "TileImageEXT", &[]),
-        enumerant(4491, "TileAttachmentQCOM", &[]),
-        enumerant(5068, "NodePayloadAMDX", &[]),
-        enumerant(5328, "CallableDataKHR", &[]),
-        enumerant(5329, "IncomingCallableDataKHR", &[]),
-        enumerant(5338, "RayPayloadKHR", &[]),
-        enumerant(5339, "HitAttributeKHR", &[]),
-        enumerant(5342, "IncomingRayPayloadKHR", &[]),
-        enumerant(5343, "ShaderRecordBufferKHR", &[]),
-        enumerant(5349, "PhysicalStorageBuffer", &[]),
-        enumerant(5385, "HitObjectAttributeNV", &[]),
-        enumerant(5402, "TaskPayloadWorkgroupEXT", &[]),
-        enumerant(5411, "HitObjectAttributeEXT", &[]),
-        enumerant(5605, "CodeSectionINTEL", &[]),
-        enumerant(5936, "DeviceOnlyALTERA", &[]),
-        enumerant(5937, "HostOnlyALTERA", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "1D", &[]),
-        enumerant(1, "2D", &[]),
-        enumerant(2, "3D", &[]),
-        enumerant(3, "Cube", &[]),
-        enumerant(4, "Rect", &[]),
-        enumerant(5, "Buffer", &[]),
-        enumerant(6, "SubpassData", &[]),
-        enumerant(4173, "TileImageDataEXT", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "ClampToEdge", &[]),
-        enumerant(2, "Clamp", &[]),
-        enumerant(3, "Repeat", &[]),
-        enumerant(4, "RepeatMirrored", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Nearest", &[]),
-        enumerant(1, "Linear", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Unknown", &[]),
-        enumerant(1, "Rgba32f", &[]),
-        enumerant(2, "Rgba16f", &[]),
-        enumerant(3, "R32f", &[]),
-        enumerant(4, "Rgba8", &[]),
-        enumerant(5, "Rgba8Snorm", &[]),
-        enumerant(6, "Rg32f", &[]),
-        enumerant(7, "Rg16f", &[]),
-        enumerant(8, "R11fG11fB10f", &[]),
-        enumerant(9, "R16f", &[]),
-        enumerant(10, "Rgba16", &[]),
-        enumerant(11, "Rgb10A2", &[]),
-        enumerant(12, "Rg16", &[]),
-        enumerant(13, "Rg8", &[]),
-        enumerant(14, "R16", &[]),
-        enumerant(15, "R8", &[]),
-        enumerant(16, "Rgba16Snorm", &[]),
-        enumerant(17, "Rg16Snorm", &[]),
-        enumerant(18, "Rg8Snorm", &[]),
-        enumerant(19, "R16Snorm", &[]),
-        enumerant(20, "R8Snorm", &[]),
-        enumerant(21, "Rgba32i", &[]),
-        enumerant(22, "Rgba16i", &[]),
-        enumerant(23, "Rgba8i", &[]),
-        enumerant(24, "R32i", &[]),
-        enumerant(25, "Rg32i", &[]),
-        enumerant(26, "Rg16i", &[]),
-        enumerant(27, "Rg8i", &[]),
-        enumerant(28, "R16i", &[]),
-        enumerant(29, "R8i", &[]),
-        enumerant(30, "Rgba32ui", &[]),
-        enumerant(31, "Rgba16ui", &[]),
-        enumerant(32, "Rgba8ui", &[]),
-        enumerant(33, "R32ui", &[]),
-        enumerant(34, "Rgb10a2ui", &[]),
-        enumerant(35, "Rg32ui", &[]),
-        enumerant(36, "Rg16ui", &[]),
-        enumerant(37, "Rg8ui", &[]),
-        enumerant(38, "R16ui", &[]),
-        enumerant(39, "R8ui", &[]),
-        enumerant(40, "R64ui", &[]),
-        enumerant(41, "R64i", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "R", &[]),
-        enumerant(1, "A", &[]),
-        enumerant(2, "RG", &[]),
-        enumerant(3, "RA", &[]),
-        enumerant(4, "RGB", &[]),
-        enumerant(5, "RGBA", &[]),
-        enumerant(6, "BGRA", &[]),
-        enumerant(7, "ARGB", &[]),
-        enumerant(8, "Intensity", &[]),
-        enumerant(9, "Luminance", &[]),
-        enumerant(10, "Rx", &[]),
-        enumerant(11, "RGx", &[]),
-        enumerant(12, "RGBx", &[]),
-        enumerant(13, "Depth", &[]),
-        enumerant(14, "DepthStencil", &[]),
-        enumerant(15, "sRGB", &[]),
-        enumerant(16, "sRGBx", &[]),
-        enumerant(17, "sRGBA", &[]),
-        enumerant(18, "sBGRA", &[]),
-        enumerant(19, "ABGR", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "SnormInt8", &[]),
-        enumerant(1, "SnormInt16", &[]),
-        enumerant(2, "UnormInt8", &[]),
-        enumerant(3, "UnormInt16", &[]),
-        enumerant(4, "UnormShort565", &[]),
-        enumerant(5, "UnormShort555", &[]),
-        enumerant(6, "UnormInt101010", &[]),
-        enumerant(7, "SignedInt8", &[]),
-        enumerant(8, "SignedInt16", &[]),
-        enumerant(9, "SignedInt32", &[]),
-        enumerant(10, "UnsignedInt8", &[]),
-        enumerant(11, "UnsignedInt16", &[]),
-        enumerant(12, "UnsignedInt32", &[]),
-        enumerant(13, "HalfFloat", &[]),
-        enumerant(14, "Float", &[]),
-        enumerant(15, "UnormInt24", &[]),
-        enumerant(16, "UnormInt101010_2", &[]),
-        enumerant(17, "UnormInt10X6EXT", &[]),
-        enumerant(19, "UnsignedIntRaw10EXT", &[]),
-        enumerant(20, "UnsignedIntRaw12EXT", &[]),
-        enumerant(21, "UnormInt2_101010EXT", &[]),
-        enumerant(22, "UnsignedInt10X6EXT", &[]),
-        enumerant(23, "UnsignedInt12X4EXT", &[]),
-        enumerant(24, "UnsignedInt14X2EXT", &[]),
-        enumerant(25, "UnormInt12X4EXT", &[]),
-        enumerant(26, "UnormInt14X2EXT", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "RTE", &[]),
-        enumerant(1, "RTZ", &[]),
-        enumerant(2, "RTP", &[]),
-        enumerant(3, "RTN", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Preserve", &[]),
-        enumerant(1, "FlushToZero", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "TRN", &[]),
-        enumerant(1, "TRN_ZERO", &[]),
-        enumerant(2, "RND", &[]),
-        enumerant(3, "RND_ZERO", &[]),
-        enumerant(4, "RND_INF", &[]),
-        enumerant(5, "RND_MIN_INF", &[]),
-        enumerant(6, "RND_CONV", &[]),
-        enumerant(7, "RND_CONV_ODD", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "IEEE", &[]),
-        enumerant(1, "ALT", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "WRAP", &[]),
-        enumerant(1, "SAT", &[]),
-        enumerant(2, "SAT_ZERO", &[]),
-        enumerant(3, "SAT_SYM", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Export", &[]),
-        enumerant(1, "Import", &[]),
-        enumerant(2, "LinkOnceODR", &[]),
-        enumerant(3, "WeakAMD", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "ReadOnly", &[]),
-        enumerant(1, "WriteOnly", &[]),
-        enumerant(2, "ReadWrite", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "NoneINTEL", &[]),
-        enumerant(1, "ReadINTEL", &[]),
-        enumerant(2, "WriteINTEL", &[]),
-        enumerant(3, "ReadWriteINTEL", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Zext", &[]),
-        enumerant(1, "Sext", &[]),
-        enumerant(2, "ByVal", &[]),
-        enumerant(3, "Sret", &[]),
-        enumerant(4, "NoAlias", &[]),
-        enumerant(5, "NoCapture", &[]),
-        enumerant(6, "NoWrite", &[]),
-        enumerant(7, "NoReadWrite", &[]),
-        enumerant(5940, "RuntimeAlignedALTERA", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "RelaxedPrecision", &[]),
-        enumerant(1, "SpecId", &[one(K::LiteralInteger)]),
-        enumerant(2, "Block", &[]),
-        enumerant(3, "BufferBlock", &[]),
-        enumerant(4, "RowMajor", &[]),
-        enumerant(5, "ColMajor", &[]),
-        enumerant(6, "ArrayStride", &[one(K::LiteralInteger)]),
-        enumerant(7, "MatrixStride", &[one(K::LiteralInteger)]),
-        enumerant(8, "GLSLShared", &[]),
-        enumerant(9, "GLSLPacked", &[]),
-        enumerant(10, "CPacked", &[]),
-        enumerant(11, "BuiltIn", &[one(K::BuiltIn)]),
-        enumerant(13, "NoPerspective", &[]),
-        enumerant(14, "Flat", &[]),
-        enumerant(15, "Patch", &[]),
-        enumerant(16, "Centroid", &[]),
-        enumerant(17, "Sample", &[]),
-        enumerant(18, "Invariant", &[]),
-        enumerant(19, "Restrict", &[]),
-        enumerant(20, "Aliased", &[]),
-        enumerant(21, "Volatile", &[]),
-        enumerant(22, "Constant", &[]),
-        enumerant(23, "Coherent", &[]),
-        enumerant(24, "NonWritable", &[]),
-        enumerant(25, "NonReadable", &[]),
-        enumerant(26, "Uniform", &[]),
-        enumerant(27, "UniformId", &[one(K::IdScope)]),
-        enumerant(28, "SaturatedConversion", &[]),
-        enumerant(29, "Stream", &[one(K::LiteralInteger)]),
-        enumerant(30, "Location", &[one(K::LiteralInteger)]),
-        enumerant(31, "Component", &[one(K::LiteralInteger)]),
-        enumerant(32, "Index", &[one(K::LiteralInteger)]),
-        enumerant(33, "Binding", &[one(K::LiteralInteger)]),
-        enumerant(34, "DescriptorSet", &[one(K::LiteralInteger)]),
-        enumerant(35, "Offset", &[one(K::LiteralInteger)]),
-        enumerant(36, "XfbBuffer", &[one(K::LiteralInteger)]),
-        enumerant(37, "XfbStride", &[one(K::LiteralInteger)]),
-        enumerant(38, "FuncParamAttr", &[one(K::FunctionParameterAttribute)]),
-        enumerant(39, "FPRoundingMode", &[one(K::FPRoundingMode)]),
-        enumerant(40, "FPFastMathMode", &[one(K::FPFastMathMode)]),
-        enumerant(41, "LinkageAttributes", &[one(K::LiteralString), one(K::LinkageType)]),
-        enumerant(42, "NoContraction", &[]),
-        enumerant(43, "InputAttachmentIndex", &[one(K::LiteralInteger)]),
-        enumerant(44, "Alignment", &[one(K::LiteralInteger)]),
-        enumerant(45, "MaxByteOffset", &[one(K::LiteralInteger)]),
-        enumerant(46, "AlignmentId", &[one(K::IdRef)]),
-        enumerant(47, "MaxByteOffsetId", &[one(K::IdRef)]),
-        enumerant(4216, "SaturatedToLargestFloat8NormalConversionEXT", &[]),
-        enumerant(4469, "NoSignedWrap", &[]),
-        enumerant(4470, "NoUnsignedWrap", &[]),
-        enumerant(4487, "WeightTextureQCOM", &[]),
-        enumerant(4488, "BlockMatchTextureQCOM", &[]),
-        enumerant(4499, "BlockMatchSamplerQCOM", &[]),
-        enumerant(4999, "ExplicitInterpAMD", &[]),
-        enumerant(5019, "NodeSharesPayloadLimitsWithAMDX", &[one(K::IdRef)]),
-        enumerant(5020, "NodeMaxPayloadsAMDX", &[one(K::IdRef)]),
-        enumerant(5078, "TrackFinishWritingAMDX", &[]),
-        enumerant(5091, "PayloadNodeNameAMDX", &[one(K::IdRef)]),
-        enumerant(5098, "PayloadNodeBaseIndexAMDX", &[one(K::IdRef)]),
-        enumerant(5099, "PayloadNodeSparseArrayAMDX", &[]),
-        enumerant(5100, "PayloadNodeArraySizeAMDX", &[one(K::IdRef)]),
-        enumerant(5105, "PayloadDispatchIndirectAMDX", &[]),
-        enumerant(5124, "ArrayStrideIdEXT", &[one(K::IdRef)]),
-        enumerant(5125, "OffsetIdEXT", &[one(K::IdRef)]),
-        enumerant(5145, "UTFEncodedKHR", &[]),
-        enumerant(5248, "OverrideCoverageNV", &[]),
-        enumerant(5250, "PassthroughNV", &[]),
-        enumerant(5252, "ViewportRelativeNV", &[]),
-        enumerant(5256, "SecondaryViewportRelativeNV", &[one(K::LiteralInteger)]),
-        enumerant(5271, "PerPrimitiveEXT", &[]),
-        enumerant(5272, "PerViewNV", &[]),
-        enumerant(5273, "PerTaskNV", &[]),
-        enumerant(5285, "PerVertexKHR", &[]),
-        enumerant(5300, "NonUniform", &[]),
-        enumerant(5355, "RestrictPointer", &[]),
-        enumerant(5356, "AliasedPointer", &[]),
-        enumerant(5358, "MemberOffsetNV", &[one(K::LiteralInteger)]),
-        enumerant(5386, "HitObjectShaderRecordBufferNV", &[]),
-        enumerant(5389, "HitObjectShaderRecordBufferEXT", &[]),
-        enumerant(5397, "BankNV", &[one(K::LiteralInteger)]),
-        enumerant(5398, "BindlessSamplerNV", &[]),
-        enumerant(5399, "BindlessImageNV", &[]),
-        enumerant(5400, "BoundSamplerNV", &[]),
-        enumerant(5401, "BoundImageNV", &[]),
-        enumerant(5440, "CooperativeMatrixTransposeEXT", &[]),
-        enumerant(5599, "SIMTCallINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5602, "ReferencedIndirectlyINTEL", &[]),
-        enumerant(5607, "ClobberINTEL", &[one(K::LiteralString)]),
-        enumerant(5608, "SideEffectsINTEL", &[]),
-        enumerant(5624, "VectorComputeVariableINTEL", &[]),
-        enumerant(5625, "FuncParamIOKindINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5626, "VectorComputeFunctionINTEL", &[]),
-        enumerant(5627, "StackCallINTEL", &[]),
-        enumerant(5628, "GlobalVariableOffsetINTEL", &[one(K::LiteralInteger)]),
-        enumerant(5634, "CounterBuffer", &[one(K::IdRef)]),
-        enumerant(5635, "UserSemantic", &[one(K::LiteralString)]),
-        enumerant(5636, "UserTypeGOOGLE", &[one(K::LiteralString)]),
-        enumerant(5822, "FunctionRoundingModeINTEL", &[one(K::LiteralInteger), one(K::FPRoundingMode)]),
-        enumerant(5823, "FunctionDenormModeINTEL", &[one(K::LiteralInteger), one(K::FPDenormMode)]),
-        enumerant(5825, "RegisterALTERA", &[]),
-        enumerant(5826, "MemoryALTERA", &[one(K::LiteralString)]),
-        enumerant(5827, "NumbanksALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5828, "BankwidthALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5829, "MaxPrivateCopiesALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5830, "SinglepumpALTERA", &[]),
-        enumerant(5831, "DoublepumpALTERA", &[]),
-        enumerant(5832, "MaxReplicatesALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5833, "SimpleDualPortALTERA", &[]),
-        enumerant(5834, "MergeALTERA", &[one(K::LiteralString), one(K::LiteralString)]),
-        enumerant(5835, "BankBitsALTERA", &[any(K::LiteralInteger)]),
-        enumerant(5836, "ForcePow2DepthALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5883, "StridesizeALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5884, "WordsizeALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5885, "TrueDualPortALTERA", &[]),
-        enumerant(5899, "BurstCoalesceALTERA", &[]),
-        enumerant(5900, "CacheSizeALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5901, "DontStaticallyCoalesceALTERA", &[]),
-        enumerant(5902, "PrefetchALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5905, "StallEnableALTERA", &[]),
-        enumerant(5907, "FuseLoopsInFunctionALTERA", &[]),
-        enumerant(5909, "MathOpDSPModeALTERA", &[one(K::LiteralInteger), one(K::LiteralInteger)]),
-        enumerant(5914, "AliasScopeINTEL", &[one(K::IdRef)]),
-        enumerant(5915, "NoAliasINTEL", &[one(K::IdRef)]),
-        enumerant(5917, "InitiationIntervalALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5918, "MaxConcurrencyALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5919, "PipelineEnableALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5921, "BufferLocationALTERA", &[one(K::LiteralInteger)]),
-        enumerant(5944, "IOPipeStorageALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6080, "FunctionFloatingPointModeINTEL", &[one(K::LiteralInteger), one(K::FPOperationMode)]),
-        enumerant(6085, "SingleElementVectorINTEL", &[]),
-        enumerant(6087, "VectorComputeCallableFunctionINTEL", &[]),
-        enumerant(6140, "MediaBlockIOINTEL", &[]),
-        enumerant(6151, "StallFreeALTERA", &[]),
-        enumerant(6170, "FPMaxErrorDecorationINTEL", &[one(K::LiteralFloat)]),
-        enumerant(6172, "LatencyControlLabelALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6173, "LatencyControlConstraintALTERA", &[one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger)]),
-        enumerant(6175, "ConduitKernelArgumentALTERA", &[]),
-        enumerant(6176, "RegisterMapKernelArgumentALTERA", &[]),
-        enumerant(6177, "MMHostInterfaceAddressWidthALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6178, "MMHostInterfaceDataWidthALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6179, "MMHostInterfaceLatencyALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6180, "MMHostInterfaceReadWriteModeALTERA", &[one(K::AccessQualifier)]),
-        enumerant(6181, "MMHostInterfaceMaxBurstALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6182, "MMHostInterfaceWaitRequestALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6183, "StableKernelArgumentALTERA", &[]),
-        enumerant(6188, "HostAccessINTEL", &[one(K::HostAccessQualifier), one(K::LiteralString)]),
-        enumerant(6190, "InitModeALTERA", &[one(K::InitializationModeQualifier)]),
-        enumerant(6191, "ImplementInRegisterMapALTERA", &[one(K::LiteralInteger)]),
-        enumerant(6247, "ConditionalINTEL", &[one(K::IdRef)]),
-        enumerant(6442, "CacheControlLoadINTEL", &[one(K::LiteralInteger), one(K::LoadCacheControl)]),
-        enumerant(6443, "CacheControlStoreINTEL", &[one(K::LiteralInteger), one(K::StoreCacheControl)]),
-        enumerant(7040, "IntrinsicSAMSUNG", &[one(K::LiteralInteger)]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Position", &[]),
-        enumerant(1, "PointSize", &[]),
-        enumerant(3, "ClipDistance", &[]),
-        enumerant(4, "CullDistance", &[]),
-        enumerant(5, "VertexId", &[]),
-        enumerant(6, "InstanceId", &[]),
-        enumerant(7, "PrimitiveId", &[]),
-        enumerant(8, "InvocationId", &[]),
-        enumerant(9, "Layer", &[]),
-        enumerant(10, "ViewportIndex", &[]),
-        enumerant(11, "TessLevelOuter", &[]),
-        enumerant(12, "TessLevelInner", &[]),
-        enumerant(13, "TessCoord", &[]),
-        enumerant(14, "PatchVertices", &[]),
-        enumerant(15, "FragCoord", &[]),
-        enumerant(16, "PointCoord", &[]),
-        enumerant(17, "FrontFacing", &[]),
-        enumerant(18, "SampleId", &[]),
-        enumerant(19, "SamplePosition", &[]),
-        enumerant(20, "SampleMask", &[]),
-        enumerant(22, "FragDepth", &[]),
-        enumerant(23, "HelperInvocation", &[]),
-        enumerant(24, "NumWorkgroups", &[]),
-        enumerant(25, "WorkgroupSize", &[]),
-        enumerant(26, "WorkgroupId", &[]),
-        enumerant(27, "LocalInvocationId", &[]),
-        enumerant(28, "GlobalInvocationId", &[]),
-        enumerant(29, "LocalInvocationIndex", &[]),
-        enumerant(30, "WorkDim", &[]),
-        enumerant(31, "GlobalSize", &[]),
-        enumerant(32, "EnqueuedWorkgroupSize", &[]),
-        enumerant(33, "GlobalOffset", &[]),
-        enumerant(34, "GlobalLinearId", &[]),
-        enumerant(36, "SubgroupSize", &[]),
-        enumerant(37, "SubgroupMaxSize", &[]),
-        enumerant(38, "NumSubgroups", &[]),
-        enumerant(39, "NumEnqueuedSubgroups", &[]),
-        enumerant(40, "SubgroupId", &[]),
-        enumerant(41, "SubgroupLocalInvocationId", &[]),
-        enumerant(42, "VertexIndex", &[]),
-        enumerant(43, "InstanceIndex", &[]),
-        enumerant(4160, "CoreIDARM", &[]),
-        enumerant(4161, "CoreCountARM", &[]),
-        enumerant(4162, "CoreMaxIDARM", &[]),
-        enumerant(4163, "WarpIDARM", &[]),
-        enumerant(4164, "WarpMaxIDARM", &[]),
-        enumerant(4416, "SubgroupEqMask", &[]),
-        enumerant(4417, "SubgroupGeMask", &[]),
-        enumerant(4418, "SubgroupGtMask", &[]),
-        enumerant(4419, "SubgroupLeMask", &[]),
-        enumerant(4420, "SubgroupLtMask", &[]),
-        enumerant(4424, "BaseVertex", &[]),
-        enumerant(4425, "BaseInstance", &[]),
-        enumerant(4426, "DrawIndex", &[]),
-        enumerant(4432, "PrimitiveShadingRateKHR", &[]),
-        enumerant(4438, "DeviceIndex", &[]),
-        enumerant(4440, "ViewIndex", &[]),
-        enumerant(4444, "ShadingRateKHR", &[]),
-        enumerant(4492, "TileOffsetQCOM", &[]),
-        enumerant(4493, "TileDimensionQCOM", &[]),
-        enumerant(4494, "TileApronSizeQCOM", &[]),
-        enumerant(4992, "BaryCoordNoPerspAMD", &[]),
-        enumerant(4993, "BaryCoordNoPerspCentroidAMD", &[]),
-        enumerant(4994, "BaryCoordNoPerspSampleAMD", &[]),
-        enumerant(4995, "BaryCoordSmoothAMD", &[]),
-        enumerant(4996, "BaryCoordSmoothCentroidAMD", &[]),
-        enumerant(4997, "BaryCoordSmoothSampleAMD", &[]),
-        enumerant(4998, "BaryCoordPullModelAMD", &[]),
-        enumerant(5014, "FragStencilRefEXT", &[]),
-        enumerant(5021, "RemainingRecursionLevelsAMDX", &[]),
-        enumerant(5073, "ShaderIndexAMDX", &[]),
-        enumerant(5122, "SamplerHeapEXT", &[]),
-        enumerant(5123, "ResourceHeapEXT", &[]),
-        enumerant(5253, "ViewportMaskNV", &[]),
-        enumerant(5257, "SecondaryPositionNV", &[]),
-        enumerant(5258, "SecondaryViewportMaskNV", &[]),
-        enumerant(5261, "PositionPerViewNV", &[]),
-        enumerant(5262, "ViewportMaskPerViewNV", &[]),
-        enumerant(5264, "FullyCoveredEXT", &[]),
-        enumerant(5274, "TaskCountNV", &[]),
-        enumerant(5275, "PrimitiveCountNV", &[]),
-        enumerant(5276, "PrimitiveIndicesNV", &[]),
-        enumerant(5277, "ClipDistancePerViewNV", &[]),
-        enumerant(5278, "CullDistancePerViewNV", &[]),
-        enumerant(5279, "LayerPerViewNV", &[]),
-        enumerant(5280, "MeshViewCountNV", &[]),
-        enumerant(5281, "MeshViewIndicesNV", &[]),
-        enumerant(5286, "BaryCoordKHR", &[]),
-        enumerant(5287, "BaryCoordNoPerspKHR", &[]),
-        enumerant(5292, "FragSizeEXT", &[]),
-        enumerant(5293, "FragInvocationCountEXT", &[]),
-        enumerant(5294, "PrimitivePointIndicesEXT", &[]),
-        enumerant(5295, "PrimitiveLineIndicesEXT", &[]),
-        enumerant(5296, "PrimitiveTriangleIndicesEXT", &[]),
-        enumerant(5299, "CullPrimitiveEXT", &[]),
-        enumerant(5319, "LaunchIdKHR", &[]),
-        enumerant(5320, "LaunchSizeKHR", &[]),
-        enumerant(5321, "WorldRayOriginKHR", &[]),
-        enumerant(5322, "WorldRayDirectionKHR", &[]),
-        enumerant(5323, "ObjectRayOriginKHR", &[]),
-        enumerant(5324, "ObjectRayDirectionKHR", &[]),
-        enumerant(5325, "RayTminKHR", &[]),
-        enumerant(5326, "RayTmaxKHR", &[]),
-        enumerant(5327, "InstanceCustomIndexKHR", &[]),
-        enumerant(5330, "ObjectToWorldKHR", &[]),
-        enumerant(5331, "WorldToObjectKHR", &[]),
-        enumerant(5332, "HitTNV", &[]),
-        enumerant(5333, "HitKindKHR", &[]),
-        enumerant(5334, "CurrentRayTimeNV", &[]),
-        enumerant(5335, "HitTriangleVertexPositionsKHR", &[]),
-        enumerant(5337, "HitMicroTriangleVertexPositionsNV", &[]),
-        enumerant(5344, "HitMicroTriangleVertexBarycentricsNV", &[]),
-        enumerant(5351, "IncomingRayFlagsKHR", &[]),
-        enumerant(5352, "RayGeometryIndexKHR", &[]),
-        enumerant(5359, "HitIsSphereNV", &[]),
-        enumerant(5360, "HitIsLSSNV", &[]),
-        enumerant(5361, "HitSpherePositionNV", &[]),
-        enumerant(5374, "WarpsPerSMNV", &[]),
-        enumerant(5375, "SMCountNV", &[]),
-        enumerant(5376, "WarpIDNV", &[]),
-        enumerant(5377, "SMIDNV", &[]),
-        enumerant(5396, "HitLSSPositionsNV", &[]),
-        enumerant(5405, "HitKindFrontFacingMicroTriangleNV", &[]),
-        enumerant(5406, "HitKindBackFacingMicroTriangleNV", &[]),
-        enumerant(5420, "HitSphereRadiusNV", &[]),
-        enumerant(5421, "HitLSSRadiiNV", &[]),
-        enumerant(5436, "ClusterIDNV", &[]),
-        enumerant(6021, "CullMaskKHR", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "CrossDevice", &[]),
-        enumerant(1, "Device", &[]),
-        enumerant(2, "Workgroup", &[]),
-        enumerant(3, "Subgroup", &[]),
-        enumerant(4, "Invocation", &[]),
-        enumerant(5, "QueueFamily", &[]),
-        enumerant(6, "ShaderCallKHR", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Reduce", &[]),
-        enumerant(1, "InclusiveScan", &[]),
-        enumerant(2, "ExclusiveScan", &[]),
-        enumerant(3, "ClusteredReduce", &[]),
-        enumerant(6, "PartitionedReduceEXT", &[]),
-        enumerant(7, "PartitionedInclusiveScanEXT", &[]),
-        enumerant(8, "PartitionedExclusiveScanEXT", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "NoWait", &[]),
-        enumerant(1, "WaitKernel", &[]),
-        enumerant(2, "WaitWorkGroup", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Matrix", &[]),
-        enumerant(1, "Shader", &[]),
-        enumerant(2, "Geometry", &[]),
-        enumerant(3, "Tessellation", &[]),
-        enumerant(4, "Addresses", &[]),
-        enumerant(5, "Linkage", &[]),
-        enumerant(6, "Kernel", &[]),
-        enumerant(7, "Vector16", &[]),
-        enumerant(8, "Float16Buffer", &[]),
-        enumerant(9, "Float16", &[]),
-        enumerant(10, "Float64", &[]),
-        enumerant(11, "Int64", &[]),
-        enumerant(12, "Int64Atomics", &[]),
-        enumerant(13, "ImageBasic", &[]),
-        enumerant(14, "ImageReadWrite", &[]),
-        enumerant(15, "ImageMipmap", &[]),
-        enumerant(17, "Pipes", &[]),
-        enumerant(18, "Groups", &[]),
-        enumerant(19, "DeviceEnqueue", &[]),
-        enumerant(20, "LiteralSampler", &[]),
-        enumerant(21, "AtomicStorage", &[]),
-        enumerant(22, "Int16", &[]),
-        enumerant(23, "TessellationPointSize", &[]),
-        enumerant(24, "GeometryPointSize", &[]),
-        enumerant(25, "ImageGatherExtended", &[]),
-        enumerant(27, "StorageImageMultisample", &[]),
-        enumerant(28, "UniformBufferArrayDynamicIndexing", &[]),
-        enumerant(29, "SampledImageArrayDynamicIndexing", &[]),
-        enumerant(30, "StorageBufferArrayDynamicIndexing", &[]),
-        enumerant(31, "StorageImageArrayDynamicIndexing", &[]),
-        enumerant(32, "ClipDistance", &[]),
-        enumerant(33, "CullDistance", &[]),
-        enumerant(34, "ImageCubeArray", &[]),
-        enumerant(35, "SampleRateShading", &[]),
-        enumerant(36, "ImageRect", &[]),
-        enumerant(37, "SampledRect", &[]),
-        enumerant(38, "GenericPointer", &[]),
-        enumerant(39, "Int8", &[]),
-        enumerant(40, "InputAttachment", &[]),
-        enumerant(41, "SparseResidency", &[]),
-        enumerant(42, "MinLod", &[]),
-        enumerant(43, "Sampled1D", &[]),
-        enumerant(44, "Image1D", &[]),
-        enumerant(45, "SampledCubeArray", &[]),
-        enumerant(46, "SampledBuffer", &[]),
-        enumerant(47, "ImageBuffer", &[]),
-        enumerant(48, "ImageMSArray", &[]),
-        enumerant(49, "StorageImageExtendedFormats", &[]),
-        enumerant(50, "ImageQuery", &[]),
-        enumerant(51, "DerivativeControl", &[]),
-        enumerant(52, "InterpolationFunction", &[]),
-        enumerant(53, "TransformFeedback", &[]),
-        enumerant(54, "GeometryStreams", &[]),
-        enumerant(55, "StorageImageReadWithoutFormat", &[]),
-        enumerant(56, "StorageImageWriteWithoutFormat", &[]),
-        enumerant(57, "MultiViewport", &[]),
-        enumerant(58, "SubgroupDispatch", &[]),
-        enumerant(59, "NamedBarrier", &[]),
-        enumerant(60, "PipeStorage", &[]),
-        enumerant(61, "GroupNonUniform", &[]),
-        enumerant(62, "GroupNonUniformVote", &[]),
-        enumerant(63, "GroupNonUniformArithmetic", &[]),
-        enumerant(64, "GroupNonUniformBallot", &[]),
-        enumerant(65, "GroupNonUniformShuffle", &[]),
-        enumerant(66, "GroupNonUniformShuffleRelative", &[]),
-        enumerant(67, "GroupNonUniformClustered", &[]),
-        enumerant(68, "GroupNonUniformQuad", &[]),
-        enumerant(69, "ShaderLayer", &[]),
-        enumerant(70, "ShaderViewportIndex", &[]),
-        enumerant(71, "UniformDecoration", &[]),
-        enumerant(4165, "CoreBuiltinsARM", &[]),
-        enumerant(4166, "TileImageColorReadAccessEXT", &[]),
-        enumerant(4167, "TileImageDepthReadAccessEXT", &[]),
-        enumerant(4168, "TileImageStencilReadAccessEXT", &[]),
-        enumerant(4174, "TensorsARM", &[]),
-        enumerant(4175, "StorageTensorArrayDynamicIndexingARM", &[]),
-        enumerant(4176, "StorageTensorArrayNonUniformIndexingARM", &[]),
-        enumerant(4191, "GraphARM", &[]),
-        enumerant(4201, "CooperativeMatrixLayoutsARM", &[]),
-        enumerant(4212, "Float8EXT", &[]),
-        enumerant(4213, "Float8CooperativeMatrixEXT", &[]),
-        enumerant(4228, "Float6EXT", &[]),
-        enumerant(4229, "Float4EXT", &[]),
-        enumerant(4230, "Float8UnsignedE8M0EXT", &[]),
-        enumerant(4231, "MXInt8EXT", &[]),
-        enumerant(4232, "BitcastExtractEXT", &[]),
-        enumerant(4422, "FragmentShadingRateKHR", &[]),
-        enumerant(4423, "SubgroupBallotKHR", &[]),
-        enumerant(4427, "DrawParameters", &[]),
-        enumerant(4428, "WorkgroupMemoryExplicitLayoutKHR", &[]),
-        enumerant(4429, "WorkgroupMemoryExplicitLayout8BitAccessKHR", &[]),
-        enumerant(4430, "WorkgroupMemoryExplicitLayout16BitAccessKHR", &[]),
-        enumerant(4431, "SubgroupVoteKHR", &[]),
-        enumerant(4433, "StorageBuffer16BitAccess", &[]),
-        enumerant(4434, "UniformAndStorageBuffer16BitAccess", &[]),
-        enumerant(4435, "StoragePushConstant16", &[]),
-        enumerant(4436, "StorageInputOutput16", &[]),
-        enumerant(4437, "DeviceGroup", &[]),
-        enumerant(4439, "MultiView", &[]),
-        enumerant(4441, "VariablePointersStorageBuffer", &[]),
-        enumerant(4442, "VariablePointers", &[]),
-        enumerant(4445, "AtomicStorageOps", &[]),
-        enumerant(4447, "SampleMaskPostDepthCoverage", &[]),
-        enumerant(4448, "StorageBuffer8BitAccess", &[]),
-        enumerant(4449, "UniformAndStorageBuffer8BitAccess", &[]),
-        enumerant(4450, "StoragePushConstant8", &[]),
-        enumerant(4464, "DenormPreserve", &[]),
-        enumerant(4465, "DenormFlushToZero", &[]),
-        enumerant(4466, "SignedZeroInfNanPreserve", &[]),
-        enumerant(4467, "RoundingModeRTE", &[]),
-        enumerant(4468, "RoundingModeRTZ", &[]),
-        enumerant(4471, "RayQueryProvisionalKHR", &[]),
-        enumerant(4472, "RayQueryKHR", &[]),
-        enumerant(4473, "UntypedPointersKHR", &[]),
-        enumerant(4478, "RayTraversalPrimitiveCullingKHR", &[]),
-        enumerant(4479, "RayTracingKHR", &[]),
-        enumerant(4484, "TextureSampleWeightedQCOM", &[]),
-        enumerant(4485, "TextureBoxFilterQCOM", &[]),
-        enumerant(4486, "TextureBlockMatchQCOM", &[]),
-        enumerant(4495, "TileShadingQCOM", &[]),
-        enumerant(4496, "CooperativeMatrixConversionQCOM", &[]),
-        enumerant(4498, "TextureBlockMatch2QCOM", &[]),
-        enumerant(4539, "MultipleWaitQueuesQCOM", &[]),
-        enumerant(4543, "ImageGatherLinearQCOM", &[]),
-        enumerant(4544, "ImageGatherExtendedModesQCOM", &[]),
-        enumerant(5008, "Float16ImageAMD", &[]),
-        enumerant(5009, "ImageGatherBiasLodAMD", &[]),
-        enumerant(5010, "FragmentMaskAMD", &[]),
-        enumerant(5013, "StencilExportEXT", &[]),
-        enumerant(5015, "ImageReadWriteLodAMD", &[]),
-        enumerant(5016, "Int64ImageEXT", &[]),
-        enumerant(5055, "ShaderClockKHR", &[]),
-        enumerant(5067, "ShaderEnqueueAMDX", &[]),
-        enumerant(5087, "QuadControlKHR", &[]),
-        enumerant(5112, "Int4TypeINTEL", &[]),
-        enumerant(5114, "Int4CooperativeMatrixINTEL", &[]),
-        enumerant(5116, "BFloat16TypeKHR", &[]),
-        enumerant(5117, "BFloat16DotProductKHR", &[]),
-        enumerant(5118, "BFloat16CooperativeMatrixKHR", &[]),
-        enumerant(5120, "AbortKHR", &[]),
-        enumerant(5128, "DescriptorHeapEXT", &[]),
-        enumerant(5146, "ConstantDataKHR", &[]),
-        enumerant(5156, "PoisonFreezeKHR", &[]),
-        enumerant(5181, "WeakLinkageAMD", &[]),
-        enumerant(5249, "SampleMaskOverrideCoverageNV", &[]),
-        enumerant(5251, "GeometryShaderPassthroughNV", &[]),
-        enumerant(5254, "ShaderViewportIndexLayerEXT", &[]),
-        enumerant(5255, "ShaderViewportMaskNV", &[]),
-        enumerant(5259, "ShaderStereoViewNV", &[]),
-        enumerant(5260, "PerViewAttributesNV", &[]),
-        enumerant(5265, "FragmentFullyCoveredEXT", &[]),
-        enumerant(5266, "MeshShadingNV", &[]),
-        enumerant(5282, "ImageFootprintNV", &[]),
-        enumerant(5283, "MeshShadingEXT", &[]),
-        enumerant(5284, "FragmentBarycentricKHR", &[]),
-        enumerant(5288, "ComputeDerivativeGroupQuadsKHR", &[]),
-        enumerant(5291, "FragmentDensityEXT", &[]),
-        enumerant(5297, "GroupNonUniformPartitionedEXT", &[]),
-        enumerant(5301, "ShaderNonUniform", &[]),
-        enumerant(5302, "RuntimeDescriptorArray", &[]),
-        enumerant(5303, "InputAttachmentArrayDynamicIndexing", &[]),
-        enumerant(5304, "UniformTexelBufferArrayDynamicIndexing", &[]),
-        enumerant(5305, "StorageTexelBufferArrayDynamicIndexing", &[]),
-        enumerant(5306, "UniformBufferArrayNonUniformIndexing", &[]),
-        enumerant(5307, "SampledImageArrayNonUniformIndexing", &[]),
-        enumerant(5308, "StorageBufferArrayNonUniformIndexing", &[]),
-        enumerant(5309, "StorageImageArrayNonUniformIndexing", &[]),
-        enumerant(5310, "InputAttachmentArrayNonUniformIndexing", &[]),
-        enumerant(5311, "UniformTexelBufferArrayNonUniformIndexing", &[]),
-        enumerant(5312, "StorageTexelBufferArrayNonUniformIndexing", &[]),
-        enumerant(5336, "RayTracingPositionFetchKHR", &[]),
-        enumerant(5340, "RayTracingNV", &[]),
-        enumerant(5341, "RayTracingMotionBlurNV", &[]),
-        enumerant(5345, "VulkanMemoryModel", &[]),
-        enumerant(5346, "VulkanMemoryModelDeviceScope", &[]),
-        enumerant(5347, "PhysicalStorageBufferAddresses", &[]),
-        enumerant(5350, "ComputeDerivativeGroupLinearKHR", &[]),
-        enumerant(5353, "RayTracingProvisionalKHR", &[]),
-        enumerant(5357, "CooperativeMatrixNV", &[]),
-        enumerant(5363, "FragmentShaderSampleInterlockEXT", &[]),
-        enumerant(5372, "FragmentShaderShadingRateInterlockEXT", &[]),
-        enumerant(5373, "ShaderSMBuiltinsNV", &[]),
-        enumerant(5378, "FragmentShaderPixelInterlockEXT", &[]),
-        enumerant(5379, "DemoteToHelperInvocation", &[]),
-        enumerant(5380, "DisplacementMicromapNV", &[]),
-        enumerant(5381, "RayTracingOpacityMicromapKHR", &[]),
-        enumerant(5383, "ShaderInvocationReorderNV", &[]),
-        enumerant(5388, "ShaderInvocationReorderEXT", &[]),
-        enumerant(5390, "BindlessTextureNV", &[]),
-        enumerant(5391, "RayQueryPositionFetchKHR", &[]),
-        enumerant(5394, "CooperativeVectorNV", &[]),
-        enumerant(5404, "AtomicFloat16VectorNV", &[]),
-        enumerant(5409, "RayTracingDisplacementMicromapNV", &[]),
-        enumerant(5414, "RawAccessChainsNV", &[]),
-        enumerant(5418, "RayTracingSpheresGeometryNV", &[]),
-        enumerant(5419, "RayTracingLinearSweptSpheresGeometryNV", &[]),
-        enumerant(5423, "PushConstantBanksNV", &[]),
-        enumerant(5425, "LongVectorEXT", &[]),
-        enumerant(5426, "Shader64BitIndexingEXT", &[]),
-        enumerant(5429, "CooperativeMatrixConversionsEXT", &[]),
-        enumerant(5430, "CooperativeMatrixReductionsEXT", &[]),
-        enumerant(5431, "CooperativeMatrixConversionsNV", &[]),
-        enumerant(5432, "CooperativeMatrixPerElementOperationsEXT", &[]),
-        enumerant(5433, "CooperativeMatrixTensorAddressingNV", &[]),
-        enumerant(5434, "CooperativeMatrixBlockLoadsNV", &[]),
-        enumerant(5435, "CooperativeVectorTrainingNV", &[]),
-        enumerant(5437, "RayTracingClusterAccelerationStructureNV", &[]),
-        enumerant(5438, "CooperativeMatrixGetCoordinateEXT", &[]),
-        enumerant(5439, "TensorAddressingNV", &[]),
-        enumerant(5447, "CooperativeMatrixDecodeVectorNV", &[]),
-        enumerant(5568, "SubgroupShuffleINTEL", &[]),
-        enumerant(5569, "SubgroupBufferBlockIOINTEL", &[]),
-        enumerant(5570, "SubgroupImageBlockIOINTEL", &[]),
-        enumerant(5579, "SubgroupImageMediaBlockIOINTEL", &[]),
-        enumerant(5582, "RoundToInfinityINTEL", &[]),
-        enumerant(5583, "FloatingPointModeINTEL", &[]),
-        enumerant(5584, "IntegerFunctions2INTEL", &[]),
-        enumerant(5603, "FunctionPointersINTEL", &[]),
-        enumerant(5604, "IndirectReferencesINTEL", &[]),
-        enumerant(5606, "AsmINTEL", &[]),
-        enumerant(5612, "AtomicFloat32MinMaxEXT", &[]),
-        enumerant(5613, "AtomicFloat64MinMaxEXT", &[]),
-        enumerant(5616, "AtomicFloat16MinMaxEXT", &[]),
-        enumerant(5617, "VectorComputeINTEL", &[]),
-        enumerant(5619, "VectorAnyINTEL", &[]),
-        enumerant(5629, "ExpectAssumeKHR", &[]),
-        enumerant(5696, "SubgroupAvcMotionEstimationINTEL", &[]),
-        enumerant(5697, "SubgroupAvcMotionEstimationIntraINTEL", &[]),
-        enumerant(5698, "SubgroupAvcMotionEstimationChromaINTEL", &[]),
-        enumerant(5817, "VariableLengthArrayINTEL", &[]),
-        enumerant(5821, "FunctionFloatControlINTEL", &[]),
-        enumerant(5824, "FPGAMemoryAttributesALTERA", &[]),
-        enumerant(5837, "FPFastMathModeINTEL", &[]),
-        enumerant(5844, "ArbitraryPrecisionIntegersALTERA", &[]),
-        enumerant(5845, "ArbitraryPrecisionFloatingPointALTERA", &[]),
-        enumerant(5886, "UnstructuredLoopControlsINTEL", &[]),
-        enumerant(5888, "FPGALoopControlsALTERA", &[]),
-        enumerant(5892, "KernelAttributesINTEL", &[]),
-        enumerant(5897, "FPGAKernelAttributesINTEL", &[]),
-        enumerant(5898, "FPGAMemoryAccessesALTERA", &[]),
-        enumerant(5904, "FPGAClusterAttributesALTERA", &[]),
-        enumerant(5906, "LoopFuseALTERA", &[]),
-        enumerant(5908, "FPGADSPControlALTERA", &[]),
-        enumerant(5910, "MemoryAccessAliasingINTEL", &[]),
-        enumerant(5916, "FPGAInvocationPipeliningAttributesALTERA", &[]),
-        enumerant(5920, "FPGABufferLocationALTERA", &[]),
-        enumerant(5922, "ArbitraryPrecisionFixedPointALTERA", &[]),
-        enumerant(5935, "USMStorageClassesALTERA", &[]),
-        enumerant(5939, "RuntimeAlignedAttributeALTERA", &[]),
-        enumerant(5943, "IOPipesALTERA", &[]),
-        enumerant(5945, "BlockingPipesALTERA", &[]),
-        enumerant(5948, "FPGARegALTERA", &[]),
-        enumerant(6016, "DotProductInputAll", &[]),
-        enumerant(6017, "DotProductInput4x8Bit", &[]),
-        enumerant(6018, "DotProductInput4x8BitPacked", &[]),
-        enumerant(6019, "DotProduct", &[]),
-        enumerant(6020, "RayCullMaskKHR", &[]),
-        enumerant(6022, "CooperativeMatrixKHR", &[]),
-        enumerant(6024, "ReplicatedCompositesEXT", &[]),
-        enumerant(6025, "BitInstructions", &[]),
-        enumerant(6026, "GroupNonUniformRotateKHR", &[]),
-        enumerant(6029, "FloatControls2", &[]),
-        enumerant(6030, "FMAKHR", &[]),
-        enumerant(6032, "RayTracingOpacityMicromapExecutionModeKHR", &[]),
-        enumerant(6033, "AtomicFloat32AddEXT", &[]),
-        enumerant(6034, "AtomicFloat64AddEXT", &[]),
-        enumerant(6089, "LongCompositesINTEL", &[]),
-        enumerant(6094, "OptNoneEXT", &[]),
-        enumerant(6095, "AtomicFloat16AddEXT", &[]),
-        enumerant(6114, "DebugInfoModuleINTEL", &[]),
-        enumerant(6115, "BFloat16ConversionINTEL", &[]),
-        enumerant(6141, "SplitBarrierEXT", &[]),
-        enumerant(6144, "ArithmeticFenceEXT", &[]),
-        enumerant(6150, "FPGAClusterAttributesV2ALTERA", &[]),
-        enumerant(6161, "FPGAKernelAttributesv2INTEL", &[]),
-        enumerant(6162, "TaskSequenceALTERA", &[]),
-        enumerant(6169, "FPMaxErrorINTEL", &[]),
-        enumerant(6171, "FPGALatencyControlALTERA", &[]),
-        enumerant(6174, "FPGAArgumentInterfacesALTERA", &[]),
-        enumerant(6187, "GlobalVariableHostAccessINTEL", &[]),
-        enumerant(6189, "GlobalVariableFPGADecorationsALTERA", &[]),
-        enumerant(6220, "SubgroupBufferPrefetchINTEL", &[]),
-        enumerant(6228, "Subgroup2DBlockIOINTEL", &[]),
-        enumerant(6229, "Subgroup2DBlockTransformINTEL", &[]),
-        enumerant(6230, "Subgroup2DBlockTransposeINTEL", &[]),
-        enumerant(6236, "SubgroupMatrixMultiplyAccumulateINTEL", &[]),
-        enumerant(6241, "TernaryBitwiseFunctionINTEL", &[]),
-        enumerant(6243, "UntypedVariableLengthArrayINTEL", &[]),
-        enumerant(6245, "SpecConditionalINTEL", &[]),
-        enumerant(6246, "FunctionVariantsINTEL", &[]),
-        enumerant(6257, "PredicatedIOINTEL", &[]),
-        enumerant(6265, "RoundedDivideSqrtINTEL", &[]),
-        enumerant(6400, "GroupUniformArithmeticKHR", &[]),
-        enumerant(6425, "TensorFloat32RoundingINTEL", &[]),
-        enumerant(6427, "MaskedGatherScatterINTEL", &[]),
-        enumerant(6441, "CacheControlsINTEL", &[]),
-        enumerant(6460, "RegisterLimitsINTEL", &[]),
-        enumerant(6528, "BindlessImagesINTEL", &[]),
-        enumerant(6912, "DotProductFloat16AccFloat32VALVE", &[]),
-        enumerant(6913, "DotProductFloat16AccFloat16VALVE", &[]),
-        enumerant(6914, "DotProductBFloat16AccVALVE", &[]),
-        enumerant(6915, "DotProductFloat8AccFloat32VALVE", &[]),
-        enumerant(7041, "IntrinsicSAMSUNG", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "RayQueryCandidateIntersectionKHR", &[]),
-        enumerant(1, "RayQueryCommittedIntersectionKHR", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "RayQueryCommittedIntersectionNoneKHR", &[]),
-        enumerant(1, "RayQueryCommittedIntersectionTriangleKHR", &[]),
-        enumerant(2, "RayQueryCommittedIntersectionGeneratedKHR", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "RayQueryCandidateIntersectionTriangleKHR", &[]),
-        enumerant(1, "RayQueryCandidateIntersectionAABBKHR", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "PackedVectorFormat4x8Bit", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "NoneKHR", &[]),
-        enumerant(1, "MatrixASignedComponentsKHR", &[]),
-        enumerant(2, "MatrixBSignedComponentsKHR", &[]),
-        enumerant(4, "MatrixCSignedComponentsKHR", &[]),
-        enumerant(8, "MatrixResultSignedComponentsKHR", &[]),
-        enumerant(16, "SaturatingAccumulationKHR", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "RowMajorKHR", &[]),
-        enumerant(1, "ColumnMajorKHR", &[]),
-        enumerant(4202, "RowBlockedInterleavedARM", &[]),
-        enumerant(4203, "ColumnBlockedInterleavedARM", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "MatrixAKHR", &[]),
-        enumerant(1, "MatrixBKHR", &[]),
-        enumerant(2, "MatrixAccumulatorKHR", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(1, "Row", &[]),
-        enumerant(2, "Column", &[]),
-        enumerant(4, "2x2", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Undefined", &[]),
-        enumerant(1, "Constant", &[]),
-        enumerant(2, "ClampToEdge", &[]),
-        enumerant(3, "Repeat", &[]),
-        enumerant(4, "RepeatMirrored", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "TensorView", &[one(K::IdRef)]),
-        enumerant(2, "DecodeFunc", &[one(K::IdRef)]),
-        enumerant(4, "DecodeVectorFunc", &[one(K::IdRef)]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "InitOnDeviceReprogramALTERA", &[]),
-        enumerant(1, "InitOnDeviceResetALTERA", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "UncachedINTEL", &[]),
-        enumerant(1, "CachedINTEL", &[]),
-        enumerant(2, "StreamingINTEL", &[]),
-        enumerant(3, "InvalidateAfterReadINTEL", &[]),
-        enumerant(4, "ConstCachedINTEL", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "UncachedINTEL", &[]),
-        enumerant(1, "WriteThroughINTEL", &[]),
-        enumerant(2, "WriteBackINTEL", &[]),
-        enumerant(3, "StreamingINTEL", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "AutoINTEL", &[]),
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "None", &[]),
-        enumerant(1, "MatrixASignedComponentsINTEL", &[]),
-        enumerant(2, "MatrixBSignedComponentsINTEL", &[]),
-        enumerant(4, "MatrixCBFloat16INTEL", &[]),
-        enumerant(8, "MatrixResultBFloat16INTEL", &[]),
-        enumerant(16, "MatrixAPackedInt8INTEL", &[]),
-        enumerant(32, "MatrixBPackedInt8INTEL", &[]),
-        enumerant(64, "MatrixAPackedInt4INTEL", &[]),
-        enumerant(128, "MatrixBPackedInt4INTEL", &[]),
-        enumerant(256, "MatrixATF32INTEL", &[]),
-        enumerant(512, "MatrixBTF32INTEL", &[]),
-        enumerant(1024, "MatrixAPackedFloat16INTEL", &[]),
-        enumerant(2048, "MatrixBPackedFloat16INTEL", &[]),
-        enumerant(4096, "MatrixAPackedBFloat16INTEL", &[]),
-        enumerant(8192, "MatrixBPackedBFloat16INTEL", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "BFloat16KHR", &[]),
-        enumerant(4214, "Float8E4M3EXT", &[]),
-        enumerant(4215, "Float8E5M2EXT", &[]),
-        enumerant(4223, "Float6E2M3EXT", &[]),
-        enumerant(4224, "Float6E3M2EXT", &[]),
-        enumerant(4225, "Float4E2M1EXT", &[]),
-        enumerant(4226, "Float8UnsignedE8M0EXT", &[]),
-        enumerant(4227, "MXInt8EXT", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "RowMajorNV", &[]),
-        enumerant(1, "ColumnMajorNV", &[]),
-        enumerant(2, "InferencingOptimalNV", &[]),
-        enumerant(3, "TrainingOptimalNV", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Float16NV", &[]),
-        enumerant(1, "Float32NV", &[]),
-        enumerant(2, "Float64NV", &[]),
-        enumerant(3, "SignedInt8NV", &[]),
-        enumerant(4, "SignedInt16NV", &[]),
-        enumerant(5, "SignedInt32NV", &[]),
-        enumerant(6, "SignedInt64NV", &[]),
-        enumerant(7, "UnsignedInt8NV", &[]),
-        enumerant(8, "UnsignedInt16NV", &[]),
-        enumerant(9, "UnsignedInt32NV", &[]),
-        enumerant(10, "UnsignedInt64NV", &[]),
-        enumerant(1000491000, "SignedInt8PackedNV", &[]),
-        enumerant(1000491001, "UnsignedInt8PackedNV", &[]),
-        enumerant(1000491002, "FloatE4M3NV", &[]),
-        enumerant(1000491003, "FloatE5M2NV", &[]),
-    ]),
-    kind(Category::Id, &[
-    ]),
-    kind(Category::Id, &[
-    ]),
-    kind(Category::Id, &[
-    ]),
-    kind(Category::Id, &[
-    ]),
-    kind(Category::Id, &[
-    ]),
-    kind(Category::Literal, &[
-    ]),
-    kind(Category::Literal, &[
-    ]),
-    kind(Category::Literal, &[
-    ]),
-    kind(Category::Literal, &[
-    ]),
-    kind(Category::Literal, &[
-    ]),
-    kind(Category::Literal, &[
-    ]),
-    kind(Category::Composite, &[
-    ]),
-    kind(Category::Composite, &[
-    ]),
-    kind(Category::Composite, &[
-    ]),
-    kind(Category::BitEnum, &[
-        enumerant(0, "NoneARM", &[]),
-        enumerant(1, "NontemporalARM", &[]),
-        enumerant(2, "OutOfBoundsValueARM", &[one(K::IdRef)]),
-        enumerant(4, "MakeElementAvailableARM", &[one(K::IdRef)]),
-        enumerant(8, "MakeElementVisibleARM", &[one(K::IdRef)]),
-        enumerant(16, "NonPrivateElementARM", &[]),
-    ]),
-    kind(Category::ValueEnum, &[
-        enumerant(0, "Gather4x1QCOM", &[]),
-        enumerant(1, "GatherDQCOM", &[]),
-        enumerant(2, "GatherH2QCOM", &[]),
-        enumerant(3, "GatherV2QCOM", &[]),
-    ]),
+pub(super) static OPCODE_NAMES: &str = "\
+    OpNop\
+    OpUndef\
+    OpSourceContinued\
+    OpSource\
+    OpSourceExtension\
+    OpName\
+    OpMemberName\
+    OpString\
+    OpLine\
+    OpExtension\
+    OpExtInstImport\
+    OpExtInst\
+    OpMemoryModel\
+    OpEntryPoint\
+    OpExecutionMode\
+    OpCapability\
+    OpTypeVoid\
+    OpTypeBool\
+    OpTypeInt\
+    OpTypeFloat\
+    OpTypeVector\
+    OpTypeMatrix\
+    OpTypeImage\
+    OpTypeSampler\
+    OpTypeSampledImage\
+    OpTypeArray\
+    OpTypeRuntimeArray\
+    OpTypeStruct\
+    OpTypeOpaque\
+    OpTypePointer\
+    OpTypeFunction\
+    OpTypeEvent\
+    OpTypeDeviceEvent\
+    OpTypeReserveId\
+    OpTypeQueue\
+    OpTypePipe\
+    OpTypeForwardPointer\
+    OpConstantTrue\
+    OpConstantFalse\
+    OpConstant\
+    OpConstantComposite\
+    OpConstantSampler\
+    OpConstantNull\
+    OpSpecConstantTrue\
+    OpSpecConstantFalse\
+    OpSpecConstant\
+    OpSpecConstantComposite\
+    OpSpecConstantOp\
+    OpFunction\
+    OpFunctionParameter\
+    OpFunctionEnd\
+    OpFunctionCall\
+    OpVariable\
+    OpImageTexelPointer\
+    OpLoad\
+    OpStore\
+    OpCopyMemory\
+    OpCopyMemorySized\
+    OpAccessChain\
+    OpInBoundsAccessChain\
+    OpPtrAccessChain\
+    OpArrayLength\
+    OpGenericPtrMemSemantics\
+    OpInBoundsPtrAccessChain\
+    OpDecorate\
+    OpMemberDecorate\
+    OpDecorationGroup\
+    OpGroupDecorate\
+    OpGroupMemberDecorate\
+    OpVectorExtractDynamic\
+    OpVectorInsertDynamic\
+    OpVectorShuffle\
+    OpCompositeConstruct\
+    OpCompositeExtract\
+    OpCompositeInsert\
+    OpCopyObject\
+    OpTranspose\
+    OpSampledImage\
+    OpImageSampleImplicitLod\
+    OpImageSampleExplicitLod\
+    OpImageSampleDrefImplicitLod\
+    OpImageSampleDrefExplicitLod\
+    OpImageSampleProjImplicitLod\
+    OpImageSampleProjExplicitLod\
+    OpImageSampleProjDrefImplicitLod\
+    OpImageSampleProjDrefExplicitLod\
+    OpImageFetch\
+    OpImageGather\
+    OpImageDrefGather\
+    OpImageRead\
+    OpImageWrite\
+    OpImage\
+    OpImageQueryFormat\
+    OpImageQueryOrder\
+    OpImageQuerySizeLod\
+    OpImageQuerySize\
+    OpImageQueryLod\
+    OpImageQueryLevels\
+    OpImageQuerySamples\
+    OpConvertFToU\
+    OpConvertFToS\
+    OpConvertSToF\
+    OpConvertUToF\
+    OpUConvert\
+    OpSConvert\
+    OpFConvert\
+    OpQuantizeToF16\
+    OpConvertPtrToU\
+    OpSatConvertSToU\
+    OpSatConvertUToS\
+    OpConvertUToPtr\
+    OpPtrCastToGeneric\
+    OpGenericCastToPtr\
+    OpGenericCastToPtrExplicit\
+    OpBitcast\
+    OpSNegate\
+    OpFNegate\
+    OpIAdd\
+    OpFAdd\
+    OpISub\
+    OpFSub\
+    OpIMul\
+    OpFMul\
+    OpUDiv\
+    OpSDiv\
+    OpFDiv\
+    OpUMod\
+    OpSRem\
+    OpSMod\
+    OpFRem\
+    OpFMod\
+    OpVectorTimesScalar\
+    OpMatrixTimesScalar\
+    OpVectorTimesMatrix\
+    OpMatrixTimesVector\
+    OpMatrixTimesMatrix\
+    OpOuterProduct\
+    OpDot\
+    OpIAddCarry\
+    OpISubBorrow\
+    OpUMulExtended\
+    OpSMulExtended\
+    OpAny\
+    OpAll\
+    OpIsNan\
+    OpIsInf\
+    OpIsFinite\
+    OpIsNormal\
+    OpSignBitSet\
+    OpLessOrGreater\
+    OpOrdered\
+    OpUnordered\
+    OpLogicalEqual\
+    OpLogicalNotEqual\
+    OpLogicalOr\
+    OpLogicalAnd\
+    OpLogicalNot\
+    OpSelect\
+    OpIEqual\
+    OpINotEqual\
+    OpUGreaterThan\
+    OpSGreaterThan\
+    OpUGreaterThanEqual\
+    OpSGreaterThanEqual\
+    OpULessThan\
+    OpSLessThan\
+    OpULessThanEqual\
+    OpSLessThanEqual\
+    OpFOrdEqual\
+    OpFUnordEqual\
+    OpFOrdNotEqual\
+    OpFUnordNotEqual\
+    OpFOrdLessThan\
+    OpFUnordLessThan\
+    OpFOrdGreaterThan\
+    OpFUnordGreaterThan\
+    OpFOrdLessThanEqual\
+    OpFUnordLessThanEqual\
+    OpFOrdGreaterThanEqual\
+    OpFUnordGreaterThanEqual\
+    OpShiftRightLogical\
+    OpShiftRightArithmetic\
+    OpShiftLeftLogical\
+    OpBitwiseOr\
+    OpBitwiseXor\
+    OpBitwiseAnd\
+    OpNot\
+    OpBitFieldInsert\
+    OpBitFieldSExtract\
+    OpBitFieldUExtract\
+    OpBitReverse\
+    OpBitCount\
+    OpDPdx\
+    OpDPdy\
+    OpFwidth\
+    OpDPdxFine\
+    OpDPdyFine\
+    OpFwidthFine\
+    OpDPdxCoarse\
+    OpDPdyCoarse\
+    OpFwidthCoarse\
+    OpEmitVertex\
+    OpEndPrimitive\
+    OpEmitStreamVertex\
+    OpEndStreamPrimitive\
+    OpControlBarrier\
+    OpMemoryBarrier\
+    OpAtomicLoad\
+    OpAtomicStore\
+    OpAtomicExchange\
+    OpAtomicCompareExchange\
+    OpAtomicCompareExchangeWeak\
+    OpAtomicIIncrement\
+    OpAtomicIDecrement\
+    OpAtomicIAdd\
+    OpAtomicISub\
+    OpAtomicSMin\
+    OpAtomicUMin\
+    OpAtomicSMax\
+    OpAtomicUMax\
+    OpAtomicAnd\
+    OpAtomicOr\
+    OpAtomicXor\
+    OpPhi\
+    OpLoopMerge\
+    OpSelectionMerge\
+    OpLabel\
+    OpBranch\
+    OpBranchConditional\
+    OpSwitch\
+    OpKill\
+    OpReturn\
+    OpReturnValue\
+    OpUnreachable\
+    OpLifetimeStart\
+    OpLifetimeStop\
+    OpGroupAsyncCopy\
+    OpGroupWaitEvents\
+    OpGroupAll\
+    OpGroupAny\
+    OpGroupBroadcast\
+    OpGroupIAdd\
+    OpGroupFAdd\
+    OpGroupFMin\
+    OpGroupUMin\
+    OpGroupSMin\
+    OpGroupFMax\
+    OpGroupUMax\
+    OpGroupSMax\
+    OpReadPipe\
+    OpWritePipe\
+    OpReservedReadPipe\
+    OpReservedWritePipe\
+    OpReserveReadPipePackets\
+    OpReserveWritePipePackets\
+    OpCommitReadPipe\
+    OpCommitWritePipe\
+    OpIsValidReserveId\
+    OpGetNumPipePackets\
+    OpGetMaxPipePackets\
+    OpGroupReserveReadPipePackets\
+    OpGroupReserveWritePipePackets\
+    OpGroupCommitReadPipe\
+    OpGroupCommitWritePipe\
+    OpEnqueueMarker\
+    OpEnqueueKernel\
+    OpGetKernelNDrangeSubGroupCount\
+    OpGetKernelNDrangeMaxSubGroupSize\
+    OpGetKernelWorkGroupSize\
+    OpGetKernelPreferredWorkGroupSizeMultiple\
+    OpRetainEvent\
+    OpReleaseEvent\
+    OpCreateUserEvent\
+    OpIsValidEvent\
+    OpSetUserEventStatus\
+    OpCaptureEventProfilingInfo\
+    OpGetDefaultQueue\
+    OpBuildNDRange\
+    OpImageSparseSampleImplicitLod\
+    OpImageSparseSampleExplicitLod\
+    OpImageSparseSampleDrefImplicitLod\
+    OpImageSparseSampleDrefExplicitLod\
+    OpImageSparseSampleProjImplicitLod\
+    OpImageSparseSampleProjExplicitLod\
+    OpImageSparseSampleProjDrefImplicitLod\
+    OpImageSparseSampleProjDrefExplicitLod\
+    OpImageSparseFetch\
+    OpImageSparseGather\
+    OpImageSparseDrefGather\
+    OpImageSparseTexelsResident\
+    OpNoLine\
+    OpAtomicFlagTestAndSet\
+    OpAtomicFlagClear\
+    OpImageSparseRead\
+    OpSizeOf\
+    OpTypePipeStorage\
+    OpConstantPipeStorage\
+    OpCreatePipeFromPipeStorage\
+    OpGetKernelLocalSizeForSubgroupCount\
+    OpGetKernelMaxNumSubgroups\
+    OpTypeNamedBarrier\
+    OpNamedBarrierInitialize\
+    OpMemoryNamedBarrier\
+    OpModuleProcessed\
+    OpExecutionModeId\
+    OpDecorateId\
+    OpGroupNonUniformElect\
+    OpGroupNonUniformAll\
+    OpGroupNonUniformAny\
+    OpGroupNonUniformAllEqual\
+    OpGroupNonUniformBroadcast\
+    OpGroupNonUniformBroadcastFirst\
+    OpGroupNonUniformBallot\
+    OpGroupNonUniformInverseBallot\
+    OpGroupNonUniformBallotBitExtract\
+    OpGroupNonUniformBallotBitCount\
+    OpGroupNonUniformBallotFindLSB\
+    OpGroupNonUniformBallotFindMSB\
+    OpGroupNonUniformShuffle\
+    OpGroupNonUniformShuffleXor\
+    OpGroupNonUniformShuffleUp\
+    OpGroupNonUniformShuffleDown\
+    OpGroupNonUniformIAdd\
+    OpGroupNonUniformFAdd\
+    OpGroupNonUniformIMul\
+    OpGroupNonUniformFMul\
+    OpGroupNonUniformSMin\
+    OpGroupNonUniformUMin\
+    OpGroupNonUniformFMin\
+    OpGroupNonUniformSMax\
+    OpGroupNonUniformUMax\
+    OpGroupNonUniformFMax\
+    OpGroupNonUniformBitwiseAnd\
+    OpGroupNonUniformBitwiseOr\
+    OpGroupNonUniformBitwiseXor\
+    OpGroupNonUniformLogicalAnd\
+    OpGroupNonUniformLogicalOr\
+    OpGroupNonUniformLogicalXor\
+    OpGroupNonUniformQuadBroadcast\
+    OpGroupNonUniformQuadSwap\
+    OpCopyLogical\
+    OpPtrEqual\
+    OpPtrNotEqual\
+    OpPtrDiff\
+    OpColorAttachmentReadEXT\
+    OpDepthAttachmentReadEXT\
+    OpStencilAttachmentReadEXT\
+    OpTypeTensorARM\
+    OpTensorReadARM\
+    OpTensorWriteARM\
+    OpTensorQuerySizeARM\
+    OpGraphConstantARM\
+    OpGraphEntryPointARM\
+    OpGraphARM\
+    OpGraphInputARM\
+    OpGraphSetOutputARM\
+    OpGraphEndARM\
+    OpTypeGraphARM\
+    OpBitcastExtractEXT\
+    OpTerminateInvocation\
+    OpTypeUntypedPointerKHR\
+    OpUntypedVariableKHR\
+    OpUntypedAccessChainKHR\
+    OpUntypedInBoundsAccessChainKHR\
+    OpSubgroupBallotKHR\
+    OpSubgroupFirstInvocationKHR\
+    OpUntypedPtrAccessChainKHR\
+    OpUntypedInBoundsPtrAccessChainKHR\
+    OpUntypedArrayLengthKHR\
+    OpUntypedPrefetchKHR\
+    OpFmaKHR\
+    OpSubgroupAllKHR\
+    OpSubgroupAnyKHR\
+    OpSubgroupAllEqualKHR\
+    OpGroupNonUniformRotateKHR\
+    OpSubgroupReadInvocationKHR\
+    OpExtInstWithForwardRefsKHR\
+    OpUntypedGroupAsyncCopyKHR\
+    OpTraceRayKHR\
+    OpExecuteCallableKHR\
+    OpConvertUToAccelerationStructureKHR\
+    OpIgnoreIntersectionKHR\
+    OpTerminateRayKHR\
+    OpSDot\
+    OpUDot\
+    OpSUDot\
+    OpSDotAccSat\
+    OpUDotAccSat\
+    OpSUDotAccSat\
+    OpTypeCooperativeMatrixKHR\
+    OpCooperativeMatrixLoadKHR\
+    OpCooperativeMatrixStoreKHR\
+    OpCooperativeMatrixMulAddKHR\
+    OpCooperativeMatrixLengthKHR\
+    OpConstantCompositeReplicateEXT\
+    OpSpecConstantCompositeReplicateEXT\
+    OpCompositeConstructReplicateEXT\
+    OpTypeRayQueryKHR\
+    OpRayQueryInitializeKHR\
+    OpRayQueryTerminateKHR\
+    OpRayQueryGenerateIntersectionKHR\
+    OpRayQueryConfirmIntersectionKHR\
+    OpRayQueryProceedKHR\
+    OpRayQueryGetIntersectionTypeKHR\
+    OpImageSampleWeightedQCOM\
+    OpImageBoxFilterQCOM\
+    OpImageBlockMatchSSDQCOM\
+    OpImageBlockMatchSADQCOM\
+    OpBitCastArrayQCOM\
+    OpImageBlockMatchWindowSSDQCOM\
+    OpImageBlockMatchWindowSADQCOM\
+    OpImageBlockMatchGatherSSDQCOM\
+    OpImageBlockMatchGatherSADQCOM\
+    OpCompositeConstructCoopMatQCOM\
+    OpCompositeExtractCoopMatQCOM\
+    OpExtractSubArrayQCOM\
+    OpImageGatherQCOM\
+    OpGroupIAddNonUniformAMD\
+    OpGroupFAddNonUniformAMD\
+    OpGroupFMinNonUniformAMD\
+    OpGroupUMinNonUniformAMD\
+    OpGroupSMinNonUniformAMD\
+    OpGroupFMaxNonUniformAMD\
+    OpGroupUMaxNonUniformAMD\
+    OpGroupSMaxNonUniformAMD\
+    OpFragmentMaskFetchAMD\
+    OpFragmentFetchAMD\
+    OpReadClockKHR\
+    OpAllocateNodePayloadsAMDX\
+    OpEnqueueNodePayloadsAMDX\
+    OpTypeNodePayloadArrayAMDX\
+    OpFinishWritingNodePayloadAMDX\
+    OpNodePayloadArrayLengthAMDX\
+    OpIsNodePayloadValidAMDX\
+    OpConstantStringAMDX\
+    OpSpecConstantStringAMDX\
+    OpGroupNonUniformQuadAllKHR\
+    OpGroupNonUniformQuadAnyKHR\
+    OpTypeBufferEXT\
+    OpBufferPointerEXT\
+    OpAbortKHR\
+    OpUntypedImageTexelPointerEXT\
+    OpMemberDecorateIdEXT\
+    OpConstantSizeOfEXT\
+    OpConstantDataKHR\
+    OpSpecConstantDataKHR\
+    OpPoisonKHR\
+    OpFreezeKHR\
+    OpHitObjectRecordHitMotionNV\
+    OpHitObjectRecordHitWithIndexMotionNV\
+    OpHitObjectRecordMissMotionNV\
+    OpHitObjectGetWorldToObjectNV\
+    OpHitObjectGetObjectToWorldNV\
+    OpHitObjectGetObjectRayDirectionNV\
+    OpHitObjectGetObjectRayOriginNV\
+    OpHitObjectTraceRayMotionNV\
+    OpHitObjectGetShaderRecordBufferHandleNV\
+    OpHitObjectGetShaderBindingTableRecordIndexNV\
+    OpHitObjectRecordEmptyNV\
+    OpHitObjectTraceRayNV\
+    OpHitObjectRecordHitNV\
+    OpHitObjectRecordHitWithIndexNV\
+    OpHitObjectRecordMissNV\
+    OpHitObjectExecuteShaderNV\
+    OpHitObjectGetCurrentTimeNV\
+    OpHitObjectGetAttributesNV\
+    OpHitObjectGetHitKindNV\
+    OpHitObjectGetPrimitiveIndexNV\
+    OpHitObjectGetGeometryIndexNV\
+    OpHitObjectGetInstanceIdNV\
+    OpHitObjectGetInstanceCustomIndexNV\
+    OpHitObjectGetWorldRayDirectionNV\
+    OpHitObjectGetWorldRayOriginNV\
+    OpHitObjectGetRayTMaxNV\
+    OpHitObjectGetRayTMinNV\
+    OpHitObjectIsEmptyNV\
+    OpHitObjectIsHitNV\
+    OpHitObjectIsMissNV\
+    OpReorderThreadWithHitObjectNV\
+    OpReorderThreadWithHintNV\
+    OpTypeHitObjectNV\
+    OpImageSampleFootprintNV\
+    OpTypeVectorIdEXT\
+    OpCooperativeVectorMatrixMulNV\
+    OpCooperativeVectorOuterProductAccumulateNV\
+    OpCooperativeVectorReduceSumAccumulateNV\
+    OpCooperativeVectorMatrixMulAddNV\
+    OpCooperativeMatrixConvertUseEXT\
+    OpEmitMeshTasksEXT\
+    OpSetMeshOutputsEXT\
+    OpGroupNonUniformPartitionEXT\
+    OpWritePackedPrimitiveIndices4x8NV\
+    OpFetchMicroTriangleVertexPositionNV\
+    OpFetchMicroTriangleVertexBarycentricNV\
+    OpCooperativeVectorLoadNV\
+    OpCooperativeVectorStoreNV\
+    OpHitObjectRecordFromQueryEXT\
+    OpHitObjectRecordMissEXT\
+    OpHitObjectRecordMissMotionEXT\
+    OpHitObjectGetIntersectionTriangleVertexPositionsEXT\
+    OpHitObjectGetRayFlagsEXT\
+    OpHitObjectSetShaderBindingTableRecordIndexEXT\
+    OpHitObjectReorderExecuteShaderEXT\
+    OpHitObjectTraceReorderExecuteEXT\
+    OpHitObjectTraceMotionReorderExecuteEXT\
+    OpTypeHitObjectEXT\
+    OpReorderThreadWithHintEXT\
+    OpReorderThreadWithHitObjectEXT\
+    OpHitObjectTraceRayEXT\
+    OpHitObjectTraceRayMotionEXT\
+    OpHitObjectRecordEmptyEXT\
+    OpHitObjectExecuteShaderEXT\
+    OpHitObjectGetCurrentTimeEXT\
+    OpHitObjectGetAttributesEXT\
+    OpHitObjectGetHitKindEXT\
+    OpHitObjectGetPrimitiveIndexEXT\
+    OpHitObjectGetGeometryIndexEXT\
+    OpHitObjectGetInstanceIdEXT\
+    OpHitObjectGetInstanceCustomIndexEXT\
+    OpHitObjectGetObjectRayOriginEXT\
+    OpHitObjectGetObjectRayDirectionEXT\
+    OpHitObjectGetWorldRayDirectionEXT\
+    OpHitObjectGetWorldRayOriginEXT\
+    OpHitObjectGetObjectToWorldEXT\
+    OpHitObjectGetWorldToObjectEXT\
+    OpHitObjectGetRayTMaxEXT\
+    OpReportIntersectionKHR\
+    OpIgnoreIntersectionNV\
+    OpTerminateRayNV\
+    OpTraceNV\
+    OpTraceMotionNV\
+    OpTraceRayMotionNV\
+    OpRayQueryGetIntersectionTriangleVertexPositionsKHR\
+    OpTypeAccelerationStructureKHR\
+    OpExecuteCallableNV\
+    OpRayQueryGetIntersectionClusterIdNV\
+    OpHitObjectGetClusterIdNV\
+    OpHitObjectGetRayTMinEXT\
+    OpHitObjectGetShaderBindingTableRecordIndexEXT\
+    OpHitObjectGetShaderRecordBufferHandleEXT\
+    OpHitObjectIsEmptyEXT\
+    OpHitObjectIsHitEXT\
+    OpHitObjectIsMissEXT\
+    OpTypeCooperativeMatrixNV\
+    OpCooperativeMatrixLoadNV\
+    OpCooperativeMatrixStoreNV\
+    OpCooperativeMatrixMulAddNV\
+    OpCooperativeMatrixLengthNV\
+    OpCooperativeMatrixGetCoordinateEXT\
+    OpBeginInvocationInterlockEXT\
+    OpEndInvocationInterlockEXT\
+    OpCooperativeMatrixReduceEXT\
+    OpCooperativeMatrixLoadTensorNV\
+    OpCooperativeMatrixStoreTensorNV\
+    OpCooperativeMatrixPerElementOpEXT\
+    OpTypeTensorLayoutNV\
+    OpTypeTensorViewNV\
+    OpCreateTensorLayoutNV\
+    OpTensorLayoutSetDimensionNV\
+    OpTensorLayoutSetStrideNV\
+    OpTensorLayoutSliceNV\
+    OpTensorLayoutSetClampValueNV\
+    OpCreateTensorViewNV\
+    OpTensorViewSetDimensionNV\
+    OpTensorViewSetStrideNV\
+    OpDemoteToHelperInvocation\
+    OpIsHelperInvocationEXT\
+    OpTensorViewSetClipNV\
+    OpTensorLayoutSetBlockSizeNV\
+    OpCooperativeMatrixTransposeNV\
+    OpConvertUToImageNV\
+    OpConvertUToSamplerNV\
+    OpConvertImageToUNV\
+    OpConvertSamplerToUNV\
+    OpConvertUToSampledImageNV\
+    OpConvertSampledImageToUNV\
+    OpSamplerImageAddressingModeNV\
+    OpRawAccessChainNV\
+    OpRayQueryGetIntersectionSpherePositionNV\
+    OpRayQueryGetIntersectionSphereRadiusNV\
+    OpRayQueryGetIntersectionLSSPositionsNV\
+    OpRayQueryGetIntersectionLSSRadiiNV\
+    OpRayQueryGetIntersectionLSSHitValueNV\
+    OpHitObjectGetSpherePositionNV\
+    OpHitObjectGetSphereRadiusNV\
+    OpHitObjectGetLSSPositionsNV\
+    OpHitObjectGetLSSRadiiNV\
+    OpHitObjectIsSphereHitNV\
+    OpHitObjectIsLSSHitNV\
+    OpRayQueryIsSphereHitNV\
+    OpRayQueryIsLSSHitNV\
+    OpSubgroupShuffleINTEL\
+    OpSubgroupShuffleDownINTEL\
+    OpSubgroupShuffleUpINTEL\
+    OpSubgroupShuffleXorINTEL\
+    OpSubgroupBlockReadINTEL\
+    OpSubgroupBlockWriteINTEL\
+    OpSubgroupImageBlockReadINTEL\
+    OpSubgroupImageBlockWriteINTEL\
+    OpSubgroupImageMediaBlockReadINTEL\
+    OpSubgroupImageMediaBlockWriteINTEL\
+    OpUCountLeadingZerosINTEL\
+    OpUCountTrailingZerosINTEL\
+    OpAbsISubINTEL\
+    OpAbsUSubINTEL\
+    OpIAddSatINTEL\
+    OpUAddSatINTEL\
+    OpIAverageINTEL\
+    OpUAverageINTEL\
+    OpIAverageRoundedINTEL\
+    OpUAverageRoundedINTEL\
+    OpISubSatINTEL\
+    OpUSubSatINTEL\
+    OpIMul32x16INTEL\
+    OpUMul32x16INTEL\
+    OpConstantFunctionPointerINTEL\
+    OpFunctionPointerCallINTEL\
+    OpAsmTargetINTEL\
+    OpAsmINTEL\
+    OpAsmCallINTEL\
+    OpAtomicFMinEXT\
+    OpAtomicFMaxEXT\
+    OpAssumeTrueKHR\
+    OpExpectKHR\
+    OpDecorateString\
+    OpMemberDecorateString\
+    OpVmeImageINTEL\
+    OpTypeVmeImageINTEL\
+    OpTypeAvcImePayloadINTEL\
+    OpTypeAvcRefPayloadINTEL\
+    OpTypeAvcSicPayloadINTEL\
+    OpTypeAvcMcePayloadINTEL\
+    OpTypeAvcMceResultINTEL\
+    OpTypeAvcImeResultINTEL\
+    OpTypeAvcImeResultSingleReferenceStreamoutINTEL\
+    OpTypeAvcImeResultDualReferenceStreamoutINTEL\
+    OpTypeAvcImeSingleReferenceStreaminINTEL\
+    OpTypeAvcImeDualReferenceStreaminINTEL\
+    OpTypeAvcRefResultINTEL\
+    OpTypeAvcSicResultINTEL\
+    OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL\
+    OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL\
+    OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL\
+    OpSubgroupAvcMceSetInterShapePenaltyINTEL\
+    OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL\
+    OpSubgroupAvcMceSetInterDirectionPenaltyINTEL\
+    OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL\
+    OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL\
+    OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL\
+    OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL\
+    OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL\
+    OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL\
+    OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL\
+    OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL\
+    OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL\
+    OpSubgroupAvcMceSetAcOnlyHaarINTEL\
+    OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL\
+    OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL\
+    OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL\
+    OpSubgroupAvcMceConvertToImePayloadINTEL\
+    OpSubgroupAvcMceConvertToImeResultINTEL\
+    OpSubgroupAvcMceConvertToRefPayloadINTEL\
+    OpSubgroupAvcMceConvertToRefResultINTEL\
+    OpSubgroupAvcMceConvertToSicPayloadINTEL\
+    OpSubgroupAvcMceConvertToSicResultINTEL\
+    OpSubgroupAvcMceGetMotionVectorsINTEL\
+    OpSubgroupAvcMceGetInterDistortionsINTEL\
+    OpSubgroupAvcMceGetBestInterDistortionsINTEL\
+    OpSubgroupAvcMceGetInterMajorShapeINTEL\
+    OpSubgroupAvcMceGetInterMinorShapeINTEL\
+    OpSubgroupAvcMceGetInterDirectionsINTEL\
+    OpSubgroupAvcMceGetInterMotionVectorCountINTEL\
+    OpSubgroupAvcMceGetInterReferenceIdsINTEL\
+    OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL\
+    OpSubgroupAvcImeInitializeINTEL\
+    OpSubgroupAvcImeSetSingleReferenceINTEL\
+    OpSubgroupAvcImeSetDualReferenceINTEL\
+    OpSubgroupAvcImeRefWindowSizeINTEL\
+    OpSubgroupAvcImeAdjustRefOffsetINTEL\
+    OpSubgroupAvcImeConvertToMcePayloadINTEL\
+    OpSubgroupAvcImeSetMaxMotionVectorCountINTEL\
+    OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL\
+    OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL\
+    OpSubgroupAvcImeSetWeightedSadINTEL\
+    OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL\
+    OpSubgroupAvcImeEvaluateWithDualReferenceINTEL\
+    OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL\
+    OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL\
+    OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL\
+    OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL\
+    OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL\
+    OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL\
+    OpSubgroupAvcImeConvertToMceResultINTEL\
+    OpSubgroupAvcImeGetSingleReferenceStreaminINTEL\
+    OpSubgroupAvcImeGetDualReferenceStreaminINTEL\
+    OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL\
+    OpSubgroupAvcImeStripDualReferenceStreamoutINTEL\
+    OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL\
+    OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL\
+    OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL\
+    OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL\
+    OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL\
+    OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL\
+    OpSubgroupAvcImeGetBorderReachedINTEL\
+    OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL\
+    OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL\
+    OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL\
+    OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL\
+    OpSubgroupAvcFmeInitializeINTEL\
+    OpSubgroupAvcBmeInitializeINTEL\
+    OpSubgroupAvcRefConvertToMcePayloadINTEL\
+    OpSubgroupAvcRefSetBidirectionalMixDisableINTEL\
+    OpSubgroupAvcRefSetBilinearFilterEnableINTEL\
+    OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL\
+    OpSubgroupAvcRefEvaluateWithDualReferenceINTEL\
+    OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL\
+    OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL\
+    OpSubgroupAvcRefConvertToMceResultINTEL\
+    OpSubgroupAvcSicInitializeINTEL\
+    OpSubgroupAvcSicConfigureSkcINTEL\
+    OpSubgroupAvcSicConfigureIpeLumaINTEL\
+    OpSubgroupAvcSicConfigureIpeLumaChromaINTEL\
+    OpSubgroupAvcSicGetMotionVectorMaskINTEL\
+    OpSubgroupAvcSicConvertToMcePayloadINTEL\
+    OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL\
+    OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL\
+    OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL\
+    OpSubgroupAvcSicSetBilinearFilterEnableINTEL\
+    OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL\
+    OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL\
+    OpSubgroupAvcSicEvaluateIpeINTEL\
+    OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL\
+    OpSubgroupAvcSicEvaluateWithDualReferenceINTEL\
+    OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL\
+    OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL\
+    OpSubgroupAvcSicConvertToMceResultINTEL\
+    OpSubgroupAvcSicGetIpeLumaShapeINTEL\
+    OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL\
+    OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL\
+    OpSubgroupAvcSicGetPackedIpeLumaModesINTEL\
+    OpSubgroupAvcSicGetIpeChromaModeINTEL\
+    OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL\
+    OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL\
+    OpSubgroupAvcSicGetInterRawSadsINTEL\
+    OpVariableLengthArrayINTEL\
+    OpSaveMemoryINTEL\
+    OpRestoreMemoryINTEL\
+    OpArbitraryFloatSinCosPiALTERA\
+    OpArbitraryFloatCastALTERA\
+    OpArbitraryFloatCastFromIntALTERA\
+    OpArbitraryFloatCastToIntALTERA\
+    OpArbitraryFloatAddALTERA\
+    OpArbitraryFloatSubALTERA\
+    OpArbitraryFloatMulALTERA\
+    OpArbitraryFloatDivALTERA\
+    OpArbitraryFloatGTALTERA\
+    OpArbitraryFloatGEALTERA\
+    OpArbitraryFloatLTALTERA\
+    OpArbitraryFloatLEALTERA\
+    OpArbitraryFloatEQALTERA\
+    OpArbitraryFloatRecipALTERA\
+    OpArbitraryFloatRSqrtALTERA\
+    OpArbitraryFloatCbrtALTERA\
+    OpArbitraryFloatHypotALTERA\
+    OpArbitraryFloatSqrtALTERA\
+    OpArbitraryFloatLogINTEL\
+    OpArbitraryFloatLog2INTEL\
+    OpArbitraryFloatLog10INTEL\
+    OpArbitraryFloatLog1pINTEL\
+    OpArbitraryFloatExpINTEL\
+    OpArbitraryFloatExp2INTEL\
+    OpArbitraryFloatExp10INTEL\
+    OpArbitraryFloatExpm1INTEL\
+    OpArbitraryFloatSinINTEL\
+    OpArbitraryFloatCosINTEL\
+    OpArbitraryFloatSinCosINTEL\
+    OpArbitraryFloatSinPiINTEL\
+    OpArbitraryFloatCosPiINTEL\
+    OpArbitraryFloatASinINTEL\
+    OpArbitraryFloatASinPiINTEL\
+    OpArbitraryFloatACosINTEL\
+    OpArbitraryFloatACosPiINTEL\
+    OpArbitraryFloatATanINTEL\
+    OpArbitraryFloatATanPiINTEL\
+    OpArbitraryFloatATan2INTEL\
+    OpArbitraryFloatPowINTEL\
+    OpArbitraryFloatPowRINTEL\
+    OpArbitraryFloatPowNINTEL\
+    OpLoopControlINTEL\
+    OpAliasDomainDeclINTEL\
+    OpAliasScopeDeclINTEL\
+    OpAliasScopeListDeclINTEL\
+    OpFixedSqrtALTERA\
+    OpFixedRecipALTERA\
+    OpFixedRsqrtALTERA\
+    OpFixedSinALTERA\
+    OpFixedCosALTERA\
+    OpFixedSinCosALTERA\
+    OpFixedSinPiALTERA\
+    OpFixedCosPiALTERA\
+    OpFixedSinCosPiALTERA\
+    OpFixedLogALTERA\
+    OpFixedExpALTERA\
+    OpPtrCastToCrossWorkgroupALTERA\
+    OpCrossWorkgroupCastToPtrALTERA\
+    OpReadPipeBlockingALTERA\
+    OpWritePipeBlockingALTERA\
+    OpFPGARegALTERA\
+    OpRayQueryGetRayTMinKHR\
+    OpRayQueryGetRayFlagsKHR\
+    OpRayQueryGetIntersectionTKHR\
+    OpRayQueryGetIntersectionInstanceCustomIndexKHR\
+    OpRayQueryGetIntersectionInstanceIdKHR\
+    OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR\
+    OpRayQueryGetIntersectionGeometryIndexKHR\
+    OpRayQueryGetIntersectionPrimitiveIndexKHR\
+    OpRayQueryGetIntersectionBarycentricsKHR\
+    OpRayQueryGetIntersectionFrontFaceKHR\
+    OpRayQueryGetIntersectionCandidateAABBOpaqueKHR\
+    OpRayQueryGetIntersectionObjectRayDirectionKHR\
+    OpRayQueryGetIntersectionObjectRayOriginKHR\
+    OpRayQueryGetWorldRayDirectionKHR\
+    OpRayQueryGetWorldRayOriginKHR\
+    OpRayQueryGetIntersectionObjectToWorldKHR\
+    OpRayQueryGetIntersectionWorldToObjectKHR\
+    OpAtomicFAddEXT\
+    OpTypeBufferSurfaceINTEL\
+    OpTypeStructContinuedINTEL\
+    OpConstantCompositeContinuedINTEL\
+    OpSpecConstantCompositeContinuedINTEL\
+    OpCompositeConstructContinuedINTEL\
+    OpConvertFToBF16INTEL\
+    OpConvertBF16ToFINTEL\
+    OpControlBarrierArriveEXT\
+    OpControlBarrierWaitEXT\
+    OpArithmeticFenceEXT\
+    OpTaskSequenceCreateALTERA\
+    OpTaskSequenceAsyncALTERA\
+    OpTaskSequenceGetALTERA\
+    OpTaskSequenceReleaseALTERA\
+    OpTypeTaskSequenceALTERA\
+    OpSubgroupBlockPrefetchINTEL\
+    OpSubgroup2DBlockLoadINTEL\
+    OpSubgroup2DBlockLoadTransformINTEL\
+    OpSubgroup2DBlockLoadTransposeINTEL\
+    OpSubgroup2DBlockPrefetchINTEL\
+    OpSubgroup2DBlockStoreINTEL\
+    OpSubgroupMatrixMultiplyAccumulateINTEL\
+    OpBitwiseFunctionINTEL\
+    OpUntypedVariableLengthArrayINTEL\
+    OpConditionalExtensionINTEL\
+    OpConditionalEntryPointINTEL\
+    OpConditionalCapabilityINTEL\
+    OpSpecConstantTargetINTEL\
+    OpSpecConstantArchitectureINTEL\
+    OpSpecConstantCapabilitiesINTEL\
+    OpConditionalCopyObjectINTEL\
+    OpPredicatedLoadINTEL\
+    OpPredicatedStoreINTEL\
+    OpGroupIMulKHR\
+    OpGroupFMulKHR\
+    OpGroupBitwiseAndKHR\
+    OpGroupBitwiseOrKHR\
+    OpGroupBitwiseXorKHR\
+    OpGroupLogicalAndKHR\
+    OpGroupLogicalOrKHR\
+    OpGroupLogicalXorKHR\
+    OpRoundFToTF32INTEL\
+    OpMaskedGatherINTEL\
+    OpMaskedScatterINTEL\
+    OpConvertHandleToImageINTEL\
+    OpConvertHandleToSamplerINTEL\
+    OpConvertHandleToSampledImageINTEL\
+    OpFDot2MixAcc32VALVE\
+    OpFDot2MixAcc16VALVE\
+    OpFDot4MixAcc32VALVE\
+    OpArbitraryFloatAddINTEL\
+    OpArbitraryFloatCastFromIntINTEL\
+    OpArbitraryFloatCastINTEL\
+    OpArbitraryFloatCastToIntINTEL\
+    OpArbitraryFloatCbrtINTEL\
+    OpArbitraryFloatDivINTEL\
+    OpArbitraryFloatEQINTEL\
+    OpArbitraryFloatGEINTEL\
+    OpArbitraryFloatGTINTEL\
+    OpArbitraryFloatHypotINTEL\
+    OpArbitraryFloatLEINTEL\
+    OpArbitraryFloatLTINTEL\
+    OpArbitraryFloatMulINTEL\
+    OpArbitraryFloatRSqrtINTEL\
+    OpArbitraryFloatRecipINTEL\
+    OpArbitraryFloatSinCosPiINTEL\
+    OpArbitraryFloatSqrtINTEL\
+    OpArbitraryFloatSubINTEL\
+    OpControlBarrierArriveINTEL\
+    OpControlBarrierWaitINTEL\
+    OpCooperativeMatrixConvertNV\
+    OpCooperativeMatrixPerElementOpNV\
+    OpCooperativeMatrixReduceNV\
+    OpCrossWorkgroupCastToPtrINTEL\
+    OpDecorateStringGOOGLE\
+    OpDemoteToHelperInvocationEXT\
+    OpFPGARegINTEL\
+    OpFixedCosINTEL\
+    OpFixedCosPiINTEL\
+    OpFixedExpINTEL\
+    OpFixedLogINTEL\
+    OpFixedRecipINTEL\
+    OpFixedRsqrtINTEL\
+    OpFixedSinCosINTEL\
+    OpFixedSinCosPiINTEL\
+    OpFixedSinINTEL\
+    OpFixedSinPiINTEL\
+    OpFixedSqrtINTEL\
+    OpGroupNonUniformPartitionNV\
+    OpMemberDecorateStringGOOGLE\
+    OpPtrCastToCrossWorkgroupINTEL\
+    OpRayQueryGetClusterIdNV\
+    OpReadPipeBlockingINTEL\
+    OpReportIntersectionNV\
+    OpSDotAccSatKHR\
+    OpSDotKHR\
+    OpSUDotAccSatKHR\
+    OpSUDotKHR\
+    OpTaskSequenceAsyncINTEL\
+    OpTaskSequenceCreateINTEL\
+    OpTaskSequenceGetINTEL\
+    OpTaskSequenceReleaseINTEL\
+    OpTypeAccelerationStructureNV\
+    OpTypeCooperativeVectorNV\
+    OpTypeTaskSequenceINTEL\
+    OpUDotAccSatKHR\
+    OpUDotKHR\
+    OpWritePipeBlockingINTEL\
+";
+
+pub(super) static CAPABILITIES: [u16; 169] = [
+    0,
+    1,
+    6,
+    19,
+    17,
+    4, 5347,
+    20,
+    4, 4473,
+    4, 4441, 4442, 5347,
+    4,
+    6, 50,
+    50,
+    1, 6025,
+    51,
+    2,
+    54,
+    18,
+    41,
+    60,
+    58,
+    59,
+    61,
+    62,
+    64,
+    65,
+    66,
+    63, 67, 5297,
+    68,
+    4, 4441, 4442,
+    4166,
+    4167,
+    4168,
+    4174,
+    4191,
+    4232,
+    4473,
+    4423,
+    6030,
+    4431,
+    6026,
+    4479,
+    4472, 4479,
+    6019,
+    6022,
+    6024,
+    4472,
+    4484,
+    4485,
+    4486,
+    4496,
+    4498,
+    4543, 4544,
+    5010,
+    5055,
+    5067,
+    5087,
+    5128,
+    5120,
+    5146,
+    5156,
+    5341, 5383,
+    5383,
+    5282,
+    5394, 5425,
+    5394,
+    5435,
+    5429, 5431,
+    5283,
+    5297,
+    5266,
+    5380,
+    5388,
+    5341, 5388,
+    4479, 5340,
+    5340,
+    5341,
+    5391,
+    4472, 4479, 5340, 5380,
+    5437,
+    5357,
+    5438,
+    5363, 5372, 5378,
+    5430,
+    5433,
+    5432,
+    5439,
+    5379,
+    5431,
+    5390,
+    5414,
+    5418,
+    5419,
+    5568,
+    5569,
+    5570,
+    5579,
+    5584,
+    5603,
+    5606,
+    5404, 5612, 5613, 5616,
+    5629,
+    5696,
+    5696, 5697,
+    5696, 5698,
+    5817,
+    5845,
+    5886,
+    5910,
+    5922,
+    5935,
+    5945,
+    5948,
+    5404, 6033, 6034, 6095,
+    5617,
+    6089,
+    6115,
+    6141,
+    6144,
+    6162,
+    6220,
+    6228,
+    6229,
+    6230,
+    6236,
+    6241,
+    6243,
+    6245,
+    6246,
+    6257,
+    6400,
+    6425,
+    6427,
+    6528,
+    6912, 6914,
+    6913, 6914,
+    6915,
+];
+
+/// By kind, and then by value.
+pub(super) static ENUMERANTS: [EnumerantRow; 1110] = [
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(4, 4), Span(184, 1)), // Bias
+    enumerant(2, Span(8, 3), Span(184, 1)), // Lod
+    enumerant(4, Span(11, 4), Span(299, 2)), // Grad
+    enumerant(8, Span(15, 11), Span(184, 1)), // ConstOffset
+    enumerant(16, Span(26, 6), Span(184, 1)), // Offset
+    enumerant(32, Span(32, 12), Span(184, 1)), // ConstOffsets
+    enumerant(64, Span(44, 6), Span(184, 1)), // Sample
+    enumerant(128, Span(50, 6), Span(184, 1)), // MinLod
+    enumerant(256, Span(56, 18), Span(780, 1)), // MakeTexelAvailable
+    enumerant(512, Span(74, 16), Span(780, 1)), // MakeTexelVisible
+    enumerant(1024, Span(90, 15), Span(0, 0)), // NonPrivateTexel
+    enumerant(2048, Span(105, 13), Span(0, 0)), // VolatileTexel
+    enumerant(4096, Span(118, 10), Span(0, 0)), // SignExtend
+    enumerant(8192, Span(128, 10), Span(0, 0)), // ZeroExtend
+    enumerant(16384, Span(138, 11), Span(0, 0)), // Nontemporal
+    enumerant(65536, Span(149, 7), Span(184, 1)), // Offsets
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(156, 6), Span(0, 0)), // NotNaN
+    enumerant(2, Span(162, 6), Span(0, 0)), // NotInf
+    enumerant(4, Span(168, 3), Span(0, 0)), // NSZ
+    enumerant(8, Span(171, 10), Span(0, 0)), // AllowRecip
+    enumerant(16, Span(181, 4), Span(0, 0)), // Fast
+    enumerant(65536, Span(185, 13), Span(0, 0)), // AllowContract
+    enumerant(131072, Span(198, 12), Span(0, 0)), // AllowReassoc
+    enumerant(262144, Span(210, 14), Span(0, 0)), // AllowTransform
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(224, 7), Span(0, 0)), // Flatten
+    enumerant(2, Span(231, 11), Span(0, 0)), // DontFlatten
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(242, 6), Span(0, 0)), // Unroll
+    enumerant(2, Span(248, 10), Span(0, 0)), // DontUnroll
+    enumerant(4, Span(258, 18), Span(0, 0)), // DependencyInfinite
+    enumerant(8, Span(276, 16), Span(635, 1)), // DependencyLength
+    enumerant(16, Span(292, 13), Span(635, 1)), // MinIterations
+    enumerant(32, Span(305, 13), Span(635, 1)), // MaxIterations
+    enumerant(64, Span(318, 17), Span(635, 1)), // IterationMultiple
+    enumerant(128, Span(335, 9), Span(635, 1)), // PeelCount
+    enumerant(256, Span(344, 12), Span(635, 1)), // PartialCount
+    enumerant(65536, Span(356, 24), Span(635, 1)), // InitiationIntervalALTERA
+    enumerant(131072, Span(380, 20), Span(635, 1)), // MaxConcurrencyALTERA
+    enumerant(262144, Span(400, 21), Span(635, 1)), // DependencyArrayALTERA
+    enumerant(524288, Span(421, 20), Span(635, 1)), // PipelineEnableALTERA
+    enumerant(1048576, Span(441, 18), Span(635, 1)), // LoopCoalesceALTERA
+    enumerant(2097152, Span(459, 21), Span(635, 1)), // MaxInterleavingALTERA
+    enumerant(4194304, Span(480, 26), Span(635, 1)), // SpeculatedIterationsALTERA
+    enumerant(8388608, Span(506, 14), Span(0, 0)), // NoFusionALTERA
+    enumerant(16777216, Span(520, 15), Span(635, 1)), // LoopCountALTERA
+    enumerant(33554432, Span(535, 26), Span(635, 1)), // MaxReinvocationDelayALTERA
+    enumerant(268435456, Span(561, 22), Span(635, 1)), // MultipleWaitQueuesQCOM
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(583, 6), Span(0, 0)), // Inline
+    enumerant(2, Span(589, 10), Span(0, 0)), // DontInline
+    enumerant(4, Span(599, 4), Span(0, 0)), // Pure
+    enumerant(8, Span(603, 5), Span(0, 0)), // Const
+    enumerant(65536, Span(608, 10), Span(0, 0)), // OptNoneEXT
+    enumerant(0, Span(618, 7), Span(0, 0)), // Relaxed
+    enumerant(2, Span(625, 7), Span(0, 0)), // Acquire
+    enumerant(4, Span(632, 7), Span(0, 0)), // Release
+    enumerant(8, Span(639, 14), Span(0, 0)), // AcquireRelease
+    enumerant(16, Span(653, 22), Span(0, 0)), // SequentiallyConsistent
+    enumerant(64, Span(675, 13), Span(0, 0)), // UniformMemory
+    enumerant(128, Span(688, 14), Span(0, 0)), // SubgroupMemory
+    enumerant(256, Span(702, 15), Span(0, 0)), // WorkgroupMemory
+    enumerant(512, Span(717, 20), Span(0, 0)), // CrossWorkgroupMemory
+    enumerant(1024, Span(737, 19), Span(0, 0)), // AtomicCounterMemory
+    enumerant(2048, Span(756, 11), Span(0, 0)), // ImageMemory
+    enumerant(4096, Span(767, 12), Span(0, 0)), // OutputMemory
+    enumerant(8192, Span(779, 13), Span(0, 0)), // MakeAvailable
+    enumerant(16384, Span(792, 11), Span(0, 0)), // MakeVisible
+    enumerant(32768, Span(803, 8), Span(0, 0)), // Volatile
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(803, 8), Span(0, 0)), // Volatile
+    enumerant(2, Span(811, 7), Span(635, 1)), // Aligned
+    enumerant(4, Span(138, 11), Span(0, 0)), // Nontemporal
+    enumerant(8, Span(818, 20), Span(780, 1)), // MakePointerAvailable
+    enumerant(16, Span(838, 18), Span(780, 1)), // MakePointerVisible
+    enumerant(32, Span(856, 17), Span(0, 0)), // NonPrivatePointer
+    enumerant(65536, Span(873, 19), Span(184, 1)), // AliasScopeINTELMask
+    enumerant(131072, Span(892, 16), Span(184, 1)), // NoAliasINTELMask
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(908, 11), Span(0, 0)), // CmdExecTime
+    enumerant(0, Span(919, 7), Span(0, 0)), // NoneKHR
+    enumerant(1, Span(926, 9), Span(0, 0)), // OpaqueKHR
+    enumerant(2, Span(935, 11), Span(0, 0)), // NoOpaqueKHR
+    enumerant(4, Span(946, 22), Span(0, 0)), // TerminateOnFirstHitKHR
+    enumerant(8, Span(968, 23), Span(0, 0)), // SkipClosestHitShaderKHR
+    enumerant(16, Span(991, 26), Span(0, 0)), // CullBackFacingTrianglesKHR
+    enumerant(32, Span(1017, 27), Span(0, 0)), // CullFrontFacingTrianglesKHR
+    enumerant(64, Span(1044, 13), Span(0, 0)), // CullOpaqueKHR
+    enumerant(128, Span(1057, 15), Span(0, 0)), // CullNoOpaqueKHR
+    enumerant(256, Span(1072, 16), Span(0, 0)), // SkipTrianglesKHR
+    enumerant(512, Span(1088, 12), Span(0, 0)), // SkipAABBsKHR
+    enumerant(1024, Span(1100, 29), Span(0, 0)), // ForceOpacityMicromap2StateKHR
+    enumerant(1, Span(1129, 15), Span(0, 0)), // Vertical2Pixels
+    enumerant(2, Span(1144, 15), Span(0, 0)), // Vertical4Pixels
+    enumerant(4, Span(1159, 17), Span(0, 0)), // Horizontal2Pixels
+    enumerant(8, Span(1176, 17), Span(0, 0)), // Horizontal4Pixels
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(1193, 24), Span(0, 0)), // RobustnessPerComponentNV
+    enumerant(2, Span(1217, 22), Span(0, 0)), // RobustnessPerElementNV
+    enumerant(0, Span(1239, 7), Span(0, 0)), // Unknown
+    enumerant(1, Span(1246, 4), Span(0, 0)), // ESSL
+    enumerant(2, Span(1250, 4), Span(0, 0)), // GLSL
+    enumerant(3, Span(1254, 8), Span(0, 0)), // OpenCL_C
+    enumerant(4, Span(1262, 10), Span(0, 0)), // OpenCL_CPP
+    enumerant(5, Span(1272, 4), Span(0, 0)), // HLSL
+    enumerant(6, Span(1276, 14), Span(0, 0)), // CPP_for_OpenCL
+    enumerant(7, Span(1290, 4), Span(0, 0)), // SYCL
+    enumerant(8, Span(1294, 6), Span(0, 0)), // HERO_C
+    enumerant(9, Span(1300, 4), Span(0, 0)), // NZSL
+    enumerant(10, Span(1304, 4), Span(0, 0)), // WGSL
+    enumerant(11, Span(1308, 5), Span(0, 0)), // Slang
+    enumerant(12, Span(1313, 3), Span(0, 0)), // Zig
+    enumerant(13, Span(1316, 4), Span(0, 0)), // Rust
+    enumerant(14, Span(1320, 4), Span(0, 0)), // Pred
+    enumerant(15, Span(1324, 8), Span(0, 0)), // ApilaJai
+    enumerant(0, Span(1332, 6), Span(0, 0)), // Vertex
+    enumerant(1, Span(1338, 19), Span(0, 0)), // TessellationControl
+    enumerant(2, Span(1357, 22), Span(0, 0)), // TessellationEvaluation
+    enumerant(3, Span(1379, 8), Span(0, 0)), // Geometry
+    enumerant(4, Span(1387, 8), Span(0, 0)), // Fragment
+    enumerant(5, Span(1395, 9), Span(0, 0)), // GLCompute
+    enumerant(6, Span(1404, 6), Span(0, 0)), // Kernel
+    enumerant(5267, Span(1410, 6), Span(0, 0)), // TaskNV
+    enumerant(5268, Span(1416, 6), Span(0, 0)), // MeshNV
+    enumerant(5313, Span(1422, 16), Span(0, 0)), // RayGenerationKHR
+    enumerant(5314, Span(1438, 15), Span(0, 0)), // IntersectionKHR
+    enumerant(5315, Span(1453, 9), Span(0, 0)), // AnyHitKHR
+    enumerant(5316, Span(1462, 13), Span(0, 0)), // ClosestHitKHR
+    enumerant(5317, Span(1475, 7), Span(0, 0)), // MissKHR
+    enumerant(5318, Span(1482, 11), Span(0, 0)), // CallableKHR
+    enumerant(5364, Span(1493, 7), Span(0, 0)), // TaskEXT
+    enumerant(5365, Span(1500, 7), Span(0, 0)), // MeshEXT
+    enumerant(0, Span(1507, 7), Span(0, 0)), // Logical
+    enumerant(1, Span(1514, 10), Span(0, 0)), // Physical32
+    enumerant(2, Span(1524, 10), Span(0, 0)), // Physical64
+    enumerant(5348, Span(1534, 23), Span(0, 0)), // PhysicalStorageBuffer64
+    enumerant(0, Span(1557, 6), Span(0, 0)), // Simple
+    enumerant(1, Span(1563, 7), Span(0, 0)), // GLSL450
+    enumerant(2, Span(1570, 6), Span(0, 0)), // OpenCL
+    enumerant(3, Span(1576, 6), Span(0, 0)), // Vulkan
+    enumerant(0, Span(1582, 11), Span(635, 1)), // Invocations
+    enumerant(1, Span(1593, 12), Span(0, 0)), // SpacingEqual
+    enumerant(2, Span(1605, 21), Span(0, 0)), // SpacingFractionalEven
+    enumerant(3, Span(1626, 20), Span(0, 0)), // SpacingFractionalOdd
+    enumerant(4, Span(1646, 13), Span(0, 0)), // VertexOrderCw
+    enumerant(5, Span(1659, 14), Span(0, 0)), // VertexOrderCcw
+    enumerant(6, Span(1673, 18), Span(0, 0)), // PixelCenterInteger
+    enumerant(7, Span(1691, 15), Span(0, 0)), // OriginUpperLeft
+    enumerant(8, Span(1706, 15), Span(0, 0)), // OriginLowerLeft
+    enumerant(9, Span(1721, 18), Span(0, 0)), // EarlyFragmentTests
+    enumerant(10, Span(1739, 9), Span(0, 0)), // PointMode
+    enumerant(11, Span(1748, 3), Span(0, 0)), // Xfb
+    enumerant(12, Span(1751, 14), Span(0, 0)), // DepthReplacing
+    enumerant(14, Span(1765, 12), Span(0, 0)), // DepthGreater
+    enumerant(15, Span(1777, 9), Span(0, 0)), // DepthLess
+    enumerant(16, Span(1786, 14), Span(0, 0)), // DepthUnchanged
+    enumerant(17, Span(1800, 9), Span(781, 3)), // LocalSize
+    enumerant(18, Span(1809, 13), Span(781, 3)), // LocalSizeHint
+    enumerant(19, Span(1822, 11), Span(0, 0)), // InputPoints
+    enumerant(20, Span(1833, 10), Span(0, 0)), // InputLines
+    enumerant(21, Span(1843, 19), Span(0, 0)), // InputLinesAdjacency
+    enumerant(22, Span(1862, 9), Span(0, 0)), // Triangles
+    enumerant(23, Span(1871, 23), Span(0, 0)), // InputTrianglesAdjacency
+    enumerant(24, Span(1894, 5), Span(0, 0)), // Quads
+    enumerant(25, Span(1899, 8), Span(0, 0)), // Isolines
+    enumerant(26, Span(1907, 14), Span(635, 1)), // OutputVertices
+    enumerant(27, Span(1921, 12), Span(0, 0)), // OutputPoints
+    enumerant(28, Span(1933, 15), Span(0, 0)), // OutputLineStrip
+    enumerant(29, Span(1948, 19), Span(0, 0)), // OutputTriangleStrip
+    enumerant(30, Span(1967, 11), Span(635, 1)), // VecTypeHint
+    enumerant(31, Span(1978, 14), Span(0, 0)), // ContractionOff
+    enumerant(33, Span(1992, 11), Span(0, 0)), // Initializer
+    enumerant(34, Span(2003, 9), Span(0, 0)), // Finalizer
+    enumerant(35, Span(2012, 12), Span(635, 1)), // SubgroupSize
+    enumerant(36, Span(2024, 21), Span(635, 1)), // SubgroupsPerWorkgroup
+    enumerant(37, Span(2045, 23), Span(184, 1)), // SubgroupsPerWorkgroupId
+    enumerant(38, Span(2068, 11), Span(301, 3)), // LocalSizeId
+    enumerant(39, Span(2079, 15), Span(301, 3)), // LocalSizeHintId
+    enumerant(4169, Span(2094, 33), Span(0, 0)), // NonCoherentColorAttachmentReadEXT
+    enumerant(4170, Span(2127, 33), Span(0, 0)), // NonCoherentDepthAttachmentReadEXT
+    enumerant(4171, Span(2160, 35), Span(0, 0)), // NonCoherentStencilAttachmentReadEXT
+    enumerant(4421, Span(2195, 29), Span(0, 0)), // SubgroupUniformControlFlowKHR
+    enumerant(4446, Span(2224, 17), Span(0, 0)), // PostDepthCoverage
+    enumerant(4459, Span(2241, 14), Span(635, 1)), // DenormPreserve
+    enumerant(4460, Span(2255, 17), Span(635, 1)), // DenormFlushToZero
+    enumerant(4461, Span(2272, 24), Span(635, 1)), // SignedZeroInfNanPreserve
+    enumerant(4462, Span(2296, 15), Span(635, 1)), // RoundingModeRTE
+    enumerant(4463, Span(2311, 15), Span(635, 1)), // RoundingModeRTZ
+    enumerant(4489, Span(2326, 33), Span(0, 0)), // NonCoherentTileAttachmentReadQCOM
+    enumerant(4490, Span(2359, 19), Span(781, 3)), // TileShadingRateQCOM
+    enumerant(5017, Span(2378, 28), Span(0, 0)), // EarlyAndLateFragmentTestsAMD
+    enumerant(5027, Span(2406, 22), Span(0, 0)), // StencilRefReplacingEXT
+    enumerant(5069, Span(2428, 14), Span(0, 0)), // CoalescingAMDX
+    enumerant(5070, Span(2442, 14), Span(184, 1)), // IsApiEntryAMDX
+    enumerant(5071, Span(2456, 20), Span(184, 1)), // MaxNodeRecursionAMDX
+    enumerant(5072, Span(2476, 23), Span(301, 3)), // StaticNumWorkgroupsAMDX
+    enumerant(5073, Span(2499, 15), Span(184, 1)), // ShaderIndexAMDX
+    enumerant(5077, Span(2514, 20), Span(301, 3)), // MaxNumWorkgroupsAMDX
+    enumerant(5079, Span(2534, 27), Span(0, 0)), // StencilRefUnchangedFrontAMD
+    enumerant(5080, Span(2561, 25), Span(0, 0)), // StencilRefGreaterFrontAMD
+    enumerant(5081, Span(2586, 22), Span(0, 0)), // StencilRefLessFrontAMD
+    enumerant(5082, Span(2608, 26), Span(0, 0)), // StencilRefUnchangedBackAMD
+    enumerant(5083, Span(2634, 24), Span(0, 0)), // StencilRefGreaterBackAMD
+    enumerant(5084, Span(2658, 21), Span(0, 0)), // StencilRefLessBackAMD
+    enumerant(5088, Span(2679, 18), Span(0, 0)), // QuadDerivativesKHR
+    enumerant(5089, Span(2697, 19), Span(0, 0)), // RequireFullQuadsKHR
+    enumerant(5102, Span(2716, 19), Span(299, 2)), // SharesInputWithAMDX
+    enumerant(5157, Span(2735, 19), Span(0, 0)), // ArithmeticPoisonKHR
+    enumerant(5269, Span(2754, 14), Span(0, 0)), // OutputLinesEXT
+    enumerant(5270, Span(2768, 19), Span(635, 1)), // OutputPrimitivesEXT
+    enumerant(5289, Span(2787, 23), Span(0, 0)), // DerivativeGroupQuadsKHR
+    enumerant(5290, Span(2810, 24), Span(0, 0)), // DerivativeGroupLinearKHR
+    enumerant(5298, Span(2834, 18), Span(0, 0)), // OutputTrianglesEXT
+    enumerant(5366, Span(2852, 24), Span(0, 0)), // PixelInterlockOrderedEXT
+    enumerant(5367, Span(2876, 26), Span(0, 0)), // PixelInterlockUnorderedEXT
+    enumerant(5368, Span(2902, 25), Span(0, 0)), // SampleInterlockOrderedEXT
+    enumerant(5369, Span(2927, 27), Span(0, 0)), // SampleInterlockUnorderedEXT
+    enumerant(5370, Span(2954, 30), Span(0, 0)), // ShadingRateInterlockOrderedEXT
+    enumerant(5371, Span(2984, 32), Span(0, 0)), // ShadingRateInterlockUnorderedEXT
+    enumerant(5427, Span(3016, 22), Span(0, 0)), // Shader64BitIndexingEXT
+    enumerant(5618, Span(3038, 26), Span(635, 1)), // SharedLocalMemorySizeINTEL
+    enumerant(5620, Span(3064, 20), Span(635, 1)), // RoundingModeRTPINTEL
+    enumerant(5621, Span(3084, 20), Span(635, 1)), // RoundingModeRTNINTEL
+    enumerant(5622, Span(3104, 25), Span(635, 1)), // FloatingPointModeALTINTEL
+    enumerant(5623, Span(3129, 26), Span(635, 1)), // FloatingPointModeIEEEINTEL
+    enumerant(5893, Span(3155, 21), Span(781, 3)), // MaxWorkgroupSizeINTEL
+    enumerant(5894, Span(3176, 15), Span(635, 1)), // MaxWorkDimINTEL
+    enumerant(5895, Span(3191, 19), Span(0, 0)), // NoGlobalOffsetINTEL
+    enumerant(5896, Span(3210, 21), Span(635, 1)), // NumSIMDWorkitemsINTEL
+    enumerant(5903, Span(3231, 27), Span(635, 1)), // SchedulerTargetFmaxMhzINTEL
+    enumerant(6023, Span(3258, 23), Span(0, 0)), // MaximallyReconvergesKHR
+    enumerant(6028, Span(3281, 17), Span(299, 2)), // FPFastMathDefault
+    enumerant(6031, Span(3298, 20), Span(184, 1)), // OpacityMicromapIdKHR
+    enumerant(6154, Span(3318, 23), Span(635, 1)), // StreamingInterfaceINTEL
+    enumerant(6160, Span(3341, 25), Span(635, 1)), // RegisterMapInterfaceINTEL
+    enumerant(6417, Span(3366, 22), Span(635, 1)), // NamedBarrierCountINTEL
+    enumerant(6461, Span(3388, 21), Span(635, 1)), // MaximumRegistersINTEL
+    enumerant(6462, Span(3409, 23), Span(184, 1)), // MaximumRegistersIdINTEL
+    enumerant(6463, Span(3432, 26), Span(784, 1)), // NamedMaximumRegistersINTEL
+    enumerant(0, Span(3458, 15), Span(0, 0)), // UniformConstant
+    enumerant(1, Span(3473, 5), Span(0, 0)), // Input
+    enumerant(2, Span(3478, 7), Span(0, 0)), // Uniform
+    enumerant(3, Span(3485, 6), Span(0, 0)), // Output
+    enumerant(4, Span(3491, 9), Span(0, 0)), // Workgroup
+    enumerant(5, Span(3500, 14), Span(0, 0)), // CrossWorkgroup
+    enumerant(6, Span(3514, 7), Span(0, 0)), // Private
+    enumerant(7, Span(3521, 8), Span(0, 0)), // Function
+    enumerant(8, Span(3529, 7), Span(0, 0)), // Generic
+    enumerant(9, Span(3536, 12), Span(0, 0)), // PushConstant
+    enumerant(10, Span(3548, 13), Span(0, 0)), // AtomicCounter
+    enumerant(11, Span(3561, 5), Span(0, 0)), // Image
+    enumerant(12, Span(3566, 13), Span(0, 0)), // StorageBuffer
+    enumerant(4172, Span(3579, 12), Span(0, 0)), // TileImageEXT
+    enumerant(4491, Span(3591, 18), Span(0, 0)), // TileAttachmentQCOM
+    enumerant(5068, Span(3609, 15), Span(0, 0)), // NodePayloadAMDX
+    enumerant(5328, Span(3624, 15), Span(0, 0)), // CallableDataKHR
+    enumerant(5329, Span(3639, 23), Span(0, 0)), // IncomingCallableDataKHR
+    enumerant(5338, Span(3662, 13), Span(0, 0)), // RayPayloadKHR
+    enumerant(5339, Span(3675, 15), Span(0, 0)), // HitAttributeKHR
+    enumerant(5342, Span(3690, 21), Span(0, 0)), // IncomingRayPayloadKHR
+    enumerant(5343, Span(3711, 21), Span(0, 0)), // ShaderRecordBufferKHR
+    enumerant(5349, Span(3732, 21), Span(0, 0)), // PhysicalStorageBuffer
+    enumerant(5385, Span(3753, 20), Span(0, 0)), // HitObjectAttributeNV
+    enumerant(5402, Span(3773, 23), Span(0, 0)), // TaskPayloadWorkgroupEXT
+    enumerant(5411, Span(3796, 21), Span(0, 0)), // HitObjectAttributeEXT
+    enumerant(5605, Span(3817, 16), Span(0, 0)), // CodeSectionINTEL
+    enumerant(5936, Span(3833, 16), Span(0, 0)), // DeviceOnlyALTERA
+    enumerant(5937, Span(3849, 14), Span(0, 0)), // HostOnlyALTERA
+    enumerant(0, Span(3863, 2), Span(0, 0)), // 1D
+    enumerant(1, Span(3865, 2), Span(0, 0)), // 2D
+    enumerant(2, Span(3867, 2), Span(0, 0)), // 3D
+    enumerant(3, Span(3869, 4), Span(0, 0)), // Cube
+    enumerant(4, Span(3873, 4), Span(0, 0)), // Rect
+    enumerant(5, Span(3877, 6), Span(0, 0)), // Buffer
+    enumerant(6, Span(3883, 11), Span(0, 0)), // SubpassData
+    enumerant(4173, Span(3894, 16), Span(0, 0)), // TileImageDataEXT
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(3910, 11), Span(0, 0)), // ClampToEdge
+    enumerant(2, Span(3921, 5), Span(0, 0)), // Clamp
+    enumerant(3, Span(3926, 6), Span(0, 0)), // Repeat
+    enumerant(4, Span(3932, 14), Span(0, 0)), // RepeatMirrored
+    enumerant(0, Span(3946, 7), Span(0, 0)), // Nearest
+    enumerant(1, Span(3953, 6), Span(0, 0)), // Linear
+    enumerant(0, Span(1239, 7), Span(0, 0)), // Unknown
+    enumerant(1, Span(3959, 7), Span(0, 0)), // Rgba32f
+    enumerant(2, Span(3966, 7), Span(0, 0)), // Rgba16f
+    enumerant(3, Span(3973, 4), Span(0, 0)), // R32f
+    enumerant(4, Span(3977, 5), Span(0, 0)), // Rgba8
+    enumerant(5, Span(3982, 10), Span(0, 0)), // Rgba8Snorm
+    enumerant(6, Span(3992, 5), Span(0, 0)), // Rg32f
+    enumerant(7, Span(3997, 5), Span(0, 0)), // Rg16f
+    enumerant(8, Span(4002, 12), Span(0, 0)), // R11fG11fB10f
+    enumerant(9, Span(4014, 4), Span(0, 0)), // R16f
+    enumerant(10, Span(4018, 6), Span(0, 0)), // Rgba16
+    enumerant(11, Span(4024, 7), Span(0, 0)), // Rgb10A2
+    enumerant(12, Span(4031, 4), Span(0, 0)), // Rg16
+    enumerant(13, Span(4035, 3), Span(0, 0)), // Rg8
+    enumerant(14, Span(4038, 3), Span(0, 0)), // R16
+    enumerant(15, Span(4041, 2), Span(0, 0)), // R8
+    enumerant(16, Span(4043, 11), Span(0, 0)), // Rgba16Snorm
+    enumerant(17, Span(4054, 9), Span(0, 0)), // Rg16Snorm
+    enumerant(18, Span(4063, 8), Span(0, 0)), // Rg8Snorm
+    enumerant(19, Span(4071, 8), Span(0, 0)), // R16Snorm
+    enumerant(20, Span(4079, 7), Span(0, 0)), // R8Snorm
+    enumerant(21, Span(4086, 7), Span(0, 0)), // Rgba32i
+    enumerant(22, Span(4093, 7), Span(0, 0)), // Rgba16i
+    enumerant(23, Span(4100, 6), Span(0, 0)), // Rgba8i
+    enumerant(24, Span(4106, 4), Span(0, 0)), // R32i
+    enumerant(25, Span(4110, 5), Span(0, 0)), // Rg32i
+    enumerant(26, Span(4115, 5), Span(0, 0)), // Rg16i
+    enumerant(27, Span(4120, 4), Span(0, 0)), // Rg8i
+    enumerant(28, Span(4124, 4), Span(0, 0)), // R16i
+    enumerant(29, Span(4128, 3), Span(0, 0)), // R8i
+    enumerant(30, Span(4131, 8), Span(0, 0)), // Rgba32ui
+    enumerant(31, Span(4139, 8), Span(0, 0)), // Rgba16ui
+    enumerant(32, Span(4147, 7), Span(0, 0)), // Rgba8ui
+    enumerant(33, Span(4154, 5), Span(0, 0)), // R32ui
+    enumerant(34, Span(4159, 9), Span(0, 0)), // Rgb10a2ui
+    enumerant(35, Span(4168, 6), Span(0, 0)), // Rg32ui
+    enumerant(36, Span(4174, 6), Span(0, 0)), // Rg16ui
+    enumerant(37, Span(4180, 5), Span(0, 0)), // Rg8ui
+    enumerant(38, Span(4185, 5), Span(0, 0)), // R16ui
+    enumerant(39, Span(4190, 4), Span(0, 0)), // R8ui
+    enumerant(40, Span(4194, 5), Span(0, 0)), // R64ui
+    enumerant(41, Span(4199, 4), Span(0, 0)), // R64i
+    enumerant(0, Span(4203, 1), Span(0, 0)), // R
+    enumerant(1, Span(4204, 1), Span(0, 0)), // A
+    enumerant(2, Span(4205, 2), Span(0, 0)), // RG
+    enumerant(3, Span(4207, 2), Span(0, 0)), // RA
+    enumerant(4, Span(4209, 3), Span(0, 0)), // RGB
+    enumerant(5, Span(4212, 4), Span(0, 0)), // RGBA
+    enumerant(6, Span(4216, 4), Span(0, 0)), // BGRA
+    enumerant(7, Span(4220, 4), Span(0, 0)), // ARGB
+    enumerant(8, Span(4224, 9), Span(0, 0)), // Intensity
+    enumerant(9, Span(4233, 9), Span(0, 0)), // Luminance
+    enumerant(10, Span(4242, 2), Span(0, 0)), // Rx
+    enumerant(11, Span(4244, 3), Span(0, 0)), // RGx
+    enumerant(12, Span(4247, 4), Span(0, 0)), // RGBx
+    enumerant(13, Span(4251, 5), Span(0, 0)), // Depth
+    enumerant(14, Span(4256, 12), Span(0, 0)), // DepthStencil
+    enumerant(15, Span(4268, 4), Span(0, 0)), // sRGB
+    enumerant(16, Span(4272, 5), Span(0, 0)), // sRGBx
+    enumerant(17, Span(4277, 5), Span(0, 0)), // sRGBA
+    enumerant(18, Span(4282, 5), Span(0, 0)), // sBGRA
+    enumerant(19, Span(4287, 4), Span(0, 0)), // ABGR
+    enumerant(0, Span(4291, 9), Span(0, 0)), // SnormInt8
+    enumerant(1, Span(4300, 10), Span(0, 0)), // SnormInt16
+    enumerant(2, Span(4310, 9), Span(0, 0)), // UnormInt8
+    enumerant(3, Span(4319, 10), Span(0, 0)), // UnormInt16
+    enumerant(4, Span(4329, 13), Span(0, 0)), // UnormShort565
+    enumerant(5, Span(4342, 13), Span(0, 0)), // UnormShort555
+    enumerant(6, Span(4355, 14), Span(0, 0)), // UnormInt101010
+    enumerant(7, Span(4369, 10), Span(0, 0)), // SignedInt8
+    enumerant(8, Span(4379, 11), Span(0, 0)), // SignedInt16
+    enumerant(9, Span(4390, 11), Span(0, 0)), // SignedInt32
+    enumerant(10, Span(4401, 12), Span(0, 0)), // UnsignedInt8
+    enumerant(11, Span(4413, 13), Span(0, 0)), // UnsignedInt16
+    enumerant(12, Span(4426, 13), Span(0, 0)), // UnsignedInt32
+    enumerant(13, Span(4439, 9), Span(0, 0)), // HalfFloat
+    enumerant(14, Span(4448, 5), Span(0, 0)), // Float
+    enumerant(15, Span(4453, 10), Span(0, 0)), // UnormInt24
+    enumerant(16, Span(4463, 16), Span(0, 0)), // UnormInt101010_2
+    enumerant(17, Span(4479, 15), Span(0, 0)), // UnormInt10X6EXT
+    enumerant(19, Span(4494, 19), Span(0, 0)), // UnsignedIntRaw10EXT
+    enumerant(20, Span(4513, 19), Span(0, 0)), // UnsignedIntRaw12EXT
+    enumerant(21, Span(4532, 19), Span(0, 0)), // UnormInt2_101010EXT
+    enumerant(22, Span(4551, 18), Span(0, 0)), // UnsignedInt10X6EXT
+    enumerant(23, Span(4569, 18), Span(0, 0)), // UnsignedInt12X4EXT
+    enumerant(24, Span(4587, 18), Span(0, 0)), // UnsignedInt14X2EXT
+    enumerant(25, Span(4605, 15), Span(0, 0)), // UnormInt12X4EXT
+    enumerant(26, Span(4620, 15), Span(0, 0)), // UnormInt14X2EXT
+    enumerant(0, Span(4635, 3), Span(0, 0)), // RTE
+    enumerant(1, Span(4638, 3), Span(0, 0)), // RTZ
+    enumerant(2, Span(4641, 3), Span(0, 0)), // RTP
+    enumerant(3, Span(4644, 3), Span(0, 0)), // RTN
+    enumerant(0, Span(4647, 8), Span(0, 0)), // Preserve
+    enumerant(1, Span(4655, 11), Span(0, 0)), // FlushToZero
+    enumerant(0, Span(4666, 3), Span(0, 0)), // TRN
+    enumerant(1, Span(4669, 8), Span(0, 0)), // TRN_ZERO
+    enumerant(2, Span(4677, 3), Span(0, 0)), // RND
+    enumerant(3, Span(4680, 8), Span(0, 0)), // RND_ZERO
+    enumerant(4, Span(4688, 7), Span(0, 0)), // RND_INF
+    enumerant(5, Span(4695, 11), Span(0, 0)), // RND_MIN_INF
+    enumerant(6, Span(4706, 8), Span(0, 0)), // RND_CONV
+    enumerant(7, Span(4714, 12), Span(0, 0)), // RND_CONV_ODD
+    enumerant(0, Span(4726, 4), Span(0, 0)), // IEEE
+    enumerant(1, Span(4730, 3), Span(0, 0)), // ALT
+    enumerant(0, Span(4733, 4), Span(0, 0)), // WRAP
+    enumerant(1, Span(4737, 3), Span(0, 0)), // SAT
+    enumerant(2, Span(4740, 8), Span(0, 0)), // SAT_ZERO
+    enumerant(3, Span(4748, 7), Span(0, 0)), // SAT_SYM
+    enumerant(0, Span(4755, 6), Span(0, 0)), // Export
+    enumerant(1, Span(4761, 6), Span(0, 0)), // Import
+    enumerant(2, Span(4767, 11), Span(0, 0)), // LinkOnceODR
+    enumerant(3, Span(4778, 7), Span(0, 0)), // WeakAMD
+    enumerant(0, Span(4785, 8), Span(0, 0)), // ReadOnly
+    enumerant(1, Span(4793, 9), Span(0, 0)), // WriteOnly
+    enumerant(2, Span(4802, 9), Span(0, 0)), // ReadWrite
+    enumerant(0, Span(4811, 9), Span(0, 0)), // NoneINTEL
+    enumerant(1, Span(4820, 9), Span(0, 0)), // ReadINTEL
+    enumerant(2, Span(4829, 10), Span(0, 0)), // WriteINTEL
+    enumerant(3, Span(4839, 14), Span(0, 0)), // ReadWriteINTEL
+    enumerant(0, Span(4853, 4), Span(0, 0)), // Zext
+    enumerant(1, Span(4857, 4), Span(0, 0)), // Sext
+    enumerant(2, Span(4861, 5), Span(0, 0)), // ByVal
+    enumerant(3, Span(4866, 4), Span(0, 0)), // Sret
+    enumerant(4, Span(4870, 7), Span(0, 0)), // NoAlias
+    enumerant(5, Span(4877, 9), Span(0, 0)), // NoCapture
+    enumerant(6, Span(4886, 7), Span(0, 0)), // NoWrite
+    enumerant(7, Span(4893, 11), Span(0, 0)), // NoReadWrite
+    enumerant(5940, Span(4904, 20), Span(0, 0)), // RuntimeAlignedALTERA
+    enumerant(0, Span(4924, 16), Span(0, 0)), // RelaxedPrecision
+    enumerant(1, Span(4940, 6), Span(635, 1)), // SpecId
+    enumerant(2, Span(4946, 5), Span(0, 0)), // Block
+    enumerant(3, Span(4951, 11), Span(0, 0)), // BufferBlock
+    enumerant(4, Span(4962, 8), Span(0, 0)), // RowMajor
+    enumerant(5, Span(4970, 8), Span(0, 0)), // ColMajor
+    enumerant(6, Span(4978, 11), Span(635, 1)), // ArrayStride
+    enumerant(7, Span(4989, 12), Span(635, 1)), // MatrixStride
+    enumerant(8, Span(5001, 10), Span(0, 0)), // GLSLShared
+    enumerant(9, Span(5011, 10), Span(0, 0)), // GLSLPacked
+    enumerant(10, Span(5021, 7), Span(0, 0)), // CPacked
+    enumerant(11, Span(5028, 7), Span(785, 1)), // BuiltIn
+    enumerant(13, Span(5035, 13), Span(0, 0)), // NoPerspective
+    enumerant(14, Span(5048, 4), Span(0, 0)), // Flat
+    enumerant(15, Span(5052, 5), Span(0, 0)), // Patch
+    enumerant(16, Span(5057, 8), Span(0, 0)), // Centroid
+    enumerant(17, Span(44, 6), Span(0, 0)), // Sample
+    enumerant(18, Span(5065, 9), Span(0, 0)), // Invariant
+    enumerant(19, Span(5074, 8), Span(0, 0)), // Restrict
+    enumerant(20, Span(5082, 7), Span(0, 0)), // Aliased
+    enumerant(21, Span(803, 8), Span(0, 0)), // Volatile
+    enumerant(22, Span(5089, 8), Span(0, 0)), // Constant
+    enumerant(23, Span(5097, 8), Span(0, 0)), // Coherent
+    enumerant(24, Span(5105, 11), Span(0, 0)), // NonWritable
+    enumerant(25, Span(5116, 11), Span(0, 0)), // NonReadable
+    enumerant(26, Span(3478, 7), Span(0, 0)), // Uniform
+    enumerant(27, Span(5127, 9), Span(780, 1)), // UniformId
+    enumerant(28, Span(5136, 19), Span(0, 0)), // SaturatedConversion
+    enumerant(29, Span(5155, 6), Span(635, 1)), // Stream
+    enumerant(30, Span(5161, 8), Span(635, 1)), // Location
+    enumerant(31, Span(5169, 9), Span(635, 1)), // Component
+    enumerant(32, Span(5178, 5), Span(635, 1)), // Index
+    enumerant(33, Span(5183, 7), Span(635, 1)), // Binding
+    enumerant(34, Span(5190, 13), Span(635, 1)), // DescriptorSet
+    enumerant(35, Span(26, 6), Span(635, 1)), // Offset
+    enumerant(36, Span(5203, 9), Span(635, 1)), // XfbBuffer
+    enumerant(37, Span(5212, 9), Span(635, 1)), // XfbStride
+    enumerant(38, Span(5221, 13), Span(786, 1)), // FuncParamAttr
+    enumerant(39, Span(5234, 14), Span(787, 1)), // FPRoundingMode
+    enumerant(40, Span(5248, 14), Span(788, 1)), // FPFastMathMode
+    enumerant(41, Span(5262, 17), Span(789, 2)), // LinkageAttributes
+    enumerant(42, Span(5279, 13), Span(0, 0)), // NoContraction
+    enumerant(43, Span(5292, 20), Span(635, 1)), // InputAttachmentIndex
+    enumerant(44, Span(5312, 9), Span(635, 1)), // Alignment
+    enumerant(45, Span(5321, 13), Span(635, 1)), // MaxByteOffset
+    enumerant(46, Span(5334, 11), Span(184, 1)), // AlignmentId
+    enumerant(47, Span(5345, 15), Span(184, 1)), // MaxByteOffsetId
+    enumerant(4216, Span(5360, 43), Span(0, 0)), // SaturatedToLargestFloat8NormalConversionEXT
+    enumerant(4469, Span(5403, 12), Span(0, 0)), // NoSignedWrap
+    enumerant(4470, Span(5415, 14), Span(0, 0)), // NoUnsignedWrap
+    enumerant(4487, Span(5429, 17), Span(0, 0)), // WeightTextureQCOM
+    enumerant(4488, Span(5446, 21), Span(0, 0)), // BlockMatchTextureQCOM
+    enumerant(4499, Span(5467, 21), Span(0, 0)), // BlockMatchSamplerQCOM
+    enumerant(4999, Span(5488, 17), Span(0, 0)), // ExplicitInterpAMD
+    enumerant(5019, Span(5505, 31), Span(184, 1)), // NodeSharesPayloadLimitsWithAMDX
+    enumerant(5020, Span(5536, 19), Span(184, 1)), // NodeMaxPayloadsAMDX
+    enumerant(5078, Span(5555, 22), Span(0, 0)), // TrackFinishWritingAMDX
+    enumerant(5091, Span(5577, 19), Span(184, 1)), // PayloadNodeNameAMDX
+    enumerant(5098, Span(5596, 24), Span(184, 1)), // PayloadNodeBaseIndexAMDX
+    enumerant(5099, Span(5620, 26), Span(0, 0)), // PayloadNodeSparseArrayAMDX
+    enumerant(5100, Span(5646, 24), Span(184, 1)), // PayloadNodeArraySizeAMDX
+    enumerant(5105, Span(5670, 27), Span(0, 0)), // PayloadDispatchIndirectAMDX
+    enumerant(5124, Span(5697, 16), Span(184, 1)), // ArrayStrideIdEXT
+    enumerant(5125, Span(5713, 11), Span(184, 1)), // OffsetIdEXT
+    enumerant(5145, Span(5724, 13), Span(0, 0)), // UTFEncodedKHR
+    enumerant(5248, Span(5737, 18), Span(0, 0)), // OverrideCoverageNV
+    enumerant(5250, Span(5755, 13), Span(0, 0)), // PassthroughNV
+    enumerant(5252, Span(5768, 18), Span(0, 0)), // ViewportRelativeNV
+    enumerant(5256, Span(5786, 27), Span(635, 1)), // SecondaryViewportRelativeNV
+    enumerant(5271, Span(5813, 15), Span(0, 0)), // PerPrimitiveEXT
+    enumerant(5272, Span(5828, 9), Span(0, 0)), // PerViewNV
+    enumerant(5273, Span(5837, 9), Span(0, 0)), // PerTaskNV
+    enumerant(5285, Span(5846, 12), Span(0, 0)), // PerVertexKHR
+    enumerant(5300, Span(5858, 10), Span(0, 0)), // NonUniform
+    enumerant(5355, Span(5868, 15), Span(0, 0)), // RestrictPointer
+    enumerant(5356, Span(5883, 14), Span(0, 0)), // AliasedPointer
+    enumerant(5358, Span(5897, 14), Span(635, 1)), // MemberOffsetNV
+    enumerant(5386, Span(5911, 29), Span(0, 0)), // HitObjectShaderRecordBufferNV
+    enumerant(5389, Span(5940, 30), Span(0, 0)), // HitObjectShaderRecordBufferEXT
+    enumerant(5397, Span(5970, 6), Span(635, 1)), // BankNV
+    enumerant(5398, Span(5976, 17), Span(0, 0)), // BindlessSamplerNV
+    enumerant(5399, Span(5993, 15), Span(0, 0)), // BindlessImageNV
+    enumerant(5400, Span(6008, 14), Span(0, 0)), // BoundSamplerNV
+    enumerant(5401, Span(6022, 12), Span(0, 0)), // BoundImageNV
+    enumerant(5440, Span(6034, 29), Span(0, 0)), // CooperativeMatrixTransposeEXT
+    enumerant(5599, Span(6063, 13), Span(635, 1)), // SIMTCallINTEL
+    enumerant(5602, Span(6076, 25), Span(0, 0)), // ReferencedIndirectlyINTEL
+    enumerant(5607, Span(6101, 12), Span(2, 1)), // ClobberINTEL
+    enumerant(5608, Span(6113, 16), Span(0, 0)), // SideEffectsINTEL
+    enumerant(5624, Span(6129, 26), Span(0, 0)), // VectorComputeVariableINTEL
+    enumerant(5625, Span(6155, 20), Span(635, 1)), // FuncParamIOKindINTEL
+    enumerant(5626, Span(6175, 26), Span(0, 0)), // VectorComputeFunctionINTEL
+    enumerant(5627, Span(6201, 14), Span(0, 0)), // StackCallINTEL
+    enumerant(5628, Span(6215, 25), Span(635, 1)), // GlobalVariableOffsetINTEL
+    enumerant(5634, Span(6240, 13), Span(184, 1)), // CounterBuffer
+    enumerant(5635, Span(6253, 12), Span(2, 1)), // UserSemantic
+    enumerant(5636, Span(6265, 14), Span(2, 1)), // UserTypeGOOGLE
+    enumerant(5822, Span(6279, 25), Span(791, 2)), // FunctionRoundingModeINTEL
+    enumerant(5823, Span(6304, 23), Span(793, 2)), // FunctionDenormModeINTEL
+    enumerant(5825, Span(6327, 14), Span(0, 0)), // RegisterALTERA
+    enumerant(5826, Span(6341, 12), Span(2, 1)), // MemoryALTERA
+    enumerant(5827, Span(6353, 14), Span(635, 1)), // NumbanksALTERA
+    enumerant(5828, Span(6367, 15), Span(635, 1)), // BankwidthALTERA
+    enumerant(5829, Span(6382, 22), Span(635, 1)), // MaxPrivateCopiesALTERA
+    enumerant(5830, Span(6404, 16), Span(0, 0)), // SinglepumpALTERA
+    enumerant(5831, Span(6420, 16), Span(0, 0)), // DoublepumpALTERA
+    enumerant(5832, Span(6436, 19), Span(635, 1)), // MaxReplicatesALTERA
+    enumerant(5833, Span(6455, 20), Span(0, 0)), // SimpleDualPortALTERA
+    enumerant(5834, Span(6475, 11), Span(795, 2)), // MergeALTERA
+    enumerant(5835, Span(6486, 14), Span(710, 1)), // BankBitsALTERA
+    enumerant(5836, Span(6500, 20), Span(635, 1)), // ForcePow2DepthALTERA
+    enumerant(5883, Span(6520, 16), Span(635, 1)), // StridesizeALTERA
+    enumerant(5884, Span(6536, 14), Span(635, 1)), // WordsizeALTERA
+    enumerant(5885, Span(6550, 18), Span(0, 0)), // TrueDualPortALTERA
+    enumerant(5899, Span(6568, 19), Span(0, 0)), // BurstCoalesceALTERA
+    enumerant(5900, Span(6587, 15), Span(635, 1)), // CacheSizeALTERA
+    enumerant(5901, Span(6602, 28), Span(0, 0)), // DontStaticallyCoalesceALTERA
+    enumerant(5902, Span(6630, 14), Span(635, 1)), // PrefetchALTERA
+    enumerant(5905, Span(6644, 17), Span(0, 0)), // StallEnableALTERA
+    enumerant(5907, Span(6661, 25), Span(0, 0)), // FuseLoopsInFunctionALTERA
+    enumerant(5909, Span(6686, 19), Span(797, 2)), // MathOpDSPModeALTERA
+    enumerant(5914, Span(6705, 15), Span(184, 1)), // AliasScopeINTEL
+    enumerant(5915, Span(6720, 12), Span(184, 1)), // NoAliasINTEL
+    enumerant(5917, Span(356, 24), Span(635, 1)), // InitiationIntervalALTERA
+    enumerant(5918, Span(380, 20), Span(635, 1)), // MaxConcurrencyALTERA
+    enumerant(5919, Span(421, 20), Span(635, 1)), // PipelineEnableALTERA
+    enumerant(5921, Span(6732, 20), Span(635, 1)), // BufferLocationALTERA
+    enumerant(5944, Span(6752, 19), Span(635, 1)), // IOPipeStorageALTERA
+    enumerant(6080, Span(6771, 30), Span(799, 2)), // FunctionFloatingPointModeINTEL
+    enumerant(6085, Span(6801, 24), Span(0, 0)), // SingleElementVectorINTEL
+    enumerant(6087, Span(6825, 34), Span(0, 0)), // VectorComputeCallableFunctionINTEL
+    enumerant(6140, Span(6859, 17), Span(0, 0)), // MediaBlockIOINTEL
+    enumerant(6151, Span(6876, 15), Span(0, 0)), // StallFreeALTERA
+    enumerant(6170, Span(6891, 25), Span(801, 1)), // FPMaxErrorDecorationINTEL
+    enumerant(6172, Span(6916, 25), Span(635, 1)), // LatencyControlLabelALTERA
+    enumerant(6173, Span(6941, 30), Span(781, 3)), // LatencyControlConstraintALTERA
+    enumerant(6175, Span(6971, 27), Span(0, 0)), // ConduitKernelArgumentALTERA
+    enumerant(6176, Span(6998, 31), Span(0, 0)), // RegisterMapKernelArgumentALTERA
+    enumerant(6177, Span(7029, 33), Span(635, 1)), // MMHostInterfaceAddressWidthALTERA
+    enumerant(6178, Span(7062, 30), Span(635, 1)), // MMHostInterfaceDataWidthALTERA
+    enumerant(6179, Span(7092, 28), Span(635, 1)), // MMHostInterfaceLatencyALTERA
+    enumerant(6180, Span(7120, 34), Span(802, 1)), // MMHostInterfaceReadWriteModeALTERA
+    enumerant(6181, Span(7154, 29), Span(635, 1)), // MMHostInterfaceMaxBurstALTERA
+    enumerant(6182, Span(7183, 32), Span(635, 1)), // MMHostInterfaceWaitRequestALTERA
+    enumerant(6183, Span(7215, 26), Span(0, 0)), // StableKernelArgumentALTERA
+    enumerant(6188, Span(7241, 15), Span(803, 2)), // HostAccessINTEL
+    enumerant(6190, Span(7256, 14), Span(805, 1)), // InitModeALTERA
+    enumerant(6191, Span(7270, 28), Span(635, 1)), // ImplementInRegisterMapALTERA
+    enumerant(6247, Span(7298, 16), Span(184, 1)), // ConditionalINTEL
+    enumerant(6442, Span(7314, 21), Span(806, 2)), // CacheControlLoadINTEL
+    enumerant(6443, Span(7335, 22), Span(808, 2)), // CacheControlStoreINTEL
+    enumerant(7040, Span(7357, 16), Span(635, 1)), // IntrinsicSAMSUNG
+    enumerant(0, Span(7373, 8), Span(0, 0)), // Position
+    enumerant(1, Span(7381, 9), Span(0, 0)), // PointSize
+    enumerant(3, Span(7390, 12), Span(0, 0)), // ClipDistance
+    enumerant(4, Span(7402, 12), Span(0, 0)), // CullDistance
+    enumerant(5, Span(7414, 8), Span(0, 0)), // VertexId
+    enumerant(6, Span(7422, 10), Span(0, 0)), // InstanceId
+    enumerant(7, Span(7432, 11), Span(0, 0)), // PrimitiveId
+    enumerant(8, Span(7443, 12), Span(0, 0)), // InvocationId
+    enumerant(9, Span(7455, 5), Span(0, 0)), // Layer
+    enumerant(10, Span(7460, 13), Span(0, 0)), // ViewportIndex
+    enumerant(11, Span(7473, 14), Span(0, 0)), // TessLevelOuter
+    enumerant(12, Span(7487, 14), Span(0, 0)), // TessLevelInner
+    enumerant(13, Span(7501, 9), Span(0, 0)), // TessCoord
+    enumerant(14, Span(7510, 13), Span(0, 0)), // PatchVertices
+    enumerant(15, Span(7523, 9), Span(0, 0)), // FragCoord
+    enumerant(16, Span(7532, 10), Span(0, 0)), // PointCoord
+    enumerant(17, Span(7542, 11), Span(0, 0)), // FrontFacing
+    enumerant(18, Span(7553, 8), Span(0, 0)), // SampleId
+    enumerant(19, Span(7561, 14), Span(0, 0)), // SamplePosition
+    enumerant(20, Span(7575, 10), Span(0, 0)), // SampleMask
+    enumerant(22, Span(7585, 9), Span(0, 0)), // FragDepth
+    enumerant(23, Span(7594, 16), Span(0, 0)), // HelperInvocation
+    enumerant(24, Span(7610, 13), Span(0, 0)), // NumWorkgroups
+    enumerant(25, Span(7623, 13), Span(0, 0)), // WorkgroupSize
+    enumerant(26, Span(7636, 11), Span(0, 0)), // WorkgroupId
+    enumerant(27, Span(7647, 17), Span(0, 0)), // LocalInvocationId
+    enumerant(28, Span(7664, 18), Span(0, 0)), // GlobalInvocationId
+    enumerant(29, Span(7682, 20), Span(0, 0)), // LocalInvocationIndex
+    enumerant(30, Span(7702, 7), Span(0, 0)), // WorkDim
+    enumerant(31, Span(7709, 10), Span(0, 0)), // GlobalSize
+    enumerant(32, Span(7719, 21), Span(0, 0)), // EnqueuedWorkgroupSize
+    enumerant(33, Span(7740, 12), Span(0, 0)), // GlobalOffset
+    enumerant(34, Span(7752, 14), Span(0, 0)), // GlobalLinearId
+    enumerant(36, Span(2012, 12), Span(0, 0)), // SubgroupSize
+    enumerant(37, Span(7766, 15), Span(0, 0)), // SubgroupMaxSize
+    enumerant(38, Span(7781, 12), Span(0, 0)), // NumSubgroups
+    enumerant(39, Span(7793, 20), Span(0, 0)), // NumEnqueuedSubgroups
+    enumerant(40, Span(7813, 10), Span(0, 0)), // SubgroupId
+    enumerant(41, Span(7823, 25), Span(0, 0)), // SubgroupLocalInvocationId
+    enumerant(42, Span(7848, 11), Span(0, 0)), // VertexIndex
+    enumerant(43, Span(7859, 13), Span(0, 0)), // InstanceIndex
+    enumerant(4160, Span(7872, 9), Span(0, 0)), // CoreIDARM
+    enumerant(4161, Span(7881, 12), Span(0, 0)), // CoreCountARM
+    enumerant(4162, Span(7893, 12), Span(0, 0)), // CoreMaxIDARM
+    enumerant(4163, Span(7905, 9), Span(0, 0)), // WarpIDARM
+    enumerant(4164, Span(7914, 12), Span(0, 0)), // WarpMaxIDARM
+    enumerant(4416, Span(7926, 14), Span(0, 0)), // SubgroupEqMask
+    enumerant(4417, Span(7940, 14), Span(0, 0)), // SubgroupGeMask
+    enumerant(4418, Span(7954, 14), Span(0, 0)), // SubgroupGtMask
+    enumerant(4419, Span(7968, 14), Span(0, 0)), // SubgroupLeMask
+    enumerant(4420, Span(7982, 14), Span(0, 0)), // SubgroupLtMask
+    enumerant(4424, Span(7996, 10), Span(0, 0)), // BaseVertex
+    enumerant(4425, Span(8006, 12), Span(0, 0)), // BaseInstance
+    enumerant(4426, Span(8018, 9), Span(0, 0)), // DrawIndex
+    enumerant(4432, Span(8027, 23), Span(0, 0)), // PrimitiveShadingRateKHR
+    enumerant(4438, Span(8050, 11), Span(0, 0)), // DeviceIndex
+    enumerant(4440, Span(8061, 9), Span(0, 0)), // ViewIndex
+    enumerant(4444, Span(8070, 14), Span(0, 0)), // ShadingRateKHR
+    enumerant(4492, Span(8084, 14), Span(0, 0)), // TileOffsetQCOM
+    enumerant(4493, Span(8098, 17), Span(0, 0)), // TileDimensionQCOM
+    enumerant(4494, Span(8115, 17), Span(0, 0)), // TileApronSizeQCOM
+    enumerant(4992, Span(8132, 19), Span(0, 0)), // BaryCoordNoPerspAMD
+    enumerant(4993, Span(8151, 27), Span(0, 0)), // BaryCoordNoPerspCentroidAMD
+    enumerant(4994, Span(8178, 25), Span(0, 0)), // BaryCoordNoPerspSampleAMD
+    enumerant(4995, Span(8203, 18), Span(0, 0)), // BaryCoordSmoothAMD
+    enumerant(4996, Span(8221, 26), Span(0, 0)), // BaryCoordSmoothCentroidAMD
+    enumerant(4997, Span(8247, 24), Span(0, 0)), // BaryCoordSmoothSampleAMD
+    enumerant(4998, Span(8271, 21), Span(0, 0)), // BaryCoordPullModelAMD
+    enumerant(5014, Span(8292, 17), Span(0, 0)), // FragStencilRefEXT
+    enumerant(5021, Span(8309, 28), Span(0, 0)), // RemainingRecursionLevelsAMDX
+    enumerant(5073, Span(2499, 15), Span(0, 0)), // ShaderIndexAMDX
+    enumerant(5122, Span(8337, 14), Span(0, 0)), // SamplerHeapEXT
+    enumerant(5123, Span(8351, 15), Span(0, 0)), // ResourceHeapEXT
+    enumerant(5253, Span(8366, 14), Span(0, 0)), // ViewportMaskNV
+    enumerant(5257, Span(8380, 19), Span(0, 0)), // SecondaryPositionNV
+    enumerant(5258, Span(8399, 23), Span(0, 0)), // SecondaryViewportMaskNV
+    enumerant(5261, Span(8422, 17), Span(0, 0)), // PositionPerViewNV
+    enumerant(5262, Span(8439, 21), Span(0, 0)), // ViewportMaskPerViewNV
+    enumerant(5264, Span(8460, 15), Span(0, 0)), // FullyCoveredEXT
+    enumerant(5274, Span(8475, 11), Span(0, 0)), // TaskCountNV
+    enumerant(5275, Span(8486, 16), Span(0, 0)), // PrimitiveCountNV
+    enumerant(5276, Span(8502, 18), Span(0, 0)), // PrimitiveIndicesNV
+    enumerant(5277, Span(8520, 21), Span(0, 0)), // ClipDistancePerViewNV
+    enumerant(5278, Span(8541, 21), Span(0, 0)), // CullDistancePerViewNV
+    enumerant(5279, Span(8562, 14), Span(0, 0)), // LayerPerViewNV
+    enumerant(5280, Span(8576, 15), Span(0, 0)), // MeshViewCountNV
+    enumerant(5281, Span(8591, 17), Span(0, 0)), // MeshViewIndicesNV
+    enumerant(5286, Span(8608, 12), Span(0, 0)), // BaryCoordKHR
+    enumerant(5287, Span(8620, 19), Span(0, 0)), // BaryCoordNoPerspKHR
+    enumerant(5292, Span(8639, 11), Span(0, 0)), // FragSizeEXT
+    enumerant(5293, Span(8650, 22), Span(0, 0)), // FragInvocationCountEXT
+    enumerant(5294, Span(8672, 24), Span(0, 0)), // PrimitivePointIndicesEXT
+    enumerant(5295, Span(8696, 23), Span(0, 0)), // PrimitiveLineIndicesEXT
+    enumerant(5296, Span(8719, 27), Span(0, 0)), // PrimitiveTriangleIndicesEXT
+    enumerant(5299, Span(8746, 16), Span(0, 0)), // CullPrimitiveEXT
+    enumerant(5319, Span(8762, 11), Span(0, 0)), // LaunchIdKHR
+    enumerant(5320, Span(8773, 13), Span(0, 0)), // LaunchSizeKHR
+    enumerant(5321, Span(8786, 17), Span(0, 0)), // WorldRayOriginKHR
+    enumerant(5322, Span(8803, 20), Span(0, 0)), // WorldRayDirectionKHR
+    enumerant(5323, Span(8823, 18), Span(0, 0)), // ObjectRayOriginKHR
+    enumerant(5324, Span(8841, 21), Span(0, 0)), // ObjectRayDirectionKHR
+    enumerant(5325, Span(8862, 10), Span(0, 0)), // RayTminKHR
+    enumerant(5326, Span(8872, 10), Span(0, 0)), // RayTmaxKHR
+    enumerant(5327, Span(8882, 22), Span(0, 0)), // InstanceCustomIndexKHR
+    enumerant(5330, Span(8904, 16), Span(0, 0)), // ObjectToWorldKHR
+    enumerant(5331, Span(8920, 16), Span(0, 0)), // WorldToObjectKHR
+    enumerant(5332, Span(8936, 6), Span(0, 0)), // HitTNV
+    enumerant(5333, Span(8942, 10), Span(0, 0)), // HitKindKHR
+    enumerant(5334, Span(8952, 16), Span(0, 0)), // CurrentRayTimeNV
+    enumerant(5335, Span(8968, 29), Span(0, 0)), // HitTriangleVertexPositionsKHR
+    enumerant(5337, Span(8997, 33), Span(0, 0)), // HitMicroTriangleVertexPositionsNV
+    enumerant(5344, Span(9030, 36), Span(0, 0)), // HitMicroTriangleVertexBarycentricsNV
+    enumerant(5351, Span(9066, 19), Span(0, 0)), // IncomingRayFlagsKHR
+    enumerant(5352, Span(9085, 19), Span(0, 0)), // RayGeometryIndexKHR
+    enumerant(5359, Span(9104, 13), Span(0, 0)), // HitIsSphereNV
+    enumerant(5360, Span(9117, 10), Span(0, 0)), // HitIsLSSNV
+    enumerant(5361, Span(9127, 19), Span(0, 0)), // HitSpherePositionNV
+    enumerant(5374, Span(9146, 12), Span(0, 0)), // WarpsPerSMNV
+    enumerant(5375, Span(9158, 9), Span(0, 0)), // SMCountNV
+    enumerant(5376, Span(9167, 8), Span(0, 0)), // WarpIDNV
+    enumerant(5377, Span(9175, 6), Span(0, 0)), // SMIDNV
+    enumerant(5396, Span(9181, 17), Span(0, 0)), // HitLSSPositionsNV
+    enumerant(5405, Span(9198, 33), Span(0, 0)), // HitKindFrontFacingMicroTriangleNV
+    enumerant(5406, Span(9231, 32), Span(0, 0)), // HitKindBackFacingMicroTriangleNV
+    enumerant(5420, Span(9263, 17), Span(0, 0)), // HitSphereRadiusNV
+    enumerant(5421, Span(9280, 13), Span(0, 0)), // HitLSSRadiiNV
+    enumerant(5436, Span(9293, 11), Span(0, 0)), // ClusterIDNV
+    enumerant(6021, Span(9304, 11), Span(0, 0)), // CullMaskKHR
+    enumerant(0, Span(9315, 11), Span(0, 0)), // CrossDevice
+    enumerant(1, Span(9326, 6), Span(0, 0)), // Device
+    enumerant(2, Span(3491, 9), Span(0, 0)), // Workgroup
+    enumerant(3, Span(9332, 8), Span(0, 0)), // Subgroup
+    enumerant(4, Span(9340, 10), Span(0, 0)), // Invocation
+    enumerant(5, Span(9350, 11), Span(0, 0)), // QueueFamily
+    enumerant(6, Span(9361, 13), Span(0, 0)), // ShaderCallKHR
+    enumerant(0, Span(9374, 6), Span(0, 0)), // Reduce
+    enumerant(1, Span(9380, 13), Span(0, 0)), // InclusiveScan
+    enumerant(2, Span(9393, 13), Span(0, 0)), // ExclusiveScan
+    enumerant(3, Span(9406, 15), Span(0, 0)), // ClusteredReduce
+    enumerant(6, Span(9421, 20), Span(0, 0)), // PartitionedReduceEXT
+    enumerant(7, Span(9441, 27), Span(0, 0)), // PartitionedInclusiveScanEXT
+    enumerant(8, Span(9468, 27), Span(0, 0)), // PartitionedExclusiveScanEXT
+    enumerant(0, Span(9495, 6), Span(0, 0)), // NoWait
+    enumerant(1, Span(9501, 10), Span(0, 0)), // WaitKernel
+    enumerant(2, Span(9511, 13), Span(0, 0)), // WaitWorkGroup
+    enumerant(0, Span(9524, 6), Span(0, 0)), // Matrix
+    enumerant(1, Span(9530, 6), Span(0, 0)), // Shader
+    enumerant(2, Span(1379, 8), Span(0, 0)), // Geometry
+    enumerant(3, Span(9536, 12), Span(0, 0)), // Tessellation
+    enumerant(4, Span(9548, 9), Span(0, 0)), // Addresses
+    enumerant(5, Span(9557, 7), Span(0, 0)), // Linkage
+    enumerant(6, Span(1404, 6), Span(0, 0)), // Kernel
+    enumerant(7, Span(9564, 8), Span(0, 0)), // Vector16
+    enumerant(8, Span(9572, 13), Span(0, 0)), // Float16Buffer
+    enumerant(9, Span(9585, 7), Span(0, 0)), // Float16
+    enumerant(10, Span(9592, 7), Span(0, 0)), // Float64
+    enumerant(11, Span(9599, 5), Span(0, 0)), // Int64
+    enumerant(12, Span(9604, 12), Span(0, 0)), // Int64Atomics
+    enumerant(13, Span(9616, 10), Span(0, 0)), // ImageBasic
+    enumerant(14, Span(9626, 14), Span(0, 0)), // ImageReadWrite
+    enumerant(15, Span(9640, 11), Span(0, 0)), // ImageMipmap
+    enumerant(17, Span(9651, 5), Span(0, 0)), // Pipes
+    enumerant(18, Span(9656, 6), Span(0, 0)), // Groups
+    enumerant(19, Span(9662, 13), Span(0, 0)), // DeviceEnqueue
+    enumerant(20, Span(9675, 14), Span(0, 0)), // LiteralSampler
+    enumerant(21, Span(9689, 13), Span(0, 0)), // AtomicStorage
+    enumerant(22, Span(9702, 5), Span(0, 0)), // Int16
+    enumerant(23, Span(9707, 21), Span(0, 0)), // TessellationPointSize
+    enumerant(24, Span(9728, 17), Span(0, 0)), // GeometryPointSize
+    enumerant(25, Span(9745, 19), Span(0, 0)), // ImageGatherExtended
+    enumerant(27, Span(9764, 23), Span(0, 0)), // StorageImageMultisample
+    enumerant(28, Span(9787, 33), Span(0, 0)), // UniformBufferArrayDynamicIndexing
+    enumerant(29, Span(9820, 32), Span(0, 0)), // SampledImageArrayDynamicIndexing
+    enumerant(30, Span(9852, 33), Span(0, 0)), // StorageBufferArrayDynamicIndexing
+    enumerant(31, Span(9885, 32), Span(0, 0)), // StorageImageArrayDynamicIndexing
+    enumerant(32, Span(7390, 12), Span(0, 0)), // ClipDistance
+    enumerant(33, Span(7402, 12), Span(0, 0)), // CullDistance
+    enumerant(34, Span(9917, 14), Span(0, 0)), // ImageCubeArray
+    enumerant(35, Span(9931, 17), Span(0, 0)), // SampleRateShading
+    enumerant(36, Span(9948, 9), Span(0, 0)), // ImageRect
+    enumerant(37, Span(9957, 11), Span(0, 0)), // SampledRect
+    enumerant(38, Span(9968, 14), Span(0, 0)), // GenericPointer
+    enumerant(39, Span(9982, 4), Span(0, 0)), // Int8
+    enumerant(40, Span(9986, 15), Span(0, 0)), // InputAttachment
+    enumerant(41, Span(10001, 15), Span(0, 0)), // SparseResidency
+    enumerant(42, Span(50, 6), Span(0, 0)), // MinLod
+    enumerant(43, Span(10016, 9), Span(0, 0)), // Sampled1D
+    enumerant(44, Span(10025, 7), Span(0, 0)), // Image1D
+    enumerant(45, Span(10032, 16), Span(0, 0)), // SampledCubeArray
+    enumerant(46, Span(10048, 13), Span(0, 0)), // SampledBuffer
+    enumerant(47, Span(10061, 11), Span(0, 0)), // ImageBuffer
+    enumerant(48, Span(10072, 12), Span(0, 0)), // ImageMSArray
+    enumerant(49, Span(10084, 27), Span(0, 0)), // StorageImageExtendedFormats
+    enumerant(50, Span(10111, 10), Span(0, 0)), // ImageQuery
+    enumerant(51, Span(10121, 17), Span(0, 0)), // DerivativeControl
+    enumerant(52, Span(10138, 21), Span(0, 0)), // InterpolationFunction
+    enumerant(53, Span(10159, 17), Span(0, 0)), // TransformFeedback
+    enumerant(54, Span(10176, 15), Span(0, 0)), // GeometryStreams
+    enumerant(55, Span(10191, 29), Span(0, 0)), // StorageImageReadWithoutFormat
+    enumerant(56, Span(10220, 30), Span(0, 0)), // StorageImageWriteWithoutFormat
+    enumerant(57, Span(10250, 13), Span(0, 0)), // MultiViewport
+    enumerant(58, Span(10263, 16), Span(0, 0)), // SubgroupDispatch
+    enumerant(59, Span(10279, 12), Span(0, 0)), // NamedBarrier
+    enumerant(60, Span(10291, 11), Span(0, 0)), // PipeStorage
+    enumerant(61, Span(10302, 15), Span(0, 0)), // GroupNonUniform
+    enumerant(62, Span(10317, 19), Span(0, 0)), // GroupNonUniformVote
+    enumerant(63, Span(10336, 25), Span(0, 0)), // GroupNonUniformArithmetic
+    enumerant(64, Span(10361, 21), Span(0, 0)), // GroupNonUniformBallot
+    enumerant(65, Span(10382, 22), Span(0, 0)), // GroupNonUniformShuffle
+    enumerant(66, Span(10404, 30), Span(0, 0)), // GroupNonUniformShuffleRelative
+    enumerant(67, Span(10434, 24), Span(0, 0)), // GroupNonUniformClustered
+    enumerant(68, Span(10458, 19), Span(0, 0)), // GroupNonUniformQuad
+    enumerant(69, Span(10477, 11), Span(0, 0)), // ShaderLayer
+    enumerant(70, Span(10488, 19), Span(0, 0)), // ShaderViewportIndex
+    enumerant(71, Span(10507, 17), Span(0, 0)), // UniformDecoration
+    enumerant(4165, Span(10524, 15), Span(0, 0)), // CoreBuiltinsARM
+    enumerant(4166, Span(10539, 27), Span(0, 0)), // TileImageColorReadAccessEXT
+    enumerant(4167, Span(10566, 27), Span(0, 0)), // TileImageDepthReadAccessEXT
+    enumerant(4168, Span(10593, 29), Span(0, 0)), // TileImageStencilReadAccessEXT
+    enumerant(4174, Span(10622, 10), Span(0, 0)), // TensorsARM
+    enumerant(4175, Span(10632, 36), Span(0, 0)), // StorageTensorArrayDynamicIndexingARM
+    enumerant(4176, Span(10668, 39), Span(0, 0)), // StorageTensorArrayNonUniformIndexingARM
+    enumerant(4191, Span(10707, 8), Span(0, 0)), // GraphARM
+    enumerant(4201, Span(10715, 27), Span(0, 0)), // CooperativeMatrixLayoutsARM
+    enumerant(4212, Span(10742, 9), Span(0, 0)), // Float8EXT
+    enumerant(4213, Span(10751, 26), Span(0, 0)), // Float8CooperativeMatrixEXT
+    enumerant(4228, Span(10777, 9), Span(0, 0)), // Float6EXT
+    enumerant(4229, Span(10786, 9), Span(0, 0)), // Float4EXT
+    enumerant(4230, Span(10795, 21), Span(0, 0)), // Float8UnsignedE8M0EXT
+    enumerant(4231, Span(10816, 9), Span(0, 0)), // MXInt8EXT
+    enumerant(4232, Span(10825, 17), Span(0, 0)), // BitcastExtractEXT
+    enumerant(4422, Span(10842, 22), Span(0, 0)), // FragmentShadingRateKHR
+    enumerant(4423, Span(10864, 17), Span(0, 0)), // SubgroupBallotKHR
+    enumerant(4427, Span(10881, 14), Span(0, 0)), // DrawParameters
+    enumerant(4428, Span(10895, 32), Span(0, 0)), // WorkgroupMemoryExplicitLayoutKHR
+    enumerant(4429, Span(10927, 42), Span(0, 0)), // WorkgroupMemoryExplicitLayout8BitAccessKHR
+    enumerant(4430, Span(10969, 43), Span(0, 0)), // WorkgroupMemoryExplicitLayout16BitAccessKHR
+    enumerant(4431, Span(11012, 15), Span(0, 0)), // SubgroupVoteKHR
+    enumerant(4433, Span(11027, 24), Span(0, 0)), // StorageBuffer16BitAccess
+    enumerant(4434, Span(11051, 34), Span(0, 0)), // UniformAndStorageBuffer16BitAccess
+    enumerant(4435, Span(11085, 21), Span(0, 0)), // StoragePushConstant16
+    enumerant(4436, Span(11106, 20), Span(0, 0)), // StorageInputOutput16
+    enumerant(4437, Span(11126, 11), Span(0, 0)), // DeviceGroup
+    enumerant(4439, Span(11137, 9), Span(0, 0)), // MultiView
+    enumerant(4441, Span(11146, 29), Span(0, 0)), // VariablePointersStorageBuffer
+    enumerant(4442, Span(11175, 16), Span(0, 0)), // VariablePointers
+    enumerant(4445, Span(11191, 16), Span(0, 0)), // AtomicStorageOps
+    enumerant(4447, Span(11207, 27), Span(0, 0)), // SampleMaskPostDepthCoverage
+    enumerant(4448, Span(11234, 23), Span(0, 0)), // StorageBuffer8BitAccess
+    enumerant(4449, Span(11257, 33), Span(0, 0)), // UniformAndStorageBuffer8BitAccess
+    enumerant(4450, Span(11290, 20), Span(0, 0)), // StoragePushConstant8
+    enumerant(4464, Span(2241, 14), Span(0, 0)), // DenormPreserve
+    enumerant(4465, Span(2255, 17), Span(0, 0)), // DenormFlushToZero
+    enumerant(4466, Span(2272, 24), Span(0, 0)), // SignedZeroInfNanPreserve
+    enumerant(4467, Span(2296, 15), Span(0, 0)), // RoundingModeRTE
+    enumerant(4468, Span(2311, 15), Span(0, 0)), // RoundingModeRTZ
+    enumerant(4471, Span(11310, 22), Span(0, 0)), // RayQueryProvisionalKHR
+    enumerant(4472, Span(11332, 11), Span(0, 0)), // RayQueryKHR
+    enumerant(4473, Span(11343, 18), Span(0, 0)), // UntypedPointersKHR
+    enumerant(4478, Span(11361, 31), Span(0, 0)), // RayTraversalPrimitiveCullingKHR
+    enumerant(4479, Span(11392, 13), Span(0, 0)), // RayTracingKHR
+    enumerant(4484, Span(11405, 25), Span(0, 0)), // TextureSampleWeightedQCOM
+    enumerant(4485, Span(11430, 20), Span(0, 0)), // TextureBoxFilterQCOM
+    enumerant(4486, Span(11450, 21), Span(0, 0)), // TextureBlockMatchQCOM
+    enumerant(4495, Span(11471, 15), Span(0, 0)), // TileShadingQCOM
+    enumerant(4496, Span(11486, 31), Span(0, 0)), // CooperativeMatrixConversionQCOM
+    enumerant(4498, Span(11517, 22), Span(0, 0)), // TextureBlockMatch2QCOM
+    enumerant(4539, Span(561, 22), Span(0, 0)), // MultipleWaitQueuesQCOM
+    enumerant(4543, Span(11539, 21), Span(0, 0)), // ImageGatherLinearQCOM
+    enumerant(4544, Span(11560, 28), Span(0, 0)), // ImageGatherExtendedModesQCOM
+    enumerant(5008, Span(11588, 15), Span(0, 0)), // Float16ImageAMD
+    enumerant(5009, Span(11603, 21), Span(0, 0)), // ImageGatherBiasLodAMD
+    enumerant(5010, Span(11624, 15), Span(0, 0)), // FragmentMaskAMD
+    enumerant(5013, Span(11639, 16), Span(0, 0)), // StencilExportEXT
+    enumerant(5015, Span(11655, 20), Span(0, 0)), // ImageReadWriteLodAMD
+    enumerant(5016, Span(11675, 13), Span(0, 0)), // Int64ImageEXT
+    enumerant(5055, Span(11688, 14), Span(0, 0)), // ShaderClockKHR
+    enumerant(5067, Span(11702, 17), Span(0, 0)), // ShaderEnqueueAMDX
+    enumerant(5087, Span(11719, 14), Span(0, 0)), // QuadControlKHR
+    enumerant(5112, Span(11733, 13), Span(0, 0)), // Int4TypeINTEL
+    enumerant(5114, Span(11746, 26), Span(0, 0)), // Int4CooperativeMatrixINTEL
+    enumerant(5116, Span(11772, 15), Span(0, 0)), // BFloat16TypeKHR
+    enumerant(5117, Span(11787, 21), Span(0, 0)), // BFloat16DotProductKHR
+    enumerant(5118, Span(11808, 28), Span(0, 0)), // BFloat16CooperativeMatrixKHR
+    enumerant(5120, Span(11836, 8), Span(0, 0)), // AbortKHR
+    enumerant(5128, Span(11844, 17), Span(0, 0)), // DescriptorHeapEXT
+    enumerant(5146, Span(11861, 15), Span(0, 0)), // ConstantDataKHR
+    enumerant(5156, Span(11876, 15), Span(0, 0)), // PoisonFreezeKHR
+    enumerant(5181, Span(11891, 14), Span(0, 0)), // WeakLinkageAMD
+    enumerant(5249, Span(11905, 28), Span(0, 0)), // SampleMaskOverrideCoverageNV
+    enumerant(5251, Span(11933, 27), Span(0, 0)), // GeometryShaderPassthroughNV
+    enumerant(5254, Span(11960, 27), Span(0, 0)), // ShaderViewportIndexLayerEXT
+    enumerant(5255, Span(11987, 20), Span(0, 0)), // ShaderViewportMaskNV
+    enumerant(5259, Span(12007, 18), Span(0, 0)), // ShaderStereoViewNV
+    enumerant(5260, Span(12025, 19), Span(0, 0)), // PerViewAttributesNV
+    enumerant(5265, Span(12044, 23), Span(0, 0)), // FragmentFullyCoveredEXT
+    enumerant(5266, Span(12067, 13), Span(0, 0)), // MeshShadingNV
+    enumerant(5282, Span(12080, 16), Span(0, 0)), // ImageFootprintNV
+    enumerant(5283, Span(12096, 14), Span(0, 0)), // MeshShadingEXT
+    enumerant(5284, Span(12110, 22), Span(0, 0)), // FragmentBarycentricKHR
+    enumerant(5288, Span(12132, 30), Span(0, 0)), // ComputeDerivativeGroupQuadsKHR
+    enumerant(5291, Span(12162, 18), Span(0, 0)), // FragmentDensityEXT
+    enumerant(5297, Span(12180, 29), Span(0, 0)), // GroupNonUniformPartitionedEXT
+    enumerant(5301, Span(12209, 16), Span(0, 0)), // ShaderNonUniform
+    enumerant(5302, Span(12225, 22), Span(0, 0)), // RuntimeDescriptorArray
+    enumerant(5303, Span(12247, 35), Span(0, 0)), // InputAttachmentArrayDynamicIndexing
+    enumerant(5304, Span(12282, 38), Span(0, 0)), // UniformTexelBufferArrayDynamicIndexing
+    enumerant(5305, Span(12320, 38), Span(0, 0)), // StorageTexelBufferArrayDynamicIndexing
+    enumerant(5306, Span(12358, 36), Span(0, 0)), // UniformBufferArrayNonUniformIndexing
+    enumerant(5307, Span(12394, 35), Span(0, 0)), // SampledImageArrayNonUniformIndexing
+    enumerant(5308, Span(12429, 36), Span(0, 0)), // StorageBufferArrayNonUniformIndexing
+    enumerant(5309, Span(12465, 35), Span(0, 0)), // StorageImageArrayNonUniformIndexing
+    enumerant(5310, Span(12500, 38), Span(0, 0)), // InputAttachmentArrayNonUniformIndexing
+    enumerant(5311, Span(12538, 41), Span(0, 0)), // UniformTexelBufferArrayNonUniformIndexing
+    enumerant(5312, Span(12579, 41), Span(0, 0)), // StorageTexelBufferArrayNonUniformIndexing
+    enumerant(5336, Span(12620, 26), Span(0, 0)), // RayTracingPositionFetchKHR
+    enumerant(5340, Span(12646, 12), Span(0, 0)), // RayTracingNV
+    enumerant(5341, Span(12658, 22), Span(0, 0)), // RayTracingMotionBlurNV
+    enumerant(5345, Span(12680, 17), Span(0, 0)), // VulkanMemoryModel
+    enumerant(5346, Span(12697, 28), Span(0, 0)), // VulkanMemoryModelDeviceScope
+    enumerant(5347, Span(12725, 30), Span(0, 0)), // PhysicalStorageBufferAddresses
+    enumerant(5350, Span(12755, 31), Span(0, 0)), // ComputeDerivativeGroupLinearKHR
+    enumerant(5353, Span(12786, 24), Span(0, 0)), // RayTracingProvisionalKHR
+    enumerant(5357, Span(12810, 19), Span(0, 0)), // CooperativeMatrixNV
+    enumerant(5363, Span(12829, 32), Span(0, 0)), // FragmentShaderSampleInterlockEXT
+    enumerant(5372, Span(12861, 37), Span(0, 0)), // FragmentShaderShadingRateInterlockEXT
+    enumerant(5373, Span(12898, 18), Span(0, 0)), // ShaderSMBuiltinsNV
+    enumerant(5378, Span(12916, 31), Span(0, 0)), // FragmentShaderPixelInterlockEXT
+    enumerant(5379, Span(12947, 24), Span(0, 0)), // DemoteToHelperInvocation
+    enumerant(5380, Span(12971, 22), Span(0, 0)), // DisplacementMicromapNV
+    enumerant(5381, Span(12993, 28), Span(0, 0)), // RayTracingOpacityMicromapKHR
+    enumerant(5383, Span(13021, 25), Span(0, 0)), // ShaderInvocationReorderNV
+    enumerant(5388, Span(13046, 26), Span(0, 0)), // ShaderInvocationReorderEXT
+    enumerant(5390, Span(13072, 17), Span(0, 0)), // BindlessTextureNV
+    enumerant(5391, Span(13089, 24), Span(0, 0)), // RayQueryPositionFetchKHR
+    enumerant(5394, Span(13113, 19), Span(0, 0)), // CooperativeVectorNV
+    enumerant(5404, Span(13132, 21), Span(0, 0)), // AtomicFloat16VectorNV
+    enumerant(5409, Span(13153, 32), Span(0, 0)), // RayTracingDisplacementMicromapNV
+    enumerant(5414, Span(13185, 17), Span(0, 0)), // RawAccessChainsNV
+    enumerant(5418, Span(13202, 27), Span(0, 0)), // RayTracingSpheresGeometryNV
+    enumerant(5419, Span(13229, 38), Span(0, 0)), // RayTracingLinearSweptSpheresGeometryNV
+    enumerant(5423, Span(13267, 19), Span(0, 0)), // PushConstantBanksNV
+    enumerant(5425, Span(13286, 13), Span(0, 0)), // LongVectorEXT
+    enumerant(5426, Span(3016, 22), Span(0, 0)), // Shader64BitIndexingEXT
+    enumerant(5429, Span(13299, 31), Span(0, 0)), // CooperativeMatrixConversionsEXT
+    enumerant(5430, Span(13330, 30), Span(0, 0)), // CooperativeMatrixReductionsEXT
+    enumerant(5431, Span(13360, 30), Span(0, 0)), // CooperativeMatrixConversionsNV
+    enumerant(5432, Span(13390, 40), Span(0, 0)), // CooperativeMatrixPerElementOperationsEXT
+    enumerant(5433, Span(13430, 35), Span(0, 0)), // CooperativeMatrixTensorAddressingNV
+    enumerant(5434, Span(13465, 29), Span(0, 0)), // CooperativeMatrixBlockLoadsNV
+    enumerant(5435, Span(13494, 27), Span(0, 0)), // CooperativeVectorTrainingNV
+    enumerant(5437, Span(13521, 40), Span(0, 0)), // RayTracingClusterAccelerationStructureNV
+    enumerant(5438, Span(13561, 33), Span(0, 0)), // CooperativeMatrixGetCoordinateEXT
+    enumerant(5439, Span(13594, 18), Span(0, 0)), // TensorAddressingNV
+    enumerant(5447, Span(13612, 31), Span(0, 0)), // CooperativeMatrixDecodeVectorNV
+    enumerant(5568, Span(13643, 20), Span(0, 0)), // SubgroupShuffleINTEL
+    enumerant(5569, Span(13663, 26), Span(0, 0)), // SubgroupBufferBlockIOINTEL
+    enumerant(5570, Span(13689, 25), Span(0, 0)), // SubgroupImageBlockIOINTEL
+    enumerant(5579, Span(13714, 30), Span(0, 0)), // SubgroupImageMediaBlockIOINTEL
+    enumerant(5582, Span(13744, 20), Span(0, 0)), // RoundToInfinityINTEL
+    enumerant(5583, Span(13764, 22), Span(0, 0)), // FloatingPointModeINTEL
+    enumerant(5584, Span(13786, 22), Span(0, 0)), // IntegerFunctions2INTEL
+    enumerant(5603, Span(13808, 21), Span(0, 0)), // FunctionPointersINTEL
+    enumerant(5604, Span(13829, 23), Span(0, 0)), // IndirectReferencesINTEL
+    enumerant(5606, Span(13852, 8), Span(0, 0)), // AsmINTEL
+    enumerant(5612, Span(13860, 22), Span(0, 0)), // AtomicFloat32MinMaxEXT
+    enumerant(5613, Span(13882, 22), Span(0, 0)), // AtomicFloat64MinMaxEXT
+    enumerant(5616, Span(13904, 22), Span(0, 0)), // AtomicFloat16MinMaxEXT
+    enumerant(5617, Span(13926, 18), Span(0, 0)), // VectorComputeINTEL
+    enumerant(5619, Span(13944, 14), Span(0, 0)), // VectorAnyINTEL
+    enumerant(5629, Span(13958, 15), Span(0, 0)), // ExpectAssumeKHR
+    enumerant(5696, Span(13973, 32), Span(0, 0)), // SubgroupAvcMotionEstimationINTEL
+    enumerant(5697, Span(14005, 37), Span(0, 0)), // SubgroupAvcMotionEstimationIntraINTEL
+    enumerant(5698, Span(14042, 38), Span(0, 0)), // SubgroupAvcMotionEstimationChromaINTEL
+    enumerant(5817, Span(14080, 24), Span(0, 0)), // VariableLengthArrayINTEL
+    enumerant(5821, Span(14104, 25), Span(0, 0)), // FunctionFloatControlINTEL
+    enumerant(5824, Span(14129, 26), Span(0, 0)), // FPGAMemoryAttributesALTERA
+    enumerant(5837, Span(14155, 19), Span(0, 0)), // FPFastMathModeINTEL
+    enumerant(5844, Span(14174, 32), Span(0, 0)), // ArbitraryPrecisionIntegersALTERA
+    enumerant(5845, Span(14206, 37), Span(0, 0)), // ArbitraryPrecisionFloatingPointALTERA
+    enumerant(5886, Span(14243, 29), Span(0, 0)), // UnstructuredLoopControlsINTEL
+    enumerant(5888, Span(14272, 22), Span(0, 0)), // FPGALoopControlsALTERA
+    enumerant(5892, Span(14294, 21), Span(0, 0)), // KernelAttributesINTEL
+    enumerant(5897, Span(14315, 25), Span(0, 0)), // FPGAKernelAttributesINTEL
+    enumerant(5898, Span(14340, 24), Span(0, 0)), // FPGAMemoryAccessesALTERA
+    enumerant(5904, Span(14364, 27), Span(0, 0)), // FPGAClusterAttributesALTERA
+    enumerant(5906, Span(14391, 14), Span(0, 0)), // LoopFuseALTERA
+    enumerant(5908, Span(14405, 20), Span(0, 0)), // FPGADSPControlALTERA
+    enumerant(5910, Span(14425, 25), Span(0, 0)), // MemoryAccessAliasingINTEL
+    enumerant(5916, Span(14450, 40), Span(0, 0)), // FPGAInvocationPipeliningAttributesALTERA
+    enumerant(5920, Span(14490, 24), Span(0, 0)), // FPGABufferLocationALTERA
+    enumerant(5922, Span(14514, 34), Span(0, 0)), // ArbitraryPrecisionFixedPointALTERA
+    enumerant(5935, Span(14548, 23), Span(0, 0)), // USMStorageClassesALTERA
+    enumerant(5939, Span(14571, 29), Span(0, 0)), // RuntimeAlignedAttributeALTERA
+    enumerant(5943, Span(14600, 13), Span(0, 0)), // IOPipesALTERA
+    enumerant(5945, Span(14613, 19), Span(0, 0)), // BlockingPipesALTERA
+    enumerant(5948, Span(14632, 13), Span(0, 0)), // FPGARegALTERA
+    enumerant(6016, Span(14645, 18), Span(0, 0)), // DotProductInputAll
+    enumerant(6017, Span(14663, 21), Span(0, 0)), // DotProductInput4x8Bit
+    enumerant(6018, Span(14684, 27), Span(0, 0)), // DotProductInput4x8BitPacked
+    enumerant(6019, Span(14711, 10), Span(0, 0)), // DotProduct
+    enumerant(6020, Span(14721, 14), Span(0, 0)), // RayCullMaskKHR
+    enumerant(6022, Span(14735, 20), Span(0, 0)), // CooperativeMatrixKHR
+    enumerant(6024, Span(14755, 23), Span(0, 0)), // ReplicatedCompositesEXT
+    enumerant(6025, Span(14778, 15), Span(0, 0)), // BitInstructions
+    enumerant(6026, Span(14793, 24), Span(0, 0)), // GroupNonUniformRotateKHR
+    enumerant(6029, Span(14817, 14), Span(0, 0)), // FloatControls2
+    enumerant(6030, Span(14831, 6), Span(0, 0)), // FMAKHR
+    enumerant(6032, Span(14837, 41), Span(0, 0)), // RayTracingOpacityMicromapExecutionModeKHR
+    enumerant(6033, Span(14878, 19), Span(0, 0)), // AtomicFloat32AddEXT
+    enumerant(6034, Span(14897, 19), Span(0, 0)), // AtomicFloat64AddEXT
+    enumerant(6089, Span(14916, 19), Span(0, 0)), // LongCompositesINTEL
+    enumerant(6094, Span(608, 10), Span(0, 0)), // OptNoneEXT
+    enumerant(6095, Span(14935, 19), Span(0, 0)), // AtomicFloat16AddEXT
+    enumerant(6114, Span(14954, 20), Span(0, 0)), // DebugInfoModuleINTEL
+    enumerant(6115, Span(14974, 23), Span(0, 0)), // BFloat16ConversionINTEL
+    enumerant(6141, Span(14997, 15), Span(0, 0)), // SplitBarrierEXT
+    enumerant(6144, Span(15012, 18), Span(0, 0)), // ArithmeticFenceEXT
+    enumerant(6150, Span(15030, 29), Span(0, 0)), // FPGAClusterAttributesV2ALTERA
+    enumerant(6161, Span(15059, 27), Span(0, 0)), // FPGAKernelAttributesv2INTEL
+    enumerant(6162, Span(15086, 18), Span(0, 0)), // TaskSequenceALTERA
+    enumerant(6169, Span(15104, 15), Span(0, 0)), // FPMaxErrorINTEL
+    enumerant(6171, Span(15119, 24), Span(0, 0)), // FPGALatencyControlALTERA
+    enumerant(6174, Span(15143, 28), Span(0, 0)), // FPGAArgumentInterfacesALTERA
+    enumerant(6187, Span(15171, 29), Span(0, 0)), // GlobalVariableHostAccessINTEL
+    enumerant(6189, Span(15200, 35), Span(0, 0)), // GlobalVariableFPGADecorationsALTERA
+    enumerant(6220, Span(15235, 27), Span(0, 0)), // SubgroupBufferPrefetchINTEL
+    enumerant(6228, Span(15262, 22), Span(0, 0)), // Subgroup2DBlockIOINTEL
+    enumerant(6229, Span(15284, 29), Span(0, 0)), // Subgroup2DBlockTransformINTEL
+    enumerant(6230, Span(15313, 29), Span(0, 0)), // Subgroup2DBlockTransposeINTEL
+    enumerant(6236, Span(15342, 37), Span(0, 0)), // SubgroupMatrixMultiplyAccumulateINTEL
+    enumerant(6241, Span(15379, 27), Span(0, 0)), // TernaryBitwiseFunctionINTEL
+    enumerant(6243, Span(15406, 31), Span(0, 0)), // UntypedVariableLengthArrayINTEL
+    enumerant(6245, Span(15437, 20), Span(0, 0)), // SpecConditionalINTEL
+    enumerant(6246, Span(15457, 21), Span(0, 0)), // FunctionVariantsINTEL
+    enumerant(6257, Span(15478, 17), Span(0, 0)), // PredicatedIOINTEL
+    enumerant(6265, Span(15495, 22), Span(0, 0)), // RoundedDivideSqrtINTEL
+    enumerant(6400, Span(15517, 25), Span(0, 0)), // GroupUniformArithmeticKHR
+    enumerant(6425, Span(15542, 26), Span(0, 0)), // TensorFloat32RoundingINTEL
+    enumerant(6427, Span(15568, 24), Span(0, 0)), // MaskedGatherScatterINTEL
+    enumerant(6441, Span(15592, 18), Span(0, 0)), // CacheControlsINTEL
+    enumerant(6460, Span(15610, 19), Span(0, 0)), // RegisterLimitsINTEL
+    enumerant(6528, Span(15629, 19), Span(0, 0)), // BindlessImagesINTEL
+    enumerant(6912, Span(15648, 32), Span(0, 0)), // DotProductFloat16AccFloat32VALVE
+    enumerant(6913, Span(15680, 32), Span(0, 0)), // DotProductFloat16AccFloat16VALVE
+    enumerant(6914, Span(15712, 26), Span(0, 0)), // DotProductBFloat16AccVALVE
+    enumerant(6915, Span(15738, 31), Span(0, 0)), // DotProductFloat8AccFloat32VALVE
+    enumerant(7041, Span(7357, 16), Span(0, 0)), // IntrinsicSAMSUNG
+    enumerant(0, Span(15769, 32), Span(0, 0)), // RayQueryCandidateIntersectionKHR
+    enumerant(1, Span(15801, 32), Span(0, 0)), // RayQueryCommittedIntersectionKHR
+    enumerant(0, Span(15833, 36), Span(0, 0)), // RayQueryCommittedIntersectionNoneKHR
+    enumerant(1, Span(15869, 40), Span(0, 0)), // RayQueryCommittedIntersectionTriangleKHR
+    enumerant(2, Span(15909, 41), Span(0, 0)), // RayQueryCommittedIntersectionGeneratedKHR
+    enumerant(0, Span(15950, 40), Span(0, 0)), // RayQueryCandidateIntersectionTriangleKHR
+    enumerant(1, Span(15990, 36), Span(0, 0)), // RayQueryCandidateIntersectionAABBKHR
+    enumerant(0, Span(16026, 24), Span(0, 0)), // PackedVectorFormat4x8Bit
+    enumerant(0, Span(919, 7), Span(0, 0)), // NoneKHR
+    enumerant(1, Span(16050, 26), Span(0, 0)), // MatrixASignedComponentsKHR
+    enumerant(2, Span(16076, 26), Span(0, 0)), // MatrixBSignedComponentsKHR
+    enumerant(4, Span(16102, 26), Span(0, 0)), // MatrixCSignedComponentsKHR
+    enumerant(8, Span(16128, 31), Span(0, 0)), // MatrixResultSignedComponentsKHR
+    enumerant(16, Span(16159, 25), Span(0, 0)), // SaturatingAccumulationKHR
+    enumerant(0, Span(16184, 11), Span(0, 0)), // RowMajorKHR
+    enumerant(1, Span(16195, 14), Span(0, 0)), // ColumnMajorKHR
+    enumerant(4202, Span(16209, 24), Span(0, 0)), // RowBlockedInterleavedARM
+    enumerant(4203, Span(16233, 27), Span(0, 0)), // ColumnBlockedInterleavedARM
+    enumerant(0, Span(16260, 10), Span(0, 0)), // MatrixAKHR
+    enumerant(1, Span(16270, 10), Span(0, 0)), // MatrixBKHR
+    enumerant(2, Span(16280, 20), Span(0, 0)), // MatrixAccumulatorKHR
+    enumerant(1, Span(16300, 3), Span(0, 0)), // Row
+    enumerant(2, Span(16303, 6), Span(0, 0)), // Column
+    enumerant(4, Span(16309, 3), Span(0, 0)), // 2x2
+    enumerant(0, Span(16312, 9), Span(0, 0)), // Undefined
+    enumerant(1, Span(5089, 8), Span(0, 0)), // Constant
+    enumerant(2, Span(3910, 11), Span(0, 0)), // ClampToEdge
+    enumerant(3, Span(3926, 6), Span(0, 0)), // Repeat
+    enumerant(4, Span(3932, 14), Span(0, 0)), // RepeatMirrored
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(16321, 10), Span(184, 1)), // TensorView
+    enumerant(2, Span(16331, 10), Span(184, 1)), // DecodeFunc
+    enumerant(4, Span(16341, 16), Span(184, 1)), // DecodeVectorFunc
+    enumerant(0, Span(16357, 27), Span(0, 0)), // InitOnDeviceReprogramALTERA
+    enumerant(1, Span(16384, 23), Span(0, 0)), // InitOnDeviceResetALTERA
+    enumerant(0, Span(16407, 13), Span(0, 0)), // UncachedINTEL
+    enumerant(1, Span(16420, 11), Span(0, 0)), // CachedINTEL
+    enumerant(2, Span(16431, 14), Span(0, 0)), // StreamingINTEL
+    enumerant(3, Span(16445, 24), Span(0, 0)), // InvalidateAfterReadINTEL
+    enumerant(4, Span(16469, 16), Span(0, 0)), // ConstCachedINTEL
+    enumerant(0, Span(16407, 13), Span(0, 0)), // UncachedINTEL
+    enumerant(1, Span(16485, 17), Span(0, 0)), // WriteThroughINTEL
+    enumerant(2, Span(16502, 14), Span(0, 0)), // WriteBackINTEL
+    enumerant(3, Span(16431, 14), Span(0, 0)), // StreamingINTEL
+    enumerant(0, Span(16516, 9), Span(0, 0)), // AutoINTEL
+    enumerant(0, Span(0, 4), Span(0, 0)), // None
+    enumerant(1, Span(16525, 28), Span(0, 0)), // MatrixASignedComponentsINTEL
+    enumerant(2, Span(16553, 28), Span(0, 0)), // MatrixBSignedComponentsINTEL
+    enumerant(4, Span(16581, 20), Span(0, 0)), // MatrixCBFloat16INTEL
+    enumerant(8, Span(16601, 25), Span(0, 0)), // MatrixResultBFloat16INTEL
+    enumerant(16, Span(16626, 22), Span(0, 0)), // MatrixAPackedInt8INTEL
+    enumerant(32, Span(16648, 22), Span(0, 0)), // MatrixBPackedInt8INTEL
+    enumerant(64, Span(16670, 22), Span(0, 0)), // MatrixAPackedInt4INTEL
+    enumerant(128, Span(16692, 22), Span(0, 0)), // MatrixBPackedInt4INTEL
+    enumerant(256, Span(16714, 16), Span(0, 0)), // MatrixATF32INTEL
+    enumerant(512, Span(16730, 16), Span(0, 0)), // MatrixBTF32INTEL
+    enumerant(1024, Span(16746, 25), Span(0, 0)), // MatrixAPackedFloat16INTEL
+    enumerant(2048, Span(16771, 25), Span(0, 0)), // MatrixBPackedFloat16INTEL
+    enumerant(4096, Span(16796, 26), Span(0, 0)), // MatrixAPackedBFloat16INTEL
+    enumerant(8192, Span(16822, 26), Span(0, 0)), // MatrixBPackedBFloat16INTEL
+    enumerant(0, Span(16848, 11), Span(0, 0)), // BFloat16KHR
+    enumerant(4214, Span(16859, 13), Span(0, 0)), // Float8E4M3EXT
+    enumerant(4215, Span(16872, 13), Span(0, 0)), // Float8E5M2EXT
+    enumerant(4223, Span(16885, 13), Span(0, 0)), // Float6E2M3EXT
+    enumerant(4224, Span(16898, 13), Span(0, 0)), // Float6E3M2EXT
+    enumerant(4225, Span(16911, 13), Span(0, 0)), // Float4E2M1EXT
+    enumerant(4226, Span(10795, 21), Span(0, 0)), // Float8UnsignedE8M0EXT
+    enumerant(4227, Span(10816, 9), Span(0, 0)), // MXInt8EXT
+    enumerant(0, Span(16924, 10), Span(0, 0)), // RowMajorNV
+    enumerant(1, Span(16934, 13), Span(0, 0)), // ColumnMajorNV
+    enumerant(2, Span(16947, 20), Span(0, 0)), // InferencingOptimalNV
+    enumerant(3, Span(16967, 17), Span(0, 0)), // TrainingOptimalNV
+    enumerant(0, Span(16984, 9), Span(0, 0)), // Float16NV
+    enumerant(1, Span(16993, 9), Span(0, 0)), // Float32NV
+    enumerant(2, Span(17002, 9), Span(0, 0)), // Float64NV
+    enumerant(3, Span(17011, 12), Span(0, 0)), // SignedInt8NV
+    enumerant(4, Span(17023, 13), Span(0, 0)), // SignedInt16NV
+    enumerant(5, Span(17036, 13), Span(0, 0)), // SignedInt32NV
+    enumerant(6, Span(17049, 13), Span(0, 0)), // SignedInt64NV
+    enumerant(7, Span(17062, 14), Span(0, 0)), // UnsignedInt8NV
+    enumerant(8, Span(17076, 15), Span(0, 0)), // UnsignedInt16NV
+    enumerant(9, Span(17091, 15), Span(0, 0)), // UnsignedInt32NV
+    enumerant(10, Span(17106, 15), Span(0, 0)), // UnsignedInt64NV
+    enumerant(1000491000, Span(17121, 18), Span(0, 0)), // SignedInt8PackedNV
+    enumerant(1000491001, Span(17139, 20), Span(0, 0)), // UnsignedInt8PackedNV
+    enumerant(1000491002, Span(17159, 11), Span(0, 0)), // FloatE4M3NV
+    enumerant(1000491003, Span(17170, 11), Span(0, 0)), // FloatE5M2NV
+    enumerant(0, Span(17181, 7), Span(0, 0)), // NoneARM
+    enumerant(1, Span(17188, 14), Span(0, 0)), // NontemporalARM
+    enumerant(2, Span(17202, 19), Span(184, 1)), // OutOfBoundsValueARM
+    enumerant(4, Span(17221, 23), Span(184, 1)), // MakeElementAvailableARM
+    enumerant(8, Span(17244, 21), Span(184, 1)), // MakeElementVisibleARM
+    enumerant(16, Span(17265, 20), Span(0, 0)), // NonPrivateElementARM
+    enumerant(0, Span(17285, 13), Span(0, 0)), // Gather4x1QCOM
+    enumerant(1, Span(17298, 11), Span(0, 0)), // GatherDQCOM
+    enumerant(2, Span(17309, 12), Span(0, 0)), // GatherH2QCOM
+    enumerant(3, Span(17321, 12), Span(0, 0)), // GatherV2QCOM
+];
+
+/// In the order of `OperandKind`, each with its enumerants.
+pub(super) static KINDS: [(Category, Span); 72] = [
+    (Category::BitEnum, Span(0, 17)), // ImageOperands
+    (Category::BitEnum, Span(17, 9)), // FPFastMathMode
+    (Category::BitEnum, Span(26, 3)), // SelectionControl
+    (Category::BitEnum, Span(29, 21)), // LoopControl
+    (Category::BitEnum, Span(50, 6)), // FunctionControl
+    (Category::BitEnum, Span(56, 15)), // MemorySemantics
+    (Category::BitEnum, Span(71, 9)), // MemoryAccess
+    (Category::BitEnum, Span(80, 2)), // KernelProfilingInfo
+    (Category::BitEnum, Span(82, 12)), // RayFlags
+    (Category::BitEnum, Span(94, 4)), // FragmentShadingRate
+    (Category::BitEnum, Span(98, 3)), // RawAccessChainOperands
+    (Category::ValueEnum, Span(101, 16)), // SourceLanguage
+    (Category::ValueEnum, Span(117, 17)), // ExecutionModel
+    (Category::ValueEnum, Span(134, 4)), // AddressingModel
+    (Category::ValueEnum, Span(138, 4)), // MemoryModel
+    (Category::ValueEnum, Span(142, 99)), // ExecutionMode
+    (Category::ValueEnum, Span(241, 29)), // StorageClass
+    (Category::ValueEnum, Span(270, 8)), // Dim
+    (Category::ValueEnum, Span(278, 5)), // SamplerAddressingMode
+    (Category::ValueEnum, Span(283, 2)), // SamplerFilterMode
+    (Category::ValueEnum, Span(285, 42)), // ImageFormat
+    (Category::ValueEnum, Span(327, 20)), // ImageChannelOrder
+    (Category::ValueEnum, Span(347, 26)), // ImageChannelDataType
+    (Category::ValueEnum, Span(373, 4)), // FPRoundingMode
+    (Category::ValueEnum, Span(377, 2)), // FPDenormMode
+    (Category::ValueEnum, Span(379, 8)), // QuantizationModes
+    (Category::ValueEnum, Span(387, 2)), // FPOperationMode
+    (Category::ValueEnum, Span(389, 4)), // OverflowModes
+    (Category::ValueEnum, Span(393, 4)), // LinkageType
+    (Category::ValueEnum, Span(397, 3)), // AccessQualifier
+    (Category::ValueEnum, Span(400, 4)), // HostAccessQualifier
+    (Category::ValueEnum, Span(404, 9)), // FunctionParameterAttribute
+    (Category::ValueEnum, Span(413, 152)), // Decoration
+    (Category::ValueEnum, Span(565, 128)), // BuiltIn
+    (Category::ValueEnum, Span(693, 7)), // Scope
+    (Category::ValueEnum, Span(700, 7)), // GroupOperation
+    (Category::ValueEnum, Span(707, 3)), // KernelEnqueueFlags
+    (Category::ValueEnum, Span(710, 303)), // Capability
+    (Category::ValueEnum, Span(1013, 2)), // RayQueryIntersection
+    (Category::ValueEnum, Span(1015, 3)), // RayQueryCommittedIntersectionType
+    (Category::ValueEnum, Span(1018, 2)), // RayQueryCandidateIntersectionType
+    (Category::ValueEnum, Span(1020, 1)), // PackedVectorFormat
+    (Category::BitEnum, Span(1021, 6)), // CooperativeMatrixOperands
+    (Category::ValueEnum, Span(1027, 4)), // CooperativeMatrixLayout
+    (Category::ValueEnum, Span(1031, 3)), // CooperativeMatrixUse
+    (Category::BitEnum, Span(1034, 3)), // CooperativeMatrixReduce
+    (Category::ValueEnum, Span(1037, 5)), // TensorClampMode
+    (Category::BitEnum, Span(1042, 4)), // TensorAddressingOperands
+    (Category::ValueEnum, Span(1046, 2)), // InitializationModeQualifier
+    (Category::ValueEnum, Span(1048, 5)), // LoadCacheControl
+    (Category::ValueEnum, Span(1053, 4)), // StoreCacheControl
+    (Category::ValueEnum, Span(1057, 1)), // NamedMaximumNumberOfRegisters
+    (Category::BitEnum, Span(1058, 15)), // MatrixMultiplyAccumulateOperands
+    (Category::ValueEnum, Span(1073, 8)), // FPEncoding
+    (Category::ValueEnum, Span(1081, 4)), // CooperativeVectorMatrixLayout
+    (Category::ValueEnum, Span(1085, 15)), // ComponentType
+    (Category::Id, Span(1100, 0)), // IdResultType
+    (Category::Id, Span(1100, 0)), // IdResult
+    (Category::Id, Span(1100, 0)), // IdMemorySemantics
+    (Category::Id, Span(1100, 0)), // IdScope
+    (Category::Id, Span(1100, 0)), // IdRef
+    (Category::Literal, Span(1100, 0)), // LiteralInteger
+    (Category::Literal, Span(1100, 0)), // LiteralString
+    (Category::Literal, Span(1100, 0)), // LiteralFloat
+    (Category::Literal, Span(1100, 0)), // LiteralContextDependentNumber
+    (Category::Literal, Span(1100, 0)), // LiteralExtInstInteger
+    (Category::Literal, Span(1100, 0)), // LiteralSpecConstantOpInteger
+    (Category::Composite, Span(1100, 0)), // PairLiteralIntegerIdRef
+    (Category::Composite, Span(1100, 0)), // PairIdRefLiteralInteger
+    (Category::Composite, Span(1100, 0)), // PairIdRefIdRef
+    (Category::BitEnum, Span(1100, 6)), // TensorOperands
+    (Category::ValueEnum, Span(1106, 4)), // GatherModes
+];
+
+pub(super) static ENUMERANT_NAMES: &str = "\
+    None\
+    Bias\
+    Lod\
+    Grad\
+    ConstOffset\
+    Offset\
+    ConstOffsets\
+    Sample\
+    MinLod\
+    MakeTexelAvailable\
+    MakeTexelVisible\
+    NonPrivateTexel\
+    VolatileTexel\
+    SignExtend\
+    ZeroExtend\
+    Nontemporal\
+    Offsets\
+    NotNaN\
+    NotInf\
+    NSZ\
+    AllowRecip\
+    Fast\
+    AllowContract\
+    AllowReassoc\
+    AllowTransform\
+    Flatten\
+    DontFlatten\
+    Unroll\
+    DontUnroll\
+    DependencyInfinite\
+    DependencyLength\
+    MinIterations\
+    MaxIterations\
+    IterationMultiple\
+    PeelCount\
+    PartialCount\
+    InitiationIntervalALTERA\
+    MaxConcurrencyALTERA\
+    DependencyArrayALTERA\
+    PipelineEnableALTERA\
+    LoopCoalesceALTERA\
+    MaxInterleavingALTERA\
+    SpeculatedIterationsALTERA\
+    NoFusionALTERA\
+    LoopCountALTERA\
+    MaxReinvocationDelayALTERA\
+    MultipleWaitQueuesQCOM\
+    Inline\
+    DontInline\
+    Pure\
+    Const\
+    OptNoneEXT\
+    Relaxed\
+    Acquire\
+    Release\
+    AcquireRelease\
+    SequentiallyConsistent\
+    UniformMemory\
+    SubgroupMemory\
+    WorkgroupMemory\
+    CrossWorkgroupMemory\
+    AtomicCounterMemory\
+    ImageMemory\
+    OutputMemory\
+    MakeAvailable\
+    MakeVisible\
+    Volatile\
+    Aligned\
+    MakePointerAvailable\
+    MakePointerVisible\
+    NonPrivatePointer\
+    AliasScopeINTELMask\
+    NoAliasINTELMask\
+    CmdExecTime\
+    NoneKHR\
+    OpaqueKHR\
+    NoOpaqueKHR\
+    TerminateOnFirstHitKHR\
+    SkipClosestHitShaderKHR\
+    CullBackFacingTrianglesKHR\
+    CullFrontFacingTrianglesKHR\
+    CullOpaqueKHR\
+    CullNoOpaqueKHR\
+    SkipTrianglesKHR\
+    SkipAABBsKHR\
+    ForceOpacityMicromap2StateKHR\
+    Vertical2Pixels\
+    Vertical4Pixels\
+    Horizontal2Pixels\
+    Horizontal4Pixels\
+    RobustnessPerComponentNV\
+    RobustnessPerElementNV\
+    Unknown\
+    ESSL\
+    GLSL\
+    OpenCL_C\
+    OpenCL_CPP\
+    HLSL\
+    CPP_for_OpenCL\
+    SYCL\
+    HERO_C\
+    NZSL\
+    WGSL\
+    Slang\
+    Zig\
+    Rust\
+    Pred\
+    ApilaJai\
+    Vertex\
+    TessellationControl\
+    TessellationEvaluation\
+    Geometry\
+    Fragment\
+    GLCompute\
+    Kernel\
+    TaskNV\
+    MeshNV\
+    RayGenerationKHR\
+    IntersectionKHR\
+    AnyHitKHR\
+    ClosestHitKHR\
+    MissKHR\
+    CallableKHR\
+    TaskEXT\
+    MeshEXT\
+    Logical\
+    Physical32\
+    Physical64\
+    PhysicalStorageBuffer64\
+    Simple\
+    GLSL450\
+    OpenCL\
+    Vulkan\
+    Invocations\
+    SpacingEqual\
+    SpacingFractionalEven\
+    SpacingFractionalOdd\
+    VertexOrderCw\
+    VertexOrderCcw\
+    PixelCenterInteger\
+    OriginUpperLeft\
+    OriginLowerLeft\
+    EarlyFragmentTests\
+    PointMode\
+    Xfb\
+    DepthReplacing\
+    DepthGreater\
+    DepthLess\
+    DepthUnchanged\
+    LocalSize\
+    LocalSizeHint\
+    InputPoints\
+    InputLines\
+    InputLinesAdjacency\
+    Triangles\
+    InputTrianglesAdjacency\
+    Quads\
+    Isolines\
+    OutputVertices\
+    OutputPoints\
+    OutputLineStrip\
+    OutputTriangleStrip\
+    VecTypeHint\
+    ContractionOff\
+    Initializer\
+    Finalizer\
+    SubgroupSize\
+    SubgroupsPerWorkgroup\
+    SubgroupsPerWorkgroupId\
+    LocalSizeId\
+    LocalSizeHintId\
+    NonCoherentColorAttachmentReadEXT\
+    NonCoherentDepthAttachmentReadEXT\
+    NonCoherentStencilAttachmentReadEXT\
+    SubgroupUniformControlFlowKHR\
+    PostDepthCoverage\
+    DenormPreserve\
+    DenormFlushToZero\
+    SignedZeroInfNanPreserve\
+    RoundingModeRTE\
+    RoundingModeRTZ\
+    NonCoherentTileAttachmentReadQCOM\
+    TileShadingRateQCOM\
+    EarlyAndLateFragmentTestsAMD\
+    StencilRefReplacingEXT\
+    CoalescingAMDX\
+    IsApiEntryAMDX\
+    MaxNodeRecursionAMDX\
+    StaticNumWorkgroupsAMDX\
+    ShaderIndexAMDX\
+    MaxNumWorkgroupsAMDX\
+    StencilRefUnchangedFrontAMD\
+    StencilRefGreaterFrontAMD\
+    StencilRefLessFrontAMD\
+    StencilRefUnchangedBackAMD\
+    StencilRefGreaterBackAMD\
+    StencilRefLessBackAMD\
+    QuadDerivativesKHR\
+    RequireFullQuadsKHR\
+    SharesInputWithAMDX\
+    ArithmeticPoisonKHR\
+    OutputLinesEXT\
+    OutputPrimitivesEXT\
+    DerivativeGroupQuadsKHR\
+    DerivativeGroupLinearKHR\
+    OutputTrianglesEXT\
+    PixelInterlockOrderedEXT\
+    PixelInterlockUnorderedEXT\
+    SampleInterlockOrderedEXT\
+    SampleInterlockUnorderedEXT\
+    ShadingRateInterlockOrderedEXT\
+    ShadingRateInterlockUnorderedEXT\
+    Shader64BitIndexingEXT\
+    SharedLocalMemorySizeINTEL\
+    RoundingModeRTPINTEL\
+    RoundingModeRTNINTEL\
+    FloatingPointModeALTINTEL\
+    FloatingPointModeIEEEINTEL\
+    MaxWorkgroupSizeINTEL\
+    MaxWorkDimINTEL\
+    NoGlobalOffsetINTEL\
+    NumSIMDWorkitemsINTEL\
+    SchedulerTargetFmaxMhzINTEL\
+    MaximallyReconvergesKHR\
+    FPFastMathDefault\
+    OpacityMicromapIdKHR\
+    StreamingInterfaceINTEL\
+    RegisterMapInterfaceINTEL\
+    NamedBarrierCountINTEL\
+    MaximumRegistersINTEL\
+    MaximumRegistersIdINTEL\
+    NamedMaximumRegistersINTEL\
+    UniformConstant\
+    Input\
+    Uniform\
+    Output\
+    Workgroup\
+    CrossWorkgroup\
+    Private\
+    Function\
+    Generic\
+    PushConstant\
+    AtomicCounter\
+    Image\
+    StorageBuffer\
+    TileImageEXT\
+    TileAttachmentQCOM\
+    NodePayloadAMDX\
+    CallableDataKHR\
+    IncomingCallableDataKHR\
+    RayPayloadKHR\
+    HitAttributeKHR\
+    IncomingRayPayloadKHR\
+    ShaderRecordBufferKHR\
+    PhysicalStorageBuffer\
+    HitObjectAttributeNV\
+    TaskPayloadWorkgroupEXT\
+    HitObjectAttributeEXT\
+    CodeSectionINTEL\
+    DeviceOnlyALTERA\
+    HostOnlyALTERA\
+    1D\
+    2D\
+    3D\
+    Cube\
+    Rect\
+    Buffer\
+    SubpassData\
+    TileImageDataEXT\
+    ClampToEdge\
+    Clamp\
+    Repeat\
+    RepeatMirrored\
+    Nearest\
+    Linear\
+    Rgba32f\
+    Rgba16f\
+    R32f\
+    Rgba8\
+    Rgba8Snorm\
+    Rg32f\
+    Rg16f\
+    R11fG11fB10f\
+    R16f\
+    Rgba16\
+    Rgb10A2\
+    Rg16\
+    Rg8\
+    R16\
+    R8\
+    Rgba16Snorm\
+    Rg16Snorm\
+    Rg8Snorm\
+    R16Snorm\
+    R8Snorm\
+    Rgba32i\
+    Rgba16i\
+    Rgba8i\
+    R32i\
+    Rg32i\
+    Rg16i\
+    Rg8i\
+    R16i\
+    R8i\
+    Rgba32ui\
+    Rgba16ui\
+    Rgba8ui\
+    R32ui\
+    Rgb10a2ui\
+    Rg32ui\
+    Rg16ui\
+    Rg8ui\
+    R16ui\
+    R8ui\
+    R64ui\
+    R64i\
+    R\
+    A\
+    RG\
+    RA\
+    RGB\
+    RGBA\
+    BGRA\
+    ARGB\
+    Intensity\
+    Luminance\
+    Rx\
+    RGx\
+    RGBx\
+    Depth\
+    DepthStencil\
+    sRGB\
+    sRGBx\
+    sRGBA\
+    sBGRA\
+    ABGR\
+    SnormInt8\
+    SnormInt16\
+    UnormInt8\
+    UnormInt16\
+    UnormShort565\
+    UnormShort555\
+    UnormInt101010\
+    SignedInt8\
+    SignedInt16\
+    SignedInt32\
+    UnsignedInt8\
+    UnsignedInt16\
+    UnsignedInt32\
+    HalfFloat\
+    Float\
+    UnormInt24\
+    UnormInt101010_2\
+    UnormInt10X6EXT\
+    UnsignedIntRaw10EXT\
+    UnsignedIntRaw12EXT\
+    UnormInt2_101010EXT\
+    UnsignedInt10X6EXT\
+    UnsignedInt12X4EXT\
+    UnsignedInt14X2EXT\
+    UnormInt12X4EXT\
+    UnormInt14X2EXT\
+    RTE\
+    RTZ\
+    RTP\
+    RTN\
+    Preserve\
+    FlushToZero\
+    TRN\
+    TRN_ZERO\
+    RND\
+    RND_ZERO\
+    RND_INF\
+    RND_MIN_INF\
+    RND_CONV\
+    RND_CONV_ODD\
+    IEEE\
+    ALT\
+    WRAP\
+    SAT\
+    SAT_ZERO\
+    SAT_SYM\
+    Export\
+    Import\
+    LinkOnceODR\
+    WeakAMD\
+    ReadOnly\
+    WriteOnly\
+    ReadWrite\
+    NoneINTEL\
+    ReadINTEL\
+    WriteINTEL\
+    ReadWriteINTEL\
+    Zext\
+    Sext\
+    ByVal\
+    Sret\
+    NoAlias\
+    NoCapture\
+    NoWrite\
+    NoReadWrite\
+    RuntimeAlignedALTERA\
+    RelaxedPrecision\
+    SpecId\
+    Block\
+    BufferBlock\
+    RowMajor\
+    ColMajor\
+    ArrayStride\
+    MatrixStride\
+    GLSLShared\
+    GLSLPacked\
+    CPacked\
+    BuiltIn\
+    NoPerspective\
+    Flat\
+    Patch\
+    Centroid\
+    Invariant\
+    Restrict\
+    Aliased\
+    Constant\
+    Coherent\
+    NonWritable\
+    NonReadable\
+    UniformId\
+    SaturatedConversion\
+    Stream\
+    Location\
+    Component\
+    Index\
+    Binding\
+    DescriptorSet\
+    XfbBuffer\
+    XfbStride\
+    FuncParamAttr\
+    FPRoundingMode\
+    FPFastMathMode\
+    LinkageAttributes\
+    NoContraction\
+    InputAttachmentIndex\
+    Alignment\
+    MaxByteOffset\
+    AlignmentId\
+    MaxByteOffsetId\
+    SaturatedToLargestFloat8NormalConversionEXT\
+    NoSignedWrap\
+    NoUnsignedWrap\
+    WeightTextureQCOM\
+    BlockMatchTextureQCOM\
+    BlockMatchSamplerQCOM\
+    ExplicitInterpAMD\
+    NodeSharesPayloadLimitsWithAMDX\
+    NodeMaxPayloadsAMDX\
+    TrackFinishWritingAMDX\
+    PayloadNodeNameAMDX\
+    PayloadNodeBaseIndexAMDX\
+    PayloadNodeSparseArrayAMDX\
+    PayloadNodeArraySizeAMDX\
+    PayloadDispatchIndirectAMDX\
+    ArrayStrideIdEXT\
+    OffsetIdEXT\
+    UTFEncodedKHR\
+    OverrideCoverageNV\
+    PassthroughNV\
+    ViewportRelativeNV\
+    SecondaryViewportRelativeNV\
+    PerPrimitiveEXT\
+    PerViewNV\
+    PerTaskNV\
+    PerVertexKHR\
+    NonUniform\
+    RestrictPointer\
+    AliasedPointer\
+    MemberOffsetNV\
+    HitObjectShaderRecordBufferNV\
+    HitObjectShaderRecordBufferEXT\
+    BankNV\
+    BindlessSamplerNV\
+    BindlessImageNV\
+    BoundSamplerNV\
+    BoundImageNV\
+    CooperativeMatrixTransposeEXT\
+    SIMTCallINTEL\
+    ReferencedIndirectlyINTEL\
+    ClobberINTEL\
+    SideEffectsINTEL\
+    VectorComputeVariableINTEL\
+    FuncParamIOKindINTEL\
+    VectorComputeFunctionINTEL\
+    StackCallINTEL\
+    GlobalVariableOffsetINTEL\
+    CounterBuffer\
+    UserSemantic\
+    UserTypeGOOGLE\
+    FunctionRoundingModeINTEL\
+    FunctionDenormModeINTEL\
+    RegisterALTERA\
+    MemoryALTERA\
+    NumbanksALTERA\
+    BankwidthALTERA\
+    MaxPrivateCopiesALTERA\
+    SinglepumpALTERA\
+    DoublepumpALTERA\
+    MaxReplicatesALTERA\
+    SimpleDualPortALTERA\
+    MergeALTERA\
+    BankBitsALTERA\
+    ForcePow2DepthALTERA\
+    StridesizeALTERA\
+    WordsizeALTERA\
+    TrueDualPortALTERA\
+    BurstCoalesceALTERA\
+    CacheSizeALTERA\
+    DontStaticallyCoalesceALTERA\
+    PrefetchALTERA\
+    StallEnableALTERA\
+    FuseLoopsInFunctionALTERA\
+    MathOpDSPModeALTERA\
+    AliasScopeINTEL\
+    NoAliasINTEL\
+    BufferLocationALTERA\
+    IOPipeStorageALTERA\
+    FunctionFloatingPointModeINTEL\
+    SingleElementVectorINTEL\
+    VectorComputeCallableFunctionINTEL\
+    MediaBlockIOINTEL\
+    StallFreeALTERA\
+    FPMaxErrorDecorationINTEL\
+    LatencyControlLabelALTERA\
+    LatencyControlConstraintALTERA\
+    ConduitKernelArgumentALTERA\
+    RegisterMapKernelArgumentALTERA\
+    MMHostInterfaceAddressWidthALTERA\
+    MMHostInterfaceDataWidthALTERA\
+    MMHostInterfaceLatencyALTERA\
+    MMHostInterfaceReadWriteModeALTERA\
+    MMHostInterfaceMaxBurstALTERA\
+    MMHostInterfaceWaitRequestALTERA\
+    StableKernelArgumentALTERA\
+    HostAccessINTEL\
+    InitModeALTERA\
+    ImplementInRegisterMapALTERA\
+    ConditionalINTEL\
+    CacheControlLoadINTEL\
+    CacheControlStoreINTEL\
+    IntrinsicSAMSUNG\
+    Position\
+    PointSize\
+    ClipDistance\
+    CullDistance\
+    VertexId\
+    InstanceId\
+    PrimitiveId\
+    InvocationId\
+    Layer\
+    ViewportIndex\
+    TessLevelOuter\
+    TessLevelInner\
+    TessCoord\
+    PatchVertices\
+    FragCoord\
+    PointCoord\
+    FrontFacing\
+    SampleId\
+    SamplePosition\
+    SampleMask\
+    FragDepth\
+    HelperInvocation\
+    NumWorkgroups\
+    WorkgroupSize\
+    WorkgroupId\
+    LocalInvocationId\
+    GlobalInvocationId\
+    LocalInvocationIndex\
+    WorkDim\
+    GlobalSize\
+    EnqueuedWorkgroupSize\
+    GlobalOffset\
+    GlobalLinearId\
+    SubgroupMaxSize\
+    NumSubgroups\
+    NumEnqueuedSubgroups\
+    SubgroupId\
+    SubgroupLocalInvocationId\
+    VertexIndex\
+    InstanceIndex\
+    CoreIDARM\
+    CoreCountARM\
+    CoreMaxIDARM\
+    WarpIDARM\
+    WarpMaxIDARM\
+    SubgroupEqMask\
+    SubgroupGeMask\
+    SubgroupGtMask\
+    SubgroupLeMask\
+    SubgroupLtMask\
+    BaseVertex\
+    BaseInstance\
+    DrawIndex\
+    PrimitiveShadingRateKHR\
+    DeviceIndex\
+    ViewIndex\
+    ShadingRateKHR\
+    TileOffsetQCOM\
+    TileDimensionQCOM\
+    TileApronSizeQCOM\
+    BaryCoordNoPerspAMD\
+    BaryCoordNoPerspCentroidAMD\
+    BaryCoordNoPerspSampleAMD\
+    BaryCoordSmoothAMD\
+    BaryCoordSmoothCentroidAMD\
+    BaryCoordSmoothSampleAMD\
+    BaryCoordPullModelAMD\
+    FragStencilRefEXT\
+    RemainingRecursionLevelsAMDX\
+    SamplerHeapEXT\
+    ResourceHeapEXT\
+    ViewportMaskNV\
+    SecondaryPositionNV\
+    SecondaryViewportMaskNV\
+    PositionPerViewNV\
+    ViewportMaskPerViewNV\
+    FullyCoveredEXT\
+    TaskCountNV\
+    PrimitiveCountNV\
+    PrimitiveIndicesNV\
+    ClipDistancePerViewNV\
+    CullDistancePerViewNV\
+    LayerPerViewNV\
+    MeshViewCountNV\
+    MeshViewIndicesNV\
+    BaryCoordKHR\
+    BaryCoordNoPerspKHR\
+    FragSizeEXT\
+    FragInvocationCountEXT\
+    PrimitivePointIndicesEXT\
+    PrimitiveLineIndicesEXT\
+    PrimitiveTriangleIndicesEXT\
+    CullPrimitiveEXT\
+    LaunchIdKHR\
+    LaunchSizeKHR\
+    WorldRayOriginKHR\
+    WorldRayDirectionKHR\
+    ObjectRayOriginKHR\
+    ObjectRayDirectionKHR\
+    RayTminKHR\
+    RayTmaxKHR\
+    InstanceCustomIndexKHR\
+    ObjectToWorldKHR\
+    WorldToObjectKHR\
+    HitTNV\
+    HitKindKHR\
+    CurrentRayTimeNV\
+    HitTriangleVertexPositionsKHR\
+    HitMicroTriangleVertexPositionsNV\
+    HitMicroTriangleVertexBarycentricsNV\
+    IncomingRayFlagsKHR\
+    RayGeometryIndexKHR\
+    HitIsSphereNV\
+    HitIsLSSNV\
+    HitSpherePositionNV\
+    WarpsPerSMNV\
+    SMCountNV\
+    WarpIDNV\
+    SMIDNV\
+    HitLSSPositionsNV\
+    HitKindFrontFacingMicroTriangleNV\
+    HitKindBackFacingMicroTriangleNV\
+    HitSphereRadiusNV\
+    HitLSSRadiiNV\
+    ClusterIDNV\
+    CullMaskKHR\
+    CrossDevice\
+    Device\
+    Subgroup\
+    Invocation\
+    QueueFamily\
+    ShaderCallKHR\
+    Reduce\
+    InclusiveScan\
+    ExclusiveScan\
+    ClusteredReduce\
+    PartitionedReduceEXT\
+    PartitionedInclusiveScanEXT\
+    PartitionedExclusiveScanEXT\
+    NoWait\
+    WaitKernel\
+    WaitWorkGroup\
+    Matrix\
+    Shader\
+    Tessellation\
+    Addresses\
+    Linkage\
+    Vector16\
+    Float16Buffer\
+    Float16\
+    Float64\
+    Int64\
+    Int64Atomics\
+    ImageBasic\
+    ImageReadWrite\
+    ImageMipmap\
+    Pipes\
+    Groups\
+    DeviceEnqueue\
+    LiteralSampler\
+    AtomicStorage\
+    Int16\
+    TessellationPointSize\
+    GeometryPointSize\
+    ImageGatherExtended\
+    StorageImageMultisample\
+    UniformBufferArrayDynamicIndexing\
+    SampledImageArrayDynamicIndexing\
+    StorageBufferArrayDynamicIndexing\
+    StorageImageArrayDynamicIndexing\
+    ImageCubeArray\
+    SampleRateShading\
+    ImageRect\
+    SampledRect\
+    GenericPointer\
+    Int8\
+    InputAttachment\
+    SparseResidency\
+    Sampled1D\
+    Image1D\
+    SampledCubeArray\
+    SampledBuffer\
+    ImageBuffer\
+    ImageMSArray\
+    StorageImageExtendedFormats\
+    ImageQuery\
+    DerivativeControl\
+    InterpolationFunction\
+    TransformFeedback\
+    GeometryStreams\
+    StorageImageReadWithoutFormat\
+    StorageImageWriteWithoutFormat\
+    MultiViewport\
+    SubgroupDispatch\
+    NamedBarrier\
+    PipeStorage\
+    GroupNonUniform\
+    GroupNonUniformVote\
+    GroupNonUniformArithmetic\
+    GroupNonUniformBallot\
+    GroupNonUniformShuffle\
+    GroupNonUniformShuffleRelative\
+    GroupNonUniformClustered\
+    GroupNonUniformQuad\
+    ShaderLayer\
+    ShaderViewportIndex\
+    UniformDecoration\
+    CoreBuiltinsARM\
+    TileImageColorReadAccessEXT\
+    TileImageDepthReadAccessEXT\
+    TileImageStencilReadAccessEXT\
+    TensorsARM\
+    StorageTensorArrayDynamicIndexingARM\
+    StorageTensorArrayNonUniformIndexingARM\
+    GraphARM\
+    CooperativeMatrixLayoutsARM\
+    Float8EXT\
+    Float8CooperativeMatrixEXT\
+    Float6EXT\
+    Float4EXT\
+    Float8UnsignedE8M0EXT\
+    MXInt8EXT\
+    BitcastExtractEXT\
+    FragmentShadingRateKHR\
+    SubgroupBallotKHR\
+    DrawParameters\
+    WorkgroupMemoryExplicitLayoutKHR\
+    WorkgroupMemoryExplicitLayout8BitAccessKHR\
+    WorkgroupMemoryExplicitLayout16BitAccessKHR\
+    SubgroupVoteKHR\
+    StorageBuffer16BitAccess\
+    UniformAndStorageBuffer16BitAccess\
+    StoragePushConstant16\
+    StorageInputOutput16\
+    DeviceGroup\
+    MultiView\
+    VariablePointersStorageBuffer\
+    VariablePointers\
+    AtomicStorageOps\
+    SampleMaskPostDepthCoverage\
+    StorageBuffer8BitAccess\
+    UniformAndStorageBuffer8BitAccess\
+    StoragePushConstant8\
+    RayQueryProvisionalKHR\
+    RayQueryKHR\
+    UntypedPointersKHR\
+    RayTraversalPrimitiveCullingKHR\
+    RayTracingKHR\
+    TextureSampleWeightedQCOM\
+    TextureBoxFilterQCOM\
+    TextureBlockMatchQCOM\
+    TileShadingQCOM\
+    CooperativeMatrixConversionQCOM\
+    TextureBlockMatch2QCOM\
+    ImageGatherLinearQCOM\
+    ImageGatherExtendedModesQCOM\
+    Float16ImageAMD\
+    ImageGatherBiasLodAMD\
+    FragmentMaskAMD\
+    StencilExportEXT\
+    ImageReadWriteLodAMD\
+    Int64ImageEXT\
+    ShaderClockKHR\
+    ShaderEnqueueAMDX\
+    QuadControlKHR\
+    Int4TypeINTEL\
+    Int4CooperativeMatrixINTEL\
+    BFloat16TypeKHR\
+    BFloat16DotProductKHR\
+    BFloat16CooperativeMatrixKHR\
+    AbortKHR\
+    DescriptorHeapEXT\
+    ConstantDataKHR\
+    PoisonFreezeKHR\
+    WeakLinkageAMD\
+    SampleMaskOverrideCoverageNV\
+    GeometryShaderPassthroughNV\
+    ShaderViewportIndexLayerEXT\
+    ShaderViewportMaskNV\
+    ShaderStereoViewNV\
+    PerViewAttributesNV\
+    FragmentFullyCoveredEXT\
+    MeshShadingNV\
+    ImageFootprintNV\
+    MeshShadingEXT\
+    FragmentBarycentricKHR\
+    ComputeDerivativeGroupQuadsKHR\
+    FragmentDensityEXT\
+    GroupNonUniformPartitionedEXT\
+    ShaderNonUniform\
+    RuntimeDescriptorArray\
+    InputAttachmentArrayDynamicIndexing\
+    UniformTexelBufferArrayDynamicIndexing\
+    StorageTexelBufferArrayDynamicIndexing\
+    UniformBufferArrayNonUniformIndexing\
+    SampledImageArrayNonUniformIndexing\
+    StorageBufferArrayNonUniformIndexing\
+    StorageImageArrayNonUniformIndexing\
+    InputAttachmentArrayNonUniformIndexing\
+    UniformTexelBufferArrayNonUniformIndexing\
+    StorageTexelBufferArrayNonUniformIndexing\
+    RayTracingPositionFetchKHR\
+    RayTracingNV\
+    RayTracingMotionBlurNV\
+    VulkanMemoryModel\
+    VulkanMemoryModelDeviceScope\
+    PhysicalStorageBufferAddresses\
+    ComputeDerivativeGroupLinearKHR\
+    RayTracingProvisionalKHR\
+    CooperativeMatrixNV\
+    FragmentShaderSampleInterlockEXT\
+    FragmentShaderShadingRateInterlockEXT\
+    ShaderSMBuiltinsNV\
+    FragmentShaderPixelInterlockEXT\
+    DemoteToHelperInvocation\
+    DisplacementMicromapNV\
+    RayTracingOpacityMicromapKHR\
+    ShaderInvocationReorderNV\
+    ShaderInvocationReorderEXT\
+    BindlessTextureNV\
+    RayQueryPositionFetchKHR\
+    CooperativeVectorNV\
+    AtomicFloat16VectorNV\
+    RayTracingDisplacementMicromapNV\
+    RawAccessChainsNV\
+    RayTracingSpheresGeometryNV\
+    RayTracingLinearSweptSpheresGeometryNV\
+    PushConstantBanksNV\
+    LongVectorEXT\
+    CooperativeMatrixConversionsEXT\
+    CooperativeMatrixReductionsEXT\
+    CooperativeMatrixConversionsNV\
+    CooperativeMatrixPerElementOperationsEXT\
+    CooperativeMatrixTensorAddressingNV\
+    CooperativeMatrixBlockLoadsNV\
+    CooperativeVectorTrainingNV\
+    RayTracingClusterAccelerationStructureNV\
+    CooperativeMatrixGetCoordinateEXT\
+    TensorAddressingNV\
+    CooperativeMatrixDecodeVectorNV\
+    SubgroupShuffleINTEL\
+    SubgroupBufferBlockIOINTEL\
+    SubgroupImageBlockIOINTEL\
+    SubgroupImageMediaBlockIOINTEL\
+    RoundToInfinityINTEL\
+    FloatingPointModeINTEL\
+    IntegerFunctions2INTEL\
+    FunctionPointersINTEL\
+    IndirectReferencesINTEL\
+    AsmINTEL\
+    AtomicFloat32MinMaxEXT\
+    AtomicFloat64MinMaxEXT\
+    AtomicFloat16MinMaxEXT\
+    VectorComputeINTEL\
+    VectorAnyINTEL\
+    ExpectAssumeKHR\
+    SubgroupAvcMotionEstimationINTEL\
+    SubgroupAvcMotionEstimationIntraINTEL\
+    SubgroupAvcMotionEstimationChromaINTEL\
+    VariableLengthArrayINTEL\
+    FunctionFloatControlINTEL\
+    FPGAMemoryAttributesALTERA\
+    FPFastMathModeINTEL\
+    ArbitraryPrecisionIntegersALTERA\
+    ArbitraryPrecisionFloatingPointALTERA\
+    UnstructuredLoopControlsINTEL\
+    FPGALoopControlsALTERA\
+    KernelAttributesINTEL\
+    FPGAKernelAttributesINTEL\
+    FPGAMemoryAccessesALTERA\
+    FPGAClusterAttributesALTERA\
+    LoopFuseALTERA\
+    FPGADSPControlALTERA\
+    MemoryAccessAliasingINTEL\
+    FPGAInvocationPipeliningAttributesALTERA\
+    FPGABufferLocationALTERA\
+    ArbitraryPrecisionFixedPointALTERA\
+    USMStorageClassesALTERA\
+    RuntimeAlignedAttributeALTERA\
+    IOPipesALTERA\
+    BlockingPipesALTERA\
+    FPGARegALTERA\
+    DotProductInputAll\
+    DotProductInput4x8Bit\
+    DotProductInput4x8BitPacked\
+    DotProduct\
+    RayCullMaskKHR\
+    CooperativeMatrixKHR\
+    ReplicatedCompositesEXT\
+    BitInstructions\
+    GroupNonUniformRotateKHR\
+    FloatControls2\
+    FMAKHR\
+    RayTracingOpacityMicromapExecutionModeKHR\
+    AtomicFloat32AddEXT\
+    AtomicFloat64AddEXT\
+    LongCompositesINTEL\
+    AtomicFloat16AddEXT\
+    DebugInfoModuleINTEL\
+    BFloat16ConversionINTEL\
+    SplitBarrierEXT\
+    ArithmeticFenceEXT\
+    FPGAClusterAttributesV2ALTERA\
+    FPGAKernelAttributesv2INTEL\
+    TaskSequenceALTERA\
+    FPMaxErrorINTEL\
+    FPGALatencyControlALTERA\
+    FPGAArgumentInterfacesALTERA\
+    GlobalVariableHostAccessINTEL\
+    GlobalVariableFPGADecorationsALTERA\
+    SubgroupBufferPrefetchINTEL\
+    Subgroup2DBlockIOINTEL\
+    Subgroup2DBlockTransformINTEL\
+    Subgroup2DBlockTransposeINTEL\
+    SubgroupMatrixMultiplyAccumulateINTEL\
+    TernaryBitwiseFunctionINTEL\
+    UntypedVariableLengthArrayINTEL\
+    SpecConditionalINTEL\
+    FunctionVariantsINTEL\
+    PredicatedIOINTEL\
+    RoundedDivideSqrtINTEL\
+    GroupUniformArithmeticKHR\
+    TensorFloat32RoundingINTEL\
+    MaskedGatherScatterINTEL\
+    CacheControlsINTEL\
+    RegisterLimitsINTEL\
+    BindlessImagesINTEL\
+    DotProductFloat16AccFloat32VALVE\
+    DotProductFloat16AccFloat16VALVE\
+    DotProductBFloat16AccVALVE\
+    DotProductFloat8AccFloat32VALVE\
+    RayQueryCandidateIntersectionKHR\
+    RayQueryCommittedIntersectionKHR\
+    RayQueryCommittedIntersectionNoneKHR\
+    RayQueryCommittedIntersectionTriangleKHR\
+    RayQueryCommittedIntersectionGeneratedKHR\
+    RayQueryCandidateIntersectionTriangleKHR\
+    RayQueryCandidateIntersectionAABBKHR\
+    PackedVectorFormat4x8Bit\
+    MatrixASignedComponentsKHR\
+    MatrixBSignedComponentsKHR\
+    MatrixCSignedComponentsKHR\
+    MatrixResultSignedComponentsKHR\
+    SaturatingAccumulationKHR\
+    RowMajorKHR\
+    ColumnMajorKHR\
+    RowBlockedInterleavedARM\
+    ColumnBlockedInterleavedARM\
+    MatrixAKHR\
+    MatrixBKHR\
+    MatrixAccumulatorKHR\
+    Row\
+    Column\
+    2x2\
+    Undefined\
+    TensorView\
+    DecodeFunc\
+    DecodeVectorFunc\
+    InitOnDeviceReprogramALTERA\
+    InitOnDeviceResetALTERA\
+    UncachedINTEL\
+    CachedINTEL\
+    StreamingINTEL\
+    InvalidateAfterReadINTEL\
+    ConstCachedINTEL\
+    WriteThroughINTEL\
+    WriteBackINTEL\
+    AutoINTEL\
+    MatrixASignedComponentsINTEL\
+    MatrixBSignedComponentsINTEL\
+    MatrixCBFloat16INTEL\
+    MatrixResultBFloat16INTEL\
+    MatrixAPackedInt8INTEL\
+    MatrixBPackedInt8INTEL\
+    MatrixAPackedInt4INTEL\
+    MatrixBPackedInt4INTEL\
+    MatrixATF32INTEL\
+    MatrixBTF32INTEL\
+    MatrixAPackedFloat16INTEL\
+    MatrixBPackedFloat16INTEL\
+    MatrixAPackedBFloat16INTEL\
+    MatrixBPackedBFloat16INTEL\
+    BFloat16KHR\
+    Float8E4M3EXT\
+    Float8E5M2EXT\
+    Float6E2M3EXT\
+    Float6E3M2EXT\
+    Float4E2M1EXT\
+    RowMajorNV\
+    ColumnMajorNV\
+    InferencingOptimalNV\
+    TrainingOptimalNV\
+    Float16NV\
+    Float32NV\
+    Float64NV\
+    SignedInt8NV\
+    SignedInt16NV\
+    SignedInt32NV\
+    SignedInt64NV\
+    UnsignedInt8NV\
+    UnsignedInt16NV\
+    UnsignedInt32NV\
+    UnsignedInt64NV\
+    SignedInt8PackedNV\
+    UnsignedInt8PackedNV\
+    FloatE4M3NV\
+    FloatE5M2NV\
+    NoneARM\
+    NontemporalARM\
+    OutOfBoundsValueARM\
+    MakeElementAvailableARM\
+    MakeElementVisibleARM\
+    NonPrivateElementARM\
+    Gather4x1QCOM\
+    GatherDQCOM\
+    GatherH2QCOM\
+    GatherV2QCOM\
+";
+
+pub(super) static OPERANDS: [OperandSpec; 810] = [
+    one(K::IdResultType), one(K::IdResult),
+    one(K::LiteralString),
+    one(K::SourceLanguage), one(K::LiteralInteger), optional(K::IdRef), optional(K::LiteralString),
+    one(K::IdRef), one(K::LiteralString),
+    one(K::IdRef), one(K::LiteralInteger), one(K::LiteralString),
+    one(K::IdResult), one(K::LiteralString),
+    one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralExtInstInteger), any(K::IdRef),
+    one(K::AddressingModel), one(K::MemoryModel),
+    one(K::ExecutionModel), one(K::IdRef), one(K::LiteralString), any(K::IdRef),
+    one(K::IdRef), one(K::ExecutionMode),
+    one(K::Capability),
+    one(K::IdResult),
+    one(K::IdResult), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::IdResult), one(K::LiteralInteger), optional(K::FPEncoding),
+    one(K::IdResult), one(K::IdRef), one(K::LiteralInteger),
+    one(K::IdResult), one(K::IdRef), one(K::Dim), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::ImageFormat), optional(K::AccessQualifier),
+    one(K::IdResult), one(K::IdRef),
+    one(K::IdResult), one(K::IdRef), one(K::IdRef),
+    one(K::IdResult), any(K::IdRef),
+    one(K::IdResult), one(K::StorageClass), one(K::IdRef),
+    one(K::IdResult), one(K::IdRef), any(K::IdRef),
+    one(K::IdResult), one(K::AccessQualifier),
+    one(K::IdRef), one(K::StorageClass),
+    one(K::IdResultType), one(K::IdResult), one(K::LiteralContextDependentNumber),
+    one(K::IdResultType), one(K::IdResult), any(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::SamplerAddressingMode), one(K::LiteralInteger), one(K::SamplerFilterMode),
+    one(K::IdResultType), one(K::IdResult), one(K::LiteralSpecConstantOpInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::FunctionControl), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::StorageClass), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess), optional(K::MemoryAccess),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef),
+    one(K::IdRef), one(K::Decoration),
+    one(K::IdRef), one(K::LiteralInteger), one(K::Decoration),
+    one(K::IdRef), any(K::IdRef),
+    one(K::IdRef), any(K::PairIdRefLiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), any(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::ImageOperands),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::ImageOperands),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::StorageClass),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef),
+    one(K::IdScope), one(K::IdScope), one(K::IdMemorySemantics),
+    one(K::IdScope), one(K::IdMemorySemantics),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics),
+    one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics), one(K::IdMemorySemantics), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), any(K::PairIdRefIdRef),
+    one(K::IdRef), one(K::IdRef), one(K::LoopControl),
+    one(K::IdRef), one(K::SelectionControl),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), any(K::LiteralInteger),
+    one(K::IdRef), one(K::IdRef), any(K::PairLiteralIntegerIdRef),
+    one(K::IdRef), one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdScope), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), any(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdScope), one(K::IdMemorySemantics),
+    one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::GroupOperation), one(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), optional(K::IdRef),
+    one(K::IdResult), one(K::IdRef), optional(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::TensorOperands),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::TensorOperands),
+    one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger),
+    one(K::IdRef), one(K::LiteralString), any(K::IdRef),
+    one(K::IdRef), one(K::IdRef), any(K::IdRef),
+    one(K::IdResult), one(K::LiteralInteger), any(K::IdRef),
+    one(K::IdResult), one(K::StorageClass),
+    one(K::IdResultType), one(K::IdResult), one(K::StorageClass), optional(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), any(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::LiteralInteger),
+    one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdScope), one(K::IdRef), one(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::PackedVectorFormat),
+    one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::CooperativeMatrixOperands),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::ImageOperands),
+    one(K::IdResultType), one(K::IdResult), any(K::LiteralInteger),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), optional(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::CooperativeMatrixOperands),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::CooperativeMatrixOperands),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef),
+    one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::IdRef), optional(K::IdRef),
+    one(K::IdResult), one(K::IdRef), one(K::IdScope), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MemoryAccess),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::CooperativeMatrixReduce), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::MemoryAccess), one(K::TensorAddressingOperands),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::MemoryAccess), one(K::TensorAddressingOperands),
+    one(K::IdResult), one(K::IdRef), one(K::IdRef), any(K::IdRef),
+    one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::RawAccessChainOperands),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::LiteralString), one(K::LiteralString),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::LiteralInteger),
+    any(K::LiteralInteger),
+    one(K::IdResult), optional(K::IdRef),
+    one(K::IdResult), one(K::IdRef), optional(K::IdRef),
+    any(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::IdRef), one(K::IdRef), one(K::IdRef), optional(K::MatrixMultiplyAccumulateOperands),
+    one(K::IdRef), one(K::ExecutionModel), one(K::IdRef), one(K::LiteralString), any(K::IdRef),
+    one(K::IdRef), one(K::Capability),
+    one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger), any(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::IdResultType), one(K::IdResult), any(K::Capability),
+    one(K::IdResultType), one(K::IdResult), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef), one(K::IdRef),
+    one(K::IdRef), one(K::IdRef), one(K::LiteralInteger), one(K::IdRef),
+    one(K::IdScope),
+    one(K::LiteralInteger), one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::NamedMaximumNumberOfRegisters),
+    one(K::BuiltIn),
+    one(K::FunctionParameterAttribute),
+    one(K::FPRoundingMode),
+    one(K::FPFastMathMode),
+    one(K::LiteralString), one(K::LinkageType),
+    one(K::LiteralInteger), one(K::FPRoundingMode),
+    one(K::LiteralInteger), one(K::FPDenormMode),
+    one(K::LiteralString), one(K::LiteralString),
+    one(K::LiteralInteger), one(K::LiteralInteger),
+    one(K::LiteralInteger), one(K::FPOperationMode),
+    one(K::LiteralFloat),
+    one(K::AccessQualifier),
+    one(K::HostAccessQualifier), one(K::LiteralString),
+    one(K::InitializationModeQualifier),
+    one(K::LiteralInteger), one(K::LoadCacheControl),
+    one(K::LiteralInteger), one(K::StoreCacheControl),
 ];

@@ -5,7 +5,9 @@ use std::fmt;
 use spirv::{Capability, Op};
 
 use super::enumerant::Enumerant;
-use super::generated::{OPCODE_NAMES, OPCODES, OpcodeClass, OperandKind};
+use super::generated::{
+    CAPABILITIES, OPCODE_ALIASES, OPCODE_NAMES, OPCODES, OPERANDS, OpcodeClass, OperandKind,
+};
 use super::rows::{Category, OpcodeRow, OperandSpec, Quantifier};
 
 /// An opcode, which may be newer than the grammar. It compares with [`spirv::Op`].
@@ -46,13 +48,14 @@ impl Shape {
 
     /// The shape of the opcode in this row of the table.
     const fn of(row: usize) -> Self {
-        let operands = OPCODES[row].operands;
+        let operands = OPCODES[row].operands.range();
+        let count = operands.end - operands.start;
         let mut shape = Self { row: row as u16, ..Self::UNKNOWN };
         // Whether each operand so far takes one word, so that the next one's position is known.
         let mut is_position_known = true;
         let mut word = 1;
-        while word <= operands.len() {
-            let operand = operands[word - 1];
+        while word <= count {
+            let operand = OPERANDS[operands.start + word - 1];
             if matches!(operand.quantifier(), Quantifier::One) {
                 shape.min_words += 1;
             }
@@ -60,7 +63,7 @@ impl Shape {
                 shape.result_at = word as u8;
             }
             if is_position_known {
-                shape.add_fixed_operand(operand, word as u8, word == operands.len());
+                shape.add_fixed_operand(operand, word as u8, word == count);
             }
             is_position_known &= is_single_words(operand.kind());
             word += 1;
@@ -105,19 +108,36 @@ const fn is_single_words(kind: OperandKind) -> bool {
         || matches!(kind, IdResult | IdResultType | LiteralInteger | LiteralExtInstInteger)
 }
 
-/// One more than the highest opcode.
-const OPCODE_END: usize = OPCODES[OPCODES.len() - 1].number as usize + 1;
+/// The opcodes below this are nearly all that shaders have, and lie close together. Those of
+/// extensions start at 4096, with wide gaps.
+const CORE_END: usize = 512;
 
-/// By opcode.
-static SHAPES: [Shape; OPCODE_END] = {
-    let mut shapes = [Shape::UNKNOWN; OPCODE_END];
+/// By opcode, so that reading an instruction needs no search.
+static CORE_SHAPES: [Shape; CORE_END] = {
+    let mut shapes = [Shape::UNKNOWN; CORE_END];
     let mut row = 0;
-    while row < OPCODES.len() {
+    while (OPCODES[row].number as usize) < CORE_END {
         shapes[OPCODES[row].number as usize] = Shape::of(row);
         row += 1;
     }
     shapes
 };
+
+/// A binary search, written out because the op structs call it in constants.
+#[cold]
+const fn extension_shape(number: u16) -> Shape {
+    let mut start = 0;
+    let mut end = OPCODES.len();
+    while end - start > 1 {
+        let middle = (start + end) / 2;
+        if OPCODES[middle].number <= number {
+            start = middle;
+        } else {
+            end = middle;
+        }
+    }
+    if OPCODES[start].number == number { Shape::of(start) } else { Shape::UNKNOWN }
+}
 
 impl Opcode {
     /// The opcode with this number.
@@ -127,8 +147,10 @@ impl Opcode {
 
     /// The opcode with this name or alias, such as `"OpLoad"`.
     pub fn from_name(name: &str) -> Option<Self> {
-        let at = OPCODE_NAMES.binary_search_by_key(&name, |row| row.0).ok()?;
-        Some(Self(OPCODE_NAMES[at].1))
+        let own_names = OPCODES.iter().map(|row| (row.name, row.number));
+        let mut all = own_names.chain(OPCODE_ALIASES);
+        let (_, number) = all.find(|(span, _)| OPCODE_NAMES.get(span.range()) == Some(name))?;
+        Some(Self(number))
     }
 
     /// The opcode's number.
@@ -143,7 +165,11 @@ impl Opcode {
 
     #[inline]
     pub(crate) const fn shape(self) -> Shape {
-        if (self.0 as usize) < OPCODE_END { SHAPES[self.0 as usize] } else { Shape::UNKNOWN }
+        if (self.0 as usize) < CORE_END {
+            CORE_SHAPES[self.0 as usize]
+        } else {
+            extension_shape(self.0)
+        }
     }
 
     fn row(self) -> Option<&'static OpcodeRow> {
@@ -152,7 +178,7 @@ impl Opcode {
 
     /// The grammar's name, such as `"OpLoad"`.
     pub fn name(self) -> Option<&'static str> {
-        self.row().map(|row| row.name)
+        OPCODE_NAMES.get(self.row()?.name.range())
     }
 
     /// The section of the specification that holds it.
@@ -172,13 +198,13 @@ impl Opcode {
 
     /// The opcode's operands, the result type and result included; empty for an unknown opcode.
     pub fn operands(self) -> &'static [OperandSpec] {
-        self.row().map_or(&[], |row| row.operands)
+        self.row().map_or(&[], |row| &OPERANDS[row.operands.range()])
     }
 
     /// The capabilities of which any one enables it; empty if it needs none.
     pub fn capabilities(self) -> impl ExactSizeIterator<Item = Enumerant<Capability>> + Clone {
-        let numbers: &[u32] = self.row().map_or(&[], |row| row.capabilities);
-        numbers.iter().copied().map(Enumerant::from_raw)
+        let numbers: &[u16] = self.row().map_or(&[], |row| &CAPABILITIES[row.capabilities.range()]);
+        numbers.iter().map(|&number| Enumerant::from_raw(number.into()))
     }
 }
 

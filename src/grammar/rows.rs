@@ -1,6 +1,11 @@
 //! The rows that the generated tables are made of.
+//!
+//! No row holds a reference. A table of references needs a relocation for each when a program loads,
+//! and those took more bytes than the grammar itself. So names and lists lie in flat pools.
 
-use super::generated::{KINDS, OpcodeClass, OperandKind};
+use std::ops::Range;
+
+use super::generated::{ENUMERANT_NAMES, ENUMERANTS, KINDS, OPERANDS, OpcodeClass, OperandKind};
 
 /// One operand of an opcode, or one parameter of an enumerant, as the grammar declares it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,43 +47,48 @@ pub(crate) enum Category {
     Composite,
 }
 
-pub(super) struct OpcodeRow {
-    pub(super) number: u16,
-    pub(super) name: &'static str,
-    pub(super) class: OpcodeClass,
-    pub(super) operands: &'static [OperandSpec],
-    pub(super) capabilities: &'static [u32],
+/// The start and the length of a run in a pool.
+#[derive(Clone, Copy)]
+pub(super) struct Span(pub(super) u16, pub(super) u16);
+
+impl Span {
+    pub(super) const fn range(self) -> Range<usize> {
+        self.0 as usize..self.0 as usize + self.1 as usize
+    }
 }
 
-pub(super) struct KindRow {
-    category: Category,
-    enumerants: &'static [EnumerantRow],
+pub(super) struct OpcodeRow {
+    pub(super) number: u16,
+    pub(super) class: OpcodeClass,
+    pub(super) name: Span,
+    pub(super) operands: Span,
+    pub(super) capabilities: Span,
 }
 
 pub(super) struct EnumerantRow {
     value: u32,
-    name: &'static str,
-    parameters: &'static [OperandSpec],
+    name: Span,
+    parameters: Span,
 }
 
 impl OperandKind {
     pub(crate) const fn category(self) -> Category {
-        KINDS[self as usize].category
+        KINDS[self as usize].0
     }
 
     fn row(self, value: u32) -> Option<&'static EnumerantRow> {
-        let rows = KINDS[self as usize].enumerants;
+        let rows = &ENUMERANTS[KINDS[self as usize].1.range()];
         rows.get(rows.binary_search_by_key(&value, |row| row.value).ok()?)
     }
 
     /// The grammar's name for an enumerant of this kind, or for one bit of a mask.
     pub fn enumerant_name(self, value: u32) -> Option<&'static str> {
-        self.row(value).map(|row| row.name)
+        ENUMERANT_NAMES.get(self.row(value)?.name.range())
     }
 
     /// The operands that follow an enumerant of this kind; `None` if the grammar lacks it.
     pub fn enumerant_parameters(self, value: u32) -> Option<&'static [OperandSpec]> {
-        self.row(value).map(|row| row.parameters)
+        OPERANDS.get(self.row(value)?.parameters.range())
     }
 }
 
@@ -96,22 +106,14 @@ pub(super) const fn any(kind: OperandKind) -> OperandSpec {
 
 pub(super) const fn opcode(
     number: u16,
-    name: &'static str,
     class: OpcodeClass,
-    operands: &'static [OperandSpec],
-    capabilities: &'static [u32],
+    name: Span,
+    operands: Span,
+    capabilities: Span,
 ) -> OpcodeRow {
-    OpcodeRow { number, name, class, operands, capabilities }
+    OpcodeRow { number, class, name, operands, capabilities }
 }
 
-pub(super) const fn kind(category: Category, enumerants: &'static [EnumerantRow]) -> KindRow {
-    KindRow { category, enumerants }
-}
-
-pub(super) const fn enumerant(
-    value: u32,
-    name: &'static str,
-    parameters: &'static [OperandSpec],
-) -> EnumerantRow {
+pub(super) const fn enumerant(value: u32, name: Span, parameters: Span) -> EnumerantRow {
     EnumerantRow { value, name, parameters }
 }

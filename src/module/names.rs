@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use crate::sort::Sort;
+
 /// The rows of one table, sorted by name and then by row. They are sorted when the first long
 /// search needs that. Every call on one index must be about the same table.
 #[derive(Default)]
@@ -45,8 +47,9 @@ impl NameIndex {
             return Box::new(within);
         }
         let sorted = self.0.get_or_init(|| {
-            let mut rows: Vec<u32> = (0..count as u32).collect();
-            rows.sort_by_cached_key(|&row| name_of(row as usize));
+            let names = Vec::from_iter((0..count).map(name_of));
+            let mut rows = Vec::from_iter(0..count as u32);
+            rows.order_by_key(|&row| &names[row as usize]);
             rows
         });
         // Where a row with the wanted name would be among the sorted ones.

@@ -10,4 +10,3 @@ pub use stages::{
     ColorOutput, ShaderInput, StageLink, StreamAttribute, VertexAttribute, VertexBuffer,
     VertexElement, VertexInput, VertexLayout, VertexStream,
 };
-pub(crate) use stages::{check_feeds, color_outputs, shader_inputs, vertex_input};

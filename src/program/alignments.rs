@@ -54,7 +54,7 @@ pub(super) fn of(module: &Module<'_>) -> Vec<Alignment> {
     for (ty, bytes) in demands {
         all.push(Alignment { pointee: pointee_name(module.type_at(ty)), bytes });
     }
-    all.order_by(Ord::cmp);
+    all.order();
     all.dedup();
     all
 }

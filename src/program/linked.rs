@@ -57,7 +57,6 @@ impl Program {
         Self(Arc::new(linked))
     }
 
-    #[cfg(feature = "heaps")]
     pub(crate) fn modules(&self) -> &[Module<'static>] {
         &self.0.modules
     }

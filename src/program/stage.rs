@@ -138,10 +138,9 @@ impl LinkedStage {
     }
 
     /// Whether it must be created with the flag `REQUIRE_FULL_SUBGROUPS`.
-    #[cfg(feature = "ash-0-38")]
     pub(crate) fn needs_full_subgroups(&self) -> bool {
         let is_whole = self.entry.is_some();
-        crate::requirements::rules::full_subgroups::needs_flag(&self.module, self.stage, is_whole)
+        crate::pipeline::stages::full_subgroups::needs_flag(&self.module, self.stage, is_whole)
     }
 
     pub(crate) fn entry(&self) -> Option<EntryPoint<'_>> {

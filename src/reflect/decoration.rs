@@ -143,5 +143,5 @@ pub(crate) fn write_names(
     f: &mut fmt::Formatter<'_>,
     names: impl Iterator<Item = &'static str>,
 ) -> fmt::Result {
-    f.pad(&names.collect::<Vec<_>>().join("+").to_lowercase())
+    f.pad(&names.collect::<Vec<_>>().join("+").to_ascii_lowercase())
 }

@@ -1,4 +1,4 @@
-//! [`EntryPoint`], and all its public methods.
+//! [`EntryPoint`]: one shader, its interfaces, and what its code does.
 
 use std::cmp::Reverse;
 use std::ffi::CStr;
@@ -15,8 +15,6 @@ use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::grammar::Enumerant;
 use crate::index::Key;
 use crate::module::Module;
-use crate::pipeline::{self, ColorOutput, ShaderInput, StageLink, VertexInput};
-use crate::requirements::{Requirements, rules};
 use crate::resource::{EntryRow, Role};
 use crate::usage::{Findings, Flags, List, NO_RANK, PlaceIndex, Places, Step};
 use crate::vulkan::Stage;
@@ -117,14 +115,6 @@ impl<'m> EntryPoint<'m> {
         module.declarations().workgroup_size(module.scope(), module.constants(), self.row())
     }
 
-    /// What a device must have for this entry point. That includes the capabilities and the
-    /// instructions of its whole module, which `vkCreateShaderModule` judges as one.
-    ///
-    /// Each call reads the module. For many entry points, use [`Requirements::of_pipeline`].
-    pub fn requirements(self) -> Requirements {
-        rules::of_module(self.module, std::iter::once(self))
-    }
-
     /// The bindings that the entry point statically uses, by set and number: those that its code names, and
     /// those that its interface lists. A pipeline layout must have them all.
     ///
@@ -222,52 +212,6 @@ impl<'m> EntryPoint<'m> {
     /// The output with an HLSL semantic, matched as in [`input_by_semantic`](Self::input_by_semantic).
     pub fn output_by_semantic(self, semantic: &str) -> Option<InterfaceVariable<'m>> {
         self.outputs().find(|output| has_semantic(*output, semantic))
-    }
-
-    /// A vertex stage's attributes, with a tightly packed layout as a default.
-    ///
-    /// # Errors
-    ///
-    /// For another stage, or an input that no format can hold.
-    pub fn vertex_input(self) -> Result<VertexInput<'m>> {
-        pipeline::vertex_input(self)
-    }
-
-    /// A vertex stage's attributes as owned data, by location, for a
-    /// [`VertexLayout`](crate::pipeline::VertexLayout) of several streams or other formats.
-    ///
-    /// # Errors
-    ///
-    /// For another stage, or an input that no format can hold.
-    pub fn shader_inputs(self) -> Result<Vec<ShaderInput>> {
-        pipeline::shader_inputs(self)
-    }
-
-    /// A fragment stage's color outputs, by location and index.
-    ///
-    /// # Errors
-    ///
-    /// For another stage, or outputs of different types in one location.
-    pub fn color_outputs(self) -> Result<Vec<ColorOutput<'m>>> {
-        pipeline::color_outputs(self)
-    }
-
-    /// Checks that this stage's outputs [match] the inputs of `next`: locations, built-ins, a task's
-    /// payload, and the tessellation modes that both have. Outputs that nothing reads are fine.
-    ///
-    /// Like the validation layer, it compares locations component by component: type, width,
-    /// `Patch` and `PerPrimitiveEXT`, but not an integer's sign, interpolation, or how components
-    /// are grouped into variables. It does not check that an output is written, except
-    /// for `PrimitiveId`.
-    ///
-    /// # Errors
-    ///
-    /// One error with a [detail](Error::details) for each mismatch. Also if `next` cannot directly
-    /// follow this stage.
-    ///
-    /// [match]: https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces-matching
-    pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<StageLink> {
-        pipeline::check_feeds(self, next)
     }
 
     /// The transform-feedback buffers that its outputs are captured in, by number.

@@ -225,7 +225,7 @@ impl Chooser<'_> {
         }
 
         let mut chosen = self.chosen;
-        chosen.extensions.order_by(Ord::cmp);
+        chosen.extensions.order();
         chosen.features.order_by_key(|it| (it.structure_under(minor), it.row().name));
         chosen.features.dedup();
         chosen

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes generated.rs, beside this script, and the ash structs in src/interop, from Khronos's vk.xml.
+"""Writes generated.rs, beside this script, and the ash structs in src/ash_0_38, from Khronos's vk.xml.
 
 usage: generate.py PATH/TO/vk.xml [--check]
 
@@ -382,7 +382,7 @@ def main(args: list[str]) -> int:
     table = Table(Registry(ET.parse(args[0]).getroot()), sorted(mentions))
     outputs = {
         SOURCE / "requirements/generated.rs": table_source(table, numbers),
-        SOURCE / "interop/ash_0_38/device/generated.rs": ash_source(table, ash_definitions()),
+        SOURCE / "ash_0_38/device/generated.rs": ash_source(table, ash_definitions()),
     }
     texts = {path: "\n".join(lines).rstrip() + "\n" for path, lines in outputs.items()}
     if args[1:]:

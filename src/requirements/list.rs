@@ -8,6 +8,7 @@ use super::table::named;
 use super::version::{ApiVersion, NEWEST};
 use super::{choose, dormant, rules};
 use crate::error::Result;
+use crate::module::Module;
 use crate::pipeline::{PipelineLayout, VertexLayout};
 use crate::reflect::EntryPoint;
 use crate::sort::Sort;
@@ -35,6 +36,32 @@ pub struct Requirements {
     pub(crate) needs: Vec<Need>,
     /// The [`dormant`] needs that none of those has woken, likewise sorted and one for each topic.
     pub(crate) dormant: Vec<Need>,
+}
+
+impl Module<'_> {
+    /// What a device must have for the module and all its entry points, as it is specialized.
+    /// Nothing of this is worked out before the call.
+    pub fn requirements(&self) -> Requirements {
+        rules::of_module(self, self.entry_points())
+    }
+}
+
+impl EntryPoint<'_> {
+    /// What a device must have for this entry point. That includes the capabilities and the
+    /// instructions of its whole module, which `vkCreateShaderModule` judges as one.
+    ///
+    /// Each call reads the module. For many entry points, use [`Requirements::of_pipeline`].
+    pub fn requirements(self) -> Requirements {
+        rules::of_module(self.module, std::iter::once(self))
+    }
+}
+
+impl PipelineLayout {
+    /// What a device must have to create it: the features for its flags and descriptor types, and
+    /// the limits on its sets, descriptors and push constants.
+    pub fn requirements(&self) -> Requirements {
+        rules::of_layout(self)
+    }
 }
 
 impl Requirements {

@@ -26,6 +26,8 @@ pub(crate) mod rank;
 pub(crate) mod reason;
 pub(crate) mod rules;
 mod shorthand;
+#[cfg(feature = "serde")]
+mod stored;
 #[cfg(any(feature = "ash-0-38", feature = "profiles"))]
 pub(crate) mod support;
 pub(crate) mod table;

@@ -9,6 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
 use crate::index::{AnnotationList, Meaning};
 use crate::op;
+use crate::sort::Sort;
 use crate::types::{Holds, Shape, TypeIndex, Types};
 use crate::vulkan::DescriptorType;
 
@@ -147,7 +148,7 @@ impl Declarations {
     /// Sorts the bindings, and gives each its position as its rank.
     pub(super) fn rank_bindings(&mut self) {
         let variables = &mut self.variables;
-        self.bindings.sort_unstable_by_key(|&row| {
+        self.bindings.order_by_key(|&row| {
             (variables[row as usize].set, variables[row as usize].binding, row)
         });
         for (rank, &row) in self.bindings.iter().enumerate() {

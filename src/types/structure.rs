@@ -105,7 +105,7 @@ fn link_offsets(members: &mut [MemberRow]) {
         return;
     }
     let mut offsets: Vec<Option<u32>> = members.iter().map(|member| member.offset).collect();
-    offsets.order_by(Ord::cmp);
+    offsets.order();
     for member in members {
         let higher = offsets.partition_point(|&offset| offset <= member.offset);
         member.next_offset = offsets.get(higher).copied().flatten();

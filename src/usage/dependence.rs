@@ -10,6 +10,7 @@ use crate::grammar::Opcode;
 use crate::hash::{FastMap, FastSet};
 use crate::index::IdMap;
 use crate::resource::Declarations;
+use crate::sort::Sort;
 
 /// Stands for a declaration that depends on no specialization constant. It is never an id.
 const NO_NODE: u32 = 0;
@@ -43,7 +44,7 @@ impl Dependence {
                 instruction.for_each_input(|id| parts.push(nodes.get(id.0)));
             }
             parts.retain(|&node| node != NO_NODE);
-            parts.sort_unstable();
+            parts.order();
             parts.dedup();
             match parts[..] {
                 [] => {}

@@ -3,6 +3,7 @@
 use super::places::{PlaceIndex, Places, Step};
 use crate::index::Span;
 use crate::limits::{Budget, Exhausted};
+use crate::sort::merge_by_key;
 
 bitflags::bitflags! {
     /// What is done to a place.
@@ -60,14 +61,11 @@ impl Effect {
 
 /// Sorts effects by rank and place, and joins those on one place.
 pub(super) fn merge(effects: &mut Vec<Effect>) {
-    effects.sort_unstable_by_key(|effect| (effect.rank, effect.place));
-    effects.dedup_by(|next, kept| {
-        let is_same = next.place == kept.place;
-        if is_same {
-            kept.flags |= next.flags;
-        }
-        is_same
-    });
+    merge_by_key(
+        effects,
+        |effect| (effect.rank, effect.place),
+        |kept, next| kept.flags |= next.flags,
+    );
 }
 
 /// Where the tracer writes down effects: one list for each function, one after the other.

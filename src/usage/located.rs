@@ -53,7 +53,7 @@ impl LocatedVariables {
                 all.push(Located { kind, location, variable_row });
             }
         }
-        all.order_by(Ord::cmp);
+        all.order();
         Self(all)
     }
 

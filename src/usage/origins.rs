@@ -9,6 +9,7 @@ use super::places::PlaceIndex;
 use crate::binary::{Id, TypeId};
 use crate::index::{IdMap, Span};
 use crate::limits::Exhausted;
+use crate::sort::Sort;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -147,7 +148,7 @@ impl Origins {
         ledger: &mut Ledger,
     ) -> Result<Origin, Exhausted> {
         ledger.budget.spend(4 * places.len())?;
-        places.sort_unstable();
+        places.order();
         places.dedup();
         Ok(match places[..] {
             [] => Origin::None,

@@ -15,6 +15,7 @@ use super::trace::Subject;
 use crate::hash::FastSet;
 use crate::index::Span;
 use crate::limits::Budget;
+use crate::sort::Sort;
 
 pub(super) struct Regions {
     /// By the row of the head; empty for a function that is not a head.
@@ -77,7 +78,7 @@ impl Regions {
     ) {
         /// Copying this many effects of a callee is not charged, so short totals are always made.
         const FREE: usize = 32;
-        callees.sort_unstable();
+        callees.order();
         callees.dedup();
         let called = callees.iter().map(|&callee| self.by_head[callee as usize]);
         let cost = called.clone().map(|it| it.effects.range().len().saturating_sub(FREE)).sum();

@@ -13,6 +13,7 @@ use super::trace::{Traced, Tracer};
 use crate::binary::Id;
 use crate::index::Span;
 use crate::op;
+use crate::sort::Sort;
 
 /// All that a caller needs to know of a function, so that no function is traced twice.
 #[derive(Clone, Copy, Default)]
@@ -67,7 +68,7 @@ impl Tracer<'_> {
         // Without parameters, all are concrete.
         let mut concrete_count = effects.len();
         if self.current.parameters > 0 {
-            effects.sort_unstable_by_key(|effect| places[effect.place].is_symbolic);
+            effects.order_by_key(|effect| places[effect.place].is_symbolic);
             concrete_count = effects.partition_point(|effect| !places[effect.place].is_symbolic);
         }
         let split = list.start + concrete_count as u32;

@@ -29,7 +29,7 @@ vulkan_enum! {
 impl Stage {
     /// For a sentence: "closest-hit".
     fn adjective(self) -> String {
-        self.name().to_lowercase().replace('_', "-")
+        self.name().to_ascii_lowercase().replace('_', "-")
     }
 
     /// "a closest-hit stage"
@@ -121,12 +121,6 @@ impl Stages {
         std::iter::successors(Some(self.bits()), next)
             .take_while(|&bits| bits != 0)
             .filter_map(|bits| Stage::from_raw(1 << bits.trailing_zeros()))
-    }
-
-    /// Each stage in the set, in the order of their bits.
-    #[deprecated(since = "0.2.0", note = "use `each`")]
-    pub fn stages(self) -> impl Iterator<Item = Stage> + Clone {
-        self.each()
     }
 
     /// Whether a layout may have this mask: `ALL`, or some of the bits that Vulkan defines (09465).

@@ -49,10 +49,26 @@ fn the_compiled_code_is_up_to_date() {
         ("slang", fixture("structs/layouts.slang")),
         ("packed", fixture("structs/packed.slang")),
         ("names", fixture("structs/names.spvasm")),
+        ("bands", fixture("reports/named-constants.wgsl")),
+        ("decals", fixture("paths/slang-parameter-block-of-array.slang")),
+        ("instanced", fixture("paths/slang-matrix-vertex-input.slang")),
+        ("kernels", fixture("paths/slang-kernels-fill-first.slang")),
+        ("parameters", fixture("structs/parameters.slang")),
+        ("probes", fixture("paths/slang-c-layout-bools.slang")),
+        ("rustfmt", fixture("paths/module-named-as-tool.comp")),
+        ("values", fixture("structs/constants.wgsl")),
+        ("wells", fixture("reports/constants-for-rust.comp")),
     ];
-    let generator =
-        modules.iter().fold(StructGenerator::new(), |it, (name, module)| it.module(*name, module));
-    let generated = generator.run_time_checks(true).generate().unwrap();
+    let mut generator = StructGenerator::new().run_time_checks(true);
+    for path in
+        ["PartialEq", "Eq", "std::hash::Hash", "serde::Serialize", "serde::Deserialize", "Debug"]
+    {
+        generator = generator.derive(path);
+    }
+    for (name, module) in &modules {
+        generator = generator.module(*name, module);
+    }
+    let generated = generator.generate().unwrap();
     assert_eq!(generated.omissions(), []);
     assert!(!generated.code().contains("unsafe"));
     expect_test::expect_file!["../structs/generated.rs"].assert_eq(generated.code());

@@ -1,5 +1,4 @@
-//! The names, constants and further traits of generated code. `tests/structs/named.rs` is compiled
-//! into these tests, and kept up to date by the first.
+//! The names, constants and further traits of generated code. `tests/structs/generated.rs` has that code.
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
@@ -11,54 +10,22 @@ use spirv_lens::codegen::StructGenerator;
 use spirv_lens::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass};
 use spirv_lens::{ErrorKind, Module};
 
+use crate::structs;
 use crate::support::assembler::{Assembler, instruction};
 use crate::support::{assert_error, fixture};
-
-#[rustfmt::skip]
-#[path = "../structs/named.rs"]
-mod named;
 
 fn code_of(module: &Module<'_>) -> String {
     StructGenerator::new().module("shader", module).generate().unwrap().code().to_owned()
 }
 
 #[test]
-fn the_compiled_code_is_up_to_date() {
-    let modules = [
-        ("bands", "reports/named-constants.wgsl"),
-        ("decals", "paths/slang-parameter-block-of-array.slang"),
-        ("instanced", "paths/slang-matrix-vertex-input.slang"),
-        ("kernels", "paths/slang-kernels-fill-first.slang"),
-        ("packed", "structs/packed.slang"),
-        ("parameters", "structs/parameters.slang"),
-        ("probes", "paths/slang-c-layout-bools.slang"),
-        ("rustfmt", "paths/module-named-as-tool.comp"),
-        ("values", "structs/constants.wgsl"),
-        ("wells", "reports/constants-for-rust.comp"),
-    ]
-    .map(|(name, file)| (name, fixture(file)));
-    let mut generator = StructGenerator::new().run_time_checks(true);
-    for path in
-        ["PartialEq", "Eq", "std::hash::Hash", "serde::Serialize", "serde::Deserialize", "Debug"]
-    {
-        generator = generator.derive(path);
-    }
-    for (name, module) in &modules {
-        generator = generator.module(*name, module);
-    }
-    let generated = generator.generate().unwrap();
-    assert_eq!(generated.omissions(), []);
-    expect_test::expect_file!["../structs/named.rs"].assert_eq(generated.code());
-}
-
-#[test]
 fn a_matrix_has_the_sources_indices_in_a_vertex_and_as_a_block() {
     let rows = [[1., 2., 3., 4.], [5., 6., 7., 8.], [9., 10., 11., 12.]];
-    let vertex = named::instanced::MainVertex { position: [0.; 3], instance_model: rows.into() };
+    let vertex = structs::instanced::MainVertex { position: [0.; 3], instance_model: rows.into() };
     let columns = [1., 5., 9., 2., 6., 10., 3., 7., 11., 4., 8., 12.];
     assert_eq!(cast_slice::<u8, f32>(&bytes_of(&vertex)[12..]), columns);
 
-    let turn = named::TurnBuffer { value: [[1., 2., 3.], [4., 5., 6.]].into() };
+    let turn = structs::TurnBuffer { value: [[1., 2., 3.], [4., 5., 6.]].into() };
     assert_eq!(
         cast_slice::<u8, f32>(bytes_of(&turn)),
         [1., 4., 0., 0., 2., 5., 0., 0., 3., 6., 0., 0.]
@@ -67,12 +34,12 @@ fn a_matrix_has_the_sources_indices_in_a_vertex_and_as_a_block() {
 
 #[test]
 fn parameters_are_named_after_their_entry_point() {
-    use named::{kernels, parameters};
+    use structs::{kernels, parameters};
     assert_eq!(
-        (offset_of!(kernels::BlurParams, radius), offset_of!(named::FillParams, value)),
+        (offset_of!(kernels::BlurParams, radius), offset_of!(structs::FillParams, value)),
         (0, 4)
     );
-    let block = named::BlurEntryParams { how: Default::default() };
+    let block = structs::BlurEntryParams { how: Default::default() };
     assert_eq!((block.how.radius, parameters::BLUR_ENTRY_PARAMS_TARGET_BINDING), (0., 2));
 
     let lines = |name| BTreeSet::from_iter(code_of(&fixture(name)).lines().map(str::to_owned));
@@ -129,10 +96,10 @@ fn the_order_of_declarations_decides_no_name() {
 
 #[test]
 fn no_word_of_a_compiler_shows() {
-    assert_eq!((offset_of!(named::Probe, shadowed), offset_of!(named::Probe, flags)), (1, 44));
-    assert_eq!((offset_of!(named::ProbeC, range), size_of::<named::DecalsBuffer>()), (0, 32));
+    assert_eq!((offset_of!(structs::Probe, shadowed), offset_of!(structs::Probe, flags)), (1, 44));
+    assert_eq!((offset_of!(structs::ProbeC, range), size_of::<structs::DecalsBuffer>()), (0, 32));
     assert_eq!(
-        (named::decals::Decals::default().value[1].fade, named::rustfmt_::TALLY_BINDING),
+        (structs::decals::Decals::default().value[1].fade, structs::rustfmt_::TALLY_BINDING),
         (0., 0)
     );
 }
@@ -148,7 +115,6 @@ fn a_resource_has_the_sources_name_unless_another_has_that() {
     let code = code_of(&Module::from_vec(it.compute(|_| ())).unwrap());
     let parts = [
         " SKY_BINDING: u32 = 0;",
-        "name\"]\n    pub const GLOBAL_PARAMS_SKY_BINDING: u32 = 0;",
         "`.\n    pub const GLOBAL_PARAMS_SUN_BINDING: u32 = 1;",
         " SUN_BINDING: u32 = 2;",
     ];
@@ -156,26 +122,11 @@ fn a_resource_has_the_sources_name_unless_another_has_that() {
 }
 
 #[test]
-#[allow(deprecated)]
-fn former_names_are_deprecated_aliases() {
-    let _: named::DecalsBuffer = named::ArrayStd140Decal2::default();
-    let _: named::BlurEntryParams = named::parameters::EntryPointParams::default();
-    assert_eq!(named::parameters::ENTRY_POINT_PARAMS_TARGET_BINDING, 2);
-    let code = code_of(&fixture("paths/slang-c-layout-bools.slang"));
-    assert!(
-        code.contains(
-            "#[deprecated = \"use `Probe`\"]\n#[allow(dead_code)]\npub type ProbeC = Probe;"
-        ),
-        "{code}"
-    );
-}
-
-#[test]
 fn no_number_is_written_twice() {
-    use named::values::*;
-    use named::{bands, wells};
+    use structs::values::*;
+    use structs::{bands, wells};
     assert_eq!(
-        (bands::BAND_COUNT, bands::FLOOR_DB, named::Meter::BANDS_LEN),
+        (bands::BAND_COUNT, bands::FLOOR_DB, structs::Meter::BANDS_LEN),
         (24_u32, -72.5_f32, 24)
     );
     assert_eq!((wells::STEPS_DEFAULT, wells::DAMPING_DEFAULT), (1375_u32, 0.375_f32));
@@ -222,13 +173,13 @@ fn without_padding<T: Pod + serde::Serialize + serde::de::DeserializeOwned>(valu
 
 #[test]
 fn further_traits_ignore_the_padding() {
-    let field: named::Field = all_ones();
+    let field: structs::Field = all_ones();
     let mut clean = without_padding(&field);
     assert!(field == clean && bytes_of(&clean)[..8] == [1, 1, 1, 1, 0, 0, 0, 0]);
     clean.wells[47].reach = 2.;
     assert!(field != clean);
 
-    let packed: named::packed::Packed = all_ones();
+    let packed: structs::packed::Packed = all_ones();
     let mut clean = without_padding(&packed);
     assert!(packed == clean && bytes_of(&packed) != bytes_of(&clean));
     clean.steps.last = 2.;
@@ -237,22 +188,23 @@ fn further_traits_ignore_the_padding() {
     fn hash_of(value: impl Eq + std::hash::Hash, state: &RandomState) -> u64 {
         state.hash_one(value)
     }
-    let (long, state) = (all_ones::<named::Long>(), RandomState::new());
+    let (long, state) = (all_ones::<structs::Long>(), RandomState::new());
     assert_eq!(hash_of(long, &state), hash_of(without_padding(&long), &state));
-    assert_ne!(hash_of(long, &state), hash_of(named::Long { count: 2, ..long }, &state));
+    assert_ne!(hash_of(long, &state), hash_of(structs::Long { count: 2, ..long }, &state));
 }
 
 #[test]
 fn serde_sees_plain_values() {
-    let field = named::Field { used: 2, gains: [1., 2., 3.].map(Into::into), ..Default::default() };
+    let field =
+        structs::Field { used: 2, gains: [1., 2., 3.].map(Into::into), ..Default::default() };
     let well = json!({"center": [0., 0., 0.], "pull": 0., "reach": 0.});
     let mut expected = json!({"used": 2, "wells": vec![well; 48], "gains": [1., 2., 3.]});
     assert_eq!(serde_json::to_value(field).unwrap(), expected);
     expected["wells"].as_array_mut().unwrap().pop();
-    let error = serde_json::from_value::<named::Field>(expected).unwrap_err();
+    let error = serde_json::from_value::<structs::Field>(expected).unwrap_err();
     assert!(error.to_string().contains("an array of length 48"), "{error}");
 
-    let turn = named::TurnBuffer { value: [[1., 2., 3.], [4., 5., 6.]].into() };
+    let turn = structs::TurnBuffer { value: [[1., 2., 3.], [4., 5., 6.]].into() };
     assert_eq!(serde_json::to_value(turn).unwrap(), json!({"value": [[1., 2., 3.], [4., 5., 6.]]}));
 }
 

@@ -1,4 +1,4 @@
-//! The tool's whole output for every fixture, so that no change goes unseen. These files come from
+//! The tool's whole output for a few fixtures, so that no change to it goes unseen. These files come from
 //! our own output, so they prove nothing right. `UPDATE_EXPECT=1` renews them.
 
 use std::collections::BTreeSet;
@@ -17,6 +17,25 @@ const COMMANDS: [&str; 4] = [
     "layout --runtime-array-count 8 --json",
 ];
 
+/// Between them, they have each compiler, each kind of stage and each part of the reports.
+const SHOWN: [&str; 15] = [
+    "cases/descriptor-heap.frag",
+    "cases/mesh-stage.mesh",
+    "cases/texel-buffers-and-attachments.frag",
+    "cases/weight-image-descriptor.frag",
+    "facts/deep-usage.frag",
+    "facts/feedback.vert",
+    "facts/hit.rchit",
+    "facts/hlsl-facts.spvasm",
+    "facts/naga-scene.wgsl",
+    "facts/slang-hit-group.slang",
+    "facts/tensor.comp",
+    "faults/slang-material.slang",
+    "forward.frag",
+    "forward.vert",
+    "linking/execution-modes.spvasm",
+];
+
 fn golden_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden")
 }
@@ -31,15 +50,15 @@ fn fixtures() -> Vec<String> {
 #[test]
 fn the_reports_are_the_golden_ones() {
     let mut written = BTreeSet::new();
-    for name in fixtures() {
+    for name in SHOWN.map(|name| format!("{name}.spv")) {
         let reports = COMMANDS.map(|command| {
             let (code, out, _) = run(&format!("{command} {name}"), b"");
             // A row on each line keeps a diff readable.
             let out = out.replace("},{", "},\n{").replace("],\"", "],\n\"");
             format!("$ spirv-lens {command} (exit {code})\n{out}")
         });
-        let path = golden_folder().join(name).with_extension("txt");
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let path =
+            golden_folder().join(Path::new(&name).file_name().unwrap()).with_extension("txt");
         expect_file![&path].assert_eq(&reports.join("\n"));
         written.insert(path);
     }

@@ -281,6 +281,7 @@ fn compatibility_ends_at_the_first_difference() {
 }
 
 #[test]
+#[cfg(feature = "ash-0-38")]
 fn numbers_are_those_of_ash() {
     use ash::vk;
     use spirv_lens::ash_0_38::{PipelineLayoutInfo, SetLayoutInfo};

@@ -2,7 +2,7 @@
 
 use spirv_lens::pipeline::Override;
 use spirv_lens::spirv::{Decoration, ExecutionModel, Op, StorageClass};
-use spirv_lens::{Access, ErrorKind, Module, PipelineLayout, Program};
+use spirv_lens::{Access, ErrorKind, Module, PipelineLayout};
 
 use crate::support::assembler::{Assembler, instruction, string};
 use crate::support::assert_error;
@@ -106,6 +106,7 @@ fn entry_points_with_growing_buffers(model: ExecutionModel, count: u32) -> Modul
 }
 
 #[test]
+#[cfg(feature = "requirements")]
 fn the_needs_of_entry_points_that_share_many_bindings_are_whole_or_say_that_they_are_not() {
     const GAVE_UP: &str = "share more than can be measured";
     let needs_of = |model| {
@@ -165,6 +166,7 @@ fn many_variables_of_one_wide_struct() {
 }
 
 #[test]
+#[cfg(feature = "program")]
 fn many_buffers_of_one_wide_struct() {
     let buffers = |count: u32| {
         let mut it = Assembler::new();
@@ -179,7 +181,7 @@ fn many_buffers_of_one_wide_struct() {
         Module::from_vec(it.compute(|it| all.iter().for_each(|&buffer| it.mention(buffer))))
     };
     let module = buffers(10_000).unwrap();
-    let program = Program::builder(module.entry_points()).link().unwrap();
+    let program = PipelineLayout::builder(module.entry_points()).link().unwrap();
     assert_eq!(program.parameter("b9999.m9998").unwrap().as_field().offset(), Some(4 * 9998));
     assert_error(program.parameter("typo"), ErrorKind::NotFound, &["`typo`"]);
     assert_error(program.parameters().map(drop), KIND, &["listing the parameters"]);
@@ -238,6 +240,7 @@ fn a_function_that_cannot_be_traced_harms_only_the_entry_points_that_reach_it() 
 }
 
 #[test]
+#[cfg(feature = "edit")]
 fn an_edit_and_an_override_for_each_of_many_bindings() {
     const COUNT: u32 = 40_000;
     let mut it = Assembler::new();

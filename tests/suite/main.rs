@@ -9,10 +9,11 @@ mod codegen;
 #[cfg(all(feature = "codegen", feature = "serde"))]
 mod codegen_names;
 mod constants;
-#[cfg(feature = "serde")]
+#[cfg(all(feature = "program", feature = "serde"))]
 mod data;
 mod descriptors;
 mod design_example;
+#[cfg(feature = "edit")]
 mod edit;
 mod errors;
 mod fields;
@@ -24,29 +25,41 @@ mod heaps;
 mod host_types;
 mod instructions;
 mod interfaces;
+mod layers;
 mod layouts;
 mod limits;
 #[cfg(feature = "cli")]
 mod link_command;
+#[cfg(feature = "program")]
 mod linking;
 mod manual;
 mod mutations;
+#[cfg(feature = "program")]
 mod names;
+#[cfg(feature = "program")]
 mod odd_types;
 mod paths;
 #[cfg(feature = "profiles")]
 mod profiles;
+#[cfg(feature = "program")]
 mod program;
+#[cfg(feature = "program")]
 mod reload;
+#[cfg(feature = "program")]
 mod reload_edits;
+#[cfg(feature = "program")]
 mod reload_findings;
+#[cfg(feature = "requirements")]
 mod requirements;
 #[cfg(feature = "cli")]
 mod requires;
 #[cfg(feature = "sdl")]
 mod sdl;
+#[cfg(feature = "program")]
 mod shared_bytes;
+#[cfg(feature = "program")]
 mod shared_sets;
+#[cfg(feature = "program")]
 mod stage_rules;
 mod stages;
 #[cfg(feature = "serde")]
@@ -61,5 +74,7 @@ mod usage;
 mod usage_traps;
 mod values;
 mod vertex_streams;
+#[cfg(feature = "program")]
 mod warnings;
+#[cfg(feature = "program")]
 mod writes;

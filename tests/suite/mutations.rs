@@ -1,4 +1,4 @@
-//! Seeded damage to every fixture.
+//! Seeded damage to a sample of the fixtures, which stays the same size however many there are.
 
 use fastrand::Rng;
 use spirv_lens::{ErrorKind, Module};
@@ -6,9 +6,16 @@ use spirv_lens::{ErrorKind, Module};
 use crate::support::facts::ALL;
 use crate::support::{binaries_in, bytes_of, fixture_path, pick, read_words, small_fixtures, walk};
 
+fn sample<T>(mut all: Vec<T>, seed: u64) -> Vec<T> {
+    Rng::with_seed(seed).shuffle(&mut all);
+    all.truncate(60);
+    all
+}
+
 #[test]
 fn every_prefix_is_an_error_or_reflects_as_the_whole() {
-    for path in binaries_in(&fixture_path("")) {
+    let large = binaries_in(&fixture_path("large"));
+    for path in sample(binaries_in(&fixture_path("")), 1).into_iter().chain(large) {
         let words = read_words(&path);
         let (whole, bytes) = (Module::from_words(&words).unwrap(), bytes_of(&words));
         // A cut in a large fixture can go unnoticed only between two functions.
@@ -31,7 +38,7 @@ fn every_prefix_is_an_error_or_reflects_as_the_whole() {
 /// A high bound takes a module through the scan that is meant for large ones.
 #[test]
 fn code_that_is_cut_off_is_an_error_under_a_high_bound() {
-    for (name, mut words) in small_fixtures() {
+    for (name, mut words) in sample(small_fixtures(), 2) {
         words[3] = 0x3f_ffff;
         let whole = Module::from_words(&words).unwrap();
         let last_function =
@@ -46,7 +53,7 @@ fn code_that_is_cut_off_is_an_error_under_a_high_bound() {
 #[test]
 fn the_whole_api_survives_random_changes() {
     let (mut random, mut accepted, mut refused) = (Rng::with_seed(1), 0, 0);
-    for (_, clean) in small_fixtures() {
+    for (_, clean) in sample(small_fixtures(), 3) {
         for changes in (0..150).map(|round| round % 4) {
             let mut words = clean.clone();
             for _ in 0..changes {

@@ -141,7 +141,7 @@ fn no_path_shows_the_struct_around_a_block_that_is_an_array() {
         assert_eq!(parameters(&program), stated);
         assert_eq!(resources(&program), ["decals", "decals[0].map", "decals[1].map"]);
         assert_eq!(descriptor(&program, "decals[1].map"), (0, 1, 1));
-        assert_eq!(offset(&program, "decals.data[1].fade"), 16);
+        assert_error(program.parameter("decals.data[1].fade"), ErrorKind::NotFound, &[]);
     }
 }
 
@@ -175,7 +175,7 @@ fn vertex_inputs_go_by_the_source_s_names() {
     let named = |names: &[&str]| names.iter().map(|&name| VertexElement::named(name)).collect();
     for program in programs("matrix-vertex-input") {
         assert_eq!(program.vertex_inputs()[1].name(), Some("instance.model"));
-        for name in ["instance.model", "model", "instance.model.data"] {
+        for name in ["instance.model", "model"] {
             let stated = [(0, 0), (1, 12), (2, 24), (3, 36), (4, 48)];
             assert_eq!(locations(&program, named(&["position", name])).unwrap(), stated);
         }

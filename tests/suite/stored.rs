@@ -9,10 +9,8 @@ const FORMAT_1_POSTCARD: &[u8] = include_bytes!("../../fixtures/stored/layout-fo
 const FORMAT_2: &str = include_str!("../../fixtures/stored/layout-format-2.json");
 const FORMAT_2_POSTCARD: &[u8] = include_bytes!("../../fixtures/stored/layout-format-2.postcard");
 
-fn assert_stored_as(built: &PipelineLayout, json: &str, bytes: &[u8]) {
+fn assert_opens_as(built: &PipelineLayout, json: &str, bytes: &[u8]) {
     assert_eq!(&serde_json::from_str::<PipelineLayout>(json).unwrap(), built);
-    assert_eq!(serde_json::to_string(built).unwrap(), json.trim());
-    assert_eq!(postcard::to_allocvec(built).unwrap(), bytes);
     // What follows a layout in a larger value must stay unread.
     let followed = postcard::from_bytes::<(PipelineLayout, u8)>(&[bytes, &[1]].concat());
     assert_eq!(followed.unwrap(), (built.clone(), 1));
@@ -36,7 +34,10 @@ fn format_1_opens_and_round_trips() {
         it.binding("camera", Override::new().dynamic()).binding("decals", bindless)
     })
     .unwrap();
-    assert_stored_as(&built, FORMAT_1, FORMAT_1_POSTCARD);
+    assert_opens_as(&built, FORMAT_1, FORMAT_1_POSTCARD);
+    let json = serde_json::to_string(&built).unwrap();
+    assert!(json.starts_with(r#"{"format":2,"#), "{json}");
+    assert_opens_as(&built, &json, &postcard::to_allocvec(&built).unwrap());
 }
 
 #[test]
@@ -80,5 +81,8 @@ fn format_2_opens_and_round_trips() {
     let built = PipelineLayout::builder([])
         .fixed_set(0, SetLayout::new([heap]).unwrap())
         .fixed_set(1, SetLayout::new_push([sampler]).unwrap());
-    assert_stored_as(&built.build().unwrap(), FORMAT_2, FORMAT_2_POSTCARD);
+    let built = built.build().unwrap();
+    assert_opens_as(&built, FORMAT_2, FORMAT_2_POSTCARD);
+    assert_eq!(serde_json::to_string(&built).unwrap(), FORMAT_2.trim());
+    assert_eq!(postcard::to_allocvec(&built).unwrap(), FORMAT_2_POSTCARD);
 }

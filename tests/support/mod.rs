@@ -4,12 +4,16 @@
 pub mod assembler;
 pub mod facts;
 mod files;
+#[cfg(feature = "program")]
 pub mod odd_names;
+#[cfg(feature = "program")]
 pub mod pipeline_cases;
+#[cfg(feature = "program")]
 pub mod program;
 pub mod stage_pairs;
 pub mod static_use;
 pub mod walk;
+#[cfg(feature = "program")]
 pub mod walk_program;
 
 use std::path::{Path, PathBuf};

@@ -36,8 +36,11 @@ pub fn everything(module: &Module<'_>, choices: &[u32]) {
     facts(module);
     specialize(module, choices);
     merge(&[module], choices);
+    #[cfg(feature = "requirements")]
     requirements(module, choices);
+    #[cfg(feature = "edit")]
     edit(module, choices);
+    #[cfg(feature = "program")]
     super::walk_program::link(&[module], choices).iter().for_each(super::walk_program::program);
 }
 
@@ -281,6 +284,7 @@ pub fn layout(layout: &PipelineLayout) {
     );
 }
 
+#[cfg(feature = "edit")]
 pub fn edit(module: &Module<'_>, choices: &[u32]) {
     let mut next = chooser(choices);
     let mut editor = module.edit();
@@ -317,6 +321,7 @@ pub fn edit(module: &Module<'_>, choices: &[u32]) {
     }
 }
 
+#[cfg(feature = "requirements")]
 pub fn requirements(module: &Module<'_>, choices: &[u32]) {
     let entries = || module.entry_points().take(SOME);
     let layout = PipelineLayout::builder(entries()).runtime_array_count(chooser(choices)()).build();

@@ -9,11 +9,10 @@ use super::{Collector, entry_names, name_or};
 use crate::binary::ValueId;
 use crate::codegen::model::RecordId;
 use crate::codegen::model::shader::{Named, Site};
-use crate::codegen::names::Naming;
 use crate::codegen::names::case::{clipped, constant_case};
 use crate::hash::{FastMap, FastSet};
 use crate::module::Module;
-use crate::reflect::compilers::{AsWritten, Holders, slang, source_names};
+use crate::reflect::compilers::{AsWritten, Holders, source_names};
 use crate::reflect::{Block, Field, Type, Variable};
 use crate::resource::Role;
 use crate::types::TypeIndex;
@@ -44,12 +43,10 @@ impl<'m> Collector<'m, '_> {
         // The first block that leads to a struct may become part of its name. Going by the alphabet
         // keeps that the same when declarations trade places. Blocks without names keep their order.
         let mut order: Vec<usize> = (0..wanted.len()).collect();
-        if self.lowering.naming == Naming::Current {
-            order.sort_by_key(|&position| {
-                let Wanted { name, origin, .. } = &wanted[position];
-                (*origin != NameOrigin::MadeUp).then_some(name)
-            });
-        }
+        order.sort_by_key(|&position| {
+            let Wanted { name, origin, .. } = &wanted[position];
+            (*origin != NameOrigin::MadeUp).then_some(name)
+        });
         let mut ids = vec![None; wanted.len()];
         for position in order {
             ids[position] = self.add_block(&wanted[position]);
@@ -61,12 +58,8 @@ impl<'m> Collector<'m, '_> {
 
     /// The blocks of the bindings, and then of the other variables. Notes where each binding is.
     fn blocks_of_variables(&mut self) -> Vec<Wanted<'m>> {
-        let mut parameters = FastMap::default();
-        let mut shortened = FastMap::default();
-        if self.lowering.naming == Naming::Current {
-            parameters = entry_names::of_parameters(self.module);
-            shortened = shortened_names(self.module);
-        }
+        let mut parameters = entry_names::of_parameters(self.module);
+        let shortened = shortened_names(self.module);
         let bindings = self.module.bindings().map(Variable::from);
         let others = self.module.variables().filter(|it| it.row().role != Role::Binding);
 
@@ -101,7 +94,7 @@ impl<'m> Collector<'m, '_> {
 
     /// The variable's name. An anonymous block goes by the name of its type.
     fn name_of(&self, variable: Variable<'m>) -> Option<&'m str> {
-        variable.name().or_else(|| self.lowering.name_of_struct(variable.block()?.ty()))
+        variable.name().or_else(|| source_names::of_struct(variable.block()?.ty()))
     }
 
     /// The buffers that a shader takes from a descriptor heap. Such a buffer has a block type, but
@@ -120,7 +113,7 @@ impl<'m> Collector<'m, '_> {
                 continue;
             }
             let Some(block) = ty.block() else { continue };
-            let name = self.lowering.name_of_struct(ty);
+            let name = source_names::of_struct(ty);
             let origin = if name.is_some() { NameOrigin::Source } else { NameOrigin::MadeUp };
             wanted.push(Wanted { block, name: name_or(name, "buffer"), origin, is_push: false });
         }
@@ -131,9 +124,8 @@ impl<'m> Collector<'m, '_> {
     fn add_block(&mut self, wanted: &Wanted<'m>) -> Option<RecordId> {
         let Wanted { block, ref name, origin, is_push } = *wanted;
         self.lowering.place = name.clone();
-        let naming = self.lowering.naming;
         let key = (block.ty().index, is_push);
-        let value = *self.values.entry(key).or_insert_with(|| value_of(block, is_push, naming));
+        let value = *self.values.entry(key).or_insert_with(|| value_of(block, is_push));
 
         let result = if !value.is_struct() {
             self.lowering.record_around(value, &buffer_name(name))
@@ -210,14 +202,10 @@ fn is_buffer_block(ty: Type<'_>) -> bool {
 
 /// What a block's Rust struct is made from: a struct of the source, or else the array, matrix or
 /// number that the source declares without one.
-fn value_of(block: Block<'_>, is_push: bool, naming: Naming) -> Field<'_> {
+fn value_of(block: Block<'_>, is_push: bool) -> Field<'_> {
     let root = block.root();
     // In a module without names, the compiler's struct serves as well as one that is made up here.
     if !root.module.has_names() {
-        return root;
-    }
-    // The former rules took Slang's wrapper for a struct of the source.
-    if naming == Naming::Former && slang::wrapped(block.ty()).is_some() {
         return root;
     }
     let mut value = block.contents();

@@ -9,7 +9,6 @@ use super::assemble::{Parts, assemble};
 use crate::codegen::model::form::{Axis, Core, Element, Form, Matrix, size_of_scalar};
 use crate::codegen::model::record::{Member, Tail};
 use crate::codegen::model::{Model, RecordId};
-use crate::codegen::names::Naming;
 use crate::codegen::names::case::{clipped, type_case};
 use crate::codegen::omission::OmissionCause::{
     LimitExceeded, Overlap, UnknownLayout, UnsupportedType,
@@ -26,7 +25,6 @@ use crate::types::{Length, ScalarType, TypeIndex};
 /// Wherever a method here takes a `fallback`, that names a struct which has no name of its own.
 pub(super) struct Lowering<'m, 'a> {
     pub(super) model: &'a mut Model,
-    pub(super) naming: Naming,
     /// The name of the variable or device address that is being followed.
     pub(super) place: String,
     /// The device addresses whose pointees are still to do.
@@ -63,10 +61,9 @@ impl NamedField<'_> {
 }
 
 impl<'m, 'a> Lowering<'m, 'a> {
-    pub(super) fn new(model: &'a mut Model, naming: Naming) -> Self {
+    pub(super) fn new(model: &'a mut Model) -> Self {
         Self {
             model,
-            naming,
             place: String::new(),
             addresses: VecDeque::new(),
             structs: FastMap::default(),
@@ -77,26 +74,12 @@ impl<'m, 'a> Lowering<'m, 'a> {
         self.structs.contains_key(&ty.index)
     }
 
-    /// The record of each struct type that has one.
-    pub(super) fn records_by_type(&self) -> FastMap<TypeIndex, RecordId> {
-        let outcomes = self.structs.iter();
-        outcomes.filter_map(|(&ty, outcome)| Some((ty, *outcome.as_ref().ok()?))).collect()
-    }
-
-    /// What the source calls a struct.
-    pub(super) fn name_of_struct(&self, ty: Type<'m>) -> Option<&'m str> {
-        match self.naming {
-            Naming::Current => source_names::of_struct(ty),
-            Naming::Former => source_names::of_struct_formerly(ty),
-        }
-    }
-
     pub(super) fn record_of_struct(
         &mut self,
         ty: Type<'m>,
         fallback: &str,
     ) -> Result<RecordId, Refusal> {
-        self.record_called(self.name_of_struct(ty).unwrap_or(fallback), ty)
+        self.record_called(source_names::of_struct(ty).unwrap_or(fallback), ty)
     }
 
     /// The record of a struct, which gets this name unless it was visited before.

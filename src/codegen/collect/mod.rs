@@ -12,7 +12,6 @@ use self::lower::Lowering;
 use super::model::Model;
 use super::model::form::Element;
 use super::model::shader::{Named, Shader};
-use super::names::Naming;
 use super::names::case::clipped;
 use super::omission::{Omission, Refusal};
 use crate::hash::FastMap;
@@ -23,15 +22,10 @@ use crate::types::TypeIndex;
 use crate::vulkan::Stage;
 
 /// Adds the records of a module to the model, and a [`Shader`] for the module itself.
-pub(super) fn add_module<'m>(
-    model: &mut Model,
-    name: &str,
-    module: &'m Module<'m>,
-    naming: Naming,
-) {
+pub(super) fn add_module<'m>(model: &mut Model, name: &str, module: &'m Module<'m>) {
     let mut collector = Collector {
         module,
-        lowering: Lowering::new(model, naming),
+        lowering: Lowering::new(model),
         shader: Shader { name: name.to_owned(), ..Shader::default() },
         values: FastMap::default(),
         pointees: FastMap::default(),
@@ -42,10 +36,8 @@ pub(super) fn add_module<'m>(
     collector.add_vertices();
     collector.add_workgroup_sizes();
     collector.add_spec_constants();
-    if naming == Naming::Current {
-        collector.add_named_constants();
-    }
-    let shader = Shader { structs: collector.lowering.records_by_type(), ..collector.shader };
+    collector.add_named_constants();
+    let shader = collector.shader;
     model.shaders.push(shader);
 }
 
@@ -96,12 +88,7 @@ impl<'m> Collector<'m, '_> {
                 entry.stage() != Some(Stage::Vertex) && entry.workgroup_size().is_some()
             })
             .collect();
-        let names = match self.lowering.naming {
-            Naming::Current => entry_names::distinct(&entries),
-            Naming::Former => {
-                entries.iter().map(|entry| clipped(entry.name()).to_owned()).collect()
-            }
-        };
+        let names = entry_names::distinct(&entries);
         let sizes = entries.iter().filter_map(|entry| entry.workgroup_size());
         for (name, size) in names.into_iter().zip(sizes) {
             self.shader.workgroup_sizes.push(Named { name, value: size });

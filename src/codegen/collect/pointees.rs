@@ -12,6 +12,7 @@ use crate::codegen::model::form::Element;
 use crate::grammar::Opcode;
 use crate::hash::FastSet;
 use crate::module::Module;
+use crate::reflect::compilers::source_names;
 use crate::reflect::{Block, FieldKind, Type};
 
 /// A type of device address, and what it points to.
@@ -74,7 +75,7 @@ impl<'m> Collector<'m, '_> {
         let block = address.block()?;
         self.lowering.place = name.to_owned();
         let result = self.lowering.pointee(block, name);
-        let omitted_as = name_or(self.lowering.name_of_struct(block.ty()), name);
+        let omitted_as = name_or(source_names::of_struct(block.ty()), name);
         let pointee = self.ok_or_omit(&omitted_as, result);
         if let Some(Element { form, stride: Some(stride) }) = &pointee {
             if let Some(id) = form.as_record() {

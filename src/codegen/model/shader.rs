@@ -2,8 +2,7 @@
 
 use super::RecordId;
 use super::constant::ConstantValue;
-use crate::hash::FastMap;
-use crate::types::{Scalar, TypeIndex};
+use crate::types::Scalar;
 
 #[derive(Default)]
 pub(crate) struct Shader {
@@ -20,8 +19,6 @@ pub(crate) struct Shader {
     pub(crate) spec_constants: Vec<Named<SpecConstant>>,
     /// The other constants that have names.
     pub(crate) constants: Vec<Named<NamedConstant>>,
-    /// The record of each struct type that has one.
-    pub(crate) structs: FastMap<TypeIndex, RecordId>,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -2,12 +2,3 @@
 
 pub(super) mod case;
 pub(super) mod scope;
-
-/// Which rules name things. The modules are read once by each, so that a name that the earlier
-/// rules gave can be kept as a deprecated alias.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Naming {
-    Current,
-    /// The rules of release 0.2.0, under which more of the compilers' words show.
-    Former,
-}

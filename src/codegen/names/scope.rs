@@ -26,10 +26,6 @@ impl Scope {
         Self { separator, taken: HashSet::new(), last_numbers: HashMap::new() }
     }
 
-    pub(crate) fn contains(&self, name: &str) -> bool {
-        self.taken.contains(name)
-    }
-
     /// Takes a name as it is, and says whether it was free.
     pub(crate) fn try_claim(&mut self, name: &str) -> bool {
         self.taken.insert(name.to_owned())

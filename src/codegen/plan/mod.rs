@@ -1,6 +1,5 @@
 //! The Rust struct for each record: its name, its fields, its size and its alignment.
 
-pub(super) mod former;
 pub(super) mod literal;
 pub(super) mod modules;
 pub(super) mod rust_type;
@@ -13,7 +12,6 @@ use self::modules::ShaderModule;
 use self::rust_type::{Helper, RustType};
 use self::space::Space;
 use self::storage::Storage;
-use self::struct_names::StructName;
 use self::type_map::TypeMap;
 use super::model::form::{Core, Element};
 use super::model::record::{Member, Notes, Record};
@@ -28,8 +26,6 @@ pub(super) struct Plan {
     pub(super) helpers: Vec<Helper>,
     /// One for each shader.
     pub(super) modules: Vec<ShaderModule>,
-    /// The names of all the types.
-    type_names: Scope,
 }
 
 pub(super) struct Struct {
@@ -40,8 +36,6 @@ pub(super) struct Struct {
     pub(super) element: Option<Field>,
     /// The struct with padding, for each device address whose stride is not the struct's size.
     pub(super) padded: Vec<RustType>,
-    /// Whether only a number can tell its name from that of another struct.
-    is_tied: bool,
 }
 
 pub(super) struct Field {
@@ -55,8 +49,7 @@ impl Plan {
     pub(super) fn new(model: &Model, map: &TypeMap) -> Self {
         let mut scope = Scope::for_types();
         let names = struct_names::choose(model, &mut scope);
-        let plain_names: Vec<String> = names.iter().map(|it| it.name.clone()).collect();
-        let modules = modules::of_shaders(model, &plain_names);
+        let modules = modules::of_shaders(model, &names);
         let spaces = space::of_records(model);
         let mut storage = Storage::new(map, scope);
 
@@ -71,12 +64,12 @@ impl Plan {
         for (id, planned) in structs.iter_mut().enumerate() {
             add_elements_and_pointees(model, id, planned, &mut storage);
         }
-        Self { structs, helpers: storage.helpers, modules, type_names: storage.scope }
+        Self { structs, helpers: storage.helpers, modules }
     }
 }
 
 /// Chooses the types of a record's fields, and from those its size and alignment.
-fn lay_out(record: &Record, name: StructName, space: Space, storage: &mut Storage<'_>) -> Struct {
+fn lay_out(record: &Record, name: String, space: Space, storage: &mut Storage<'_>) -> Struct {
     let wanted_names = record.members.iter().map(|member| field_name(record, member));
     let field_names = Scope::for_snake_case().claim_all(wanted_names);
 
@@ -105,8 +98,8 @@ fn lay_out(record: &Record, name: StructName, space: Space, storage: &mut Storag
         _ => end.next_multiple_of(align),
     };
     let has_floats = fields.iter().any(|field| field.ty.has_floats);
-    let ty = RustType::named(name.name, size, align, has_floats);
-    Struct { ty, fields, element: None, padded: Vec::new(), is_tied: name.is_tied }
+    let ty = RustType::named(name, size, align, has_floats);
+    Struct { ty, fields, element: None, padded: Vec::new() }
 }
 
 fn field_name(record: &Record, member: &Member) -> String {

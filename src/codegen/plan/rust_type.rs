@@ -79,12 +79,6 @@ impl RustType {
         }
     }
 
-    /// For `[[Light; 2]; 3]`, this is `Light`.
-    pub(super) fn without_arrays(&self) -> &str {
-        let from_name = self.text.trim_start_matches('[');
-        from_name.split_once(';').map_or(from_name, |(name, _)| name)
-    }
-
     pub(super) fn with_label(self, label: String) -> Self {
         Self { label, ..self }
     }

@@ -20,14 +20,8 @@ type Candidates = [String; RANKS];
 /// For each rank, how many records have each name as their candidate.
 type Counts<'a> = [HashMap<&'a str, usize>; RANKS];
 
-#[derive(Clone, Default)]
-pub(super) struct StructName {
-    pub(super) name: String,
-    pub(super) is_tied: bool,
-}
-
 /// One name for each record.
-pub(super) fn choose(model: &Model, scope: &mut Scope) -> Vec<StructName> {
+pub(super) fn choose(model: &Model, scope: &mut Scope) -> Vec<String> {
     let all: Vec<Candidates> = (0..model.records.len()).map(|id| candidates(model, id)).collect();
     let mut counts = Counts::default();
     for candidates in &all {
@@ -36,17 +30,19 @@ pub(super) fn choose(model: &Model, scope: &mut Scope) -> Vec<StructName> {
         }
     }
     let mut names = Vec::new();
+    let mut is_tied = Vec::new();
     for candidates in &all {
         let unique = plainest_unique(candidates, &counts);
         let name = unique.unwrap_or(&candidates[RANKS - 1]).to_owned();
-        names.push(StructName { name, is_tied: unique.is_none() });
+        names.push(name);
+        is_tied.push(unique.is_none());
     }
 
     let mut order: Vec<RecordId> = (0..names.len()).collect();
-    order.sort_by_cached_key(|&id| (names[id].is_tied, contents_of(model, id)));
-    let distinct = scope.claim_all(order.iter().map(|&id| names[id].name.clone()));
+    order.sort_by_cached_key(|&id| (is_tied[id], contents_of(model, id)));
+    let distinct = scope.claim_all(order.iter().map(|&id| names[id].clone()));
     for (id, name) in order.into_iter().zip(distinct) {
-        names[id].name = name;
+        names[id] = name;
     }
     names
 }

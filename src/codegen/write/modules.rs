@@ -8,14 +8,7 @@ use crate::codegen::plan::literal::Literal;
 use crate::codegen::plan::modules::{Item, ShaderModule};
 use crate::codegen::plan::rust_type::is_held_as_bits;
 
-/// `former` has the items that are deprecated.
-pub(super) fn write(
-    out: &mut String,
-    shader: &str,
-    module: &ShaderModule,
-    former: &ShaderModule,
-    plan: &Plan,
-) {
+pub(super) fn write(out: &mut String, shader: &str, module: &ShaderModule, plan: &Plan) {
     let mut body = String::new();
     for alias in &module.aliases {
         put!(body, "    /// {}", alias.doc);
@@ -23,20 +16,6 @@ pub(super) fn write(
     }
     for constant in &module.constants {
         write_constant_doc(&mut body, constant);
-        write_constant(&mut body, constant);
-    }
-    for alias in &former.aliases {
-        let successor = &plan.structs[alias.value].ty.text;
-        put!(body, "    /// A former name of [`super::{successor}`].");
-        put!(body, "    #[deprecated = \"use `{successor}`\"]");
-        write_alias(&mut body, alias, plan);
-    }
-    for constant in &former.constants {
-        write_constant_doc(&mut body, constant);
-        put!(
-            body,
-            "    #[deprecated = \"use the constant with the same value and the source's name\"]"
-        );
         write_constant(&mut body, constant);
     }
 

@@ -1,6 +1,6 @@
 //! Collects the stages and the overrides, and builds the layout.
 
-use std::collections::BTreeMap;
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,16 +11,16 @@ use super::push::PushPolicy;
 use super::resolve::Overrides;
 use super::{
     LinkOptions, MAKE_AGAIN, Override, PipelineLayout, PushRange, SetLayout, Slot, invalid,
-    variants,
 };
-use crate::error::{Error, ErrorKind, FindingKind, Result};
-use crate::program::{Program, SharedSet, link};
-use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
+use crate::error::{Error, ErrorKind, Result};
+use crate::reflect::{Binding, BindingKey, EntryPoint};
+use crate::sort::equal_range;
 use crate::vulkan::{BindingFlags, Stages};
 
 type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 
-/// Merges entry points into a [`PipelineLayout`], or links them into a [`Program`]. [`PipelineLayout::builder`] makes one.
+/// Merges entry points into a [`PipelineLayout`], or with the feature `program` links them.
+/// [`PipelineLayout::builder`] makes one.
 ///
 /// ```
 /// use spirv_lens::pipeline::Override;
@@ -41,16 +41,26 @@ type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 #[derive(Clone)]
 #[must_use]
 pub struct Builder<'m> {
-    entry_points: Vec<EntryPoint<'m>>,
+    pub(crate) entry_points: Vec<EntryPoint<'m>>,
     policy: Policy,
-    overrides: Vec<(BindingKey, Override)>,
+    pub(crate) overrides: Vec<(BindingKey, Override)>,
     rules: Vec<Rule<'m>>,
-    fixed_sets: BTreeMap<u32, SetLayout>,
+    /// Sorted by number.
+    pub(crate) fixed_sets: Vec<FixedSet>,
     /// Sorted.
     push_sets: Vec<u32>,
     requires_names: bool,
     push: PushPolicy,
-    linking: LinkOptions<'m>,
+    pub(crate) linking: LinkOptions<'m>,
+}
+
+/// A set whose layout is given.
+#[derive(Clone)]
+pub(crate) struct FixedSet {
+    pub(crate) number: u32,
+    pub(crate) layout: SetLayout,
+    /// The `SharedSet` that it is from, if any. Only the layer that has that type looks into it.
+    pub(crate) shared: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl<'m> Builder<'m> {
@@ -60,7 +70,7 @@ impl<'m> Builder<'m> {
             policy: Policy::default(),
             overrides: Vec::new(),
             rules: Vec::new(),
-            fixed_sets: BTreeMap::new(),
+            fixed_sets: Vec::new(),
             push_sets: Vec::new(),
             requires_names: false,
             push: PushPolicy::PerStage,
@@ -71,15 +81,15 @@ impl<'m> Builder<'m> {
     /// The capacity of each runtime array of descriptors that has no [count](Override::count) of its own.
     ///
     /// ```
-    /// # use spirv_lens::{ErrorKind, Program};
+    /// # use spirv_lens::{ErrorKind, PipelineLayout};
     /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
     /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
     /// // layout(set = 2, binding = 0) uniform sampler2D decals[];
-    /// let builder = Program::builder(frag.entry_points());
-    /// assert_eq!(builder.link().unwrap_err().kind(), ErrorKind::MissingCount);
+    /// let builder = PipelineLayout::builder(frag.entry_points());
+    /// assert_eq!(builder.build().unwrap_err().kind(), ErrorKind::MissingCount);
     ///
-    /// let program = builder.runtime_array_count(1024).link()?;
-    /// assert_eq!(program.layout().sets()[2].bindings()[0].count(), 1024);
+    /// let layout = builder.runtime_array_count(1024).build()?;
+    /// assert_eq!(layout.sets()[2].bindings()[0].count(), 1024);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn runtime_array_count(mut self, count: u32) -> Self {
@@ -97,12 +107,12 @@ impl<'m> Builder<'m> {
     /// unless the override is [optional](Override::optional), and a name must fit one binding only.
     ///
     /// ```
-    /// # use spirv_lens::{DescriptorType, Program, pipeline::Override};
+    /// # use spirv_lens::{DescriptorType, PipelineLayout, pipeline::Override};
     /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
     /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
-    /// let builder = Program::builder(vert.entry_points());
-    /// let program = builder.binding("camera", Override::new().dynamic()).link()?;
-    /// assert_eq!(program.resource("camera")?.descriptor_type(), DescriptorType::UniformBufferDynamic);
+    /// let builder = PipelineLayout::builder(vert.entry_points());
+    /// let layout = builder.binding("camera", Override::new().dynamic()).build()?;
+    /// assert_eq!(layout.sets()[0].bindings()[0].descriptor_type(), DescriptorType::UniformBufferDynamic);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn binding(mut self, key: impl Into<BindingKey>, changes: Override) -> Self {
@@ -150,47 +160,24 @@ impl<'m> Builder<'m> {
     /// Uses the engine's own layout for a set. The shaders are checked against it.
     ///
     /// ```
-    /// # use spirv_lens::{DescriptorType, Program, Stages, pipeline::{SetLayout, Slot}};
+    /// # use spirv_lens::{DescriptorType, PipelineLayout, Stages, pipeline::{SetLayout, Slot}};
     /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
     /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
     /// let frame = SetLayout::new([Slot::new(0, DescriptorType::UniformBuffer, 1, Stages::ALL)])?;
-    /// let program = Program::builder(vert.entry_points()).fixed_set(0, frame.clone()).link()?;
-    /// assert_eq!(program.layout().sets()[0], frame);
+    /// let layout = PipelineLayout::builder(vert.entry_points()).fixed_set(0, frame.clone()).build()?;
+    /// assert_eq!(layout.sets()[0], frame);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn fixed_set(mut self, set: u32, layout: SetLayout) -> Self {
-        self.linking.shared_sets.remove(&set);
-        self.fixed_sets.insert(set, layout);
-        self
+    pub fn fixed_set(self, set: u32, layout: SetLayout) -> Self {
+        self.with_fixed_set(FixedSet { number: set, layout, shared: None })
     }
 
-    /// Uses a set that other programs have too, as a [fixed set](Self::fixed_set). Linking also checks
-    /// that the shaders agree with it on its names and contents; [`build`](Self::build) does not.
-    ///
-    /// The shaders may use less than the set has. For more, or for an override that the set does not
-    /// already follow, it must be made again.
-    ///
-    /// ```
-    /// # use spirv_lens::{Program, program::SharedSet};
-    /// # let bytes = std::fs::read("fixtures/sets/scene.vert.spv")?;
-    /// # let scene = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let bytes = std::fs::read("fixtures/sets/plain.frag.spv")?;
-    /// # let plain = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let bytes = std::fs::read("fixtures/sets/stale.frag.spv")?;
-    /// # let stale = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let forward = Program::builder([scene.entry_point("main")?, plain.entry_point("main")?]).link()?;
-    /// let frame = SharedSet::new(0, [&forward])?;
-    /// let shadow = Program::builder(scene.entry_points()).shared_set(&frame).link()?;
-    /// assert_eq!(shadow.layout().sets()[0], forward.layout().sets()[0]);
-    ///
-    /// // This shader has `frame.tint` at byte 80, and the set has it at 64.
-    /// assert!(Program::builder(stale.entry_points()).shared_set(&frame).link().is_err());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn shared_set(self, shared: &SharedSet) -> Self {
-        let mut builder = self.fixed_set(shared.set(), shared.layout().clone());
-        builder.linking.shared_sets.insert(shared.set(), shared.clone());
-        builder
+    pub(crate) fn with_fixed_set(mut self, fixed: FixedSet) -> Self {
+        match self.fixed_sets.binary_search_by_key(&fixed.number, |it| it.number) {
+            Ok(at) => self.fixed_sets[at] = fixed,
+            Err(at) => self.fixed_sets.insert(at, fixed),
+        }
+        self
     }
 
     /// Adds stages to every binding, so that more pipelines can share their sets, and to a
@@ -199,11 +186,11 @@ impl<'m> Builder<'m> {
     /// A complement such as `!Stages::FRAGMENT` stands for every other [`Stage`](crate::Stage).
     ///
     /// ```
-    /// # use spirv_lens::{Program, Stages};
+    /// # use spirv_lens::{PipelineLayout, Stages};
     /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
     /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
-    /// let program = Program::builder(vert.entry_points()).widen_stages(Stages::FRAGMENT).link()?;
-    /// assert_eq!(program.resource("camera")?.slot().stages(), Stages::VERTEX | Stages::FRAGMENT);
+    /// let layout = PipelineLayout::builder(vert.entry_points()).widen_stages(Stages::FRAGMENT).build()?;
+    /// assert_eq!(layout.sets()[0].bindings()[0].stages(), Stages::VERTEX | Stages::FRAGMENT);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn widen_stages(mut self, stages: Stages) -> Self {
@@ -220,16 +207,16 @@ impl<'m> Builder<'m> {
     /// Gives all stages that have push constants one range, which covers them all.
     ///
     /// ```
-    /// # use spirv_lens::{Program, Stages, pipeline::PushRange};
+    /// # use spirv_lens::{PipelineLayout, Stages, pipeline::PushRange};
     /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
     /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
     /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
     /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
     /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
     /// // The vertex stage has bytes 0 to 64, and the fragment stage 64 to 84.
-    /// let program = Program::builder(stages).runtime_array_count(16).single_push_range().link()?;
+    /// let layout = PipelineLayout::builder(stages).runtime_array_count(16).single_push_range().build()?;
     /// let whole = PushRange::new(Stages::VERTEX | Stages::FRAGMENT, 0, 84);
-    /// assert_eq!(program.layout().push_ranges(), [whole]);
+    /// assert_eq!(layout.push_ranges(), [whole]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn single_push_range(self) -> Self {
@@ -239,50 +226,6 @@ impl<'m> Builder<'m> {
     /// Uses the engine's own push range. The shaders are checked against it.
     pub fn fixed_push_range(self, range: PushRange) -> Self {
         Self { push: PushPolicy::Fixed(range), ..self }
-    }
-
-    /// Lets [`link`](Self::link) pass all findings of one kind. That is for a pipeline that is valid
-    /// for a reason that linking cannot see, such as a payload whose only access a specialization
-    /// constant turns off.
-    pub fn allow(mut self, kind: FindingKind) -> Self {
-        self.linking.allowed.push(kind);
-        self
-    }
-
-    /// Lets the stages take the buffer or image with a name, or at a `(set, binding)`, as different
-    /// things. [`link`](Self::link) then does not compare what they declare there.
-    pub fn allow_aliasing(mut self, key: impl Into<BindingKey>) -> Self {
-        self.linking.aliased.push(key.into());
-        self
-    }
-
-    /// Lets the stages take the same bytes of push constants as different things. That is then
-    /// neither a finding nor a [warning](Program::warnings).
-    pub fn allow_push_aliasing(mut self) -> Self {
-        self.linking.aliases_push_constants = true;
-        self
-    }
-
-    /// Makes [`link`](Self::link) check that hit, miss or callable stages take what `caller` sends
-    /// them: one of its [ray payloads](EntryPoint::ray_payloads), or its [callable data](EntryPoint::callable_data).
-    /// Only the shader binding table knows which stages those are.
-    pub fn traced_with(
-        mut self,
-        caller: EntryPoint<'m>,
-        payload: Variable<'m>,
-        receivers: impl IntoIterator<Item = EntryPoint<'m>>,
-    ) -> Self {
-        self.linking
-            .receivers
-            .extend(receivers.into_iter().map(|receiver| (caller, payload, receiver)));
-        self
-    }
-
-    /// Makes [`link`](Self::link) check that the intersection, any-hit and closest-hit stages of one
-    /// group have the same hit attributes.
-    pub fn hit_group(mut self, stages: impl IntoIterator<Item = EntryPoint<'m>>) -> Self {
-        self.linking.hit_groups.push(stages.into_iter().collect());
-        self
     }
 
     /// Builds the layout.
@@ -299,92 +242,6 @@ impl<'m> Builder<'m> {
         PipelineLayout::from_parts(sets, push_ranges)
     }
 
-    /// Builds the layout, checks the stages against each other, and keeps their names. Ray stages are
-    /// compared only as [`traced_with`](Self::traced_with) and [`hit_group`](Self::hit_group) say.
-    ///
-    /// - Each graphics stage must [feed](EntryPoint::check_feeds) the next. They may be given in any order.
-    /// - Stages that share a buffer or push bytes must have each name at one offset, and the same type
-    ///   on the bytes that both use. A stage may declare only a part of a block.
-    /// - Stages that use one descriptor must take it as the same kind of image.
-    /// - Slang puts the uniforms of every entry point at push offset 0, so there the names must agree too.
-    ///
-    /// Variables that one stage has at one binding count as deliberate aliases. In an array of buffers,
-    /// only variables of one name are compared. Stages may be missing at either end of the pipeline,
-    /// and no rule that depends on the pipeline's state is checked.
-    /// [The guide](crate::guide::linking) has the full lists.
-    ///
-    /// ```
-    /// # use spirv_lens::Program;
-    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let bytes = std::fs::read("fixtures/sets/scene.vert.spv")?;
-    /// # let scene = spirv_lens::Module::from_bytes(&bytes)?;
-    /// let link = |vertex, fragment| Program::builder([vertex, fragment]).runtime_array_count(16).link();
-    /// assert!(link(vert.entry_point("main")?, frag.entry_point("main")?).is_ok());
-    ///
-    /// // This vertex stage writes none of the fragment stage's inputs.
-    /// let error = link(scene.entry_point("main")?, frag.entry_point("main")?).unwrap_err();
-    /// assert!(error.to_string().contains("world_normal"));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`build`](Self::build), and if a graphics stage is given twice or cannot follow the one before
-    /// it. Otherwise one error, with a [detail](crate::Error::details) for every mismatch.
-    pub fn link(&self) -> Result<Program> {
-        link::link(&self.entry_points, self.build()?, &self.linking)
-    }
-
-    /// Links a family: a [`Program`] for each list of stages, together with the builder's own.
-    ///
-    /// All get one layout, push ranges included, so sets stay bound from one variant to the next. Each
-    /// is checked as by [`link`](Self::link), and their sets as by [`SharedSet::new`]. An override
-    /// must fit a binding of some variant.
-    ///
-    /// ```
-    /// # use spirv_lens::{Module, Program};
-    /// # let load = |name| -> Result<_, Box<dyn std::error::Error>> {
-    /// #     Ok(Module::from_bytes(&std::fs::read(format!("fixtures/sets/{name}.spv"))?)?.into_owned())
-    /// # };
-    /// # let [scene, plain, bumpy] = [load("scene.vert")?, load("plain.frag")?, load("bumpy.frag")?];
-    /// let base = Program::builder(scene.entry_points());
-    /// let variants = base.link_variants([plain.entry_points(), bumpy.entry_points()])?;
-    /// assert_eq!(variants[0].layout(), variants[1].layout());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As those two. [`Error::variant`](crate::Error::variant) says which variant is at fault.
-    pub fn link_variants<Variant: IntoIterator<Item = EntryPoint<'m>>>(
-        &self,
-        variants: impl IntoIterator<Item = Variant>,
-    ) -> Result<Vec<Program>> {
-        let own = Vec::from_iter(variants.into_iter().map(Vec::from_iter));
-        if own.is_empty() {
-            return Ok(Vec::new());
-        }
-        let layout = self.with_stages(&own).build().map_err(|error| {
-            variants::blame(error, own.len(), |count| {
-                let mut builder = self.with_stages(&own[..count]);
-                // The binding of an override may be in a later variant.
-                builder.overrides.iter_mut().for_each(|(_, changes)| *changes = changes.optional());
-                builder.build()
-            })
-        })?;
-        let whole = Vec::from_iter(own.iter().map(|own| [&self.entry_points[..], own].concat()));
-        link::link_family(&whole, layout, &self.linking)
-    }
-
-    fn with_stages(&self, further: &[Vec<EntryPoint<'m>>]) -> Self {
-        let mut builder = self.clone();
-        builder.entry_points.extend(further.iter().flatten());
-        builder
-    }
-
     /// The layout of every set. `claims` are sorted by set and binding.
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
         let overrides = Overrides::resolve(&self.overrides, claims)?;
@@ -393,14 +250,10 @@ impl<'m> Builder<'m> {
         for in_set in claims.chunk_by(|a, b| a.at.set == b.at.set) {
             let number = in_set[0].at.set;
             let set = &mut sets[number as usize];
-            if self.fixed_sets.contains_key(&number) {
-                if self.linking.shared_sets.contains_key(&number) {
-                    self.check_shared_set(set, in_set, &overrides)?;
-                } else {
-                    check_fixed_set(set, in_set, &overrides)?;
-                }
-            } else {
-                *set = self.merged_set(in_set, &overrides, set.is_push())?;
+            match equal_range(&self.fixed_sets, number, |it| it.number) {
+                [] => *set = self.merged_set(in_set, &overrides, set.is_push())?,
+                [FixedSet { shared: None, .. }] => check_fixed_set(set, in_set, &overrides)?,
+                _ => self.check_shared_set(set, in_set, &overrides)?,
             }
         }
         Ok(sets)
@@ -408,7 +261,7 @@ impl<'m> Builder<'m> {
 
     /// Every set up to the highest: the fixed ones as they are, and the others empty.
     fn sets_without_shaders(&self, highest_used: Option<u32>) -> Result<Vec<SetLayout>> {
-        let highest_fixed = self.fixed_sets.keys().next_back().copied();
+        let highest_fixed = self.fixed_sets.last().map(|fixed| fixed.number);
         let highest_pushed = self.push_sets.last().copied();
         let highest = highest_used.max(highest_fixed).max(highest_pushed);
         let count = highest.map_or(0, |highest| u64::from(highest) + 1);
@@ -417,7 +270,7 @@ impl<'m> Builder<'m> {
         for &set in &self.push_sets {
             sets[set as usize] = SetLayout::new_push([])?;
         }
-        for (&set, fixed) in &self.fixed_sets {
+        for &FixedSet { number: set, layout: ref fixed, .. } in &self.fixed_sets {
             if sets[set as usize].is_push() && !fixed.is_push() {
                 let remedy = "make it with `SetLayout::new_push`";
                 return Err(invalid(format!(

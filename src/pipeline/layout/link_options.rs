@@ -1,9 +1,6 @@
-//! What a builder is told for linking alone.
+//! What a builder only carries. The methods that set and read it are in `program/link`.
 
-use std::collections::BTreeMap;
-
-use crate::error::{Detail, FindingKind};
-use crate::program::SharedSet;
+use crate::error::FindingKind;
 use crate::reflect::{BindingKey, EntryPoint, Variable};
 
 #[derive(Clone, Default)]
@@ -11,7 +8,6 @@ pub(crate) struct LinkOptions<'m> {
     /// The bindings that the stages may take as different things.
     pub(crate) aliased: Vec<BindingKey>,
     pub(crate) aliases_push_constants: bool,
-    pub(crate) shared_sets: BTreeMap<u32, SharedSet>,
     /// It shapes the layout too.
     pub(crate) takes_all_declared: bool,
     pub(crate) allowed: Vec<FindingKind>,
@@ -19,10 +15,4 @@ pub(crate) struct LinkOptions<'m> {
     /// receives it.
     pub(crate) receivers: Vec<(EntryPoint<'m>, Variable<'m>, EntryPoint<'m>)>,
     pub(crate) hit_groups: Vec<Vec<EntryPoint<'m>>>,
-}
-
-impl LinkOptions<'_> {
-    pub(crate) fn allows(&self, finding: &Detail) -> bool {
-        finding.finding_kind().is_some_and(|kind| self.allowed.contains(&kind))
-    }
 }

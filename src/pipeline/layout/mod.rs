@@ -12,9 +12,11 @@ mod push;
 mod resolve;
 mod set;
 mod slot;
-mod variants;
+#[cfg(feature = "serde")]
+mod stored;
 
 pub use builder::Builder;
+pub(crate) use builder::FixedSet;
 pub use dynamic::DynamicOffset;
 pub(crate) use link_options::LinkOptions;
 pub use overrides::Override;

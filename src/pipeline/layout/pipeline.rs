@@ -4,7 +4,6 @@ use super::{Builder, DynamicOffset, PoolSize, PushRange, SetLayout, dynamic, inv
 use crate::error::Result;
 use crate::limits;
 use crate::reflect::EntryPoint;
-use crate::requirements::{Requirements, rules};
 use crate::sort::Sort;
 
 /// The contents of a [`VkPipelineLayout`](https://docs.vulkan.org/refpages/latest/refpages/source/VkPipelineLayoutCreateInfo.html):
@@ -133,12 +132,6 @@ impl PipelineLayout {
     /// If a total overflows 32 bits.
     pub fn pool_sizes(&self, copies: u32) -> Result<Vec<PoolSize>> {
         pool::sizes(self.sets(), copies)
-    }
-
-    /// What a device must have to create it: the features for its flags and descriptor types, and
-    /// the limits on its sets, descriptors and push constants.
-    pub fn requirements(&self) -> Requirements {
-        rules::of_layout(self)
     }
 
     /// The dynamic descriptors, in the order in which `vkCmdBindDescriptorSets` takes their

@@ -1,9 +1,8 @@
 //! What a descriptor pool must hold.
 
-use std::collections::BTreeMap;
-
 use super::SetLayout;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sort::Sort;
 use crate::vulkan::{DescriptorType, TypeList};
 
 /// A [`VkDescriptorPoolSize`](https://docs.vulkan.org/refpages/latest/refpages/source/VkDescriptorPoolSize.html).
@@ -38,11 +37,15 @@ pub(crate) fn sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
     if copies == 0 {
         return Ok(Vec::new());
     }
-    let mut totals = BTreeMap::new();
+    let mut totals: Vec<PoolSize> = Vec::new();
     for slot in sets.iter().filter(|set| !set.is_push()).flat_map(SetLayout::bindings) {
         let descriptor_type = slot.descriptor_type;
-        let empty = PoolSize { descriptor_type, count: 0, mutable_types: TypeList::EMPTY };
-        let total = totals.entry(descriptor_type).or_insert(empty);
+        let known = totals.iter().position(|total| total.descriptor_type == descriptor_type);
+        let position = known.unwrap_or(totals.len());
+        if known.is_none() {
+            totals.push(PoolSize { descriptor_type, count: 0, mutable_types: TypeList::EMPTY });
+        }
+        let total = &mut totals[position];
         // One list for all, because a pool's lists may not overlap in part (04787).
         total.mutable_types = total.mutable_types.union(slot.mutable_types);
         let count = slot.count.checked_mul(copies).and_then(|count| count.checked_add(total.count));
@@ -51,5 +54,6 @@ pub(crate) fn sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
             Error::new(ErrorKind::Overflow, message)
         })?;
     }
-    Ok(totals.into_values().collect())
+    totals.order_by_key(|total| total.descriptor_type);
+    Ok(totals)
 }

@@ -3,6 +3,7 @@
 use super::invalid;
 use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::PushConstants;
+use crate::sort::Sort;
 use crate::vulkan::Stages;
 
 /// A [`VkPushConstantRange`](https://docs.vulkan.org/refpages/latest/refpages/source/VkPushConstantRange.html),
@@ -127,7 +128,7 @@ fn fault(range: PushRange, earlier_stages: Stages) -> Option<&'static str> {
 /// with the stages of all ranges that cover it.
 pub(super) fn segments(ranges: &[PushRange]) -> Vec<PushRange> {
     let mut edges: Vec<u32> = ranges.iter().flat_map(|range| [range.offset, range.end()]).collect();
-    edges.sort_unstable();
+    edges.order();
     edges.dedup();
     let mut segments = Vec::new();
     for (&start, &end) in edges.iter().zip(edges.iter().skip(1)) {

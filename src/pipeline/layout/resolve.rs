@@ -69,7 +69,7 @@ impl<'m> Names<'m> {
             rows.extend(binding.name().map(|name| Named { name, owner: Owner::Variable, at }));
             rows.extend(binding.block_name().map(|name| Named { name, owner: Owner::Block, at }));
         }
-        rows.order_by(Ord::cmp);
+        rows.order();
         rows.dedup();
         Self(rows)
     }

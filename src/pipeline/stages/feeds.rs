@@ -36,14 +36,30 @@ impl Side<'_> {
     }
 }
 
-pub(crate) fn check_feeds(entry: EntryPoint<'_>, next: EntryPoint<'_>) -> Result<StageLink> {
-    let mut findings = Vec::new();
-    let link = find_mismatches(entry, next, None, &mut findings)?;
-    if findings.is_empty() {
-        return Ok(link);
+impl EntryPoint<'_> {
+    /// Checks that this stage's outputs [match] the inputs of `next`: locations, built-ins, a task's
+    /// payload, and the tessellation modes that both have. Outputs that nothing reads are fine.
+    ///
+    /// Like the validation layer, it compares locations component by component: type, width,
+    /// `Patch` and `PerPrimitiveEXT`, but not an integer's sign, interpolation, or how components
+    /// are grouped into variables. It does not check that an output is written, except
+    /// for `PrimitiveId`.
+    ///
+    /// # Errors
+    ///
+    /// One error with a [detail](Error::details) for each mismatch. Also if `next` cannot directly
+    /// follow this stage.
+    ///
+    /// [match]: https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces-matching
+    pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<StageLink> {
+        let mut findings = Vec::new();
+        let link = find_mismatches(self, next, None, &mut findings)?;
+        if findings.is_empty() {
+            return Ok(link);
+        }
+        let heading = format!("{} does not feed {}", self.describe(), next.describe());
+        Err(Error::with_details(ErrorKind::InterfaceMismatch, heading, findings))
     }
-    let heading = format!("{} does not feed {}", entry.describe(), next.describe());
-    Err(Error::with_details(ErrorKind::InterfaceMismatch, heading, findings))
 }
 
 /// What the locations of two stages alone say.
@@ -68,7 +84,7 @@ pub(crate) fn match_locations(
 ///
 /// `control` is the pipeline's tessellation-control stage, if that is known. Its modes count
 /// between the evaluation and the geometry stage.
-pub(super) fn find_mismatches(
+pub(crate) fn find_mismatches(
     entry: EntryPoint<'_>,
     next: EntryPoint<'_>,
     control: Option<EntryPoint<'_>>,

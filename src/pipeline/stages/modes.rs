@@ -62,7 +62,7 @@ pub(super) fn compare_tessellation(
 
 /// One of the stages must name the domain (00732) and the patch size (00734). The other settings
 /// may be missing: HLSL has no vertex order for lines and points.
-pub(super) fn check_complete(
+pub(crate) fn check_complete(
     control: EntryPoint<'_>,
     evaluation: EntryPoint<'_>,
     findings: &mut Vec<Detail>,

@@ -25,7 +25,7 @@ pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>
 }
 
 /// The finding for a mesh stage that takes a payload, and has no task stage before it.
-pub(super) fn unfed(mesh: Side<'_>) -> Option<Detail> {
+pub(crate) fn unfed(mesh: Side<'_>) -> Option<Detail> {
     let input = describe(mesh, taken(mesh)?);
     Some(Detail::PayloadMismatch { input, output: None, cause: Mismatch::Missing })
 }

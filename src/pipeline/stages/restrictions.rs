@@ -9,7 +9,7 @@ use crate::vulkan::Stage;
 
 /// The rules of `VkPipelineShaderStageCreateInfo` and of transform feedback that hold for a stage
 /// on every device, whatever is beside it.
-pub(super) fn check_alone(side: Side<'_>, findings: &mut Vec<Detail>) {
+pub(crate) fn check_alone(side: Side<'_>, findings: &mut Vec<Detail>) {
     use Stage::{Geometry, Mesh, Task, TessellationControl, TessellationEvaluation};
     let vertices = modes::count(side.entry, ExecutionMode::OutputVertices);
     if matches!(side.stage, TessellationControl | TessellationEvaluation) && vertices == Some(0) {

@@ -56,13 +56,10 @@ impl ShaderInput {
 
     /// Whether it goes by a name when that is no input's whole name or semantic.
     ///
-    /// Slang calls a struct's field `input.position`, where GLSL has `position`. And it stores a
-    /// matrix in the member `data` of a struct, which a name may spell out.
+    /// Slang calls a struct's field `input.position`, where GLSL has `position`.
     pub(super) fn is_also_called(&self, other: &str) -> bool {
         let Some(name) = self.name() else { return false };
-        let is_last_part = name.strip_suffix(other).is_some_and(|start| start.ends_with('.'));
-        let further = other.strip_prefix(name).and_then(|rest| rest.strip_prefix('.'));
-        is_last_part || further == Some(slang::DATA)
+        name.strip_suffix(other).is_some_and(|start| start.ends_with('.'))
     }
 
     pub(super) fn describe(&self) -> String {

@@ -103,7 +103,7 @@ impl<'m> ColorOutput<'m> {
     }
 }
 
-pub(crate) fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
+fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
     let inputs = vertex_leaves(entry)?;
     let mut attributes = Vec::with_capacity(inputs.len());
     let mut end = 0_u32;
@@ -119,7 +119,7 @@ pub(crate) fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
     Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
 }
 
-pub(crate) fn shader_inputs(entry: EntryPoint<'_>) -> Result<Vec<ShaderInput>> {
+fn shader_inputs(entry: EntryPoint<'_>) -> Result<Vec<ShaderInput>> {
     let leaves = vertex_leaves(entry)?;
     let mut inputs = Vec::with_capacity(leaves.len());
     let mut previous = None;
@@ -160,7 +160,7 @@ fn format_of(sharing: &[Leaf<'_>]) -> Result<Format> {
     })
 }
 
-pub(crate) fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput<'m>>> {
+fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput<'m>>> {
     entry.require_stage(&[Stage::Fragment])?;
     let mut outputs = leaves(entry, StorageClass::Output)?;
     let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
@@ -188,4 +188,34 @@ fn components(sharing: &[Leaf<'_>]) -> Result<u32> {
     // Cells are the 32-bit components of all locations, four to each.
     let end = sharing.iter().map(|leaf| leaf.cells().end).fold(0, u64::max);
     Ok((end - 4 * u64::from(first.location)) as u32 / first.width())
+}
+
+impl<'m> EntryPoint<'m> {
+    /// A vertex stage's attributes, with a tightly packed layout as a default.
+    ///
+    /// # Errors
+    ///
+    /// For another stage, or an input that no format can hold.
+    pub fn vertex_input(self) -> Result<VertexInput<'m>> {
+        vertex_input(self)
+    }
+
+    /// A vertex stage's attributes as owned data, by location, for a
+    /// [`VertexLayout`](crate::pipeline::VertexLayout) of several streams or other formats.
+    ///
+    /// # Errors
+    ///
+    /// For another stage, or an input that no format can hold.
+    pub fn shader_inputs(self) -> Result<Vec<ShaderInput>> {
+        shader_inputs(self)
+    }
+
+    /// A fragment stage's color outputs, by location and index.
+    ///
+    /// # Errors
+    ///
+    /// For another stage, or outputs of different types in one location.
+    pub fn color_outputs(self) -> Result<Vec<ColorOutput<'m>>> {
+        color_outputs(self)
+    }
 }

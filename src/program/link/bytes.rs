@@ -16,6 +16,7 @@ use crate::reflect::block::differs::{Differs, differs};
 use crate::reflect::block::host::is_padding;
 use crate::reflect::usage::coverage::join;
 use crate::reflect::{Access, Field, FieldKind, Member, Type};
+use crate::sort::Sort;
 
 /// With `by_name`, values of one type differ too if their names do.
 pub(super) fn check<'p>(
@@ -278,7 +279,7 @@ fn constant_indices(users: [&[User<'_>]; 2], budget: &mut Budget) -> Result<Vec<
         budget.spend(1 + indices.len())?;
         all.extend(indices.into_iter().map(u64::from));
     }
-    all.sort_unstable();
+    all.order();
     all.dedup();
     Ok(all)
 }

@@ -7,7 +7,7 @@ use crate::pipeline::PipelineLayout;
 use crate::program::declaration::{Declaration, Site, Uses};
 use crate::reflect::usage::groups::for_each_group;
 use crate::reflect::{Access, EntryPoint, Variable};
-use crate::sort::Sort;
+use crate::sort::{Sort, merge_by_key};
 use crate::usage::Flags;
 
 /// The distinct modules, in the order in which they are first met.
@@ -50,14 +50,8 @@ pub(super) fn of(
 
 /// One declaration for each variable, with all its uses, in a program's order.
 pub(in crate::program) fn joined(mut all: Vec<Declaration>) -> Vec<Declaration> {
-    all.order_by_key(|it| (it.site, it.module, it.variable));
-    all.dedup_by(|next, kept| {
-        let is_same = next.module == kept.module && next.variable == kept.variable;
-        if is_same {
-            kept.uses = kept.uses.union(next.uses);
-        }
-        is_same
-    });
+    let key = |it: &Declaration| (it.site, it.module, it.variable);
+    merge_by_key(&mut all, key, |kept, next| kept.uses = kept.uses.union(next.uses));
     all.order_by_key(Declaration::key);
     all
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::declarations::Modules;
 use super::{aliased_sites, check, unchecked};
 use crate::error::Result;
-use crate::pipeline::PipelineLayout;
 use crate::pipeline::layout::LinkOptions;
+use crate::pipeline::{Builder, PipelineLayout};
 use crate::program::Program;
 use crate::program::declaration::Site;
 use crate::program::linked::Linked;
@@ -14,11 +14,12 @@ use crate::program::shared::{self, Party, Who};
 use crate::reflect::EntryPoint;
 
 /// Each variant has all its stages, and `layout` serves them all.
-pub(crate) fn link_family(
+pub(super) fn link_family(
     variants: &[Vec<EntryPoint<'_>>],
     layout: PipelineLayout,
-    options: &LinkOptions<'_>,
+    builder: &Builder<'_>,
 ) -> Result<Vec<Program>> {
+    let options = &builder.linking;
     // A module that every variant has is copied once, and they all share that copy.
     let mut modules = Modules::default();
     let numbers = Vec::from_iter(variants.iter().flatten().map(|it| modules.index_of(it.module)));
@@ -43,7 +44,8 @@ pub(crate) fn link_family(
     }
 
     for (set, _) in (0..).zip(layout.sets()).filter(|(_, it)| !it.bindings().is_empty()) {
-        let mut parties = Vec::from_iter(options.shared_sets.get(&set).map(|it| it.as_party()));
+        let shared = builder.shared_sets().find(|shared| shared.set() == set);
+        let mut parties = Vec::from_iter(shared.map(|it| it.as_party()));
         let numbered = programs.iter().enumerate();
         parties.extend(numbered.map(|(at, program)| Party::new(Who::Variant(at), program, set)));
         shared::check(set, &parties)?;
@@ -52,8 +54,9 @@ pub(crate) fn link_family(
 }
 
 /// Compares one program with each set that it shares.
-pub(super) fn check_shared_sets(program: &Program, options: &LinkOptions<'_>) -> Result<()> {
-    for (&set, shared) in &options.shared_sets {
+pub(super) fn check_shared_sets(program: &Program, builder: &Builder<'_>) -> Result<()> {
+    for shared in builder.shared_sets() {
+        let set = shared.set();
         shared::check(set, &[shared.as_party(), Party::new(Who::Joining, program, set)])?;
     }
     Ok(())

@@ -1,12 +1,16 @@
 //! From entry points to a [`Program`], with the checks that a layout cannot make.
 
 mod blocks;
+mod builder;
 mod bytes;
+pub(super) mod chain;
 mod declarations;
 mod family;
+mod images;
 mod names;
 mod stages;
 mod variant;
+mod variants;
 
 use std::sync::Arc;
 
@@ -14,29 +18,26 @@ pub(super) use self::blocks::{has_aliases, is_array, is_heap};
 #[cfg(feature = "serde")]
 pub(super) use self::declarations::is_served;
 pub(super) use self::declarations::{Modules, joined};
-pub(crate) use self::family::link_family;
 use super::declaration::Site;
 use super::linked::Linked;
 use super::{LinkedStage, Program};
 use crate::error::{Error, ErrorKind, Result};
-use crate::pipeline::PipelineLayout;
 use crate::pipeline::layout::LinkOptions;
+use crate::pipeline::{Builder, PipelineLayout};
 use crate::reflect::{Binding, EntryPoint};
 use crate::sort::Sort;
 
-pub(crate) fn link(
-    entries: &[EntryPoint<'_>],
-    layout: PipelineLayout,
-    options: &LinkOptions<'_>,
-) -> Result<Program> {
+fn link(builder: &Builder<'_>, layout: PipelineLayout) -> Result<Program> {
+    let entries = &builder.entry_points;
+    let options = &builder.linking;
     let mut linked = unchecked(entries, Arc::new(layout))?;
     family::drop_others_bindings(&mut linked, options, |set| {
-        options.shared_sets.contains_key(&set)
+        builder.shared_sets().any(|shared| shared.set() == set)
     });
     linked.aliased = aliased_sites(std::slice::from_ref(&linked), options)?;
     let program = Program::new(linked);
     check(&program, entries, options)?;
-    family::check_shared_sets(&program, options)?;
+    family::check_shared_sets(&program, builder)?;
     Ok(program)
 }
 
@@ -66,7 +67,7 @@ fn aliased_sites(programs: &[Linked], options: &LinkOptions<'_>) -> Result<Vec<S
     if options.aliases_push_constants {
         sites.push(Site::Push);
     }
-    sites.order_by(Ord::cmp);
+    sites.order();
     sites.dedup();
     Ok(sites)
 }

@@ -2,9 +2,11 @@
 
 use spirv::StorageClass;
 
+use super::chain::Chain;
+use super::images;
 use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable};
 use crate::pipeline::layout::LinkOptions;
-use crate::pipeline::stages::{Chain, images, is_equivalent};
+use crate::pipeline::stages::equivalence::is_equivalent;
 use crate::reflect::{EntryPoint, Variable};
 use crate::vulkan::Stage;
 

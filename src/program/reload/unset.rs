@@ -47,7 +47,7 @@ impl Unset {
 
     /// Takes out the paths, in the order of the source. `path` leads to `start`.
     pub(super) fn take_paths(&mut self, path: &str, start: Field<'_>) -> Vec<String> {
-        self.ways.order_by(Ord::cmp);
+        self.ways.order();
         let mut spellings = Spellings::default();
         let mut paths = Vec::with_capacity(self.ways.len());
         for way in self.ways.drain(..) {

@@ -68,7 +68,7 @@ pub(super) fn check_names(
         budget.spend(4 * names.len())?;
         all.extend(names.into_iter().map(|name| Named { name, party, binding }));
     }
-    all.order_by(Ord::cmp);
+    all.order();
     all.dedup();
     for namesakes in all.chunk_by(|a, b| a.name == b.name) {
         let by_party = namesakes.chunk_by(|a, b| a.party == b.party);

@@ -116,7 +116,7 @@ impl<'c, 'p> Check<'c, 'p> {
         }
         for class in &mut classes {
             class.parties = class.all.iter().map(|it| it.party).collect();
-            class.parties.sort_unstable();
+            class.parties.order();
             class.parties.dedup();
         }
         classes.order_by_key(|class| class.parties[0]);

@@ -116,7 +116,7 @@ impl SharedSet {
                 sharings.get(&(declaration.module, declaration.variable)).into_iter().flatten();
             claims.extend(own.map(|claim| Claim { root: program.root_of(index), ..*claim }));
         }
-        claims.order_by(Ord::cmp);
+        claims.order();
         claims.dedup();
         Self { set, program, claims: claims.into() }
     }

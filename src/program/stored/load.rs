@@ -16,6 +16,7 @@ use crate::program::link::is_served;
 use crate::program::linked::Linked;
 use crate::program::{Heaps, LinkedStage, Program, ShaderOutput};
 use crate::reflect::Access;
+use crate::sort::Sort;
 use crate::types::{Scalar, ScalarType};
 use crate::vulkan::{Format, Stage, Stages};
 
@@ -97,7 +98,7 @@ impl StoredModule {
             let member = member.ok_or_else(|| damaged("a boolean member does not exist"))?;
             booleans.push((member.parent.index.0, index));
         }
-        booleans.sort_unstable();
+        booleans.order();
         module.parsed.on_request().boolean_members.get_or_init(|| booleans);
         Ok(module)
     }

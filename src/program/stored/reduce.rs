@@ -9,6 +9,7 @@ use crate::grammar::Opcode;
 use crate::index::Key;
 use crate::module::Module;
 use crate::reflect::decoration::Decorations;
+use crate::sort::Sort;
 
 /// Words that this crate reads, though no driver would. Reducing them again changes nothing.
 pub(super) fn reduce(module: &Module<'_>, kept: &BTreeSet<Id>) -> Vec<u32> {
@@ -44,7 +45,7 @@ fn emit_models(words: &mut Vec<u32>, module: &Module<'_>) {
     let mut capabilities = Vec::from_iter(module.capabilities().map(|it| it.as_raw()));
     // A module without entry points is whole only if it can be linked.
     capabilities.push(Capability::Linkage as u32);
-    capabilities.sort_unstable();
+    capabilities.order();
     capabilities.dedup();
     for capability in capabilities {
         emit(words, Opcode::Capability, &[capability], &[]);

@@ -6,8 +6,9 @@ mod warning;
 
 pub use self::warning::Warning;
 use super::declaration::Site;
+use super::link::chain::{Chain, by_pipeline};
 use super::{LinkedStage, Program};
-use crate::pipeline::stages::{Chain, by_pipeline, overruled_spacing};
+use crate::pipeline::stages::modes::overruled_spacing;
 use crate::vulkan::Stage;
 
 /// The warnings of a program that was linked. One that was loaded has no code to find them in.

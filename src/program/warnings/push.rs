@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::{Warning, kept};
 use crate::limits::{Budget, Exhausted};
-use crate::pipeline::stages::Side;
+use crate::pipeline::stages::feeds::Side;
 use crate::reflect::block::host::is_padding;
 use crate::reflect::{Access, EntryPoint, Field, FieldKind, PushConstants};
 use crate::sort::Sort;

@@ -9,7 +9,9 @@ use spirv::{Decoration, StorageClass};
 
 use super::{Warning, kept};
 use crate::hash::{FastMap, FastSet};
-use crate::pipeline::stages::{Outputs, Side, is_declared_alike};
+use crate::pipeline::stages::equivalence::is_declared_alike;
+use crate::pipeline::stages::feeds::Side;
+use crate::pipeline::stages::locations::Outputs;
 use crate::reflect::compilers::varyings::Label;
 use crate::reflect::interface::leaves::{Leaf, leaves};
 use crate::reflect::{Member, Type, TypeKind};

@@ -168,7 +168,11 @@ pub(crate) fn in_block<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> Fo
     if let (Origin::Pointer { .. }, Some((element, rest))) = (block.origin, after_first) {
         return follow(element, rest);
     }
-    let followed = or_else(follow(root, segments), || in_contents(contents, segments));
+    let mut followed = in_contents(contents, segments);
+    // A position counts the members that the module declares, so it sees a compiler's wrapper too.
+    if let [Segment::Number(_), ..] = segments {
+        followed = or_else(follow(root, segments), || followed);
+    }
     match after_first {
         Some((start, rest)) => or_else(followed, || follow(start, rest)),
         None => followed,

@@ -7,6 +7,7 @@ use super::path::Segment;
 use super::position::TypeKey;
 use super::walk::Step;
 use crate::hash::FastMap;
+use crate::sort::Sort;
 
 /// The segments of the members of each struct that was asked about, which are worked out once.
 #[derive(Clone, Default)]
@@ -72,7 +73,7 @@ fn spell_members<'m>(whole: Field<'m>, segments: &mut Vec<Segment<'m>>) {
             None => has_positions = true,
         }
     }
-    names.sort_unstable();
+    names.order();
     has_positions |= names.windows(2).any(|pair| pair[0].0 == pair[1].0);
     for namesakes in names.chunk_by(|a, b| a.0 == b.0) {
         let &[(name, index)] = namesakes else { continue };

@@ -18,7 +18,7 @@ pub(crate) enum Wrapper {
 }
 
 /// The one member of a [`Wrapper`].
-pub(crate) const DATA: &str = "data";
+const DATA: &str = "data";
 
 /// If a struct is a [`Wrapper`], its member and its kind.
 pub(crate) fn wrapped(ty: Type<'_>) -> Option<(Member<'_>, Wrapper)> {

@@ -23,24 +23,6 @@ const SLANG_PARAMETERS_TYPE: &str = "EntryPointParams";
 
 /// What the source calls a struct.
 pub(crate) fn of_struct(ty: Type<'_>) -> Option<&str> {
-    of_struct_with(ty, |name| {
-        let name = name.strip_suffix(SLANG_LOGICAL).unwrap_or(name);
-        match name.strip_suffix(SLANG_C_LAYOUT) {
-            Some(plain) if slang::may_have_written(ty.module) => plain,
-            _ => without_layout(name),
-        }
-    })
-}
-
-/// What release 0.2.0 took for that. It dropped one of Slang's suffixes at most, and not `_c`.
-pub(crate) fn of_struct_formerly(ty: Type<'_>) -> Option<&str> {
-    of_struct_with(ty, |name| name.strip_suffix(SLANG_LOGICAL).unwrap_or(without_layout(name)))
-}
-
-fn of_struct_with<'m>(
-    ty: Type<'m>,
-    without_slangs_suffixes: impl Fn(&'m str) -> &'m str,
-) -> Option<&'m str> {
     let name = ty.name()?;
     // glslang adds nothing, so there a name like another compiler's is the author's own.
     if GLSLANG_TOOLS.contains(&ty.module.generator().tool()) {
@@ -55,7 +37,12 @@ fn of_struct_with<'m>(
             return Some(rewritten);
         }
     }
-    Some(without_slangs_suffixes(name.strip_prefix(slang::CBUFFER_PREFIX).unwrap_or(name)))
+    let name = name.strip_prefix(slang::CBUFFER_PREFIX).unwrap_or(name);
+    let name = name.strip_suffix(SLANG_LOGICAL).unwrap_or(name);
+    match name.strip_suffix(SLANG_C_LAYOUT) {
+        Some(plain) if slang::may_have_written(ty.module) => Some(plain),
+        _ => Some(without_layout(name)),
+    }
 }
 
 fn without_layout(name: &str) -> &str {

@@ -1,17 +1,15 @@
 //! Transform feedback.
 
-use std::collections::BTreeMap;
-
 use spirv::Decoration;
 
 use super::{InterfaceMember, InterfaceVariable};
 use crate::error::Result;
 use crate::limits::{CAPTURED_OUTPUTS, exceeded};
 use crate::reflect::{EntryPoint, Type};
-use crate::sort::Sort;
+use crate::sort::{Sort, merge_by_key};
 
 /// The buffers that an entry point's outputs are captured in, by number.
-pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> {
+pub(crate) fn buffers<'m>(entry: EntryPoint<'m>) -> Result<Vec<FeedbackBuffer<'m>>> {
     let mut captures = Captures::default();
     for variable in entry.outputs() {
         captures.add(variable, None)?;
@@ -19,7 +17,12 @@ pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> 
             captures.add(variable, Some(member))?;
         }
     }
-    let mut buffers: Vec<_> = captures.buffers.into_values().collect();
+    let mut buffers = captures.buffers;
+    let absorb = |kept: &mut FeedbackBuffer<'m>, next: &mut FeedbackBuffer<'m>| {
+        kept.stride = kept.stride.or(next.stride);
+        kept.outputs.append(&mut next.outputs);
+    };
+    merge_by_key(&mut buffers, |it| it.buffer, absorb);
     for buffer in &mut buffers {
         buffer.outputs.order_by_key(|output| output.offset);
     }
@@ -28,9 +31,8 @@ pub(crate) fn buffers(entry: EntryPoint<'_>) -> Result<Vec<FeedbackBuffer<'_>>> 
 
 #[derive(Default)]
 struct Captures<'m> {
-    buffers: BTreeMap<u32, FeedbackBuffer<'m>>,
-    /// The outputs in all buffers.
-    count: usize,
+    /// One for each captured output.
+    buffers: Vec<FeedbackBuffer<'m>>,
 }
 
 impl<'m> Captures<'m> {
@@ -49,15 +51,12 @@ impl<'m> Captures<'m> {
         let stream = inherited(Decoration::Stream).unwrap_or(0);
         // Each element of an array of blocks has a buffer of its own.
         let elements = if member.is_some() { element_count(variable.vertex_type()) } else { 1 };
-        self.count += elements as usize;
-        if self.count > CAPTURED_OUTPUTS {
+        if self.buffers.len() + elements as usize > CAPTURED_OUTPUTS {
             return Err(exceeded("the number of captured outputs", CAPTURED_OUTPUTS));
         }
         for buffer in (0..elements).filter_map(|element| first_buffer.checked_add(element)) {
-            let empty = FeedbackBuffer { buffer, stride, stream, outputs: Vec::new() };
-            let found = self.buffers.entry(buffer).or_insert(empty);
-            found.stride = found.stride.or(stride);
-            found.outputs.push(FeedbackOutput { variable, member, offset });
+            let outputs = vec![FeedbackOutput { variable, member, offset }];
+            self.buffers.push(FeedbackBuffer { buffer, stride, stream, outputs });
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use spirv::StorageClass;
 use super::InterfaceVariable;
 use crate::hash::FastSet;
 use crate::reflect::EntryPoint;
+use crate::sort::Sort;
 
 /// The listed variables of one class, in the order of the list. Old modules may list one twice;
 /// it comes once.
@@ -31,7 +32,7 @@ pub(crate) fn by_location(
         let first = placement.location.or_else(|| it.members().next()?.location());
         (first.unwrap_or(u32::MAX), placement.component.unwrap_or(0), it.variable.index)
     };
-    let mut found: Vec<_> = listed(entry, class).collect();
-    found.sort_by_cached_key(key);
-    found
+    let mut found: Vec<_> = listed(entry, class).map(|it| (key(&it), it)).collect();
+    found.order_by_key(|&(key, _)| key);
+    found.into_iter().map(|(_, variable)| variable).collect()
 }

@@ -13,12 +13,10 @@ use super::{
     specialization,
 };
 use crate::binary::{HEADER_WORDS, Id, Instruction, TypeId, instructions, text};
-use crate::edit::Editor;
 use crate::error::{Error, ErrorKind, Result, listed};
 use crate::grammar::{Enumerant, Generator};
 use crate::module::Module;
 use crate::op;
-use crate::requirements::{Requirements, rules};
 use crate::types::{TypeIndex, Types};
 
 /// # The header and the opening section
@@ -32,12 +30,6 @@ impl Module<'_> {
     /// The tool that wrote the module.
     pub fn generator(&self) -> Generator {
         Generator::from_raw(self.words()[2])
-    }
-
-    /// What a device must have for the module and all its entry points, as it is specialized.
-    /// Nothing of this is worked out before the call.
-    pub fn requirements(&self) -> Requirements {
-        rules::of_module(self, self.entry_points())
     }
 
     /// The capabilities that it declares, in its order.
@@ -173,7 +165,7 @@ impl Module<'_> {
     }
 }
 
-/// # Specialization and editing
+/// # Specialization
 impl Module<'_> {
     /// The specialization constants, one for each `SpecId`, in its order.
     #[doc(alias = "spvReflectEnumerateSpecializationConstants")]
@@ -223,11 +215,6 @@ impl Module<'_> {
     /// The map entries and data for the values that [`specialize`](Self::specialize) was given.
     pub fn specialization_info(&self) -> SpecializationInfo {
         SpecializationInfo::of(&self.constants().overrides)
-    }
-
-    /// Starts a set of edits, which yields new words for `vkCreateShaderModule`.
-    pub fn edit(&self) -> Editor<'_> {
-        Editor::new(self)
     }
 }
 

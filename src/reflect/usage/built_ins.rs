@@ -1,20 +1,20 @@
 //! The built-in inputs and outputs that code touches.
 
-use std::collections::BTreeMap;
-
 use spirv::BuiltIn;
 
 use super::coverage::{self, Computed};
 use crate::grammar::Enumerant;
 use crate::reflect::{Access, EntryPoint, InterfaceVariable};
+use crate::sort::merge_by_key;
 
 /// By number, each with all that is done to it as an input and as an output.
 pub(crate) fn used(entry: EntryPoint<'_>) -> Vec<(Enumerant<BuiltIn>, Access)> {
-    let mut used = BTreeMap::<Enumerant<BuiltIn>, Access>::new();
-    for (built_in, access) in entry.inputs().chain(entry.outputs()).flat_map(used_in) {
-        *used.entry(built_in).or_default() |= access;
+    let mut used = Vec::new();
+    for variable in entry.inputs().chain(entry.outputs()) {
+        used.extend(used_in(variable));
     }
-    used.into_iter().collect()
+    merge_by_key(&mut used, |&(built_in, _)| built_in, |(_, all), (_, access)| *all |= *access);
+    used
 }
 
 /// The built-ins that code touches in one variable: the variable itself, or members of its block.

@@ -5,6 +5,7 @@ use spirv::Decoration;
 use crate::binary::{Id, instruction_at};
 use crate::index::Key;
 use crate::reflect::{EntryPoint, SpecConstant};
+use crate::sort::Sort;
 use crate::usage::Step;
 
 /// By `SpecId`.
@@ -16,7 +17,7 @@ pub(crate) fn used(entry: EntryPoint<'_>) -> Vec<SpecConstant<'_>> {
         .reached_from(declarations)
         .filter_map(|node| module.decorations_of(node).value(Decoration::SpecId))
         .collect();
-    spec_ids.sort_unstable();
+    spec_ids.order();
     spec_ids.dedup();
     spec_ids.into_iter().filter_map(|id| module.spec_constant_with_id(id)).collect()
 }

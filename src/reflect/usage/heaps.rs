@@ -1,7 +1,5 @@
 //! What is taken from descriptor heaps.
 
-use std::collections::BTreeMap;
-
 use spirv::StorageClass;
 
 use super::access::is_read_only;
@@ -9,6 +7,7 @@ use crate::index::AnnotationList;
 use crate::module::Module;
 use crate::reflect::{Access, EntryPoint, Type, TypeKind, Variable};
 use crate::resource::Role;
+use crate::sort::merge_by_key;
 use crate::usage::{Flags, Step};
 use crate::vulkan::DescriptorType;
 
@@ -44,7 +43,7 @@ impl<'m> HeapAccess<'m> {
 }
 
 pub(crate) fn accesses(entry: EntryPoint<'_>) -> Vec<HeapAccess<'_>> {
-    let mut found = BTreeMap::new();
+    let mut found = Vec::new();
     let mut steps = Vec::new();
     for (heap, _) in entry.resources().filter(|(variable, _)| variable.row().role == Role::Heap) {
         let findings = entry.module.path_usage();
@@ -58,12 +57,12 @@ pub(crate) fn accesses(entry: EntryPoint<'_>) -> Vec<HeapAccess<'_>> {
             if descriptor_type.is_some_and(is_read_only) {
                 flags -= Flags::WRITES;
             }
-            let unused = HeapAccess { heap, ty, descriptor_type, access: Access::empty() };
-            let item = found.entry((heap.index, ty.index, descriptor_type)).or_insert(unused);
-            item.access |= Access::of(flags);
+            found.push(HeapAccess { heap, ty, descriptor_type, access: Access::of(flags) });
         }
     }
-    found.into_values().collect()
+    let key = |it: &HeapAccess<'_>| (it.heap.index, it.ty.index, it.descriptor_type);
+    merge_by_key(&mut found, key, |kept, next| kept.access |= next.access);
+    found
 }
 
 /// What a path takes from a heap: a descriptor, or else plain data.

@@ -17,6 +17,7 @@ use self::coverage::{Computed, Coverage, join};
 use self::target::Target;
 use super::{EntryPoint, Field, Variable, view_traits};
 use crate::resource::Role;
+use crate::sort::Sort;
 use crate::usage::{Flags, Pick};
 
 /// How an entry point chooses among the descriptors of an array.
@@ -109,15 +110,9 @@ impl<'m> Usage<'m> {
             }
         });
         members.extend(0..whole_block);
-        members.sort_unstable();
+        members.order();
         members.dedup();
         members.into_iter()
-    }
-
-    /// The same as [`member_indices`](Self::member_indices), as a `Vec`.
-    #[deprecated(since = "0.2.0", note = "these are indices: use `member_indices`")]
-    pub fn members(self) -> Vec<u32> {
-        self.member_indices().collect()
     }
 
     /// What is done with a field of the variable's block, at any depth.
@@ -180,7 +175,7 @@ impl<'m> Usage<'m> {
         if is_dynamic {
             return Some(Indexing::Dynamic);
         }
-        elements.sort_unstable();
+        elements.order();
         elements.dedup();
         Some(Indexing::Constant(elements))
     }
@@ -199,7 +194,7 @@ impl<'m> Usage<'m> {
                 offsets.push(part.bytes().start);
             }
         });
-        offsets.sort_unstable();
+        offsets.order();
         offsets.dedup();
         offsets
     }

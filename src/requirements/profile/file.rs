@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::error::{Error, ErrorKind, Result, excerpt, quoted};
 use crate::limits::{PROFILE_BYTES, exceeded};
+use crate::sort::Sort;
 
 #[derive(Deserialize, PartialEq)]
 #[serde(expecting = "an object with `capabilities` and `profiles`")]
@@ -119,6 +120,6 @@ pub(super) fn beside(path: &Path) -> Vec<Source<'static>> {
             paths.push(other);
         }
     }
-    paths.sort_unstable();
+    paths.order();
     paths.into_iter().map(Source::Path).collect()
 }

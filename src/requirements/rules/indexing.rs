@@ -10,6 +10,7 @@ use crate::module::Module;
 use crate::reflect::{Binding, EntryPoint, Indexing, TypeKind};
 use crate::requirements::table::named;
 use crate::resource::Role;
+use crate::sort::Sort;
 use crate::vulkan::DescriptorType;
 
 /// Completes and sorts the survey's ids that are `NonUniform`.
@@ -52,7 +53,7 @@ pub(super) fn mark_access_chains(survey: &mut Survey<'_>) {
             _ => {}
         }
     }
-    survey.non_uniform.sort_unstable();
+    survey.non_uniform.order();
 }
 
 /// Whether an instruction's result is an image, a sampler or both.

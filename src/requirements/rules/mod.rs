@@ -20,7 +20,7 @@ mod descriptor_counts;
 mod dispatch;
 mod feedback;
 mod float_controls;
-pub(crate) mod full_subgroups;
+mod full_subgroups;
 #[cfg(feature = "heaps")]
 pub(crate) mod heaps;
 mod indexing;

@@ -3,7 +3,7 @@
 
 use super::collector::Collector;
 use crate::limits::Budget;
-use crate::pipeline::stages::match_locations;
+use crate::pipeline::stages::feeds::match_locations;
 use crate::reflect::{EntryPoint, InterfaceVariable};
 use crate::requirements::table::named;
 use crate::vulkan::Stage;

@@ -107,7 +107,7 @@ impl ByFunction {
 /// Gives every function the groups of all that it calls, directly or not. A function is taken up again
 /// only when it gains a group, so the work is bounded even where calls form a cycle.
 fn pass_to_callers(groups: &mut [StageBound], mut calls: Vec<Call>) {
-    calls.order_by(Ord::cmp);
+    calls.order();
     let mut changed: Vec<usize> =
         (0..groups.len()).filter(|&row| !groups[row].is_empty()).collect();
     while let Some(callee) = changed.pop() {
