@@ -10,8 +10,9 @@ use crate::binary::{Instruction, TypeId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
 use crate::index::{AnnotationList, Index, Meaning};
+use crate::limits;
+use crate::op;
 use crate::scalar_type::ScalarType;
-use crate::{limits, op};
 
 impl TypeRow {
     /// A type without parts, whose size and locations are unknown so far.

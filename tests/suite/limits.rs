@@ -1,10 +1,9 @@
 //! Both sides of each limit, and shapes that punish recursion or repeated work.
 
-use spirv_lens::pipeline::Override;
 use spirv_lens::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use spirv_lens::{Access, ErrorKind, Module, PipelineLayout};
 
-use crate::support::assembler::{Assembler, instruction, string};
+use crate::support::assembler::{Assembler, instruction};
 use crate::support::assert_error;
 
 const KIND: ErrorKind = ErrorKind::LimitExceeded;
@@ -88,6 +87,7 @@ fn a_deep_chain_under_many_entry_points_stays_exact() {
 }
 
 /// Entry point `i` names the uniform buffers 0 to `i`, and buffer `i` has `4 * i + 4` bytes.
+#[cfg(feature = "requirements")]
 fn entry_points_with_growing_buffers(model: ExecutionModel, count: u32) -> Module<'static> {
     let mut it = Assembler::new();
     let mut below = None;
@@ -251,7 +251,7 @@ fn an_edit_and_an_override_for_each_of_many_bindings() {
         let constant = it.global(Op::SpecConstant, it.uint, &[0]);
         it.decorate(constant, Decoration::SpecId, &[number]);
         for id in [variable, constant] {
-            let name = string(format!("n{number}").as_bytes());
+            let name = crate::support::assembler::string(format!("n{number}").as_bytes());
             names.extend(instruction(Op::Name as u32, &[vec![id], name].concat()));
         }
     }
@@ -261,7 +261,7 @@ fn an_edit_and_an_override_for_each_of_many_bindings() {
     let mut editor = module.edit();
     for number in 0..COUNT {
         let name = format!("n{number}");
-        builder = builder.binding(&*name, Override::new().count(number + 1));
+        builder = builder.binding(&*name, spirv_lens::pipeline::Override::new().count(number + 1));
         editor = editor.move_binding(&*name, 1, COUNT - number).set_default(&*name, number);
     }
     assert!(
