@@ -11,7 +11,6 @@ use std::error::Error;
 use spirv_lens::codegen::StructGenerator;
 use spirv_lens::pipeline::Override;
 use spirv_lens::program::Descriptor;
-use spirv_lens::reflect::HostLayout;
 use spirv_lens::{Access, DescriptorType, Module, PipelineLayout, Program, Specialization};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -81,11 +80,6 @@ fn members(module: &Module<'_>, call: &str) -> Result<usize> {
                 .fields()
                 .filter(|&it| usage.field_access(it) == Access::WRITE)
                 .count()
-        }
-        "check_host" => {
-            let host =
-                places.fold(HostLayout::new(4 * count), |host, (name, at)| host.field(name, at, 4));
-            block.check_host(&host).map(|()| count)?
         }
         "parameter" => {
             let (program, mut buffer) =

@@ -50,7 +50,7 @@ WITHOUT_REPORT = {"growing-entries"}
 # The calls for each shape. Each prints N if its answers are right.
 CALLS: dict[str, list[str]] = {
     "many-constants": ["constants/specialize", "constants/apply", "constants/set_default", "constants/used_spec_constants", "entries/entry_point"],
-    "named-members": [f"members/{call}" for call in "field field_access foreign_field_access check_host parameter parameters reload structs".split()],
+    "named-members": [f"members/{call}" for call in "field field_access foreign_field_access parameter parameters reload structs".split()],
     "many-bindings": [f"bindings/{call}" for call in "move_binding overrides foreign_access resources descriptor_writes changes requirements".split()],
     "growing-entries": [f"entries/{call}" for call in "layout_of_second layout_of_last link_all requirements".split()],
 }

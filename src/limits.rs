@@ -45,6 +45,9 @@ pub(crate) const INHERITED_PROFILES: usize = 32;
 #[cfg(feature = "profiles")]
 pub(crate) const PROFILE_CAPABILITIES: usize = 1024;
 
+/// Leaves that one comparison of blocks may expand, beyond the members that its modules declare.
+pub(crate) const EXPANDED_LEAVES: usize = 1 << 22;
+
 /// Items in a cache of answers about entry points, beyond which it starts afresh.
 pub(crate) const CACHED_ITEMS: usize = 1 << 18;
 
@@ -67,6 +70,10 @@ pub(crate) struct Budget {
 pub(crate) struct Exhausted;
 
 impl Budget {
+    pub(crate) fn of(steps: usize) -> Self {
+        Self { left: steps }
+    }
+
     /// For analyses whose steps are cheap. A small module gets a small budget, so that it is never slow.
     pub(crate) fn for_analysis(module_words: usize) -> Self {
         let for_size = module_words.saturating_mul(16);

@@ -9,7 +9,7 @@ mod operands;
 mod stream;
 mod words;
 
-pub(crate) use half::{f16_from_f64, f16_to_f64};
+pub(crate) use half::{SmallFloat, f16_to_f64};
 pub use id::{Id, TypeId, ValueId};
 pub use instruction::Instruction;
 pub(crate) use instruction::{Context, read_string, text};

@@ -44,8 +44,9 @@ impl<'m> StructGenerator<'m> {
     ///
     /// `shader_type` is written as a [`FieldKind`](crate::reflect::FieldKind) prints: `f16`,
     /// `vec3<f32>`, `mat4x4<f32>`. `rust_type` goes into the code as it is, and must be `Pod` and
-    /// `Debug`. Of several for one shader type, the first that fits is taken. A row-major matrix is
-    /// never mapped, since its vectors would be transposed.
+    /// `Debug`. Of several for one shader type, the first that fits is taken. A matrix is named by
+    /// the vectors that it stores, so HLSL's default `float3x4` is a `mat4x3<f32>`. GLSL's `row_major`
+    /// matrices are never mapped, since the type would hold them transposed.
     ///
     /// ```
     /// # use std::alloc::Layout;
@@ -101,6 +102,7 @@ impl<'m> StructGenerator<'m> {
         let modules = self.modules_by_name()?;
 
         let mut model = Model::default();
+        model.maps_matrices = self.types.has_matrices();
         for (name, module) in &modules {
             collect::add_module(&mut model, name, module);
         }

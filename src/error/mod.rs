@@ -4,6 +4,7 @@ mod detail;
 mod finding;
 mod host;
 mod kind;
+mod nearest;
 mod report;
 #[cfg(feature = "sdl")]
 mod sdl;
@@ -14,6 +15,8 @@ pub use detail::{Detail, Mismatch};
 pub use finding::{FindingKind, ModeSetting};
 pub use host::HostFault;
 pub use kind::ErrorKind;
+pub(crate) use nearest::nearest;
+pub(crate) use report::bail;
 pub use report::{Error, Result};
 #[cfg(feature = "sdl")]
 pub use sdl::SdlFault;

@@ -1,6 +1,8 @@
 //! The one error type.
 
 use std::fmt;
+use std::panic::UnwindSafe;
+use std::sync::{Arc, LazyLock};
 
 use super::text::MOST_LISTED;
 use super::{Detail, ErrorKind};
@@ -11,9 +13,25 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong, where, and what to do about it.
 ///
 /// Match on [`kind`](Self::kind) and [`detail`](Self::detail). The message is for people, and its wording may change.
-#[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(Box<Report>);
+#[derive(Clone, thiserror::Error)]
+#[error("{}", self.report())]
+pub struct Error(Box<Cause>);
+
+#[derive(Clone)]
+enum Cause {
+    Reported(Report),
+    /// The error is worked out when more than its kind is asked for.
+    Deferred(ErrorKind, Arc<LazyLock<Error, Box<dyn FnOnce() -> Error + Send + UnwindSafe>>>),
+}
+
+/// Returns an error of this kind, with a formatted message.
+macro_rules! bail {
+    ($kind:ident, $($message:tt)+) => {
+        return Err($crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+)))
+    };
+}
+
+pub(crate) use bail;
 
 #[derive(Clone, PartialEq, Eq)]
 struct Report {
@@ -44,58 +62,88 @@ impl Error {
         heading: impl Into<String>,
         details: Vec<Detail>,
     ) -> Self {
-        Self(Box::new(Report {
-            kind,
-            word_offset: None,
-            variant: None,
-            message: heading.into(),
-            details,
-        }))
+        let message = heading.into();
+        Self::of(Report { kind, word_offset: None, variant: None, message, details })
     }
 
-    pub(crate) fn at(mut self, word_offset: u32) -> Self {
-        self.0.word_offset = Some(word_offset as usize);
-        self
+    fn of(report: Report) -> Self {
+        Self(Box::new(Cause::Reported(report)))
+    }
+
+    /// An error that is costly to explain, for a call whose failure is often ignored.
+    pub(crate) fn deferred(
+        kind: ErrorKind,
+        explain: impl FnOnce() -> Self + Send + UnwindSafe + 'static,
+    ) -> Self {
+        Self(Box::new(Cause::Deferred(kind, Arc::new(LazyLock::new(Box::new(explain))))))
+    }
+
+    fn report(&self) -> &Report {
+        match &*self.0 {
+            Cause::Reported(report) => report,
+            Cause::Deferred(_, explained) => explained.report(),
+        }
+    }
+
+    fn into_report(self) -> Report {
+        match *self.0 {
+            Cause::Reported(report) => report,
+            Cause::Deferred(_, explained) => explained.report().clone(),
+        }
+    }
+
+    pub(crate) fn at(self, word_offset: u32) -> Self {
+        Self::of(Report { word_offset: Some(word_offset as usize), ..self.into_report() })
     }
 
     /// The same error, with some words before its text.
-    pub(crate) fn headed(mut self, heading: &str) -> Self {
-        let separator = if self.0.message.is_empty() { "" } else { ": " };
-        self.0.message = format!("{heading}{separator}{}", self.0.message);
-        self
+    pub(crate) fn headed(self, heading: &str) -> Self {
+        let report = self.into_report();
+        let separator = if report.message.is_empty() { "" } else { ": " };
+        Self::of(Report { message: format!("{heading}{separator}{}", report.message), ..report })
     }
 
-    pub(crate) fn in_variant(mut self, variant: usize) -> Self {
-        self.0.variant = Some(variant);
-        self.headed(&format!("in variant {variant}"))
+    pub(crate) fn in_variant(self, variant: usize) -> Self {
+        let error = Self::of(Report { variant: Some(variant), ..self.into_report() });
+        error.headed(&format!("in variant {variant}"))
     }
 
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
-        self.0.kind
+        match *self.0 {
+            Cause::Reported(Report { kind, .. }) | Cause::Deferred(kind, _) => kind,
+        }
     }
 
     /// What the error is about, as data; the first of its [`details`](Self::details).
     pub fn detail(&self) -> Option<&Detail> {
-        self.0.details.first()
+        self.report().details.first()
     }
 
     /// Every finding of a check that reports all its findings at once.
     pub fn details(&self) -> &[Detail] {
-        &self.0.details
+        &self.report().details
     }
 
     /// Which of the variants given to [`link_variants`](crate::pipeline::Builder::link_variants) is at
     /// fault, counted from 0. Of two that disagree, it is the later one.
     pub fn variant(&self) -> Option<usize> {
-        self.0.variant
+        self.report().variant
     }
 
     /// Where in the module the fault lies, in 32-bit words from its start, if it lies in one place.
     pub fn word_offset(&self) -> Option<usize> {
-        self.0.word_offset
+        self.report().word_offset
     }
 }
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.report() == other.report()
+    }
+}
+
+impl Eq for Error {}
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -117,6 +165,6 @@ impl fmt::Display for Report {
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}: {}", self.0.kind, self.0)
+        write!(f, "{:?}: {}", self.kind(), self.report())
     }
 }

@@ -1,7 +1,7 @@
 //! [`Module`]: its words and tables, and how it is read. What it can be asked is in `reflect/module`.
 
 mod debug_names;
-mod names;
+pub(crate) mod names;
 mod parsed;
 mod specialized;
 mod tables;

@@ -3,7 +3,80 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::sort::Sort;
+use crate::sort::{Sort, equal_range};
+
+/// Names with what each stands for. It owns their text, so a module or a program can keep it.
+#[derive(Default)]
+pub(crate) struct NameTable {
+    text: String,
+    entries: Vec<NameEntry>,
+}
+
+pub(crate) struct NameEntry {
+    /// In the table's text.
+    name: Range<usize>,
+    pub(crate) target: usize,
+    /// Whether the name counts only where no other fits.
+    pub(crate) is_fallback: bool,
+}
+
+impl NameTable {
+    /// The table must be [sorted](Self::sort) again before it is searched.
+    pub(crate) fn add(&mut self, name: &str, target: usize, is_fallback: bool) -> Range<usize> {
+        let place = self.text.len()..self.text.len() + name.len();
+        self.text.push_str(name);
+        self.entries.push(NameEntry { name: place.clone(), target, is_fallback });
+        place
+    }
+
+    /// By name. Among namesakes the fallbacks come last, and the others stay in their order.
+    pub(crate) fn sort(&mut self) {
+        let text = self.text.as_bytes();
+        self.entries.order_by_key(|entry| (&text[entry.name.clone()], entry.is_fallback));
+    }
+
+    /// The name that [`add`](Self::add) put there.
+    pub(crate) fn text(&self, place: Range<usize>) -> &str {
+        &self.text[place]
+    }
+
+    pub(crate) fn get(&self, name: &str) -> &[NameEntry] {
+        equal_range(&self.entries, name.as_bytes(), |entry| self.bytes(entry))
+    }
+
+    /// The entries whose names go on from `start` with a dot or an index.
+    pub(crate) fn below(&self, start: &str) -> impl Iterator<Item = &NameEntry> {
+        let length = start.len();
+        let alike = equal_range(&self.entries, start.as_bytes(), |entry| {
+            self.bytes(entry).get(..length).unwrap_or(self.bytes(entry))
+        });
+        let followed_by = |byte| equal_range(alike, Some(byte), |it| self.bytes(it).get(length));
+        followed_by(&b'.').iter().chain(followed_by(&b'['))
+    }
+
+    fn bytes(&self, entry: &NameEntry) -> &[u8] {
+        &self.text.as_bytes()[entry.name.clone()]
+    }
+}
+
+/// The names of a list of variables. `reflect/names.rs` has the rule that fills and searches it.
+#[derive(Default)]
+pub(crate) struct BindingNames {
+    /// Its targets are positions in the list.
+    pub(crate) table: NameTable,
+    pub(crate) variables: Vec<NamedVariable>,
+}
+
+pub(crate) struct NamedVariable {
+    /// Its set and binding; `None` for push constants and shader records.
+    pub(crate) number: Option<(u32, u32)>,
+    pub(crate) dimensions: usize,
+    pub(crate) is_block: bool,
+    /// Where the table has the source's name, or else that of an anonymous block's type.
+    pub(crate) name: Option<Range<usize>>,
+    /// For each but the last part of that name, the number of indices that the source has after it.
+    pub(crate) inner_indices: Vec<usize>,
+}
 
 /// The rows of one table, sorted by name and then by row. They are sorted when the first long
 /// search needs that. Every call on one index must be about the same table.

@@ -4,10 +4,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{LazyLock, OnceLock};
 
 use super::debug_names::DebugNames;
-use super::names::NameIndex;
+use super::names::{BindingNames, NameIndex};
 use super::specialized::Derived;
 use crate::error::Result;
-use crate::hash::FastMap;
+use crate::hash::{FastMap, FastSet};
 use crate::resource::{Declarations, check_whole};
 use crate::types::TypeIndex;
 use crate::usage::{self, Code, Dependence, Findings, Resolution, Subject};
@@ -34,6 +34,11 @@ pub(crate) struct OnRequest {
     pub(crate) counters_by_name: OnceLock<FastMap<u32, u32>>,
     pub(crate) pointer_strides: OnceLock<FastMap<TypeIndex, Option<u32>>>,
     pub(crate) boolean_members: OnceLock<Vec<(u32, u32)>>,
+    /// Whether a matrix's first index counts columns in the source; `None` if its language is unknown.
+    pub(crate) has_columns_first: OnceLock<Option<bool>>,
+    /// The type row and index of each member that is named like padding, but that code loads.
+    pub(crate) loaded_padding: OnceLock<FastSet<(TypeIndex, u32)>>,
+    pub(crate) binding_names: OnceLock<BindingNames>,
     pub(super) debug_names: OnceLock<DebugNames>,
     pub(crate) names: Names,
     fingerprint: OnceLock<[u64; 2]>,
@@ -43,8 +48,6 @@ pub(crate) struct OnRequest {
 #[derive(Default)]
 pub(crate) struct Names {
     pub(crate) entry_points: NameIndex,
-    pub(crate) bindings: NameIndex,
-    pub(crate) blocks: NameIndex,
     pub(crate) spec_constants: NameIndex,
     pub(crate) members: NameIndex,
 }

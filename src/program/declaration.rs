@@ -1,45 +1,8 @@
 //! One variable of one module, as a program keeps it.
 
-use std::fmt;
-
-use crate::reflect::{Access, Variable};
-use crate::resource::Role;
+use crate::reflect::Access;
+use crate::reflect::names::Site;
 use crate::vulkan::Stages;
-
-/// Where the host supplies a variable's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Site {
-    /// A set and a binding.
-    Binding(u32, u32),
-    Push,
-    Record,
-}
-
-impl Site {
-    pub(super) fn of(variable: Variable<'_>) -> Option<Self> {
-        let row = variable.row();
-        match row.role {
-            Role::Binding => Some(Self::Binding(row.set, row.binding)),
-            Role::PushConstants => Some(Self::Push),
-            _ => (row.class == spirv::StorageClass::ShaderRecordBufferKHR).then_some(Self::Record),
-        }
-    }
-
-    pub(super) fn binding(self) -> Option<(u32, u32)> {
-        if let Self::Binding(set, binding) = self { Some((set, binding)) } else { None }
-    }
-}
-
-/// As a path starts with it.
-impl fmt::Display for Site {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Binding(set, binding) => write!(f, "@{set}.{binding}"),
-            Self::Push => f.write_str("@push"),
-            Self::Record => f.write_str("@record"),
-        }
-    }
-}
 
 /// A variable of one of the program's modules, and what the stages do with it.
 #[derive(Clone, Copy)]

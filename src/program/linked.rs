@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::alignments::{self, Alignment};
 use super::backing::{self, Backing};
-use super::declaration::{Declaration, Site};
-use super::names::Names;
+use super::declaration::Declaration;
+use super::names::Index;
 use super::roots::{self, Root, Roots};
 use super::stored::Contents;
 use super::warnings::Warning;
@@ -16,6 +16,7 @@ use crate::limits::Budget;
 use crate::module::Module;
 use crate::pipeline::{PipelineLayout, Slot};
 use crate::reflect::Variable;
+use crate::reflect::names::Site;
 use crate::requirements::Requirements;
 
 /// A fact that comes from the code is worked out when it is first asked for. A program that was
@@ -44,7 +45,7 @@ pub(super) struct Linked {
 /// What follows from the rest of a program, and is never stored.
 #[derive(Default)]
 pub(super) struct Derived {
-    pub(super) names: Names,
+    pub(super) names: OnceLock<Index>,
     roots: OnceLock<Roots>,
     backings: OnceLock<Vec<Backing>>,
     weight: OnceLock<usize>,

@@ -6,6 +6,7 @@
 mod alignments;
 mod backing;
 mod barrier;
+mod blocks;
 mod declaration;
 mod descriptors;
 mod heaps;

@@ -3,18 +3,18 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::declaration::Site;
 use super::{Program, Resource, names, reload};
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{Error, Result, bail, quoted};
 use crate::pipeline::PushRange;
 #[cfg(feature = "serde")]
 use crate::reflect::block::data;
-use crate::reflect::block::differs::{Differs, differs};
 use crate::reflect::block::lattice::Lattice;
+use crate::reflect::block::merged::{Declared, Merged};
 use crate::reflect::block::position::Position;
 use crate::reflect::block::refusal::Refusal;
 use crate::reflect::block::{follow, path};
-use crate::reflect::{Field, FieldKind, OwnedValue, Value};
+use crate::reflect::names::Site;
+use crate::reflect::{Field, OwnedValue, Value};
 
 /// The memory that a [`Parameter`] is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,37 +69,19 @@ pub struct Parameter {
     lattice: OnceLock<Result<Lattice, Refusal>>,
 }
 
-/// A field, and the declaration that has it.
-pub(super) type Declared<'m> = (usize, Field<'m>);
-
 impl Parameter {
+    /// The owners of the value are declarations.
     #[inline]
-    pub(super) fn new(
-        program: &Program,
-        path: &str,
-        element: u32,
-        declaration: usize,
-        field: &Field<'_>,
-    ) -> Self {
+    pub(super) fn new(program: &Program, path: Box<str>, element: u32, value: &Merged<'_>) -> Self {
         Self {
             program: program.clone(),
-            path: path.into(),
-            declaration,
+            path,
+            declaration: value.largest.owner,
             element,
-            at: field.at,
-            namesakes: Vec::new(),
+            at: value.field().at,
+            namesakes: value.others.iter().map(|it| (it.owner, it.field.at)).collect(),
             lattice: OnceLock::new(),
         }
-    }
-
-    /// Adds what other stages declare at its place. Only those that may have other members are kept.
-    pub(super) fn with_namesakes(mut self, namesakes: &[Declared<'_>]) -> Self {
-        for &(declaration, field) in namesakes {
-            if matches!(field.without_arrays().kind(), FieldKind::Struct | FieldKind::Address) {
-                self.namesakes.push((declaration, field.at));
-            }
-        }
-        self
     }
 
     /// The path that leads to it. After a [`pointee`](Self::pointee), it is for people only.
@@ -173,25 +155,25 @@ impl Parameter {
     /// As [`Field::field`].
     pub fn parameter(&self, path: &str) -> Result<Self> {
         let segments = path::parse(path)?;
-        let mut found = Vec::new();
-        let mut first_miss = None;
-        for (declaration, start) in self.declared() {
-            let followed = if self.is_whole_block((declaration, start)) {
-                follow::in_contents(start, &segments)
+        let value = self.value();
+        let step = |Declared { owner, field }| {
+            let is_whole_block =
+                self.program.variable(owner).block().is_some_and(|it| it.contents() == field);
+            if is_whole_block {
+                follow::in_contents(field, &segments)
             } else {
-                follow::follow(start, &segments)
-            };
-            match followed {
-                Ok(field) => found.push((declaration, field)),
-                Err(miss) if miss.is_ambiguous => return Err(follow::in_path(path, &miss)),
-                Err(miss) => _ = first_miss.get_or_insert(miss),
+                follow::follow(field, &segments)
+            }
+        };
+        match value.map(step) {
+            Ok(found) => {
+                let separator = if path.starts_with('[') { "" } else { "." };
+                Ok(self.with_value(format!("{}{separator}{path}", self.path), &found))
+            }
+            Err(unresolved) => {
+                Err(unresolved.explain().headed(&format!("in the path {}", quoted(path))))
             }
         }
-        if let (true, Some(miss)) = (found.is_empty(), first_miss) {
-            return Err(follow::in_path(path, &miss));
-        }
-        let separator = if path.starts_with('[') { "" } else { "." };
-        self.one_of(&format!("{}{separator}{path}", self.path), found)
     }
 
     /// For a device address, what the source reads as `pointer[index]`. Its offsets count from the
@@ -201,27 +183,18 @@ impl Parameter {
     ///
     /// If it is not a typed device address, or the index is above 0 and the shader has no stride for it.
     pub fn pointee(&self, index: u64) -> Result<Self> {
-        let element = |(declaration, address): Declared<'_>| {
-            let block = address.pointee()?;
-            let field = match block.stride() {
-                Some(stride) => block.root().shifted(index, stride)?,
-                None if index == 0 => block.root(),
-                None => return None,
-            };
-            Some((declaration, field.at))
-        };
-        let found = Vec::from_iter(self.declared().filter_map(element));
-        if found.is_empty() {
-            let field = self.as_field();
-            let cause = match field.pointee() {
-                Some(_) => "has no such element: the shader does not index it",
-                None => "is not a device address with a known type",
-            };
-            let message = format!("{} {cause}", field.describe());
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        match self.value().map(|address| follow::row(address.field, index)) {
+            Ok(found) => Ok(self.with_value(format!("{}[{index}]", self.path), &found)),
+            Err(unresolved) if unresolved.is_absent() => {
+                let field = self.as_field();
+                let cause = match field.pointee() {
+                    Some(_) => "has no such element: the shader does not index it",
+                    None => "is not a device address with a known type",
+                };
+                bail!(InvalidArgument, "{} {cause}", field.describe())
+            }
+            Err(unresolved) => Err(unresolved.explain()),
         }
-        let found = found.into_iter().map(|(declaration, at)| self.field_of(declaration, at));
-        self.one_of(&format!("{}[{index}]", self.path), found.collect())
     }
 
     /// Writes a [`Value`] into the bytes of the whole [place](Self::place), and leaves all padding as it is.
@@ -298,10 +271,11 @@ impl Parameter {
         buffer: &mut [u8],
         value: &(impl serde::Serialize + ?Sized),
     ) -> Result<()> {
-        let linked = &self.program.0;
-        let variables = (0..linked.declarations.len()).map(|index| self.program.variable(index));
-        let resources = || data::Resources::new(variables.clone(), &linked.modules);
-        data::write(self.fields(), &self.path, &resources, buffer, value)
+        let resources = data::Resources {
+            names: &self.program.name_index().variables,
+            block_of: &|declared| Some(self.program.variable(declared.owner)),
+        };
+        data::write(self.value(), &self.path, resources, buffer, value)
     }
 
     /// Reads a whole struct, array or value as any data that serde knows. A struct is a map with its
@@ -313,7 +287,7 @@ impl Parameter {
     /// If the buffer is too short, `T` does not take what is there, or that is nested more than 64 deep.
     #[cfg(feature = "serde")]
     pub fn read_serde<T: serde::de::DeserializeOwned>(&self, buffer: &[u8]) -> Result<T> {
-        data::read(self.fields(), &self.path, buffer)
+        data::read(self.value(), &self.path, buffer)
     }
 
     /// After a reload, copies the values of the `old` parameter to this one by name, at every depth.
@@ -336,45 +310,22 @@ impl Parameter {
         old: &Self,
         old_buffer: &[u8],
     ) -> Result<Vec<String>> {
-        reload::carry_over(self, buffer, old, old_buffer)
+        reload::carry_over(&self.path, [&old.value(), &self.value()], buffer, old_buffer)
     }
 
-    /// Its own field, and then those of its namesakes.
-    pub(super) fn declared(&self) -> impl Iterator<Item = Declared<'_>> + Clone {
-        let all =
-            std::iter::once((self.declaration, self.at)).chain(self.namesakes.iter().copied());
-        all.map(|(declaration, at)| self.field_of(declaration, at))
+    /// As all stages declare it.
+    fn value(&self) -> Merged<'_> {
+        let declared = |&(owner, at): &(usize, Position)| Declared {
+            owner,
+            field: Field { module: self.program.variable(owner).module, at },
+        };
+        let largest = declared(&(self.declaration, self.at));
+        Merged { largest, others: self.namesakes.iter().map(declared).collect() }
     }
 
-    /// Its own field, and those of its namesakes.
-    #[cfg(feature = "serde")]
-    fn fields(&self) -> (Field<'_>, Vec<Field<'_>>) {
-        (self.as_field(), self.declared().skip(1).map(|(_, field)| field).collect())
-    }
-
-    fn field_of(&self, declaration: usize, at: Position) -> Declared<'_> {
-        (declaration, Field { module: self.program.variable(declaration).module, at })
-    }
-
-    fn is_whole_block(&self, (declaration, field): Declared<'_>) -> bool {
-        self.program.variable(declaration).block().is_some_and(|block| block.contents() == field)
-    }
-
-    /// The parameter for some fields in the same memory, if they are one value. It stands on the largest.
-    fn one_of(&self, path: &str, mut found: Vec<Declared<'_>>) -> Result<Self> {
-        debug_assert!(!found.is_empty());
-        let end = |at: usize| found[at].1.extent().map(|extent| extent.end);
-        // In reverse, so that the first of the largest is taken.
-        let largest = (0..found.len()).rev().max_by_key(|&at| end(at)).unwrap_or(0);
-        let (declaration, own) = found.remove(largest);
-        if found.iter().any(|&(_, it)| differs(own, it).intersects(Differs::FOR_LOOK_UP)) {
-            let message = format!(
-                "the stages have {} in different places: ask the program for it, to learn each one's path",
-                quoted(path)
-            );
-            return Err(Error::new(ErrorKind::Ambiguous, message));
-        }
-        Ok(Self::new(&self.program, path, self.element, declaration, &own).with_namesakes(&found))
+    /// Another value in the same buffer, or behind one of its addresses.
+    fn with_value(&self, path: String, value: &Merged<'_>) -> Self {
+        Self::new(&self.program, path.into(), self.element, value)
     }
 
     #[inline]

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::declaration::Site;
 use super::linked::Linked;
 use super::warnings::{self, Warning};
 use super::{
@@ -13,6 +12,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::pipeline::{Builder, PipelineLayout, ShaderInput};
+use crate::reflect::names::Site;
 use crate::reflect::{EntryPoint, SpecConstant};
 use crate::requirements::Requirements;
 use crate::vulkan::{DescriptorType, Stage};
@@ -218,7 +218,7 @@ impl Program {
     ///
     /// If no stage declares that binding, or the layout does not have it.
     pub fn resource_at(&self, set: u32, binding: u32) -> Result<Resource> {
-        names::resource_at(self, Site::Binding(set, binding))
+        names::resource(self, &Site::Binding(set, binding).to_string())
     }
 
     /// Every resource in the layout that a stage declares, by set and binding. An array is one

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::backing::{self, Backing};
-use super::declaration::Site;
-use super::names::{Anchor, Elements, Path, indices_of};
+use super::names::{Anchor, Elements, indices_of};
 use super::{BarrierScope, Program};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::pipeline::Slot;
 use crate::reflect::block::path::Segment;
+use crate::reflect::names::Site;
 use crate::reflect::{Access, Binding, Block, Image, Variable};
 use crate::vulkan::{DescriptorType, Stages};
 
@@ -103,11 +103,12 @@ impl Resource {
             let message = format!("no stage declares {} with the type {ty}", quoted(&self.path));
             return Err(Error::new(ErrorKind::NotFound, message));
         };
-        let anchor = Anchor::Declaration(found.declaration);
+        let mut path = self.program.numbered_path(found.declaration);
         let indices = indices_of(&self.program, found.declaration, self.element());
-        let segments = indices.into_iter().take(self.elements.depth).map(Segment::Index).collect();
-        let path = Path { anchor, segments }.to_text(&self.program).into();
-        Ok(Self { path, anchor, ..found })
+        for index in indices.into_iter().take(self.elements.depth) {
+            Segment::Index(index).print(&mut path);
+        }
+        Ok(Self { path: path.into(), anchor: Anchor::Declaration, ..found })
     }
 
     /// The program's side of a barrier for it, from what the code does. Where the path stands for
@@ -198,8 +199,8 @@ impl Resource {
     pub(super) fn alternatives(&self) -> Vec<Self> {
         let firsts = match self.anchor {
             Anchor::Name => &self.backing().types_of_name[..],
-            Anchor::Site(_) => &self.backing().types_of_binding,
-            Anchor::Declaration(_) => &[],
+            Anchor::Site => &self.backing().types_of_binding,
+            Anchor::Declaration => &[],
         };
         firsts.iter().map(|&index| self.through(index)).collect()
     }

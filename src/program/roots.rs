@@ -1,4 +1,4 @@
-//! The distinct things that a program's stages declare.
+//! The distinct things that a program's stages declare, and which of them are meant as one.
 //!
 //! Hundreds of hit shaders may declare one scene buffer, each in its own module. Declarations that
 //! are alike in every name, type and offset make one root, so that later work is done once for all.
@@ -8,10 +8,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Program;
-use super::declaration::{Site, Uses};
+use super::blocks::Shapes;
+use super::declaration::{Declaration, Uses};
 use super::view::View;
 use crate::reflect::Variable;
-use crate::reflect::block::comparison::Comparison;
+use crate::reflect::compilers::{dxc, slang};
+use crate::reflect::names::Site;
+use crate::sort::Sort;
+use crate::vulkan::Stages;
 
 /// One thing that is declared at a site, by any number of stages.
 #[derive(Clone, Copy)]
@@ -29,7 +33,8 @@ impl Root {
     }
 }
 
-/// A declaration is compared with this many roots of the same outline, so the work stays linear.
+/// Of the roots that a declaration equals by value, this many are tried for their pointees, so that
+/// the work stays linear.
 const MOST_TRIED: usize = 8;
 
 pub(super) struct Roots {
@@ -43,54 +48,140 @@ pub(super) fn of(program: &Program) -> Roots {
     let declarations = &program.0.declarations;
     let mut roots: Vec<Root> = Vec::with_capacity(declarations.len());
     let mut of_declaration = Vec::with_capacity(declarations.len());
-    let mut comparison = Comparison::new(program.budget());
-    let mut by_outline = HashMap::new();
-    for (index, declaration) in declarations.iter().enumerate() {
-        let new = Root { site: declaration.site, declaration: index, uses: declaration.uses };
-        if program.declared_at(new.site).len() == 1 {
-            of_declaration.push(roots.len());
-            roots.push(new);
-            continue;
-        }
-        let variable = program.variable(index);
-        let similar: &mut Vec<usize> = by_outline.entry((new.site, outline(variable))).or_default();
-        let same = similar.iter().rev().take(MOST_TRIED).find(|&&root| {
-            is_same(program.variable(roots[root].declaration), variable, &mut comparison)
-        });
-        of_declaration.push(same.copied().unwrap_or(roots.len()));
-        match same {
-            Some(&root) => roots[root].uses = roots[root].uses.union(new.uses),
-            None => {
-                similar.push(roots.len());
-                roots.push(new);
+    let mut shapes = Shapes::default();
+    let mut by_value = HashMap::new();
+    let contents = |index| Some(program.variable(index).block()?.contents());
+    for (index, &Declaration { site, uses, .. }) in declarations.iter().enumerate() {
+        let mut number = roots.len();
+        if program.declared_at(site).len() > 1 {
+            let variable = program.variable(index);
+            let names = (variable.name(), variable.ty().without_arrays().name());
+            let dimensions = Vec::from_iter(variable.ty().dimensions());
+            let descriptors = (variable.row().descriptor_type, dimensions, View::of(variable));
+            let own = contents(index);
+            let key = (site, names, descriptors, own.map(|it| shapes.by_value(it)));
+            let similar: &mut Vec<usize> = by_value.entry(key).or_default();
+            let same = similar.iter().rev().take(MOST_TRIED).find(|&&root| {
+                let mut pair = own.into_iter().zip(contents(roots[root].declaration));
+                pair.all(|(own, other)| {
+                    shapes.are_alike(own.without_arrays(), other.without_arrays())
+                })
+            });
+            match same {
+                Some(&root) => number = root,
+                None => similar.push(number),
             }
+        }
+        of_declaration.push(number);
+        match roots.get_mut(number) {
+            Some(root) => root.uses = root.uses.union(uses),
+            None => roots.push(Root { site, declaration: index, uses }),
         }
     }
     Roots { list: roots, of_declaration }
 }
 
-/// The indices of the roots at a site.
-pub(super) fn at(roots: &[Root], site: Site) -> Range<usize> {
-    roots.partition_point(|it| it.site < site)..roots.partition_point(|it| it.site <= site)
+/// With which others at its site a variable must agree.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Sharing {
+    /// With all: it is the one buffer or image there.
+    Whole,
+    /// With those of its name: it is an array, whose elements may hold different blocks, or one of
+    /// several views that a stage has of a buffer.
+    ByName,
+    /// With none: aliasing was allowed, it is a view of a bindless heap, or it is one group's shader record.
+    Free,
 }
 
-/// What tells most different variables apart at a glance.
-fn outline(variable: Variable<'_>) -> impl Eq + std::hash::Hash {
-    let ty = variable.ty().without_arrays();
-    (variable.name(), ty.name(), ty.size(), ty.members().len(), variable.row().descriptor_type)
+/// A root, with the rule by which it is compared.
+#[derive(Clone, Copy)]
+pub(super) struct Claim<'p> {
+    pub(super) program: &'p Program,
+    pub(super) root: usize,
+    pub(super) sharing: Sharing,
+    /// What it counts as in a comparison.
+    pub(super) owner: usize,
 }
 
-/// For variables with one outline. If the budget is spent, they count as different.
-fn is_same<'p>(one: Variable<'p>, other: Variable<'p>, comparison: &mut Comparison) -> bool {
-    if !one.ty().dimensions().eq(other.ty().dimensions()) {
-        return false;
+impl<'p> Claim<'p> {
+    pub(super) fn variable(&self) -> Variable<'p> {
+        self.program.variable(self.program.roots()[self.root].declaration)
     }
-    match (one.block(), other.block()) {
-        (Some(one), Some(other)) => {
-            let are_alike = comparison.verdict(one.contents(), other.contents());
-            are_alike.is_ok_and(|differs| differs.is_empty())
+
+    pub(super) fn site(&self) -> Site {
+        self.program.roots()[self.root].site
+    }
+
+    pub(super) fn name(&self) -> Option<&'p str> {
+        self.program.name_of(self.root)
+    }
+
+    /// Whether both are views that Slang may have made of one byte-address buffer.
+    pub(super) fn is_raw_view_like(&self, other: &Self) -> bool {
+        self.name() == other.name()
+            && [self, other].iter().all(|it| slang::may_be_byte_address_buffer(it.variable()))
+    }
+}
+
+/// The groups among the claims at one site whose blocks are meant to be the same memory.
+pub(super) fn groups<'p>(claims: &[Claim<'p>]) -> Vec<Vec<Claim<'p>>> {
+    let is_whole = |claim: &Claim<'p>| claim.sharing == Sharing::Whole;
+    let mut blocks = claims.to_vec();
+    blocks.retain(|claim| claim.sharing != Sharing::Free && claim.variable().block().is_some());
+    let mut groups = vec![Vec::from_iter(blocks.iter().copied().filter(is_whole))];
+    if !blocks.iter().all(is_whole) {
+        blocks.order_by_key(Claim::name);
+        let by_name = blocks.chunk_by(|a, b| a.name() == b.name());
+        groups.extend(by_name.filter(|it| !it.iter().all(is_whole)).map(<[_]>::to_vec));
+    }
+    groups.retain(|it| it.len() > 1 && !it.iter().all(|claim| claim.is_raw_view_like(&it[0])));
+    groups
+}
+
+impl Program {
+    /// The indices of the roots at a site.
+    pub(super) fn roots_at(&self, site: Site) -> Range<usize> {
+        let roots = self.roots();
+        roots.partition_point(|it| it.site < site)..roots.partition_point(|it| it.site <= site)
+    }
+
+    /// All roots are listed but those that only repeat, unused, what another stage uses.
+    pub(super) fn is_listed(&self, root: usize) -> bool {
+        let all = self.roots();
+        all[root].is_used() || !all[self.roots_at(all[root].site).start].is_used()
+    }
+
+    /// A claim for each listed root at a site. Its owner is the root.
+    pub(super) fn claims_at(&self, site: Site) -> Vec<Claim<'_>> {
+        let is_free = site == Site::Record || self.0.aliased.binary_search(&site).is_ok();
+        let has_views = self.has_views(site);
+        let mut claims = Vec::new();
+        for root in self.roots_at(site).filter(|&root| self.is_listed(root)) {
+            let variable = self.variable(self.roots()[root].declaration);
+            let sharing = if is_free || slang::is_heap(variable) || dxc::is_heap(variable) {
+                Sharing::Free
+            } else if has_views || variable.ty().dimensions().next().is_some() {
+                Sharing::ByName
+            } else {
+                Sharing::Whole
+            };
+            claims.push(Claim { program: self, root, sharing, owner: root });
         }
-        (None, None) => View::of(one) == View::of(other),
-        _ => false,
+        claims
+    }
+
+    /// Whether one stage uses several variables at a binding, which it then means as views of one buffer.
+    pub(super) fn has_views(&self, site: Site) -> bool {
+        let declared = &self.0.declarations[self.declared_at(site)];
+        for in_module in declared.chunk_by(|a, b| a.module == b.module) {
+            let mut seen = Stages::empty();
+            for declaration in in_module {
+                if seen.intersects(declaration.uses.stages) {
+                    return site != Site::Push;
+                }
+                seen |= declaration.uses.stages;
+            }
+        }
+        false
     }
 }

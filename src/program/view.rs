@@ -8,7 +8,7 @@ use crate::types::ScalarType;
 use crate::vulkan::ViewType;
 
 /// All that a view must have to suit an image variable.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct View {
     pub(super) view_type: Option<ViewType>,
     pub(super) is_multisampled: bool,

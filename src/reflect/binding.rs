@@ -134,15 +134,10 @@ impl<'m> Binding<'m> {
         })
     }
 
-    /// The name of its block's type, which stands in for the name of an anonymous block.
-    pub(crate) fn block_name(self) -> Option<&'m str> {
-        glslang::block_name(self.variable)
-    }
-
-    /// The name that look-ups know the binding by: the variable's, or for an anonymous block its
+    /// A name that look-ups know the binding by: the variable's, or for an anonymous block its
     /// type's. A stripped module has neither.
     pub fn lookup_name(self) -> Option<&'m str> {
-        self.name().or_else(|| self.block_name())
+        self.name().or_else(|| glslang::block_name(self.variable))
     }
 }
 

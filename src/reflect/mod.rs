@@ -4,7 +4,6 @@
 //! The ones that every renderer needs are also at the crate's root.
 
 pub(crate) mod binding;
-mod binding_key;
 pub(crate) mod block;
 pub(crate) mod compilers;
 pub(crate) mod decoration;
@@ -12,6 +11,7 @@ pub(crate) mod entry_point;
 mod execution_mode;
 pub(crate) mod interface;
 mod module;
+pub(crate) mod names;
 mod push_constants;
 mod register_class;
 mod source;
@@ -22,14 +22,14 @@ mod variable;
 mod version;
 
 pub use binding::{Binding, DescriptorSet};
-pub use binding_key::BindingKey;
-pub use block::{Block, Field, FieldKind, HostLayout, HostShape, HostType, OwnedValue, Value};
+pub use block::{Block, Field, FieldKind, HostShape, HostType, OwnedValue, Value};
 pub use decoration::{Decoration, Qualifiers};
 pub use entry_point::EntryPoint;
 pub use execution_mode::ExecutionMode;
 pub use interface::{
     FeedbackBuffer, FeedbackOutput, InterfaceMember, InterfaceVariable, Interpolation,
 };
+pub use names::BindingKey;
 pub use push_constants::PushConstants;
 pub use register_class::RegisterClass;
 pub use source::Source;

@@ -5,9 +5,10 @@ use super::counted::Neighbours;
 use super::kind::{SdlKind, Sets};
 use super::slots::{self, SdlSlot};
 use super::{classify, stage};
-use crate::error::{Error, ErrorKind, Result, SdlFault, listed, not_found, quoted};
-use crate::reflect::compilers::{AsWritten, Holders};
-use crate::reflect::{Binding, EntryPoint};
+use crate::error::{Result, SdlFault, bail, listed, quoted};
+use crate::module::names::BindingNames;
+use crate::reflect::EntryPoint;
+use crate::reflect::compilers::Holders;
 use crate::requirements::Requirements;
 use crate::vulkan::Stage;
 
@@ -68,34 +69,22 @@ impl<'m> SdlShader<'m> {
         &self.slots
     }
 
-    /// The slot of the variable with a name. A block's type name works too, where no variable has
-    /// that name.
+    /// The slot of the variable with a [name](crate::reflect::BindingKey).
     ///
     /// # Errors
     ///
     /// If there is none, with the names that exist, or if variables in several slots have the name.
     pub fn slot(&self, name: &str) -> Result<SdlSlot<'m>> {
-        let holders = Holders::of(std::slice::from_ref(self.entry.module()));
-        let mut found = self.slots_where(|binding| {
-            let written = AsWritten::of(binding.variable, &holders);
-            [written.name, written.declared_name].contains(&Some(name))
-        });
-        if found.is_empty() {
-            found = self.slots_where(|binding| binding.block_name() == Some(name));
-        }
+        let mut variables = self.slots.iter().map(|slot| slot.binding().variable);
+        let names = BindingNames::new(&mut variables, &Holders::of([self.entry.module()]));
+        let mut found =
+            Vec::from_iter(names.select(&name.into())?.into_iter().map(|at| self.slots[at]));
         found.dedup_by_key(|slot| (slot.kind(), slot.index()));
-        match found[..] {
-            [only] => Ok(only),
-            [] => {
-                let known = self.slots.iter().filter_map(|slot| slot.binding().lookup_name());
-                Err(not_found("resource of the shader", name, known))
-            }
-            _ => {
-                let all = listed(found.iter().map(|it| format!("{} {}", it.kind(), it.index())));
-                let message = format!("{} stands for several slots: {all}", quoted(name));
-                Err(Error::new(ErrorKind::Ambiguous, message))
-            }
+        if let [only] = found[..] {
+            return Ok(only);
         }
+        let all = listed(found.iter().map(|it| format!("{} {}", it.kind(), it.index())));
+        bail!(Ambiguous, "{} stands for several slots: {all}", quoted(name))
     }
 
     /// What the shader needs beyond SDL's default device, which has Vulkan 1.0 and few features.
@@ -104,10 +93,6 @@ impl<'m> SdlShader<'m> {
     #[doc(alias = "SDL_GPUVulkanOptions")]
     pub fn extra_requirements(&self) -> Requirements {
         stage::extra_requirements(self.entry)
-    }
-
-    fn slots_where(&self, is_wanted: impl Fn(Binding<'m>) -> bool) -> Vec<SdlSlot<'m>> {
-        self.slots.iter().copied().filter(|slot| is_wanted(slot.binding())).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use spirv::FPEncoding;
 
-use crate::binary::{f16_from_f64, f16_to_f64};
+use crate::binary::{SmallFloat, f16_to_f64};
 use crate::op;
 use crate::scalar_type::ScalarType;
 
@@ -116,14 +116,30 @@ impl Scalar {
         (scalar.as_integer() == Some(value)).then_some(scalar)
     }
 
-    /// The nearest value of an IEEE 754 type.
+    /// The nearest value of a floating-point type.
     pub(crate) fn from_float(ty: ScalarType, value: f64) -> Option<Self> {
-        match ty {
-            ScalarType::F64 => Some(value.into()),
-            ScalarType::F32 => Some((value as f32).into()),
-            ScalarType::F16 => Some(Self::from_bits(ty, f16_from_f64(value).into())),
-            _ => None,
+        let small = match ty {
+            ScalarType::F64 => return Some(value.into()),
+            ScalarType::F32 => return Some((value as f32).into()),
+            ScalarType::F16 => SmallFloat::HALF,
+            ScalarType::BF16 => SmallFloat::BRAIN,
+            ScalarType::F8E5M2 => SmallFloat::E5M2,
+            ScalarType::F8E4M3 => SmallFloat::E4M3,
+            _ => return None,
+        };
+        Some(Self::from_bits(ty, small.round(value).into()))
+    }
+
+    /// The value of a type that a number converts to, if it fits. A float is rounded, but never to infinity.
+    pub(crate) fn fitted(ty: ScalarType, value: f64) -> Option<Self> {
+        if ty.is_integer() {
+            // Not a number, and infinity, have no fraction of 0 either.
+            return Self::from_integer(ty, value as i128).filter(|_| value.fract() == 0.0);
         }
+        let rounded = Self::from_float(ty, value)?;
+        let stored = rounded.as_float()?;
+        let fits = stored.is_finite() == value.is_finite() && stored.is_nan() == value.is_nan();
+        fits.then_some(rounded)
     }
 }
 

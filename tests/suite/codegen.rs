@@ -246,6 +246,27 @@ fn a_mapped_type_is_used_only_where_it_fits() {
 }
 
 #[test]
+fn a_mapped_matrix_serves_a_language_of_rows_that_stores_columns() {
+    let generator =
+        StructGenerator::new().map_type("mat4x4<f32>", "Mat4", Layout::new::<[f32; 16]>());
+    for (name, ty) in
+        [("frame.comp", "Mat4"), ("frame.slang", "Mat4"), ("frame-rows.comp", "Mat4x4F32RowMajor")]
+    {
+        let module = fixture(&format!("blocks/matrix-{name}"));
+        assert_has(
+            &generator.clone().module("shader", &module).generate().unwrap(),
+            &[&format!("pub view: {ty},")],
+        );
+    }
+    let module = fixture("blocks/matrix-shapes.slang");
+    let generator = generator.map_type("mat4x3<f32>", "FourColumns", Layout::new::<[f32; 16]>());
+    assert_has(
+        &generator.module("shader", &module).generate().unwrap(),
+        &["pub wide: FourColumns,"],
+    );
+}
+
+#[test]
 fn an_impossible_block_is_left_out_and_the_rest_stays() {
     let module = with_buffers(|it| {
         let inner = it.structure(&[(it.uint, 0), (it.uint, 4)]);

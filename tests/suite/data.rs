@@ -24,8 +24,7 @@ fn material() -> Parameter {
 #[test]
 fn absent_members_and_elements_keep_their_bytes() {
     let (block, mut bytes) = (material(), [7_u8; 400]);
-    let data =
-        json!({"baseColor": [1, null, 0.5], "twoSided": true, "layers": [{}, {"rough": 0.25}]});
+    let data = json!({"baseColor": [1, null, 0.5, null], "twoSided": true, "layers": [{}, {"rough": 0.25}]});
     block.write_serde(&mut bytes, &data).unwrap();
     let mut stated = [7_u8; 400];
     let two_sided = block.parameter("twoSided").unwrap().as_field().offset().unwrap() as usize;
@@ -53,7 +52,7 @@ fn a_fault_writes_nothing_and_gives_its_path() {
         (json!({"zebra": 1}), ErrorKind::NotFound, &["`material.zebra`", "`baseColor`"]),
     ] {
         let mut data = faulty.clone();
-        data["baseColor"] = json!([1, 1, 1]);
+        data["baseColor"] = json!([1, 1, 1, 1]);
         let mut bytes = [7_u8; 400];
         assert_error(block.write_serde(&mut bytes, &data), kind, parts);
         assert_eq!(bytes, [7; 400], "{faulty}");
@@ -76,8 +75,10 @@ fn a_key_that_names_a_resource_is_skipped() {
     let module = fixture("faults/slang-material.slang");
     let field = module.binding("material").unwrap().block().unwrap().field("layers[0]").unwrap();
     field.write_serde(&mut bytes, &layer).unwrap();
-    // `scene.lights` is a resource, but not of this struct, and a block is no key of its own.
-    for key in ["lights", "map", "material"] {
+    // A block is no key of its own.
+    assert_error(material().write_serde(&mut bytes, &json!({"material": 1})), INVALID, &["buffer"]);
+    // `scene.lights` is a resource, but not of this struct.
+    for key in ["lights", "map"] {
         assert_error(
             material().write_serde(&mut bytes, &json!({key: 1})),
             ErrorKind::NotFound,
@@ -164,7 +165,11 @@ fn a_rust_struct_goes_in_and_out() {
 fn a_struct_has_the_members_that_any_stage_or_program_declares() {
     let program = link(&[fixture("sets/scene.vert"), fixture("sets/bumpy.frag")]).unwrap();
     let (draw, mut bytes) = (program.parameter("draw").unwrap(), [0; 68]);
-    draw.write_serde(&mut bytes, &json!({"model": [[2]], "fade": 3})).unwrap();
+    draw.write_serde(
+        &mut bytes,
+        &json!({"model": [[2, null, null, null], null, null, null], "fade": 3}),
+    )
+    .unwrap();
     assert_eq!([&bytes[..4], &bytes[64..]], [2.0_f32.to_le_bytes(), 3.0_f32.to_le_bytes()]);
     assert_eq!(draw.read_serde::<Value>(&bytes).unwrap().as_object().unwrap().len(), 2);
 

@@ -3,7 +3,7 @@
 use spirv_lens::error::{Detail, HostFault};
 use spirv_lens::reflect::{FieldKind, ScalarType, TypeKind};
 use spirv_lens::spirv::{Op, StorageClass};
-use spirv_lens::{Block, ErrorKind, Module, Specialization, host_layout};
+use spirv_lens::{Block, ErrorKind, Module, Specialization, host_type};
 
 use crate::support::assembler::Assembler;
 use crate::support::{assert_error, fixture};
@@ -116,7 +116,8 @@ fn naga_matrices_and_globals_go_by_their_own_names() {
         warp: [[f32; 2]; 3],
         zoom: f32,
     }
-    view.check_host(&host_layout!(View { eye, warp, zoom })).unwrap();
+    host_type!(View { eye, warp, zoom });
+    view.check_type::<View>().unwrap();
 }
 
 #[test]
@@ -137,19 +138,21 @@ fn a_pointer_has_a_stride_that_a_host_struct_must_match() {
     let facts = [wide, tight].map(|it| it.pointee().map(|it| (it.stride(), it.size())).unwrap());
     assert_eq!(facts, [(Some(32), Some(28)), (Some(20), Some(20))]);
     assert_eq!((push(&module).size(), tight.kind()), (Some(16), FieldKind::Address));
-    tight.check_host(&host_layout!(Tight { place, hue })).unwrap();
+    host_type!(Tight { place, hue });
+    host_type!(Padded { place, hue, _padding });
+    tight.pointee().unwrap().check_type::<Tight>().unwrap();
 
     let TypeKind::Pointer { pointee: Some(dot), stride: Some(20), .. } = tight.ty().kind() else {
         panic!()
     };
     for block in [tight.pointee().unwrap(), dot.block().unwrap()] {
-        let error = block.check_host(&host_layout!(Padded { place, hue })).unwrap_err();
+        let error = block.check_type::<Padded>().unwrap_err();
         assert!(
             matches!(error.details(), [Detail::HostStride { size: 32, stride: 20, .. }]),
             "{error}"
         );
     }
-    let error = wide.check_host(&host_layout!(Padded { place, hue })).unwrap_err();
+    let error = wide.pointee().unwrap().check_type::<Padded>().unwrap_err();
     let [Detail::HostField { name, fault: HostFault::Offset { host: 8, shader: 16, .. }, .. }] =
         error.details()
     else {
@@ -167,8 +170,8 @@ fn blocks_that_behave_differently_are_not_equal() {
     }
     let module = fixture("forward.frag");
     let variable = spirv_lens::reflect::Variable::from(module.push_constants().next().unwrap());
-    let check =
-        |block: Block<'_>| block.check_host(&host_layout!(Material { tint, decal })).is_ok();
+    host_type!(Material { tint, decal });
+    let check = |block: Block<'_>| block.check_type::<Material>().is_ok();
     let blocks = [push(&module), variable.block().unwrap(), variable.ty().block().unwrap()];
     assert_eq!(
         blocks.map(|block| (block == blocks[0], check(block))),

@@ -111,6 +111,7 @@ fn wrappers_are_seen_through_and_push_offsets_count() {
         View { eye: [f32; 4], warp: [[f32; 2]; 3], zoom: f32 }
         FromZero { _start: [u8; 64], tint: [f32; 4], decal: u32 }
         FromRange { tint: [f32; 4], decal: u32 }
+        FromBetween { _start: [u8; 16], tint: [f32; 4], decal: u32 }
     }
     let module = fixture("faults/naga-wrapped-globals.wgsl");
     block(&module, "view").check_type::<View>().unwrap();
@@ -118,7 +119,8 @@ fn wrappers_are_seen_through_and_push_offsets_count() {
     let module = fixture("forward.frag");
     let material = module.push_constants().next().unwrap().block();
     material.check_type::<FromZero>().unwrap();
-    refuses::<FromRange>(material, &["`tint` is at offset 0 on the host and 64"]);
+    material.check_type::<FromRange>().unwrap();
+    refuses::<FromBetween>(material, &["`tint` is at offset 16 on the host and 64"]);
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! The tests that need nothing but Rust. Expected values come from the fixtures' sources.
 
 mod bad_input;
+#[cfg(feature = "program")]
+mod block_model;
+#[cfg(feature = "program")]
+mod blocks;
 mod cases;
 #[cfg(feature = "cli")]
 mod cli;

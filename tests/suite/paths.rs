@@ -1,6 +1,6 @@
 //! Fields by path, and host structs.
 
-use spirv_lens::{ErrorKind, Module, host_layout};
+use spirv_lens::{ErrorKind, Module, host_type};
 
 use crate::support::{assert_error, fixture};
 
@@ -109,8 +109,12 @@ fn a_host_struct_is_checked_field_by_field() {
     struct Particle {
         position: [f32; 3],
         mass: f32,
-        velocity: [f32; 4],
+        velocity: [f32; 3],
+        _padding: f32,
     }
+    host_type!(Particle { position, mass, velocity, _padding });
+    host_type!(Unpadded { position, mass, velocity });
+    host_type!(Wrong { position, mass, speed });
     #[repr(C)]
     struct Unpadded {
         position: [f32; 3],
@@ -124,57 +128,39 @@ fn a_host_struct_is_checked_field_by_field() {
         speed: f32,
     }
     let module = fixture("particles.comp");
-    let particles = block(&module, "swarm").field("particles").unwrap();
-    particles.check_host(&host_layout!(Particle { position, mass, velocity })).unwrap();
+    let particles = block(&module, "swarm").field("particles[0]").unwrap();
+    particles.check_type::<Particle>().unwrap();
     let kind = ErrorKind::HostMismatch;
-    assert_error(
-        particles.check_host(&host_layout!(Unpadded { position, mass, velocity })),
-        kind,
-        &["28 bytes", "stride is 32"],
-    );
+    assert_error(particles.check_type::<Unpadded>(), kind, &["28 bytes", "stride is 32"]);
     let faults = [
-        "`position` has 16 bytes on the host and 12",
+        "`position` has the length 4 on the host and 3",
         "`mass` is at offset 16 on the host and 12",
-        "`mass` has 8 bytes",
+        "`mass` holds `f64`",
         "`velocity` is missing on the host",
         "`speed` is not in the shader",
     ];
-    assert_error(
-        particles.check_host(&host_layout!(Wrong { position, mass, speed })),
-        kind,
-        &faults,
-    );
+    assert_error(particles.check_type::<Wrong>(), kind, &faults);
 }
 
 #[test]
-fn a_host_struct_sees_through_wrappers_and_push_offsets() {
-    #[repr(C)]
-    struct Scene {
-        ambient: [f32; 4],
-        lights: [[f32; 8]; 3],
-    }
+fn a_host_struct_may_start_at_its_push_range() {
     #[repr(C)]
     struct Material {
         tint: [f32; 4],
         decal: u32,
         _padding: u32,
     }
-    block(&fixture("facts/hlsl-facts.spvasm"), "dxc")
-        .check_host(&host_layout!(Scene { ambient, lights }))
-        .unwrap();
+    host_type!(Material { tint, decal, _padding });
+    #[repr(C)]
+    struct Swapped {
+        decal: u32,
+        tint: [f32; 4],
+    }
+    host_type!(Swapped { decal, tint });
     let module = fixture("forward.frag");
-    module
-        .push_constants()
-        .next()
-        .unwrap()
-        .block()
-        .check_host(&host_layout!(Material { tint, decal, _padding }))
-        .unwrap();
-    assert_error(
-        block(&module, "lighting").check_host(&host_layout!(Scene { ambient, lights })),
-        ErrorKind::HostMismatch,
-        &["96 bytes on the host and 128"],
-    );
+    module.push_constants().next().unwrap().block().check_type::<Material>().unwrap();
+    let push = module.push_constants().next().unwrap().block();
+    assert_error(push.check_type::<Swapped>(), ErrorKind::HostMismatch, &["`tint` is at offset 4"]);
 }
 
 #[test]

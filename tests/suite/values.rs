@@ -49,7 +49,10 @@ fn booleans_halves_and_addresses_are_stored_as_the_shader_reads_them() {
 
     let module = fixture("faults/cooperative-matrix-start.comp");
     let (cells, mut buffer) = (field(&module, "cells", "cell"), [7; 7]);
-    cells.write(&mut buffer, [1.5_f32, -2.0, 65520.0]).unwrap();
+    cells.write(&mut buffer, [1.5_f32, -2.0, f32::INFINITY]).unwrap();
+    // The largest half is 65504, and from 65520 on a number would round to infinity.
+    let too_large = cells.write(&mut buffer, [0.0_f32, 0.0, 65520.0]);
+    assert_error(too_large, ErrorKind::InvalidArgument, &["65520"]);
     assert_eq!(buffer, [0x00, 0x3e, 0x00, 0xc0, 0x00, 0x7c, 7]);
     assert_eq!(cells.read(&buffer), Ok(vec![1.5, -2.0, f32::INFINITY]));
 
@@ -207,10 +210,11 @@ fn every_leaf_of_a_generated_block_lands_where_the_decorations_say() {
 #[test]
 fn a_square_matrix_takes_a_flat_array_in_any_storage_order() {
     let flat: [f32; 16] = std::array::from_fn(|at| at as f32);
-    let nested: [[f32; 4]; 4] = bytemuck::cast(flat);
-    for (name, binding, path) in [
-        ("forward.vert", "camera", "view_projection"),
-        ("facts/slang-scene.slang", "scene", "turn"),
+    let columns: [[f32; 4]; 4] = bytemuck::cast(flat);
+    let rows: [[f32; 4]; 4] = std::array::from_fn(|row| columns.map(|column| column[row]));
+    for (name, binding, path, nested) in [
+        ("forward.vert", "camera", "view_projection", columns),
+        ("facts/slang-scene.slang", "scene", "turn", rows),
     ] {
         let module = fixture(name);
         let matrix = module.binding(binding).unwrap().block().unwrap().field(path).unwrap();
@@ -227,11 +231,4 @@ fn a_square_matrix_takes_a_flat_array_in_any_storage_order() {
         let twelve = matrix.write(&mut by_flat, [0.0_f32; 12]);
         assert_error(twelve, ErrorKind::InvalidArgument, &["`[[f32; 4]; 4]`", "`[f32; 12]`"]);
     }
-    let module = fixture("cases/row-major-non-square-matrix.vert");
-    let oblong = module.binding("frames").unwrap().block().unwrap().field("by_row").unwrap();
-    assert_error(
-        oblong.write(&mut [0; 256], [0.0_f32; 12]),
-        ErrorKind::InvalidArgument,
-        &["[f32; 12]"],
-    );
 }

@@ -5,7 +5,7 @@ use std::fmt::{Debug, Display, Write};
 
 use spirv_lens::instruction::{Operand, op};
 use spirv_lens::pipeline::{Override, VertexLayout, VertexStream};
-use spirv_lens::reflect::{HostLayout, Scalar, Type, TypeKind, Variable};
+use spirv_lens::reflect::{Scalar, Type, TypeKind, Variable};
 use spirv_lens::vulkan::BindingFlags;
 use spirv_lens::{Access, EntryPoint, Field, Module, PipelineLayout, Specialization, Stages};
 
@@ -89,9 +89,7 @@ pub fn facts(module: &Module<'_>) {
         ));
     }
     all(module.descriptor_sets().map(|set| (set, set.bindings().len())));
-    all(module
-        .push_constants()
-        .map(|it| (it, it.block().check_host(&HostLayout::new(4).field("a", 0, 4)))));
+    all(module.push_constants().map(|it| (it, it.block().check_type::<[f32; 2]>())));
     all(module
         .spec_constants()
         .map(|it| (it, it.id(), it.ty(), it.default_value(), it.parse("1"), it.parse("0xffff"))));
@@ -113,7 +111,7 @@ fn ty(ty: Type<'_>) {
             block.field("[1]"),
             block.field("a.b[2]"),
         ));
-        debug(block.check_host(&HostLayout::new(16).field("color", 4, 12)));
+        debug(block.check_type::<[[f32; 4]; 4]>());
         block.fields().take(SOME).flat_map(parts).for_each(|it| {
             debug((
                 it,
@@ -123,7 +121,7 @@ fn ty(ty: Type<'_>) {
                 it.array_stride(),
                 it.field("[0][1]"),
             ));
-            debug(it.check_host(&HostLayout::new(4)));
+            debug(it.check_type::<u32>());
         });
     }
 }

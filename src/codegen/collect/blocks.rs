@@ -147,7 +147,7 @@ impl<'m> Collector<'m, '_> {
 /// The source's name for each variable to whose name a compiler has added, as in `globalParams.sky`.
 /// A variable keeps its long name if the short one could be taken for that of another.
 fn shortened_names<'m>(module: &'m Module<'m>) -> FastMap<ValueId, &'m str> {
-    let holders = Holders::of(std::slice::from_ref(module));
+    let holders = Holders::of([module]);
     let mut shortened = FastMap::default();
     // For each name as a constant spells it, the declared names of the variables that want it.
     let mut claims = HashMap::<String, HashSet<&str>>::new();
@@ -155,11 +155,8 @@ fn shortened_names<'m>(module: &'m Module<'m>) -> FastMap<ValueId, &'m str> {
         let written = AsWritten::of(variable, &holders);
         let type_name = source_names::of_struct(variable.ty().without_arrays());
         let Some(name) = written.name.or(type_name) else { continue };
-        claims
-            .entry(constant_case(name))
-            .or_default()
-            .insert(written.declared_name.unwrap_or(name));
-        if written.declared_name.is_some() {
+        claims.entry(constant_case(name)).or_default().insert(variable.name().unwrap_or(name));
+        if written.name != variable.name() {
             shortened.insert(variable.id(), name);
         }
     }

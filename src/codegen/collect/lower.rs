@@ -242,7 +242,9 @@ impl<'m, 'a> Lowering<'m, 'a> {
             FieldKind::Vector { scalar, length } if length > 0 => {
                 Core::Vector(storable(scalar)?, length.into())
             }
-            FieldKind::Matrix { scalar, .. } => Core::Matrix(matrix_of(field, storable(scalar)?)?),
+            FieldKind::Matrix { scalar, .. } => {
+                Core::Matrix(matrix_of(field, storable(scalar)?, self.model.maps_matrices)?)
+            }
             FieldKind::Address => Core::Address,
             FieldKind::Struct => Core::Record(self.record_of_struct(field.ty(), fallback)?),
             _ if field.size().is_none() => return Err(UnknownLayout.into()),
@@ -281,10 +283,13 @@ fn storable(scalar: ScalarType) -> Result<ScalarType, Refusal> {
     if scalar == ScalarType::Bool { Err(UnsupportedType.into()) } else { Ok(scalar) }
 }
 
-fn matrix_of(field: Field<'_>, scalar: ScalarType) -> Result<Matrix, Refusal> {
+fn matrix_of(field: Field<'_>, scalar: ScalarType, maps_matrices: bool) -> Result<Matrix, Refusal> {
     let outer = axis_of(field).ok_or(UnknownLayout)?;
     let inner = field.element(0).and_then(axis_of).ok_or(UnknownLayout)?;
-    let matrix = Matrix { scalar, outer, inner, is_row_major: field.is_row_major() };
+    let is_row_major = field.is_row_major();
+    let is_mapped_transposed =
+        maps_matrices && is_row_major && field.has_columns_first() == Ok(false);
+    let matrix = Matrix { scalar, outer, inner, is_row_major, is_mapped_transposed };
     let stride = matrix.stored_axis().stride;
     if stride < matrix.component_axis().span() {
         return Err(Overlap.into());

@@ -128,9 +128,21 @@ fn wrapped_matrix(leaf: &Leaf<'_>) -> Option<Matrix> {
     let within_vector = Axis::of_vector(scalar, components.into());
     let between_vectors = Axis { length: stored_vectors.into(), stride: within_vector.span() };
     Some(if is_row_major {
-        Matrix { scalar, outer: within_vector, inner: between_vectors, is_row_major }
+        Matrix {
+            scalar,
+            outer: within_vector,
+            inner: between_vectors,
+            is_row_major,
+            is_mapped_transposed: false,
+        }
     } else {
-        Matrix { scalar, outer: between_vectors, inner: within_vector, is_row_major }
+        Matrix {
+            scalar,
+            outer: between_vectors,
+            inner: within_vector,
+            is_row_major,
+            is_mapped_transposed: false,
+        }
     })
 }
 

@@ -42,6 +42,9 @@ pub(crate) struct Matrix {
     pub(crate) inner: Axis,
     /// Whether neighbours in memory differ in `i`, and not in `j`.
     pub(crate) is_row_major: bool,
+    /// Whether it is row-major in a language of rows, and so stores columns as a mapped type does. It
+    /// is set only if the user maps matrices, since it keeps equal structs of two languages apart.
+    pub(crate) is_mapped_transposed: bool,
 }
 
 /// What a runtime array holds, or a device address points to.

@@ -21,6 +21,8 @@ pub(super) type RecordId = usize;
 
 #[derive(Default)]
 pub(super) struct Model {
+    /// Whether the user has a type for some matrix.
+    pub(super) maps_matrices: bool,
     /// A record comes after all records that it holds by value.
     pub(super) records: Vec<Record>,
     /// One for each record.

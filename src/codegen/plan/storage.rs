@@ -90,7 +90,9 @@ impl<'a> Storage<'a> {
     }
 
     fn type_of_matrix(&mut self, matrix: Matrix, space: Space) -> RustType {
-        let Matrix { scalar, outer, inner, is_row_major } = matrix;
+        // No type of the user's has fitted, and a helper is the same for every language.
+        let matrix = Matrix { is_mapped_transposed: false, ..matrix };
+        let Matrix { scalar, outer, inner, is_row_major, .. } = matrix;
         let number = RustType::primitive(scalar);
         let mut label = format!("Mat{}x{}{}", outer.length, inner.length, number.label);
         if !is_row_major && !matrix.is_padded() {

@@ -33,6 +33,10 @@ impl TypeMap {
         });
     }
 
+    pub(crate) fn has_matrices(&self) -> bool {
+        self.mappings.iter().any(|mapping| mapping.shader_type.starts_with("mat"))
+    }
+
     /// Checks that each mapping names a shader type. A misspelled one would silently never apply.
     pub(crate) fn validate(&self) -> Result<()> {
         for mapping in &self.mappings {
@@ -68,9 +72,10 @@ fn shader_type_of(core: Core) -> Option<String> {
         Core::Scalar(scalar) => Some(scalar.to_string()),
         Core::Vector(scalar, length) => Some(format!("vec{length}<{scalar}>")),
         // The user's type would hold a row-major matrix transposed.
-        Core::Matrix(matrix) if matrix.is_row_major => None,
+        Core::Matrix(matrix) if matrix.is_row_major && !matrix.is_mapped_transposed => None,
         Core::Matrix(matrix) => {
-            Some(format!("mat{}x{}<{}>", matrix.outer.length, matrix.inner.length, matrix.scalar))
+            let [vectors, components] = [matrix.stored_axis(), matrix.component_axis()];
+            Some(format!("mat{}x{}<{}>", vectors.length, components.length, matrix.scalar))
         }
         Core::Address | Core::Record(_) => None,
     }
@@ -85,7 +90,7 @@ fn can_hold(size: u64, core: Core) -> bool {
             // A vector of three may be padded to four, as SIMD types are.
             size == length * component || (length == 3 && size == 4 * component)
         }
-        Core::Matrix(matrix) => size == matrix.outer.span(),
+        Core::Matrix(matrix) => size == matrix.stored_axis().span(),
         Core::Address | Core::Record(_) => false,
     }
 }

@@ -244,7 +244,7 @@ impl<'m> Builder<'m> {
 
     /// The layout of every set. `claims` are sorted by set and binding.
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
-        let overrides = Overrides::resolve(&self.overrides, claims)?;
+        let overrides = Overrides::resolve(&self.overrides, claims, &self.entry_points)?;
         let highest_used = claims.last().map(|claim| claim.at.set);
         let mut sets = self.sets_without_shaders(highest_used)?;
         for in_set in claims.chunk_by(|a, b| a.at.set == b.at.set) {

@@ -3,9 +3,9 @@
 use super::DescriptorWrites;
 use super::pushed_samplers::{is_immutable_sampler, is_pushed};
 use crate::pipeline::Slot;
-use crate::program::declaration::Site;
 use crate::program::{Resource, names};
 use crate::reflect::Binding;
+use crate::reflect::names::Site;
 use crate::vulkan::BindingFlags;
 
 pub(super) fn resources(writes: &DescriptorWrites) -> Vec<Resource> {

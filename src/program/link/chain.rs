@@ -1,5 +1,7 @@
 //! The graphics stages of one pipeline, in their order.
 
+use std::collections::BTreeMap;
+
 use crate::error::{Detail, Error, ErrorKind, Result};
 use crate::pipeline::stages::feeds::{Side, find_mismatches};
 use crate::pipeline::stages::{modes, payload, restrictions};
@@ -68,19 +70,21 @@ impl<'m> Chain<'m> {
     }
 }
 
-/// Splits entry points into those that can run in one draw, dispatch or trace: the graphics
-/// stages, the ray-tracing stages, and each compute stage alone.
-pub(crate) fn by_pipeline<'m>(entries: &[EntryPoint<'m>]) -> Vec<Vec<EntryPoint<'m>>> {
-    let mut graphics = Vec::new();
-    let mut rays = Vec::new();
-    let mut pipelines = Vec::new();
-    for &entry in entries {
-        match entry.stage() {
-            Some(stage) if GRAPHICS.contains(&stage) => graphics.push(entry),
-            Some(Stage::Compute) | None => pipelines.push(vec![entry]),
-            Some(_) => rays.push(entry),
-        }
+/// A number that is equal for stages that can run in one draw, dispatch or trace: the graphics
+/// stages, the ray-tracing stages, and each compute stage alone. `position` is among all stages.
+pub(crate) fn pipeline_of(stage: Stage, position: usize) -> usize {
+    match stage {
+        Stage::Compute => 2 + position,
+        _ => usize::from(!GRAPHICS.contains(&stage)),
     }
-    pipelines.extend([graphics, rays].into_iter().filter(|stages| !stages.is_empty()));
-    pipelines
+}
+
+/// Splits entry points into those that can run together.
+pub(crate) fn by_pipeline<'m>(entries: &[EntryPoint<'m>]) -> Vec<Vec<EntryPoint<'m>>> {
+    let mut pipelines = BTreeMap::<usize, Vec<EntryPoint<'m>>>::new();
+    for (position, &entry) in entries.iter().enumerate() {
+        let stage = entry.stage().unwrap_or(Stage::Compute);
+        pipelines.entry(pipeline_of(stage, position)).or_default().push(entry);
+    }
+    pipelines.into_values().collect()
 }

@@ -8,10 +8,10 @@ use crate::error::Result;
 use crate::pipeline::layout::LinkOptions;
 use crate::pipeline::{Builder, PipelineLayout};
 use crate::program::Program;
-use crate::program::declaration::Site;
 use crate::program::linked::Linked;
 use crate::program::shared::{self, Party, Who};
 use crate::reflect::EntryPoint;
+use crate::reflect::names::Site;
 
 /// Each variant has all its stages, and `layout` serves them all.
 pub(super) fn link_family(

@@ -12,7 +12,8 @@ use super::chain::by_pipeline;
 use crate::error::{Detail, Result, StageVariable};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, too_much_work};
-use crate::reflect::{Binding, BindingKey, EntryPoint, Image, Indexing};
+use crate::reflect::names::Site;
+use crate::reflect::{Binding, EntryPoint, Image, Indexing};
 use crate::scalar_type::ScalarType;
 use crate::vulkan::{Stage, ViewType};
 
@@ -41,11 +42,11 @@ struct User<'m> {
     kind: Kind,
 }
 
-/// Adds one finding for each binding with a descriptor that no view can serve. The bindings that
-/// `aliased` names are left out.
+/// Adds one finding for each binding with a descriptor that no view can serve. The sorted sites in
+/// `aliased` are left out.
 pub(crate) fn check(
     entries: &[EntryPoint<'_>],
-    aliased: &[BindingKey],
+    aliased: &[Site],
     findings: &mut Vec<Detail>,
 ) -> Result<()> {
     // It takes two stages to clash.
@@ -56,8 +57,10 @@ pub(crate) fn check(
         let words = pipeline.iter().map(|entry| entry.module.words().len()).max().unwrap_or(0);
         let mut budget = Budget::for_pairs(pipeline.len().saturating_add(words));
         let too_much = |_| too_much_work("comparing the stages' images");
-        for users in users_by_binding(pipeline, &mut budget).map_err(too_much)?.values() {
-            if !aliased.iter().any(|key| is_meant(key, users)) {
+        for (&(set, binding), users) in
+            &users_by_binding(pipeline, &mut budget).map_err(too_much)?
+        {
+            if aliased.binary_search(&Site::Binding(set, binding)).is_err() {
                 findings.extend(first_clash(users, &mut budget).map_err(too_much)?);
             }
         }
@@ -82,16 +85,6 @@ fn users_by_binding<'m>(
     }
     all.retain(|_, users| users.iter().any(|user| user.kind != users[0].kind));
     Ok(all)
-}
-
-/// Whether a key stands for the binding that these users share.
-fn is_meant(key: &BindingKey, users: &[User<'_>]) -> bool {
-    let here = BindingKey::from(users[0].binding);
-    // The name may be that of another variable at this binding, which no stage uses.
-    users.iter().any(|user| {
-        let meant = user.entry.module.find_bindings(key).unwrap_or_default();
-        meant.into_iter().any(|binding| BindingKey::from(binding) == here)
-    })
 }
 
 /// The first descriptor of a binding for which the stages leave no kind of view.

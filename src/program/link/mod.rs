@@ -1,30 +1,29 @@
 //! From entry points to a [`Program`], with the checks that a layout cannot make.
 
-mod blocks;
+pub(super) mod blocks;
 mod builder;
-mod bytes;
 pub(super) mod chain;
 mod declarations;
 mod family;
 mod images;
-mod names;
 mod stages;
-mod variant;
 mod variants;
 
 use std::sync::Arc;
 
-pub(super) use self::blocks::{has_aliases, is_array, is_heap};
 #[cfg(feature = "serde")]
 pub(super) use self::declarations::is_served;
 pub(super) use self::declarations::{Modules, joined};
-use super::declaration::Site;
+use super::declaration::Declaration;
 use super::linked::Linked;
 use super::{LinkedStage, Program};
 use crate::error::{Error, ErrorKind, Result};
+use crate::module::names::BindingNames;
 use crate::pipeline::layout::LinkOptions;
 use crate::pipeline::{Builder, PipelineLayout};
-use crate::reflect::{Binding, EntryPoint};
+use crate::reflect::EntryPoint;
+use crate::reflect::compilers::Holders;
+use crate::reflect::names::Site;
 use crate::sort::Sort;
 
 fn link(builder: &Builder<'_>, layout: PipelineLayout) -> Result<Program> {
@@ -55,14 +54,19 @@ fn unchecked(entries: &[EntryPoint<'_>], layout: Arc<PipelineLayout>) -> Result<
 
 /// The sorted sites where the stages may disagree. Each key must fit a binding of some program.
 fn aliased_sites(programs: &[Linked], options: &LinkOptions<'_>) -> Result<Vec<Site>> {
-    let bindings = programs.iter().flat_map(|linked| {
-        let bound = linked.declarations.iter().filter(|it| it.site.binding().is_some());
-        bound.map(|it| linked.modules[it.module as usize].binding_at(it.variable))
-    });
     let mut sites = Vec::new();
-    for key in &options.aliased {
-        let meant: Vec<Binding<'_>> = key.select(bindings.clone())?;
-        sites.extend(meant.iter().map(|it| Site::Binding(it.set(), it.binding())));
+    if !options.aliased.is_empty() {
+        let mut variables = Vec::new();
+        for Linked { modules, declarations, .. } in programs {
+            let variable = |it: &Declaration| modules[it.module as usize].variable_at(it.variable);
+            variables.extend(declarations.iter().map(|it| (it.site, variable(it))));
+        }
+        variables.order_by_key(|&(site, _)| site);
+        let holders = Holders::of(programs.iter().flat_map(|linked| &linked.modules));
+        let names = BindingNames::new(&mut variables.iter().map(|&(_, it)| it), &holders);
+        for key in &options.aliased {
+            sites.extend(names.select(key)?.into_iter().map(|at| variables[at].0));
+        }
     }
     if options.aliases_push_constants {
         sites.push(Site::Push);
@@ -76,7 +80,8 @@ fn aliased_sites(programs: &[Linked], options: &LinkOptions<'_>) -> Result<Vec<S
 fn check(program: &Program, entries: &[EntryPoint<'_>], options: &LinkOptions<'_>) -> Result<()> {
     let mut findings = Vec::new();
     stages::check(entries, options, &mut findings)?;
-    blocks::check(program, &mut findings)?;
+    images::check(entries, &program.0.aliased, &mut findings)?;
+    findings.extend(blocks::check(program)?.findings);
     findings.retain(|finding| !options.allows(finding));
     if findings.is_empty() {
         return Ok(());

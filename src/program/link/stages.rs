@@ -3,14 +3,13 @@
 use spirv::StorageClass;
 
 use super::chain::Chain;
-use super::images;
 use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable};
 use crate::pipeline::layout::LinkOptions;
 use crate::pipeline::stages::equivalence::is_equivalent;
 use crate::reflect::{EntryPoint, Variable};
 use crate::vulkan::Stage;
 
-/// Adds every finding about the stages, but for the contents of their buffers.
+/// Adds every finding about the stages, but for those about their descriptors.
 pub(super) fn check(
     entries: &[EntryPoint<'_>],
     options: &LinkOptions<'_>,
@@ -23,7 +22,7 @@ pub(super) fn check(
     for group in &options.hit_groups {
         check_hit_group(group, findings)?;
     }
-    images::check(entries, &options.aliased, findings)
+    Ok(())
 }
 
 /// A ray payload, callable data or hit attributes, in the stage that has them.

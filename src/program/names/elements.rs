@@ -1,6 +1,6 @@
 //! Between the indices into an array of descriptors and the elements of its binding.
 
-use super::failure::Failure;
+use super::search::Failure;
 use crate::program::Program;
 use crate::types::Length;
 use crate::vulkan::DescriptorType;
@@ -14,7 +14,7 @@ pub(super) fn listed_elements(length: Length) -> u64 {
 }
 
 /// The descriptors of a binding that some indices stand for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::program) struct Elements {
     pub(in crate::program) first: u32,
     pub(in crate::program) count: u32,

@@ -1,22 +1,29 @@
-//! Everything in a program that a path may mean.
+//! Everything in a program that a path may mean, and the error if that is not one thing.
 //!
-//! The targets are tried in rounds, from the best kind of name to the worst: the source's names
+//! The variables are tried in rounds, from the best kind of name to the worst: the source's names
 //! before further ones, and what a stage uses before what is only declared. The first round in which
 //! the path leads somewhere decides. If it leads to several places there, it is ambiguous.
 
-use super::Elements;
-use super::failure::Failure;
-use super::path::{Anchor, Path};
-use super::tree::{Class, Node, Tree};
+use std::fmt;
+
+use super::{Elements, first_fields, resources};
+use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
 use crate::limits::Budget;
-use crate::program::declaration::Site;
-use crate::program::{Program, roots};
-use crate::reflect::block::comparison::Comparison;
-use crate::reflect::block::differs::{Differs, differs};
-use crate::reflect::block::follow::{self, Followed, Miss};
-use crate::reflect::block::path::Segment;
+use crate::program::blocks::Shapes;
+use crate::program::{Parameter, Program, Resource};
+use crate::reflect::Block;
+use crate::reflect::block::follow::{self, Miss};
+use crate::reflect::block::merged::{Merged, Unresolved};
+use crate::reflect::block::path::{self, Segment};
 use crate::reflect::compilers::slang;
-use crate::reflect::{Block, Field};
+use crate::reflect::names::{Numbered, Site};
+use crate::sort::Sort;
+
+/// One more than an error shows, so that it can say that there are more.
+const MOST_CANDIDATES: usize = 65;
+
+/// The paths that a miss is compared with. A larger program gets suggestions among its first.
+const MOST_SUGGESTED: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wanted {
@@ -24,148 +31,226 @@ pub(super) enum Wanted {
     Value,
 }
 
-/// Descriptors of one declaration, or a field in one of them.
-#[derive(Clone)]
-pub(super) struct Found<'m, 'p> {
-    pub(super) declaration: usize,
-    pub(super) elements: Elements,
-    /// If a value was wanted.
-    pub(super) field: Option<Field<'m>>,
-    /// The same value as other stages declare it, which may be with other members.
-    pub(super) namesakes: Vec<(usize, Field<'m>)>,
-    /// What follows the declaration in a path by numbers.
-    pub(super) tail: Vec<Segment<'p>>,
+/// Where a path starts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::program) enum Anchor {
+    Name,
+    /// At all that is declared at a site, as in `@0.2`.
+    Site,
+    /// At one declaration, as in `@0.2#1`.
+    Declaration,
 }
 
-pub(super) struct Outcome<'m, 'p> {
-    /// The best matches, each place once.
-    pub(super) found: Vec<Found<'m, 'p>>,
-    pub(super) failure: Option<Failure<'m, 'p>>,
-    /// Whether it ended before all targets were tried: the budget ran out, or the path is ambiguous
-    /// at two depths of one block, which is then the failure.
+/// Descriptors of one declaration, or a value in one of them.
+#[derive(Clone)]
+pub(super) struct Found<'m> {
+    pub(super) declaration: usize,
+    pub(super) elements: Elements,
+    /// If a value was wanted. Its owners are declarations.
+    pub(super) value: Option<Merged<'m>>,
+}
+
+pub(in crate::program) fn resource(program: &Program, text: &str) -> Result<Resource> {
+    let (found, anchor) = only(program, text, Wanted::Descriptors)?;
+    Resource::new(program, text, anchor, found.declaration, found.elements)
+        .ok_or_else(|| unknown(program, text, Wanted::Descriptors))
+}
+
+pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Parameter> {
+    let (Found { elements, value, .. }, _) = only(program, text, Wanted::Value)?;
+    let value = value.ok_or_else(|| unknown(program, text, Wanted::Value))?;
+    Ok(Parameter::new(program, text.into(), elements.first, &value))
+}
+
+/// The one thing that a path means.
+fn only<'m>(program: &'m Program, text: &str, wanted: Wanted) -> Result<(Found<'m>, Anchor)> {
+    // Each variable is tried at most once in a round, so one look-up needs no limit.
+    let mut budget = Budget::UNLIMITED;
+    let segments = path::parse(text)?;
+    let mut search = Search::run(program, &segments, wanted, MOST_CANDIDATES, &mut budget);
+    if let Some(Failure::InBlock(unresolved)) = search.failure.filter(|_| search.is_cut_short) {
+        return Err(unresolved.explain().headed(&format!("in the path {}", quoted(text))));
+    }
+    if search.found.len() > 1 {
+        search.found.order_by_key(|(found, _)| found.declaration);
+        let candidates = search.found.iter().map(|(found, tail)| {
+            let mut text = program.numbered_path(found.declaration);
+            tail.iter().for_each(|segment| segment.print(&mut text));
+            text
+        });
+        let detail =
+            Detail::AmbiguousPath { path: text.to_owned(), candidates: candidates.collect() };
+        return Err(Error::detailed(ErrorKind::Ambiguous, detail));
+    }
+    let (found, _) = search.found.pop().ok_or_else(|| unknown(program, text, wanted))?;
+    Ok((found, search.anchor))
+}
+
+/// Renderers probe for optional parameters, so the near paths are looked for only if the error is shown.
+fn unknown(program: &Program, text: &str, wanted: Wanted) -> Error {
+    let program = program.clone();
+    let path = text.to_owned();
+    Error::deferred(ErrorKind::NotFound, move || {
+        let known: Vec<String> = match wanted {
+            Wanted::Descriptors => {
+                resources(&program).take(MOST_SUGGESTED).map(|it| it.path().to_owned()).collect()
+            }
+            Wanted::Value => {
+                first_fields(&program, MOST_SUGGESTED).map(|it| it.path().to_owned()).collect()
+            }
+        };
+        let segments = path::parse(&path).unwrap_or_default();
+        let mut budget = Budget::UNLIMITED;
+        let failure = Search::run(&program, &segments, wanted, 1, &mut budget).failure;
+        let reason =
+            failure.map(|it| it.to_string()).or_else(|| stripping_advice(&program, &known));
+        let nearest = nearest(&path, &known);
+        Error::detailed(ErrorKind::NotFound, Detail::UnknownPath { path, reason, nearest })
+    })
+}
+
+fn stripping_advice(program: &Program, known: &[String]) -> Option<String> {
+    if program.0.modules.iter().all(|module| module.has_names()) {
+        return None;
+    }
+    let numbered = known.iter().filter(|path| path.starts_with('@')).take(3);
+    let mut examples = Vec::from_iter(numbered.map(|path| quoted(path)));
+    if examples.is_empty() {
+        examples.push(quoted("@0.1"));
+    }
+    Some(format!(
+        "a module has no names, so compile it without stripping them, or use numbers such as {}",
+        listed(examples)
+    ))
+}
+
+impl Program {
+    /// The shortest path by numbers that means just one declaration.
+    pub(in crate::program) fn numbered_path(&self, declaration: usize) -> String {
+        let site = self.declaration(declaration).site;
+        match self.declared_at(site) {
+            all if all.len() == 1 => site.to_string(),
+            all => format!("{site}#{}", declaration - all.start),
+        }
+    }
+}
+
+pub(super) struct Search<'m, 'p, 'b> {
+    program: &'m Program,
+    wanted: Wanted,
+    /// It stops at this many different places.
+    most: usize,
+    budget: &'b mut Budget,
+    anchor: Anchor,
+    /// The best matches, each place once, with what follows its declaration in a path by numbers.
+    pub(super) found: Vec<(Found<'m>, Vec<Segment<'p>>)>,
+    failure: Option<Failure<'m, 'p>>,
+    /// Whether it ended early: the budget ran out, or the failure is one that no match may win over.
     pub(super) is_cut_short: bool,
 }
 
-/// Finds what a path means. It stops at `most` different places.
-pub(super) fn search<'m, 'p>(
-    program: &'m Program,
-    path: &Path<'p>,
-    wanted: Wanted,
-    most: usize,
-    budget: &mut Budget,
-) -> Outcome<'m, 'p> {
-    let mut search = Search::new(program, wanted, most, budget);
-    match path.anchor {
-        Anchor::Declaration(declaration) => search.try_start(declaration, &[], &path.segments),
-        Anchor::Site(site) => search.try_site(site, &path.segments),
-        Anchor::Name => {
-            search.try_tree(&program.name_index().tree, &path.segments);
-            if !search.is_decided() {
-                search.try_tree(program.further_names(), &path.segments);
-            }
-        }
-    }
-    search.outcome
-}
-
-/// The first value that a path leads to by the source's names.
-pub(super) fn first_by_source_name<'m>(
-    program: &'m Program,
-    path: &Path<'_>,
-    budget: &mut Budget,
-) -> Option<Field<'m>> {
-    let mut search = Search::new(program, Wanted::Value, 1, budget);
-    search.try_tree(&program.name_index().tree, &path.segments);
-    search.outcome.found.pop()?.field
-}
-
-struct Search<'m, 'p, 'b> {
-    program: &'m Program,
-    wanted: Wanted,
-    most: usize,
-    budget: &'b mut Budget,
-    comparison: Comparison,
-    outcome: Outcome<'m, 'p>,
-}
-
-/// A node that a path passes.
-struct Stop<'m> {
-    node: Node<'m>,
-    /// The number of the path's segments that lead to it.
-    taken: usize,
-    /// The indices among those that are no part of a name, as the 1 in `layers[1].map`.
-    indices: Vec<u64>,
-}
-
 impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
-    fn new(program: &'m Program, wanted: Wanted, most: usize, budget: &'b mut Budget) -> Self {
-        let comparison = Comparison::new(Budget::for_analysis(1 << 16));
-        let outcome = Outcome { found: Vec::new(), failure: None, is_cut_short: false };
-        Self { program, wanted, most, budget, comparison, outcome }
+    pub(super) fn run(
+        program: &'m Program,
+        segments: &[Segment<'p>],
+        wanted: Wanted,
+        most: usize,
+        budget: &'b mut Budget,
+    ) -> Self {
+        let mut search = Self {
+            program,
+            wanted,
+            most,
+            budget,
+            anchor: Anchor::Name,
+            found: Vec::new(),
+            failure: None,
+            is_cut_short: false,
+        };
+        match Numbered::of(segments) {
+            Some(numbered) => search.try_numbers(numbered),
+            None => search.try_names(segments),
+        }
+        search
     }
 
-    /// Whether no later round counts.
-    fn is_decided(&self) -> bool {
-        !self.outcome.found.is_empty() || self.outcome.is_cut_short
-    }
-
-    /// Whether the rest of this round does not count either.
-    fn is_full(&self) -> bool {
-        self.outcome.found.len() >= self.most || self.outcome.is_cut_short
-    }
-
-    fn try_site(&mut self, site: Site, segments: &[Segment<'p>]) {
-        let all = self.program.roots();
-        for round in all[roots::at(all, site)].chunk_by(|a, b| a.is_used() == b.is_used()) {
-            for root in round {
-                self.try_start(root.declaration, &[], segments);
-                if self.is_full() {
-                    return;
-                }
+    fn try_numbers(&mut self, Numbered { site, position, rest }: Numbered<'_, 'p>) {
+        let program = self.program;
+        if let Some(position) = position {
+            self.anchor = Anchor::Declaration;
+            if let Some(declaration) = program.declared_at(site).nth(position) {
+                self.try_declaration(declaration, &[], rest);
             }
-            if self.is_decided() {
-                return;
+            return;
+        }
+        self.anchor = Anchor::Site;
+        for is_used in [true, false] {
+            if self.found.is_empty() {
+                self.try_roots(program.roots_at(site), is_used, &[], rest);
             }
         }
     }
 
-    fn try_tree(&mut self, tree: &'m Tree, segments: &[Segment<'p>]) {
-        let stops = stops(tree, segments);
-        for round in rounds(self.wanted) {
-            for &class in *round {
+    fn try_names(&mut self, segments: &[Segment<'p>]) {
+        let index = self.program.name_index();
+        let starts = index.variables.starts(segments);
+        let first_name = match segments.first() {
+            Some(Segment::Name(name)) if !name.starts_with('@') => name,
+            _ => "",
+        };
+        // The source cannot read a value by the name of its `cbuffer`, so a member of that name comes first.
+        let wanted = self.wanted;
+        let rank = |root, is_fallback| {
+            if is_fallback {
+                2
+            } else {
+                u8::from(wanted == Wanted::Value && index.is_gathering(root))
+            }
+        };
+        for round in 0..3 {
+            for is_used in [true, false] {
                 // The longest name comes first, since its failure says most.
-                for stop in stops.iter().rev() {
-                    self.try_stop(stop, class, segments);
+                for start in &starts {
+                    let entries =
+                        start.entries.iter().filter(|it| rank(it.target, it.is_fallback) == round);
+                    self.try_roots(
+                        entries.map(|it| it.target),
+                        is_used,
+                        &start.indices,
+                        start.rest,
+                    );
                 }
-            }
-            if self.is_decided() {
-                return;
+                if round == 0 {
+                    self.try_roots(index.with_member(first_name), is_used, &[], segments);
+                }
+                if !self.found.is_empty() || self.is_cut_short {
+                    return;
+                }
             }
         }
     }
 
-    fn try_stop(&mut self, stop: &Stop<'m>, class: Class, segments: &[Segment<'p>]) {
-        let names = &self.program.name_index().roots;
-        for target in stop.node.targets(class) {
-            // The name of a member is still to be followed within its block.
-            let rest = if target.is_member { segments } else { &segments[stop.taken..] };
-            let mut next = Some(target.root);
-            while let Some(root) = next {
-                if self.is_full() {
-                    return;
-                }
-                self.try_start(self.program.roots()[root].declaration, &stop.indices, rest);
-                next = if target.is_member { names[root].next_alike } else { None };
+    /// Tries those of some roots that are used, or else those that are not.
+    fn try_roots(
+        &mut self,
+        roots: impl Iterator<Item = usize>,
+        is_used: bool,
+        indices: &[u64],
+        rest: &[Segment<'p>],
+    ) {
+        for root in roots.map(|root| self.program.roots()[root]) {
+            self.is_cut_short |= self.budget.spend(1 + rest.len() / 4).is_err();
+            if self.is_cut_short || self.found.len() >= self.most {
+                return;
+            }
+            if root.is_used() == is_used {
+                self.try_declaration(root.declaration, indices, rest);
             }
         }
     }
 
     /// Follows the `rest` of a path from a declaration. The `indices` stood within its name.
-    fn try_start(&mut self, declaration: usize, indices: &[u64], mut rest: &[Segment<'p>]) {
-        if self.budget.spend(1 + rest.len() / 4).is_err() {
-            self.outcome.is_cut_short = true;
-            return;
-        }
+    fn try_declaration(&mut self, declaration: usize, indices: &[u64], mut rest: &[Segment<'p>]) {
         let variable = self.program.variable(declaration);
         let dimensions = variable.ty().dimensions().count();
         let mut indices = indices.to_vec();
@@ -178,17 +263,13 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
             Err(failure) => return self.fail(failure),
         };
         let tail = indices.iter().map(|&index| Segment::Index(index)).chain(rest.iter().copied());
-        let mut found = Found {
-            declaration,
-            elements,
-            field: None,
-            namesakes: Vec::new(),
-            tail: tail.collect(),
-        };
+        let found = Found { declaration, elements, value: None };
 
         let has_descriptors = self.program.declaration(declaration).site.binding().is_some();
         match (self.wanted, variable.block()) {
-            (Wanted::Descriptors, _) if has_descriptors && rest.is_empty() => self.add(found),
+            (Wanted::Descriptors, _) if has_descriptors && rest.is_empty() => {
+                self.add(found, tail.collect())
+            }
             (Wanted::Descriptors, Some(block)) if in_variable(block, rest).is_ok() => {
                 self.fail(Failure::IsValue)
             }
@@ -198,144 +279,171 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
             }
             (Wanted::Value, Some(block)) => match in_variable(block, rest) {
                 Ok(field) => {
-                    found.field = Some(field);
-                    self.add(found);
+                    let value = Some(Merged::new(declaration, field));
+                    self.add(Found { value, ..found }, tail.collect());
                 }
-                Err(miss) if miss.is_ambiguous => self.add_namesakes(&found, block, &miss),
-                Err(miss) => self.fail(Failure::InBlock(miss)),
+                Err(miss) if miss.is_ambiguous => {
+                    self.add_namesakes(&found, &Vec::from_iter(tail), block, miss)
+                }
+                Err(miss) => self.fail(Failure::InBlock(Unresolved::Miss(miss))),
             },
             _ => {}
         }
     }
 
     /// Adds each of the members that share a name in the path, under its position.
-    fn add_namesakes(&mut self, start: &Found<'m, 'p>, block: Block<'m>, miss: &Miss<'m, 'p>) {
-        let name_at = start.tail.len() - miss.left;
-        let mut before = start.tail[..name_at].to_vec();
+    fn add_namesakes(
+        &mut self,
+        start: &Found<'m>,
+        tail: &[Segment<'p>],
+        block: Block<'m>,
+        miss: Box<Miss<'m, 'p>>,
+    ) {
+        let name_at = tail.len() - miss.left;
+        let mut before = tail[..name_at].to_vec();
         // A position counts in the outermost struct, so any sole struct on the way must be spelled out.
         if let Some(depth) = block.contents().sole_structs().position(|it| it == miss.field) {
             before.truncate(start.elements.depth);
             before.extend((0..depth).map(|_| Segment::Number(0)));
         }
-        let known = self.outcome.found.len();
-        let rest = &start.tail[name_at + 1..];
+        let known = self.found.len();
+        let rest = &tail[name_at + 1..];
         for position in miss.positions_with(rest).take(self.most) {
             let tail = [&before[..], &[Segment::Number(position)], rest].concat();
             if let Ok(field) = in_variable(block, &tail[start.elements.depth..]) {
-                self.outcome.found.push(Found { field: Some(field), tail, ..start.clone() });
+                let value = Some(Merged::new(start.declaration, field));
+                self.found.push((Found { value, ..*start }, tail));
             }
         }
         // Fewer than two remain if a further name is ambiguous too. The path has several meanings
         // all the same, so no match may win, in this block or in another.
-        if self.outcome.found.len() < known + 2 {
-            self.outcome.found.clear();
-            self.outcome.failure = Some(Failure::InBlock(Box::new(*miss)));
-            self.outcome.is_cut_short = true;
+        if self.found.len() < known + 2 {
+            self.cut_short(Unresolved::Miss(miss));
         }
+    }
+
+    fn cut_short(&mut self, unresolved: Unresolved<'m, 'p>) {
+        self.failure = Some(Failure::InBlock(unresolved));
+        self.is_cut_short = true;
     }
 
     fn fail(&mut self, failure: Failure<'m, 'p>) {
-        if self.outcome.failure.as_ref().is_none_or(|earlier| failure.is_better_than(earlier)) {
-            self.outcome.failure = Some(failure);
+        if self.failure.as_ref().is_none_or(|earlier| failure.is_better_than(earlier)) {
+            self.failure = Some(failure);
         }
     }
 
-    /// Keeps each place once, as the stage declares it that has the most of it.
-    fn add(&mut self, mut new: Found<'m, 'p>) {
-        for known in &mut self.outcome.found {
-            if is_same_place(self.program, known, &new, &mut self.comparison) {
-                if new.size() > known.size() {
-                    new.namesakes = std::mem::take(&mut known.namesakes);
-                    std::mem::swap(known, &mut new);
-                }
-                known.namesakes.extend(new.field.map(|field| (new.declaration, field)));
-                return;
+    /// Keeps each place once.
+    fn add(&mut self, new: Found<'m>, tail: Vec<Segment<'p>>) {
+        for at in 0..self.found.len() {
+            let (known, known_tail) = &mut self.found[at];
+            match known.absorb(self.program, &new, tail.is_empty()) {
+                Ok(()) if known.declaration == new.declaration => return *known_tail = tail,
+                Ok(()) => return,
+                Err(Unresolved::Transposed) => return self.cut_short(Unresolved::Transposed),
+                Err(_) => {}
             }
         }
-        self.outcome.found.push(new);
+        self.found.push((new, tail));
     }
 }
 
-impl Found<'_, '_> {
-    fn size(&self) -> (u32, Option<u64>) {
-        (self.elements.count, self.field.and_then(Field::extent).map(|extent| extent.end))
-    }
-}
-
-/// The classes of names that are tried together, from the best.
-fn rounds(wanted: Wanted) -> &'static [&'static [Class]] {
-    const USED: Class = Class { is_gathering: false, is_unused: false };
-    const UNUSED: Class = Class { is_gathering: false, is_unused: true };
-    const USED_GATHERING: Class = Class { is_gathering: true, is_unused: false };
-    const UNUSED_GATHERING: Class = Class { is_gathering: true, is_unused: true };
-    match wanted {
-        Wanted::Descriptors => &[&[USED, USED_GATHERING], &[UNUSED, UNUSED_GATHERING]],
-        // The source cannot read a `cbuffer` by its name, so a member of that name comes first.
-        Wanted::Value => &[&[USED], &[UNUSED], &[USED_GATHERING], &[UNUSED_GATHERING]],
-    }
-}
-
-/// The nodes that a path passes, each after the one that it is a child of.
-fn stops<'m>(tree: &'m Tree, segments: &[Segment<'_>]) -> Vec<Stop<'m>> {
-    let first = segments.first().and_then(|&first| tree.top().child(first));
-    let mut stops = Vec::from_iter(first.map(|node| Stop { node, taken: 1, indices: Vec::new() }));
-    let mut next = 0;
-    while let Some(Stop { node, taken, indices }) = stops.get(next) {
-        let (node, taken, mut indices) = (*node, *taken, indices.clone());
-        // An index may be a part of a name, or stand between two names. Both readings are tried.
-        for (at, &segment) in segments.iter().enumerate().skip(taken) {
-            let is_name = !matches!(segment, Segment::Index(_));
-            if let (true, Some(node)) = (is_name || at == taken, node.child(segment)) {
-                stops.push(Stop { node, taken: at + 1, indices: indices.clone() });
-            }
-            match segment {
-                Segment::Index(index) if indices.len() < MOST_INDICES => indices.push(index),
-                _ => break,
-            }
+impl<'m> Found<'m> {
+    /// Takes in what another stage declares of the same thing. It fails if that is another thing.
+    pub(super) fn absorb(
+        &mut self,
+        program: &'m Program,
+        other: &Self,
+        is_whole_block: bool,
+    ) -> Result<(), Unresolved<'m, 'static>> {
+        let site = program.declaration(self.declaration).site;
+        if site != program.declaration(other.declaration).site
+            || self.elements.first != other.elements.first
+        {
+            return Err(Unresolved::Apart);
         }
-        next += 1;
+        let (Some(value), Some(other_value)) = (&mut self.value, &other.value) else {
+            if other.elements.count > self.elements.count {
+                self.clone_from(other);
+            }
+            return Ok(());
+        };
+        // Each group has a shader record of its own, and each of Slang's entry points its own uniforms.
+        // Two structs there are not parts of one, and are the same only if all their members are.
+        let is_own = |index| slang::holds_entry_point_uniforms(program.variable(index));
+        let are_own_uniforms =
+            !is_whole_block && (is_own(self.declaration) || is_own(other.declaration));
+        let [own, others] = [&*value, other_value].map(|it| it.field().without_arrays());
+        if (site == Site::Record || are_own_uniforms)
+            && own.is_struct()
+            && !Shapes::default().are_alike(own, others)
+        {
+            return Err(Unresolved::Apart);
+        }
+        value.add(other_value.largest)?;
+        self.declaration = value.largest.owner;
+        Ok(())
     }
-    stops
 }
 
-/// More indices than this within a name are not read, so that a long path takes linear time.
-const MOST_INDICES: usize = 64;
-
-/// In the source, a path goes on from the variable's contents. Longer spellings work too.
-fn in_variable<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> Followed<'m, 'p> {
+/// In the source, a path goes on from the variable's contents.
+fn in_variable<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> follow::Followed<'m, 'p> {
     let plainly = follow::follow(block.contents(), segments);
     follow::or_else(plainly, || follow::in_block(block, segments))
 }
 
-/// Whether both are the same thing, of which one stage may declare only a part.
-pub(super) fn is_same_place<'m>(
-    program: &Program,
-    one: &Found<'m, '_>,
-    other: &Found<'m, '_>,
-    comparison: &mut Comparison,
-) -> bool {
-    let site = program.declaration(one.declaration).site;
-    if site != program.declaration(other.declaration).site
-        || one.elements.first != other.elements.first
-    {
-        return false;
+/// Why a path that began well leads nowhere.
+pub(super) enum Failure<'m, 'p> {
+    TooManyIndices,
+    UnknownLengths,
+    OutOfRange {
+        index: u64,
+        length: u64,
+    },
+    BeyondLayout,
+    /// A value was wanted, in an array of buffers of which no single one was chosen.
+    NeedsIndex,
+    /// A resource was wanted.
+    IsValue,
+    /// A value was wanted.
+    IsDescriptor,
+    InBlock(Unresolved<'m, 'p>),
+}
+
+impl Failure<'_, '_> {
+    /// Whether it explains a path better than one that was met before. Stages may declare an array
+    /// with different lengths, and it is the longest that an index has gone beyond.
+    fn is_better_than(&self, earlier: &Self) -> bool {
+        match (self, earlier) {
+            (Self::OutOfRange { length, .. }, Self::OutOfRange { length: shorter, .. }) => {
+                length > shorter
+            }
+            (Self::InBlock(Unresolved::Miss(miss)), Self::InBlock(Unresolved::Miss(earlier))) => {
+                miss.progress() > earlier.progress()
+            }
+            // The index suited this declaration, so it is not what is wrong.
+            (_, Self::OutOfRange { .. }) => true,
+            _ => false,
+        }
     }
-    let (Some(field), Some(other_field)) = (one.field, other.field) else { return true };
-    if differs(field, other_field).intersects(Differs::FOR_LOOK_UP) {
-        return false;
+}
+
+impl fmt::Display for Failure<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooManyIndices => f.write_str("it has too many indices"),
+            Self::UnknownLengths => f.write_str("the array's lengths are unknown"),
+            Self::OutOfRange { index, length } => {
+                let elements = if *length == 1 { "element" } else { "elements" };
+                write!(f, "the index is {index}, but the array has {length} {elements}")
+            }
+            Self::BeyondLayout => f.write_str("the layout has no such element"),
+            Self::NeedsIndex => f.write_str("it is in an array of buffers, which needs an index"),
+            Self::IsValue => {
+                f.write_str("it is a value in a block, so ask for it with `parameter`")
+            }
+            Self::IsDescriptor => f.write_str("it is a descriptor, so ask for it with `resource`"),
+            Self::InBlock(unresolved) => write!(f, "{}", unresolved.explain()),
+        }
     }
-    // Each group has a shader record of its own, and each of Slang's entry points its own uniforms.
-    // Two structs there are not parts of one, and are the same only if all their members are.
-    let is_own = |found: &Found<'_, '_>| {
-        slang::holds_entry_point_uniforms(program.variable(found.declaration))
-    };
-    let is_whole_push_block = site == Site::Push && one.tail.is_empty();
-    if !field.holds_structs() || is_whole_push_block {
-        return true;
-    }
-    if site != Site::Record && !is_own(one) && !is_own(other) {
-        return true;
-    }
-    let within = comparison.verdict(field, other_field);
-    within.is_ok_and(|differs| !differs.intersects(Differs::FOR_LOOK_UP | Differs::MISSING))
 }

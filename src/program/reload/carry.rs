@@ -1,258 +1,233 @@
-//! Moves a buffer's values to a block that has changed, by name.
+//! Moves a buffer's values to a block that has changed, by path.
 //!
-//! The new block is walked once, with the first element of each array in the place of all. So each
-//! member is paired with its old self once, and then copied in a plain loop over the arrays around it.
-//! The walk is made twice: first to find any fault, so that a failure writes nothing, and then to copy.
+//! Each member is paired with its old self once, and then copied in a plain loop over the arrays
+//! around it. All copies are planned before the first is made, so a failure writes nothing.
 
-use std::collections::HashSet;
+use std::ops::Range;
 
-use super::unset::{Choice, Unset};
-use crate::error::Result;
-use crate::limits::{Budget, too_much_work};
-use crate::program::Parameter;
-use crate::reflect::Field;
-use crate::reflect::block::differs::{Differs, differs};
+use crate::error::{Result, bail, quoted};
+use crate::limits::too_much_work;
+use crate::program::blocks::{Comparison, Purpose, Version};
 use crate::reflect::block::lattice::Lattice;
-use crate::reflect::block::paired::Paired;
+use crate::reflect::block::leaf::{Axis, Differences};
+use crate::reflect::block::merged::{Declared, Merged};
+use crate::reflect::block::position::size_of_scalar;
 use crate::reflect::block::refusal::Refusal;
-use crate::reflect::block::spelling::Spellings;
-use crate::reflect::block::walk::{Step, Walk};
-use crate::reflect::block::wrappers::align_levels;
+use crate::sort::Sort;
 use crate::types::Length;
 
-pub(in crate::program) fn carry_over(
-    new: &Parameter,
+/// Beyond this many paths that got no value, the elements of an array share one.
+const MOST_SPELLED_OUT: u64 = 1 << 16;
+
+/// A planned copy, or a path that got no value, takes as much memory as this many leaves.
+const COST_OF_ITEM: usize = 4;
+
+/// `path` leads to the new value. Returns the paths that got no value.
+pub(in crate::program) fn carry_over<'p>(
+    path: &str,
+    [old, new]: [&Merged<'p>; 2],
     buffer: &mut [u8],
-    old: &Parameter,
     old_buffer: &[u8],
 ) -> Result<Vec<String>> {
+    let buffer_lengths = [old_buffer.len(), buffer.len()];
     // Each stage may declare its own part of a block, and the values of all parts are carried.
-    let fields = Vec::from_iter(new.declared().chain(old.declared()).map(|(_, field)| field));
-    let new_count = new.declared().count();
-    for (at, field) in fields.iter().enumerate() {
-        let given = if at < new_count { buffer.len() } else { old_buffer.len() };
-        let needed = field.bytes()?.end;
-        if needed > given {
-            return Err(Refusal::Short { needed, given }.explain(*field, None));
+    let mut blocks = Vec::new();
+    for (owner, value) in [old, new].into_iter().enumerate() {
+        for Declared { field, .. } in value.declared() {
+            let needed = field.bytes()?.end;
+            if needed > buffer_lengths[owner] {
+                return Err(
+                    Refusal::Short { needed, given: buffer_lengths[owner] }.explain(field, None)
+                );
+            }
+            blocks.push(Declared { owner, field });
         }
     }
-    let mut levels = fields.clone();
-    align_levels(&mut levels);
-    let (new_levels, old_levels) = levels.split_at(new_count);
+    let modules = blocks.iter().map(|block| block.field.module);
+    let mut comparison = Comparison::new(Purpose::Carrying(buffer_lengths), modules);
+    comparison.start(&blocks);
 
-    let budget = Budget::for_analysis(buffer.len() + (1 << 16));
-    let mut unset = Vec::new();
-    for is_trial in [true, false] {
-        let mut carrier = Carrier {
-            buffer: &mut *buffer,
-            old_buffer,
-            is_trial,
-            path: String::new(),
-            walk: Walk::new(),
-            done: (new_count > 1).then(HashSet::new),
-            unset: Unset::new(),
-            budget: budget.clone(),
-        };
-        for (&whole, &level) in fields.iter().zip(new_levels) {
-            carrier.path = path_to_level(new.path(), whole, level);
-            carrier.carry(level, old_levels)?;
-            unset.extend(carrier.unset.take_paths(&carrier.path, level));
+    let mut plan = Plan { copies: Vec::new(), unset: Vec::new(), room: MOST_SPELLED_OUT };
+    while let Some(level) = comparison.next_level()? {
+        for member in &level.members {
+            for [old, new] in member.replacements() {
+                let Some(new) = new else { continue };
+                let head = format!("{path}{}", comparison.ways[new.block()]);
+                let earlier = plan.copies.len() + plan.unset.len();
+                plan.add(&Target { head: &head, path: &member.path, version: new }, old)?;
+                let added = plan.copies.len() + plan.unset.len() - earlier;
+                comparison.spend(added * (COST_OF_ITEM + (head.len() + member.path.len()) / 64))?;
+            }
         }
     }
-    Ok(unset)
+    // Only members that lie on top of each other can take more than the buffer has.
+    let bytes = plan.copies.iter().map(Transfer::bytes).fold(0, usize::saturating_add);
+    if bytes / 16 > buffer.len() {
+        return Err(too_much_work("carrying the fields over"));
+    }
+    for Transfer { to, from, size, repeats } in plan.copies {
+        let to = buffer.get_mut(to..).unwrap_or_default();
+        copy_runs(to, old_buffer.get(from..).unwrap_or_default(), size, &repeats);
+    }
+    plan.unset.order_by_key(|&(offset, _)| offset);
+    Ok(plan.unset.into_iter().map(|(_, path)| path).collect())
 }
 
-/// Extends the path of a value through the structs that are all it holds.
-fn path_to_level(path: &str, whole: Field<'_>, level: Field<'_>) -> String {
-    let outer = std::iter::successors(Some(whole), |outer| outer.only_field());
-    let steps = Vec::from_iter(outer.take_while(|&it| it != level).map(|_| Step::Member(0)));
-    let mut path = path.to_owned();
-    Spellings::default().print(&mut path, whole, &steps);
-    path
+/// A member of the new block.
+struct Target<'t, 'p> {
+    /// The path of what is compared, and the path from there with `[]` for each array around it.
+    head: &'t str,
+    path: &'t str,
+    version: &'t Version<'p>,
+}
+
+/// A run of bytes for each choice of indices.
+struct Transfer {
+    to: usize,
+    from: usize,
+    size: usize,
+    repeats: Vec<Repeat>,
 }
 
 /// One index that both versions have, with the bytes that it moves by in each.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Repeat {
     count: usize,
     stride: usize,
     old_stride: usize,
 }
 
-/// The old versions of a struct or array that was entered.
-enum Earlier<'p> {
-    Structs(Vec<Paired<'p>>),
-    /// The first element of each array.
-    Elements(Vec<Field<'p>>, Repeat),
+impl Transfer {
+    fn bytes(&self) -> usize {
+        self.repeats.iter().fold(self.size, |bytes, repeat| bytes.saturating_mul(repeat.count))
+    }
 }
 
-/// A field's offset, size and name.
-type Settled<'p> = (Option<u64>, Option<u64>, Option<&'p str>);
-
-struct Carrier<'b, 'p> {
-    buffer: &'b mut [u8],
-    old_buffer: &'b [u8],
-    /// A trial writes nothing, and is the one that notes what stays unset.
-    is_trial: bool,
-    /// To the field at which the walk starts.
-    path: String,
-    walk: Walk<'p, Earlier<'p>>,
-    /// If several stages declare the block, the fields that were settled.
-    done: Option<HashSet<Settled<'p>>>,
-    unset: Unset,
-    budget: Budget,
+struct Plan {
+    copies: Vec<Transfer>,
+    /// The paths that get no value, each with its offset.
+    unset: Vec<(u64, String)>,
+    /// How many more of those may be spelled out.
+    room: u64,
 }
 
-impl<'p> Carrier<'_, 'p> {
-    fn carry(&mut self, start: Field<'p>, old: &[Field<'p>]) -> Result<()> {
-        self.visit(start, old.to_vec())?;
-        while let Some(field) = self.walk.next() {
-            if !field.holds_structs() && !self.is_first_time(field) {
-                continue;
-            }
-            let earlier = match self.walk.way().last().map(|level| &level.note) {
-                Some(Earlier::Structs(all)) => {
-                    Vec::from_iter(all.iter().filter_map(|it| it.partner(field)))
-                }
-                Some(Earlier::Elements(elements, _)) => elements.clone(),
-                None => Vec::new(),
-            };
-            self.visit(field, earlier)?;
+impl Plan {
+    fn add<'p>(&mut self, target: &Target<'_, 'p>, old: Option<&Version<'p>>) -> Result<()> {
+        let new = target.version;
+        let field = new.field();
+        let full_path = || format!("{}{}", target.head, target.path);
+        if let Err(refusal @ (Refusal::Overlapping | Refusal::Unplaced)) = Lattice::of(field) {
+            return Err(refusal.explain(field, Some(&full_path())));
         }
+        if field.is_array() {
+            field.bytes()?;
+        }
+        let is_carried = |old: &&Version<'p>| {
+            let is_sound =
+                !matches!(Lattice::of(old.field()), Err(Refusal::Overlapping | Refusal::Unplaced));
+            is_sound && !old.leaf.differences(&new.leaf).intersects(Differences::FOR_CARRYING)
+        };
+        let Some(old) = old.filter(is_carried) else {
+            self.leave_unset(target, &[]);
+            return Ok(());
+        };
+
+        let old_axes = old.leaf.axes_like(&new.leaf);
+        let mut common = Vec::new();
+        for (axis, old_axis) in new.leaf.axes.iter().zip(&old_axes) {
+            let count = axis.count().min(old_axis.count());
+            let is_runtime = common.is_empty() && field.length() == Some(Length::Runtime);
+            if is_runtime && count < old_axis.count() {
+                let bytes = old_axis.count().saturating_mul(axis.stride.unwrap_or(0).into());
+                bail!(
+                    InvalidArgument,
+                    "{} had {} elements, and the new buffer holds only {count}: give it {} bytes, or pass only the part of the old buffer that is to stay",
+                    quoted(&full_path()),
+                    old_axis.count(),
+                    bytes.saturating_add(field.offset().unwrap_or(0))
+                );
+            }
+            if !is_runtime && count < axis.count() {
+                let mut added = common.clone();
+                added.push(count..axis.count());
+                self.leave_unset(target, &added);
+            }
+            common.push(0..count);
+        }
+        self.copy_numbers(new, old, &old_axes);
         Ok(())
     }
 
-    /// `earlier` has the old fields of this name, which may have another type.
-    fn visit(&mut self, field: Field<'p>, mut earlier: Vec<Field<'p>>) -> Result<()> {
-        self.spend(1 + earlier.len() / 4)?;
-        earlier.retain(|&old| !differs(field, old).intersects(Differs::FOR_CARRYING));
-        // A stage may have declared only the start of an array, so the longest has the most values.
-        let longest = earlier.iter().copied().rev().max_by_key(|old| old.extent().map(|it| it.end));
-        match (Lattice::of(field), longest) {
-            (Err(refusal @ (Refusal::Overlapping | Refusal::Unplaced)), _) => {
-                return Err(refusal.explain(field, Some(&self.path_here())));
-            }
-            (Ok(lattice), Some(old)) => return self.copy_numbers(field, &lattice, old),
-            (Err(_), Some(_)) if field.is_struct() => {
-                let all = earlier.iter().map(|&old| Paired::new(field, old)).collect();
-                self.walk.enter_members(field, Earlier::Structs(all));
-            }
-            (Err(_), Some(old)) if field.is_array() => {
-                return self.enter_array(field, old, &earlier);
-            }
-            // A field of plain numbers was already asked whether it is met for the first time.
-            _ if !field.holds_structs() || self.is_first_time(field) => self.leave_unset(&[])?,
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn enter_array(
-        &mut self,
-        array: Field<'p>,
-        old: Field<'p>,
-        earlier: &[Field<'p>],
-    ) -> Result<()> {
-        array.bytes()?;
-        let count = array.elements_held(self.buffer.len()).unwrap_or(0);
-        let is_sound = old.bytes().is_ok();
-        let old_count = if is_sound { old.elements_held(self.old_buffer.len()) } else { None };
-        let common = count.min(old_count.unwrap_or(0));
-        if common < count && array.length() != Some(Length::Runtime) && self.is_first_time(array) {
-            self.leave_unset(&[Choice::Elements(common..count)])?;
-        }
-        let stride = |field: Field<'_>| field.array_stride().unwrap_or(0) as usize;
-        if let Ok(count @ 1..) = usize::try_from(common) {
-            let alike = earlier.iter().filter(|&&it| !differs(it, old).intersects(Differs::PLACE));
-            let elements = alike.filter_map(|it| it.element(0)).collect();
-            let repeat = Repeat { count, stride: stride(array), old_stride: stride(old) };
-            self.walk.enter_every_element(array, Earlier::Elements(elements, repeat));
-        }
-        Ok(())
-    }
-
-    /// Copies the numbers that both fields have at the same indices, and leaves the rest unset.
-    fn copy_numbers(&mut self, field: Field<'p>, lattice: &Lattice, old: Field<'p>) -> Result<()> {
-        let Ok(old_lattice) = Lattice::of(old) else { return self.leave_unset(&[]) };
-        let mut repeats = Vec::from_iter(self.repeats_around());
-        let mut common_indices = Vec::new();
-        let axes = lattice.axes(self.buffer.len()).zip(old_lattice.axes(self.old_buffer.len()));
-        for ((length, stride), (old_length, old_stride)) in axes {
-            let count = length.min(old_length);
-            let is_open = common_indices.is_empty() && field.length() == Some(Length::Runtime);
-            if count < length && !is_open {
-                let further = Choice::Elements(count as u64..length as u64);
-                self.leave_unset(&[&common_indices[..], &[further]].concat())?;
-            }
-            common_indices.push(Choice::Elements(0..count as u64));
-            repeats.push(Repeat { count, stride, old_stride });
-        }
+    /// Copies the numbers that both have at the same indices. A struct has none of its own.
+    fn copy_numbers(&mut self, new: &Version<'_>, old: &Version<'_>, old_axes: &[Axis]) {
+        let Some(scalar) = new.leaf.element.scalar() else { return };
+        let axes =
+            new.around().iter().chain(&new.leaf.axes).zip(old.around().iter().chain(old_axes));
+        let mut repeats = Vec::from_iter(axes.map(|(axis, old_axis)| Repeat {
+            count: axis.count().min(old_axis.count()).try_into().unwrap_or(usize::MAX),
+            stride: axis.stride.unwrap_or(0) as usize,
+            old_stride: old_axis.stride.unwrap_or(0) as usize,
+        }));
+        repeats.retain(|repeat| repeat.count != 1);
 
         // Numbers that lie side by side in both buffers are copied as one run.
-        let mut size = lattice.scalar_size();
-        repeats.retain(|repeat| repeat.count != 1);
+        let mut size = size_of_scalar(scalar) as usize;
         while let Some(inner) =
             repeats.last().filter(|it| it.stride == size && it.old_stride == size)
         {
             size = size.saturating_mul(inner.count);
             repeats.pop();
         }
-        let runs = repeats.iter().fold(1_usize, |runs, repeat| runs.saturating_mul(repeat.count));
-        self.spend(runs.saturating_mul(1 + size / 64))?;
-        if !self.is_trial && runs > 0 {
-            let to = self.buffer.get_mut(lattice.start()..).unwrap_or_default();
-            let from = self.old_buffer.get(old_lattice.start()..).unwrap_or_default();
-            copy_runs(to, from, size, &repeats);
+        let [to, from] = [new, old].map(|it| it.leaf.offset.and_then(|it| it.try_into().ok()));
+        let Some((to, from)) = to.zip(from) else { return };
+        let copy = Transfer { to, from, size, repeats };
+        let goes_on = |last: &Transfer| {
+            let ends = [last.to, last.from].map(|start| start.saturating_add(last.size));
+            ends == [to, from] && last.repeats == copy.repeats
+        };
+        match self.copies.last_mut() {
+            _ if copy.bytes() == 0 => {}
+            Some(last) if goes_on(last) => last.size = last.size.saturating_add(size),
+            _ => self.copies.push(copy),
         }
-        Ok(())
     }
 
-    /// The arrays that hold the field at hand, from the outermost.
-    fn repeats_around(&self) -> impl Iterator<Item = Repeat> {
-        self.walk.way().iter().filter_map(|level| match level.note {
-            Earlier::Elements(_, repeat) => Some(repeat),
-            Earlier::Structs(_) => None,
-        })
-    }
+    /// For a member in every element that holds it, or for the parts at some indices `within` it.
+    fn leave_unset(&mut self, target: &Target<'_, '_>, within: &[Range<u64>]) {
+        let version = target.version;
+        let around = version.around().iter().map(|axis| 0..axis.count());
+        let ranges = Vec::from_iter(around.chain(within.iter().cloned()));
+        let strides =
+            version.around().iter().chain(&version.leaf.axes).map(|it| it.stride.unwrap_or(0));
+        let pattern = target.path.to_owned() + &"[]".repeat(within.len());
 
-    /// For the field at hand in every element that holds it, or for some parts `within` it.
-    fn leave_unset(&mut self, within: &[Choice]) -> Result<()> {
-        // A path takes memory for each of its steps.
-        self.spend(4 * self.walk.way().len())?;
-        if !self.is_trial {
-            return Ok(());
+        let count = ranges.iter().fold(1_u64, |count, it| count.saturating_mul(it.end - it.start));
+        let is_spelled_out = count <= self.room.max(1);
+        if is_spelled_out {
+            self.room = self.room.saturating_sub(count);
         }
-        let to_field = self.walk.way().iter().map(|level| match (&level.note, level.step) {
-            (Earlier::Elements(_, repeat), _) => Choice::Elements(0..repeat.count as u64),
-            (_, Step::Member(index)) => Choice::Member(index),
-            _ => Choice::Elements(0..1),
-        });
-        self.unset.add(&Vec::from_iter(to_field.chain(within.iter().cloned())));
-        Ok(())
-    }
-
-    /// False if another stage's declaration of the same field was settled before.
-    fn is_first_time(&mut self, field: Field<'p>) -> bool {
-        let key = (field.offset(), field.size(), field.name());
-        self.done.as_mut().is_none_or(|done| done.insert(key))
-    }
-
-    fn path_here(&self) -> String {
-        let mut path = self.path.clone();
-        if let Some(first) = self.walk.way().first() {
-            let steps = Vec::from_iter(self.walk.way().iter().map(|level| level.step));
-            Spellings::default().print(&mut path, first.whole, &steps);
+        for mut number in 0..if is_spelled_out { count } else { 1 } {
+            let mut offset = version.leaf.offset.unwrap_or(0);
+            let mut parts = pattern.split("[]");
+            let mut path = target.head.to_owned() + parts.next().unwrap_or_default();
+            // The number's digits, each in the base of one range, pick the elements.
+            for ((range, stride), part) in ranges.iter().zip(strides.clone()).zip(parts) {
+                let length = range.end - range.start;
+                let index = range.start + number % length;
+                number /= length;
+                offset = offset.saturating_add(index.saturating_mul(stride.into()));
+                path += &match index {
+                    _ if is_spelled_out || length == 1 => format!("[{index}]{part}"),
+                    0 => format!("[]{part}"),
+                    _ => format!("[{index}..]{part}"),
+                };
+            }
+            self.unset.push((offset, path));
         }
-        path
-    }
-
-    fn spend(&mut self, steps: usize) -> Result<()> {
-        self.budget.spend(steps).map_err(|_| too_much_work("carrying the fields over"))
     }
 }
 
-/// Copies `size` bytes for each choice of indices. Each repeat at least doubles the runs, and those
-/// were paid for, so the recursion is shallow.
+/// Each repeat at least doubles the runs, and their bytes are bounded, so the recursion is shallow.
 fn copy_runs(to: &mut [u8], from: &[u8], size: usize, repeats: &[Repeat]) {
     let Some((outer, inner)) = repeats.split_first() else {
         if let (Some(to), Some(from)) = (to.get_mut(..size), from.get(..size)) {

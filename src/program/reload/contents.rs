@@ -3,232 +3,112 @@
 use super::report::Report;
 use super::things::Thing;
 use super::{ChangeKind, Invalidated};
-use crate::hash::FastSet;
-use crate::limits::{Budget, Exhausted, total};
-use crate::program::Program;
+use crate::error::Result;
+use crate::program::blocks::{Comparison, Member, NEW, OLD, Version};
 use crate::reflect::Field;
-use crate::reflect::block::comparison::{Comparison, Difference, Reported};
-use crate::reflect::block::differs::{Differs, differs};
-use crate::reflect::block::follow;
-use crate::reflect::block::path::Segment;
-use crate::reflect::block::spelling::Spellings;
-use crate::reflect::block::walk::Step;
-use crate::reflect::block::wrappers::align_levels;
+use crate::reflect::block::leaf::Differences;
+use crate::reflect::block::merged::Declared;
 
-/// Compares the blocks of two programs. A struct that stands in many blocks is compared once.
-pub(super) struct Contents<'p> {
-    comparison: Comparison,
-    reported: Reported,
-    spellings: Spellings<'p>,
-}
+/// A change takes as much memory as this many leaves.
+const COST_OF_CHANGE: usize = 16;
 
-/// One version of one root's block.
-#[derive(Clone, Copy)]
-struct Side<'t, 'p> {
-    thing: &'t Thing<'p>,
-    root: usize,
-    contents: Field<'p>,
-    /// The sole struct within the contents whose members correspond to the other version's.
-    level: Field<'p>,
-}
-
-impl<'p> Contents<'p> {
-    pub(super) fn new(old: &Program, new: &Program) -> Self {
-        // Types that are nested in a block add nothing to a program's weight, so all members count.
-        let modules = old.0.modules.iter().chain(&new.0.modules);
-        let members = total(modules.map(|module| module.type_table().members.len()));
-        let budget = Budget::for_analysis(members.min(1 << 24) + old.weight() + (1 << 18));
-        Self {
-            comparison: Comparison::new(budget),
-            reported: Reported::default(),
-            spellings: Spellings::default(),
-        }
+pub(super) fn compare<'p>(
+    old: &Thing<'p>,
+    new: &Thing<'p>,
+    comparison: &mut Comparison<'p>,
+    report: &mut Report,
+) {
+    if !new.has_block {
+        return;
     }
-
-    pub(super) fn compare(&mut self, old: &Thing<'p>, new: &Thing<'p>, report: &mut Report) {
-        if !old.has_block || !new.has_block {
-            if new.has_block {
-                report.about(
-                    new,
-                    ChangeKind::ParameterAdded,
-                    Invalidated::CONTENTS,
-                    "is a buffer now",
-                );
-            }
-            return;
-        }
-        compare_sizes(old, new, report);
-        if self.compare_roots(old, new, report).is_err() {
-            report.about(
-                new,
-                ChangeKind::Unknown,
-                Invalidated::CONTENTS,
-                "is too large to compare",
-            );
-        }
-    }
-
-    fn compare_roots(
-        &mut self,
-        old: &Thing<'p>,
-        new: &Thing<'p>,
-        report: &mut Report,
-    ) -> Result<(), Exhausted> {
-        let mut pairs = new.root_pairs(old);
-        // A declaration that is gone may have had members of its own.
-        let paired = FastSet::from_iter(pairs.iter().map(|&(old_root, _)| old_root));
-        pairs.extend(
-            old.roots.iter().filter(|it| !paired.contains(it)).map(|&it| (it, new.roots[0])),
+    if !old.has_block {
+        return report.about(
+            new,
+            ChangeKind::ParameterAdded,
+            Invalidated::CONTENTS,
+            "is a buffer now",
         );
-        for (old_root, root) in pairs {
-            let Some(before) = old.program.contents(old_root) else { continue };
-            let Some(after) = new.program.contents(root) else { continue };
-            let mut levels = [before, after];
-            align_levels(&mut levels);
-            let before = Side { thing: old, root: old_root, contents: before, level: levels[0] };
-            let after = Side { thing: new, root, contents: after, level: levels[1] };
-            self.compare_wrappers(before, after, report);
-            let reported = &mut self.reported;
-            for found in
-                self.comparison.differences(levels[0], levels[1], Differs::all(), reported)?
-            {
-                self.report(&found, before, after, report)?;
-            }
-        }
-        Ok(())
     }
-
-    /// A struct that is all that a block holds may come or go, since the paths without it stay. If it
-    /// has another name, a path with it is gone and another is new.
-    fn compare_wrappers(&mut self, old: Side<'_, 'p>, new: Side<'_, 'p>, report: &mut Report) {
-        if old.level == old.contents || new.level == new.contents {
-            return;
-        }
-        if old.level.name() != new.level.name() {
-            let gone = self.path(old, &[]);
-            report.at(
-                new.thing,
-                gone,
-                ChangeKind::ParameterRemoved,
-                Invalidated::CONTENTS,
-                "is gone",
-            );
-            let added = self.path(new, &[]);
-            report.at(
-                new.thing,
-                added,
-                ChangeKind::ParameterAdded,
-                Invalidated::CONTENTS,
-                "is new",
-            );
-        }
-    }
-
-    fn report(
-        &mut self,
-        difference: &Difference<'p>,
-        old: Side<'_, 'p>,
-        new: Side<'_, 'p>,
-        report: &mut Report,
-    ) -> Result<(), Exhausted> {
-        let sentences = match (difference.one, difference.other) {
-            (Some(before), Some(after)) => sentences(before, after, difference),
-            (Some(gone), None) if !self.has_elsewhere(new.thing, old, gone, difference)? => {
-                vec![(ChangeKind::ParameterRemoved, "is gone".to_owned())]
-            }
-            (None, Some(added)) if !self.has_elsewhere(old.thing, new, added, difference)? => {
-                vec![(ChangeKind::ParameterAdded, "is new".to_owned())]
-            }
-            _ => return Ok(()),
-        };
-        let path = self.path(if difference.other.is_some() { new } else { old }, &difference.steps);
-        // A change takes some hundred bytes, beside its path.
-        self.comparison.budget.spend(16 + path.len() / 8)?;
-        for (kind, what) in sentences {
-            report.at(new.thing, path.clone(), kind, Invalidated::CONTENTS, &what);
-        }
-        Ok(())
-    }
-
-    /// Whether any stage of the other version has a member just so. Stages may declare different
-    /// parts of a block, and a member that passes from one to another has not changed.
-    fn has_elsewhere(
-        &mut self,
-        other: &Thing<'p>,
-        own: Side<'_, 'p>,
-        field: Field<'p>,
-        difference: &Difference<'p>,
-    ) -> Result<bool, Exhausted> {
-        let mut segments = Vec::new();
-        let mut whole = own.level;
-        for &step in &difference.steps {
-            let Some(part) = whole.take(step) else { return Ok(false) };
-            segments.push(match (step, part.name()) {
-                (Step::Member(_), Some(name)) => Segment::Name(name),
-                (Step::ElementsFrom(first), _) => Segment::Index(first),
-                _ => return Ok(false),
-            });
-            whole = part;
-        }
-        for contents in other.roots.iter().filter_map(|&root| other.program.contents(root)) {
-            self.comparison.budget.spend(segments.len())?;
-            let Ok(found) = follow::follow(contents, &segments) else { continue };
-            if differs(found, field).is_empty() && self.comparison.verdict(found, field)?.is_empty()
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The path to what lies some steps beyond a side's level.
-    fn path(&mut self, side: Side<'_, 'p>, steps: &[Step]) -> String {
-        let levels = std::iter::successors(Some(side.contents), |outer| outer.only_field());
-        let to_level = levels.take_while(|&outer| outer != side.level).map(|_| Step::Member(0));
-        let steps = Vec::from_iter(to_level.chain(steps.iter().copied()));
-        let starts_with_name = match steps.first() {
-            Some(&Step::Member(first)) => {
-                matches!(self.spellings.of(side.contents, first), Segment::Name(_))
-            }
-            _ => false,
-        };
-        let is_global = starts_with_name && side.thing.program.has_global_members(side.root);
-        let mut path = if is_global { String::new() } else { side.thing.label() };
-        self.spellings.print(&mut path, side.contents, &steps);
-        path
+    compare_sizes(old, new, report);
+    if compare_members([old, new], comparison, report).is_err() {
+        report.about(new, ChangeKind::Unknown, Invalidated::CONTENTS, "is too large to compare");
     }
 }
 
-/// What is said of a field that both versions have, each as the rest of a sentence about its path.
-fn sentences(
-    old: Field<'_>,
-    new: Field<'_>,
-    difference: &Difference<'_>,
-) -> Vec<(ChangeKind, String)> {
-    let found = difference.differs;
-    if difference.is_within {
-        let has_only_moves = Differs::PLACE.contains(found);
-        let kind =
-            if has_only_moves { ChangeKind::ParameterMoved } else { ChangeKind::ParameterType };
-        let how = if has_only_moves { "moved" } else { "changed" };
-        return vec![(
-            kind,
-            format!("holds a `{}`, whose members have {how}", new.without_arrays().ty()),
-        )];
+fn compare_members<'p>(
+    things: [&Thing<'p>; 2],
+    comparison: &mut Comparison<'p>,
+    report: &mut Report,
+) -> Result<()> {
+    let mut roots = Vec::new();
+    let mut blocks = Vec::new();
+    for (owner, thing) in things.into_iter().enumerate() {
+        for &root in &thing.roots {
+            let Some(field) = thing.program.contents(root) else { continue };
+            roots.push((thing.program, root));
+            blocks.push(Declared { owner, field });
+        }
     }
+    comparison.start(&blocks);
+    let ways = comparison.ways.clone();
+    let mut add = |block: usize, path: &str, kind, what: &str| {
+        let (program, root) = roots[block];
+        let path = program.path_in(root, &format!("{}{path}", ways[block]));
+        report.at(things[NEW], path, kind, Invalidated::CONTENTS, what);
+    };
+
+    // A struct that is all that a block holds may come or go, since the paths without it stay. If it
+    // has another name, a path with it is gone and another is new.
+    let first_new = blocks.partition_point(|block| block.owner == OLD);
+    if !ways.contains(&String::new()) && !ways[first_new..].contains(&ways[0]) {
+        add(0, "", ChangeKind::ParameterRemoved, "is gone");
+        add(first_new, "", ChangeKind::ParameterAdded, "is new");
+    }
+    while let Some(level) = comparison.next_level()? {
+        for member in &level.members {
+            for (version, kind, what) in changes_of(member) {
+                comparison.spend(COST_OF_CHANGE + member.path.len() / 8)?;
+                add(version.block(), &member.path, kind, &what);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Each change of a member, with the rest of a sentence about its path.
+fn changes_of<'m, 'p>(member: &'m Member<'p>) -> Vec<(&'m Version<'p>, ChangeKind, String)> {
     let mut all = Vec::new();
-    // A member has not moved if its struct has moved the other way.
-    if found.contains(Differs::OFFSET) && old.offset() != new.offset() {
-        let [from, to] = [old, new].map(offset_in_words);
-        all.push((ChangeKind::ParameterMoved, format!("has moved from {from} to {to}")));
-    }
-    if found.intersects(Differs::TYPE) {
-        let what = format!("was a `{}` and is a `{}`", old.type_name(), new.type_name());
-        all.push((ChangeKind::ParameterType, what));
-    }
-    if found.contains(Differs::STRIDE) {
-        let what = format!("had the strides {:?} and has {:?}", old.strides(), new.strides());
-        all.push((ChangeKind::ParameterMoved, what));
+    for pair in member.replacements() {
+        let (old, new) = match pair {
+            [Some(old), Some(new)] => (old, new),
+            [gone, added] => {
+                all.extend(gone.map(|it| (it, ChangeKind::ParameterRemoved, "is gone".to_owned())));
+                all.extend(added.map(|it| (it, ChangeKind::ParameterAdded, "is new".to_owned())));
+                continue;
+            }
+        };
+        let found = old.leaf.differences(&new.leaf);
+        let fields = [old.field(), new.field()];
+        if found.contains(Differences::OFFSET) {
+            let [from, to] = fields.map(offset_in_words);
+            all.push((new, ChangeKind::ParameterMoved, format!("has moved from {from} to {to}")));
+        }
+        if found.intersects(Differences::TYPE) {
+            let [from, to] = fields.map(Field::type_name);
+            all.push((new, ChangeKind::ParameterType, format!("was a `{from}` and is a `{to}`")));
+        }
+        if found.intersects(Differences::STRIDE | Differences::POINTER_STRIDE) {
+            let [from, to] = fields.map(Field::strides);
+            all.push((
+                new,
+                ChangeKind::ParameterMoved,
+                format!("had the strides {from:?} and has {to:?}"),
+            ));
+        }
+        if member.is_repeat {
+            let what = format!("is a `{}`, whose members have changed", fields[NEW].type_name());
+            all.push((new, ChangeKind::ParameterType, what));
+        }
     }
     all
 }

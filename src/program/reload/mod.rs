@@ -14,16 +14,15 @@ mod layout;
 mod report;
 mod stages;
 mod things;
-mod unset;
 
 use std::sync::Arc;
 
 pub(super) use self::carry::carry_over;
 pub use self::change::{Change, ChangeKind, Invalidated};
-use self::contents::Contents;
 pub(super) use self::layout::slot_in_words;
 use self::report::Report;
 use super::Program;
+use super::blocks::{Comparison, Purpose};
 
 pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
     if Arc::ptr_eq(&old.0, &new.0) {
@@ -44,12 +43,13 @@ fn compare_things(old: &Program, new: &Program, report: &mut Report) {
     let before = things::of(old);
     let after = things::of(new);
     let matched = things::matched(&before, &after);
-    let mut contents = Contents::new(old, new);
+    let modules = old.0.modules.iter().chain(&new.0.modules);
+    let mut comparison = Comparison::new(Purpose::Changes, modules);
     for (thing, earlier) in after.iter().zip(matched.earlier) {
         match earlier {
             Some(earlier) => {
                 bindings::compare(&before[earlier], thing, report);
-                contents.compare(&before[earlier], thing, report);
+                contents::compare(&before[earlier], thing, &mut comparison, report);
             }
             None => report.about(thing, ChangeKind::ResourceAdded, EVERYTHING, "is new"),
         }

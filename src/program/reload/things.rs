@@ -4,9 +4,9 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
 use crate::program::Program;
-use crate::program::declaration::Site;
+use crate::reflect::Variable;
 use crate::reflect::compilers::glslang;
-use crate::reflect::{Binding, Variable};
+use crate::reflect::names::Site;
 use crate::vulkan::Stages;
 
 /// One name at one site. A thing that no stage uses counts too: the renderer still has its values.
@@ -66,7 +66,7 @@ pub(super) fn of(program: &Program) -> Vec<Thing<'_>> {
     for (index, declaration) in program.0.declarations.iter().enumerate() {
         let root = program.root_of(index);
         let variable = program.variable(index);
-        let name = program.source_name(root).or_else(|| Binding { variable }.lookup_name());
+        let name = program.name_of(root);
         let site = declaration.site;
         // Each stage's shader record is memory of its own, even if another is declared just like it.
         let record = (site == Site::Record).then_some(index);

@@ -67,9 +67,6 @@ impl Findings {
 }
 
 /// Whether two sorted lists of parties have one in common.
-///
-/// Two things that one program has side by side do not conflict: linking has accepted them, or they
-/// are deliberate aliases.
 pub(super) fn share_a_party(one: &[usize], other: &[usize]) -> bool {
     let (fewer, more) = if one.len() < other.len() { (one, other) } else { (other, one) };
     fewer.iter().any(|party| more.binary_search(party).is_ok())

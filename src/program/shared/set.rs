@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::party::{Claim, Party, Who};
+use super::party::{Party, Who};
 use super::{check, slots};
 use crate::error::Result;
 use crate::hash::FastMap;
@@ -11,6 +11,7 @@ use crate::pipeline::{PipelineLayout, SetLayout};
 use crate::program::declaration::Declaration;
 use crate::program::link::{Modules, joined};
 use crate::program::linked::Linked;
+use crate::program::roots::{Claim, Sharing};
 use crate::program::{Change, DescriptorWrites, Parameter, Program, Resource};
 use crate::sort::Sort;
 
@@ -46,7 +47,7 @@ pub struct SharedSet {
     /// A program without stages, which has this set alone.
     program: Program,
     /// Its roots, as later programs are compared with them.
-    claims: Arc<[Claim]>,
+    claims: Arc<[(usize, Sharing)]>,
 }
 
 impl SharedSet {
@@ -100,7 +101,7 @@ impl SharedSet {
                 let first = program.declaration(root.declaration);
                 let module = numbers[first.module as usize];
                 declarations.push(Declaration { module, uses: root.uses, ..*first });
-                sharings.entry((module, first.variable)).or_default().push(*claim);
+                sharings.entry((module, first.variable)).or_default().push(claim.sharing);
             }
         }
         let program = Program::new(Linked {
@@ -114,7 +115,7 @@ impl SharedSet {
         for (index, declaration) in program.0.declarations.iter().enumerate() {
             let own =
                 sharings.get(&(declaration.module, declaration.variable)).into_iter().flatten();
-            claims.extend(own.map(|claim| Claim { root: program.root_of(index), ..*claim }));
+            claims.extend(own.map(|&sharing| (program.root_of(index), sharing)));
         }
         claims.order();
         claims.dedup();
@@ -184,7 +185,9 @@ impl SharedSet {
 
     /// What a program that is linked with it is compared with.
     pub(in crate::program) fn as_party(&self) -> Party<'_> {
-        Party { who: Who::Set, program: &self.program, claims: self.claims.to_vec() }
+        let program = &self.program;
+        let claim = |&(root, sharing): &_| Claim { program, root, sharing, owner: 0 };
+        Party { who: Who::Set, program, claims: self.claims.iter().map(claim).collect() }
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) fn ids(program: &Program) -> Vec<Vec<Id>> {
         let variable = program.variable(index);
         keep(variable);
         // The source's name for a resource depends on these, though the layout may have neither.
-        holders.block_around(variable).into_iter().for_each(&mut keep);
+        holders.blocks_around(variable).into_iter().for_each(&mut keep);
         Binding { variable }.counter().into_iter().for_each(|counter| keep(counter.variable));
     }
     for (module, kept) in modules.iter().zip(&mut kept) {

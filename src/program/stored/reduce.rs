@@ -15,6 +15,9 @@ use crate::sort::Sort;
 pub(super) fn reduce(module: &Module<'_>, kept: &BTreeSet<Id>) -> Vec<u32> {
     let mut words = module.words()[..HEADER_WORDS].to_vec();
     emit_models(&mut words, module);
+    if let Some(source) = module.sources().next() {
+        emit(&mut words, Opcode::Source, &[source.language().as_raw(), source.version()], &[]);
+    }
     // An empty name keeps a module that had names from counting as stripped.
     if let (true, Some(first)) = (module.has_names(), kept.first()) {
         emit(&mut words, Opcode::Name, &[first.0], &[0]);

@@ -8,6 +8,7 @@ const CROSSED_VARYING: u32 = 0;
 const VARYING_TYPE: u32 = 1;
 const SHARED_PUSH_BYTES: u32 = 2;
 const OVERRULED_SPACING: u32 = 3;
+const SHARED_BUFFER_BYTES: u32 = 4;
 
 impl StoredWarning {
     pub(super) fn of(warning: &Warning) -> Self {
@@ -22,6 +23,10 @@ impl StoredWarning {
             }
             Warning::SharedPushBytes { stages, names: [one, other], offset } => {
                 Self::new(SHARED_PUSH_BYTES, stages, &[*offset], &[one, other])
+            }
+            Warning::SharedBufferBytes { set, binding, stages, names: [one, other], offset } => {
+                let numbers = [u64::from(*set), u64::from(*binding), *offset];
+                Self::new(SHARED_BUFFER_BYTES, stages, &numbers, &[one, other])
             }
             Warning::OverruledSpacing { spacing } => {
                 Self::new(OVERRULED_SPACING, &[], &[spacing.as_raw().into()], &[])
@@ -62,6 +67,15 @@ impl StoredWarning {
             }
             (SHARED_PUSH_BYTES, &[first, second], &[offset], [one, other]) => {
                 Warning::SharedPushBytes {
+                    stages: [first, second],
+                    names: [one.clone(), other.clone()],
+                    offset,
+                }
+            }
+            (SHARED_BUFFER_BYTES, &[first, second], &[set, binding, offset], [one, other]) => {
+                Warning::SharedBufferBytes {
+                    set: set.try_into().ok()?,
+                    binding: binding.try_into().ok()?,
                     stages: [first, second],
                     names: [one.clone(), other.clone()],
                     offset,

@@ -1,12 +1,11 @@
 //! What is valid in a program, and almost surely a mistake.
 
-mod push;
 mod varyings;
 mod warning;
 
 pub use self::warning::Warning;
-use super::declaration::Site;
-use super::link::chain::{Chain, by_pipeline};
+use super::link::blocks;
+use super::link::chain::Chain;
 use super::{LinkedStage, Program};
 use crate::pipeline::stages::modes::overruled_spacing;
 use crate::vulkan::Stage;
@@ -15,7 +14,7 @@ use crate::vulkan::Stage;
 pub(super) fn find(program: &Program) -> Vec<Warning> {
     let entries: Vec<_> = program.stages().iter().filter_map(LinkedStage::entry).collect();
     let mut warnings = Vec::new();
-    // Linking has made this chain already, so it does not fail.
+    // Linking has made this chain and compared the blocks already, so neither fails.
     for (producer, consumer) in Chain::of(&entries).iter().flat_map(Chain::pairs) {
         varyings::check(producer, consumer, &mut warnings);
         if producer.stage == Stage::TessellationControl {
@@ -24,15 +23,11 @@ pub(super) fn find(program: &Program) -> Vec<Warning> {
             }
         }
     }
-    if !program.0.aliased.contains(&Site::Push) {
-        for pipeline in by_pipeline(&entries) {
-            push::check(&pipeline, &mut warnings);
-        }
-    }
+    warnings.extend(blocks::check(program).unwrap_or_default().warnings);
     warnings
 }
 
 /// A name as a warning keeps it. One long name may stand in thousands of warnings.
-fn kept(name: &str) -> String {
+pub(super) fn kept(name: &str) -> String {
     name.chars().take(256).collect()
 }

@@ -46,7 +46,21 @@ pub enum Warning {
     SharedPushBytes {
         /// A stage that uses each of them.
         stages: [Stage; 2],
-        /// The names of the two members.
+        /// The paths of the two members within their blocks.
+        names: [String; 2],
+        /// The first byte that both use.
+        offset: u64,
+    },
+    /// Two stages use the same bytes of a buffer under different names, so one reads the other's value.
+    #[non_exhaustive]
+    SharedBufferBytes {
+        /// The buffer's set.
+        set: u32,
+        /// The buffer's number within the set.
+        binding: u32,
+        /// A stage that uses each of them.
+        stages: [Stage; 2],
+        /// The paths of the two members within their blocks.
         names: [String; 2],
         /// The first byte that both use.
         offset: u64,
@@ -86,6 +100,15 @@ impl fmt::Display for Warning {
                 f,
                 "the tessellation-control stage has {spacing}, but Slang has given the evaluation stage SpacingEqual, and drivers differ in what they make of that: use `partitioning(\"integer\")`, or change the mode in the binary"
             ),
+            Self::SharedBufferBytes { set, binding, stages, names: [one, other], offset } => {
+                let [first, second] = stages.map(Stage::the_stage);
+                write!(
+                    f,
+                    "at set {set}, binding {binding}, {} of {first} and {} of {second} are both at byte {offset}, so they are one value: give them different offsets or one name (if that is meant, say `allow_aliasing`)",
+                    quoted(one),
+                    quoted(other)
+                )
+            }
             Self::SharedPushBytes { stages, names: [one, other], offset } => {
                 let [first, second] = stages.map(Stage::the_stage);
                 write!(

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-#[cfg(feature = "serde")]
-use super::data;
 use super::lattice::Lattice;
 use super::position::{Position, Storage, size_of_scalar};
-use super::{Block, FieldKind, HostLayout, HostShape, HostType, OwnedValue, Value, follow, host};
+use super::{Block, FieldKind, HostShape, HostType, OwnedValue, Value, follow, host};
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::Module;
-use crate::reflect::compilers::naga;
+use crate::reflect::compilers::{self, naga};
 use crate::reflect::{Member, Type, view_traits};
 use crate::types::{Length, Shape};
 
@@ -41,10 +39,14 @@ view_traits!(
 );
 
 impl<'m> Field<'m> {
-    /// The member's name; `None` for an element of an array, and in a module without names.
+    /// What the source calls the member. `None` for an element of an array, for the array that is all
+    /// of a structured buffer, and in a module without names.
     pub fn name(self) -> Option<&'m str> {
-        let name = self.member()?.name()?;
-        if self.member_count() > 1 { naga::matrix_name(name) } else { Some(name) }
+        let member = self.member()?;
+        if self.member_count() > 1 {
+            return naga::matrix_name(member.name()?);
+        }
+        compilers::source_name(member)
     }
 
     /// The struct member that it is, which has the offset within that struct.
@@ -147,9 +149,9 @@ impl<'m> Field<'m> {
         self.at.row_major
     }
 
-    /// A struct's fields in the order of declaration; nothing for another type.
+    /// A struct's fields as the source declares them, in its order; nothing for another type.
     pub fn fields(self) -> impl ExactSizeIterator<Item = Self> + Clone + use<'m> {
-        self.ty().members().map(move |member| self.enter(member).unwrapped())
+        Vec::from_iter(self.source_fields()).into_iter()
     }
 
     /// What the source reads as `field[index]`, if it exists: an element of an array, a vector of a
@@ -195,45 +197,6 @@ impl<'m> Field<'m> {
         Lattice::of(self)
             .and_then(|it| it.read(buffer))
             .map_err(|refusal| refusal.explain(self, None))
-    }
-
-    /// Writes a whole struct, array or value from any data that serde knows, as
-    /// [`Parameter::write_serde`](crate::program::Parameter::write_serde) does.
-    ///
-    /// # Errors
-    ///
-    /// For an unknown key, a value that does not fit, or a short buffer. Nothing is written then.
-    #[cfg(feature = "serde")]
-    pub fn write_serde(
-        self,
-        buffer: &mut [u8],
-        value: &(impl serde::Serialize + ?Sized),
-    ) -> Result<()> {
-        let resources =
-            || data::Resources::new(self.module.variables(), std::slice::from_ref(self.module));
-        data::write((self, Vec::new()), self.name().unwrap_or_default(), &resources, buffer, value)
-    }
-
-    /// Reads a whole struct, array or value as any data that serde knows, as
-    /// [`Parameter::read_serde`](crate::program::Parameter::read_serde) does.
-    ///
-    /// # Errors
-    ///
-    /// If the buffer is too short, or `T` does not take what is there.
-    #[cfg(feature = "serde")]
-    pub fn read_serde<T: serde::de::DeserializeOwned>(self, buffer: &[u8]) -> Result<T> {
-        data::read((self, Vec::new()), self.name().unwrap_or_default(), buffer)
-    }
-
-    /// Does not see types or the inside of a nested struct: it compares names, offsets and sizes, as
-    /// [`Block::check_host`] does. For an array of structs it checks an element, and that the host
-    /// struct's size is the array's stride. For a device address it checks the [pointee](Self::pointee).
-    ///
-    /// # Errors
-    ///
-    /// One error, with a [detail](Error::details) for every field that is out of place.
-    pub fn check_host(self, host: &HostLayout) -> Result<()> {
-        host::check_field(self, host)
     }
 
     /// Checks that a `T` can be copied to this field, at every depth but not behind device

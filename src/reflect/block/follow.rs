@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::path::{self, Segment};
-use super::{Block, Field, FieldKind, Origin, spelling};
+use super::position::MatrixForms;
+use super::{Block, Field, FieldKind, Origin};
 use crate::error::{Error, ErrorKind, Result, listed, not_found, quoted};
 use crate::reflect::compilers::slang;
 
@@ -24,8 +25,7 @@ pub(crate) type Followed<'m, 'p> = Result<Field<'m>, Box<Miss<'m, 'p>>>;
 impl Miss<'_, '_> {
     pub(crate) fn explain(&self) -> Error {
         let ty = self.field.type_name();
-        let mut word = String::new();
-        self.segment.print(&mut word);
+        let word = self.segment.to_text();
         if self.is_ambiguous {
             let positions = listed(self.positions().iter().map(u32::to_string));
             let message = format!(
@@ -34,12 +34,15 @@ impl Miss<'_, '_> {
             );
             return Error::new(ErrorKind::Ambiguous, message);
         }
-        let is_stripped = self.field.fields().all(|inner| inner.name().is_none());
+        let is_stripped = self.field.source_fields().all(|inner| inner.name().is_none());
         let message = match (self.segment, self.field.kind()) {
             (_, FieldKind::Address) => format!(
                 "{} points to other memory: go on from its `pointee`",
                 self.field.describe()
             ),
+            (Segment::Index(_), _) if self.field.is_only_flat() => {
+                format!("{} {}", self.field.describe(), MatrixForms::ONLY_FLAT)
+            }
             (Segment::Index(index), _) => format!("`{ty}` has no element {index}"),
             (_, FieldKind::Array { .. }) => {
                 format!("`{ty}` needs an index before {}", quoted(&word))
@@ -121,8 +124,9 @@ fn follow_plainly<'m, 'p>(start: Field<'m>, segments: &[Segment<'p>]) -> Followe
     for (at, &segment) in segments.iter().enumerate() {
         let mut miss = Miss { field, segment, left: segments.len() - at, is_ambiguous: false };
         let part = match segment {
+            Segment::Index(_) if field.is_only_flat() => None,
             Segment::Index(index) => field.element(index),
-            Segment::Number(number) => spelling::numbered(field, number),
+            Segment::Number(number) => field.numbered(number),
             Segment::Name(name) => {
                 let mut namesakes = field.namesakes(name);
                 let first = namesakes.next();
@@ -136,6 +140,16 @@ fn follow_plainly<'m, 'p>(start: Field<'m>, segments: &[Segment<'p>]) -> Followe
         }
     }
     Ok(field)
+}
+
+/// What the source reads as `address[index]`.
+pub(crate) fn row(address: Field<'_>, index: u64) -> Followed<'_, 'static> {
+    let row = address.pointee().and_then(|block| match block.stride() {
+        Some(stride) => block.root().shifted(index, stride),
+        None => (index == 0).then(|| block.root()),
+    });
+    let segment = Segment::Index(index);
+    row.ok_or_else(|| Box::new(Miss { field: address, segment, left: 1, is_ambiguous: false }))
 }
 
 /// A member that a struct inherits, from the nearest of its bases.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Field;
-use super::position::Storage;
+use super::position::{MatrixForms, Storage};
 use crate::error::quoted;
 use crate::types::{Length, ScalarType, Shape, TypeIndex};
 
@@ -108,6 +108,11 @@ impl Field<'_> {
 
     pub(crate) fn is_array(self) -> bool {
         matches!(self.kind(), FieldKind::Array { .. })
+    }
+
+    /// Whether it is a matrix whose stages index it differently.
+    pub(crate) fn is_only_flat(self) -> bool {
+        self.at.forms == MatrixForms::Flat && matches!(self.kind(), FieldKind::Matrix { .. })
     }
 
     /// The first element of an array, at every depth; itself if it is not an array.

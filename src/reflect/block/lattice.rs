@@ -9,12 +9,12 @@
 
 use std::ops::Range;
 
-use super::position::size_of_scalar;
+use super::position::{MatrixForms, size_of_scalar};
 use super::refusal::{Refusal, rust_type};
 use super::value::sealed::{Filled, Primitive, Scalars};
 use super::{Field, FieldKind};
 use crate::limits::VALUE_AXES;
-use crate::types::{Length, ScalarType};
+use crate::types::{Length, Scalar, ScalarType};
 
 /// The scalar at the indices `i` lies at `start + Σ i[axis] × strides[axis]`. No two share a byte.
 #[derive(Clone, Copy)]
@@ -25,8 +25,11 @@ pub(crate) struct Lattice {
     strides: [usize; VALUE_AXES],
     /// The first axis is a runtime array, which has the length 1 here.
     is_open: bool,
-    /// The last two axes are those of a matrix.
-    has_matrix: bool,
+    /// If the last two axes are those of a matrix: whether the first of them counts its columns, or
+    /// why no flat list suits it.
+    matrix: Option<Result<bool, &'static str>>,
+    /// Whether its matrices take only flat lists.
+    is_only_flat: bool,
     start: usize,
     /// Where the last scalar ends.
     end: usize,
@@ -44,7 +47,7 @@ impl Lattice {
         let mut lengths = [0; VALUE_AXES];
         let mut strides = [0; VALUE_AXES];
         let mut rank = 0;
-        let mut matrix_axis = None;
+        let mut matrix = None;
         let mut field = whole;
         while let Some((length, stride)) = field.axis() {
             if rank == VALUE_AXES {
@@ -53,7 +56,7 @@ impl Lattice {
             lengths[rank] = if is_open && rank == 0 { 1 } else { known(length.fixed())? };
             strides[rank] = known(stride.map(u64::from))?;
             if let FieldKind::Matrix { .. } = field.kind() {
-                matrix_axis = Some(rank);
+                matrix = Some((rank, field.has_columns_first()));
             }
             field = field.element(0).ok_or(Refusal::NotPlain)?;
             rank += 1;
@@ -64,11 +67,22 @@ impl Lattice {
             _ => return Err(Refusal::NotPlain),
         };
         // An invalid module may have scalars for a matrix's vectors. It then has only one axis.
-        let has_matrix = matrix_axis.is_some_and(|axis| axis + 2 == rank);
+        let matrix = matrix.filter(|&(axis, _)| axis + 2 == rank).map(|(_, order)| order);
+        let is_only_flat = whole.at.forms == MatrixForms::Flat;
         let start = known(field.offset())?;
         let barrier = known(whole.at.barrier).unwrap_or(usize::MAX);
-        let mut lattice =
-            Self { scalar, rank, lengths, strides, is_open, has_matrix, start, end: 0, barrier };
+        let mut lattice = Self {
+            scalar,
+            rank,
+            lengths,
+            strides,
+            is_open,
+            matrix,
+            is_only_flat,
+            start,
+            end: 0,
+            barrier,
+        };
         lattice.end = start.checked_add(lattice.span()?).ok_or(Refusal::Unplaced)?;
         if lattice.end > barrier {
             return Err(Refusal::Overlapping);
@@ -83,7 +97,7 @@ impl Lattice {
         let inside_out = &mut inside_out[..self.rank];
         inside_out.reverse();
         // In a row-major matrix, the source's first index is the one that moves least.
-        if self.has_matrix && self.strides[self.rank - 2] < self.strides[self.rank - 1] {
+        if self.matrix.is_some() && self.strides[self.rank - 2] < self.strides[self.rank - 1] {
             inside_out.swap(0, 1);
         }
         let mut span = self.scalar_size();
@@ -98,22 +112,8 @@ impl Lattice {
         Ok(span)
     }
 
-    pub(crate) fn scalar_size(&self) -> usize {
+    fn scalar_size(&self) -> usize {
         size_of_scalar(self.scalar) as usize
-    }
-
-    /// The offset of the first scalar.
-    pub(crate) fn start(&self) -> usize {
-        self.start
-    }
-
-    /// The length and stride of each axis. A runtime array has what a buffer has room for.
-    pub(crate) fn axes(&self, buffer_length: usize) -> impl Iterator<Item = (usize, usize)> {
-        let mut lengths = self.lengths;
-        if self.is_open {
-            lengths[0] = self.elements_held(buffer_length);
-        }
-        lengths.into_iter().zip(self.strides).take(self.rank)
     }
 
     /// The elements of a runtime array that fit in a buffer.
@@ -127,16 +127,17 @@ impl Lattice {
     /// Whether a value of this type goes into the field's scalars.
     #[inline(always)]
     fn takes(&self, given: ScalarType) -> bool {
-        use ScalarType::{Bool, F16, F32, I8, I32, U8, U32};
-        given == self.scalar
-            || matches!((given, self.scalar), (Bool, I32 | U32 | I8 | U8) | (F32, F16))
+        use ScalarType::{Bool, F8E4M3, F8E5M2, I32, U8, U32};
+        let has_same_bits =
+            matches!((given, self.scalar), (Bool, I32 | U32) | (U8, F8E4M3 | F8E5M2));
+        given == self.scalar || has_same_bits || self.narrows(given)
     }
 
     /// Whether the field's scalars are narrower than the usual ones for a value of this type.
     #[inline(always)]
     fn narrows(&self, given: ScalarType) -> bool {
-        use ScalarType::{Bool, F16, F32, I8, U8};
-        matches!((given, self.scalar), (Bool, I8 | U8) | (F32, F16))
+        use ScalarType::{BF16, Bool, F8E4M3, F8E5M2, F16, F32, I8, U8};
+        matches!((given, self.scalar), (Bool, I8 | U8) | (F32, F16 | BF16 | F8E4M3 | F8E5M2))
     }
 
     /// The bytes that a value takes in a buffer of `available` bytes, if it suits the field.
@@ -165,97 +166,108 @@ impl Lattice {
 
     #[inline(always)]
     pub(crate) fn write<V: Scalars>(&self, buffer: &mut [u8], value: &V) -> Result<(), Refusal> {
-        let range = match self.place(value, buffer.len()) {
-            Ok(range) => range,
-            Err(refusal) => return self.write_flat(buffer, value, refusal),
-        };
-        let bytes = buffer.get_mut(range).unwrap_or_default();
-        if self.narrows(V::Scalar::TYPE) {
-            scatter(value, bytes, &self.strides, true);
-            return Ok(());
+        if V::RANK != self.rank || self.is_only_flat || self.narrows(V::Scalar::TYPE) {
+            return self.write_converted(buffer, value);
         }
+        let range = self.place(value, buffer.len())?;
+        let bytes = buffer.get_mut(range).unwrap_or_default();
         // With strides that are constants, the common cases compile to a few plain moves.
         let size = size_of_scalar(V::Scalar::TYPE) as usize;
         match self.strides[..V::RANK.min(VALUE_AXES)] {
             [inner] if inner == size => scatter_tightly(value, bytes, [size]),
             [16, inner] if inner == size => scatter_tightly(value, bytes, [16, size]),
             [outer, 16] if outer == size => scatter_tightly(value, bytes, [size, 16]),
-            _ => scatter(value, bytes, &self.strides, false),
+            _ => scatter(value, bytes, &self.strides),
         }
         Ok(())
     }
 
-    /// For a value that has each square matrix as one flat array. Any other gets the `refusal`.
-    fn write_flat<V: Scalars>(
-        &self,
-        buffer: &mut [u8],
-        value: &V,
-        refusal: Refusal,
-    ) -> Result<(), Refusal> {
-        let Some((flat, mut within)) = self.flattened(V::RANK) else { return Err(refusal) };
-        let bytes = buffer.get_mut(flat.place(value, buffer.len())?).unwrap_or_default();
-        let is_narrow = self.narrows(V::Scalar::TYPE);
-        value.visit(0, &flat.strides, &mut |matrix, scalar| {
-            scalar.put(bytes.get_mut(matrix + within.next()..).unwrap_or_default(), is_narrow);
+    /// For a value with flat matrices, or with numbers that are stored in fewer bits.
+    fn write_converted<V: Scalars>(&self, buffer: &mut [u8], value: &V) -> Result<(), Refusal> {
+        let (lattice, mut within) = self.for_rank(V::RANK)?;
+        let bytes = buffer.get_mut(lattice.place(value, buffer.len())?).unwrap_or_default();
+        if !self.narrows(V::Scalar::TYPE) {
+            value.visit(0, &lattice.strides, &mut |at, scalar| {
+                scalar.put(bytes.get_mut(at + within.next()..).unwrap_or_default());
+            });
+            return Ok(());
+        }
+        let mut misfit = None;
+        value.visit(0, &lattice.strides, &mut |_, scalar| {
+            if Scalar::fitted(self.scalar, scalar.to_float()).is_none() {
+                misfit = Some(Refusal::OutOfRange(scalar.to_float() as f32));
+            }
+        });
+        misfit.map_or(Ok(()), Err)?;
+        let size = self.scalar_size();
+        value.visit(0, &lattice.strides, &mut |at, scalar| {
+            let bits = Scalar::fitted(self.scalar, scalar.to_float()).map_or(0, Scalar::to_bits);
+            let start = at + within.next();
+            if let Some(own) = bytes.get_mut(start..start + size) {
+                own.copy_from_slice(&bits.to_le_bytes()[..size]);
+            }
         });
         Ok(())
     }
 
-    /// If it ends in a square matrix and a value has one index fewer, the lattice with those two axes
-    /// as one. That axis has the stride 0, since its numbers do not lie at equal distances.
-    fn flattened(&self, value_rank: usize) -> Option<(Self, InMatrix)> {
-        if !self.has_matrix || value_rank + 1 != self.rank {
-            return None;
-        }
+    /// The lattice for a value of this many indices. Where that has each matrix as one flat list, the
+    /// two axes become one. It has the stride 0, since its numbers do not lie at equal distances.
+    fn for_rank(&self, value_rank: usize) -> Result<(Self, InMatrix), Refusal> {
+        let Some(has_columns_first) = self.matrix.filter(|_| value_rank + 1 == self.rank) else {
+            if self.is_only_flat {
+                return Err(Refusal::Form(MatrixForms::ONLY_FLAT));
+            }
+            return Ok((*self, InMatrix { lengths: [1, 1], strides: [0, 0], indices: [0, 0] }));
+        };
         let outer = self.rank - 2;
-        let side = self.lengths[outer];
-        if side != self.lengths[outer + 1] {
-            return None;
-        }
+        let axes = if has_columns_first.map_err(Refusal::Form)? {
+            [outer, outer + 1]
+        } else {
+            [outer + 1, outer]
+        };
+        let lengths = axes.map(|axis| self.lengths[axis]);
+        let strides = axes.map(|axis| self.strides[axis]);
         let mut flat = Self { rank: value_rank, ..*self };
-        flat.lengths[outer] = side.checked_mul(side)?;
+        flat.lengths[outer] = lengths[0].saturating_mul(lengths[1]);
         flat.strides[outer] = 0;
-        let strides = [self.strides[outer], self.strides[outer + 1]];
-        Some((flat, InMatrix { side, strides, indices: [0, 0] }))
+        Ok((flat, InMatrix { lengths, strides, indices: [0, 0] }))
     }
 
     pub(crate) fn read<V: Filled>(&self, buffer: &[u8]) -> Result<V, Refusal> {
-        match self.flattened(V::RANK) {
-            Some((flat, mut within)) => flat.gather(buffer, || within.next()),
-            None => self.gather(buffer, || 0),
-        }
-    }
-
-    /// `further` gives the bytes that each scalar in turn lies beyond where the strides put it.
-    fn gather<V: Filled>(
-        &self,
-        buffer: &[u8],
-        mut further: impl FnMut() -> usize,
-    ) -> Result<V, Refusal> {
+        let (lattice, mut within) = self.for_rank(V::RANK)?;
         // A field may claim any length, so nothing is allocated for one that the buffer lacks.
         if !self.is_open && self.end > buffer.len() {
             return Err(Refusal::Short { needed: self.end, given: buffer.len() });
         }
-        let length = if self.is_open { self.elements_held(buffer.len()) } else { self.lengths[0] };
+        let length =
+            if self.is_open { self.elements_held(buffer.len()) } else { lattice.lengths[0] };
         let mut value = V::zeroed(length);
-        let bytes = buffer.get(self.place(&value, buffer.len())?).unwrap_or_default();
-        let is_narrow = self.narrows(V::Scalar::TYPE);
-        value.visit_mut(0, &self.strides, &mut |at, scalar| {
-            scalar.take(bytes.get(at + further()..).unwrap_or_default(), is_narrow);
+        let bytes = buffer.get(lattice.place(&value, buffer.len())?).unwrap_or_default();
+        value.visit_mut(0, &lattice.strides, &mut |at, scalar| {
+            let own = bytes.get(at + within.next()..).unwrap_or_default();
+            if self.narrows(V::Scalar::TYPE) {
+                let own = own.get(..self.scalar_size()).unwrap_or_default();
+                let stored = Scalar::from_le_bytes(self.scalar, own);
+                *scalar =
+                    Primitive::from_float(stored.as_float().unwrap_or(stored.to_bits() as f64));
+            } else {
+                scalar.take(own);
+            }
         });
         Ok(value)
     }
 
     /// The Rust type that suits it.
     pub(super) fn rust_type(&self) -> String {
-        let scalar = if self.scalar == ScalarType::F16 { ScalarType::F32 } else { self.scalar };
+        let scalar = if self.narrows(ScalarType::F32) { ScalarType::F32 } else { self.scalar };
         rust_type(scalar, &self.lengths[..self.rank], self.is_open)
     }
 }
 
-/// Goes through the numbers of one square matrix after another, in the order of the source's indices.
+/// Goes through the numbers of one matrix after another, column by column. Each array has the
+/// columns first, and then the rows.
 struct InMatrix {
-    side: usize,
+    lengths: [usize; 2],
     strides: [usize; 2],
     indices: [usize; 2],
 }
@@ -264,9 +276,9 @@ impl InMatrix {
     /// The offset of the next number within its matrix.
     fn next(&mut self) -> usize {
         let [outer, inner] = self.indices;
-        self.indices = if inner + 1 < self.side {
+        self.indices = if inner + 1 < self.lengths[1] {
             [outer, inner + 1]
-        } else if outer + 1 < self.side {
+        } else if outer + 1 < self.lengths[0] {
             [outer + 1, 0]
         } else {
             [0, 0]
@@ -276,10 +288,8 @@ impl InMatrix {
 }
 
 #[inline(always)]
-fn scatter<V: Scalars>(value: &V, bytes: &mut [u8], strides: &[usize], is_narrow: bool) {
-    value.visit(0, strides, &mut |at, scalar| {
-        scalar.put(bytes.get_mut(at..).unwrap_or_default(), is_narrow)
-    });
+fn scatter<V: Scalars>(value: &V, bytes: &mut [u8], strides: &[usize]) {
+    value.visit(0, strides, &mut |at, scalar| scalar.put(bytes.get_mut(at..).unwrap_or_default()));
 }
 
 /// Cuts the bytes to the value's length first, so that one check of the bounds serves every scalar.
@@ -292,7 +302,7 @@ fn scatter_tightly<V: Scalars, const RANK: usize>(
     let last: usize =
         (0..RANK).map(|axis| value.length(axis).saturating_sub(1) * strides[axis]).sum();
     if let Some(bytes) = bytes.get_mut(..last + size_of_scalar(V::Scalar::TYPE) as usize) {
-        scatter(value, bytes, &strides, false);
+        scatter(value, bytes, &strides);
     }
 }
 

@@ -1,36 +1,22 @@
-//! A struct's fields as the source declares them: in order, by name and by offset.
+//! A struct's fields as the source declares them: in order, by name, and as a path spells them.
 //!
 //! Each is one member, but for a matrix that naga has split into a member for each column.
 
-use std::ops::Range;
-
 use super::Field;
+use super::path::Segment;
 use super::position::Storage;
-use crate::reflect::compilers::naga;
+use crate::reflect::compilers::{naga, slang};
 use crate::reflect::{Member, Type};
+use crate::sort::Sort;
 
 impl<'m> Field<'m> {
-    /// A struct's fields, where [`Field::fields`] has naga's split matrices apart.
+    /// A struct's fields, one after the other.
     pub(crate) fn source_fields(self) -> impl Iterator<Item = Self> + Clone + use<'m> {
         let mut next = 0;
         std::iter::from_fn(move || {
             let field = self.field_at(next)?;
             next += field.member_count();
             Some(field)
-        })
-    }
-
-    /// For each of a struct's fields, the index of its first member and its name.
-    pub(crate) fn member_names(self) -> impl Iterator<Item = (u32, Option<&'m str>)> + use<'m> {
-        let mut next = 0;
-        std::iter::from_fn(move || {
-            if self.at.storage != Storage::Declared {
-                return None;
-            }
-            let member = self.ty().member(next)?;
-            let matrix = self.matrix_from(member);
-            next += matrix.map_or(1, Self::member_count);
-            Some((member.index(), matrix.map_or_else(|| member.name(), Self::name)))
         })
     }
 
@@ -67,7 +53,8 @@ impl<'m> Field<'m> {
     /// The fields of a struct that have a name. Slang gives one name to several, for the uniforms
     /// of different namespaces.
     pub(crate) fn namesakes<'n>(self, name: &'n str) -> impl Iterator<Item = Self> + use<'m, 'n> {
-        let declared = members_named(self.ty(), name).map(move |it| self.enter(it).unwrapped());
+        let members = members_named(self.ty(), name).chain(slang::member_of_tuple(self.ty(), name));
+        let declared = members.map(move |member| self.enter(member).unwrapped());
         let split = naga::first_column(self.ty(), name).and_then(|it| self.matrix_from(it));
         declared.chain(split)
     }
@@ -79,30 +66,46 @@ impl<'m> Field<'m> {
         if namesakes.next().is_none() { Some(first) } else { None }
     }
 
-    /// The fields of a struct that may have some of these bytes of the block, by their offsets.
-    pub(crate) fn fields_in(self, bytes: Range<u64>) -> impl Iterator<Item = Self> + use<'m> {
-        let base = self.offset().unwrap_or(0);
-        let first = self.field_from(bytes.start.saturating_sub(base));
-        let first = first.or_else(|| self.source_fields().min_by_key(|it| it.offset()));
-        let all = std::iter::successors(first, move |field| {
-            let last = self.ty().member(field.member()?.index() + field.member_count() - 1)?;
-            let next = self.field_from(last.row().next_offset?.into())?;
-            (next.offset() > field.offset()).then_some(next)
-        });
-        all.take_while(move |field| field.offset().is_some_and(|offset| offset < bytes.end))
+    /// A struct's fields, each with the segment that leads back to it: its name, or else its position.
+    pub(crate) fn spelled_fields(self) -> Vec<(Segment<'m>, Self)> {
+        let mut fields = Vec::with_capacity(self.ty().members().len());
+        let mut names = Vec::with_capacity(fields.capacity());
+        for field in self.source_fields() {
+            names.extend(field.name().and_then(as_segment).map(|name| (name, fields.len())));
+            fields.push((Segment::Number(field.member().map_or(0, Member::index)), field));
+        }
+        names.order();
+        let has_namesakes = names.windows(2).any(|pair| pair[0].0 == pair[1].0);
+        let has_positions = has_namesakes || names.len() < fields.len();
+        for namesakes in names.chunk_by(|a, b| a.0 == b.0) {
+            let &[(name, at)] = namesakes else { continue };
+            // Once one member goes by its position, every number must mean a position.
+            if !(has_positions && matches!(name, Segment::Number(_))) {
+                fields[at].0 = name;
+            }
+        }
+        fields
     }
 
-    /// The field of a struct that starts last, but no later than `offset` bytes into it.
-    fn field_from(self, offset: u64) -> Option<Self> {
-        let index = member_from(self.ty(), offset)?;
-        // A split matrix has up to four columns, so it may start three members earlier.
-        for first in index.saturating_sub(3)..index {
-            let field = self.field_at(first)?;
-            if index < first + field.member_count() {
+    /// The field of a struct that a number in a path means.
+    ///
+    /// That is the member at this position. But Rust calls a tuple's members `0` and `1` and may store
+    /// them in another order, and a position may be the start of a split matrix that has no usable name.
+    pub(super) fn numbered(self, number: u32) -> Option<Self> {
+        let is_name = self.namesakes(&number.to_string()).next().is_some();
+        let starts_matrix = self.field_at(number).is_some_and(|it| it.member_count() > 1);
+        if is_name || starts_matrix {
+            let mut spelled = self.spelled_fields().into_iter();
+            if let Some((_, field)) = spelled.find(|&(it, _)| it == Segment::Number(number)) {
                 return Some(field);
             }
         }
-        self.field_at(index)
+        Some(self.enter(self.ty().member(number)?).unwrapped())
+    }
+
+    /// The only field of a struct, if that lies at the struct's start.
+    pub(crate) fn wrapped_field(self) -> Option<Self> {
+        self.only_field().filter(|only| only.member().and_then(Member::offset).unwrap_or(0) == 0)
     }
 
     /// The only field of a struct that has just one.
@@ -131,14 +134,14 @@ fn members_named<'m, 'n>(
     })
 }
 
-/// The index of the member that starts last, but no later than `offset`.
-fn member_from(ty: Type<'_>, offset: u64) -> Option<u32> {
-    let members = ty.table().members_of(ty.index);
-    let starts_in_time = |start: Option<u32>| start.is_some_and(|start| u64::from(start) <= offset);
-    let is_last_in_time =
-        |at: usize| starts_in_time(members[at].offset) && !starts_in_time(members[at].next_offset);
-    // Members are nearly always declared in the order of their offsets, so try a binary search first.
-    let likely = members.partition_point(|member| starts_in_time(member.offset)).checked_sub(1);
-    let mut candidates = likely.into_iter().chain(0..members.len());
-    candidates.find(|&at| is_last_in_time(at)).map(|at| at as u32)
+/// A member's name as a segment, if parsing its text gives it back.
+fn as_segment(name: &str) -> Option<Segment<'_>> {
+    let has_separator = name.bytes().any(|byte| matches!(byte, b'.' | b'[' | b']'));
+    if has_separator || name.is_empty() || name.starts_with('@') {
+        return None;
+    }
+    match Segment::of_word(name) {
+        Segment::Number(number) if number.to_string() != name => None,
+        segment => Some(segment),
+    }
 }

@@ -1,9 +1,7 @@
 //! The layout of a block: where each of its fields lies, and how values get there.
 
-pub(crate) mod comparison;
 #[cfg(feature = "serde")]
 pub(crate) mod data;
-pub(crate) mod differs;
 mod extent;
 mod field;
 pub(crate) mod follow;
@@ -11,19 +9,17 @@ pub(crate) mod host;
 mod indices;
 mod kind;
 pub(crate) mod lattice;
+pub(crate) mod leaf;
 mod members;
-pub(crate) mod nearest;
-pub(crate) mod paired;
+pub(crate) mod merged;
 pub(crate) mod path;
 pub(crate) mod position;
 pub(crate) mod refusal;
-pub(crate) mod spelling;
 mod value;
-pub(crate) mod walk;
-pub(crate) mod wrappers;
+mod wrappers;
 
 pub use self::field::Field;
-pub use self::host::{HostLayout, HostShape, HostType};
+pub use self::host::{HostShape, HostType};
 pub use self::kind::FieldKind;
 pub use self::value::{OwnedValue, Value};
 use super::{Type, compilers, view_traits};
@@ -90,9 +86,16 @@ impl<'m> Block<'m> {
         }
     }
 
-    /// The top-level fields, in the order of declaration.
+    /// The top-level fields as the source declares them, in its order. [`ty`](Self::ty) has the
+    /// module's view, with the structs that compilers add.
+    ///
+    /// A block that is one array or value in the source, as a structured buffer is, has that as its
+    /// only field, without a name.
     pub fn fields(self) -> impl ExactSizeIterator<Item = Field<'m>> + Clone + use<'m> {
-        self.root().fields()
+        let contents = self.contents();
+        let fields =
+            if contents.is_struct() { contents.source_fields().collect() } else { vec![contents] };
+        fields.into_iter()
     }
 
     /// The whole block as the source declares it, without the structs that a compiler puts around
@@ -148,28 +151,14 @@ impl<'m> Block<'m> {
             .ok_or_else(|| error(ErrorKind::Overflow, "would be larger than 64 bits can say"))
     }
 
-    /// Does not see types, the inside of a nested struct, or host fields that `host` leaves out: it
-    /// compares only the names, offsets and sizes of top-level fields.
-    /// [`check_type`](Self::check_type) sees all of those.
-    ///
-    /// Fields named like `_padding` or `pad0` need no partner, nor does a runtime array. For push
-    /// constants that start above offset 0, the struct may also start there. Where the block has a
-    /// [stride](Self::stride), the struct must have that size.
-    ///
-    /// # Errors
-    ///
-    /// One error, with a [detail](Error::details) for every field that is out of place.
-    pub fn check_host(self, host: &HostLayout) -> Result<()> {
-        host::check_block(self, host)
-    }
-
     /// Checks that a `T` can be copied to the start of this block, at every depth but not behind
     /// device addresses: check each [pointee](Field::pointee) too.
     ///
     /// Offsets, scalar types, lengths and strides must agree. So must names, apart from case and
     /// underscores, where both sides have them. A host field whose name starts with `_` needs no
     /// partner. An array of any length, such as `[Light; 0]`, stands for a runtime array. Where the
-    /// block has a [stride](Self::stride), `T` must have that size.
+    /// block has a [stride](Self::stride), `T` must have that size. For push constants that start above
+    /// offset 0, `T` may also start there.
     ///
     /// [`host_type!`](crate::host_type) has an example.
     ///

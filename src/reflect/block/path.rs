@@ -1,6 +1,8 @@
 //! Paths such as `lights[2].color` as data. They are parsed once on the way in, and printed once on
 //! the way out.
 
+use std::fmt::Write;
+
 use crate::error::{Error, ErrorKind, Result, quoted};
 
 /// One part of a path, as it is written.
@@ -18,6 +20,12 @@ impl<'p> Segment<'p> {
         word.parse().map_or(Self::Name(word), Self::Number)
     }
 
+    pub(crate) fn to_text(self) -> String {
+        let mut text = String::new();
+        self.print(&mut text);
+        text
+    }
+
     /// Appends it to a path.
     #[inline]
     pub(crate) fn print(self, path: &mut String) {
@@ -26,27 +34,14 @@ impl<'p> Segment<'p> {
         }
         match self {
             Self::Name(name) => path.push_str(name),
-            Self::Number(number) => push_digits(path, number.into()),
-            Self::Index(index) => {
-                path.push('[');
-                push_digits(path, index);
-                path.push(']');
-            }
+            Self::Number(number) => _ = write!(path, "{number}"),
+            Self::Index(index) => _ = write!(path, "[{index}]"),
         }
     }
 }
 
-/// In place of `write!`. With the search for a name's end in `debug_names.rs`, this saves 3% of the
-/// time that linking and listing real shaders takes.
-fn push_digits(path: &mut String, number: u64) {
-    if number >= 10 {
-        push_digits(path, number / 10);
-    }
-    path.push(char::from(b'0' + (number % 10) as u8));
-}
-
 /// Appends the segments of a path; `None` if it is malformed, with only some of them appended.
-pub(crate) fn parse_into<'p>(path: &'p str, segments: &mut Vec<Segment<'p>>) -> Option<()> {
+fn parse_into<'p>(path: &'p str, segments: &mut Vec<Segment<'p>>) -> Option<()> {
     for (position, part) in path.split('.').enumerate() {
         let (word, mut indices) = part.split_at(part.find('[').unwrap_or(part.len()));
         let starts_with_index = position == 0 && !indices.is_empty();

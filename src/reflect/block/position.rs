@@ -5,6 +5,7 @@
 
 use super::indices::Indices;
 use super::{Field, FieldKind};
+use crate::reflect::compilers::MatrixIndexing;
 use crate::reflect::{Member, Type};
 use crate::types::{Length, ScalarType, Shape, TypeIndex};
 
@@ -28,6 +29,26 @@ pub(crate) struct Position {
     /// The access chain from the block to it, unless its `storage` says otherwise.
     pub(super) chain: Indices,
     pub(crate) is_behind_pointer: bool,
+    /// For a matrix or an array of them.
+    pub(crate) forms: MatrixForms,
+    /// For a vector or a number of a matrix, whether that matrix is row-major.
+    pub(super) in_row_major: Option<bool>,
+}
+
+/// The forms that the value of a matrix may have. Stages in two kinds of language leave only one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MatrixForms {
+    Both,
+    /// The stages have the same columns, under different indices.
+    Flat,
+    /// The stages have the same indices, and different columns.
+    Nested,
+}
+
+/// The rest of a sentence about a matrix.
+impl MatrixForms {
+    pub(crate) const ONLY_FLAT: &str = "is indexed by columns in one stage and by rows in another: give the whole matrix as one flat list, column by column";
+    pub(crate) const ONLY_NESTED: &str = "has its columns in one stage where it has its rows in another: give it as a nested list with the source's indices, not as a flat one";
 }
 
 /// How a field is stored, where its type does not say.
@@ -51,7 +72,7 @@ pub(super) enum Storage {
     },
 }
 
-pub(super) fn size_of_scalar(scalar: ScalarType) -> u32 {
+pub(crate) fn size_of_scalar(scalar: ScalarType) -> u32 {
     scalar.bits() / 8
 }
 
@@ -77,6 +98,8 @@ impl<'m> Field<'m> {
             storage: Storage::Declared,
             chain: Indices::EMPTY,
             is_behind_pointer: false,
+            forms: MatrixForms::Both,
+            in_row_major: None,
         };
         Self { module: ty.module, at }
     }
@@ -149,13 +172,15 @@ impl<'m> Field<'m> {
             return None;
         }
         if let Storage::Members { owner, first, .. } = self.at.storage {
-            return self.vector_member(owner, first, index as u32);
+            let mut vector = self.vector_member(owner, first, index as u32)?;
+            vector.at.in_row_major = Some(false);
+            return Some(vector);
         }
         let offset = match self.at.offset.zip(stride) {
             Some((base, stride)) => Some(base.checked_add(index.checked_mul(stride.into())?)?),
             None => None,
         };
-        let part = Position {
+        let mut part = Position {
             ty: self.module.type_table().part(self.at.ty, 0).unwrap_or(self.at.ty),
             member: None,
             offset,
@@ -166,6 +191,9 @@ impl<'m> Field<'m> {
             chain: self.at.chain.then(index),
             ..self.at
         };
+        if let FieldKind::Matrix { .. } = self.kind() {
+            part.in_row_major = Some(self.at.row_major);
+        }
         let part = match self.kind() {
             FieldKind::Array { .. } => {
                 let is_last = length.fixed() == index.checked_add(1);
@@ -225,6 +253,22 @@ impl<'m> Field<'m> {
         let room = self.at.room.and_then(|room| room.checked_add(lead));
         let whole = self.moved(Position { offset, room, ..self.at });
         Some(whole.enter(owner.member(first + index)?))
+    }
+
+    /// For a matrix, whether the source's first index counts its columns, which a flat list goes by.
+    /// The error is the rest of a sentence about the matrix.
+    pub(crate) fn has_columns_first(self) -> Result<bool, &'static str> {
+        if self.at.forms == MatrixForms::Nested {
+            return Err(MatrixForms::ONLY_NESTED);
+        }
+        match MatrixIndexing::of(self.module) {
+            Some(indexing) => Ok(indexing == MatrixIndexing::ColumnFirst),
+            // Every language stores columns by default, and only those of rows call that `RowMajor`.
+            None if self.at.row_major => Err(
+                "is row-major in a module that does not say its language, so its columns are unknown: give it as a nested list with the source's indices, or compile without stripping",
+            ),
+            None => Ok(true),
+        }
     }
 
     /// One step of an access chain, as SPIR-V takes it.

@@ -13,6 +13,10 @@ pub(crate) enum Refusal {
     TooDeep,
     Unplaced,
     Overlapping,
+    /// Its matrices take the other form of list. This is the rest of a sentence that says so.
+    Form(&'static str),
+    /// The field's type cannot hold this number.
+    OutOfRange(f32),
     /// The value has this shape, which does not suit the field.
     Mismatch {
         scalar: ScalarType,
@@ -38,6 +42,15 @@ impl Refusal {
             }
             Self::TooDeep => {
                 return exceeded(&format!("the number of indices into {name}"), VALUE_AXES);
+            }
+            Self::Form(cause) => {
+                return Error::new(ErrorKind::InvalidArgument, format!("{name} {cause}"));
+            }
+            Self::OutOfRange(number) => {
+                let message = format!(
+                    "{name} cannot hold {number:?}: clamp the number, or give the member a wider type"
+                );
+                return Error::new(ErrorKind::InvalidArgument, message);
             }
             Self::Unplaced => return field.unplaced(),
             Self::Overlapping => return field.overlapping(),

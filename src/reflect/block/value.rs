@@ -1,7 +1,6 @@
 //! The Rust types that a field can be written from and read into.
 
 use self::sealed::{Element, Filled, Primitive, Scalars};
-use crate::binary::{f16_from_f64, f16_to_f64};
 use crate::types::ScalarType;
 
 /// What can be written to a field: plain numbers, and arrays and slices of them.
@@ -9,12 +8,12 @@ use crate::types::ScalarType;
 /// | In the shader | In Rust |
 /// |---|---|
 /// | An integer or a float | the same type: `u32`, `i16`, `f32`, `f64`, … |
-/// | A half float | `f32`, which is rounded to the nearest half |
+/// | A float of 16 or 8 bits | `f32`, which is rounded and must fit; for 8 bits also those, as a `u8` |
 /// | A `bool`, or any integer of 8 or 32 bits | `bool` |
 /// | A device address | `u64` |
 /// | A vector | `[f32; 3]` |
 /// | A matrix | `[[f32; 4]; 3]`, where `value[i][j]` is what the source reads as `m[i][j]` |
-/// | A square matrix | also flat: `[f32; 16]`, where `value[4 * i + j]` is `m[i][j]` |
+/// | A matrix, flat | `[f32; 12]`, column by column in every language, as glam and glTF have it |
 /// | An array | an array, slice or `Vec` of exactly its length; any length for a runtime array |
 ///
 /// A reference to a value is a value too. A bare `0.5` is an `f64` to Rust, so write `0.5_f32`.
@@ -33,10 +32,12 @@ pub(super) mod sealed {
     pub trait Primitive: Copy {
         const TYPE: ScalarType;
 
-        /// Both take bytes that start with the value's, and do nothing if those are too few. With
-        /// `is_narrow`, an `f32` is stored as a half, and a `bool` in one byte and not in four.
-        fn put(self, bytes: &mut [u8], is_narrow: bool);
-        fn take(&mut self, bytes: &[u8], is_narrow: bool);
+        /// Both take bytes that start with the value's, and do nothing if those are too few.
+        fn put(self, bytes: &mut [u8]);
+        fn take(&mut self, bytes: &[u8]);
+        /// For a field whose scalars are narrower than this type.
+        fn to_float(self) -> f64;
+        fn from_float(value: f64) -> Self;
     }
 
     /// Scalars along `RANK` axes, from the outermost.
@@ -112,22 +113,25 @@ macro_rules! numbers {
             const TYPE: ScalarType = ScalarType::$ty;
 
             #[inline(always)]
-            fn put(self, bytes: &mut [u8], is_narrow: bool) {
-                if is_narrow {
-                    f16_from_f64(self as f64).put(bytes, false);
-                } else if let Some(own) = bytes.first_chunk_mut() {
+            fn put(self, bytes: &mut [u8]) {
+                if let Some(own) = bytes.first_chunk_mut() {
                     *own = self.to_le_bytes();
                 }
             }
 
             #[inline]
-            fn take(&mut self, bytes: &[u8], is_narrow: bool) {
-                if is_narrow {
-                    let Some(&half) = bytes.first_chunk() else { return };
-                    *self = f16_to_f64(u16::from_le_bytes(half)) as Self;
-                } else if let Some(&whole) = bytes.first_chunk() {
-                    *self = Self::from_le_bytes(whole);
+            fn take(&mut self, bytes: &[u8]) {
+                if let Some(&own) = bytes.first_chunk() {
+                    *self = Self::from_le_bytes(own);
                 }
+            }
+
+            fn to_float(self) -> f64 {
+                self as f64
+            }
+
+            fn from_float(value: f64) -> Self {
+                value as Self
             }
         })+
     };
@@ -139,18 +143,21 @@ impl Primitive for bool {
     const TYPE: ScalarType = ScalarType::Bool;
 
     #[inline]
-    fn put(self, bytes: &mut [u8], is_narrow: bool) {
-        if is_narrow {
-            u8::from(self).put(bytes, false);
-        } else {
-            u32::from(self).put(bytes, false);
-        }
+    fn put(self, bytes: &mut [u8]) {
+        u32::from(self).put(bytes);
     }
 
     #[inline]
-    fn take(&mut self, bytes: &[u8], is_narrow: bool) {
-        let size = if is_narrow { 1 } else { 4 };
-        *self = bytes.iter().take(size).any(|&byte| byte != 0);
+    fn take(&mut self, bytes: &[u8]) {
+        *self = bytes.iter().take(4).any(|&byte| byte != 0);
+    }
+
+    fn to_float(self) -> f64 {
+        self.into()
+    }
+
+    fn from_float(value: f64) -> Self {
+        value != 0.0
     }
 }
 

@@ -63,26 +63,3 @@ impl<'m> Field<'m> {
         self.sole_structs().last().unwrap_or(self)
     }
 }
-
-/// Moves several declarations of one block to the levels at which their members correspond.
-///
-/// One may have `view.camera.eye` where another has `view.eye`, and the shorter path serves both.
-/// So each goes to its innermost struct, but stops at a struct that another has beside more members.
-/// Likewise a struct of one array stands for that array, if another declaration is a bare array.
-pub(crate) fn align_levels(blocks: &mut [Field<'_>]) {
-    let innermost = Vec::from_iter(blocks.iter().map(|block| block.innermost_struct()));
-    let has_bare_array = blocks.iter().any(|block| block.is_array());
-    let is_beside_others =
-        |name: &str| innermost.iter().any(|level| level.namesakes(name).next().is_some());
-    for block in blocks {
-        for inner in block.sole_structs().skip(1) {
-            if inner.name().is_some_and(is_beside_others) {
-                break;
-            }
-            *block = inner;
-        }
-        if has_bare_array {
-            *block = block.only_field().filter(|only| only.is_array()).unwrap_or(*block);
-        }
-    }
-}

@@ -1,11 +1,12 @@
 //! The habits of naga. In a uniform buffer, it splits a matrix with two rows into its columns.
 
+use crate::module::Module;
 use crate::reflect::{Member, Type};
 
-pub(super) fn wrote(ty: Type<'_>) -> bool {
+pub(super) fn wrote(module: &Module<'_>) -> bool {
     const TOOL: u16 = 28;
     // It writes its id where the version belongs.
-    let generator = ty.module.generator();
+    let generator = module.generator();
     generator.tool() == TOOL || generator.as_raw() == u32::from(TOOL)
 }
 
@@ -16,7 +17,7 @@ pub(crate) fn matrix_name(first_column: &str) -> Option<&str> {
 
 /// The member where the matrix `name` of a struct starts.
 pub(crate) fn first_column<'m>(ty: Type<'m>, name: &str) -> Option<Member<'m>> {
-    if !wrote(ty) {
+    if !wrote(ty.module) {
         return None;
     }
     ty.member_named(&format!("{name}_col0"))
@@ -25,7 +26,7 @@ pub(crate) fn first_column<'m>(ty: Type<'m>, name: &str) -> Option<Member<'m>> {
 /// The number of columns, if a matrix starts at this member: `NAME_col0`, `NAME_col1`, ….
 #[inline]
 pub(crate) fn columns_from(first: Member<'_>) -> Option<u32> {
-    if !wrote(first.parent) {
+    if !wrote(first.parent.module) {
         return None;
     }
     let prefix = first.name()?.strip_suffix('0')?;
@@ -34,7 +35,7 @@ pub(crate) fn columns_from(first: Member<'_>) -> Option<u32> {
 
 /// The number of columns, if a struct is one matrix, as in an array: `col0`, `col1`, ….
 pub(crate) fn columns_of_struct(ty: Type<'_>) -> Option<u32> {
-    if !ty.is_struct() || !wrote(ty) || !ty.name()?.starts_with("std140_mat") {
+    if !ty.is_struct() || !wrote(ty.module) || !ty.name()?.starts_with("std140_mat") {
         return None;
     }
     let count = count_columns(ty.member(0)?, "col")?;

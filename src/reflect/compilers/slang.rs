@@ -57,22 +57,54 @@ pub(super) fn may_have_written(module: &Module<'_>) -> bool {
     matches!(module.generator().tool(), SLANG | UNREGISTERED | ASSEMBLER | LINKER)
 }
 
-const ENTRY_POINT_TYPE_PREFIX: &str = "EntryPointParams";
-
 /// Whether it gathers the `uniform` parameters of one entry point.
 pub(crate) fn holds_entry_point_uniforms(variable: Variable<'_>) -> bool {
-    variable.ty().name().is_some_and(|name| name.starts_with(ENTRY_POINT_TYPE_PREFIX))
+    is_own_block(variable, "entryPointParams", "EntryPointParams")
 }
 
-/// Whether a block of this type gathers loose uniforms, or is a `cbuffer`.
-pub(super) fn is_gathering(type_name: &str) -> bool {
-    let prefixes = [ENTRY_POINT_TYPE_PREFIX, "GlobalParams", CBUFFER_PREFIX];
-    prefixes.iter().any(|prefix| type_name.starts_with(prefix))
+/// Whether a block gathers loose uniforms, or is a `cbuffer`.
+pub(super) fn is_gathering(variable: Variable<'_>) -> bool {
+    let is_cbuffer = variable.ty().name().is_some_and(|name| name.starts_with(CBUFFER_PREFIX));
+    is_cbuffer
+        || is_own_block(variable, "globalParams", "GlobalParams")
+        || holds_entry_point_uniforms(variable)
+}
+
+/// An author may give a struct the name of Slang's own, so the variable must have Slang's name too.
+fn is_own_block(variable: Variable<'_>, name: &str, type_prefix: &str) -> bool {
+    variable.name() == Some(name)
+        && variable.ty().name().is_some_and(|own| own.starts_with(type_prefix))
+        && may_have_written(variable.module)
 }
 
 /// Whether this is Slang's own name for a block of loose uniforms.
 pub(super) fn is_generated_block(name: &str) -> bool {
     matches!(name, "globalParams" | "entryPointParams")
+}
+
+/// Slang stores a tuple as a struct with the members `value0`, `value1`, and so on.
+const TUPLE_MEMBERS: [&str; 16] = [
+    "_0", "_1", "_2", "_3", "_4", "_5", "_6", "_7", "_8", "_9", "_10", "_11", "_12", "_13", "_14",
+    "_15",
+];
+
+/// What the source calls a member that is declared with this name, if its struct is a tuple.
+pub(crate) fn tuple_member(declared: &str) -> Option<&'static str> {
+    let number = declared.strip_prefix("value")?;
+    TUPLE_MEMBERS.into_iter().find(|name| &name[1..] == number)
+}
+
+pub(crate) fn is_tuple(ty: Type<'_>) -> bool {
+    let layout = ty.name().and_then(|name| name.strip_prefix("Tuple"));
+    layout.is_some_and(|it| it.is_empty() || it.starts_with('_')) && may_have_written(ty.module)
+}
+
+/// The member of a tuple that the source calls `_0`, `_1`, and so on.
+pub(crate) fn member_of_tuple<'m>(ty: Type<'m>, name: &str) -> Option<Member<'m>> {
+    if !TUPLE_MEMBERS.contains(&name) || !is_tuple(ty) {
+        return None;
+    }
+    ty.member_named(&format!("value{}", &name[1..]))
 }
 
 /// An append buffer is called `NAME.elements`, beside its `NAME.counter`.
@@ -81,26 +113,6 @@ pub(super) fn without_elements<'m>(variable: Variable<'_>, name: &'m str) -> &'m
         Some(buffer) if Binding { variable }.counter().is_some() => buffer,
         _ => name,
     }
-}
-
-/// For a resource called `material.layers.map`, the block that it was moved out of, and the rest.
-pub(super) fn moved_out_of<'n>(
-    variable: Variable<'_>,
-    name: &'n str,
-) -> Option<(&'n str, &'n str)> {
-    let (holder, inner) = name.split_once('.')?;
-    if !may_have_written(variable.module) {
-        return None;
-    }
-    let is_counter = inner == "counter" && variable.block().is_some();
-    if is_counter && !is_generated_block(holder) && has_elements(variable.module, holder) {
-        return None;
-    }
-    Some((holder, inner))
-}
-
-fn has_elements(module: &Module<'_>, append_buffer: &str) -> bool {
-    module.binding(format!("{append_buffer}.elements").as_str()).is_ok()
 }
 
 /// The member in which a struct holds what it inherits.
@@ -137,7 +149,8 @@ pub(crate) fn may_be_byte_address_buffer(variable: Variable<'_>) -> bool {
     let Some(array) = variable.block().and_then(|block| block.root().only_field()) else {
         return false;
     };
-    if array.name() != Some(WRAPPED_MEMBER) || array.length() != Some(Length::Runtime) {
+    let declared_name = array.member().and_then(|member| member.name());
+    if declared_name != Some(WRAPPED_MEMBER) || array.length() != Some(Length::Runtime) {
         return false;
     }
     match (Binding { variable }).user_type() {

@@ -33,7 +33,7 @@ pub(crate) fn of_struct(ty: Type<'_>) -> Option<&str> {
     }
     // naga rewrites a struct for a uniform buffer if it holds a matrix with two rows.
     if let Some(rewritten) = name.strip_prefix("std140_") {
-        if naga::wrote(ty) {
+        if naga::wrote(ty.module) {
             return Some(rewritten);
         }
     }

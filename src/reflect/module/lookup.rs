@@ -2,7 +2,9 @@
 
 use crate::error::{Error, ErrorKind, Result, listed, not_found};
 use crate::module::Module;
-use crate::reflect::{Binding, BindingKey, EntryPoint, SpecConstant, SpecKey};
+use crate::module::names::BindingNames;
+use crate::reflect::compilers::Holders;
+use crate::reflect::{Binding, BindingKey, EntryPoint, SpecConstant, SpecKey, Variable};
 use crate::sort::equal_range;
 
 impl Module<'_> {
@@ -29,28 +31,18 @@ impl Module<'_> {
         equal_range(&self.declarations().bindings, wanted, |&row| key(self.binding_at(row)))
     }
 
-    /// All bindings that a key stands for; at least one.
-    pub(crate) fn find_bindings(&self, key: &BindingKey) -> Result<Vec<Binding<'_>>> {
-        let found = match *key {
-            BindingKey::Number(set, number) => {
-                let rows = self.binding_rows((set, number), |it| (it.set(), it.binding()));
-                rows.iter().map(|&row| self.binding_at(row)).collect()
-            }
-            BindingKey::Name(ref name) => self.bindings_named(name),
-        };
-        if found.is_empty() { Err(key.missing(self.bindings())) } else { Ok(found) }
+    /// Its targets are positions among the module's bindings.
+    pub(crate) fn binding_names(&self) -> &BindingNames {
+        self.parsed.on_request().binding_names.get_or_init(|| {
+            BindingNames::new(&mut self.bindings().map(Variable::from), &Holders::of([self]))
+        })
     }
 
-    /// The variables with this name. If there are none, the blocks whose type has it.
-    fn bindings_named(&self, name: &str) -> Vec<Binding<'_>> {
+    /// All bindings that a key stands for; at least one.
+    pub(crate) fn find_bindings(&self, key: &BindingKey) -> Result<Vec<Binding<'_>>> {
+        let names = self.binding_names();
         let rows = &self.declarations().bindings;
-        let names = &self.parsed.on_request().names;
-        let binding_at = |position: usize| self.binding_at(rows[position]);
-        let mut found = names.bindings.find(rows.len(), |at| binding_at(at).name(), Some(name));
-        if found.is_empty() {
-            found = names.blocks.find(rows.len(), |at| binding_at(at).block_name(), Some(name));
-        }
-        found.into_iter().map(binding_at).collect()
+        Ok(names.select(key)?.into_iter().map(|at| self.binding_at(rows[at])).collect())
     }
 
     /// `None` if there is none. It fails for a name that constants with different ids have.

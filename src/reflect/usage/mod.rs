@@ -199,13 +199,15 @@ impl<'m> Usage<'m> {
         offsets
     }
 
-    /// Every constant that an access chain into the block has as an index, at any depth.
-    pub(crate) fn constant_indices(self) -> Vec<u32> {
-        let mut indices = Vec::new();
+    /// The indices within the block of each part that is read or written.
+    pub(crate) fn accessed_paths(self) -> Vec<Vec<Pick>> {
+        let mut paths = Vec::new();
         self.visit(Computed::Evaluate, |part| {
-            indices.extend(part.path().iter().map(|pick| pick.first()));
+            if !Access::of(part.flags).is_empty() {
+                paths.push(part.path().to_vec());
+            }
         });
-        indices
+        paths
     }
 
     /// Shows each effect on each of the entry point's variables that are meant.

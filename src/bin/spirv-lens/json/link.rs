@@ -92,6 +92,20 @@ impl<'r> Remark<'r> {
                 kind: Some("overruled-spacing"),
                 ..Self::between(&[Stage::TessellationControl, Stage::TessellationEvaluation], &[])
             },
+            Warning::SharedBufferBytes {
+                set,
+                binding,
+                stages,
+                names: [one, other],
+                offset,
+                ..
+            } => Self {
+                kind: Some("shared-buffer-bytes"),
+                set: Some(*set),
+                binding: Some(*binding),
+                offset: Some(*offset),
+                ..Self::between(stages, &[Some(one), Some(other)])
+            },
             Warning::SharedPushBytes { stages, names: [one, other], offset, .. } => Self {
                 kind: Some("shared-push-bytes"),
                 offset: Some(*offset),

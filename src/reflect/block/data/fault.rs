@@ -78,6 +78,11 @@ impl Trail {
         Error::detailed(ErrorKind::InvalidArgument, detail).into()
     }
 
+    /// The matrix takes the other form of list. `cause` is the rest of a sentence about it.
+    pub(super) fn wrong_form(&self, matrix: Field<'_>, cause: &'static str) -> Fault {
+        Refusal::Form(cause).explain(matrix, self.name()).into()
+    }
+
     pub(super) fn explain(&self, fault: Fault) -> Error {
         match fault {
             Fault::Ours(error) => error,

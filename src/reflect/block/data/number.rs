@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use crate::binary::{f16_from_f64, f16_to_f64};
 use crate::reflect::{Field, FieldKind};
-use crate::types::ScalarType;
+use crate::types::{Scalar, ScalarType};
 
 #[derive(Clone, Copy)]
 pub(super) enum Number {
@@ -24,63 +23,26 @@ pub(super) fn scalar_of(field: Field<'_>) -> Option<ScalarType> {
     }
 }
 
-fn is_signed(scalar: ScalarType) -> bool {
-    matches!(scalar, ScalarType::I8 | ScalarType::I16 | ScalarType::I32 | ScalarType::I64)
-}
-
-/// The bits of a little-endian number of up to eight bytes.
-pub(super) fn bits_in(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte))
-}
-
 impl Number {
-    /// `None` for a kind of float that Rust lacks and that is not a half.
-    pub(super) fn from_bits(scalar: ScalarType, bits: u64) -> Option<Self> {
-        Some(match scalar {
-            ScalarType::F16 => Self::Single(f16_to_f64(bits as u16) as f32),
-            ScalarType::F32 => Self::Single(f32::from_bits(bits as u32)),
-            ScalarType::F64 => Self::Double(f64::from_bits(bits)),
-            _ if is_signed(scalar) => {
-                let unused = 64 - scalar.bits();
-                Self::Integer((((bits << unused) as i64) >> unused).into())
-            }
-            _ if scalar.is_integer() => Self::Integer(bits.into()),
-            _ => return None,
+    /// `None` for a `bool`, which no block can store.
+    pub(super) fn of(scalar: Scalar) -> Option<Self> {
+        Some(match scalar.ty() {
+            ScalarType::Bool => return None,
+            ScalarType::F64 => Self::Double(scalar.as_float()?),
+            ty if ty.is_float() => Self::Single(scalar.as_float()? as f32),
+            _ => Self::Integer(scalar.as_integer()?),
         })
     }
 
-    /// `None` if it does not fit. A float is rounded to the nearest, but never to infinity.
-    pub(super) fn to_bits(self, scalar: ScalarType) -> Option<u64> {
-        if scalar.is_integer() {
-            return self.to_integer(scalar);
-        }
-        let value = self.as_float()?;
-        let bits = match scalar {
-            ScalarType::F16 => f16_from_f64(value).into(),
-            ScalarType::F32 => (value as f32).to_bits().into(),
-            ScalarType::F64 => value.to_bits(),
-            _ => return None,
-        };
-        let stored = Self::from_bits(scalar, bits)?.as_float()?;
-        (stored.is_finite() == value.is_finite()).then_some(bits)
-    }
-
-    fn to_integer(self, scalar: ScalarType) -> Option<u64> {
-        let value = match self {
-            Self::Bool(value) if matches!(scalar.bits(), 8 | 32) => value.into(),
-            Self::Integer(value) => value,
-            _ => {
-                let float = self.as_float()?;
-                // Not a number, and infinity, have no fraction of 0 either.
-                if float.fract() != 0.0 {
-                    return None;
-                }
-                float as i128
+    /// `None` if it does not fit.
+    pub(super) fn to_scalar(self, ty: ScalarType) -> Option<Scalar> {
+        match self {
+            Self::Bool(value) if ty.is_integer() && matches!(ty.bits(), 8 | 32) => {
+                Scalar::from_integer(ty, value.into())
             }
-        };
-        let count = 1_i128 << scalar.bits();
-        let range = if is_signed(scalar) { -count / 2..count / 2 } else { 0..count };
-        range.contains(&value).then_some(value as u64)
+            Self::Integer(value) if ty.is_integer() => Scalar::from_integer(ty, value),
+            _ => Scalar::fitted(ty, self.as_float()?),
+        }
     }
 
     fn as_float(self) -> Option<f64> {

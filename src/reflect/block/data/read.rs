@@ -4,77 +4,77 @@ use std::ops::Range;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
+use super::cursor::Cursor;
 use super::fault::{Fault, Trail};
-use super::number::{Number, bits_in, scalar_of};
-use super::spot::Spot;
+use super::number::{Number, scalar_of};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Budget, too_much_work};
-use crate::reflect::Field;
+use crate::reflect::block::merged::Merged;
 use crate::reflect::block::path::Segment;
-use crate::reflect::block::spelling::Spellings;
+use crate::reflect::block::position::MatrixForms;
+use crate::types::Scalar;
 
-/// `others` are further declarations of the field.
 pub(crate) fn read<'m, T: DeserializeOwned>(
-    (field, others): (Field<'m>, Vec<Field<'m>>),
+    value: Merged<'m>,
     path: &str,
     buffer: &[u8],
 ) -> Result<T> {
     // Members may lie on top of each other, so a small buffer could give any amount of data.
     let budget = Budget::for_analysis(buffer.len());
-    let mut job = Job { buffer, budget, trail: Trail::new(path), spellings: Spellings::default() };
-    let read = T::deserialize(Reader { job: &mut job, spot: Spot::start(field, others) });
+    let mut job = Job { buffer, budget, trail: Trail::new(path) };
+    let read = T::deserialize(Reader { job: &mut job, cursor: Cursor::start(value) });
     read.map_err(|fault| job.trail.explain(fault))
 }
 
-struct Job<'b, 'm> {
+struct Job<'b> {
     buffer: &'b [u8],
     budget: Budget,
     trail: Trail,
-    spellings: Spellings<'m>,
 }
 
-impl<'m> Job<'_, 'm> {
+impl Job<'_> {
     /// Reads one part of a struct or list.
     fn part<'de, S: DeserializeSeed<'de>>(
         &mut self,
         segment: Segment<'_>,
-        spot: Spot<'m>,
+        cursor: Cursor<'_>,
         seed: S,
     ) -> Result<S::Value, Fault> {
         let key_length = if let Segment::Name(key) = segment { key.len() } else { 0 };
         self.budget.spend(1 + key_length / 32).map_err(|_| too_much_work("reading the values"))?;
         self.trail.enter(segment)?;
-        let value = seed.deserialize(Reader { job: self, spot })?;
+        let value = seed.deserialize(Reader { job: self, cursor })?;
         self.trail.leave();
         Ok(value)
     }
 }
 
 struct Reader<'r, 'b, 'm> {
-    job: &'r mut Job<'b, 'm>,
-    spot: Spot<'m>,
+    job: &'r mut Job<'b>,
+    cursor: Cursor<'m>,
 }
 
 impl Reader<'_, '_, '_> {
     /// `None` if the field is not one number.
     fn number(&self) -> Result<Option<Number>, Fault> {
-        let Some(scalar) = scalar_of(self.spot.field) else { return Ok(None) };
-        let bytes = self.job.trail.bytes_of(self.spot.field, self.job.buffer)?;
-        Ok(Number::from_bits(scalar, bits_in(&self.job.buffer[bytes])))
+        let Some(scalar) = scalar_of(self.cursor.field()) else { return Ok(None) };
+        let bytes = self.job.trail.bytes_of(self.cursor.field(), self.job.buffer)?;
+        Ok(Number::of(Scalar::from_le_bytes(scalar, &self.job.buffer[bytes])))
     }
 
     /// The members in the source's order, and then those of the `wanted` ones that it has otherwise:
     /// inherited, or in a struct that is all it holds.
     fn members<'de, V: Visitor<'de>>(self, wanted: &[&str], visitor: V) -> Result<V::Value, Fault> {
-        let mut keys = self.spot.keys(&mut self.job.spellings);
+        let mut keys = self.cursor.keys();
         for &key in wanted {
-            if !keys.iter().any(|own| own == key) && matches!(self.spot.member(key), Ok(Some(_))) {
+            if !keys.iter().any(|own| own == key) && matches!(self.cursor.member(key), Ok(Some(_)))
+            {
                 keys.push(key.to_owned());
             }
         }
         visitor.visit_map(Members {
             job: self.job,
-            spot: self.spot,
+            cursor: self.cursor,
             keys: keys.into_iter(),
             key: None,
         })
@@ -86,26 +86,30 @@ impl Reader<'_, '_, '_> {
         wanted: Option<u64>,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        let Some(spot) = self.spot.as_list() else {
+        let Some(cursor) = self.cursor.as_list() else {
             return de::Deserializer::deserialize_any(self, visitor);
         };
         let trail = &self.job.trail;
-        let Some(held) = spot.field.elements_held(self.job.buffer.len()) else {
+        let Some(held) = cursor.field().elements_held(self.job.buffer.len()) else {
             return Err(trail
                 .place(ErrorKind::Indeterminate, "the array has no known length")
                 .into());
         };
-        let flat_length = spot.square_side().map(|side| side * side);
-        let is_flat = wanted.is_some() && wanted == flat_length;
-        let count = wanted.unwrap_or(held);
+        let flat_length = cursor.flat_length();
+        let is_only_flat = cursor.field().is_only_flat();
+        let count = wanted.or(flat_length.filter(|_| is_only_flat)).unwrap_or(held);
+        let is_flat = Some(count) == flat_length;
+        if is_only_flat && !is_flat {
+            return Err(trail.wrong_form(cursor.field(), MatrixForms::ONLY_FLAT));
+        }
         if count != held && !is_flat {
             return Err(trail.wrong_value(
-                spot.field,
+                cursor.field(),
                 format!("{held} elements"),
                 &count.to_string(),
             ));
         }
-        visitor.visit_seq(List { job: self.job, spot, left: 0..count, is_flat })
+        visitor.visit_seq(List { job: self.job, cursor, left: 0..count, is_flat })
     }
 }
 
@@ -113,7 +117,7 @@ impl Reader<'_, '_, '_> {
 macro_rules! integers {
     ($($method:ident),+) => {$(
         fn $method<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
-            self.spot.is_bool = false;
+            self.cursor.is_bool = false;
             self.deserialize_any(visitor)
         }
     )+};
@@ -123,19 +127,22 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, '_> {
     type Error = Fault;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        if self.spot.field.is_struct() {
+        if self.cursor.field().is_struct() {
             return self.members(&[], visitor);
         }
-        if self.spot.field.axis().is_some() {
+        if self.cursor.field().axis().is_some() {
             return self.list(None, visitor);
         }
         match self.number()? {
-            Some(Number::Integer(value)) if self.spot.is_bool => visitor.visit_bool(value != 0),
+            Some(Number::Integer(value)) if self.cursor.is_bool => visitor.visit_bool(value != 0),
             Some(Number::Integer(value)) if value < 0 => visitor.visit_i64(value as i64),
             Some(Number::Integer(value)) => visitor.visit_u64(value as u64),
             Some(Number::Single(value)) => visitor.visit_f32(value),
             Some(Number::Double(value)) => visitor.visit_f64(value),
-            _ => Err(Fault::Theirs(format!("a `{}` cannot be read", self.spot.field.type_name()))),
+            _ => Err(Fault::Theirs(format!(
+                "a `{}` cannot be read",
+                self.cursor.field().type_name()
+            ))),
         }
     }
 
@@ -186,7 +193,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, '_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        if self.spot.field.is_struct() {
+        if self.cursor.field().is_struct() {
             self.members(fields, visitor)
         } else {
             self.deserialize_any(visitor)
@@ -214,10 +221,10 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, '_> {
 }
 
 struct List<'r, 'b, 'm> {
-    job: &'r mut Job<'b, 'm>,
-    spot: Spot<'m>,
+    job: &'r mut Job<'b>,
+    cursor: Cursor<'m>,
     left: Range<u64>,
-    /// Whether it gives all the numbers of a square matrix in a row.
+    /// Whether it gives all the numbers of a matrix in a row.
     is_flat: bool,
 }
 
@@ -229,16 +236,20 @@ impl<'de> de::SeqAccess<'de> for List<'_, '_, '_> {
         seed: S,
     ) -> Result<Option<S::Value>, Fault> {
         let Some(index) = self.left.next() else { return Ok(None) };
-        let element =
-            if self.is_flat { self.spot.flat_element(index) } else { self.spot.element(index) };
+        let element = if self.is_flat {
+            let wrong_form = |cause| self.job.trail.wrong_form(self.cursor.field(), cause);
+            self.cursor.flat_element(index).map_err(wrong_form)?
+        } else {
+            self.cursor.element(index)
+        };
         let Some(element) = element else { return Ok(None) };
         self.job.part(Segment::Index(index), element, seed).map(Some)
     }
 }
 
 struct Members<'r, 'b, 'm> {
-    job: &'r mut Job<'b, 'm>,
-    spot: Spot<'m>,
+    job: &'r mut Job<'b>,
+    cursor: Cursor<'m>,
     keys: std::vec::IntoIter<String>,
     /// The one that was given last.
     key: Option<String>,
@@ -258,7 +269,7 @@ impl<'de> de::MapAccess<'de> for Members<'_, '_, '_> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
         let key = self.key.take().unwrap_or_default();
-        let Some(member) = self.spot.member(&key)? else {
+        let Some(member) = self.cursor.member(&key)? else {
             return Err(Fault::Theirs("a value was asked for without its key".to_owned()));
         };
         self.job.part(Segment::Name(&key), member, seed)

@@ -1,6 +1,6 @@
 //! The many methods by which serde hands over data, each passed on to a [`Writer`].
 
-use serde::ser::{self, Impossible, Serialize};
+use serde::ser::{self, Serialize};
 
 use super::fault::Fault;
 use super::number::Number;
@@ -20,10 +20,10 @@ impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
     type SerializeSeq = List<'w, 'j, 'm>;
     type SerializeTuple = List<'w, 'j, 'm>;
     type SerializeTupleStruct = List<'w, 'j, 'm>;
-    type SerializeTupleVariant = Impossible<Taken, Fault>;
+    type SerializeTupleVariant = Members<'w, 'j, 'm>;
     type SerializeMap = Members<'w, 'j, 'm>;
     type SerializeStruct = Members<'w, 'j, 'm>;
-    type SerializeStructVariant = Impossible<Taken, Fault>;
+    type SerializeStructVariant = Members<'w, 'j, 'm>;
 
     numbers!(
         serialize_bool: bool => Bool, serialize_f32: f32 => Single, serialize_f64: f64 => Double,
@@ -51,7 +51,7 @@ impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
 
     /// An absent value keeps its bytes. JSON also writes `null` for a float that is not finite.
     fn serialize_none(self) -> Result<Taken, Fault> {
-        Ok(Taken::Value)
+        Ok(Taken::Nothing)
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Taken, Fault> {
@@ -90,7 +90,7 @@ impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
         name: &'static str,
         _: &T,
     ) -> Result<Taken, Fault> {
-        Err(self.refuse(name))
+        self.skip(name).map(|_| Taken::Composite)
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Result<Self::SerializeSeq, Fault> {
@@ -116,7 +116,7 @@ impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
         name: &'static str,
         _: usize,
     ) -> Result<Self::SerializeTupleVariant, Fault> {
-        Err(self.refuse(name))
+        self.skip(name)
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Self::SerializeMap, Fault> {
@@ -134,7 +134,7 @@ impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
         name: &'static str,
         _: usize,
     ) -> Result<Self::SerializeStructVariant, Fault> {
-        Err(self.refuse(name))
+        self.skip(name)
     }
 }
 
@@ -170,23 +170,39 @@ impl ser::SerializeMap for Members<'_, '_, '_> {
     }
 
     fn end(self) -> Result<Taken, Fault> {
-        Ok(Taken::Value)
+        Ok(Taken::Composite)
     }
 }
 
-impl ser::SerializeStruct for Members<'_, '_, '_> {
+macro_rules! structs {
+    ($($kind:ident),+) => {$(
+        impl ser::$kind for Members<'_, '_, '_> {
+            type Ok = Taken;
+            type Error = Fault;
+
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<(), Fault> {
+                self.insert(key, value)
+            }
+
+            fn end(self) -> Result<Taken, Fault> {
+                Ok(Taken::Composite)
+            }
+        }
+    )+};
+}
+
+structs!(SerializeStruct, SerializeStructVariant);
+
+/// Only a resource takes such a variant, and skips it.
+impl ser::SerializeTupleVariant for Members<'_, '_, '_> {
     type Ok = Taken;
     type Error = Fault;
 
-    fn serialize_field<T: Serialize + ?Sized>(
-        &mut self,
-        key: &'static str,
-        value: &T,
-    ) -> Result<(), Fault> {
-        self.insert(key, value)
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, _: &T) -> Result<(), Fault> {
+        Ok(())
     }
 
     fn end(self) -> Result<Taken, Fault> {
-        Ok(Taken::Value)
+        Ok(Taken::Composite)
     }
 }

@@ -3,32 +3,28 @@
 //! The data is followed field by field, and each number is only noted with its place. The notes are
 //! applied once all of the data was taken, so a failure writes nothing.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
 use serde::Serialize;
 
-use super::Resources;
+use super::cursor::{Cursor, Resource, Resources};
 use super::fault::{Fault, Trail};
-use super::number::{Number, bits_in, scalar_of};
-use super::spot::Spot;
-use crate::error::{Detail, Error, ErrorKind, Result, listed, quoted};
-use crate::reflect::Field;
-use crate::reflect::block::nearest::nearest;
+use super::number::{Number, scalar_of};
+use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
+use crate::reflect::block::merged::Merged;
 use crate::reflect::block::path::Segment;
-use crate::reflect::block::spelling::Spellings;
+use crate::reflect::block::position::MatrixForms;
+use crate::types::Scalar;
 
-/// `others` are further declarations of the field. `resources` is called only for an unknown key.
 pub(crate) fn write<'m>(
-    (field, others): (Field<'m>, Vec<Field<'m>>),
+    whole: Merged<'m>,
     path: &str,
-    resources: &dyn Fn() -> Resources<'m>,
+    resources: Resources<'_, 'm>,
     buffer: &mut [u8],
     value: &(impl Serialize + ?Sized),
 ) -> Result<()> {
-    let resources = LazyCell::new(resources);
-    let mut job = Job { buffer, resources: &resources, trail: Trail::new(path), notes: Vec::new() };
-    let target = Target::Value(Spot::start(field, others));
+    let mut job = Job { buffer, resources, trail: Trail::new(path), notes: Vec::new() };
+    let target = Target::Value(Cursor::start(whole));
     if let Err(fault) = value.serialize(Writer { job: &mut job, target }) {
         return Err(job.trail.explain(fault));
     }
@@ -41,48 +37,58 @@ pub(crate) fn write<'m>(
 
 struct Job<'j, 'm> {
     buffer: &'j [u8],
-    resources: &'j LazyCell<Resources<'m>, &'j dyn Fn() -> Resources<'m>>,
+    resources: Resources<'j, 'm>,
     trail: Trail,
     /// The bytes of each number, which the buffer has and which are at most eight, and its bits.
     notes: Vec<(Range<usize>, u64)>,
 }
 
 impl<'m> Job<'_, 'm> {
-    fn note(&mut self, spot: &Spot<'m>, number: Number) -> Result<(), Fault> {
-        let scalar = scalar_of(spot.field);
-        let Some((scalar, bits)) = scalar.and_then(|it| Some((it, number.to_bits(it)?))) else {
-            return Err(self.mismatch(spot, &number.to_string()));
+    fn note(&mut self, cursor: &Cursor<'m>, number: Number) -> Result<(), Fault> {
+        let Some(scalar) = scalar_of(cursor.field()).and_then(|ty| number.to_scalar(ty)) else {
+            return Err(self.mismatch(cursor, &number.to_string()));
         };
-        let bytes = self.trail.bytes_of(spot.field, self.buffer)?;
+        let bytes = self.trail.bytes_of(cursor.field(), self.buffer)?;
         // Many bit patterns are `true`, or not a number. Writing what was read must keep the one that is there.
-        let old = bits_in(&self.buffer[bytes.clone()]);
+        let old = Scalar::from_le_bytes(scalar.ty(), &self.buffer[bytes.clone()]);
         let is_same = match number {
-            Number::Bool(value) => spot.is_bool && value == (old != 0),
-            _ => number.is_nan() && Number::from_bits(scalar, old).is_some_and(Number::is_nan),
+            Number::Bool(value) => cursor.is_bool && value == (old.to_bits() != 0),
+            _ => number.is_nan() && old.as_float().is_some_and(f64::is_nan),
         };
         if !is_same {
-            self.notes.push((bytes, bits));
+            self.notes.push((bytes, scalar.to_bits()));
         }
         Ok(())
     }
 
-    fn mismatch(&self, spot: &Spot<'m>, given: &str) -> Fault {
-        let expected = match scalar_of(spot.field) {
+    fn mismatch(&self, cursor: &Cursor<'m>, given: &str) -> Fault {
+        let expected = match scalar_of(cursor.field()) {
             Some(scalar) => scalar.to_string(),
-            None if spot.field.is_struct() => "{…}".to_owned(),
+            None if cursor.field().is_struct() => "{…}".to_owned(),
             None => "[…]".to_owned(),
         };
-        self.trail.wrong_value(spot.field, expected, given)
+        self.trail.wrong_value(cursor.field(), expected, given)
     }
 
-    /// The member under a key, which the trail has entered; `None` if the key names a resource.
-    fn member(&self, whole: &Spot<'m>, key: &str) -> Result<Option<Spot<'m>>, Fault> {
+    fn invalid(&self, reason: &str) -> Fault {
+        self.trail.place(ErrorKind::InvalidArgument, reason).into()
+    }
+
+    fn too_long(&self, most: u64) -> Fault {
+        self.invalid(&format!("the list is too long: it may have at most {most} elements"))
+    }
+
+    /// What is under a key, which the trail has entered.
+    fn member(&self, whole: &Cursor<'m>, key: &str) -> Result<Target<'m>, Fault> {
         let found = whole.member(key);
         let found = found.map_err(|error| self.trail.place(error.kind(), &error.to_string()))?;
-        if found.is_some() || whole.declarations().any(|field| self.resources.has(field, key)) {
-            return Ok(found);
+        if let Some(member) = found {
+            return Ok(Target::Value(member));
         }
-        let known = whole.keys(&mut Spellings::default());
+        if let Some(resource) = self.resources.under(whole, key) {
+            return self.resource(resource);
+        }
+        let known = whole.keys();
         let path = self.trail.path.clone();
         let holder = &path[..path.len().saturating_sub(key.len())];
         let nearest = Vec::from_iter(nearest(key, &known).iter().map(|it| format!("{holder}{it}")));
@@ -91,21 +97,35 @@ impl<'m> Job<'_, 'm> {
         Err(Error::detailed(ErrorKind::NotFound, Detail::UnknownPath { path, reason, nearest })
             .into())
     }
+
+    fn resource(&self, resource: Resource) -> Result<Target<'m>, Fault> {
+        if let Resource::Buffer = resource {
+            return Err(self.invalid(
+                "the key names a buffer, which has bytes of its own: take the key out, and write its values through that buffer's parameter",
+            ));
+        }
+        Ok(Target::Resource(resource))
+    }
 }
 
+#[derive(Clone)]
 enum Target<'m> {
-    Value(Spot<'m>),
-    /// The first element of a list for a square matrix, which shows whether the list is flat.
-    FirstOfSquare(Spot<'m>),
+    Value(Cursor<'m>),
+    /// An element of a matrix's list, which may be one of its vectors or one of its numbers.
+    InMatrix(Cursor<'m>, u64),
+    /// It has no bytes here. A file name or an object is skipped, but a number would be lost.
+    Resource(Resource),
     /// The key of a map.
     Key,
 }
 
-/// What a [`Writer`] has learned.
+/// What a [`Writer`] was given.
+#[derive(PartialEq)]
 pub(super) enum Taken {
-    Value,
-    /// A number, in the place of a matrix's first vector.
-    FlatStart,
+    Nothing,
+    Number,
+    /// A list, a struct, or what stands for a resource.
+    Composite,
     Key(String),
 }
 
@@ -117,97 +137,138 @@ pub(super) struct Writer<'w, 'j, 'm> {
 impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
     pub(super) fn number(self, number: Number) -> Result<Taken, Fault> {
         match self.target {
-            Target::Value(spot) => self.job.note(&spot, number).map(|()| Taken::Value),
-            Target::FirstOfSquare(vector) => {
-                let first = vector.element(0).unwrap_or(vector);
-                self.job.note(&first, number).map(|()| Taken::FlatStart)
+            Target::Value(cursor) => self.job.note(&cursor, number)?,
+            Target::InMatrix(matrix, index) => {
+                let wrong_form = |cause| self.job.trail.wrong_form(matrix.field(), cause);
+                let element = matrix.flat_element(index).map_err(wrong_form)?;
+                self.job.note(&element.ok_or_else(|| self.job.too_long(index))?, number)?;
             }
-            Target::Key => Ok(Taken::Key(number.to_string())),
+            Target::Resource(_) => {
+                return Err(self.job.invalid(&format!(
+                    "the key names a resource, so the value {number} would reach no bytes: give it a member's name, or take it out"
+                )));
+            }
+            Target::Key => return Ok(Taken::Key(number.to_string())),
         }
+        Ok(Taken::Number)
     }
 
     pub(super) fn text(self, text: &str) -> Result<Taken, Fault> {
         match self.target {
             Target::Key => Ok(Taken::Key(text.to_owned())),
-            _ => Err(self.refuse(&format!("\"{text}\""))),
+            _ => self.skip(&format!("\"{text}\"")).map(|_| Taken::Composite),
         }
     }
 
-    pub(super) fn refuse(&self, given: &str) -> Fault {
-        match &self.target {
-            Target::Value(spot) | Target::FirstOfSquare(spot) => self.job.mismatch(spot, given),
-            Target::Key => Fault::Theirs("a key must be text or a number".to_owned()),
+    /// For what only a resource takes.
+    pub(super) fn skip(self, given: &str) -> Result<Members<'w, 'j, 'm>, Fault> {
+        if !matches!(self.target, Target::Resource(_)) {
+            return Err(self.refuse(given));
         }
+        Ok(Members {
+            job: self.job,
+            whole: Target::Resource(Resource::Texture),
+            key: String::new(),
+        })
     }
 
-    fn spot(&self) -> Option<&Spot<'m>> {
+    fn refuse(&self, given: &str) -> Fault {
         match &self.target {
-            Target::Value(spot) | Target::FirstOfSquare(spot) => Some(spot),
-            Target::Key => None,
+            Target::Value(cursor) | Target::InMatrix(cursor, _) => self.job.mismatch(cursor, given),
+            _ => Fault::Theirs("a key must be text or a number".to_owned()),
         }
     }
 
     pub(super) fn list(self) -> Result<List<'w, 'j, 'm>, Fault> {
-        let Some(spot) = self.spot().and_then(Spot::as_list) else {
-            return Err(self.refuse("[…]"));
+        let whole = match &self.target {
+            Target::Value(cursor) => cursor.as_list().map(Target::Value),
+            Target::InMatrix(matrix, _) if matrix.field().is_only_flat() => {
+                return Err(self.job.trail.wrong_form(matrix.field(), MatrixForms::ONLY_FLAT));
+            }
+            Target::InMatrix(matrix, index) => Some(Target::Value(
+                matrix.element(*index).ok_or_else(|| self.job.too_long(*index))?,
+            )),
+            Target::Resource(_) => Some(self.target.clone()),
+            Target::Key => None,
         };
-        Ok(List { job: self.job, spot, count: 0, is_flat: false })
+        match whole {
+            Some(whole) => Ok(List { job: self.job, whole, count: 0, form: Taken::Nothing }),
+            None => Err(self.refuse("[…]")),
+        }
     }
 
     pub(super) fn members(self) -> Result<Members<'w, 'j, 'm>, Fault> {
-        match self.spot() {
-            Some(spot) if spot.field.is_struct() => {
-                Ok(Members { spot: spot.clone(), job: self.job, key: String::new() })
-            }
-            _ => Err(self.refuse("{…}")),
+        let has_members = match &self.target {
+            Target::Value(cursor) => cursor.field().is_struct(),
+            other => matches!(other, Target::Resource(Resource::Struct(_))),
+        };
+        if !has_members {
+            return self.skip("{…}");
         }
+        Ok(Members { job: self.job, whole: self.target, key: String::new() })
     }
 }
 
 pub(super) struct List<'w, 'j, 'm> {
     job: &'w mut Job<'j, 'm>,
-    spot: Spot<'m>,
+    whole: Target<'m>,
     /// The elements so far.
     count: u64,
-    /// Whether it has all the numbers of a square matrix in a row.
-    is_flat: bool,
+    /// Whether those were numbers or lists, which shows whether a matrix's list is flat.
+    form: Taken,
 }
 
 impl List<'_, '_, '_> {
     pub(super) fn push(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
         let index = self.count;
         self.count += 1;
-        let element =
-            if self.is_flat { self.spot.flat_element(index) } else { self.spot.element(index) };
-        let Some(element) = element else {
-            let reason = format!("the list is too long: it may have at most {index} elements");
-            return Err(self.job.trail.place(ErrorKind::InvalidArgument, &reason).into());
+        let target = match &self.whole {
+            Target::Value(matrix) if matrix.flat_length().is_some() => {
+                Target::InMatrix(matrix.clone(), index)
+            }
+            Target::Value(whole) => {
+                Target::Value(whole.element(index).ok_or_else(|| self.job.too_long(index))?)
+            }
+            resources => resources.clone(),
         };
-        let may_start_flat = index == 0 && self.spot.square_side().is_some();
-        let target =
-            if may_start_flat { Target::FirstOfSquare(element) } else { Target::Value(element) };
+        let is_in_matrix = matches!(target, Target::InMatrix(..));
         self.job.trail.enter(Segment::Index(index))?;
         let taken = value.serialize(Writer { job: self.job, target })?;
-        self.is_flat |= matches!(taken, Taken::FlatStart);
+        if is_in_matrix && taken != Taken::Nothing {
+            if self.form != Taken::Nothing && self.form != taken {
+                return Err(self
+                    .job
+                    .invalid("a matrix takes a list of numbers or a list of lists"));
+            }
+            self.form = taken;
+        }
         self.job.trail.leave();
         Ok(())
     }
 
-    /// Twelve numbers might be three rows of four or four of three, so a flat list must be whole.
+    /// A vector or a matrix is one value, so its list must be whole. An array's may be short.
     pub(super) fn finish(self) -> Result<Taken, Fault> {
-        match self.spot.square_side() {
-            Some(side) if self.is_flat && self.count != side * side => {
-                let expected = format!("{} numbers", side * side);
-                Err(self.job.trail.wrong_value(self.spot.field, expected, &self.count.to_string()))
+        let Target::Value(whole) = &self.whole else { return Ok(Taken::Composite) };
+        let field = whole.field();
+        let length = field.axis().and_then(|(length, _)| length.fixed());
+        let is_flat = self.form == Taken::Number
+            || (self.form == Taken::Nothing && whole.flat_length() == Some(self.count));
+        let wanted = if is_flat { whole.flat_length() } else { length };
+        match wanted {
+            Some(wanted) if wanted != self.count && !field.is_array() => {
+                let what =
+                    if is_flat || whole.flat_length().is_none() { "numbers" } else { "lists" };
+                let expected = format!("{wanted} {what}, with null for one that stays as it is");
+                Err(self.job.trail.wrong_value(field, expected, &self.count.to_string()))
             }
-            _ => Ok(Taken::Value),
+            _ => Ok(Taken::Composite),
         }
     }
 }
 
 pub(super) struct Members<'w, 'j, 'm> {
     job: &'w mut Job<'j, 'm>,
-    spot: Spot<'m>,
+    whole: Target<'m>,
     /// That of the value which comes next in a map.
     key: String,
 }
@@ -232,8 +293,17 @@ impl Members<'_, '_, '_> {
         value: &(impl Serialize + ?Sized),
     ) -> Result<(), Fault> {
         self.job.trail.enter(Segment::Name(key))?;
-        if let Some(member) = self.job.member(&self.spot, key)? {
-            value.serialize(Writer { job: self.job, target: Target::Value(member) })?;
+        let target = match &self.whole {
+            Target::Value(whole) => Some(self.job.member(whole, key)?),
+            // Slang drops the resources that no code uses, so an unknown key may be one of those.
+            Target::Resource(Resource::Struct(name)) => {
+                let member = self.job.resources.named(&format!("{name}.{key}"));
+                Some(self.job.resource(member.unwrap_or(Resource::Texture))?)
+            }
+            _ => None,
+        };
+        if let Some(target) = target {
+            value.serialize(Writer { job: self.job, target })?;
         }
         self.job.trail.leave();
         Ok(())

@@ -1,17 +1,27 @@
-//! The deep check of a host type: names, offsets, scalar types, lengths and strides.
+//! Checks a host type against a block: names, offsets, scalar types, lengths and strides.
 
 use std::any::TypeId;
-use std::collections::{HashMap, HashSet};
 
-use super::layout::{loosely, stride_around, verdict};
 use super::shape::{Core, HostShape, Part};
-use crate::error::{Detail, HostFault, Result};
+use crate::error::{Detail, Error, ErrorKind, HostFault, Result};
+use crate::hash::FastSet;
 use crate::limits::TYPE_DEPTH;
-use crate::reflect::{Block, Field, FieldKind};
-use crate::types::{Length, ScalarType, TypeIndex};
+use crate::module::names::NameTable;
+use crate::reflect::block::Origin;
+use crate::reflect::block::leaf::{Axis, Differences, Element, Leaf};
+use crate::reflect::{Block, Field};
+use crate::types::{Length, TypeIndex};
 
 pub(crate) fn match_block(block: Block<'_>, host: HostShape, size: u64) -> Result<()> {
-    let (level, faults) = best_level(block.root(), &host);
+    let root = block.root();
+    let (level, mut faults) = best_level(root, &host, 0);
+    if let Origin::Variable { is_push_constants: true, .. } = block.origin {
+        // The host's struct may also start where the push range does.
+        let start = root.source_fields().filter_map(|it| it.member()?.offset()).min().unwrap_or(0);
+        if !faults.is_empty() && best_level(root, &host, start).1.is_empty() {
+            faults.clear();
+        }
+    }
     // A pointer to a runtime array is not indexed, whatever stride it declares.
     let stride = if block.runtime_array().is_none() { block.stride() } else { None };
     verdict(level, size, stride.map(u64::from), faults)
@@ -19,29 +29,33 @@ pub(crate) fn match_block(block: Block<'_>, host: HostShape, size: u64) -> Resul
 
 /// The host may have or lack each struct that holds nothing but another struct. This gives the
 /// first level that matches, or else the one that the host was most likely written for.
-fn best_level<'m>(root: Field<'m>, host: &HostShape) -> (Field<'m>, Vec<Detail>) {
-    let mut level = root;
+fn best_level<'m>(root: Field<'m>, host: &HostShape, start: u64) -> (Field<'m>, Vec<Detail>) {
+    let root_offset = root.offset().unwrap_or(0);
     let mut likely = None;
-    for inner in root.sole_structs().skip(1).take_while(|inner| inner.offset() == root.offset()) {
-        if starts_with(host, inner) {
-            let found = faults(level, host);
-            if found.is_empty() {
-                return (level, found);
-            }
-            likely = Some((level, found));
+    for level in root.sole_structs() {
+        let level_offset = level.offset().unwrap_or(0).saturating_sub(root_offset);
+        let Some(start_in_level) = start.checked_sub(level_offset) else { break };
+        let found = faults(level, host, start_in_level);
+        if found.is_empty() {
+            return (level, found);
         }
-        level = inner;
+        let inner_name = level.only_field().map(Field::name);
+        let has_this_level = inner_name.is_some_and(|name| starts_with(host, name));
+        if has_this_level
+            || likely.as_ref().is_none_or(|&(_, _, was_named): &(_, _, bool)| !was_named)
+        {
+            likely = Some((level, found, has_this_level));
+        }
     }
-    let found = faults(level, host);
-    match likely {
-        Some(likely) if !found.is_empty() => likely,
-        _ => (level, found),
-    }
+    likely.map_or((root, Vec::new()), |(level, found, _)| (level, found))
 }
 
 pub(crate) fn match_field(field: Field<'_>, host: HostShape, size: u64) -> Result<()> {
-    let mut faults = faults(field, &host);
-    let stride = if field.is_struct() { stride_around(field) } else { None };
+    let mut faults = faults(field, &host, 0);
+    // An element's padding reaches to the next element, so its padded size is the array's stride.
+    let is_whole_block = field.chain().is_some_and(|chain| chain.is_empty());
+    let is_element = field.member().is_none() && !is_whole_block;
+    let stride = if field.is_struct() && is_element { field.padded_size() } else { None };
     let name = field.name().map(str::to_owned);
     match (field.offset(), field.at.barrier) {
         (None, _) => faults.push(Detail::HostField { name, fault: HostFault::Unplaced }),
@@ -55,28 +69,39 @@ pub(crate) fn match_field(field: Field<'_>, host: HostShape, size: u64) -> Resul
     verdict(field, size, stride, faults)
 }
 
-fn faults(shader: Field<'_>, host: &HostShape) -> Vec<Detail> {
-    let mut comparison = Comparison::default();
+/// The result of a check with these faults, where the host's `size` must be the `stride` if there is one.
+fn verdict(
+    shader: Field<'_>,
+    size: u64,
+    stride: Option<u64>,
+    mut faults: Vec<Detail>,
+) -> Result<()> {
+    if let Some(stride) = stride.filter(|&stride| stride != size) {
+        faults.push(Detail::HostStride { size, stride });
+    }
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let heading = format!("the host struct does not match `{}`", shader.type_name());
+    Err(Error::with_details(ErrorKind::HostMismatch, heading, faults))
+}
+
+/// The host's value starts `start` bytes into the shader's.
+fn faults(shader: Field<'_>, host: &HostShape, start: u64) -> Vec<Detail> {
+    let mut check = Check::default();
     // The error's heading names a struct, so only another field's name starts the paths.
     if !shader.is_struct() {
-        comparison.path.extend(shader.name());
+        check.path.extend(shader.name());
     }
-    comparison.value(shader, host.clone());
-    comparison.faults
+    check.value(shader, host, start);
+    check.faults
 }
 
-/// The only field of a host struct apart from padding, if it lies at the struct's start.
-fn sole_part(parts: &[Part]) -> Option<&Part> {
-    let mut parts = parts.iter().filter(|part| !part.is_padding());
-    let only = parts.next()?;
-    (parts.next().is_none() && only.offset == 0).then_some(only)
-}
-
-/// Whether the host may be a struct that has this field at its start.
-fn starts_with(host: &HostShape, field: Field<'_>) -> bool {
+/// Whether the host may be a struct that has a field of this name at its start.
+fn starts_with(host: &HostShape, name: Option<&str>) -> bool {
     let Core::Type(_, describe) = host.core else { return false };
     let Core::Struct(parts) = describe().core else { return false };
-    parts.iter().any(|part| part.offset == 0 && may_be(part, field.name()))
+    parts.iter().any(|part| part.offset == 0 && may_be(part, name))
 }
 
 /// Whether the names leave it open that these are the same field.
@@ -87,78 +112,112 @@ fn may_be(part: &Part, name: Option<&str>) -> bool {
     }
 }
 
+/// A name without what two authors, or Rust and a shader, spell differently.
+pub(crate) fn loosely(name: &str) -> String {
+    name.trim_start_matches("r#").replace('_', "").to_ascii_lowercase()
+}
+
+/// A host's value, flattened as a shader's is.
+struct HostLeaf {
+    leaf: Leaf,
+    /// The fields of the struct that is its element.
+    parts: Vec<Part>,
+    /// The Rust type of that struct, if one describes it as a whole.
+    rust_type: Option<TypeId>,
+}
+
+impl HostLeaf {
+    /// `None` for a hand-written shape that names itself.
+    fn of(shape: &HostShape) -> Option<Self> {
+        let mut shape = shape.clone();
+        let mut axes = Vec::new();
+        let mut rust_type = None;
+        for _ in 0..TYPE_DEPTH {
+            axes.extend(shape.axes.iter().rev().map(|&(length, stride)| Axis {
+                length: Length::Fixed(length),
+                stride: Some(stride.try_into().unwrap_or(u32::MAX)),
+            }));
+            let (element, parts) = match shape.core {
+                Core::Scalar(scalar) => (Element::Scalar(scalar), Vec::new()),
+                Core::Struct(parts) => (Element::Struct, parts),
+                Core::Type(id, describe) => {
+                    shape = describe();
+                    rust_type = Some(id);
+                    continue;
+                }
+            };
+            let leaf = Leaf { offset: None, arrays: axes.len(), axes, element, indexing: None };
+            return Some(Self { leaf, parts, rust_type });
+        }
+        None
+    }
+
+    /// What it holds, if its struct only pads one value.
+    fn unwrapped(&self) -> Option<Self> {
+        let mut parts = self.parts.iter().filter(|part| !part.is_padding());
+        let only = parts.next().filter(|only| only.offset == 0 && parts.next().is_none())?;
+        let inner = Self::of(&only.shape)?;
+        Some(Self { leaf: self.leaf.clone().holding(inner.leaf), ..inner })
+    }
+}
+
 #[derive(Default)]
-struct Comparison<'m> {
+struct Check<'m> {
     /// The names from the block to the field at hand.
     path: Vec<&'m str>,
     /// Each pair of structs is compared once, however many paths lead to it.
-    compared: HashSet<(TypeId, TypeIndex)>,
+    compared: FastSet<(TypeId, TypeIndex)>,
     faults: Vec<Detail>,
 }
 
-impl<'m> Comparison<'m> {
+impl<'m> Check<'m> {
     fn report(&mut self, fault: HostFault) {
         let name = if self.path.is_empty() { None } else { Some(self.path.join(".")) };
         self.faults.push(Detail::HostField { name, fault });
     }
 
-    fn value(&mut self, shader: Field<'m>, host: HostShape) {
-        if let Err(fault) = self.descend(shader, host) {
-            self.report(fault);
-        }
-    }
-
-    /// Takes the indices of both sides in step, down to a scalar or a struct.
-    fn descend(&mut self, mut shader: Field<'m>, mut host: HostShape) -> Result<(), HostFault> {
-        // The Rust type that `host` describes as a whole, if it does.
-        let mut rust_type = None;
-        // Bounded, because a hand-written shape may name itself.
-        for _ in 0..4 * TYPE_DEPTH {
-            match (host.axes.last().copied(), &host.core) {
-                (None, &Core::Type(id, describe)) => {
-                    rust_type = Some(id);
-                    host = describe();
-                }
-                (None, Core::Struct(parts)) if shader.is_struct() => {
-                    if rust_type.is_none_or(|id| self.compared.insert((id, shader.ty().index))) {
-                        self.fields(Field::of_type(shader.ty()), parts);
-                    }
-                    return Ok(());
-                }
-                // A struct that only pads a value stands for that value, on either side.
-                (None, Core::Struct(parts)) => {
-                    rust_type = None;
-                    host = sole_part(parts).ok_or(HostFault::Kind)?.shape.clone();
-                }
-                _ if shader.is_struct() => {
-                    let only = shader.only_field().filter(|only| only.offset() == shader.offset());
-                    shader = only.ok_or(HostFault::Kind)?;
-                }
-                (Some(axis), _) => {
-                    rust_type = None;
-                    shader = element(shader, axis)?;
-                    host.axes.pop();
-                }
-                (None, &Core::Scalar(host)) => return scalar(shader.kind(), host),
+    fn value(&mut self, whole: Field<'m>, shape: &HostShape, start: u64) {
+        let Some(mut host) = HostLeaf::of(shape) else { return self.report(HostFault::Kind) };
+        let mut leaf = Leaf::of(whole);
+        let mut shader = whole.without_arrays();
+        // A struct that only pads a value stands for that value, on the side that has too few indices.
+        for _ in 0..TYPE_DEPTH {
+            let host_is_behind = !shader.is_struct() || host.leaf.axes.len() < leaf.axes.len();
+            let shader_is_behind =
+                host.leaf.element != Element::Struct || leaf.axes.len() < host.leaf.axes.len();
+            if let Some(inner) = host.unwrapped().filter(|_| host_is_behind) {
+                host = inner;
+            } else if let Some(only) = shader.wrapped_field().filter(|_| shader_is_behind) {
+                leaf = leaf.holding(Leaf::of(only));
+                shader = only.without_arrays();
+            } else {
+                break;
             }
         }
-        Err(HostFault::Kind)
+        if let Some(fault) = first_fault(leaf, host.leaf) {
+            return self.report(fault);
+        }
+        let is_new = |id| self.compared.insert((id, shader.ty().index));
+        if shader.is_struct() && host.rust_type.is_none_or(is_new) {
+            self.fields(Field::of_type(shader.ty()), &host.parts, start);
+        }
     }
 
-    fn fields(&mut self, shader: Field<'m>, parts: &[Part]) {
+    fn fields(&mut self, shader: Field<'m>, parts: &[Part], start: u64) {
         let mut partners = Partners::new(parts);
         for field in shader.source_fields() {
-            let partner = partners.take(field);
+            let offset = field.offset().and_then(|offset| offset.checked_sub(start));
+            let partner = partners.take(field.name(), offset);
             let own_name = partner.map(|part| part.name).filter(|name| !name.is_empty());
             self.path.push(field.name().or(own_name).unwrap_or("?"));
-            match (partner, field.offset()) {
+            match (partner, offset) {
                 (_, None) => self.report(HostFault::Unplaced),
                 (None, _) => self.report(HostFault::MissingOnHost),
                 (Some(part), Some(offset)) => {
                     if part.offset != offset {
                         self.report(HostFault::Offset { host: part.offset, shader: offset });
                     }
-                    self.value(field, part.shape.clone());
+                    self.value(field, &part.shape, 0);
                 }
             }
             self.path.pop();
@@ -173,67 +232,60 @@ impl<'m> Comparison<'m> {
     }
 }
 
-/// The first element, if the shader's index has the host's length and stride.
-fn element(shader: Field<'_>, (length, stride): (u64, u64)) -> Result<Field<'_>, HostFault> {
-    match shader.axis().ok_or(HostFault::Kind)? {
-        (Length::Unknown, _) | (_, None) => Err(HostFault::Unplaced),
-        (Length::Fixed(own), _) if own != length => {
-            Err(HostFault::Length { host: length, shader: own })
+/// The outermost difference between the two, if they have one.
+fn first_fault(shader: Leaf, host: Leaf) -> Option<HostFault> {
+    for (own, hosts) in shader.axes.iter().zip(&host.axes) {
+        let (Some(stride), Some(host_stride)) = (own.stride, hosts.stride) else {
+            return Some(HostFault::Unplaced);
+        };
+        let host_length = hosts.length.fixed()?;
+        match own.length {
+            Length::Unknown => return Some(HostFault::Unplaced),
+            Length::Fixed(length) if length != host_length => {
+                return Some(HostFault::Length { host: host_length, shader: length });
+            }
+            _ if stride != host_stride => {
+                return Some(HostFault::Stride { host: host_stride.into(), shader: stride.into() });
+            }
+            _ => {}
         }
-        (_, Some(own)) if u64::from(own) != stride => {
-            Err(HostFault::Stride { host: stride, shader: own.into() })
-        }
-        _ => shader.element(0).ok_or(HostFault::Unplaced),
     }
-}
-
-fn scalar(kind: FieldKind, host: ScalarType) -> Result<(), HostFault> {
-    let shader = match kind {
-        FieldKind::Scalar(scalar) => scalar,
-        FieldKind::Address => ScalarType::U64,
-        _ => return Err(HostFault::Kind),
-    };
-    if host == shader { Ok(()) } else { Err(HostFault::Scalar { host, shader }) }
+    let found = shader.differences(&host);
+    if found.intersects(Differences::KIND | Differences::RANK) {
+        return Some(HostFault::Kind);
+    }
+    let (shader, host) = shader.element.scalar().zip(host.element.scalar())?;
+    found.intersects(Differences::FOR_CARRYING).then_some(HostFault::Scalar { host, shader })
 }
 
 /// A host struct's fields, each of which can be the partner of one field of the shader.
 struct Partners<'h> {
     parts: &'h [Part],
     is_taken: Vec<bool>,
-    by_offset: HashMap<u64, usize>,
-    by_name: HashMap<&'h str, usize>,
-    by_loose_name: HashMap<String, usize>,
+    /// By their loose names, and by their offsets as `@16`.
+    table: NameTable,
 }
 
 impl<'h> Partners<'h> {
     fn new(parts: &'h [Part]) -> Self {
-        let numbered = parts.iter().zip(0..);
-        // Where a field shares its offset with empty padding, the field comes last and stays.
-        let (padding, fields): (Vec<_>, Vec<_>) = numbered.partition(|(part, _)| part.is_padding());
-        let all = padding.iter().chain(&fields);
-        Self {
-            parts,
-            is_taken: vec![false; parts.len()],
-            by_offset: all.clone().map(|&(part, at)| (part.offset, at)).collect(),
-            by_name: all.clone().map(|&(part, at)| (part.name, at)).collect(),
-            by_loose_name: all.map(|&(part, at)| (loosely(part.name), at)).collect(),
+        let mut table = NameTable::default();
+        for (at, part) in parts.iter().enumerate() {
+            table.add(&loosely(part.name), at, part.is_padding());
+            table.add(&format!("@{}", part.offset), at, part.is_padding());
         }
+        table.sort();
+        Self { parts, is_taken: vec![false; parts.len()], table }
     }
 
     /// The best partner for a field that is still free.
-    fn take(&mut self, field: Field<'_>) -> Option<&'h Part> {
-        let parts = self.parts;
-        let name = field.name();
-        let in_place = field.offset().and_then(|offset| self.by_offset.get(&offset));
-        // From the surest partner to the least sure: an exact name counts before a loose one.
-        let candidates = [
-            in_place.filter(|&&at| Some(parts[at].name) == name),
-            name.and_then(|name| self.by_name.get(name)),
-            in_place.filter(|&&at| may_be(&parts[at], name)),
-            name.and_then(|name| self.by_loose_name.get(&loosely(name))),
-        ];
-        let at = *candidates.into_iter().flatten().find(|&&at| !self.is_taken[at])?;
+    fn take(&mut self, name: Option<&str>, offset: Option<u64>) -> Option<&'h Part> {
+        let in_place = offset.map_or(&[][..], |offset| self.table.get(&format!("@{offset}")));
+        let namesakes = name.map_or(&[][..], |name| self.table.get(&loosely(name)));
+        let candidates = in_place.iter().chain(namesakes).map(|entry| entry.target);
+        let free = candidates.filter(|&at| !self.is_taken[at] && may_be(&self.parts[at], name));
+        // An exact name counts before a loose one, and then one in its place before any other.
+        let at = free.min_by_key(|&at| Some(self.parts[at].name) != name)?;
         self.is_taken[at] = true;
-        Some(&parts[at])
+        Some(&self.parts[at])
     }
 }

@@ -2,12 +2,8 @@
 
 mod compare;
 mod described;
-mod layout;
 mod shape;
 
-pub(crate) use self::compare::{match_block, match_field};
+pub(crate) use self::compare::{loosely, match_block, match_field};
 pub use self::described::HostType;
-pub use self::layout::HostLayout;
-pub(crate) use self::layout::{check_block, check_field};
 pub use self::shape::HostShape;
-pub(crate) use layout::is_padding;

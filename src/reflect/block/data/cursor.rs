@@ -1,0 +1,157 @@
+//! The value that a write or a read is at, and what its keys and indices lead to.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+
+use crate::error::{Result, quoted};
+use crate::module::names::BindingNames;
+use crate::reflect::block::follow;
+use crate::reflect::block::merged::{Declared, Merged};
+use crate::reflect::block::path::Segment;
+use crate::reflect::compilers::{has_global_members, slang};
+use crate::reflect::{Field, FieldKind, Variable};
+use crate::sort::Sort;
+
+#[derive(Clone)]
+pub(super) struct Cursor<'m> {
+    value: Merged<'m>,
+    /// Whether debug information says that its numbers are booleans.
+    pub(super) is_bool: bool,
+    /// Whether the caller named it. Then a key may also be one of a struct that is all it holds.
+    is_start: bool,
+}
+
+fn is_bool(field: Field<'_>) -> bool {
+    field.member().is_some_and(|member| member.is_bool())
+}
+
+impl<'m> Cursor<'m> {
+    pub(super) fn start(value: Merged<'m>) -> Self {
+        Self { is_bool: is_bool(value.field()), value, is_start: true }
+    }
+
+    pub(super) fn field(&self) -> Field<'m> {
+        self.value.field()
+    }
+
+    pub(super) fn element(&self, index: u64) -> Option<Self> {
+        let element = |it: &Declared<'m>| Some(Declared { field: it.field.element(index)?, ..*it });
+        let others = self.value.others.iter().filter_map(element).collect();
+        let value = Merged { largest: element(&self.value.largest)?, others };
+        Some(Self { value, is_bool: self.is_bool, is_start: false })
+    }
+
+    /// `None` if no declaration has the member.
+    pub(super) fn member(&self, key: &str) -> Result<Option<Self>> {
+        let segments = [Segment::of_word(key)];
+        let follow = if self.is_start { follow::in_contents } else { follow::follow };
+        let has_bools = Cell::new(false);
+        let found = self.value.map(|whole| {
+            follow(whole.field, &segments)
+                .inspect(|&it| has_bools.set(has_bools.get() || is_bool(it)))
+        });
+        match found {
+            Ok(value) => Ok(Some(Self { value, is_bool: has_bools.get(), is_start: false })),
+            Err(unresolved) if unresolved.is_absent() => Ok(None),
+            Err(unresolved) => Err(unresolved.explain().headed(&format!("for {}", quoted(key)))),
+        }
+    }
+
+    /// The keys of a struct's members, in the source's order. The parts that several stages declare
+    /// have no one order, and come by their offsets.
+    pub(super) fn keys(&self) -> Vec<String> {
+        let mut fields =
+            Vec::from_iter(self.value.declared().flat_map(|it| it.field.spelled_fields()));
+        if !self.value.others.is_empty() {
+            let mut seen = HashSet::new();
+            fields.retain(|&(segment, _)| seen.insert(segment));
+            fields.order_by_key(|(_, field)| field.offset());
+        }
+        fields.into_iter().map(|(segment, _)| segment.to_text()).collect()
+    }
+
+    /// Where a list is wanted, a struct of one array stands for that array, as it does in a path.
+    pub(super) fn as_list(&self) -> Option<Self> {
+        if self.field().axis().is_some() {
+            return Some(self.clone());
+        }
+        let array = self.field().innermost_struct().only_field()?;
+        let owner = self.value.largest.owner;
+        (array.is_array() && self.is_start).then(|| Self::start(Merged::new(owner, array)))
+    }
+
+    /// For a matrix, the length of its flat list.
+    pub(super) fn flat_length(&self) -> Option<u64> {
+        let FieldKind::Matrix { vectors, length, .. } = self.field().kind() else { return None };
+        Some(u64::from(vectors) * u64::from(length))
+    }
+
+    /// A number of a matrix's flat list. The error is the rest of a sentence about the matrix.
+    pub(super) fn flat_element(&self, index: u64) -> Result<Option<Self>, &'static str> {
+        let FieldKind::Matrix { vectors, length, .. } = self.field().kind() else {
+            return Ok(None);
+        };
+        let has_columns_first = self.field().has_columns_first()?;
+        let rows = u64::from(if has_columns_first { length } else { vectors });
+        // An invalid module may have a matrix without vectors.
+        let Some(column) = index.checked_div(rows) else { return Ok(None) };
+        let row = index % rows;
+        let [outer, inner] = if has_columns_first { [column, row] } else { [row, column] };
+        Ok(self.element(outer).and_then(|vector| vector.element(inner)))
+    }
+}
+
+/// The descriptors beside the block that is written. A material names its textures beside its values.
+#[derive(Clone, Copy)]
+pub(crate) struct Resources<'r, 'm> {
+    pub(crate) names: &'r BindingNames,
+    /// The variable that a field is in.
+    pub(crate) block_of: &'r dyn Fn(Declared<'m>) -> Option<Variable<'m>>,
+}
+
+/// What a key names, if that is no member.
+#[derive(Clone)]
+pub(super) enum Resource {
+    Buffer,
+    /// Any other descriptor.
+    Texture,
+    /// A struct of nothing but resources, with its name.
+    Struct(String),
+}
+
+impl<'m> Resources<'_, 'm> {
+    /// What the source has under a key of a struct.
+    ///
+    /// GLSL cannot have a texture in a block, so at the top of a block any other resource counts too.
+    pub(super) fn under(self, whole: &Cursor<'m>, key: &str) -> Option<Resource> {
+        let variable = (self.block_of)(whole.value.largest)?;
+        // Slang names a resource after the variable that it was moved out of, even one of its own.
+        let mut parts = Vec::from_iter(variable.name().filter(|_| !has_global_members(variable)));
+        let mut field = variable.root_field();
+        for index in whole.field().chain()? {
+            let is_wrapper = slang::wrapped(field.ty()).is_some();
+            field = field.chain_step(index)?;
+            parts.extend(field.name().filter(|_| !is_wrapper));
+        }
+        parts.push(key);
+        let mut found = self.named(&parts.join("."));
+        if found.is_none() {
+            parts.retain(|part| !slang::may_be_base(variable.module, part));
+            found = self.named(&parts.join("."));
+        }
+        let is_top = variable.block()?.contents().sole_structs().any(|it| it == whole.field());
+        found.or_else(|| self.named(key).filter(|_| is_top))
+    }
+
+    pub(super) fn named(self, name: &str) -> Option<Resource> {
+        let BindingNames { table, variables } = self.names;
+        if let Some(entry) = table.get(name).first() {
+            let is_buffer = variables[entry.target].is_block;
+            return Some(if is_buffer { Resource::Buffer } else { Resource::Texture });
+        }
+        // DXC puts `type.` before the name of a block's type, which is no struct.
+        let mut members = table.below(name);
+        let has_members = members.any(|it| !(it.is_fallback && variables[it.target].is_block));
+        has_members.then(|| Resource::Struct(name.to_owned()))
+    }
+}
