@@ -66,7 +66,6 @@ fn text_at(words: &[u32], offset: u32) -> Option<&str> {
     }
     let words = words.get(offset as usize..)?;
     // Names are short, so going by words finds the terminator sooner than `CStr` does.
-    // `push_digits` in `reflect/block/path.rs` says what that is worth.
     let length = words.iter().enumerate().find_map(|(at, word)| {
         let in_word = word.to_le_bytes().iter().position(|&byte| byte == 0)?;
         Some(4 * at + in_word)

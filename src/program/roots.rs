@@ -11,9 +11,9 @@ use super::Program;
 use super::blocks::Shapes;
 use super::declaration::{Declaration, Uses};
 use super::view::View;
-use crate::reflect::Variable;
 use crate::reflect::compilers::{dxc, slang};
 use crate::reflect::names::Site;
+use crate::reflect::{Binding, Variable};
 use crate::sort::Sort;
 use crate::vulkan::Stages;
 
@@ -57,7 +57,8 @@ pub(super) fn of(program: &Program) -> Roots {
             let variable = program.variable(index);
             let names = (variable.name(), variable.ty().without_arrays().name());
             let dimensions = Vec::from_iter(variable.ty().dimensions());
-            let descriptors = (variable.row().descriptor_type, dimensions, View::of(variable));
+            let image = (View::of(variable), Binding { variable }.input_attachment_index());
+            let descriptors = (variable.row().descriptor_type, dimensions, image);
             let own = contents(index);
             let key = (site, names, descriptors, own.map(|it| shapes.by_value(it)));
             let similar: &mut Vec<usize> = by_value.entry(key).or_default();

@@ -43,7 +43,7 @@ pub(crate) use effects::{Flags, NO_RANK};
 pub(crate) use findings::{Findings, List};
 pub(crate) use folding::fold_code;
 pub(crate) use places::{PlaceIndex, Places, Step};
-pub(crate) use reach::{Pick, Reach};
+pub(crate) use reach::{Pick, Reach, Region};
 pub(crate) use recent::Recent;
 pub(crate) use scan::{Code, scan};
 pub(crate) use trace::{Resolution, Subject};

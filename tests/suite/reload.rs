@@ -40,7 +40,7 @@ fn an_equal_layout_does_not_hide_what_changed() {
     );
     let sky = before.changes(&after).nth(5).unwrap();
     assert_eq!((sky.set(), sky.binding()), (Some(0), Some(1)));
-    assert!(sky.to_string().contains("`samplerCube`"), "{sky}");
+    assert!(sky.to_string().contains("`samplerCube<f32>`"), "{sky}");
     // The other way the block grows, and a descriptor's range may be too short.
     assert_eq!(changes(&after, &before)[0].2, Invalidated::CONTENTS | Invalidated::DESCRIPTORS);
 }

@@ -147,8 +147,8 @@ fn each_use_of_a_changed_struct_is_reported() {
 fn fragment_outputs_are_kept_and_compared() {
     let before = version(&["targets-before.frag"]);
     for (name, stated, parts) in [
-        ("moved", &[(1, ScalarType::F32)][..], ["location 0", "nothing"]),
-        ("more", &[(0, ScalarType::F32), (1, ScalarType::F32)], ["location 1", "`glow`"]),
+        ("moved", &[(1, ScalarType::F32)][..], ["at 0", "nothing"]),
+        ("more", &[(0, ScalarType::F32), (1, ScalarType::F32)], ["at 1", "`glow`"]),
         ("integer", &[(0, ScalarType::U32)], ["`f32`", "`u32`"]),
     ] {
         let after = version(&[&format!("targets-{name}.frag")]);
@@ -169,7 +169,7 @@ fn an_attachment_s_index_a_constant_s_id_and_an_alignment_are_compared() {
     let [before, after] = pair("constant-id", "comp");
     let change = only(&before, &after, ChangeKind::SpecConstant);
     assert_eq!(change.invalidates(), Invalidated::SPECIALIZATION);
-    assert_says(&change, &["`ROUNDS`", "id 0", "has 3"]);
+    assert_says(&change, &["`ROUNDS`", "the id", "was 0 and is 3"]);
 
     let [before, after] = pair("reference-alignment", "comp");
     let change = only(&before, &after, ChangeKind::AddressAlignment);

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::padding::is_padding;
 use super::shapes::Shapes;
-use crate::error::Result;
-use crate::limits::{Budget, EXPANDED_LEAVES, exceeded, total};
+use crate::error::{Error, Result};
+use crate::limits::{Budget, EXPANDED_LEAVES, Exhausted, exceeded, total};
 use crate::module::Module;
 use crate::reflect::Field;
 use crate::reflect::block::leaf::{Axis, Differences, Element, Leaf};
@@ -14,6 +14,7 @@ use crate::reflect::block::path::Segment;
 use crate::reflect::block::position::TypeKey;
 use crate::sort::Sort;
 use crate::types::{Length, ScalarType};
+use crate::usage::Region;
 
 /// The two owners on a reload.
 pub(in crate::program) const OLD: usize = 0;
@@ -119,8 +120,12 @@ impl<'p> Comparison<'p> {
 
     /// Counts leaves toward the limit. So does other work or memory that grows with them.
     pub(in crate::program) fn spend(&mut self, leaves: usize) -> Result<()> {
-        let what = "the number of members in which the blocks differ";
-        self.leaves_left.spend(leaves).map_err(|_| exceeded(what, EXPANDED_LEAVES))
+        self.leaves_left.spend(leaves).map_err(too_many_leaves)
+    }
+
+    /// The first byte that all these regions have.
+    pub(in crate::program) fn shared_byte(&mut self, regions: &[&Region]) -> Result<Option<u64>> {
+        Region::shared_byte(regions, &mut self.leaves_left).map_err(too_many_leaves)
     }
 
     /// Begins on the declarations of a block. Those of one owner must be together, in the owners' order.
@@ -395,6 +400,10 @@ impl<'p> Member<'p> {
         let nth = |at: usize| places.each_ref().map(|own| own.get(at).or(own.first()).copied());
         (0..count).map(nth).collect()
     }
+}
+
+fn too_many_leaves(_: Exhausted) -> Error {
+    exceeded("the number of members in which the blocks differ", EXPANDED_LEAVES)
 }
 
 fn owners_of(instances: &[Instance<'_>]) -> Vec<usize> {

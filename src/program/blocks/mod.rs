@@ -11,5 +11,5 @@ mod padding;
 mod shapes;
 
 pub(super) use self::comparison::{Comparison, Level, Member, NEW, OLD, Purpose, Version};
-pub(super) use self::overlap::{Placed, Region};
+pub(super) use self::overlap::Placed;
 pub(super) use self::shapes::Shapes;

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use super::chain::pipeline_of;
 use crate::error::{Detail, Result, StageVariable, quoted};
 use crate::hash::FastMap;
-use crate::program::blocks::{Comparison, Level, Member, Placed, Purpose, Region, Version};
+use crate::program::blocks::{Comparison, Level, Member, Placed, Purpose, Version};
 use crate::program::roots::{self, Claim, Sharing};
 use crate::program::warnings::kept;
 use crate::program::{Program, Warning};
@@ -19,8 +19,10 @@ use crate::reflect::block::leaf::Differences;
 use crate::reflect::block::merged::Declared;
 use crate::reflect::compilers::slang;
 use crate::reflect::names::Site;
+use crate::reflect::usage::coverage::reaches;
 use crate::reflect::{Field, PushConstants};
 use crate::sort::Sort;
+use crate::usage::{Flags, Region};
 use crate::vulkan::Stage;
 
 /// A finding or a warning takes as much memory as this many leaves.
@@ -151,7 +153,7 @@ impl<'p> Check<'_, 'p> {
     ) -> Result<Option<u64>> {
         let first_byte = versions[0].leaf.offset.unwrap_or(0);
         let is_misplaced = self.minded(versions[0], versions[1]).intersects(MISPLACED);
-        let regions = versions.map(|it| Region::of(it, it.around()));
+        let regions = versions.map(|it| it.region(it.around()));
         let ([Some(one), Some(other)], false) = (&regions, is_misplaced) else {
             return Ok(Some(first_byte));
         };
@@ -289,7 +291,7 @@ impl<'p> Check<'_, 'p> {
             {
                 // Members behind an address are not traced, so there all count as used.
                 if level.pointer.is_some() {
-                    access.region = Region::whole();
+                    access.region = Region::WHOLE;
                 }
                 if comparison.shared_byte(&[one, other, &access.region])?.is_some() {
                     touching.push(access);
@@ -383,9 +385,14 @@ fn accesses(program: &Program, site: Site) -> FastMap<usize, Vec<Access>> {
         for &index in in_module.get(&linked.module_index).into_iter().flatten() {
             let variable = program.variable(index);
             let own = by_root.entry(program.root_of(index)).or_default();
-            for path in entry.usage(variable).accessed_paths() {
-                let region = Region::of_access(variable, &path);
-                own.push(Access { region, pipeline, stage: linked.stage() });
+            for reach in reaches(entry, variable).iter() {
+                if reach.flags.intersects(Flags::READ | Flags::WRITE) {
+                    own.push(Access {
+                        region: reach.region.clone(),
+                        pipeline,
+                        stage: linked.stage(),
+                    });
+                }
             }
         }
     }

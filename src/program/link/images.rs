@@ -1,8 +1,7 @@
 //! Whether the stages that use one descriptor take it as the same kind of image.
 //!
-//! A view has one dimension (07752), one numeric type (07753) and one sample count. Variables that
-//! one stage has at a binding are taken as deliberate aliases, of which it uses the right one. So two
-//! stages clash only if none of the kinds that one uses is among those of the other.
+//! Variables that one stage has at a binding are taken as deliberate aliases, of which it uses the
+//! right one. So two stages clash only if none of the kinds that one uses is among those of the other.
 //!
 //! The elements of an array may be of different kinds, so only constant indices are compared.
 
@@ -12,34 +11,17 @@ use super::chain::by_pipeline;
 use crate::error::{Detail, Result, StageVariable};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, too_much_work};
+use crate::program::view::View;
 use crate::reflect::names::Site;
-use crate::reflect::{Binding, EntryPoint, Image, Indexing};
-use crate::scalar_type::ScalarType;
-use crate::vulkan::{Stage, ViewType};
-
-/// What a variable demands of a view.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Kind {
-    /// `None` for a texel buffer.
-    view_type: Option<ViewType>,
-    is_multisampled: bool,
-    texel: Option<ScalarType>,
-}
-
-impl Kind {
-    fn of(image: Image<'_>) -> Self {
-        // Floats of any width are read from the same formats.
-        let texel = image.sampled_type().map(|it| if it.is_float() { ScalarType::F32 } else { it });
-        Self { view_type: image.view_type(), is_multisampled: image.is_multisampled(), texel }
-    }
-}
+use crate::reflect::{Binding, EntryPoint, Indexing};
+use crate::vulkan::Stage;
 
 /// An image variable that an entry point uses statically.
 #[derive(Clone, Copy)]
 struct User<'m> {
     entry: EntryPoint<'m>,
     binding: Binding<'m>,
-    kind: Kind,
+    view: View,
 }
 
 /// Adds one finding for each binding with a descriptor that no view can serve. The sorted sites in
@@ -77,13 +59,13 @@ fn users_by_binding<'m>(
     let mut all = BTreeMap::<_, Vec<User<'m>>>::new();
     for &entry in pipeline {
         for binding in entry.bindings() {
-            let Some(image) = binding.image() else { continue };
+            let Some(view) = View::of(binding.variable) else { continue };
             budget.spend(1)?;
-            let user = User { entry, binding, kind: Kind::of(image) };
+            let user = User { entry, binding, view };
             all.entry((binding.set(), binding.binding())).or_default().push(user);
         }
     }
-    all.retain(|_, users| users.iter().any(|user| user.kind != users[0].kind));
+    all.retain(|_, users| users.iter().any(|user| !user.view.has_kind_of(users[0].view)));
     Ok(all)
 }
 
@@ -96,7 +78,7 @@ fn first_clash(users: &[User<'_>], budget: &mut Budget) -> Result<Option<Detail>
             let earlier = possible.entry(element).or_insert_with(|| own.clone());
             budget.spend(earlier.len().saturating_mul(own.len()))?;
             let first = earlier[0];
-            earlier.retain(|user| own.iter().any(|other| other.kind == user.kind));
+            earlier.retain(|user| own.iter().any(|other| other.view.has_kind_of(user.view)));
             if earlier.is_empty() {
                 return Ok(Some(Detail::ImageMismatch {
                     set: first.binding.set(),
@@ -137,10 +119,8 @@ fn by_element<'m>(
 impl User<'_> {
     fn describe(self) -> StageVariable {
         let variable = self.binding.variable;
-        let texel = self.binding.image().and_then(Image::sampled_type);
-        let texel = texel.map(|scalar| format!("<{scalar}>")).unwrap_or_default();
         let description =
-            format!("{} of type {}{texel}", variable.describe(), variable.ty().without_arrays());
+            format!("{} of type {}", variable.describe(), self.view.in_words(variable));
         // Linking has refused any entry point without a stage.
         variable.in_stage(self.entry.stage().unwrap_or(Stage::Compute), description)
     }

@@ -1,6 +1,6 @@
 //! What has changed about the alignment that device addresses must have.
 
-use super::report::Report;
+use super::Report;
 use super::{Change, ChangeKind, Invalidated};
 use crate::error::quoted;
 use crate::program::alignments::{Alignment, pointee_name};

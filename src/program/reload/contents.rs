@@ -1,6 +1,6 @@
 //! What has changed within a block.
 
-use super::report::Report;
+use super::Report;
 use super::things::Thing;
 use super::{ChangeKind, Invalidated};
 use crate::error::Result;

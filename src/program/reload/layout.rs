@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::report::Report;
+use super::Report;
 use super::{Change, ChangeKind, Invalidated};
 use crate::error::listed;
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
@@ -27,18 +27,6 @@ pub(super) fn compare(old: &PipelineLayout, new: &PipelineLayout, report: &mut R
             path: None,
             text: format!("set {set} {what}"),
         });
-    }
-    if old.push_ranges() != new.push_ranges() {
-        let [from, to] = [old, new].map(|layout| {
-            listed(
-                layout
-                    .push_ranges()
-                    .iter()
-                    .map(|it| format!("{:?} for {}", it.bytes(), it.stages())),
-            )
-        });
-        let text = format!("the push ranges were {from} and are {to}");
-        report.general(ChangeKind::PushRanges, Invalidated::LAYOUT, text);
     }
 }
 

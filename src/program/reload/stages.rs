@@ -1,13 +1,15 @@
 //! What has changed about the stages, and about what their code does beyond descriptors.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use super::report::Report;
+use super::Report;
 use super::things::queues;
-use super::{ChangeKind, Invalidated, addresses, constants};
-use crate::error::{listed, quoted};
+use super::{ChangeKind, Invalidated, addresses, facts};
+use crate::error::quoted;
 use crate::hash::FastSet;
+use crate::module::Module;
 use crate::program::{Heaps, LinkedStage, Program};
+use crate::reflect::SpecConstant;
 use crate::vulkan::Stage;
 
 pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
@@ -22,12 +24,11 @@ pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
         };
         let before = &old.stages()[old_position];
         // Beside a stage that is new or gone, the others' places say nothing more.
-        if has_same_stages {
-            compare_places((old_position, before), (position, stage), report);
-        }
-        compare_stage(before, stage, report);
+        let places = [old_position, position].map(|it| has_same_stages.then_some(it));
+        let facts = [facts::of_stage(before, places[0]), facts::of_stage(stage, places[1])];
+        report.differences(&describe(stage), facts);
         if !lacks_facts && compared_modules.insert((before.module_index, stage.module_index)) {
-            constants::compare(&before.module, &stage.module, report);
+            compare_constants(&before.module, &stage.module, report);
             addresses::compare(old.alignments(before.module_index()), new, stage, report);
         }
     }
@@ -36,13 +37,9 @@ pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
         let text = format!("{} is gone", describe(stage));
         report.general(ChangeKind::StageRemoved, invalidated_by_presence(stage), text);
     }
-    match old.indexed_heaps().zip(new.indexed_heaps()) {
-        Some((before, after)) if before != after => {
-            let [from, to] = [before, after].map(heaps_in_words);
-            let text = format!("the heaps that the code indexes were {from} and are {to}");
-            report.general(ChangeKind::Heaps, Invalidated::DESCRIPTORS, text);
-        }
-        _ => {}
+    if old.color_outputs().is_none() || new.color_outputs().is_none() {
+        let text = "the color outputs of one program are unknown".to_owned();
+        report.general(ChangeKind::Unknown, Invalidated::ATTACHMENTS, text);
     }
     if lacks_facts {
         report_unknown(new, report);
@@ -91,59 +88,30 @@ fn report_added(new: &Program, stage: &LinkedStage, report: &mut Report) {
     }
 }
 
-fn compare_places(
-    (old_position, old): (usize, &LinkedStage),
-    (position, new): (usize, &LinkedStage),
-    report: &mut Report,
-) {
-    let mut add = |what: String| {
-        report.general(ChangeKind::Stage, Invalidated::STAGES, format!("{} {what}", describe(new)));
+fn compare_constants(old: &Module<'_>, new: &Module<'_>, report: &mut Report) {
+    let [before, after] = [old, new].map(constants_by_subject);
+    for (subject, &constant) in before.iter().chain(&after) {
+        let what = match (before.get(subject), after.get(subject)) {
+            (Some(&earlier), Some(_)) => {
+                report.differences(subject, [earlier, constant].map(facts::of_constant));
+                continue;
+            }
+            (Some(_), None) => "gone",
+            (None, _) => "new",
+        };
+        let text = format!("{subject} is {what}");
+        report.general(ChangeKind::SpecConstant, Invalidated::SPECIALIZATION, text);
+    }
+}
+
+/// A constant is known again by its name, or by its id if no name is its alone.
+fn constants_by_subject<'m>(module: &'m Module<'_>) -> BTreeMap<String, SpecConstant<'m>> {
+    let subject = |constant: SpecConstant<'_>| {
+        let own_name = constant.name().filter(|&name| module.spec_constant(name).is_ok());
+        let key = own_name.map(|name| format!("`{}`", name.escape_debug()));
+        format!("the specialization constant {}", key.unwrap_or(constant.spec_id().to_string()))
     };
-    if old_position != position {
-        add(format!("was stage {old_position} and is stage {position}"));
-    } else if old.module_index != new.module_index {
-        add(format!("was in module {} and is in module {}", old.module_index, new.module_index));
-    }
-}
-
-fn compare_stage(old: &LinkedStage, new: &LinkedStage, report: &mut Report) {
-    let name = describe(new);
-    if old.name() != new.name() {
-        let text = format!("{name} was called {}", quoted(&old.name().to_string_lossy()));
-        report.general(ChangeKind::Stage, Invalidated::STAGES, text);
-    }
-    if old.workgroup_size() != new.workgroup_size() {
-        let [from, to] = [old, new].map(|stage| match stage.workgroup_size() {
-            Some([x, y, z]) => format!("{x} x {y} x {z}"),
-            None => "unknown".to_owned(),
-        });
-        let text = format!("the workgroup size of {name} was {from} and is {to}");
-        report.general(ChangeKind::WorkgroupSize, Invalidated::DISPATCH, text);
-    }
-    if old.device_address_access() != new.device_address_access() {
-        let [from, to] = [old, new].map(|stage| match stage.device_address_access() {
-            access if access.is_empty() => "none".to_owned(),
-            access => access.to_string(),
-        });
-        let text = format!("{name} had the access {from} behind device addresses and has {to}");
-        report.general(ChangeKind::Access, Invalidated::BARRIERS, text);
-    }
-    for (what, before, after) in [
-        ("ray payload", old.ray_payload_size, new.ray_payload_size),
-        ("hit attribute", old.hit_attribute_size, new.hit_attribute_size),
-        ("shader record", old.shader_record_size, new.shader_record_size),
-    ] {
-        if before != after {
-            let [from, to] =
-                [before, after].map(|size| size.map_or("unknown".to_owned(), |it| it.to_string()));
-            let text = format!("the {what} size of {name} was {from} and is {to}");
-            report.general(ChangeKind::RayInterface, Invalidated::STAGES, text);
-        }
-    }
-}
-
-fn heaps_in_words(heaps: Heaps) -> String {
-    listed(heaps.iter_names().map(|(name, _)| name.to_owned()))
+    module.spec_constants().map(|constant| (subject(constant), constant)).collect()
 }
 
 /// For a program that was stored in format 1. Only what the new program may depend on is invalid.

@@ -1,7 +1,5 @@
 //! Whether the parties to a set have the same things at each binding.
 
-use spirv::ImageFormat;
-
 use super::contents;
 use super::findings::{Finding, Findings, share_a_party};
 use super::party::Party;
@@ -9,7 +7,6 @@ use crate::error::{Result, quoted};
 use crate::program::blocks::Comparison;
 use crate::program::roots::{self, Claim, Sharing};
 use crate::program::view::View;
-use crate::reflect::Variable;
 use crate::reflect::compilers::{dxc, has_global_members, slang};
 use crate::sort::Sort;
 use crate::vulkan::DescriptorType;
@@ -108,8 +105,6 @@ fn check_images(claims: &[Claim<'_>], findings: &mut Findings) {
         let is_mutable =
             slot.is_some_and(|(_, it)| it.descriptor_type() == DescriptorType::Mutable);
         let Some(view) = View::of(claim.variable()).filter(|_| !is_mutable) else { continue };
-        // Each subpass numbers its input attachments in its own way.
-        let view = View { attachment_index: None, ..view };
         match kinds.iter_mut().find(|(known, ..)| *known == view) {
             Some((.., parties)) => parties.push(claim.owner),
             None => kinds.push((view, *claim, vec![claim.owner])),
@@ -117,7 +112,7 @@ fn check_images(claims: &[Claim<'_>], findings: &mut Findings) {
     }
     for (at, (view, claim, parties)) in kinds.iter().enumerate() {
         let is_rival = |(known, _, others): &&(View, Claim<'_>, Vec<usize>)| {
-            !one_view_suits(*view, *known) && !share_a_party(parties, others)
+            !view.suits(*known) && !share_a_party(parties, others)
         };
         let Some((known, rival, _)) = kinds[..at].iter().find(is_rival) else { continue };
         let parties = [rival.owner, claim.owner];
@@ -127,25 +122,5 @@ fn check_images(claims: &[Claim<'_>], findings: &mut Findings) {
         let reason = format!("{one} needs a view for {first}, but {other} for {second}");
         let path = claim.name().map(str::to_owned);
         findings.add(Finding { binding: binding_of(claim), path, parties, offsets: None, reason });
-    }
-}
-
-/// A shader that names no format takes any.
-fn one_view_suits(one: View, other: View) -> bool {
-    let is_open = |view: View| view.format == ImageFormat::Unknown;
-    let formats_agree = one.format == other.format || is_open(one) || is_open(other);
-    formats_agree && View { format: other.format, ..one } == other
-}
-
-impl View {
-    fn in_words(self, variable: Variable<'_>) -> String {
-        let mut text = format!("a `{}`", variable.ty());
-        if let Some(numbers) = self.sampled_type {
-            text += &format!(" of `{numbers}`");
-        }
-        if self.format != ImageFormat::Unknown {
-            text += &format!(" in the format {}", self.format);
-        }
-        text
     }
 }

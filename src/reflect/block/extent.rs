@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::Field;
-use super::position::Storage;
+use super::leaf::{Axis, Leaf};
+use super::position::{Storage, size_of_scalar};
 use crate::types::Length;
+use crate::usage::{Pick, Region};
 
 impl Field<'_> {
     /// The field that lies furthest, at any depth of structs; itself if it has none.
@@ -38,6 +40,44 @@ impl Field<'_> {
                 None => return self.at.offset?.checked_add(self.size()?),
             }
         }
+    }
+
+    /// Its extent, without any padding at its end that HLSL has packed the next member into.
+    fn own_extent(self) -> Option<Range<u64>> {
+        let extent = self.extent()?;
+        if extent.end <= self.at.barrier.unwrap_or(u64::MAX) {
+            return Some(extent);
+        }
+        Some(extent.start..self.data_end().unwrap_or(extent.end))
+    }
+
+    /// The bytes of its numbers, or all of its structs, in every element of the arrays `around` it.
+    /// `None` if the device decides.
+    pub(crate) fn region(self, around: &[Axis]) -> Option<Region> {
+        let leaf = Leaf::of(self);
+        let mut axes = Vec::from_iter(around.iter().map(|axis| axis.repeat_from(0)));
+        let Some(scalar) = leaf.element.scalar() else {
+            return Region::new(self.own_extent()?, &axes);
+        };
+        axes.extend(leaf.axes.iter().map(|axis| axis.repeat_from(0)));
+        let start = leaf.offset?;
+        Region::new(start..start.saturating_add(size_of_scalar(scalar).into()), &axes)
+    }
+
+    /// The bytes that an access chain from here may touch.
+    pub(crate) fn region_at(mut self, path: &[Pick]) -> Region {
+        let mut axes = Vec::new();
+        // The bytes between the components of a scattered vector are not its own.
+        for pick in path.iter().map(Some).chain([None]) {
+            let Some(pick) = pick.or(self.is_scattered().then_some(&Pick::ANY)) else { break };
+            // A constant index out of range is undefined behaviour, and the whole array is blamed.
+            let Some(part) = self.chain_step(pick.first()) else { break };
+            if let (Pick::From(first), Some((length, stride))) = (*pick, self.axis()) {
+                axes.push(Axis { length, stride }.repeat_from(first));
+            }
+            self = part;
+        }
+        self.own_extent().and_then(|first| Region::new(first, &axes)).unwrap_or(Region::WHOLE)
     }
 
     /// The elements of an array that a buffer of this many bytes has: all of a fixed length, and of

@@ -178,6 +178,12 @@ impl Axis {
         self.length.fixed().unwrap_or(1 << 48)
     }
 
+    /// The stride and the count of the elements from `first` on, as a region takes them.
+    pub(super) fn repeat_from(self, first: u32) -> (Option<u32>, u64) {
+        let count = self.length.fixed().map(|length| length.saturating_sub(first.into()));
+        (self.stride, count.unwrap_or(u64::MAX))
+    }
+
     /// A stride says nothing about an array of one element.
     pub(crate) fn has_stride_of(self, other: Self) -> bool {
         const ONE: Length = Length::Fixed(1);

@@ -6,7 +6,6 @@ mod extent;
 mod field;
 pub(crate) mod follow;
 pub(crate) mod host;
-mod indices;
 mod kind;
 pub(crate) mod lattice;
 pub(crate) mod leaf;

@@ -3,7 +3,6 @@
 //! A field is a cursor: it holds its type and its place, and each step computes the next field from
 //! those alone. Nothing is expanded, so a step costs the same however large the block is.
 
-use super::indices::Indices;
 use super::{Field, FieldKind};
 use crate::reflect::compilers::MatrixIndexing;
 use crate::reflect::{Member, Type};
@@ -19,15 +18,13 @@ pub(crate) struct Position {
     /// The struct, and the member's index in it.
     pub(super) member: Option<(TypeIndex, u32)>,
     pub(super) offset: Option<u64>,
-    /// The bytes from the offset to whatever comes next.
+    /// The bytes from the offset to whatever comes next; `None` if it has no padding of its own.
     pub(super) room: Option<u64>,
     /// The offset of the nearest member or element that follows it, or follows what holds it.
     pub(super) barrier: Option<u64>,
     pub(super) matrix_stride: Option<u32>,
     pub(super) row_major: bool,
     pub(super) storage: Storage,
-    /// The access chain from the block to it, unless its `storage` says otherwise.
-    pub(super) chain: Indices,
     pub(crate) is_behind_pointer: bool,
     /// For a matrix or an array of them.
     pub(crate) forms: MatrixForms,
@@ -57,18 +54,16 @@ pub(super) enum Storage {
     Declared,
     /// A matrix as an array of vectors, which run across the source's if it is row-major.
     VectorArray,
-    /// A matrix as `count` members of `owner`, one for each vector. The chain leads to the owner.
+    /// A matrix as `count` members of `owner`, one for each vector.
     Members {
         owner: TypeIndex,
         first: u32,
         count: u32,
     },
-    /// A vector of a row-major matrix, with `step` bytes between its components. In a
-    /// [`Self::VectorArray`] it is component `across` of each element, and the chain leads to the array.
+    /// A vector of a row-major matrix, with `step` bytes between its components.
     Scattered {
         length: u32,
         step: Option<u32>,
-        across: Option<u32>,
     },
 }
 
@@ -91,12 +86,11 @@ impl<'m> Field<'m> {
             ty: ty.index,
             member: None,
             offset: Some(0),
-            room: ty.size(),
+            room: None,
             barrier: None,
             matrix_stride: None,
             row_major: false,
             storage: Storage::Declared,
-            chain: Indices::EMPTY,
             is_behind_pointer: false,
             forms: MatrixForms::Both,
             in_row_major: None,
@@ -136,7 +130,6 @@ impl<'m> Field<'m> {
             matrix_stride: row.matrix_stride,
             row_major: row.row_major,
             storage: Storage::Declared,
-            chain: self.at.chain.then(member.index().into()),
             ..self.at
         };
         if let Some(own) = member.offset() {
@@ -188,61 +181,33 @@ impl<'m> Field<'m> {
             matrix_stride: None,
             row_major: false,
             storage: Storage::Declared,
-            chain: self.at.chain.then(index),
             ..self.at
         };
-        if let FieldKind::Matrix { .. } = self.kind() {
-            part.in_row_major = Some(self.at.row_major);
-        }
-        let part = match self.kind() {
+        match self.kind() {
             FieldKind::Array { .. } => {
-                let is_last = length.fixed() == index.checked_add(1);
-                self.as_element(part, is_last)
+                // An element ends where the next one starts.
+                if length.fixed() != index.checked_add(1) {
+                    let next = offset.zip(part.room).and_then(|(own, room)| own.checked_add(room));
+                    part.barrier = nearest(part.barrier, next);
+                }
+                // A matrix takes its order from its array.
+                let types = self.module.type_table();
+                if matches!(types[types.without_arrays(self.at.ty)].shape, Shape::Matrix { .. }) {
+                    part.matrix_stride = self.at.matrix_stride;
+                    part.row_major = self.at.row_major;
+                }
             }
-            FieldKind::Matrix { length, .. } if self.at.row_major => {
-                self.as_scattered_vector(part, index as u32, length)
+            FieldKind::Matrix { length, .. } => {
+                part.in_row_major = Some(self.at.row_major);
+                // A vector of a row-major matrix has one component in each of the stored vectors.
+                if self.at.row_major {
+                    part.storage = Storage::Scattered { length, step: self.at.matrix_stride };
+                    part.room = None;
+                }
             }
-            FieldKind::Matrix { .. } => part,
-            _ => self.as_component(part),
-        };
+            _ => part.room = None,
+        }
         Some(self.moved(part))
-    }
-
-    /// An element ends where the next one starts, and a matrix takes its order from its array.
-    fn as_element(self, mut element: Position, is_last: bool) -> Position {
-        if let (false, Some(offset), Some(stride)) = (is_last, element.offset, element.room) {
-            element.barrier = nearest(element.barrier, offset.checked_add(stride));
-        }
-        let types = self.module.type_table();
-        if matches!(types[types.without_arrays(self.at.ty)].shape, Shape::Matrix { .. }) {
-            element.matrix_stride = self.at.matrix_stride;
-            element.row_major = self.at.row_major;
-        }
-        element
-    }
-
-    /// A vector of a row-major matrix has one component in each of the stored vectors.
-    fn as_scattered_vector(self, mut vector: Position, index: u32, length: u32) -> Position {
-        let mut across = None;
-        if self.at.storage == Storage::VectorArray {
-            // The chain picks a stored vector first, so this index must wait for the component's.
-            across = Some(index);
-            vector.chain = self.at.chain;
-        }
-        vector.storage = Storage::Scattered { length, step: self.at.matrix_stride, across };
-        vector.room = None;
-        vector
-    }
-
-    /// A component has no padding of its own, and its chain gets the index that its vector kept.
-    fn as_component(self, mut component: Position) -> Position {
-        if let Storage::Scattered { across: Some(across), .. } = self.at.storage {
-            if component.ty != self.at.ty {
-                component.chain = component.chain.then(across.into());
-            }
-        }
-        component.room = None;
-        component
     }
 
     /// A vector of a matrix that is stored as members. It is entered from the struct that has them.
@@ -279,25 +244,11 @@ impl<'m> Field<'m> {
         }
     }
 
-    /// The access chain from the block to this field, if one leads to just this field.
-    pub(crate) fn chain(self) -> Option<Vec<u32>> {
-        match self.at.storage {
-            Storage::Members { .. } | Storage::Scattered { across: Some(_), .. } => None,
-            _ => self.at.chain.to_vec(),
-        }
-    }
-
     /// What `pointer[index]` is, where this is `pointer[0]`.
     pub(crate) fn shifted(self, index: u64, stride: u32) -> Option<Self> {
         let bytes = index.checked_mul(stride.into())?;
         let offset = Some(self.at.offset?.checked_add(bytes)?);
         let barrier = self.at.barrier.map(|barrier| barrier.saturating_add(bytes));
-        Some(self.moved(Position {
-            offset,
-            room: Some(stride.into()),
-            barrier,
-            chain: Indices::UNKNOWN,
-            ..self.at
-        }))
+        Some(self.moved(Position { offset, room: Some(stride.into()), barrier, ..self.at }))
     }
 }

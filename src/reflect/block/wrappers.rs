@@ -48,7 +48,6 @@ impl<'m> Field<'m> {
             barrier: last_column.barrier,
             matrix_stride: Some(stride),
             storage: Storage::Members { owner: owner.index, first, count },
-            chain: self.at.chain,
             ..first_column
         }))
     }

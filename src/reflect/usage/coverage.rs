@@ -5,13 +5,14 @@
 //! lies below them, so an answer may be too large but never too small.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::access::allowed;
-use crate::reflect::{EntryPoint, Field, Variable};
+use crate::reflect::{EntryPoint, Variable};
 use crate::resource::Role;
 use crate::sort::Sort;
 use crate::types::Shape;
-use crate::usage::{Flags, Pick, Step};
+use crate::usage::{Flags, Pick, Reach, Region, Step};
 
 /// What to make of an index that is computed. Evaluating finds those that follow from constants
 /// alone, but takes a pass over the code the first time.
@@ -130,29 +131,56 @@ impl Coverage<'_> {
         self.picks.get(self.dimensions..).unwrap_or_default()
     }
 
-    /// The smallest range that holds every byte it may concern; `u64::MAX` stands for the end.
-    pub(super) fn bytes(&self) -> Range<u64> {
-        // The fields that the lowest and the highest choices of every pick lead to. There is no
-        // highest in an array without a known length.
-        let mut lowest = self.variable.root_field();
-        let mut highest = Some(lowest);
-        for pick in self.path() {
-            let highest_index = pick.only().or_else(|| last_index(lowest));
-            // A constant index out of range is undefined behaviour, and the whole array is blamed.
-            let Some(next) = lowest.chain_step(pick.first()) else { break };
-            lowest = next;
-            highest = highest.zip(highest_index).and_then(|(field, index)| field.chain_step(index));
-        }
-        let Some(start) = lowest.offset() else { return 0..u64::MAX };
-        let end = highest.and_then(Field::extent).map_or(u64::MAX, |extent| extent.end);
-        start..end
+    /// The bytes that it may concern.
+    pub(super) fn region(&self) -> Region {
+        self.variable.root_field().region_at(self.path())
     }
 }
 
-/// The highest index into an array, a matrix or a vector.
-fn last_index(field: Field<'_>) -> Option<u32> {
-    let length = field.axis()?.0.fixed()?;
-    length.checked_sub(1)?.try_into().ok()
+/// All that an entry point reaches in one of its own variables, each path once, sorted by region.
+pub(crate) fn reaches(entry: EntryPoint<'_>, variable: Variable<'_>) -> Arc<[Reach]> {
+    entry.module.derived().reaches.get((entry.index, variable.index), || {
+        let mut all = Vec::new();
+        for_each(entry, variable, Computed::Evaluate, |part| {
+            if part.is_reached() {
+                let path = part.path().to_vec();
+                all.push(Reach { path, region: part.region(), flags: part.flags, furthest: 0 });
+            }
+        });
+        let order = |a: &Reach, b: &Reach| a.region.cmp(&b.region).then(a.path.cmp(&b.path));
+        all.order_by(order);
+        all.dedup_by(|next, kept| {
+            let is_same = next.path == kept.path;
+            if is_same {
+                kept.flags |= next.flags;
+            }
+            is_same
+        });
+        let mut furthest = 0;
+        for reach in &mut all {
+            furthest = reach.region.extent().end.max(furthest);
+            reach.furthest = furthest;
+        }
+        all
+    })
+}
+
+/// What is done with any of some bytes.
+pub(crate) fn flags_in(reaches: &[Reach], wanted: &Region) -> Flags {
+    let extent = wanted.extent();
+    let first = reaches.partition_point(|reach| reach.furthest <= extent.start);
+    let near = reaches[first..].iter().take_while(|it| it.region.extent().start < extent.end);
+    near.filter(|reach| reach.region.meets(wanted)).map(|reach| reach.flags).collect()
+}
+
+/// What is done at the end of an access chain, within it, or to anything that holds it.
+pub(super) fn flags_at(reaches: &[Reach], chain: &[u32]) -> Flags {
+    let allows = |(&pick, &index): (&Pick, &u32)| match pick {
+        Pick::From(first) => first <= index,
+        Pick::Only(only) => only == index,
+    };
+    let on_way = reaches.iter().filter(|reach| reach.path.iter().zip(chain).all(allows));
+    on_way.map(|reach| reach.flags).collect()
 }
 
 /// Sorts ranges, drops the empty ones, and joins those that overlap or touch.

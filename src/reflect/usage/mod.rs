@@ -6,19 +6,18 @@ pub(crate) mod constants;
 pub(crate) mod coverage;
 pub(crate) mod groups;
 pub(crate) mod heaps;
-pub(crate) mod overlap;
 pub(crate) mod samplers;
 mod target;
 
 use std::ops::Range;
 
 pub use self::access::Access;
-use self::coverage::{Computed, Coverage, join};
+use self::coverage::{Computed, Coverage, flags_at, flags_in, join, reaches};
 use self::target::Target;
 use super::{EntryPoint, Field, Variable, view_traits};
 use crate::resource::Role;
 use crate::sort::Sort;
-use crate::usage::{Flags, Pick};
+use crate::usage::{Flags, Pick, Region};
 
 /// How an entry point chooses among the descriptors of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -117,19 +116,21 @@ impl<'m> Usage<'m> {
 
     /// What is done with a field of the variable's block, at any depth.
     ///
-    /// A field of another module's block stands for its bytes, however this module declares them.
+    /// A field stands for its bytes, so it may be of another module's block. Where the device decides
+    /// its offset, it stands for the whole block: ask [`access_at`](Self::access_at) then.
     /// For a field behind a device address, the answer is all of [`EntryPoint::device_address_access`].
     pub fn field_access(self, field: Field<'_>) -> Access {
         if field.at.is_behind_pointer {
             return self.entry.device_address_access();
         }
-        Access::of(self.union(|own| overlap::at_field(self.entry, own, field)))
+        let region = field.region(&[]).unwrap_or(Region::WHOLE);
+        Access::of(self.union(|own| flags_in(&reaches(self.entry, own), &region)))
     }
 
     /// What is done with the part that these member and element indices lead to, as in an access
     /// chain into one element of the entry point's own variable. This serves types without offsets too.
     pub fn access_at(self, indices: &[u32]) -> Access {
-        Access::of(self.union(|own| overlap::at_chain(self.entry, own, indices)))
+        Access::of(self.union(|own| flags_at(&reaches(self.entry, own), indices)))
     }
 
     /// The bytes of the block that get any of the given kinds of access, sorted and joined.
@@ -141,7 +142,7 @@ impl<'m> Usage<'m> {
         self.visit(Computed::Evaluate, |part| {
             let is_block = part.variable.ty().without_arrays().is_struct();
             if is_block && Access::of(part.flags).intersects(access) {
-                ranges.push(part.bytes());
+                ranges.push(part.region().extent());
             }
         });
         join(ranges)
@@ -191,23 +192,12 @@ impl<'m> Usage<'m> {
                 && has_constant_address
                 && only_array_stride(part.variable) == Some(4)
             {
-                offsets.push(part.bytes().start);
+                offsets.push(part.region().extent().start);
             }
         });
         offsets.order();
         offsets.dedup();
         offsets
-    }
-
-    /// The indices within the block of each part that is read or written.
-    pub(crate) fn accessed_paths(self) -> Vec<Vec<Pick>> {
-        let mut paths = Vec::new();
-        self.visit(Computed::Evaluate, |part| {
-            if !Access::of(part.flags).is_empty() {
-                paths.push(part.path().to_vec());
-            }
-        });
-        paths
     }
 
     /// Shows each effect on each of the entry point's variables that are meant.

@@ -127,12 +127,7 @@ impl<'m> Resources<'_, 'm> {
         let variable = (self.block_of)(whole.value.largest)?;
         // Slang names a resource after the variable that it was moved out of, even one of its own.
         let mut parts = Vec::from_iter(variable.name().filter(|_| !has_global_members(variable)));
-        let mut field = variable.root_field();
-        for index in whole.field().chain()? {
-            let is_wrapper = slang::wrapped(field.ty()).is_some();
-            field = field.chain_step(index)?;
-            parts.extend(field.name().filter(|_| !is_wrapper));
-        }
+        parts.extend(names_on_way(variable, whole.field())?);
         parts.push(key);
         let mut found = self.named(&parts.join("."));
         if found.is_none() {
@@ -154,4 +149,22 @@ impl<'m> Resources<'_, 'm> {
         let has_members = members.any(|it| !(it.is_fallback && variables[it.target].is_block));
         has_members.then(|| Resource::Struct(name.to_owned()))
     }
+}
+
+/// The names of the members that lead from a variable to a field; `None` if the field is not in it.
+pub(super) fn names_on_way<'m>(variable: Variable<'m>, field: Field<'m>) -> Option<Vec<&'m str>> {
+    let offset = field.offset().filter(|_| !field.at.is_behind_pointer)?;
+    let mut names = Vec::new();
+    let mut holder = variable.block()?.contents();
+    while holder.type_key() != field.type_key() || holder.offset() != Some(offset) {
+        holder = if holder.is_array() {
+            let within = offset.checked_sub(holder.offset()?)?;
+            holder.element(within.checked_div(holder.array_stride()?.into())?)?
+        } else {
+            let earlier = holder.source_fields().filter(|it| it.offset() <= Some(offset));
+            earlier.max_by_key(|it| it.offset())?
+        };
+        names.extend(holder.name());
+    }
+    Some(names)
 }

@@ -29,13 +29,7 @@ impl Field<'_> {
     ) -> Result<()> {
         let module = self.module;
         let block_of = |Declared { field, .. }: Declared<'_>| {
-            let chain = field.chain()?;
-            module.variables().find(|variable| {
-                let own = chain.iter().try_fold(variable.root_field(), |it, &at| it.chain_step(at));
-                own.is_some_and(|own| {
-                    own.unwrapped().ty() == field.ty() && own.offset() == field.offset()
-                })
-            })
+            module.variables().find(|&variable| cursor::names_on_way(variable, field).is_some())
         };
         let resources = Resources { names: module.binding_names(), block_of: &block_of };
         write(Merged::new(0, self), self.name().unwrap_or_default(), resources, buffer, value)

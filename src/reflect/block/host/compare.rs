@@ -53,8 +53,7 @@ fn best_level<'m>(root: Field<'m>, host: &HostShape, start: u64) -> (Field<'m>, 
 pub(crate) fn match_field(field: Field<'_>, host: HostShape, size: u64) -> Result<()> {
     let mut faults = faults(field, &host, 0);
     // An element's padding reaches to the next element, so its padded size is the array's stride.
-    let is_whole_block = field.chain().is_some_and(|chain| chain.is_empty());
-    let is_element = field.member().is_none() && !is_whole_block;
+    let is_element = field.member().is_none() && field.at.room.is_some();
     let stride = if field.is_struct() && is_element { field.padded_size() } else { None };
     let name = field.name().map(str::to_owned);
     match (field.offset(), field.at.barrier) {
