@@ -4,7 +4,6 @@ mod detail;
 mod finding;
 mod host;
 mod kind;
-mod nearest;
 mod report;
 #[cfg(feature = "sdl")]
 mod sdl;
@@ -15,11 +14,10 @@ pub use detail::{Detail, Mismatch};
 pub use finding::{FindingKind, ModeSetting};
 pub use host::HostFault;
 pub use kind::ErrorKind;
-pub(crate) use nearest::nearest;
 pub(crate) use report::bail;
 pub use report::{Error, Result};
 #[cfg(feature = "sdl")]
 pub use sdl::SdlFault;
 pub use text::escaped;
-pub(crate) use text::{excerpt, listed, not_found, quoted};
+pub(crate) use text::{excerpt, listed, nearest, not_found, quoted};
 pub use variable::StageVariable;

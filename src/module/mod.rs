@@ -1,6 +1,5 @@
 //! [`Module`]: its words and tables, and how it is read. What it can be asked is in `reflect/module`.
 
-mod debug_names;
 pub(crate) mod names;
 mod parsed;
 mod specialized;

@@ -3,8 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{LazyLock, OnceLock};
 
-use super::debug_names::DebugNames;
-use super::names::{BindingNames, NameIndex};
+use super::names::{BindingNames, DebugNames, NameIndex};
 use super::specialized::Derived;
 use crate::error::Result;
 use crate::hash::{FastMap, FastSet};

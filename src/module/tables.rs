@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Module;
-use super::debug_names::DebugNames;
+use super::names::DebugNames;
 use super::specialized::{Derived, Specialized};
 use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instructions};
 use crate::error::Result;

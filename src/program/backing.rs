@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Program;
-use super::declaration::Uses;
+use super::roots::Uses;
 use crate::pipeline::Slot;
 use crate::reflect::{Binding, Block, Variable};
 use crate::vulkan::DescriptorType;

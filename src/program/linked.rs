@@ -6,9 +6,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::alignments::{self, Alignment};
 use super::backing::{self, Backing};
-use super::declaration::Declaration;
 use super::names::Index;
-use super::roots::{self, Root, Roots};
+use super::roots::{self, Declaration, Root, Roots};
 use super::stored::Contents;
 use super::warnings::Warning;
 use super::{LinkedStage, Program};

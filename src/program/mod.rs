@@ -7,7 +7,6 @@ mod alignments;
 mod backing;
 mod barrier;
 mod blocks;
-mod declaration;
 mod descriptors;
 mod heaps;
 mod link;
@@ -22,7 +21,6 @@ mod roots;
 mod shared;
 mod stage;
 mod stored;
-mod view;
 mod warnings;
 
 pub use barrier::BarrierScope;

@@ -8,11 +8,10 @@ use crate::error::{Error, Result, bail, quoted};
 use crate::pipeline::PushRange;
 #[cfg(feature = "serde")]
 use crate::reflect::block::data;
-use crate::reflect::block::lattice::Lattice;
+use crate::reflect::block::lattice::{Lattice, Refusal};
 use crate::reflect::block::merged::{Declared, Merged};
+use crate::reflect::block::path;
 use crate::reflect::block::position::Position;
-use crate::reflect::block::refusal::Refusal;
-use crate::reflect::block::{follow, path};
 use crate::reflect::names::Site;
 use crate::reflect::{Field, OwnedValue, Value};
 
@@ -160,9 +159,9 @@ impl Parameter {
             let is_whole_block =
                 self.program.variable(owner).block().is_some_and(|it| it.contents() == field);
             if is_whole_block {
-                follow::in_contents(field, &segments)
+                path::in_contents(field, &segments)
             } else {
-                follow::follow(field, &segments)
+                path::follow(field, &segments)
             }
         };
         match value.map(step) {
@@ -183,7 +182,7 @@ impl Parameter {
     ///
     /// If it is not a typed device address, or the index is above 0 and the shader has no stride for it.
     pub fn pointee(&self, index: u64) -> Result<Self> {
-        match self.value().map(|address| follow::row(address.field, index)) {
+        match self.value().map(|address| path::row(address.field, index)) {
             Ok(found) => Ok(self.with_value(format!("{}[{index}]", self.path), &found)),
             Err(unresolved) if unresolved.is_absent() => {
                 let field = self.as_field();

@@ -7,15 +7,17 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use spirv::ImageFormat;
+
 use super::Program;
 use super::blocks::Shapes;
-use super::declaration::{Declaration, Uses};
-use super::view::View;
+use crate::grammar::Enumerant;
 use crate::reflect::compilers::{dxc, slang};
 use crate::reflect::names::Site;
-use crate::reflect::{Binding, Variable};
+use crate::reflect::{Access, Binding, Variable};
 use crate::sort::Sort;
-use crate::vulkan::Stages;
+use crate::types::ScalarType;
+use crate::vulkan::{Stages, ViewType};
 
 /// One thing that is declared at a site, by any number of stages.
 #[derive(Clone, Copy)]
@@ -184,5 +186,116 @@ impl Program {
             }
         }
         false
+    }
+}
+
+/// A variable of one of the program's modules, and what the stages do with it.
+#[derive(Clone, Copy)]
+pub(super) struct Declaration {
+    pub(super) site: Site,
+    /// Among the program's modules.
+    pub(super) module: u32,
+    /// The variable's row in that module.
+    pub(super) variable: u32,
+    pub(super) uses: Uses,
+}
+
+impl Declaration {
+    pub(super) fn is_used(&self) -> bool {
+        !self.uses.stages.is_empty()
+    }
+
+    /// The order of a program's declarations: by site, and there the used ones first.
+    pub(super) fn key(&self) -> impl Ord + use<> {
+        (self.site, !self.is_used(), self.module, self.variable)
+    }
+}
+
+/// What the stages do with a variable.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Uses {
+    /// Those that statically use it.
+    pub(super) stages: Stages,
+    pub(super) reading: Stages,
+    pub(super) writing: Stages,
+    pub(super) atomic: Stages,
+    pub(super) is_depth_compared: bool,
+}
+
+impl Uses {
+    pub(super) fn new(stages: Stages, access: Access, is_depth_compared: bool) -> Self {
+        let with = |kind| if access.contains(kind) { stages } else { Stages::empty() };
+        Self {
+            stages,
+            reading: with(Access::READ),
+            writing: with(Access::WRITE),
+            atomic: with(Access::ATOMIC),
+            is_depth_compared,
+        }
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self {
+            stages: self.stages | other.stages,
+            reading: self.reading | other.reading,
+            writing: self.writing | other.writing,
+            atomic: self.atomic | other.atomic,
+            is_depth_compared: self.is_depth_compared || other.is_depth_compared,
+        }
+    }
+
+    pub(super) fn access_in(self, stages: Stages) -> Access {
+        let mut access = Access::empty();
+        access.set(Access::READ, self.reading.intersects(stages));
+        access.set(Access::WRITE, self.writing.intersects(stages));
+        access.set(Access::ATOMIC, self.atomic.intersects(stages));
+        access
+    }
+}
+
+/// All that a view must have to suit an image variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct View {
+    view_type: Option<ViewType>,
+    is_multisampled: bool,
+    sampled_type: Option<ScalarType>,
+    format: Enumerant<ImageFormat>,
+}
+
+impl View {
+    /// `None` for a variable that is not an image or a texel buffer.
+    pub(super) fn of(variable: Variable<'_>) -> Option<Self> {
+        let image = Binding { variable }.image()?;
+        Some(Self {
+            view_type: image.view_type(),
+            is_multisampled: image.is_multisampled(),
+            sampled_type: image.sampled_type(),
+            format: image.image_format(),
+        })
+    }
+
+    /// Whether both have one dimension (07752), one numeric type (07753) and one sample count.
+    pub(super) fn has_kind_of(self, other: Self) -> bool {
+        // Floats of any width are read from the same formats.
+        let numbers = |view: Self| view.sampled_type.filter(|it| !it.is_float());
+        self.view_type == other.view_type
+            && self.is_multisampled == other.is_multisampled
+            && numbers(self) == numbers(other)
+    }
+
+    /// Whether one view can serve both. A shader that names no format takes any.
+    pub(super) fn suits(self, other: Self) -> bool {
+        let is_open = |view: Self| view.format == ImageFormat::Unknown;
+        self.has_kind_of(other) && (self.format == other.format || is_open(self) || is_open(other))
+    }
+
+    /// The image that a variable is, with all that its view must have.
+    pub(super) fn in_words(self, variable: Variable<'_>) -> String {
+        let numbers = self.sampled_type.map(|scalar| format!("<{scalar}>")).unwrap_or_default();
+        let mut text = format!("{}{numbers}", variable.ty().without_arrays());
+        if self.format != ImageFormat::Unknown {
+            text += &format!(" in the format {}", self.format);
+        }
+        text
     }
 }

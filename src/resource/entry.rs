@@ -34,7 +34,7 @@ impl EntryRow {
     }
 
     /// The module, from where the name starts.
-    pub(crate) fn words_from_name<'w>(&self, words: &'w [u32]) -> &'w [u32] {
+    fn words_from_name<'w>(&self, words: &'w [u32]) -> &'w [u32] {
         words.get(self.offset as usize + 3..).unwrap_or_default()
     }
 }

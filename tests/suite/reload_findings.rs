@@ -147,7 +147,7 @@ fn each_use_of_a_changed_struct_is_reported() {
 fn fragment_outputs_are_kept_and_compared() {
     let before = version(&["targets-before.frag"]);
     for (name, stated, parts) in [
-        ("moved", &[(1, ScalarType::F32)][..], ["at 0", "nothing"]),
+        ("moved", &[(1, ScalarType::F32)][..], ["at 0", "at 1"]),
         ("more", &[(0, ScalarType::F32), (1, ScalarType::F32)], ["at 1", "`glow`"]),
         ("integer", &[(0, ScalarType::U32)], ["`f32`", "`u32`"]),
     ] {

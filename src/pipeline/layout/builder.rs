@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::claims::{Claim, Demands};
 use super::merge::{Claims, Policy};
+use super::overrides::Overrides;
 use super::pipeline::check_set_count;
 use super::push::PushPolicy;
-use super::resolve::Overrides;
 use super::{
     LinkOptions, MAKE_AGAIN, Override, PipelineLayout, PushRange, SetLayout, Slot, invalid,
 };

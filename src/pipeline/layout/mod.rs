@@ -9,7 +9,6 @@ mod overrides;
 mod pipeline;
 pub(crate) mod pool;
 mod push;
-mod resolve;
 mod set;
 mod slot;
 #[cfg(feature = "serde")]

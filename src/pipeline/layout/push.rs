@@ -66,7 +66,7 @@ impl PushRange {
     }
 
     /// The smallest range that covers both, for the stages of both.
-    pub(super) fn hull(self, other: Self) -> Self {
+    fn hull(self, other: Self) -> Self {
         let offset = self.offset.min(other.offset);
         Self {
             stages: self.stages | other.stages,
@@ -75,7 +75,7 @@ impl PushRange {
         }
     }
 
-    pub(super) fn widened(self, stages: Stages) -> Self {
+    fn widened(self, stages: Stages) -> Self {
         Self { stages: (self.stages | stages).without_future_stages(), ..self }
     }
 }

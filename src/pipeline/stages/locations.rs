@@ -59,7 +59,7 @@ fn difference(output: &Leaf<'_>, input: &Leaf<'_>) -> Option<Mismatch> {
 }
 
 /// As for the validation layer, an integer's sign makes no difference.
-pub(super) fn is_same_kind(a: ScalarType, b: ScalarType) -> bool {
+fn is_same_kind(a: ScalarType, b: ScalarType) -> bool {
     a == b || (a.is_integer() && b.is_integer() && a.bits() == b.bits())
 }
 

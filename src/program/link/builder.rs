@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::family::link_family;
-use super::variants;
+use super::{blame, link_family};
 use crate::error::{Detail, FindingKind, Result};
 use crate::pipeline::Builder;
 use crate::pipeline::layout::{FixedSet, LinkOptions};
@@ -160,7 +159,7 @@ impl<'m> Builder<'m> {
             return Ok(Vec::new());
         }
         let layout = self.with_stages(&own).build().map_err(|error| {
-            variants::blame(error, own.len(), |count| {
+            blame(error, own.len(), |count| {
                 let mut builder = self.with_stages(&own[..count]);
                 // The binding of an override may be in a later variant.
                 builder.overrides.iter_mut().for_each(|(_, changes)| *changes = changes.optional());

@@ -11,7 +11,7 @@ use super::chain::by_pipeline;
 use crate::error::{Detail, Result, StageVariable};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, too_much_work};
-use crate::program::view::View;
+use crate::program::roots::View;
 use crate::reflect::names::Site;
 use crate::reflect::{Binding, EntryPoint, Indexing};
 use crate::vulkan::Stage;

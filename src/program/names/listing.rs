@@ -7,9 +7,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::elements::{Choices, listed_elements};
 use super::search::{Anchor, Found, Search, Wanted};
-use super::{Elements, global_path, indices_of};
+use super::{Choices, Elements, global_path, indices_of, listed_elements};
 use crate::error::Result;
 use crate::limits::{Budget, too_much_work};
 use crate::module::Module;

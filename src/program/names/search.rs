@@ -12,9 +12,8 @@ use crate::limits::Budget;
 use crate::program::blocks::Shapes;
 use crate::program::{Parameter, Program, Resource};
 use crate::reflect::Block;
-use crate::reflect::block::follow::{self, Miss};
 use crate::reflect::block::merged::{Merged, Unresolved};
-use crate::reflect::block::path::{self, Segment};
+use crate::reflect::block::path::{self, Miss, Segment};
 use crate::reflect::compilers::slang;
 use crate::reflect::names::{Numbered, Site};
 use crate::sort::Sort;
@@ -387,9 +386,9 @@ impl<'m> Found<'m> {
 }
 
 /// In the source, a path goes on from the variable's contents.
-fn in_variable<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> follow::Followed<'m, 'p> {
-    let plainly = follow::follow(block.contents(), segments);
-    follow::or_else(plainly, || follow::in_block(block, segments))
+fn in_variable<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> path::Followed<'m, 'p> {
+    let plainly = path::follow(block.contents(), segments);
+    path::or_else(plainly, || path::in_block(block, segments))
 }
 
 /// Why a path that began well leads nowhere.

@@ -8,11 +8,10 @@ use std::ops::Range;
 use crate::error::{Result, bail, quoted};
 use crate::limits::too_much_work;
 use crate::program::blocks::{Comparison, Purpose, Version};
-use crate::reflect::block::lattice::Lattice;
+use crate::reflect::block::lattice::{Lattice, Refusal};
 use crate::reflect::block::leaf::{Axis, Differences};
 use crate::reflect::block::merged::{Declared, Merged};
 use crate::reflect::block::position::size_of_scalar;
-use crate::reflect::block::refusal::Refusal;
 use crate::sort::Sort;
 use crate::types::Length;
 

@@ -6,7 +6,7 @@ use super::things::Thing;
 use super::{ChangeKind as Kind, Invalidated};
 use crate::error::{listed, quoted};
 use crate::pipeline::{PushRange, ShaderInput};
-use crate::program::view::View;
+use crate::program::roots::View;
 use crate::program::{LinkedStage, Program, ShaderOutput};
 use crate::reflect::{Binding, SpecConstant};
 use crate::types::Scalar;

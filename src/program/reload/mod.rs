@@ -3,12 +3,10 @@
 //! A renderer does only what it is told here, so each thing that it can take from a program is
 //! compared, and whatever cannot be compared is reported too.
 
-mod addresses;
 mod carry;
 mod change;
 mod contents;
 mod facts;
-mod layout;
 mod stages;
 mod things;
 
@@ -18,22 +16,24 @@ use std::sync::Arc;
 pub(super) use self::carry::carry_over;
 pub use self::change::{Change, ChangeKind, Invalidated};
 use self::facts::Fact;
-pub(super) use self::layout::slot_in_words;
 use self::things::Thing;
 use super::Program;
 use super::blocks::{Comparison, Purpose};
-use crate::error::quoted;
+use crate::error::{listed, quoted};
+use crate::pipeline::{PipelineLayout, SetLayout, Slot};
+use crate::requirements::least::is_guaranteed;
+use crate::requirements::{Condition, ConditionKind, Requirements};
 
 pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
     if Arc::ptr_eq(&old.0, &new.0) {
         return Vec::new();
     }
     let mut report = Report::default();
-    layout::compare(old.layout(), new.layout(), &mut report);
+    compare_sets(old.layout(), new.layout(), &mut report);
     compare_things(old, new, &mut report);
     report.differences("the program", [old, new].map(facts::of_program));
     stages::compare(old, new, &mut report);
-    layout::compare_requirements(old.requirements(), new.requirements(), &mut report);
+    compare_requirements(old.requirements(), new.requirements(), &mut report);
     report.changes
 }
 
@@ -138,4 +138,86 @@ impl Report {
         let text = format!("{} {what}", quoted(&path));
         self.add(Change { kind, invalidates, set, binding, path: Some(path), text });
     }
+}
+
+fn compare_sets(old: &PipelineLayout, new: &PipelineLayout, report: &mut Report) {
+    for set in 0..old.sets().len().max(new.sets().len()) {
+        let what = match (old.sets().get(set), new.sets().get(set)) {
+            (before, after) if before == after => continue,
+            (Some(before), Some(after)) => {
+                format!("has another layout: {}", first_difference(before, after))
+            }
+            (Some(_), None) => "is gone".to_owned(),
+            (None, _) => "is new".to_owned(),
+        };
+        report.add(Change {
+            kind: ChangeKind::SetLayout,
+            invalidates: Invalidated::LAYOUT | Invalidated::DESCRIPTORS,
+            set: Some(set as u32),
+            binding: None,
+            path: None,
+            text: format!("set {set} {what}"),
+        });
+    }
+}
+
+fn first_difference(old: &SetLayout, new: &SetLayout) -> String {
+    let bindings = old.bindings().iter().chain(new.bindings()).map(|slot| slot.binding());
+    let Some(binding) = bindings.filter(|&it| old.binding(it) != new.binding(it)).min() else {
+        let when = if new.is_push() { "now" } else { "no longer" };
+        return format!("its descriptors are {when} pushed");
+    };
+    match (old.binding(binding), new.binding(binding)) {
+        (Some(before), Some(after)) => {
+            format!(
+                "binding {binding} was {} and is {}",
+                slot_in_words(before),
+                slot_in_words(after)
+            )
+        }
+        (Some(_), None) => format!("binding {binding} is gone"),
+        (None, _) => format!("binding {binding} is new"),
+    }
+}
+
+/// All that a slot has, for a message.
+pub(super) fn slot_in_words(slot: Slot) -> String {
+    let mut text = format!("{} x{} for {}", slot.descriptor_type(), slot.count(), slot.stages());
+    if !slot.flags().is_empty() {
+        let names = Vec::from_iter(slot.flags().iter_names().map(|(name, _)| name));
+        text += &format!(" with {}", names.join("|"));
+    }
+    if slot.mutable_types().next().is_some() {
+        text += &format!(" of {}", listed(slot.mutable_types().map(|ty| ty.to_string())));
+    }
+    if let Some(key) = slot.immutable_samplers() {
+        text += &format!(" with the immutable samplers {key}");
+    }
+    text
+}
+
+fn compare_requirements(old: &Requirements, new: &Requirements, report: &mut Report) {
+    let known: HashSet<_> = old.needs().map(|need| need.alternatives()).collect();
+    for need in new.needs().filter(|need| !known.contains(need.alternatives())) {
+        if !need.alternatives().iter().any(|&condition| is_safe_limit(condition, old)) {
+            let text = format!("the device now needs {need}");
+            report.general(ChangeKind::Requirement, Invalidated::REQUIREMENTS, text);
+        }
+    }
+}
+
+/// Whether it is a limit that every device meets, or that any does which met the `old` needs.
+fn is_safe_limit(condition: Condition, old: &Requirements) -> bool {
+    if condition.kind() != ConditionKind::Limit {
+        return false;
+    }
+    // A need is for a limit to reach further from 0, downwards for a `min…`.
+    let covers = |earlier: &Condition| {
+        earlier.subject == condition.subject
+            && earlier.value().unsigned_abs() >= condition.value().unsigned_abs()
+    };
+    is_guaranteed(condition)
+        || old
+            .needs()
+            .any(|need| need.alternatives().iter().all(covers) && !need.alternatives().is_empty())
 }

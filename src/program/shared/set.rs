@@ -3,15 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::party::{Party, Who};
-use super::{check, slots};
+use super::{Party, Who, check, unite_slots};
 use crate::error::Result;
 use crate::hash::FastMap;
 use crate::pipeline::{PipelineLayout, SetLayout};
-use crate::program::declaration::Declaration;
 use crate::program::link::{Modules, joined};
 use crate::program::linked::Linked;
-use crate::program::roots::{Claim, Sharing};
+use crate::program::roots::{Claim, Declaration, Sharing};
 use crate::program::{Change, DescriptorWrites, Parameter, Program, Resource};
 use crate::sort::Sort;
 
@@ -84,7 +82,7 @@ impl SharedSet {
         let parties =
             Vec::from_iter(numbered.map(|(at, it)| Party::new(Who::Program(at), it, set)));
         let layout =
-            PipelineLayout::builder([]).fixed_set(set, slots::unite(set, &parties)?).build()?;
+            PipelineLayout::builder([]).fixed_set(set, unite_slots(set, &parties)?).build()?;
         check(set, &parties)?;
         Ok(Self::of_checked(set, layout, &parties))
     }

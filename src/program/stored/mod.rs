@@ -18,7 +18,7 @@ mod reduce;
 mod warning;
 
 use super::alignments::Alignment;
-use super::declaration::Declaration;
+use super::roots::Declaration;
 use super::{LinkedStage, Program, ShaderOutput};
 use crate::binary::Id;
 use crate::module::Module;

@@ -185,7 +185,7 @@ impl Axis {
     }
 
     /// A stride says nothing about an array of one element.
-    pub(crate) fn has_stride_of(self, other: Self) -> bool {
+    fn has_stride_of(self, other: Self) -> bool {
         const ONE: Length = Length::Fixed(1);
         self.stride == other.stride || self.length == ONE || other.length == ONE
     }

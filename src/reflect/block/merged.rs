@@ -1,7 +1,7 @@
 //! One value as all stages declare it. Each may have only some of its members or elements.
 
-use super::follow::{self, Miss};
 use super::leaf::{Differences, Leaf};
+use super::path::{self, Miss};
 use super::position::MatrixForms;
 use super::{Field, FieldKind};
 use crate::error::{Error, ErrorKind, Result};
@@ -100,7 +100,7 @@ impl<'m> Merged<'m> {
     /// What `step` makes of each declaration, as one value. It is enough that one has a result.
     pub(crate) fn map<'p>(
         &self,
-        step: impl Fn(Declared<'m>) -> follow::Followed<'m, 'p>,
+        step: impl Fn(Declared<'m>) -> path::Followed<'m, 'p>,
     ) -> Result<Self, Unresolved<'m, 'p>> {
         let mut outcome = None;
         for declared in self.declared() {

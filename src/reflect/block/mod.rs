@@ -2,24 +2,18 @@
 
 #[cfg(feature = "serde")]
 pub(crate) mod data;
-mod extent;
 mod field;
-pub(crate) mod follow;
 pub(crate) mod host;
-mod kind;
 pub(crate) mod lattice;
 pub(crate) mod leaf;
 mod members;
 pub(crate) mod merged;
 pub(crate) mod path;
 pub(crate) mod position;
-pub(crate) mod refusal;
 mod value;
-mod wrappers;
 
-pub use self::field::Field;
+pub use self::field::{Field, FieldKind};
 pub use self::host::{HostShape, HostType};
-pub use self::kind::FieldKind;
 pub use self::value::{OwnedValue, Value};
 use super::{Type, compilers, view_traits};
 use crate::error::{Error, ErrorKind, Result};
@@ -121,7 +115,7 @@ impl<'m> Block<'m> {
     ///
     /// If the path is malformed, a name is unknown or ambiguous, or an index is out of range.
     pub fn field(self, path: &str) -> Result<Field<'m>> {
-        follow::find(path, |segments| follow::in_block(self, segments))
+        path::find(path, |segments| path::in_block(self, segments))
     }
 
     /// The runtime array at the block's end.

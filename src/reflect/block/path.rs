@@ -1,9 +1,12 @@
-//! Paths such as `lights[2].color` as data. They are parsed once on the way in, and printed once on
-//! the way out.
+//! Paths such as `lights[2].color`: how they are written, and the field that one leads to.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 
-use crate::error::{Error, ErrorKind, Result, quoted};
+use super::position::MatrixForms;
+use super::{Block, Field, FieldKind, Origin};
+use crate::error::{Error, ErrorKind, Result, listed, not_found, quoted};
+use crate::reflect::compilers::slang;
 
 /// One part of a path, as it is written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,4 +71,222 @@ pub(crate) fn parse(path: &str) -> Result<Vec<Segment<'_>>> {
         return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
     Ok(segments)
+}
+
+/// Where a path leads nowhere, or to several fields.
+#[derive(Clone, Copy)]
+pub(crate) struct Miss<'m, 'p> {
+    /// The last field that exists.
+    pub(crate) field: Field<'m>,
+    pub(crate) segment: Segment<'p>,
+    /// The segments from this one to the end.
+    pub(crate) left: usize,
+    /// Whether the path goes on in several members that have the segment's name.
+    pub(crate) is_ambiguous: bool,
+}
+
+pub(crate) type Followed<'m, 'p> = Result<Field<'m>, Box<Miss<'m, 'p>>>;
+
+impl Miss<'_, '_> {
+    pub(crate) fn explain(&self) -> Error {
+        let ty = self.field.type_name();
+        let word = self.segment.to_text();
+        if self.is_ambiguous {
+            let positions = listed(self.positions().iter().map(u32::to_string));
+            let message = format!(
+                "several members of `{ty}` are named {}: give one of the positions {positions}",
+                quoted(&word)
+            );
+            return Error::new(ErrorKind::Ambiguous, message);
+        }
+        let is_stripped = self.field.source_fields().all(|inner| inner.name().is_none());
+        let message = match (self.segment, self.field.kind()) {
+            (_, FieldKind::Address) => format!(
+                "{} points to other memory: go on from its `pointee`",
+                self.field.describe()
+            ),
+            (Segment::Index(_), _) if self.field.is_only_flat() => {
+                format!("{} {}", self.field.describe(), MatrixForms::ONLY_FLAT)
+            }
+            (Segment::Index(index), _) => format!("`{ty}` has no element {index}"),
+            (_, FieldKind::Array { .. }) => {
+                format!("`{ty}` needs an index before {}", quoted(&word))
+            }
+            (_, FieldKind::Struct) if is_stripped => format!(
+                "the members of `{ty}` have no names, as in a stripped module: give a position in place of {}",
+                quoted(&word)
+            ),
+            _ => {
+                let known = self.field.source_fields().filter_map(Field::name);
+                return not_found(&format!("member of `{ty}`"), &word, known);
+            }
+        };
+        Error::new(ErrorKind::NotFound, message)
+    }
+
+    /// The positions of the members that have the segment's name.
+    pub(crate) fn positions(&self) -> Vec<u32> {
+        let Segment::Name(name) = self.segment else { return Vec::new() };
+        self.field.namesakes(name).filter_map(|field| Some(field.member()?.index())).collect()
+    }
+
+    /// The [positions](Self::positions) of the members in which the `rest` of the path goes on.
+    pub(crate) fn positions_with(&self, rest: &[Segment<'_>]) -> impl Iterator<Item = u32> {
+        self.positions().into_iter().filter(move |&position| {
+            self.field.field_at(position).is_some_and(|member| follow_plainly(member, rest).is_ok())
+        })
+    }
+
+    /// Of two misses, the greater one explains a path better: it got further, or at least to the
+    /// right kind of field, or to a longer array.
+    pub(crate) fn progress(&self) -> impl Ord + use<> {
+        let is_index = matches!(self.segment, Segment::Index(_));
+        let length = self.field.length().and_then(|length| length.fixed());
+        (Reverse(self.left), self.field.is_struct() != is_index, length)
+    }
+}
+
+/// Parses a caller's path, and gives what `search` makes of it.
+pub(crate) fn find<'m, 'p>(
+    path: &'p str,
+    search: impl FnOnce(&[Segment<'p>]) -> Followed<'m, 'p>,
+) -> Result<Field<'m>> {
+    search(&parse(path)?).map_err(|miss| in_path(path, &miss))
+}
+
+/// The error for a caller's path.
+fn in_path(path: &str, miss: &Miss<'_, '_>) -> Error {
+    let error = miss.explain();
+    Error::new(error.kind(), format!("in the path {}, {error}", quoted(path)))
+}
+
+/// Takes each segment in turn.
+///
+/// Where several members have a name, the rest of the path is tried in each, and must go on in just
+/// one. That is done for one name in a path at most, so that the work cannot multiply.
+pub(crate) fn follow<'m, 'p>(start: Field<'m>, segments: &[Segment<'p>]) -> Followed<'m, 'p> {
+    let fork = match follow_plainly(start, segments) {
+        Err(miss) if miss.is_ambiguous => miss,
+        other => return other,
+    };
+    let rest = &segments[segments.len() - fork.left + 1..];
+    let mut outcome = None;
+    for member in fork.positions().into_iter().filter_map(|position| fork.field.field_at(position))
+    {
+        match (follow_plainly(member, rest), &outcome) {
+            (Ok(_), Some(Ok(_))) => return Err(fork),
+            (Err(miss), _) if miss.is_ambiguous => return Err(fork),
+            (Err(_), Some(_)) => {}
+            (followed, _) => outcome = Some(followed),
+        }
+    }
+    outcome.unwrap_or(Err(fork))
+}
+
+/// Stops at a name that several members have.
+fn follow_plainly<'m, 'p>(start: Field<'m>, segments: &[Segment<'p>]) -> Followed<'m, 'p> {
+    let mut field = start;
+    for (at, &segment) in segments.iter().enumerate() {
+        let mut miss = Miss { field, segment, left: segments.len() - at, is_ambiguous: false };
+        let part = match segment {
+            Segment::Index(_) if field.is_only_flat() => None,
+            Segment::Index(index) => field.element(index),
+            Segment::Number(number) => field.numbered(number),
+            Segment::Name(name) => {
+                let mut namesakes = field.namesakes(name);
+                let first = namesakes.next();
+                miss.is_ambiguous = namesakes.next().is_some();
+                first.or_else(|| inherited(field, name))
+            }
+        };
+        match part {
+            Some(part) if !miss.is_ambiguous => field = part,
+            _ => return Err(Box::new(miss)),
+        }
+    }
+    Ok(field)
+}
+
+/// What the source reads as `address[index]`.
+pub(crate) fn row(address: Field<'_>, index: u64) -> Followed<'_, 'static> {
+    let row = address.pointee().and_then(|block| match block.stride() {
+        Some(stride) => block.root().shifted(index, stride),
+        None => (index == 0).then(|| block.root()),
+    });
+    let segment = Segment::Index(index);
+    row.ok_or_else(|| Box::new(Miss { field: address, segment, left: 1, is_ambiguous: false }))
+}
+
+/// A member that a struct inherits, from the nearest of its bases.
+pub(crate) fn inherited<'m>(derived: Field<'m>, name: &str) -> Option<Field<'m>> {
+    let mut bases = std::iter::successors(slang::base_of(derived), |&base| slang::base_of(base));
+    bases.find_map(|base| base.named(name))
+}
+
+/// Follows a path from a block's contents, or from within what is all that they hold.
+pub(crate) fn in_contents<'m, 'p>(
+    contents: Field<'m>,
+    segments: &[Segment<'p>],
+) -> Followed<'m, 'p> {
+    let mut followed = follow(contents, segments);
+    if followed.is_ok() {
+        return followed;
+    }
+    let sole_value = contents.innermost_struct().only_field();
+    for start in contents.sole_structs().skip(1).chain(sole_value) {
+        followed = or_else(followed, || follow(start, segments));
+    }
+    followed
+}
+
+/// Tries each way to read a path into a block, as [`Block::field`] lists them.
+pub(crate) fn in_block<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> Followed<'m, 'p> {
+    let root = block.root();
+    let contents = block.contents();
+    let after_first = start_after_first(block, segments).map(|start| (start, &segments[1..]));
+    if let (Origin::Pointer { .. }, Some((element, rest))) = (block.origin, after_first) {
+        return follow(element, rest);
+    }
+    let mut followed = in_contents(contents, segments);
+    // A position counts the members that the module declares, so it sees a compiler's wrapper too.
+    if let [Segment::Number(_), ..] = segments {
+        followed = or_else(follow(root, segments), || followed);
+    }
+    match after_first {
+        Some((start, rest)) => or_else(followed, || follow(start, rest)),
+        None => followed,
+    }
+}
+
+/// Where a path goes on, if it starts with the variable's name or with an index into a pointer.
+fn start_after_first<'m>(block: Block<'m>, segments: &[Segment<'_>]) -> Option<Field<'m>> {
+    match (block.origin, segments) {
+        (Origin::Variable { name: Some(name), .. }, [first, rest @ ..])
+            if *first == Segment::Name(name) =>
+        {
+            let contents = block.contents();
+            let may_mean_array = matches!(rest, [] | [Segment::Index(_), ..]);
+            match contents.only_field() {
+                Some(only) if may_mean_array && only.length().is_some() => Some(only),
+                _ => Some(contents),
+            }
+        }
+        (_, &[Segment::Index(index), ..]) => block.root().shifted(index, block.stride()?),
+        _ => None,
+    }
+}
+
+/// Tries another reading if the first leads nowhere. If both do, it keeps the better explanation.
+pub(crate) fn or_else<'m, 'p>(
+    first: Followed<'m, 'p>,
+    second: impl FnOnce() -> Followed<'m, 'p>,
+) -> Followed<'m, 'p> {
+    let miss = match first {
+        Err(miss) if !miss.is_ambiguous => miss,
+        settled => return settled,
+    };
+    match second() {
+        Err(other) if !other.is_ambiguous && other.progress() < miss.progress() => Err(miss),
+        better => better,
+    }
 }

@@ -7,14 +7,15 @@ pub(crate) mod coverage;
 pub(crate) mod groups;
 pub(crate) mod heaps;
 pub(crate) mod samplers;
-mod target;
 
 use std::ops::Range;
 
+use spirv::{Decoration, StorageClass};
+
 pub use self::access::Access;
 use self::coverage::{Computed, Coverage, flags_at, flags_in, join, reaches};
-use self::target::Target;
 use super::{EntryPoint, Field, Variable, view_traits};
+use crate::grammar::Enumerant;
 use crate::resource::Role;
 use crate::sort::Sort;
 use crate::usage::{Flags, Pick, Region};
@@ -244,4 +245,69 @@ impl<'m> Usage<'m> {
 /// The stride of the array that is all of a variable's block.
 fn only_array_stride(variable: Variable<'_>) -> Option<u32> {
     variable.block()?.root().only_field()?.array_stride()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Target<'m> {
+    /// The row of a variable of the entry point's own module.
+    Own(u32),
+    /// The rows of all variables at one set and binding; perhaps none.
+    Bindings(&'m [u32]),
+    /// Memory that stages share without a number, such as push constants or a heap. It is known by
+    /// its storage class, and a heap also by its `BuiltIn`.
+    Shared(Enumerant<StorageClass>, Option<u32>),
+}
+
+impl<'m> Target<'m> {
+    #[inline]
+    fn of(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
+        if entry.module.has_same_words(variable.module) {
+            Self::Own(variable.index)
+        } else {
+            Self::counterpart(entry, variable)
+        }
+    }
+
+    /// For a variable of another module.
+    fn counterpart(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
+        use StorageClass::{
+            HitAttributeKHR, PushConstant, ShaderRecordBufferKHR, TaskPayloadWorkgroupEXT,
+        };
+        let row = variable.row();
+        if row.role == Role::Binding {
+            let number = (row.set, row.binding);
+            return Self::Bindings(
+                entry.module.binding_rows(number, |it| (it.set(), it.binding())),
+            );
+        }
+        let has_shared_class = matches!(
+            row.class.known(),
+            Some(PushConstant | ShaderRecordBufferKHR | TaskPayloadWorkgroupEXT | HitAttributeKHR)
+        );
+        if has_shared_class || row.role == Role::Heap {
+            Self::shared(variable)
+        } else {
+            Self::Bindings(&[])
+        }
+    }
+
+    fn shared(variable: Variable<'_>) -> Self {
+        Self::Shared(variable.storage_class(), variable.decorated().value(Decoration::BuiltIn))
+    }
+
+    /// Shows each of the entry point's variables that is meant.
+    #[inline]
+    fn for_each(self, entry: EntryPoint<'m>, mut each: impl FnMut(Variable<'m>)) {
+        match self {
+            Self::Own(row) => each(entry.module.variable_at(row)),
+            Self::Bindings(rows) => {
+                rows.iter().for_each(|&row| each(entry.module.variable_at(row)))
+            }
+            Self::Shared(..) => entry
+                .resources()
+                .map(|(own, _)| own)
+                .filter(|&own| Self::shared(own) == self)
+                .for_each(each),
+        }
+    }
 }

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::cursor::Cursor;
-use super::fault::{Fault, Trail};
-use super::number::{Number, scalar_of};
+use super::cursor::{Cursor, Number, scalar_of};
+use super::{Fault, Trail};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Budget, too_much_work};
 use crate::reflect::block::merged::Merged;

@@ -2,8 +2,8 @@
 
 use serde::ser::{self, Serialize};
 
-use super::fault::Fault;
-use super::number::Number;
+use super::Fault;
+use super::cursor::Number;
 use super::write::{List, Members, Taken, Writer};
 
 macro_rules! numbers {

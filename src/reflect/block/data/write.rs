@@ -7,9 +7,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::cursor::{Cursor, Resource, Resources};
-use super::fault::{Fault, Trail};
-use super::number::{Number, scalar_of};
+use super::cursor::{Cursor, Number, Resource, Resources, scalar_of};
+use super::{Fault, Trail};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
 use crate::reflect::block::merged::Merged;
 use crate::reflect::block::path::Segment;

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::shape::{Core, HostShape, Part};
+use super::{Core, HostShape, Part};
 use crate::error::{Detail, Error, ErrorKind, HostFault, Result};
 use crate::hash::FastSet;
 use crate::limits::TYPE_DEPTH;
