@@ -47,6 +47,19 @@ pub fn run(call: &str, folder: &Path) -> Result<()> {
             let last = own.parameter(&format!("own{}", modules.len() - 1))?;
             println!("{}", last.as_field().bytes()?.start / 4 - 16);
         }
+        "materials" => {
+            let family = modules.iter().map(Module::entry_points);
+            let set = SharedSet::new(0, &Program::builder([]).link_variants(family)?)?;
+            let mut bytes = vec![0; 1 << 20];
+            let mut unwritten = 0;
+            for variant in 0..modules.len() {
+                let file =
+                    serde_json::json!({"m0": 1, format!("own{variant}"): 2, "albedo": "a.png"});
+                set.parameter("material")?.write_serde(&mut bytes, &file)?;
+                unwritten += set.descriptor_writes().write("material", BUFFER)?.unwritten().count();
+            }
+            println!("{unwritten}");
+        }
         _ => return Err(format!("unknown call {call}").into()),
     }
     Ok(())

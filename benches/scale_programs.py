@@ -28,6 +28,7 @@ class Op(IntEnum):
     TypeVoid = 19
     TypeInt = 21
     TypeFloat = 22
+    TypeSampler = 26
     TypeArray = 28
     TypeStruct = 30
     TypePointer = 32
@@ -135,6 +136,17 @@ class Module:
         indices = [self.zero] * block.depth
         first = self.value(self.code, Op.AccessChain, self.float_pointer, variable, *indices)
         self.value(self.code, Op.Load, self.float.id, first)
+        return self
+
+    def sampler(self, name: str, binding: int) -> "Module":
+        """Declare a sampler, and load it."""
+        sampler = self.type(Op.TypeSampler)
+        variable = self.value(self.globals, Op.Variable, self.type(Op.TypePointer, 0, sampler), 0)
+        emit(self.names, Op.Name, variable, *string(name))
+        emit(self.decorations, Op.Decorate, variable, DESCRIPTOR_SET, 0)
+        emit(self.decorations, Op.Decorate, variable, BINDING, binding)
+        self.interface.append(variable)
+        self.value(self.code, Op.Load, sampler, variable)
         return self
 
     def binary(self) -> bytes:
@@ -253,6 +265,11 @@ def variants(n: int) -> list[Module]:
     return [variant(i) for i in range(n)]
 
 
+def textured_variants(n: int) -> list[Module]:
+    """The variants, each with the sampler `albedo` at binding 1 too."""
+    return [module.sampler("albedo", 1) for module in variants(n)]
+
+
 # Each shape with its largest N, which stays within SPIR-V's universal limits.
 SHAPES: dict[str, tuple[Callable[[int], list[Module]], int]] = {
     "distinct-blocks": (distinct_blocks, 65_000),
@@ -261,6 +278,7 @@ SHAPES: dict[str, tuple[Callable[[int], list[Module]], int]] = {
     "shared-wide-block": (shared_wide_block, 65_000),
     "shared-scene": (shared_scene, 65_000),
     "own-materials": (own_materials, 65_000),
+    "textured-variants": (textured_variants, 65_000),
     "particles": (particles, 100_000_000),
     "shared-struct": (shared_struct, 16_382),
     "struct-in-blocks": (struct_in_blocks, 16_383),

@@ -26,7 +26,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOL = ROOT / "target/release/spirv-lens"
 LIBRARY = ROOT / "target/release/examples/summary"
 CALLER = ROOT / "target/release/examples/calls"
-MOST = 20
+MOST = 15
 
 # The smaller and the larger N. For nested-structs, 24 levels is the most that fits.
 SIZES: dict[str, tuple[int, int]] = {
@@ -79,6 +79,7 @@ PROGRAM_CALLS: list[ProgramCall] = [
     ProgramCall("shared-struct", "changes", 1_000, lambda _: 2),
     ProgramCall("variants", "link_variants", 100, lambda n: n),
     ProgramCall("variants", "link_variants", 1_000, lambda n: n),
+    ProgramCall("textured-variants", "materials", 200, lambda n: n),
 ]
 # A write's time must not grow. This leaves room for the caches.
 MOST_FOR_A_WRITE = 2

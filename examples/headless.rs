@@ -132,7 +132,7 @@ unsafe fn simulate(code: &[u32], program: &Program, data: &mut [u8], push: &[u8]
             vk::DescriptorBufferInfo::default().buffer(buffer).range(data.len() as u64),
         )?;
         for (number, &set) in (0..).zip(&sets) {
-            device.update_descriptor_sets(WriteInfo::new(&writes, number, set).writes(), &[]);
+            device.update_descriptor_sets(WriteInfo::new(&writes, number, set)?.writes(), &[]);
         }
 
         // The work.

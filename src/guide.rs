@@ -33,6 +33,7 @@ macro_rules! links {
 [compilers#habits-that-are-undone-for-you]: crate::guide::compilers#habits-that-are-undone-for-you
 [compilers#what-stripping-costs]: crate::guide::compilers#what-stripping-costs
 [drawing]: crate::guide::drawing
+[drawing#descriptor-writes]: crate::guide::drawing#descriptor-writes
 [facts]: crate::guide::facts
 [heaps]: crate::guide::heaps
 [json]: crate::guide::json
@@ -40,6 +41,7 @@ macro_rules! links {
 [linking#ray-stages]: crate::guide::linking#ray-stages
 [pipeline-layouts]: crate::guide::pipeline_layouts
 [pipeline-layouts#mutable-descriptors]: crate::guide::pipeline_layouts#mutable-descriptors
+[pipeline-layouts#overrides]: crate::guide::pipeline_layouts#overrides
 [pipeline-layouts#vertex-input]: crate::guide::pipeline_layouts#vertex-input
 [programs]: crate::guide::programs
 [programs#baking-a-program]: crate::guide::programs#baking-a-program

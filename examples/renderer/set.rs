@@ -39,7 +39,7 @@ impl<'g> Set<'g> {
     }
 
     pub fn update(&self, writes: &DescriptorWrites) {
-        let info = WriteInfo::new(writes, self.shared.set(), self.handle);
+        let info = WriteInfo::new(writes, self.shared.set(), self.handle)?;
         unsafe { self.gpu.device.update_descriptor_sets(info.writes(), &[]) };
     }
 

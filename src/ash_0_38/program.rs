@@ -4,6 +4,7 @@ use ash::vk::{self, Handle};
 
 use super::StageInfo;
 use super::{converted, opaque_debug};
+use crate::error::Result;
 use crate::program::{
     Descriptor, DescriptorWrite, DescriptorWrites, LinkedStage, TemplateEntry, UpdateTemplate,
 };
@@ -76,7 +77,12 @@ enum Source {
 impl WriteInfo {
     /// The writes to the set with the number `set`, whose Vulkan object is `target`. Push
     /// descriptors have none, so pass a null handle for them.
-    pub fn new(writes: &DescriptorWrites, set: u32, target: vk::DescriptorSet) -> Self {
+    ///
+    /// # Errors
+    ///
+    /// If the layout has no such set, or the writes are those of another shared set.
+    pub fn new(writes: &DescriptorWrites, set: u32, target: vk::DescriptorSet) -> Result<Self> {
+        writes.check_set(set)?;
         let sources: Vec<Source> = writes.in_set(set).map(Source::new).collect();
         let writes = writes.in_set(set).zip(&sources).map(|(write, source)| {
             let mut raw = vk::WriteDescriptorSet::default()
@@ -95,7 +101,7 @@ impl WriteInfo {
             }
             raw
         });
-        Self { writes: writes.collect(), _sources: sources }
+        Ok(Self { writes: writes.collect(), _sources: sources })
     }
 
     /// For `update_descriptor_sets` or `cmd_push_descriptor_set`.

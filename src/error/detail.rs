@@ -172,6 +172,18 @@ pub enum Detail {
         /// The two variables.
         variables: [StageVariable; 2],
     },
+    /// Specialization has made an array run into the next member, or outgrow a stride.
+    #[non_exhaustive]
+    Overrun {
+        /// The buffer's set and binding; `None` for push constants and shader records.
+        binding: Option<(u32, u32)>,
+        /// The name and type of the array, or of what holds it, for people.
+        field: String,
+        /// The first byte that is not its own, counted from its struct.
+        offset: u64,
+        /// The variable that has it, or a pointer to it.
+        variable: StageVariable,
+    },
     /// A set, or one binding of it, cannot lie in a descriptor heap as asked.
     #[cfg(feature = "heaps")]
     #[non_exhaustive]
@@ -291,7 +303,9 @@ impl Detail {
             Self::ModeMismatch { .. } => Some(FindingKind::Mode),
             Self::InvalidStage { .. } => Some(FindingKind::Stage),
             Self::ImageMismatch { .. } => Some(FindingKind::Image),
-            Self::OffsetMismatch { .. } | Self::BytesMismatch { .. } => Some(FindingKind::Contents),
+            Self::OffsetMismatch { .. } | Self::BytesMismatch { .. } | Self::Overrun { .. } => {
+                Some(FindingKind::Contents)
+            }
             _ => None,
         }
     }
@@ -321,6 +335,10 @@ impl fmt::Display for Detail {
                 write_memory(f, *binding)?;
                 write!(f, "{} is at byte {a} of {one}, but at byte {b} of {other}", quoted(name))
             }
+            Self::Overrun { field, offset, variable, .. } => write!(
+                f,
+                "in {variable}, specialization makes {field} run into what follows at byte {offset} (06849): choose a smaller length, or declare the array last in its block"
+            ),
             Self::BytesMismatch { binding, offset, fields: [a, b], variables: [one, other] } => {
                 write_memory(f, *binding)?;
                 let remedy =

@@ -70,7 +70,7 @@ impl Parsed {
     }
 
     /// 128 bits that tell modules apart in one step. The keys are secret, so no input can aim at them.
-    pub(super) fn fingerprint(&self, words: &[u32]) -> [u64; 2] {
+    pub(crate) fn fingerprint(&self, words: &[u32]) -> [u64; 2] {
         static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
         let fingerprint = &self.on_request().fingerprint;
         *fingerprint.get_or_init(|| KEYS.each_ref().map(|key| key.hash_one(words)))

@@ -21,6 +21,8 @@ pub(super) struct Backing {
     pub(super) image: Option<usize>,
     /// The blocks that the buffer must hold.
     pub(super) blocks: Option<Blocks>,
+    /// In the first declaration of a binding, the used one with the most elements, and their number.
+    pub(super) longest: Option<(usize, u32)>,
     /// In a mutable binding, the first variable of each type that has this one's name.
     pub(super) types_of_name: Vec<usize>,
     /// In a mutable binding, the first variable of each type.
@@ -89,6 +91,11 @@ impl Sharing<'_> {
         for &first in &types_of_binding {
             self.fill_type(self.written_type(first), all);
         }
+        let count = |index| Binding { variable: self.program.variable(index) }.count().fixed();
+        let used = self.declared.clone().filter(|&index| self.program.declaration(index).is_used());
+        let counted = used.map(|index| (index, count(index).unwrap_or(self.slot.count())));
+        // In reverse, so that the first of the longest is taken: that one has the best name.
+        all[self.declared.start].longest = counted.rev().max_by_key(|&(_, count)| count);
         if self.slot.descriptor_type() != DescriptorType::Mutable {
             return;
         }

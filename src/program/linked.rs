@@ -61,6 +61,15 @@ impl Program {
         &self.0.modules
     }
 
+    /// For each module, what tells its code from any other; `None` if the program was stored without code.
+    pub(super) fn code_digests(&self) -> impl Iterator<Item = Option<[u64; 2]>> {
+        let has_code = self.stages().iter().all(|stage| stage.entry.is_some());
+        self.0
+            .modules
+            .iter()
+            .map(move |module| has_code.then(|| module.parsed.fingerprint(module.words())))
+    }
+
     pub(super) fn declaration(&self, index: usize) -> &Declaration {
         &self.0.declarations[index]
     }

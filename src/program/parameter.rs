@@ -1,8 +1,12 @@
 //! [`Parameter`], and all its public methods.
 
+#[cfg(feature = "serde")]
+use std::collections::{HashMap, HashSet};
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+#[cfg(feature = "serde")]
+use super::blocks::Shapes;
 use super::{Program, Resource, names, reload};
 use crate::error::{Error, Result, bail, quoted};
 use crate::pipeline::PushRange;
@@ -58,29 +62,52 @@ pub struct Parameter {
     pub(super) program: Program,
     /// For people. It decides nothing.
     path: Box<str>,
-    declaration: usize,
     /// In the binding's array of descriptors.
     element: u32,
-    at: Position,
-    /// The same struct or pointer as other stages declare it. They may have members that it lacks.
-    namesakes: Vec<(usize, Position)>,
+    declared: Declarations,
     /// Made on the first write or read, since most listed parameters never get one.
     lattice: OnceLock<Result<Lattice, Refusal>>,
 }
 
-impl Parameter {
-    /// The owners of the value are declarations.
+/// A [`Merged`] value without its borrows. Its owners are a program's declarations.
+#[derive(Clone)]
+pub(super) struct Declarations {
+    largest: (usize, Position),
+    /// The same struct or pointer as other stages declare it. They may have members that it lacks.
+    others: Option<Arc<Others>>,
+}
+
+struct Others {
+    all: Vec<(usize, Position)>,
+    /// For each key of a struct, one declaration for each way in which they have that member.
+    #[cfg(feature = "serde")]
+    by_key: OnceLock<HashMap<String, Vec<usize>>>,
+}
+
+impl Declarations {
     #[inline]
-    pub(super) fn new(program: &Program, path: Box<str>, element: u32, value: &Merged<'_>) -> Self {
-        Self {
-            program: program.clone(),
-            path,
-            declaration: value.largest.owner,
-            element,
-            at: value.field().at,
-            namesakes: value.others.iter().map(|it| (it.owner, it.field.at)).collect(),
-            lattice: OnceLock::new(),
-        }
+    pub(super) fn of(value: &Merged<'_>) -> Self {
+        let owned = |it: &Declared<'_>| (it.owner, it.field.at);
+        let others = (!value.others.is_empty()).then(|| {
+            Arc::new(Others {
+                all: value.others.iter().map(owned).collect(),
+                #[cfg(feature = "serde")]
+                by_key: OnceLock::new(),
+            })
+        });
+        Self { largest: owned(&value.largest), others }
+    }
+}
+
+impl Parameter {
+    #[inline]
+    pub(super) fn new(
+        program: &Program,
+        path: Box<str>,
+        element: u32,
+        declared: Declarations,
+    ) -> Self {
+        Self { program: program.clone(), path, element, declared, lattice: OnceLock::new() }
     }
 
     /// The path that leads to it. After a [`pointee`](Self::pointee), it is for people only.
@@ -102,8 +129,8 @@ impl Parameter {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn place(&self) -> Place {
-        match self.program.declaration(self.declaration).site {
-            _ if self.at.is_behind_pointer => Place::Pointee,
+        match self.program.declaration(self.declared.largest.0).site {
+            _ if self.as_field().at.is_behind_pointer => Place::Pointee,
             Site::Binding(set, binding) => Place::Buffer { set, binding, element: self.element },
             Site::Push => Place::PushConstants,
             Site::Record => Place::ShaderRecord,
@@ -112,10 +139,10 @@ impl Parameter {
 
     /// The buffer that it is in, if that is bound through a descriptor.
     pub fn resource(&self) -> Option<Resource> {
-        if self.at.is_behind_pointer {
+        if self.as_field().at.is_behind_pointer {
             return None;
         }
-        names::descriptor(&self.program, self.declaration, self.element)
+        names::descriptor(&self.program, self.declared.largest.0, self.element)
     }
 
     /// The [segments](crate::PipelineLayout::push_segments) that must be pushed for a new value to
@@ -131,7 +158,7 @@ impl Parameter {
 
     /// The [kind](Field::kind), [offset](Field::offset), [bytes](Field::bytes) and strides.
     pub fn as_field(&self) -> Field<'_> {
-        Field { module: self.program.variable(self.declaration).module, at: self.at }
+        self.borrowed(self.declared.largest).field
     }
 
     /// The parameter at a path that starts here, such as `rough` or `[2].color`. Where stages declare
@@ -244,7 +271,8 @@ impl Parameter {
     /// editor's state, or a struct of your own. `buffer` has the bytes of the whole [place](Self::place).
     ///
     /// Members and elements that are absent or `None` keep their bytes. A number converts if it fits.
-    /// A key that names a resource is skipped, so that a material can have its textures beside its values.
+    /// A vector or a matrix takes its exact length. A file name or an object under a texture's name is
+    /// skipped, so that a material can have its textures beside its values.
     ///
     /// ```
     /// # use spirv_lens::{Module, Program};
@@ -262,19 +290,20 @@ impl Parameter {
     ///
     /// # Errors
     ///
-    /// For an unknown key, a value that does not fit, a short buffer, and data that is nested more
-    /// than 64 deep. The error has the path, and nothing is written.
+    /// For an unknown key or a buffer's, numbers under a texture's, a value that does not fit, a short
+    /// buffer, and data that is nested more than 64 deep. The error has the path, and nothing is written.
     #[cfg(feature = "serde")]
     pub fn write_serde(
         &self,
         buffer: &mut [u8],
         value: &(impl serde::Serialize + ?Sized),
     ) -> Result<()> {
-        let resources = data::Resources {
+        let surroundings = data::Surroundings {
+            declarations: &|key| key.map_or_else(|| self.value(), |key| self.value_with(key)),
             names: &self.program.name_index().variables,
             block_of: &|declared| Some(self.program.variable(declared.owner)),
         };
-        data::write(self.value(), &self.path, resources, buffer, value)
+        data::write(self.borrowed(self.declared.largest), &self.path, surroundings, buffer, value)
     }
 
     /// Reads a whole struct, array or value as any data that serde knows. A struct is a map with its
@@ -302,7 +331,8 @@ impl Parameter {
     ///
     /// # Errors
     ///
-    /// If a buffer is too short, or a field has no safe place. Nothing is written then.
+    /// If a buffer is too short, also for the old elements of a runtime array, or a field has no safe
+    /// place. Nothing is written then.
     pub fn carry_over(
         &self,
         buffer: &mut [u8],
@@ -312,19 +342,48 @@ impl Parameter {
         reload::carry_over(&self.path, [&old.value(), &self.value()], buffer, old_buffer)
     }
 
+    fn borrowed(&self, (owner, at): (usize, Position)) -> Declared<'_> {
+        Declared { owner, field: Field { module: self.program.variable(owner).module, at } }
+    }
+
     /// As all stages declare it.
     fn value(&self) -> Merged<'_> {
-        let declared = |&(owner, at): &(usize, Position)| Declared {
-            owner,
-            field: Field { module: self.program.variable(owner).module, at },
+        let others = self.declared.others.iter().flat_map(|it| &it.all);
+        let others = others.map(|&it| self.borrowed(it)).collect();
+        Merged { largest: self.borrowed(self.declared.largest), others }
+    }
+
+    /// The same, with only the declarations that matter for one key. So writing a material takes no
+    /// longer in a set of a thousand variants than in a set of ten.
+    #[cfg(feature = "serde")]
+    fn value_with(&self, key: &str) -> Merged<'_> {
+        let is_name = matches!(path::Segment::of_word(key), path::Segment::Name(_));
+        let others = self.declared.others.as_ref();
+        let Some(others) = others.filter(|it| is_name && it.all.len() >= names::MANY_DECLARATIONS)
+        else {
+            return self.value();
         };
-        let largest = declared(&(self.declaration, self.at));
-        Merged { largest, others: self.namesakes.iter().map(declared).collect() }
+        let by_key = others.by_key.get_or_init(|| {
+            let mut shapes = Shapes::default();
+            let mut seen = HashSet::new();
+            let mut by_key = HashMap::<String, Vec<usize>>::new();
+            for (at, &declared) in others.all.iter().enumerate() {
+                for member in path::members_by_name(self.borrowed(declared).field) {
+                    let name = member.name().unwrap_or_default();
+                    if seen.insert((name, shapes.by_value(member))) {
+                        by_key.entry(name.to_owned()).or_default().push(at);
+                    }
+                }
+            }
+            by_key
+        });
+        let others = by_key.get(key).into_iter().flatten().map(|&at| self.borrowed(others.all[at]));
+        Merged { largest: self.borrowed(self.declared.largest), others: others.collect() }
     }
 
     /// Another value in the same buffer, or behind one of its addresses.
     fn with_value(&self, path: String, value: &Merged<'_>) -> Self {
-        Self::new(&self.program, path.into(), self.element, value)
+        Self::new(&self.program, path.into(), self.element, Declarations::of(value))
     }
 
     #[inline]

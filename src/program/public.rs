@@ -84,9 +84,14 @@ impl Program {
         &self.0.stages
     }
 
-    /// The first entry point of a stage.
+    /// The entry point of a stage. `None` if it has none, or several, as a module of many kernels
+    /// does: pick one of those from [`stages`](Self::stages) by its name.
     pub fn stage(&self, stage: Stage) -> Option<&LinkedStage> {
-        self.stages().iter().find(|linked| linked.stage() == stage)
+        let mut all = self.stages().iter().filter(|linked| linked.stage() == stage);
+        let first = all.next()?;
+        let is_repeat =
+            |it: &LinkedStage| it.module_index == first.module_index && it.name == first.name;
+        all.all(is_repeat).then_some(first)
     }
 
     /// What the vertex stage reads, for a [`VertexLayout`](crate::pipeline::VertexLayout); empty without one.
@@ -325,9 +330,8 @@ impl Program {
     /// What differs in a program that replaces this one, each with what it
     /// [invalidates](Change::invalidates). The pipeline itself must always be created again.
     ///
-    /// What it cannot compare, it reports as [`ChangeKind::Unknown`](super::ChangeKind::Unknown). Only
-    /// names tell resources and members apart, so in stripped modules it cannot see two of one type
-    /// trade places.
+    /// What it cannot compare, it reports as [`ChangeKind::Unknown`](super::ChangeKind::Unknown). That
+    /// includes things of one type without names, which may have traded places when the code changed.
     ///
     /// ```
     /// # use spirv_lens::{Program, program::Invalidated};

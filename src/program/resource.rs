@@ -190,6 +190,15 @@ impl Resource {
         self.backing().blocks?.size
     }
 
+    /// The root that its path names; `None` if that stands for all at a binding.
+    pub(super) fn named_root(&self) -> Option<usize> {
+        (self.anchor != Anchor::Site).then(|| self.program.root_of(self.declaration))
+    }
+
+    pub(super) fn is_in_array(&self) -> bool {
+        self.named().ty().dimensions().next().is_some()
+    }
+
     /// The same descriptors, named through another declaration of the binding.
     fn through(&self, declaration: usize) -> Self {
         Self { declaration, ..self.clone() }

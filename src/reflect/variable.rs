@@ -10,6 +10,7 @@ use crate::binary::ValueId;
 use crate::error::{StageVariable, quoted};
 use crate::grammar::Enumerant;
 use crate::module::Module;
+use crate::op;
 use crate::resource::{Role, VariableRow};
 use crate::vulkan::Stage;
 
@@ -150,3 +151,11 @@ macro_rules! variable_view {
 }
 
 pub(super) use variable_view;
+
+impl Variable<'_> {
+    pub(crate) fn has_initializer(self) -> bool {
+        let Some(declaration) = self.module.definition(self.id()) else { return false };
+        let typed = declaration.decode().and_then(|it: op::Variable| it.initializer);
+        typed.or_else(|| declaration.decode::<op::UntypedVariableKHR>()?.initializer).is_some()
+    }
+}

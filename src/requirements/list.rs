@@ -105,6 +105,11 @@ impl Requirements {
         rules::of_vertex_layout(layout)
     }
 
+    /// One need that cannot be judged, so that no device or profile is said to meet what it is joined with.
+    pub fn unknown(reason: &str) -> Self {
+        Self { needs: vec![Need::new(&[], reason.to_owned(), None, None)], dormant: Vec::new() }
+    }
+
     /// Adds the needs of other shaders or layouts that the same device is to take. Where both have
     /// a limit, the more demanding value stays.
     ///

@@ -26,6 +26,8 @@ bitflags::bitflags! {
         const SAMPLED = 1 << 8;
         /// That sampling compares depths.
         const DEPTH_COMPARED = 1 << 9;
+        /// That sampling reads texels without comparing them.
+        const PLAINLY_SAMPLED = 1 << 12;
         /// An index, pointer or handle on the way there is decorated `NonUniform`.
         const NON_UNIFORM = 1 << 10;
         /// Only a non-semantic instruction has the variable as an operand.

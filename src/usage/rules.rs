@@ -80,7 +80,7 @@ pub(super) fn effect_of(opcode: Opcode) -> Flags {
 
         _ => match opcode.class() {
             // All that remain of this class sample, gather or filter.
-            Some(OpcodeClass::Image) => Flags::READ | Flags::SAMPLED,
+            Some(OpcodeClass::Image) => Flags::READ | Flags::SAMPLED | Flags::PLAINLY_SAMPLED,
             Some(OpcodeClass::Atomic) => READ_WRITE | Flags::ATOMIC,
             _ => Flags::ESCAPED,
         },

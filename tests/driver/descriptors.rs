@@ -52,7 +52,9 @@ impl Job {
     fn updated(&self, writes: &DescriptorWrites, variable_count: Option<u32>) -> vk::DescriptorSet {
         let set = self.allocate(variable_count);
         unsafe {
-            self.gpu.device.update_descriptor_sets(WriteInfo::new(writes, 0, set).writes(), &[])
+            self.gpu
+                .device
+                .update_descriptor_sets(WriteInfo::new(writes, 0, set).unwrap().writes(), &[])
         };
         set
     }
@@ -158,7 +160,7 @@ fn push_descriptors() {
         job.pipeline.layout,
     );
     let (writes, result) = job.digits();
-    let info = WriteInfo::new(&writes, 0, vk::DescriptorSet::null());
+    let info = WriteInfo::new(&writes, 0, vk::DescriptorSet::null()).unwrap();
     job.dispatch(|commands| unsafe {
         pusher.cmd_push_descriptor_set(commands, COMPUTE, layout, 0, info.writes())
     });
@@ -364,7 +366,7 @@ fn a_pushed_immutable_sampler() {
     let mut writes = job.program.descriptor_writes();
     writes.write("source", source.view).unwrap().write("result", result.whole()).unwrap();
     assert_eq!(writes.unwritten().count(), 0);
-    let info = WriteInfo::new(&writes, 0, vk::DescriptorSet::null());
+    let info = WriteInfo::new(&writes, 0, vk::DescriptorSet::null()).unwrap();
     let pusher = ash::khr::push_descriptor::Device::new(&job.gpu.instance, &device);
     job.dispatch(|commands| unsafe {
         pusher.cmd_push_descriptor_set(commands, COMPUTE, job.pipeline.layout, 0, info.writes())

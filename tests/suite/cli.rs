@@ -82,7 +82,7 @@ fn a_layout_takes_entry_points_constants_and_standard_input() {
     });
     assert_eq!(report("layout --json -:scale -:rest", &input), expected);
     let layout = report(
-        "layout --json --spec MAPS=9 --spec 77=1 facts/patch.vert.spv cases/spec-constant-array-length.frag.spv",
+        "layout --json --spec MAPS=9 facts/patch.vert.spv cases/spec-constant-array-length.frag.spv",
         b"",
     );
     assert_eq!(layout["sets"][0]["bindings"][1]["count"], 9);
@@ -167,6 +167,38 @@ fn a_closed_pipe_ends_the_tool_quietly() {
     child.stdin.take().unwrap().write_all(&bytes_of(fixture("forward.frag").words())).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+
+    // The tool waits for standard input, so the pipe is closed before it prints.
+    for arguments in ["reflect - absent.spv", "sdl - forward.vert.spv"] {
+        let mut child = command(arguments).spawn().unwrap();
+        drop(child.stdout.take());
+        let valid = bytes_of(fixture("heaps/sdl-valid-by-set.comp").words());
+        child.stdin.take().unwrap().write_all(&valid).unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(1), "{arguments}");
+    }
+}
+
+#[test]
+fn a_constant_that_no_file_has_is_an_error() {
+    for command in ["reflect", "layout", "link", "requires", "structs"] {
+        let files = "defaults/overrun.comp.spv defaults/half-range.comp.spv";
+        let (code, _, errors) = run(&format!("{command} --spec 7=1 {files}"), &[]);
+        assert!(code == 1 && errors.contains('7'), "{command}: {errors}");
+        let (_, _, errors) = run(&format!("{command} --spec 0=1 {files}"), &[]);
+        assert_eq!(errors, "", "{command}");
+    }
+}
+
+#[test]
+fn a_profile_is_not_said_to_meet_what_was_not_judged() {
+    let command = "requires --profile profiles/phone.json";
+    let [one, other] = ["defaults/half-range.comp.spv", "defaults/short-list.frag.spv"];
+    let (code, text, _) = run(&format!("{command} forward.frag.spv"), &[]);
+    assert!(code == 1 && text.contains("the needs of the layout"), "{text}");
+    let (_, text, _) = run(&format!("{command} {one} {other}"), &[]);
+    assert!(text.contains("the needs of the layout"), "{text}");
+    let (_, text, _) = run(&format!("{command} --runtime-array-count 1 forward.frag.spv"), &[]);
+    assert!(!text.contains("the needs of the layout"), "{text}");
 }
 
 #[test]

@@ -37,6 +37,7 @@ mod link_command;
 #[cfg(feature = "program")]
 mod linking;
 mod manual;
+mod mistakes;
 mod mutations;
 #[cfg(feature = "program")]
 mod names;

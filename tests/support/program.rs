@@ -65,7 +65,7 @@ fn assert_can_be_filled(program: &Program) {
         for resource in missing {
             let resource = resource.with_type(resource.descriptor_type()).unwrap();
             let kinds = [
-                Descriptor::Buffer { buffer: 1, offset: 0, range: u64::MAX },
+                Descriptor::Buffer { buffer: 1, offset: 0, range: u64::MAX - 1 },
                 Descriptor::Image { view: 1, sampler: None, layout: None },
                 Descriptor::Image { view: 1, sampler: Some(1), layout: None },
                 Descriptor::Sampler(1),

@@ -74,10 +74,6 @@ pub fn specialize<'a, 'm>(
 ) -> spirv_lens::Result<Module<'m>> {
     let mut values = Specialization::new();
     for assignment in assignments {
-        // As in Vulkan, an unknown id is ignored. An unknown name is an error.
-        if matches!(assignment.key, SpecKey::Id(_)) && !assignment.applies_to(&module) {
-            continue;
-        }
         let constant = module.spec_constant(assignment.key.clone())?;
         values = values.set(constant.spec_id(), constant.parse(&assignment.value)?);
     }
@@ -92,9 +88,13 @@ pub struct Stages {
 }
 
 impl Stages {
+    pub fn whole_file(file: &Path) -> Self {
+        Self { file: file.to_owned(), entry_point: None }
+    }
+
     /// A colon may be part of the file's name or the entry point's, so the file that exists decides.
     pub fn parse(argument: &Path) -> Self {
-        let whole_file = Self { file: argument.to_owned(), entry_point: None };
+        let whole_file = Self::whole_file(argument);
         if argument.exists() {
             return whole_file;
         }

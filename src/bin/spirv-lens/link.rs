@@ -11,6 +11,7 @@ use spirv_lens::program::{Parameter, Place, Resource};
 use spirv_lens::reflect::{BindingKey, Length};
 use spirv_lens::{ErrorKind, Field, Program};
 
+use crate::input::Stages;
 use crate::{LayoutOptions, Run, explain, json, text};
 
 #[derive(Args)]
@@ -113,7 +114,7 @@ impl<W: Write> Run<W> {
         choices: &LayoutOptions,
         options: &LinkOptions,
     ) -> io::Result<()> {
-        let specialized = self.load(arguments);
+        let specialized = self.load(arguments, Stages::parse);
         let entry_points = self.select(&specialized).concat();
         // A verdict on only some stages would be a wrong answer.
         if self.has_failed {

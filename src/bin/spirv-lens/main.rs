@@ -13,7 +13,7 @@ mod text;
 mod type_walk;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
@@ -137,8 +137,28 @@ struct Run<W> {
     has_failed: bool,
 }
 
+/// Drops what is written once the reader has closed the pipe. The run goes on, since its exit code
+/// must cover every file.
+struct UntilClosed<W>(W);
+
+impl<W: Write> Write for UntilClosed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self.0.flush() {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            flushed => flushed,
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let out = BufWriter::new(io::stdout().lock());
+    let out = BufWriter::new(UntilClosed(io::stdout().lock()));
     let (written, has_failed) = match Command::parse_from(input::arguments()) {
         Command::Reflect { options, files } => {
             let mut run = Run { out, options, has_failed: false };
@@ -165,11 +185,11 @@ fn main() -> ExitCode {
         Command::Structs(arguments) => structs::run(out, &arguments),
     };
     match written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+        Err(error) => {
             complain("standard output", error);
             ExitCode::FAILURE
         }
-        _ => ExitCode::from(u8::from(has_failed)),
+        Ok(()) => ExitCode::from(u8::from(has_failed)),
     }
 }
 
@@ -186,12 +206,10 @@ impl<W: Write> Run<W> {
     }
 
     fn reflect(&mut self, files: &[PathBuf]) -> io::Result<()> {
-        for (position, file) in files.iter().enumerate() {
-            let name = file.to_string_lossy();
-            let Some(bytes) = self.report(&name, input::read(file)) else { continue };
-            let module = Module::from_bytes(&bytes)
-                .and_then(|module| input::specialize(module, self.options.spec.iter()));
-            let Some(module) = self.report(&name, module) else { continue };
+        for (position, (stages, module)) in
+            self.load(files, Stages::whole_file).into_iter().enumerate()
+        {
+            let name = stages.name();
             if self.options.json {
                 json::module(&mut self.out, &name, &module)?;
             } else {
@@ -206,10 +224,14 @@ impl<W: Write> Run<W> {
     }
 
     /// The modules that can be read, specialized.
-    fn load(&mut self, arguments: &[PathBuf]) -> Vec<(Stages, Module<'static>)> {
+    fn load(
+        &mut self,
+        arguments: &[PathBuf],
+        parse: fn(&Path) -> Stages,
+    ) -> Vec<(Stages, Module<'static>)> {
         let mut loaded: Vec<(Stages, Module<'static>)> = Vec::new();
         let mut standard_input = None;
-        for stages in arguments.iter().map(|argument| Stages::parse(argument)) {
+        for stages in arguments.iter().map(|argument| parse(argument)) {
             let module = stages.load(&mut standard_input);
             loaded.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
         }
@@ -240,7 +262,7 @@ impl<W: Write> Run<W> {
     }
 
     fn layout(&mut self, arguments: &[PathBuf], choices: &LayoutOptions) -> io::Result<()> {
-        let specialized = self.load(arguments);
+        let specialized = self.load(arguments, Stages::parse);
         let entry_points = self.select(&specialized).concat();
         // The layout of only some stages would be a wrong answer.
         if self.has_failed {

@@ -8,6 +8,7 @@ use spirv_lens::error::escaped;
 use spirv_lens::requirements::{ApiVersion, ConditionKind, Enabled, Need, Profile, Unmet};
 use spirv_lens::{EntryPoint, Requirements};
 
+use crate::input::Stages;
 use crate::{LayoutOptions, Run, complain, json};
 
 #[derive(Args)]
@@ -78,7 +79,7 @@ impl<W: Write> Run<W> {
         choices: &LayoutOptions,
         device: &DeviceOptions,
     ) -> io::Result<()> {
-        let modules = self.load(arguments);
+        let modules = self.load(arguments, Stages::parse);
         let by_file = self.select(&modules);
         let has_all_stages = !self.has_failed;
         let profiles: Vec<_> =
@@ -98,6 +99,12 @@ impl<W: Write> Run<W> {
             }
         }
         if let Some(error) = &layout_error {
+            // A check that could not be made does not pass.
+            if !profiles.is_empty() {
+                needs.join(&Requirements::unknown(&format!(
+                    "the needs of the layout, since {error}"
+                )));
+            }
             complain(
                 &subject,
                 format_args!(

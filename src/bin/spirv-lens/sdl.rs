@@ -7,6 +7,7 @@ use spirv_lens::error::escaped;
 use spirv_lens::sdl::{SdlKind, SdlShader};
 use spirv_lens::{EntryPoint, Stage};
 
+use crate::input::Stages;
 use crate::table::{section, table};
 use crate::{Run, complain, json};
 
@@ -45,7 +46,7 @@ pub fn create_info(shader: &SdlShader<'_>) -> Vec<(&'static str, u32)> {
 impl<W: Write> Run<W> {
     /// SDL creates each shader alone, so one that fails does not keep the others from being printed.
     pub fn sdl(&mut self, arguments: &[PathBuf]) -> io::Result<()> {
-        let modules = self.load(arguments);
+        let modules = self.load(arguments, Stages::parse);
         let entries_by_module = self.select(&modules);
         let mut has_printed = false;
         for ((stages, _), entries) in modules.iter().zip(entries_by_module) {

@@ -33,7 +33,6 @@ type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 ///     .binding("camera", Override::new().dynamic())
 ///     .binding((2, 0), Override::new().count(1024).flags(BindingFlags::PARTIALLY_BOUND))
 ///     .rule(|binding| binding.lookup_name()?.ends_with("_dyn").then(|| Override::new().dynamic()))
-///     .require_names()
 ///     .build()?;
 /// assert_eq!(layout.sets()[0].bindings()[0].descriptor_type(), DescriptorType::UniformBufferDynamic);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -123,9 +122,14 @@ impl<'m> Builder<'m> {
     /// Asks a function about each binding, for conventions such as a suffix in the name. Rules
     /// come before the overrides of [`binding`](Self::binding), and skip fixed sets.
     ///
-    /// Go by [`Binding::lookup_name`], which an anonymous block has too, and
-    /// [require names](Self::require_names), or the rule does nothing to a stripped module.
-    pub fn rule(
+    /// Go by [`Binding::lookup_name`], which an anonymous block has too. A rule
+    /// [requires names](Self::require_names), since it would do nothing to a stripped module.
+    pub fn rule(self, rule: impl Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm) -> Self {
+        self.rule_without_names(rule).require_names()
+    }
+
+    /// As [`rule`](Self::rule), for one that goes by numbers or types, and so suits a stripped module.
+    pub fn rule_without_names(
         mut self,
         rule: impl Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm,
     ) -> Self {
@@ -133,8 +137,8 @@ impl<'m> Builder<'m> {
         self
     }
 
-    /// Makes a binding without a name an error, outside fixed sets. Optimizers strip names, and a
-    /// rule that goes by them would then give a release build another layout than a debug build.
+    /// Makes a binding without a name an error, outside fixed sets. Optimizers strip names, and what
+    /// goes by them would then give a release build another layout than a debug build.
     pub fn require_names(self) -> Self {
         Self { requires_names: true, ..self }
     }
@@ -228,13 +232,22 @@ impl<'m> Builder<'m> {
         Self { push: PushPolicy::Fixed(range), ..self }
     }
 
-    /// Builds the layout.
+    /// Builds the layout. It does not compare the stages, but for the checks that `shared_set`,
+    /// `traced_with` and `hit_group` have asked for.
     ///
     /// # Errors
     ///
     /// If variables conflict, a runtime array has no count, or an override matches nothing or
     /// breaks a rule of Vulkan. The [detail](crate::Error::detail) has the set, binding and variables.
     pub fn build(&self) -> Result<PipelineLayout> {
+        let layout = self.unchecked_layout()?;
+        if let Some(check) = self.linking.asked_checks {
+            check(self, &layout)?;
+        }
+        Ok(layout)
+    }
+
+    pub(crate) fn unchecked_layout(&self) -> Result<PipelineLayout> {
         let Demands { claims, push_ranges } =
             Demands::of(&self.entry_points, self.linking.takes_all_declared)?;
         let sets = self.sets(&claims)?;
@@ -291,10 +304,13 @@ impl<'m> Builder<'m> {
     ) -> Result<SetLayout> {
         let mut slots = Vec::with_capacity(claims.len());
         for group in Claims::by_binding(claims) {
-            if self.requires_names && group.bindings().any(|it| it.lookup_name().is_none()) {
-                let reason =
-                    "names are required, but a variable has none: compile without stripping";
-                return Err(group.error(ErrorKind::Indeterminate, reason));
+            let needs_names = self.requires_names || overrides.missed.is_some();
+            if needs_names && group.bindings().any(|it| it.lookup_name().is_none()) {
+                let reason = match &overrides.missed {
+                    Some(key) => format!("a variable has no name, so the optional override for {key} may mean it: compile without stripping, or give the override a set and binding"),
+                    None => "names are required, but a variable has none: compile without stripping, or use `rule_without_names` for a rule that needs none".to_owned(),
+                };
+                return Err(group.error(ErrorKind::Indeterminate, &reason));
             }
             slots.push(self.merged_slot(group, overrides)?);
         }

@@ -1,7 +1,10 @@
 //! What a builder only carries. The methods that set and read it are in `program/link`.
 
-use crate::error::FindingKind;
+use super::{Builder, PipelineLayout};
+use crate::error::{FindingKind, Result};
 use crate::reflect::{BindingKey, EntryPoint, Variable};
+
+type Check = fn(&Builder<'_>, &PipelineLayout) -> Result<()>;
 
 #[derive(Clone, Default)]
 pub(crate) struct LinkOptions<'m> {
@@ -15,4 +18,6 @@ pub(crate) struct LinkOptions<'m> {
     /// receives it.
     pub(crate) receivers: Vec<(EntryPoint<'m>, Variable<'m>, EntryPoint<'m>)>,
     pub(crate) hit_groups: Vec<Vec<EntryPoint<'m>>>,
+    /// Set once a check is asked for, so that building a layout alone makes it too.
+    pub(crate) asked_checks: Option<Check>,
 }

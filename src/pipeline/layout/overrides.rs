@@ -79,9 +79,8 @@ impl Override {
         Self { immutable_samplers: Some(key), ..self }
     }
 
-    /// Lets the override match nothing, for a binding that the compiler may have removed. A name
-    /// in a stripped module matches nothing either; [`require_names`](super::Builder::require_names)
-    /// guards against that.
+    /// Lets the override match nothing, for a binding that the compiler may have removed. A name that
+    /// matches nothing is still an error beside a binding without a name, which it may mean.
     pub const fn optional(self) -> Self {
         Self { is_optional: true, ..self }
     }
@@ -102,8 +101,13 @@ impl Override {
     }
 }
 
-/// The overrides by set and binding, and then in the order in which they were given.
-pub(super) struct Overrides(Vec<(Number, Override)>);
+#[derive(Default)]
+pub(super) struct Overrides {
+    /// By set and binding, and then in the order in which they were given.
+    resolved: Vec<(Number, Override)>,
+    /// The name of an optional one that matched nothing.
+    pub(super) missed: Option<BindingKey>,
+}
 
 impl Overrides {
     /// `claims` are sorted by set and binding.
@@ -112,10 +116,9 @@ impl Overrides {
         claims: &[Claim<'m>],
         entry_points: &[EntryPoint<'m>],
     ) -> Result<Self> {
-        let mut resolved = Vec::with_capacity(given.len());
         // A layout needs no names, and asking for one makes a module index all of its own.
         if given.is_empty() {
-            return Ok(Self(resolved));
+            return Ok(Self::default());
         }
         let mut modules = Vec::from_iter(entry_points.iter().map(|entry| entry.module));
         let mut seen = FastSet::default();
@@ -123,10 +126,15 @@ impl Overrides {
         let mut variables = claims.iter().map(|claim| claim.binding.variable);
         let names = BindingNames::new(&mut variables, &Holders::of(modules));
 
+        let mut resolved = Vec::with_capacity(given.len());
+        let mut missed = None;
         for (key, changes) in given {
             let found = if changes.is_optional { Ok(names.find(key)) } else { names.select(key) };
             let heading = "an override matches no binding that the layout has";
             let found = found.map_err(|error| error.headed(heading))?;
+            if found.is_empty() && matches!(key, BindingKey::Name(name) if !name.starts_with('@')) {
+                missed = Some(key.clone());
+            }
             let mut meant = Vec::from_iter(found.into_iter().map(|position| claims[position]));
             // As in a program's paths, what a stage uses comes before what is only declared.
             if meant.iter().any(|claim| claim.need > Need::Declared) {
@@ -145,11 +153,11 @@ impl Overrides {
         }
         // The sort is stable, so the overrides of one binding keep the order in which they were given.
         resolved.order_by_key(|&(at, _)| at);
-        Ok(Self(resolved))
+        Ok(Self { resolved, missed })
     }
 
     /// Those for one binding, in the order in which they were given.
     pub(super) fn at(&self, number: Number) -> impl Iterator<Item = Override> {
-        equal_range(&self.0, number, |&(at, _)| at).iter().map(|&(_, changes)| changes)
+        equal_range(&self.resolved, number, |&(at, _)| at).iter().map(|&(_, changes)| changes)
     }
 }

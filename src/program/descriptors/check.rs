@@ -7,6 +7,8 @@ use crate::error::{Detail, Error, ErrorKind, Result, listed};
 use crate::program::{Resource, barrier};
 use crate::vulkan::{DescriptorType, ImageLayout};
 
+const WHOLE_SIZE: u64 = u64::MAX;
+
 #[cold]
 pub(super) fn refuse(resource: &Resource, kind: ErrorKind, reason: String) -> Error {
     let path = resource.path().to_owned();
@@ -97,7 +99,15 @@ fn fault(resource: &Resource, descriptor: &Descriptor) -> Option<String> {
         (given < needed).then(|| format!("needs at least {needed} bytes, but {given} are given"))
     };
     let room = resource.slot().count();
+    let is_dynamic = matches!(
+        resource.descriptor_type(),
+        DescriptorType::UniformBufferDynamic | DescriptorType::StorageBufferDynamic
+    );
     match *descriptor {
+        // A null buffer must have that range (02999).
+        Descriptor::Buffer { buffer: 1.., range: WHOLE_SIZE, .. } if is_dynamic => Some(
+            "is dynamic, and with `VK_WHOLE_SIZE` its dynamic offset could only be 0 (06715): give the bytes of one slice as the range".to_owned(),
+        ),
         Descriptor::Buffer { range, .. } => too_small(range),
         Descriptor::InlineData(ref bytes) if bytes.len() > room as usize => {
             Some(format!("has room for {room} bytes, but {} are given", bytes.len()))

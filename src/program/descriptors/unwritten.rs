@@ -4,7 +4,6 @@ use super::DescriptorWrites;
 use super::pushed_samplers::{is_immutable_sampler, is_pushed};
 use crate::pipeline::Slot;
 use crate::program::{Resource, names};
-use crate::reflect::Binding;
 use crate::reflect::names::Site;
 use crate::vulkan::BindingFlags;
 
@@ -22,21 +21,16 @@ fn first_missing(writes: &DescriptorWrites, set: u32, slot: Slot) -> Option<Reso
     }
     let program = &writes.program;
     let binding = slot.binding();
-    let count = |declaration| {
-        Binding { variable: program.variable(declaration) }.count().fixed().unwrap_or(slot.count())
-    };
     let declared = program.declared_at(Site::Binding(set, binding));
-    let used = declared.filter(|&index| program.declaration(index).is_used());
-    // In reverse, so that the first of the longest is taken: that one has the best name.
-    let longest = used.rev().max_by_key(|&declaration| count(declaration))?;
+    let (longest, count) = program.backing(declared.into_iter().next()?).longest?;
 
     let written = writes.writes.range((set, binding, 0)..=(set, binding, u32::MAX));
-    let written = written.map(|(_, write)| write.element);
+    let written = written.map(|(_, it)| it.write.element);
     let needed = match written.clone().next_back() {
         None => 1,
         Some(_) if slot.flags().contains(BindingFlags::PARTIALLY_BOUND) => 0,
-        Some(highest) if slot.has_variable_count() => highest.min(count(longest)),
-        Some(_) => count(longest),
+        Some(highest) if slot.has_variable_count() => highest.min(count),
+        Some(_) => count,
     };
     let first_gap = written.zip(0..).take_while(|(element, next)| element == next).count() as u32;
     if first_gap < needed { names::descriptor(program, longest, first_gap) } else { None }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::check::{self, refuse};
 use super::{Descriptor, DescriptorWrite, UpdateTemplate, pushed_samplers, unwritten};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, quoted};
 use crate::program::{Program, Resource};
 
 /// Descriptors for a [`Program`]'s sets, given by name and checked against the shaders.
@@ -29,26 +29,37 @@ use crate::program::{Program, Resource};
 pub struct DescriptorWrites {
     pub(super) program: Program,
     /// By set, binding and element.
-    pub(super) writes: BTreeMap<(u32, u32, u32), DescriptorWrite>,
+    pub(super) writes: BTreeMap<(u32, u32, u32), Written>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Written {
+    pub(super) write: DescriptorWrite,
+    /// The root under whose name it was first written; `None` if that was by numbers, or not by the user.
+    root: Option<usize>,
 }
 
 impl DescriptorWrites {
     pub(in crate::program) fn new(program: Program) -> Self {
         let mut writes = BTreeMap::new();
         for (set, write) in pushed_samplers::writes(program.layout()) {
-            writes.insert((set, write.binding, write.element), write);
+            writes.insert((set, write.binding, write.element), Written { write, root: None });
         }
         Self { program, writes }
     }
 
     /// Gives the one descriptor at a [path](Program#paths) its value, in place of any earlier one.
     ///
+    /// Stages and variants may have two names for one binding. Outside arrays, only the name that
+    /// wrote it first may replace its value, and another may repeat it. `@0.1` always replaces.
+    ///
     /// It cannot see behind a handle: an image's view type, or a buffer's size.
     ///
     /// # Errors
     ///
-    /// If the path does not lead to one descriptor, the descriptor takes another kind of thing, or
-    /// a range is too small for its block. Nothing changes then.
+    /// If the path does not lead to one descriptor, the descriptor takes another kind of thing or has
+    /// another name's value, a range is too small for its block, or a dynamic buffer is given
+    /// `VK_WHOLE_SIZE`. Nothing changes then.
     pub fn write(&mut self, path: &str, descriptor: impl Into<Descriptor>) -> Result<&mut Self> {
         let resource = self.program.resource(path)?;
         if resource.count() > 1 {
@@ -97,16 +108,63 @@ impl DescriptorWrites {
             .zip(descriptors)
             .map(|(index, it)| check::write(resource, index, it.into()));
         let checked = checked.collect::<Result<Vec<_>>>()?;
-        self.writes
-            .extend(checked.into_iter().map(|it| ((resource.set(), it.binding, it.element), it)));
+        let mut root = resource.named_root();
+        if let ([write], false) = (&checked[..], resource.is_in_array()) {
+            root = self.first_writer(resource, write)?.or(root);
+        }
+        for write in checked {
+            self.writes
+                .insert((resource.set(), write.binding, write.element), Written { write, root });
+        }
         Ok(self)
+    }
+
+    /// The root under whose name a descriptor was written before. It fails if that is not the
+    /// resource's name, and the value would be lost.
+    fn first_writer(&self, resource: &Resource, write: &DescriptorWrite) -> Result<Option<usize>> {
+        let earlier = self.writes.get(&(resource.set(), write.binding, write.element));
+        let Some(&Written { write: ref kept, root: Some(first) }) = earlier else {
+            return Ok(None);
+        };
+        let Some(own) = resource.named_root() else { return Ok(None) };
+        let name = self.program.name_of(first);
+        let is_same_name = own == first || (name.is_some() && name == self.program.name_of(own));
+        if is_same_name || kept == write {
+            return Ok(Some(first));
+        }
+        let reason = format!(
+            "is the same descriptor as {}, which has another value: give the two different bindings in the shaders, or fill a set of its own for each",
+            quoted(&self.program.path_in(first, ""))
+        );
+        Err(refuse(resource, ErrorKind::Conflict, reason))
+    }
+
+    /// Fails for a set that these writes are not for, so that a wrong number does not pass as a set
+    /// without writes.
+    #[cfg(feature = "ash-0-38")]
+    pub(crate) fn check_set(&self, set: u32) -> Result<()> {
+        let count = self.program.layout().sets().len();
+        if self.program.stages().is_empty() && count > 0 && set as usize != count - 1 {
+            crate::error::bail!(
+                InvalidArgument,
+                "these writes are for the shared set {}, and not for set {set}",
+                count - 1
+            );
+        }
+        if set as usize >= count {
+            crate::error::bail!(
+                InvalidArgument,
+                "the layout has no set {set}: give a number below {count}"
+            );
+        }
+        Ok(())
     }
 
     /// The writes to one set, by binding and element: for `vkUpdateDescriptorSets` or
     /// `vkCmdPushDescriptorSet`. A pushed set's immutable samplers are among them from the start, with
     /// null handles, because Vulkan wants those pushed too.
     pub fn in_set(&self, set: u32) -> impl Iterator<Item = &DescriptorWrite> + Clone {
-        self.writes.range((set, 0, 0)..=(set, u32::MAX, u32::MAX)).map(|(_, write)| write)
+        self.writes.range((set, 0, 0)..=(set, u32::MAX, u32::MAX)).map(|(_, it)| &it.write)
     }
 
     /// For each binding that a stage uses and that is not complete, its first unwritten element.

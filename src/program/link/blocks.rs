@@ -9,7 +9,7 @@ use std::collections::HashSet;
 
 use super::chain::pipeline_of;
 use crate::error::{Detail, Result, StageVariable, quoted};
-use crate::hash::FastMap;
+use crate::hash::{FastMap, FastSet};
 use crate::program::blocks::{Comparison, Level, Member, Placed, Purpose, Version};
 use crate::program::roots::{self, Claim, Sharing};
 use crate::program::warnings::kept;
@@ -71,6 +71,39 @@ pub(in crate::program) fn check(program: &Program) -> Result<Verdict> {
         }
     }
     Ok(verdict)
+}
+
+/// Adds a finding for each array that specialization has made too long for its place, since offsets
+/// and strides stay as they were compiled (06849).
+pub(super) fn check_specialized(program: &Program, findings: &mut Vec<Detail>) {
+    if program.0.modules.iter().all(|module| module.spec_constants().next().is_none()) {
+        return;
+    }
+    let mut seen = FastSet::default();
+    for (index, declaration) in program.0.declarations.iter().enumerate() {
+        let variable = program.variable(index);
+        let Some(stage) = declaration.uses.stages.each().next() else { continue };
+        let mut pending = Vec::from_iter(variable.block().map(|block| block.contents()));
+        while let Some(whole) = pending.pop() {
+            let inner = whole.without_arrays();
+            if !seen.insert(whole.type_key()) {
+                continue;
+            }
+            pending.extend(inner.pointee().map(|pointee| pointee.root()));
+            let members = Vec::from_iter(Field::of_type(inner.ty()).source_fields());
+            pending.extend(&members);
+            // A member answers for its own arrays, so only a block that is one answers for itself.
+            let is_block = variable.block().is_some_and(|block| block.contents() == whole);
+            for field in members.into_iter().chain(is_block.then_some(whole)) {
+                findings.extend(field.overrun().map(|offset| Detail::Overrun {
+                    binding: declaration.site.binding(),
+                    field: field.describe(),
+                    offset,
+                    variable: variable.in_stage(stage, variable.describe()),
+                }));
+            }
+        }
+    }
 }
 
 /// The check of the blocks that are meant as one. Owners are positions among its claims.

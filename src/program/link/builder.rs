@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{blame, link_family};
+use super::{blame, link_family, make_asked_checks};
 use crate::error::{Detail, FindingKind, Result};
 use crate::pipeline::Builder;
 use crate::pipeline::layout::{FixedSet, LinkOptions};
@@ -11,8 +11,8 @@ use crate::reflect::{BindingKey, EntryPoint, Variable};
 
 /// # Linking
 impl<'m> Builder<'m> {
-    /// Uses a set that other programs have too, as a [fixed set](Self::fixed_set). Linking also checks
-    /// that the shaders agree with it on its names and contents; [`build`](Self::build) does not.
+    /// Uses a set that other programs have too, as a [fixed set](Self::fixed_set). The shaders
+    /// must also agree with it on its names and contents.
     ///
     /// The shaders may use less than the set has. For more, or for an override that the set does not
     /// already follow, it must be made again.
@@ -34,7 +34,8 @@ impl<'m> Builder<'m> {
     /// assert!(Program::builder(stale.entry_points()).shared_set(&frame).link().is_err());
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn shared_set(self, shared: &SharedSet) -> Self {
+    pub fn shared_set(mut self, shared: &SharedSet) -> Self {
+        self.linking.asked_checks = Some(make_asked_checks);
         self.with_fixed_set(FixedSet {
             number: shared.set(),
             layout: shared.layout().clone(),
@@ -68,7 +69,7 @@ impl<'m> Builder<'m> {
         self
     }
 
-    /// Makes [`link`](Self::link) check that hit, miss or callable stages take what `caller` sends
+    /// Checks that hit, miss or callable stages take what `caller` sends
     /// them: one of its [ray payloads](EntryPoint::ray_payloads), or its [callable data](EntryPoint::callable_data).
     /// Only the shader binding table knows which stages those are.
     pub fn traced_with(
@@ -77,15 +78,17 @@ impl<'m> Builder<'m> {
         payload: Variable<'m>,
         receivers: impl IntoIterator<Item = EntryPoint<'m>>,
     ) -> Self {
+        self.linking.asked_checks = Some(make_asked_checks);
         self.linking
             .receivers
             .extend(receivers.into_iter().map(|receiver| (caller, payload, receiver)));
         self
     }
 
-    /// Makes [`link`](Self::link) check that the intersection, any-hit and closest-hit stages of one
+    /// Checks that the intersection, any-hit and closest-hit stages of one
     /// group have the same hit attributes.
     pub fn hit_group(mut self, stages: impl IntoIterator<Item = EntryPoint<'m>>) -> Self {
+        self.linking.asked_checks = Some(make_asked_checks);
         self.linking.hit_groups.push(stages.into_iter().collect());
         self
     }
@@ -126,7 +129,7 @@ impl<'m> Builder<'m> {
     /// As [`build`](Self::build), and if a graphics stage is given twice or cannot follow the one before
     /// it. Otherwise one error, with a [detail](crate::Error::details) for every mismatch.
     pub fn link(&self) -> Result<Program> {
-        super::link(self, self.build()?)
+        super::link(self, self.unchecked_layout()?)
     }
 
     /// Links a family: a [`Program`] for each list of stages, together with the builder's own.
@@ -158,12 +161,12 @@ impl<'m> Builder<'m> {
         if own.is_empty() {
             return Ok(Vec::new());
         }
-        let layout = self.with_stages(&own).build().map_err(|error| {
+        let layout = self.with_stages(&own).unchecked_layout().map_err(|error| {
             blame(error, own.len(), |count| {
                 let mut builder = self.with_stages(&own[..count]);
                 // The binding of an override may be in a later variant.
                 builder.overrides.iter_mut().for_each(|(_, changes)| *changes = changes.optional());
-                builder.build()
+                builder.unchecked_layout()
             })
         })?;
         let whole = Vec::from_iter(own.iter().map(|own| [&self.entry_points[..], own].concat()));

@@ -4,15 +4,16 @@ pub(super) mod blocks;
 mod builder;
 pub(super) mod chain;
 mod images;
-mod stages;
+pub(super) mod stages;
 
 use std::sync::Arc;
 
+use self::chain::Chain;
 use super::linked::Linked;
 use super::roots::{Declaration, Uses};
 use super::shared::{self, Party, Who};
 use super::{LinkedStage, Program};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Detail, Error, ErrorKind, Result};
 use crate::hash::FastMap;
 use crate::module::Module;
 use crate::module::names::BindingNames;
@@ -26,17 +27,30 @@ use crate::sort::{Sort, merge_by_key};
 use crate::usage::Flags;
 
 fn link(builder: &Builder<'_>, layout: PipelineLayout) -> Result<Program> {
-    let entries = &builder.entry_points;
+    let program = assemble(builder, layout)?;
+    check(&program, &builder.entry_points, &builder.linking)?;
+    check_shared_sets(&program, builder)?;
+    Ok(program)
+}
+
+/// What a layout that is built alone is checked for: the shared sets, and the ray stages that were
+/// said to belong together.
+fn make_asked_checks(builder: &Builder<'_>, layout: &PipelineLayout) -> Result<()> {
+    let mut findings = Vec::new();
+    stages::check_ray_stages(&builder.linking, &mut findings)?;
+    verdict(findings, &builder.linking)?;
+    check_shared_sets(&assemble(builder, layout.clone())?, builder)
+}
+
+/// The builder's program, before anything is compared.
+fn assemble(builder: &Builder<'_>, layout: PipelineLayout) -> Result<Program> {
     let options = &builder.linking;
-    let mut linked = unchecked(entries, Arc::new(layout))?;
+    let mut linked = unchecked(&builder.entry_points, Arc::new(layout))?;
     drop_others_bindings(&mut linked, options, |set| {
         builder.shared_sets().any(|shared| shared.set() == set)
     });
     linked.aliased = aliased_sites(std::slice::from_ref(&linked), options)?;
-    let program = Program::new(linked);
-    check(&program, entries, options)?;
-    check_shared_sets(&program, builder)?;
-    Ok(program)
+    Ok(Program::new(linked))
 }
 
 /// The stages and their declarations, before they are compared.
@@ -78,9 +92,15 @@ fn aliased_sites(programs: &[Linked], options: &LinkOptions<'_>) -> Result<Vec<S
 /// Compares the stages with each other. One error has all findings.
 fn check(program: &Program, entries: &[EntryPoint<'_>], options: &LinkOptions<'_>) -> Result<()> {
     let mut findings = Vec::new();
-    stages::check(entries, options, &mut findings)?;
+    Chain::of(entries)?.check(&mut findings)?;
+    stages::check_ray_stages(options, &mut findings)?;
     images::check(entries, &program.0.aliased, &mut findings)?;
     findings.extend(blocks::check(program)?.findings);
+    blocks::check_specialized(program, &mut findings);
+    verdict(findings, options)
+}
+
+fn verdict(mut findings: Vec<Detail>, options: &LinkOptions<'_>) -> Result<()> {
     findings.retain(|finding| !options.allows(finding));
     if findings.is_empty() {
         return Ok(());

@@ -1,21 +1,19 @@
-//! Whether each stage gets what it takes from the others.
+//! Whether ray stages get the payloads, callable data and hit attributes that they take.
 
 use spirv::StorageClass;
 
-use super::chain::Chain;
 use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable};
 use crate::pipeline::layout::LinkOptions;
 use crate::pipeline::stages::equivalence::is_equivalent;
+use crate::program::warnings::{Warning, kept};
 use crate::reflect::{EntryPoint, Variable};
 use crate::vulkan::Stage;
 
-/// Adds every finding about the stages, but for those about their descriptors.
-pub(super) fn check(
-    entries: &[EntryPoint<'_>],
+/// Adds the findings about the stages that the builder was told belong together.
+pub(super) fn check_ray_stages(
     options: &LinkOptions<'_>,
     findings: &mut Vec<Detail>,
 ) -> Result<()> {
-    Chain::of(entries)?.check(findings)?;
     for &(caller, payload, receiver) in &options.receivers {
         check_receiver(caller, payload, receiver, findings)?;
     }
@@ -23,6 +21,54 @@ pub(super) fn check(
         check_hit_group(group, findings)?;
     }
     Ok(())
+}
+
+/// Warns of each payload or callable data that a stage takes and no caller sends. No binding table
+/// can make that fit. Without callers the stages may be a library, which gets no warning.
+pub(in crate::program) fn warn_of_unsent(entries: &[EntryPoint<'_>], warnings: &mut Vec<Warning>) {
+    use StorageClass::{
+        CallableDataKHR, IncomingCallableDataKHR, IncomingRayPayloadKHR, RayPayloadKHR,
+    };
+    /// With more kinds of payload than this, nothing is compared, so that the work stays linear.
+    const MOST_KINDS: usize = 64;
+    let classes: [[&'static [StorageClass]; 2]; 2] = [
+        [&[RayPayloadKHR], &[IncomingRayPayloadKHR]],
+        [&[CallableDataKHR], &[IncomingCallableDataKHR]],
+    ];
+    for [outgoing, incoming] in classes {
+        let mut sent = Vec::new();
+        // Types that cannot be compared are not worth a warning.
+        let is_among =
+            |sent: &[_], ty| sent.iter().any(|&it| is_equivalent(it, ty).unwrap_or(true));
+        for Passed { variable, .. } in accessed(entries, outgoing) {
+            if sent.len() <= MOST_KINDS && !is_among(&sent, variable.ty()) {
+                sent.push(variable.ty());
+            }
+        }
+        if sent.is_empty() || sent.len() > MOST_KINDS {
+            continue;
+        }
+        for Passed { entry, variable } in accessed(entries, incoming) {
+            if let (Some(stage), false) = (entry.stage(), is_among(&sent, variable.ty())) {
+                warnings.push(Warning::UnsentPayload {
+                    stage,
+                    entry_point: kept(entry.name()),
+                    name: variable.name().map(kept),
+                    ty: kept(&variable.ty().to_string()),
+                });
+            }
+        }
+    }
+}
+
+/// The variables of some classes that the stages read, write or send.
+fn accessed<'m>(entries: &[EntryPoint<'m>], classes: &'static [StorageClass]) -> Vec<Passed<'m>> {
+    let mut all = Vec::new();
+    for &entry in entries {
+        let own = entry.variables_in(classes).filter(|&it| !entry.access(it).is_empty());
+        all.extend(own.map(|variable| Passed { entry, variable }));
+    }
+    all
 }
 
 /// A ray payload, callable data or hit attributes, in the stage that has them.

@@ -7,11 +7,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::search::{Anchor, Found, Search, Wanted};
+use super::search::{Anchor, Found, Search, Wanted, resource};
 use super::{Choices, Elements, global_path, indices_of, listed_elements};
 use crate::error::Result;
 use crate::limits::{Budget, too_much_work};
 use crate::module::Module;
+use crate::program::parameter::Declarations;
 use crate::program::{Parameter, Program, Resource};
 use crate::reflect::block::merged::Merged;
 use crate::reflect::block::path::{self, Segment};
@@ -50,7 +51,14 @@ pub(in crate::program) fn descriptor(
     element: u32,
 ) -> Option<Resource> {
     let indices = indices_of(program, declaration, element);
-    named_descriptors(program, program.root_of(declaration), &indices, &mut program.budget())
+    let root = program.root_of(declaration);
+    // Its name nearly always leads to it, and a look-up is remembered where it would be slow.
+    let head = Head::new(program, root, Anchor::Name, &indices, Wanted::Descriptors);
+    let named = head.and_then(|head| resource(program, &head.text).ok()).filter(|it| {
+        Some((it.set(), it.binding())) == program.roots()[root].site.binding()
+            && it.element() == element
+    });
+    named.or_else(|| named_descriptors(program, root, &indices, &mut program.budget()))
 }
 
 /// `None` if the layout lacks those elements.
@@ -347,7 +355,7 @@ impl<'m> Parameters<'m> {
                     program,
                     text.into(),
                     own.elements.first,
-                    own.value.as_ref()?,
+                    Declarations::of(own.value.as_ref()?),
                 ));
             }
             if listed
@@ -361,7 +369,7 @@ impl<'m> Parameters<'m> {
                 program,
                 text.as_str().into(),
                 found.elements.first,
-                found.value.as_ref()?,
+                Declarations::of(found.value.as_ref()?),
             );
             if buffer.has_neighbors {
                 listed.insert(text, own);

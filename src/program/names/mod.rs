@@ -7,9 +7,12 @@
 mod listing;
 mod search;
 
+use std::collections::HashMap;
+use std::sync::Mutex;
+
 pub(super) use self::listing::{descriptor, first_fields, parameters, resources};
-use self::search::Failure;
 pub(super) use self::search::{Anchor, parameter, resource};
+use self::search::{Failure, Meaning, Wanted};
 use super::Program;
 use crate::hash::FastMap;
 use crate::module::names::{BindingNames, NameTable};
@@ -18,6 +21,9 @@ use crate::reflect::compilers::{Holders, has_global_members};
 use crate::reflect::{Block, Field};
 use crate::types::Length;
 use crate::vulkan::DescriptorType;
+
+/// From this many declarations of one thing, going through them all is worth avoiding.
+pub(super) const MANY_DECLARATIONS: usize = 16;
 
 /// The names of a program's roots. It is worked out when it is first needed.
 pub(super) struct Index {
@@ -29,16 +35,23 @@ pub(super) struct Index {
     gathering: Vec<Vec<usize>>,
     /// For each root that is a block, its contents, and whether their members go by their own names.
     blocks: Vec<Option<(Position, bool)>>,
+    /// The latest look-ups, if many roots share a site.
+    remembered: Option<Mutex<HashMap<(Wanted, String), Meaning>>>,
 }
 
 impl Index {
     fn new(program: &Program) -> Self {
         let variables = program.roots().iter().map(|root| program.variable(root.declaration));
+        let is_crowded = program
+            .roots()
+            .windows(MANY_DECLARATIONS)
+            .any(|it| it[0].site == it[MANY_DECLARATIONS - 1].site);
         let mut index = Self {
             variables: BindingNames::new(&mut variables.clone(), &Holders::of(&program.0.modules)),
             members: NameTable::default(),
             gathering: Vec::new(),
             blocks: Vec::with_capacity(variables.len()),
+            remembered: is_crowded.then(Mutex::default),
         };
         let mut by_type = FastMap::default();
         for (root, variable) in variables.enumerate() {

@@ -5,17 +5,19 @@
 //! the path leads somewhere decides. If it leads to several places there, it is ambiguous.
 
 use std::fmt;
+use std::sync::PoisonError;
 
 use super::{Elements, first_fields, resources};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
 use crate::limits::Budget;
 use crate::program::blocks::Shapes;
+use crate::program::parameter::Declarations;
 use crate::program::{Parameter, Program, Resource};
 use crate::reflect::Block;
 use crate::reflect::block::merged::{Merged, Unresolved};
 use crate::reflect::block::path::{self, Miss, Segment};
 use crate::reflect::compilers::slang;
-use crate::reflect::names::{Numbered, Site};
+use crate::reflect::names::{Numbered, Site, Start};
 use crate::sort::Sort;
 
 /// One more than an error shows, so that it can say that there are more.
@@ -24,10 +26,17 @@ const MOST_CANDIDATES: usize = 65;
 /// The paths that a miss is compared with. A larger program gets suggestions among its first.
 const MOST_SUGGESTED: usize = 4096;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Wanted {
     Descriptors,
     Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Round {
+    SourceNames,
+    GatheringBlocks,
+    Fallbacks,
 }
 
 /// Where a path starts.
@@ -49,16 +58,49 @@ pub(super) struct Found<'m> {
     pub(super) value: Option<Merged<'m>>,
 }
 
+/// What a path was found to mean. It borrows nothing, so a program can remember it.
+#[derive(Clone)]
+pub(super) struct Meaning {
+    anchor: Anchor,
+    declaration: usize,
+    elements: Elements,
+    value: Option<Declarations>,
+}
+
 pub(in crate::program) fn resource(program: &Program, text: &str) -> Result<Resource> {
-    let (found, anchor) = only(program, text, Wanted::Descriptors)?;
-    Resource::new(program, text, anchor, found.declaration, found.elements)
+    let Meaning { anchor, declaration, elements, .. } =
+        meaning(program, text, Wanted::Descriptors)?;
+    Resource::new(program, text, anchor, declaration, elements)
         .ok_or_else(|| unknown(program, text, Wanted::Descriptors))
 }
 
 pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Parameter> {
-    let (Found { elements, value, .. }, _) = only(program, text, Wanted::Value)?;
+    let Meaning { elements, value, .. } = meaning(program, text, Wanted::Value)?;
     let value = value.ok_or_else(|| unknown(program, text, Wanted::Value))?;
-    Ok(Parameter::new(program, text.into(), elements.first, &value))
+    Ok(Parameter::new(program, text.into(), elements.first, value))
+}
+
+/// A set of a thousand variants is filled for each of their materials, and a search there tries every
+/// variant. So the answer is remembered where many roots share a site.
+fn meaning(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
+    const MOST_REMEMBERED: usize = 256;
+    let search = || -> Result<Meaning> {
+        let (Found { declaration, elements, value }, anchor) = only(program, text, wanted)?;
+        Ok(Meaning { anchor, declaration, elements, value: value.as_ref().map(Declarations::of) })
+    };
+    let Some(remembered) = &program.name_index().remembered else { return search() };
+    let lock = || remembered.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (wanted, text.to_owned());
+    if let Some(known) = lock().get(&key) {
+        return Ok(known.clone());
+    }
+    let found = search()?;
+    let mut all = lock();
+    if all.len() == MOST_REMEMBERED {
+        all.clear();
+    }
+    all.insert(key, found.clone());
+    Ok(found)
 }
 
 /// The one thing that a path means.
@@ -185,7 +227,7 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
         self.anchor = Anchor::Site;
         for is_used in [true, false] {
             if self.found.is_empty() {
-                self.try_roots(program.roots_at(site), is_used, &[], rest);
+                self.try_roots(program.roots_at(site).map(Some), is_used, &[], rest);
             }
         }
     }
@@ -198,29 +240,24 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
             _ => "",
         };
         // The source cannot read a value by the name of its `cbuffer`, so a member of that name comes first.
-        let wanted = self.wanted;
-        let rank = |root, is_fallback| {
-            if is_fallback {
-                2
-            } else {
-                u8::from(wanted == Wanted::Value && index.is_gathering(root))
-            }
-        };
-        for round in 0..3 {
+        let wants_value = self.wanted == Wanted::Value;
+        let is_late = |root| wants_value && index.is_gathering(root);
+        for round in [Round::SourceNames, Round::GatheringBlocks, Round::Fallbacks] {
             for is_used in [true, false] {
                 // The longest name comes first, since its failure says most.
-                for start in &starts {
-                    let entries =
-                        start.entries.iter().filter(|it| rank(it.target, it.is_fallback) == round);
-                    self.try_roots(
-                        entries.map(|it| it.target),
-                        is_used,
-                        &start.indices,
-                        start.rest,
-                    );
+                for Start { entries, indices, rest } in &starts {
+                    let (own, fallbacks) =
+                        entries.split_at(entries.partition_point(|it| !it.is_fallback));
+                    let entries = if round == Round::Fallbacks { fallbacks } else { own };
+                    let is_due = |root| {
+                        round == Round::Fallbacks
+                            || is_late(root) == (round == Round::GatheringBlocks)
+                    };
+                    let roots = entries.iter().map(|it| Some(it.target).filter(|&it| is_due(it)));
+                    self.try_roots(roots, is_used, indices, rest);
                 }
-                if round == 0 {
-                    self.try_roots(index.with_member(first_name), is_used, &[], segments);
+                if round == Round::SourceNames {
+                    self.try_roots(index.with_member(first_name).map(Some), is_used, &[], segments);
                 }
                 if !self.found.is_empty() || self.is_cut_short {
                     return;
@@ -229,20 +266,22 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
         }
     }
 
-    /// Tries those of some roots that are used, or else those that are not.
+    /// Tries those of some roots that are used, or else those that are not. `None` stands for one that
+    /// is passed over, which counts as work too.
     fn try_roots(
         &mut self,
-        roots: impl Iterator<Item = usize>,
+        roots: impl Iterator<Item = Option<usize>>,
         is_used: bool,
         indices: &[u64],
         rest: &[Segment<'p>],
     ) {
-        for root in roots.map(|root| self.program.roots()[root]) {
+        for root in roots {
             self.is_cut_short |= self.budget.spend(1 + rest.len() / 4).is_err();
             if self.is_cut_short || self.found.len() >= self.most {
                 return;
             }
-            if root.is_used() == is_used {
+            let root = root.map(|root| self.program.roots()[root]);
+            if let Some(root) = root.filter(|root| root.is_used() == is_used) {
                 self.try_declaration(root.declaration, indices, rest);
             }
         }

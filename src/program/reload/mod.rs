@@ -7,6 +7,7 @@ mod carry;
 mod change;
 mod contents;
 mod facts;
+mod nameless;
 mod stages;
 mod things;
 
@@ -57,6 +58,7 @@ fn compare_things(old: &Program, new: &Program, report: &mut Report) {
     for gone in matched.gone {
         report.about(&before[gone], ChangeKind::ResourceRemoved, Invalidated::BARRIERS, "is gone");
     }
+    nameless::report(old, new, &after, report);
 }
 
 fn compare_descriptors(old: &Thing<'_>, new: &Thing<'_>, report: &mut Report) {

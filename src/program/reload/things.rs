@@ -13,7 +13,7 @@ use crate::vulkan::Stages;
 pub(super) struct Thing<'p> {
     pub(super) program: &'p Program,
     /// The source's, or that of an anonymous block's type.
-    name: Option<&'p str>,
+    pub(super) name: Option<&'p str>,
     pub(super) site: Site,
     /// The ways in which stages declare it. Never empty.
     pub(super) roots: Vec<usize>,
@@ -21,7 +21,7 @@ pub(super) struct Thing<'p> {
     /// Those that use it.
     pub(super) stages: Stages,
     /// Those that declare it, in their order.
-    modules: Vec<u32>,
+    pub(super) modules: Vec<u32>,
     /// Whether the program has its name at another site too.
     pub(super) has_namesakes: bool,
 }

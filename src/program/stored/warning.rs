@@ -9,6 +9,9 @@ const VARYING_TYPE: u32 = 1;
 const SHARED_PUSH_BYTES: u32 = 2;
 const OVERRULED_SPACING: u32 = 3;
 const SHARED_BUFFER_BYTES: u32 = 4;
+const UNWRITTEN_VARYING: u32 = 5;
+const UNSENT_PAYLOAD: u32 = 6;
+const MIXED_SAMPLER: u32 = 7;
 
 impl StoredWarning {
     pub(super) fn of(warning: &Warning) -> Self {
@@ -16,17 +19,27 @@ impl StoredWarning {
             Warning::CrossedVarying { stages, name, locations, received } => {
                 Self::new(CROSSED_VARYING, stages, &locations.map(u64::from), &[name, received])
             }
-            Warning::VaryingType { stages, name, location, types: [output, input] } => {
-                // No name is empty, so that can stand for none.
-                let name = name.as_deref().unwrap_or_default();
-                Self::new(VARYING_TYPE, stages, &[u64::from(*location)], &[name, output, input])
-            }
+            Warning::VaryingType { stages, name, location, types: [output, input] } => Self::new(
+                VARYING_TYPE,
+                stages,
+                &[u64::from(*location)],
+                &[text(name), output, input],
+            ),
             Warning::SharedPushBytes { stages, names: [one, other], offset } => {
                 Self::new(SHARED_PUSH_BYTES, stages, &[*offset], &[one, other])
             }
             Warning::SharedBufferBytes { set, binding, stages, names: [one, other], offset } => {
                 let numbers = [u64::from(*set), u64::from(*binding), *offset];
                 Self::new(SHARED_BUFFER_BYTES, stages, &numbers, &[one, other])
+            }
+            Warning::UnwrittenVarying { stages, name, location } => {
+                Self::new(UNWRITTEN_VARYING, stages, &[u64::from(*location)], &[text(name)])
+            }
+            Warning::UnsentPayload { stage, entry_point, name, ty } => {
+                Self::new(UNSENT_PAYLOAD, &[*stage], &[], &[entry_point, text(name), ty])
+            }
+            Warning::MixedSampler { set, binding, element, stages } => {
+                Self::new(MIXED_SAMPLER, stages, &[*set, *binding, *element].map(u64::from), &[])
             }
             Warning::OverruledSpacing { spacing } => {
                 Self::new(OVERRULED_SPACING, &[], &[spacing.as_raw().into()], &[])
@@ -48,6 +61,7 @@ impl StoredWarning {
     pub(super) fn load(self) -> Option<Warning> {
         let stages: Vec<Stage> =
             self.stages.into_iter().map(Stage::from_raw).collect::<Option<_>>()?;
+        let optional = |text: &String| Some(text.clone()).filter(|it| !it.is_empty());
         Some(match (self.kind, &stages[..], &self.numbers[..], &self.texts[..]) {
             (CROSSED_VARYING, &[writer, reader], &[written, read], [name, received]) => {
                 Warning::CrossedVarying {
@@ -60,7 +74,7 @@ impl StoredWarning {
             (VARYING_TYPE, &[writer, reader], &[location], [name, output, input]) => {
                 Warning::VaryingType {
                     stages: [writer, reader],
-                    name: if name.is_empty() { None } else { Some(name.clone()) },
+                    name: optional(name),
                     location: location.try_into().ok()?,
                     types: [output.clone(), input.clone()],
                 }
@@ -81,10 +95,36 @@ impl StoredWarning {
                     offset,
                 }
             }
+            (UNWRITTEN_VARYING, &[writer, reader], &[location], [name]) => {
+                Warning::UnwrittenVarying {
+                    stages: [writer, reader],
+                    name: optional(name),
+                    location: location.try_into().ok()?,
+                }
+            }
+            (UNSENT_PAYLOAD, &[stage], [], [entry_point, name, ty]) => Warning::UnsentPayload {
+                stage,
+                entry_point: entry_point.clone(),
+                name: optional(name),
+                ty: ty.clone(),
+            },
+            (MIXED_SAMPLER, &[with, without], &[set, binding, element], []) => {
+                Warning::MixedSampler {
+                    set: set.try_into().ok()?,
+                    binding: binding.try_into().ok()?,
+                    element: element.try_into().ok()?,
+                    stages: [with, without],
+                }
+            }
             (OVERRULED_SPACING, [], &[mode], []) => Warning::OverruledSpacing {
                 spacing: crate::grammar::Enumerant::from_raw(mode.try_into().ok()?),
             },
             _ => return None,
         })
     }
+}
+
+/// No name is empty, so that can stand for none.
+fn text(name: &Option<String>) -> &str {
+    name.as_deref().unwrap_or_default()
 }

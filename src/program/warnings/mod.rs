@@ -3,11 +3,15 @@
 mod varyings;
 mod warning;
 
+use std::collections::BTreeMap;
+
 pub use self::warning::Warning;
-use super::link::blocks;
-use super::link::chain::Chain;
+use super::link::chain::{Chain, by_pipeline};
+use super::link::{blocks, stages};
 use super::{LinkedStage, Program};
 use crate::pipeline::stages::modes::overruled_spacing;
+use crate::reflect::EntryPoint;
+use crate::reflect::usage::samplers::samplings;
 use crate::vulkan::Stage;
 
 /// The warnings of a program that was linked. One that was loaded has no code to find them in.
@@ -24,7 +28,31 @@ pub(super) fn find(program: &Program) -> Vec<Warning> {
         }
     }
     warnings.extend(blocks::check(program).unwrap_or_default().warnings);
+    stages::warn_of_unsent(&entries, &mut warnings);
+    for pipeline in by_pipeline(&entries) {
+        warn_of_mixed_samplers(&pipeline, &mut warnings);
+    }
     warnings
+}
+
+/// A sampler either compares depths or does not, so one of two such uses gives undefined values.
+fn warn_of_mixed_samplers(pipeline: &[EntryPoint<'_>], warnings: &mut Vec<Warning>) {
+    // By descriptor, the first stage that samples with a comparison, and the first without.
+    let mut users = BTreeMap::<_, [Option<Stage>; 2]>::new();
+    for &entry in pipeline {
+        for binding in entry.bindings() {
+            for (element, compares) in samplings(entry, binding) {
+                let stages = users.entry((binding.set(), binding.binding(), element)).or_default();
+                let first = &mut stages[usize::from(!compares)];
+                *first = first.or(entry.stage());
+            }
+        }
+    }
+    for ((set, binding, element), stages) in users {
+        if let [Some(with), Some(without)] = stages {
+            warnings.push(Warning::MixedSampler { set, binding, element, stages: [with, without] });
+        }
+    }
 }
 
 /// A name as a warning keeps it. One long name may stand in thousands of warnings.

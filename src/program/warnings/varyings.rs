@@ -14,7 +14,7 @@ use crate::pipeline::stages::feeds::Side;
 use crate::pipeline::stages::locations::Outputs;
 use crate::reflect::compilers::varyings::Label;
 use crate::reflect::interface::leaves::{Leaf, leaves};
-use crate::reflect::{Member, Type, TypeKind};
+use crate::reflect::{Access, Member, Type, TypeKind};
 
 /// Tells the varyings of one stage apart: the variable's row, and a member's index in a block.
 type Owner = (u32, Option<u32>);
@@ -78,6 +78,21 @@ pub(super) fn check(producer: Side<'_>, consumer: Side<'_>, warnings: &mut Vec<W
         .collect();
     let written = Written::new(&outputs);
     let stages = [producer.stage, consumer.stage];
+    let mut seen = FastSet::default();
+    for input in &input_leaves {
+        let Some(output) = outputs.at(input.is_patch(), input.cells().start) else { continue };
+        let part = |leaf: &Leaf<'_>| {
+            (leaf.variable.variable.index, leaf.declared_member().map(Member::index))
+        };
+        if seen.insert((part(input), part(output)))
+            && is_accessed(input, Access::READ)
+            && !has_value(output)
+        {
+            let label = Varying::at(*input).label();
+            let name = label.name.or(label.semantic).map(kept);
+            warnings.push(Warning::UnwrittenVarying { stages, name, location: input.location });
+        }
+    }
     for input in Varying::all(&input_leaves) {
         if unfed.contains(&input.owner()) {
             continue;
@@ -103,6 +118,20 @@ pub(super) fn check(producer: Side<'_>, consumer: Side<'_>, warnings: &mut Vec<W
             });
         }
     }
+}
+
+/// Whether the variable that a leaf is in, or its member there, gets this kind of access.
+fn is_accessed(leaf: &Leaf<'_>, kind: Access) -> bool {
+    let usage = leaf.variable.entry.usage(leaf.variable);
+    usage.access_at(leaf.declared_member().map(Member::index).as_slice()).intersects(kind)
+}
+
+/// Whether anything gives an output a value: a store, an initializer, or the input that it passes through.
+fn has_value(output: &Leaf<'_>) -> bool {
+    let variable = output.variable.variable;
+    variable.storage_class() == StorageClass::Input
+        || variable.has_initializer()
+        || is_accessed(output, Access::WRITE)
 }
 
 /// The varyings that a stage writes.

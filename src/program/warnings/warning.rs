@@ -65,6 +65,40 @@ pub enum Warning {
         /// The first byte that both use.
         offset: u64,
     },
+    /// A stage reads an input whose output nothing stores to, so its value is undefined.
+    #[non_exhaustive]
+    UnwrittenVarying {
+        /// The stage that has the output, and the stage that reads.
+        stages: [Stage; 2],
+        /// The input's name, if it has one.
+        name: Option<String>,
+        /// The input's location.
+        location: u32,
+    },
+    /// A stage takes a ray payload or callable data of a type that no caller in the program sends.
+    #[non_exhaustive]
+    UnsentPayload {
+        /// The stage that takes it.
+        stage: Stage,
+        /// The name of its entry point.
+        entry_point: String,
+        /// The variable's name, if it has one.
+        name: Option<String>,
+        /// Its type, for people.
+        ty: String,
+    },
+    /// One sampler is used both with and without a depth comparison, and can serve only one of them.
+    #[non_exhaustive]
+    MixedSampler {
+        /// The sampler's set.
+        set: u32,
+        /// The sampler's number within the set.
+        binding: u32,
+        /// Its element in an array; 0 outside one.
+        element: u32,
+        /// A stage that compares, and one that does not. They may be the same.
+        stages: [Stage; 2],
+    },
     /// The control stage asks for fractional spacing, and Slang has given the evaluation stage equal
     /// spacing, as it always does. Which of them counts is up to the driver.
     #[non_exhaustive]
@@ -94,6 +128,29 @@ impl fmt::Display for Warning {
                     "{reader} takes {name} at location {location} as {}, where {writer} has {}: drivers differ in whether that matches, so declare both alike",
                     excerpt(input),
                     excerpt(output)
+                )
+            }
+            Self::UnwrittenVarying { stages, name, location } => {
+                let [writer, reader] = stages.map(Stage::the_stage);
+                let name = name.as_deref().map_or("an input".to_owned(), quoted);
+                write!(
+                    f,
+                    "{reader} reads {name} at location {location}, but {writer} never stores to that output: give it a value there"
+                )
+            }
+            Self::UnsentPayload { stage, entry_point, name, ty } => write!(
+                f,
+                "{} {} takes {} of type {}, which no caller in the program sends: declare it as its caller does",
+                stage.the_stage(),
+                quoted(entry_point),
+                name.as_deref().map_or("a payload".to_owned(), quoted),
+                excerpt(ty)
+            ),
+            Self::MixedSampler { set, binding, element, stages } => {
+                let [with, without] = stages.map(Stage::the_stage);
+                write!(
+                    f,
+                    "the sampler at set {set}, binding {binding}, element {element} is used with a depth comparison in {with}, and without one in {without}, so one of them gets undefined values: use two samplers"
                 )
             }
             Self::OverruledSpacing { spacing } => write!(

@@ -239,6 +239,13 @@ pub(crate) fn in_contents<'m, 'p>(
     followed
 }
 
+/// Every member that one name may lead to in [`in_contents`].
+#[cfg(feature = "serde")]
+pub(crate) fn members_by_name(contents: Field<'_>) -> impl Iterator<Item = Field<'_>> {
+    let with_bases = |level| std::iter::successors(Some(level), |&it| slang::base_of(it));
+    contents.sole_structs().flat_map(with_bases).flat_map(Field::source_fields)
+}
+
 /// Tries each way to read a path into a block, as [`Block::field`] lists them.
 pub(crate) fn in_block<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> Followed<'m, 'p> {
     let root = block.root();

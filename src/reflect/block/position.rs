@@ -289,6 +289,21 @@ impl<'m> Field<'m> {
         }
     }
 
+    /// The first byte of the next member, element or row that a specialized length makes it run into.
+    pub(crate) fn overrun(self) -> Option<u64> {
+        let inner = self.without_arrays();
+        let first_row = inner.pointee().and_then(|it| it.root().shifted(0, it.stride()?));
+        let elements =
+            std::iter::successors(Some(self), |it| it.element(0).filter(|_| it.is_array()));
+        for level in elements.chain(first_row).filter(|it| it.ty().row().is_specialized) {
+            let next = level.offset()?.checked_add(level.at.room.unwrap_or(u64::MAX));
+            if next.is_some_and(|next| level.data_end() > Some(next)) {
+                return next;
+            }
+        }
+        None
+    }
+
     /// Its extent, without any padding at its end that HLSL has packed the next member into.
     fn own_extent(self) -> Option<Range<u64>> {
         let extent = self.extent()?;

@@ -1,5 +1,6 @@
 //! Which images are sampled with which samplers.
 
+use super::coverage::{self, Computed};
 use crate::reflect::{Binding, EntryPoint};
 use crate::sort::Sort;
 use crate::types::Shape;
@@ -57,4 +58,21 @@ pub(crate) fn pairs(entry: EntryPoint<'_>) -> Vec<SamplerPair<'_>> {
 
 fn is_image(binding: Binding<'_>) -> bool {
     matches!(binding.ty().without_arrays().row().shape, Shape::Image | Shape::SampledImage(_))
+}
+
+/// The elements of a sampler, or of a combined one, that an entry point is known to sample with. Each
+/// comes with whether that compares depths.
+pub(crate) fn samplings(entry: EntryPoint<'_>, binding: Binding<'_>) -> Vec<(u32, bool)> {
+    let mut all = Vec::new();
+    if !matches!(binding.ty().without_arrays().row().shape, Shape::Sampler | Shape::SampledImage(_))
+    {
+        return all;
+    }
+    coverage::for_each(entry, binding.variable, Computed::Evaluate, |part| {
+        let element = part.flat_descriptor().filter(|_| !part.flags.contains(Flags::INEXACT));
+        for (flag, compares) in [(Flags::DEPTH_COMPARED, true), (Flags::PLAINLY_SAMPLED, false)] {
+            all.extend(element.filter(|_| part.flags.contains(flag)).map(|it| (it, compares)));
+        }
+    });
+    all
 }

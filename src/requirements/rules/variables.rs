@@ -7,7 +7,6 @@ use super::block_layout;
 use super::collector::Collector;
 use super::survey::{Declared, Survey};
 use super::wording::called;
-use crate::grammar::Opcode;
 use crate::reflect::{Binding, Qualifiers, Type, TypeKind, Variable};
 use crate::requirements::condition::Condition;
 use crate::requirements::table::{Member, named};
@@ -57,7 +56,7 @@ fn add_variable(
         }
         StorageClass::Workgroup => {
             survey.declared |= Declared::WORKGROUP_VARIABLE;
-            if has_initializer(survey, variable) {
+            if variable.has_initializer() {
                 let reason = || format!("the workgroup variable {} has an initializer", name());
                 needs.add(named::shaderZeroInitializeWorkgroupMemory, 6372, &reason);
             }
@@ -75,13 +74,6 @@ fn ends_in_runtime_array(block: Type<'_>) -> bool {
     let Some(last_index) = block.members().len().checked_sub(1) else { return false };
     let Some(last) = block.member(last_index as u32) else { return false };
     matches!(last.ty().kind(), TypeKind::Array { length: Length::Runtime, .. })
-}
-
-fn has_initializer(survey: &Survey<'_>, variable: Variable<'_>) -> bool {
-    let Some(declaration) = survey.declaration(variable.id().as_raw()) else { return false };
-    // The initializer follows the storage class, and in an untyped variable also the data type.
-    let initializer_word = if declaration.opcode() == Opcode::UntypedVariableKHR { 5 } else { 4 };
-    declaration.words().len() > initializer_word
 }
 
 fn add_binding(needs: &mut Collector, survey: &mut Survey<'_>, binding: Binding<'_>) {

@@ -69,6 +69,9 @@ impl<'r> Remark<'r> {
             | Detail::BytesMismatch { binding, offset, variables, .. } => {
                 Self { offset: Some(*offset), ..Self::about(variables).at(*binding) }
             }
+            Detail::Overrun { binding, offset, variable, .. } => {
+                Self { offset: Some(*offset), ..Self::about([variable]).at(*binding) }
+            }
             _ => Self::default(),
         };
         remark.kind = finding.finding_kind().map(FindingKind::name);
@@ -87,6 +90,19 @@ impl<'r> Remark<'r> {
                 kind: Some("varying-type"),
                 location: Some(*location),
                 ..Self::between(stages, &[None, name.as_deref()])
+            },
+            Warning::UnwrittenVarying { stages, name, location, .. } => Self {
+                kind: Some("unwritten-varying"),
+                location: Some(*location),
+                ..Self::between(stages, &[None, name.as_deref()])
+            },
+            Warning::UnsentPayload { stage, name, .. } => Self {
+                kind: Some("unsent-payload"),
+                ..Self::between(&[*stage], &[name.as_deref()])
+            },
+            Warning::MixedSampler { set, binding, stages, .. } => Self {
+                kind: Some("mixed-sampler"),
+                ..Self::between(stages, &[]).at(Some((*set, *binding)))
             },
             Warning::OverruledSpacing { .. } => Self {
                 kind: Some("overruled-spacing"),

@@ -19,7 +19,7 @@ pub(super) struct Cursor<'m> {
     /// Whether debug information says that its numbers are booleans.
     pub(super) is_bool: bool,
     /// Whether the caller named it. Then a key may also be one of a struct that is all it holds.
-    is_start: bool,
+    pub(super) is_start: bool,
 }
 
 fn is_bool(field: Field<'_>) -> bool {
@@ -102,9 +102,12 @@ impl<'m> Cursor<'m> {
     }
 }
 
-/// The descriptors beside the block that is written. A material names its textures beside its values.
+/// What a write knows beyond the field that it starts at.
 #[derive(Clone, Copy)]
-pub(crate) struct Resources<'r, 'm> {
+pub(crate) struct Surroundings<'r, 'm> {
+    /// That field as all stages declare it, or as enough of them do for one of its keys.
+    pub(crate) declarations: &'r dyn Fn(Option<&str>) -> Merged<'m>,
+    /// A material names its textures beside its values.
     pub(crate) names: &'r BindingNames,
     /// The variable that a field is in.
     pub(crate) block_of: &'r dyn Fn(Declared<'m>) -> Option<Variable<'m>>,
@@ -120,7 +123,7 @@ pub(super) enum Resource {
     Struct(String),
 }
 
-impl<'m> Resources<'_, 'm> {
+impl<'m> Surroundings<'_, 'm> {
     /// What the source has under a key of a struct.
     ///
     /// GLSL cannot have a texture in a block, so at the top of a block any other resource counts too.

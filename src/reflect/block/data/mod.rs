@@ -7,7 +7,7 @@ mod write;
 
 use std::fmt;
 
-pub(crate) use self::cursor::Resources;
+pub(crate) use self::cursor::Surroundings;
 pub(crate) use self::read::read;
 pub(crate) use self::write::write;
 use super::Field;
@@ -33,8 +33,18 @@ impl Field<'_> {
         let block_of = |Declared { field, .. }: Declared<'_>| {
             module.variables().find(|&variable| cursor::names_on_way(variable, field).is_some())
         };
-        let resources = Resources { names: module.binding_names(), block_of: &block_of };
-        write(Merged::new(0, self), self.name().unwrap_or_default(), resources, buffer, value)
+        let surroundings = Surroundings {
+            declarations: &|_| Merged::new(0, self),
+            names: module.binding_names(),
+            block_of: &block_of,
+        };
+        write(
+            Declared { owner: 0, field: self },
+            self.name().unwrap_or_default(),
+            surroundings,
+            buffer,
+            value,
+        )
     }
 
     /// Reads a whole struct, array or value as any data that serde knows, as

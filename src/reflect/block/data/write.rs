@@ -7,22 +7,28 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::cursor::{Cursor, Number, Resource, Resources, scalar_of};
+use super::cursor::{Cursor, Number, Resource, Surroundings, scalar_of};
 use super::{Fault, Trail};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
-use crate::reflect::block::merged::Merged;
+use crate::reflect::block::merged::{Declared, Merged};
 use crate::reflect::block::path::Segment;
 use crate::reflect::block::position::MatrixForms;
 use crate::types::Scalar;
 
 pub(crate) fn write<'m>(
-    whole: Merged<'m>,
+    Declared { owner, field }: Declared<'m>,
     path: &str,
-    resources: Resources<'_, 'm>,
+    surroundings: Surroundings<'_, 'm>,
     buffer: &mut [u8],
     value: &(impl Serialize + ?Sized),
 ) -> Result<()> {
-    let mut job = Job { buffer, resources, trail: Trail::new(path), notes: Vec::new() };
+    let mut job = Job { buffer, surroundings, trail: Trail::new(path), notes: Vec::new() };
+    // A struct's declarations are asked for key by key.
+    let whole = if field.is_struct() {
+        Merged::new(owner, field)
+    } else {
+        (surroundings.declarations)(None)
+    };
     let target = Target::Value(Cursor::start(whole));
     if let Err(fault) = value.serialize(Writer { job: &mut job, target }) {
         return Err(job.trail.explain(fault));
@@ -36,7 +42,7 @@ pub(crate) fn write<'m>(
 
 struct Job<'j, 'm> {
     buffer: &'j [u8],
-    resources: Resources<'j, 'm>,
+    surroundings: Surroundings<'j, 'm>,
     trail: Trail,
     /// The bytes of each number, which the buffer has and which are at most eight, and its bits.
     notes: Vec<(Range<usize>, u64)>,
@@ -79,15 +85,22 @@ impl<'m> Job<'_, 'm> {
 
     /// What is under a key, which the trail has entered.
     fn member(&self, whole: &Cursor<'m>, key: &str) -> Result<Target<'m>, Fault> {
-        let found = whole.member(key);
+        let declared = |key| {
+            if whole.is_start {
+                Cursor::start((self.surroundings.declarations)(key))
+            } else {
+                whole.clone()
+            }
+        };
+        let found = declared(Some(key)).member(key);
         let found = found.map_err(|error| self.trail.place(error.kind(), &error.to_string()))?;
         if let Some(member) = found {
             return Ok(Target::Value(member));
         }
-        if let Some(resource) = self.resources.under(whole, key) {
+        if let Some(resource) = self.surroundings.under(whole, key) {
             return self.resource(resource);
         }
-        let known = whole.keys();
+        let known = declared(None).keys();
         let path = self.trail.path.clone();
         let holder = &path[..path.len().saturating_sub(key.len())];
         let nearest = Vec::from_iter(nearest(key, &known).iter().map(|it| format!("{holder}{it}")));
@@ -296,7 +309,7 @@ impl Members<'_, '_, '_> {
             Target::Value(whole) => Some(self.job.member(whole, key)?),
             // Slang drops the resources that no code uses, so an unknown key may be one of those.
             Target::Resource(Resource::Struct(name)) => {
-                let member = self.job.resources.named(&format!("{name}.{key}"));
+                let member = self.job.surroundings.named(&format!("{name}.{key}"));
                 Some(self.job.resource(member.unwrap_or(Resource::Texture))?)
             }
             _ => None,
