@@ -5,8 +5,8 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
 
-use spirv_lens::program::{Descriptor, SharedSet};
-use spirv_lens::{ErrorKind, Module, Program};
+use spirv_lens::program::{Bundle, Descriptor, SharedSet};
+use spirv_lens::{Access, ErrorKind, Module, Program};
 
 use crate::{Result, link};
 
@@ -59,6 +59,29 @@ pub fn run(call: &str, folder: &Path) -> Result<()> {
                 unwritten += set.descriptor_writes().write("material", BUFFER)?.unwritten().count();
             }
             println!("{unwritten}");
+        }
+        "bundle" => {
+            let pipelines = modules
+                .iter()
+                .enumerate()
+                .map(|(at, it)| (at.to_string(), Program::builder(it.entry_points())));
+            let all = pipelines
+                .fold(Bundle::builder(), |all, (name, builder)| all.pipeline(name, builder));
+            let bundle = all.share(0).link()?;
+            let stored = postcard::to_allocvec(&bundle)?;
+            let code: usize = modules.iter().map(|it| size_of_val(it.words())).sum();
+            let loaded: Bundle = postcard::from_bytes(&stored)?;
+            assert!(
+                stored.len() < code * 12 / 10 + 2048 * modules.len()
+                    && loaded.warnings().len() == 0
+            );
+            println!("{}", loaded.programs().len());
+        }
+        "pointer" => {
+            let program = link(&all)?;
+            let last = program.pointers().last().ok_or("no pointer")?;
+            let written = program.pointer(last.path())?.access() == Access::WRITE;
+            println!("{}", usize::from(written));
         }
         _ => return Err(format!("unknown call {call}").into()),
     }

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 
 class Op(IntEnum):
+    Undef = 1
     Source = 3
     Name = 5
     MemberName = 6
@@ -26,6 +27,7 @@ class Op(IntEnum):
     ExecutionMode = 16
     Capability = 17
     TypeVoid = 19
+    TypeBool = 20
     TypeInt = 21
     TypeFloat = 22
     TypeSampler = 26
@@ -38,9 +40,11 @@ class Op(IntEnum):
     FunctionEnd = 56
     Variable = 59
     Load = 61
+    Store = 62
     AccessChain = 65
     Decorate = 71
     MemberDecorate = 72
+    Select = 169
     Label = 248
     Return = 253
 
@@ -70,11 +74,15 @@ class Type(NamedTuple):
 Members = Sequence[tuple[str, Type]]
 
 
+PHYSICAL, PHYSICAL_ADDRESSES, PHYSICAL_MODEL, ALIGNED = 5349, 5347, 5348, 2
+
+
 class Module:
     """A module under construction: one list of words for each section."""
 
     def __init__(self, model: int = COMPUTE) -> None:
         self.model = model
+        self.has_addresses = False
         self.last_id = 0
         self.interface: list[int] = []
         self.names: list[int] = []
@@ -155,7 +163,10 @@ class Module:
         emit(words, Op.Capability, SHADER if self.model == COMPUTE else RAY_TRACING)
         if self.model != COMPUTE:
             emit(words, Op.Extension, *string("SPV_KHR_ray_tracing"))
-        emit(words, Op.MemoryModel, LOGICAL, GLSL450)
+        if self.has_addresses:
+            emit(words, Op.Capability, PHYSICAL_ADDRESSES)
+            emit(words, Op.Extension, *string("SPV_KHR_physical_storage_buffer"))
+        emit(words, Op.MemoryModel, PHYSICAL_MODEL if self.has_addresses else LOGICAL, GLSL450)
         emit(words, Op.EntryPoint, self.model, function, *string("main"), *self.interface)
         if self.model == COMPUTE:
             emit(words, Op.ExecutionMode, function, LOCAL_SIZE, 1, 1, 1)
@@ -270,6 +281,22 @@ def textured_variants(n: int) -> list[Module]:
     return [module.sampler("albedo", 1) for module in variants(n)]
 
 
+def passed_pointers(n: int) -> list[Module]:
+    """A buffer of N pointers to floats. A chain of selects passes each to one store."""
+    m = Module()
+    address = m.type(Op.TypePointer, PHYSICAL, m.float.id)
+    block = m.block("Table", [("head", m.float), ("pad", m.float), *((f"p{i}", Type(address, 8, 0)) for i in range(n))])
+    m.buffer("table", block).has_addresses = True
+    holder = m.type(Op.TypePointer, STORAGE_BUFFER, address)
+    condition = m.value(m.globals, Op.Undef, m.type(Op.TypeBool))
+    chosen = m.value(m.globals, Op.Undef, address)
+    for i in range(n):
+        member = m.value(m.code, Op.AccessChain, holder, m.interface[0], m.value(m.globals, Op.Constant, m.uint, i + 2))
+        chosen = m.value(m.code, Op.Select, address, condition, chosen, m.value(m.code, Op.Load, address, member))
+    emit(m.code, Op.Store, chosen, m.value(m.globals, Op.Undef, m.float.id), ALIGNED, 4)
+    return [m]
+
+
 # Each shape with its largest N, which stays within SPIR-V's universal limits.
 SHAPES: dict[str, tuple[Callable[[int], list[Module]], int]] = {
     "distinct-blocks": (distinct_blocks, 65_000),
@@ -279,6 +306,7 @@ SHAPES: dict[str, tuple[Callable[[int], list[Module]], int]] = {
     "shared-scene": (shared_scene, 65_000),
     "own-materials": (own_materials, 65_000),
     "textured-variants": (textured_variants, 65_000),
+    "passed-pointers": (passed_pointers, 16_381),
     "particles": (particles, 100_000_000),
     "shared-struct": (shared_struct, 16_382),
     "struct-in-blocks": (struct_in_blocks, 16_383),

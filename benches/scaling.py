@@ -79,6 +79,8 @@ PROGRAM_CALLS: list[ProgramCall] = [
     ProgramCall("shared-struct", "changes", 1_000, lambda _: 2),
     ProgramCall("variants", "link_variants", 100, lambda n: n),
     ProgramCall("variants", "link_variants", 1_000, lambda n: n),
+    ProgramCall("variants", "bundle", 200, lambda n: n),
+    ProgramCall("passed-pointers", "pointer", 1_500, lambda _: 1),
     ProgramCall("textured-variants", "materials", 200, lambda n: n),
 ]
 # A write's time must not grow. This leaves room for the caches.

@@ -4,7 +4,8 @@
 //! |---|---|
 //! | Set parameters by name, bake | [Programs](programs) |
 //! | Check stages against each other | [Linking](linking) |
-//! | Serve many pipelines, reload | [Shared sets](sharing), [Hot reload](reloading) |
+//! | Serve many pipelines, reload | [Bundles](sharing), [Hot reload](reloading) |
+//! | Keep tables behind device addresses | [Pointers](pointers) |
 //! | Shape the layout, the vertex input and the sets | [Pipeline layouts](pipeline_layouts) |
 //! | Write descriptors, place barriers, dispatch | [From a program to a frame](drawing) |
 //! | Create a device, or check a profile | [Device requirements](requirements) |
@@ -37,12 +38,14 @@ macro_rules! links {
 [facts]: crate::guide::facts
 [heaps]: crate::guide::heaps
 [json]: crate::guide::json
+[limits-and-testing]: crate::guide::limits_and_testing
 [linking]: crate::guide::linking
 [linking#ray-stages]: crate::guide::linking#ray-stages
 [pipeline-layouts]: crate::guide::pipeline_layouts
 [pipeline-layouts#mutable-descriptors]: crate::guide::pipeline_layouts#mutable-descriptors
 [pipeline-layouts#overrides]: crate::guide::pipeline_layouts#overrides
 [pipeline-layouts#vertex-input]: crate::guide::pipeline_layouts#vertex-input
+[pointers]: crate::guide::pointers
 [programs]: crate::guide::programs
 [programs#baking-a-program]: crate::guide::programs#baking-a-program
 [programs#paths]: crate::guide::programs#paths
@@ -109,6 +112,10 @@ pub mod reloading {}
 #[doc = links!()]
 #[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/sharing.md"))]
 pub mod sharing {}
+
+#[doc = links!()]
+#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/pointers.md"))]
+pub mod pointers {}
 
 #[doc = links!()]
 #[cfg_attr(any(not(doctest), feature = "heaps"), doc = include_str!("../docs/heaps.md"))]

@@ -60,3 +60,10 @@ mod tests {
         assert!(buckets.len() > 2000, "{}", buckets.len());
     }
 }
+
+/// 128 bits that tell values apart in one step. The keys are secret, so no input can aim at them.
+pub(crate) fn fingerprint(value: &(impl std::hash::Hash + ?Sized)) -> [u64; 2] {
+    static KEYS: std::sync::LazyLock<[std::hash::RandomState; 2]> =
+        std::sync::LazyLock::new(Default::default);
+    KEYS.each_ref().map(|key| std::hash::BuildHasher::hash_one(key, value))
+}

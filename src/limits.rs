@@ -48,6 +48,10 @@ pub(crate) const PROFILE_CAPABILITIES: usize = 1024;
 /// Leaves that one comparison of blocks may expand, beyond the members that its modules declare.
 pub(crate) const EXPANDED_LEAVES: usize = 1 << 22;
 
+/// Variables that all stages of a stored program or bundle declare together.
+#[cfg(all(feature = "program", feature = "serde"))]
+pub(crate) const LOADED_DECLARATIONS: usize = 1 << 23;
+
 /// Items in a cache of answers about entry points, beyond which it starts afresh.
 pub(crate) const CACHED_ITEMS: usize = 1 << 18;
 

@@ -1,181 +1,210 @@
-//! A headless renderer in which no set, binding, offset, location, descriptor type or shader
-//! feature is written by hand.
+//! A GPU-driven renderer in which no set, binding, offset, size, descriptor type or shader feature is
+//! written by hand.
 //!
-//! A compute pass places six cubes. Each column is drawn with a material from `materials.json`, by
-//! one of two variants of the fragment stage. All three pipelines share the frame's set. After the
-//! top row the shaders are reloaded, and the frame's block changes but keeps its values.
+//! A compute pass in Slang culls four tiles into an indirect draw, through pointers. A pass in GLSL
+//! draws the three that are left, with materials from `materials.json` and bindless textures. After the
+//! top row the shaders are reloaded: a material gets another layout, and keeps its values.
 //!
-//! `cargo run --all-features --example renderer -- out.png`
+//! `cargo run --all-features --example renderer -- OUT.png [OPTION]...`
 //!
-//! With `--no-barrier` after the path, synchronization validation shows what the barrier is for.
+//! | Option | Meaning |
+//! |---|---|
+//! | `--store FILE` | Also write the shaders, as they are linked, to a file |
+//! | `--load FILE` | Draw from such a file alone |
+//! | `--validate` | Fail on any message of the validation layer, which checks synchronization too |
+//! | `--no-barriers` | Leave out the barriers of a frame, to see what the layer makes of that |
 
-mod gpu;
+mod commands;
 mod pass;
-mod scene;
-mod set;
 mod shaders;
+#[path = "../vulkan/mod.rs"]
+mod vulkan;
+
+use std::collections::BTreeMap;
 
 use ash::vk;
 use serde_json::{Value, json};
 use spirv_lens::Stage;
-use spirv_lens::program::{BarrierScope, Invalidated};
+use spirv_lens::program::{BarrierScope, Bundle, DescriptorWrites, Invalidated};
+use spirv_lens::vulkan::{AccessMask, PipelineStages};
 
-use gpu::{Buffer, Gpu, Image};
+use commands::{ATTACHMENT, Image};
 use pass::Pass;
-use scene::{CUBES, GRID, SIZE};
-use set::Set;
-use shaders::Shaders;
+use vulkan::{Buffer, Gpu, Result};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+const SIZE: [u32; 2] = [320, 160];
+const BACKGROUND: [u8; 4] = [24, 26, 32, 255];
+const TILES: u32 = 4;
+/// Two textures of 2 × 2 texels: a checker, and stripes.
+const PATTERNS: [[u8; 4]; 2] = [[255, 0, 0, 255], [255, 255, 0, 0]];
 
 fn main() -> Result<()> {
-    let path = std::env::args_os().nth(1).ok_or("usage: renderer OUT.png [--no-barrier]")?;
-    let first = Shaders::link(shaders::FIRST)?;
-    let gpu = Gpu::new(&first.requirements())?;
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    let has = |flag: &str| arguments.iter().any(|it| it == flag);
+    let value_of = |flag: &str| arguments.iter().skip_while(|it| *it != flag).nth(1);
+    let path = arguments.first().ok_or("usage: renderer OUT.png [OPTION]...")?;
 
-    let mut renderer = Renderer::new(&gpu, &first)?;
-    renderer.has_barrier = !std::env::args_os().any(|argument| argument == "--no-barrier");
-    renderer.frame.set_values(&json!({ "light": [0.25, 0.75, 0.5], "ambient": 0.25 }))?;
-    renderer.draw_row(0)?;
+    let [first, edited]: [Bundle; 2] = match value_of("--load") {
+        Some(file) => postcard::from_bytes(&std::fs::read(file)?)?,
+        None => [shaders::link(shaders::FIRST)?, shaders::link(shaders::EDITED)?],
+    };
+    if let Some(file) = value_of("--store") {
+        std::fs::write(file, postcard::to_allocvec(&[&first, &edited])?)?;
+    }
 
-    renderer.reload(&first, &Shaders::link(shaders::EDITED)?)?;
-    renderer.frame.set_values(&json!({ "glow": [0.2, 0.1, 0] }))?;
-    renderer.draw_row(1)?;
+    let gpu = commands::start(first.requirements(), has("--validate"))?;
+    let mut renderer = Renderer::new(&gpu, first)?;
+    renderer.has_barriers = !has("--no-barriers");
+    renderer.draw_row(-0.5)?;
+    renderer.reload(edited)?;
+    renderer.fill(
+        "materials",
+        &[json!({ "glow": [0.2, 0.1, 0] }), json!({}), json!({ "glow": [0, 0, 0.2] })],
+    )?;
+    renderer.draw_row(0.5)?;
 
     let mut png = png::Encoder::new(std::fs::File::create(path)?, SIZE[0], SIZE[1]);
     png.set_color(png::ColorType::Rgba);
-    Ok(png.write_header()?.write_image_data(gpu.download(&renderer.target)?)?)
+    png.write_header()?.write_image_data(gpu.download(&renderer.target)?)?;
+    match gpu.take_messages().first() {
+        Some(message) => Err(format!("{}: {}", message.id, message.text).into()),
+        None => Ok(()),
+    }
 }
+
+/// Each table is a buffer behind the pointer `pc.NAME`. This pipeline gives its layout.
+const TABLES: [(&str, &str); 4] =
+    [("instances", "cull"), ("visible", "cull"), ("draw", "cull"), ("materials", "tiles")];
 
 struct Renderer<'g> {
     gpu: &'g Gpu,
-    passes: Passes,
-    frame: Set<'g>,
-    /// One for each column of cubes.
-    materials: Vec<Material<'g>>,
-    cubes: Buffer<'g>,
-    /// One for each of [`scene::streams`].
-    vertex_buffers: [vk::Buffer; 2],
+    bundle: Bundle,
+    cull: Pass,
+    tiles: Pass,
+    tables: BTreeMap<&'static str, Buffer>,
+    /// The values of the frame's set, its descriptors, and the set itself.
+    frame: Buffer,
+    descriptors: DescriptorWrites,
+    set: vk::DescriptorSet,
     target: Image,
-    has_barrier: bool,
-}
-
-struct Passes {
-    place: Pass,
-    variants: Vec<Pass>,
-}
-
-struct Material<'g> {
-    variant: usize,
-    set: Set<'g>,
+    has_barriers: bool,
 }
 
 impl<'g> Renderer<'g> {
-    fn new(gpu: &'g Gpu, shaders: &Shaders) -> Result<Self> {
-        let frame = Set::new(gpu, &shaders.frame, "frame")?;
-        let cubes = shaders.frame.resource("Cubes")?;
-        let cubes = gpu.buffer(cubes.block().ok_or("not a buffer")?.size_with(CUBES.into())?)?;
-        let textures = shaders.frame.resource("textures")?;
-        let layout = textures.barrier_scope().image_layout().ok_or("not an image")?;
+    fn new(gpu: &'g Gpu, bundle: Bundle) -> Result<Self> {
+        let shared = bundle.shared_set("tiles", 0)?;
+        let frame = gpu.mapped(shared.resource("frame")?.buffer_size().ok_or("not a buffer")?)?;
+        let textures = shared.resource("textures")?;
         let mut views = Vec::new();
-        for pixels in scene::textures() {
-            views.push(gpu.image([scene::TEXTURE_SIDE; 2], &pixels, layout.into())?.view);
+        for pattern in PATTERNS {
+            let texels = pattern.map(|value| [value; 4]);
+            views.push(gpu.image([2, 2], texels.as_flattened(), textures.barrier_scope())?.view);
         }
-        let mut writes = frame.writes()?;
-        writes.write("Cubes", cubes.whole())?.write("nearest", gpu.sampler()?)?;
-        writes.write_elements(&textures, 0, views)?;
-        if let Some(missing) = writes.unwritten().next() {
-            return Err(format!("{:?} has no descriptor", missing.path()).into());
-        }
-        frame.update(&writes);
+        let mut descriptors = shared.descriptor_writes();
+        descriptors.write("frame", frame.whole())?.write("nearest", gpu.nearest_sampler()?)?;
+        descriptors.write_elements(&textures, 0, views)?;
 
-        let file: Vec<Value> = serde_json::from_str(include_str!("materials.json"))?;
-        let materials = file.iter().map(|entry| Material::new(gpu, shaders, entry));
-        let materials = materials.collect::<Result<_>>()?;
-        let vertex_buffers =
-            [gpu.buffer_with(&scene::mesh())?, gpu.buffer_with(scene::TINTS.as_flattened())?];
-        let background = scene::BACKGROUND.repeat((SIZE[0] * SIZE[1]) as usize);
-        let target = gpu.image(SIZE, &background, vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL)?;
-        let passes = Passes::new(gpu, shaders)?;
-        Ok(Self { gpu, passes, frame, materials, cubes, vertex_buffers, target, has_barrier: true })
+        let mut tables = BTreeMap::new();
+        for (name, pipeline) in TABLES {
+            let pointer = bundle.program(pipeline)?.pointer(&format!("pc.{name}"))?;
+            tables.insert(name, gpu.mapped(pointer.size_with(TILES.into())?)?);
+        }
+        let background = BACKGROUND.repeat((SIZE[0] * SIZE[1]) as usize);
+        let mut renderer = Self {
+            gpu,
+            cull: Pass::new(gpu, bundle.program("cull")?, &tables)?,
+            tiles: Pass::new(gpu, bundle.program("tiles")?, &tables)?,
+            set: pass::descriptor_set(gpu, shared, &descriptors)?,
+            target: gpu.image(SIZE, &background, ATTACHMENT)?,
+            has_barriers: true,
+            bundle,
+            tables,
+            frame,
+            descriptors,
+        };
+        let tile = |at: u32| json!({ "center": [0.5 * f64::from(at) - 0.75, 0], "radius": 0.2, "material": at % 3 });
+        renderer.fill("instances", &Vec::from_iter((0..TILES).map(tile)))?;
+        renderer
+            .fill("materials", &serde_json::from_str::<Vec<_>>(include_str!("materials.json"))?)?;
+        Ok(renderer)
     }
 
-    /// Places all cubes, and draws one row of them.
-    fn draw_row(&self, row: u32) -> Result<()> {
-        let gpu = self.gpu;
-        let Passes { place, variants } = &self.passes;
-        let compute = place.program.stage(Stage::Compute);
-        let groups = compute.and_then(|stage| stage.workgroup_counts([CUBES, 1, 1]));
-        let [x, y, z] = groups.ok_or("no workgroup size")?;
-        let scope = |pass: &Pass| pass.program.resource("Cubes").map(|it| it.barrier_scope());
-        let barrier = [buffer_barrier(&self.cubes, scope(place)?, scope(&variants[0])?)];
-        let dependency = vk::DependencyInfo::default().buffer_memory_barriers(&barrier);
+    /// Changes the values that a list has for the rows of a table, and keeps the rest.
+    fn fill(&mut self, table: &str, rows: &[Value]) -> Result<()> {
+        let pointer = self.tiles.program.pointer(&format!("pc.{table}"))?;
+        let bytes = &mut self.tables.get_mut(table).ok_or("no such table")?.bytes;
+        Ok(pointer.write_rows(bytes, rows)?)
+    }
 
-        gpu.submit(|commands| unsafe {
-            place.bind(gpu, commands, &[self.frame.handle]);
-            gpu.device.cmd_dispatch(commands, x, y, z);
-            if self.has_barrier {
-                gpu.device.cmd_pipeline_barrier2(commands, &dependency);
+    /// Culls the tiles, and draws the rest at this height.
+    fn draw_row(&mut self, height: f32) -> Result<()> {
+        // A matrix is given column by column, as glam has it, for Slang and for GLSL alike.
+        let view = [1., 0., 0., 0., 0., 2., 0., 0., 0., 0., 1., 0., 0., height, 0., 1.];
+        let frame = self.bundle.shared_set("tiles", 0)?.parameter("frame")?;
+        frame.write_serde(self.frame.bytes, &json!({ "view": view, "limit": 0.5 }))?;
+        self.cull.program.parameter("pc.count")?.write(&mut self.cull.push_constants, TILES)?;
+
+        let Self { gpu, cull, tiles, .. } = &*self;
+        let compute = cull.program.stage(Stage::Compute);
+        let [x, y, z] =
+            compute.and_then(|it| it.workgroup_counts([TILES, 1, 1])).ok_or("no kernel")?;
+        let clearing = BarrierScope::new(PipelineStages::ALL_TRANSFER, AccessMask::TRANSFER_WRITE);
+        let indirect =
+            BarrierScope::new(PipelineStages::DRAW_INDIRECT, AccessMask::INDIRECT_COMMAND_READ);
+        let counting = cull.program.pointer("pc.draw")?.barrier_scope();
+        let listing = cull.program.pointer("pc.visible")?.barrier_scope();
+        let fetching = tiles.program.pointer("pc.visible")?.barrier_scope();
+        let barrier = |commands, barriers: &[_]| {
+            if self.has_barriers {
+                gpu.barriers(commands, barriers, &[]);
             }
+        };
+
+        let draw = self.tables["draw"].handle;
+        gpu.execute(|commands| unsafe {
+            gpu.device.cmd_fill_buffer(commands, draw, 0, vk::WHOLE_SIZE, 0);
+            barrier(commands, &[clearing.memory_barrier(counting)]);
+            cull.bind(gpu, commands, self.set);
+            gpu.device.cmd_dispatch(commands, x, y, z);
+            barrier(
+                commands,
+                &[counting.memory_barrier(indirect), listing.memory_barrier(fetching)],
+            );
             gpu.render(commands, &self.target, || {
-                gpu.device.cmd_bind_vertex_buffers(commands, 0, &self.vertex_buffers, &[0; 2]);
-                for (cube, material) in (row * GRID[0]..).zip(&self.materials) {
-                    let sets = [self.frame.handle, material.set.handle];
-                    variants[material.variant].bind(gpu, commands, &sets);
-                    gpu.device.cmd_draw(commands, scene::VERTICES, 1, 0, cube);
-                }
+                tiles.bind(gpu, commands, self.set);
+                gpu.device.cmd_draw_indirect(commands, draw, 0, 1, 0);
             });
         })
     }
 
-    /// Switches to edited shaders. The device, the target, the sets and the textures stay.
-    fn reload(&mut self, old: &Shaders, edited: &Shaders) -> Result<()> {
-        let kept = Invalidated::LAYOUT | Invalidated::REQUIREMENTS | Invalidated::ATTACHMENTS;
-        let pairs = old.programs().zip(edited.programs());
-        let mut changes = pairs.flat_map(|(old, new)| old.changes(new));
-        if let Some(change) = changes.find(|change| change.invalidates().intersects(kept)) {
-            return Err(format!("this edit needs a restart: {change}").into());
+    /// Switches to edited shaders. The values and the descriptors move by their names.
+    fn reload(&mut self, edited: Bundle) -> Result<()> {
+        for change in self.bundle.changes(&edited) {
+            println!("{change}");
+            let is_frame_stale = change.shared_set().is_some()
+                && change.path().is_some_and(|it| it.starts_with("frame"));
+            if is_frame_stale
+                || change
+                    .invalidates()
+                    .intersects(Invalidated::REQUIREMENTS | Invalidated::ATTACHMENTS)
+            {
+                return Err(format!("this edit needs a restart: {change}").into());
+            }
         }
-        self.passes = Passes::new(self.gpu, edited)?;
-        self.frame.reload(&edited.frame)?;
-        self.materials.iter_mut().try_for_each(|material| material.set.reload(&edited.material))
-    }
-}
-
-impl Passes {
-    fn new(gpu: &Gpu, shaders: &Shaders) -> Result<Self> {
-        let mut place = Pass::new(gpu, &shaders.place, &[])?;
-        place.set_push_constant("grid.size", GRID)?;
-        place.set_push_constant("grid.textures", scene::textures().len() as u32)?;
-        let mut variants = Vec::new();
-        for shader in &shaders.variants {
-            let mut pass = Pass::new(gpu, shader, &scene::streams())?;
-            pass.set_push_constant("camera.view", scene::VIEW)?;
-            variants.push(pass);
+        for (name, pipeline) in TABLES {
+            let old = self.bundle.program(pipeline)?.pointer(&format!("pc.{name}"))?;
+            let new = edited.program(pipeline)?.pointer(old.path())?;
+            let table = self.gpu.mapped(new.size_with(TILES.into())?)?;
+            new.carry_over(table.bytes, &old, self.tables[name].bytes)?;
+            self.tables.insert(name, table);
         }
-        Ok(Self { place, variants })
+        let shared = edited.shared_set("tiles", 0)?;
+        let old = std::mem::replace(&mut self.descriptors, shared.descriptor_writes());
+        self.descriptors.carry_over(&old);
+        self.set = pass::descriptor_set(self.gpu, shared, &self.descriptors)?;
+        self.cull = Pass::new(self.gpu, edited.program("cull")?, &self.tables)?;
+        self.tiles = Pass::new(self.gpu, edited.program("tiles")?, &self.tables)?;
+        self.bundle = edited;
+        Ok(())
     }
-}
-
-impl<'g> Material<'g> {
-    fn new(gpu: &'g Gpu, shaders: &Shaders, entry: &Value) -> Result<Self> {
-        let variant = shaders::VARIANTS.iter().position(|&name| entry["variant"] == name);
-        let mut set = Set::new(gpu, &shaders.material, "material")?;
-        set.set_values(&entry["values"])?;
-        Ok(Self { variant: variant.ok_or("a material has an unknown variant")?, set })
-    }
-}
-
-fn buffer_barrier(
-    buffer: &Buffer<'_>,
-    before: BarrierScope,
-    after: BarrierScope,
-) -> vk::BufferMemoryBarrier2<'static> {
-    vk::BufferMemoryBarrier2::default()
-        .src_stage_mask(before.stage_mask().into())
-        .src_access_mask(before.access_mask().into())
-        .dst_stage_mask(after.stage_mask().into())
-        .dst_access_mask(after.access_mask().into())
-        .buffer(buffer.handle)
-        .size(vk::WHOLE_SIZE)
 }

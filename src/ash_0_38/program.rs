@@ -4,11 +4,12 @@ use ash::vk::{self, Handle};
 
 use super::StageInfo;
 use super::{converted, opaque_debug};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::program::{
-    Descriptor, DescriptorWrite, DescriptorWrites, LinkedStage, TemplateEntry, UpdateTemplate,
+    BarrierScope, Descriptor, DescriptorWrite, DescriptorWrites, LinkedStage, Program,
+    TemplateEntry, UpdateTemplate,
 };
-use crate::vulkan::DescriptorType;
+use crate::vulkan::{AccessMask, DescriptorType, PipelineStages, Stage};
 
 impl From<vk::DescriptorBufferInfo> for Descriptor {
     fn from(info: vk::DescriptorBufferInfo) -> Self {
@@ -193,6 +194,103 @@ impl TemplateInfo {
     /// For `create_descriptor_update_template`.
     pub fn create_info(&self) -> vk::DescriptorUpdateTemplateCreateInfo<'_> {
         self.info.descriptor_update_entries(&self.entries)
+    }
+}
+
+impl From<vk::PipelineStageFlags2> for PipelineStages {
+    fn from(flags: vk::PipelineStageFlags2) -> Self {
+        Self::from_bits_retain(flags.as_raw())
+    }
+}
+
+impl From<vk::AccessFlags2> for AccessMask {
+    fn from(flags: vk::AccessFlags2) -> Self {
+        Self::from_bits_retain(flags.as_raw())
+    }
+}
+
+/// # With ash
+impl BarrierScope {
+    /// The barrier between this scope and the `next`, for all memory.
+    pub fn memory_barrier(self, next: Self) -> vk::MemoryBarrier2<'static> {
+        vk::MemoryBarrier2::default()
+            .src_stage_mask(self.stage_mask().into())
+            .src_access_mask(self.access_mask().into())
+            .dst_stage_mask(next.stage_mask().into())
+            .dst_access_mask(next.access_mask().into())
+    }
+
+    /// The same for a part of an image, with the change of its layout. After the default scope,
+    /// the image's contents are discarded.
+    ///
+    /// # Errors
+    ///
+    /// If any other scope has no layout.
+    pub fn image_barrier(
+        self,
+        next: Self,
+        image: vk::Image,
+        range: vk::ImageSubresourceRange,
+    ) -> Result<vk::ImageMemoryBarrier2<'static>> {
+        let Some(layout) = next.image_layout() else {
+            bail!(
+                InvalidArgument,
+                "the next scope has no image layout: give it one with `in_layout`"
+            );
+        };
+        if self.image_layout().is_none() && self != Self::default() {
+            bail!(
+                InvalidArgument,
+                "the first scope has no image layout: give it one with `in_layout`, or take the default scope to discard the image"
+            );
+        }
+        Ok(vk::ImageMemoryBarrier2::default()
+            .src_stage_mask(self.stage_mask().into())
+            .src_access_mask(self.access_mask().into())
+            .dst_stage_mask(next.stage_mask().into())
+            .dst_access_mask(next.access_mask().into())
+            .old_layout(self.image_layout().map(Into::into).unwrap_or_default())
+            .new_layout(layout.into())
+            .image(image)
+            .subresource_range(range))
+    }
+}
+
+/// # With ash
+impl Program {
+    /// Where its pipeline is bound.
+    ///
+    /// # Errors
+    ///
+    /// If it has no stages, or those of several kinds of pipeline.
+    pub fn bind_point(&self) -> Result<vk::PipelineBindPoint> {
+        let mut points = self.stages().iter().map(|it| match it.stage() {
+            Stage::Compute => vk::PipelineBindPoint::COMPUTE,
+            stage if stage >= Stage::Raygen => vk::PipelineBindPoint::RAY_TRACING_KHR,
+            _ => vk::PipelineBindPoint::GRAPHICS,
+        });
+        match points.next() {
+            Some(first) if points.all(|other| other == first) => Ok(first),
+            _ => bail!(Ambiguous, "the stages are not those of one kind of pipeline"),
+        }
+    }
+}
+
+/// # With ash
+impl LinkedStage {
+    /// For `create_shader_module`, with its [code](Self::code).
+    ///
+    /// # Errors
+    ///
+    /// If the program was stored in format 1 or 2, which have no code.
+    pub fn module_info(&self) -> Result<vk::ShaderModuleCreateInfo<'_>> {
+        let Some(code) = self.code() else {
+            bail!(
+                Indeterminate,
+                "the program was stored without its code: link it again, or load the shader's own file"
+            );
+        };
+        Ok(vk::ShaderModuleCreateInfo::default().code(code))
     }
 }
 

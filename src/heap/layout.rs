@@ -72,7 +72,7 @@ impl HeapLayout {
     }
 
     /// Whether a heap must be bound (11308): for a table, for an embedded sampler, or because a shader
-    /// indexes it itself. It is also true where a program that was stored cannot rule that out.
+    /// indexes it itself. It is also true where a program without code cannot rule that out.
     pub fn must_bind(&self, heap: Heap) -> bool {
         let has_table = self.tables.iter().any(|table| table.heap == heap);
         let holds_embedded = heap == Heap::Sampler && self.has_embedded_samplers();
@@ -95,7 +95,7 @@ impl HeapLayout {
     ///
     /// - If no shader has such an array, or they have several strides.
     /// - If the stride depends on the device, and `device` is [`PORTABLE`](HeapProperties::PORTABLE).
-    /// - For a program that was stored, since it has no code.
+    /// - For a program that was stored in format 1 or 2, since it has no code.
     #[doc(alias("ResourceHeapEXT", "SamplerHeapEXT", "OpConstantSizeOfEXT"))]
     pub fn direct_stride(&self, ty: DescriptorType, device: HeapProperties) -> Result<u64> {
         direct::stride(&self.source.modules_with_code()?, ty, device)

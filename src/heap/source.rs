@@ -63,7 +63,7 @@ impl HeapSource {
 
     pub(super) fn modules_with_code(&self) -> Result<Vec<&Module<'static>>> {
         if self.modules().iter().any(|module| module.entry_points().len() == 0) {
-            let message = "a program that was stored has no code to take a stride from: link it from its modules";
+            let message = "a program that was stored in format 1 or 2 has no code to take a stride from: link it from its modules";
             return Err(Error::new(ErrorKind::Indeterminate, message));
         }
         Ok(self.modules())
@@ -77,7 +77,7 @@ impl HeapSource {
         requirements
     }
 
-    /// Those of a program that was stored have only declarations.
+    /// Those of a program without code have only declarations.
     fn modules(&self) -> Vec<&Module<'static>> {
         self.program.modules().iter().collect()
     }

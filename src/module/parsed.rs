@@ -1,12 +1,11 @@
 //! What no specialization changes. A module shares it with its clones and specializations.
 
-use std::hash::{BuildHasher, RandomState};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use super::names::{BindingNames, DebugNames, NameIndex};
 use super::specialized::Derived;
 use crate::error::Result;
-use crate::hash::{FastMap, FastSet};
+use crate::hash::{FastMap, FastSet, fingerprint};
 use crate::resource::{Declarations, check_whole};
 use crate::types::TypeIndex;
 use crate::usage::{self, Code, Dependence, Findings, Resolution, Subject};
@@ -41,6 +40,8 @@ pub(crate) struct OnRequest {
     pub(super) debug_names: OnceLock<DebugNames>,
     pub(crate) names: Names,
     fingerprint: OnceLock<[u64; 2]>,
+    /// The same without source text and debug information.
+    pub(crate) code_digest: OnceLock<[u64; 2]>,
 }
 
 /// For each kind of thing that is looked up by name.
@@ -69,10 +70,7 @@ impl Parsed {
         self.on_request.get_or_init(Box::default)
     }
 
-    /// 128 bits that tell modules apart in one step. The keys are secret, so no input can aim at them.
-    pub(crate) fn fingerprint(&self, words: &[u32]) -> [u64; 2] {
-        static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
-        let fingerprint = &self.on_request().fingerprint;
-        *fingerprint.get_or_init(|| KEYS.each_ref().map(|key| key.hash_one(words)))
+    pub(super) fn fingerprint(&self, words: &[u32]) -> [u64; 2] {
+        *self.on_request().fingerprint.get_or_init(|| fingerprint(words))
     }
 }

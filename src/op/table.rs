@@ -125,6 +125,12 @@ ops! {
     }
     BufferPointerEXT { result_type: TypeId, result: ValueId, buffer: ValueId }
     CopyObject | CopyLogical { result_type: TypeId, result: ValueId, operand: ValueId }
+    CompositeConstruct<'a> { result_type: TypeId, result: ValueId, constituents: Ids<'a, ValueId> }
+    CompositeExtract<'a> { result_type: TypeId, result: ValueId, composite: ValueId, indexes: &'a [u32] }
+    CompositeInsert<'a> {
+        result_type: TypeId, result: ValueId, object: ValueId, composite: ValueId, indexes: &'a [u32]
+    }
+    Bitcast | ConvertPtrToU | ConvertUToPtr { result_type: TypeId, result: ValueId, operand: ValueId }
     Select { result_type: TypeId, result: ValueId, condition: ValueId, if_true: ValueId, if_false: ValueId }
     Phi<'a> { result_type: TypeId, result: ValueId, value_block_pairs: Ids<'a, Id> }
     SampledImage { result_type: TypeId, result: ValueId, image: ValueId, sampler: ValueId }

@@ -16,6 +16,37 @@ pub struct BarrierScope {
 }
 
 impl BarrierScope {
+    /// A scope of your own, for what no shader does: an indirect draw, an attachment or a transfer. With
+    /// the feature `ash-0-38`, it takes ash's flags too.
+    ///
+    /// ```
+    /// use spirv_lens::program::BarrierScope;
+    /// use spirv_lens::vulkan::{AccessMask, PipelineStages};
+    ///
+    /// let indirect = BarrierScope::new(PipelineStages::DRAW_INDIRECT, AccessMask::INDIRECT_COMMAND_READ);
+    /// let cleared = BarrierScope::new(PipelineStages::ALL_TRANSFER, AccessMask::TRANSFER_WRITE);
+    /// assert!(!indirect.writes() && (indirect | cleared).writes());
+    /// ```
+    pub fn new(stage_mask: impl Into<PipelineStages>, access_mask: impl Into<AccessMask>) -> Self {
+        Self::of_masks(stage_mask.into(), access_mask.into())
+    }
+
+    /// As [`new`](Self::new), for a constant.
+    pub const fn of_masks(stage_mask: PipelineStages, access_mask: AccessMask) -> Self {
+        Self { stage_mask, access_mask, image_layout: None }
+    }
+
+    /// The same for an image in this layout.
+    #[must_use]
+    pub const fn in_layout(self, layout: ImageLayout) -> Self {
+        Self { image_layout: Some(layout), ..self }
+    }
+
+    /// Whether it has any access that writes. Two scopes in one layout need a barrier only if one does.
+    pub fn writes(self) -> bool {
+        self.access_mask.writes()
+    }
+
     /// For a descriptor of this type, from what each stage does with it.
     pub(super) fn of(ty: DescriptorType, stages: impl Iterator<Item = (Stage, Access)>) -> Self {
         let mut scope = Self { image_layout: image_layout(ty), ..Self::default() };
@@ -29,7 +60,12 @@ impl BarrierScope {
         scope
     }
 
-    pub(super) fn union(self, other: Self) -> Self {
+    /// Both together, as `|` gives them too. Where they have two image layouts, it has none.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        if self == Self::default() || other == Self::default() {
+            return if other == Self::default() { self } else { other };
+        }
         let has_one_layout = self.image_layout == other.image_layout;
         Self {
             stage_mask: self.stage_mask | other.stage_mask,
@@ -52,6 +88,14 @@ impl BarrierScope {
     /// `ShaderReadOnlyOptimal`. A descriptor gets this one unless you give it another.
     pub const fn image_layout(self) -> Option<ImageLayout> {
         self.image_layout
+    }
+}
+
+impl std::ops::BitOr for BarrierScope {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.union(other)
     }
 }
 

@@ -1,42 +1,49 @@
 //! What a [`Program`] holds, and how the rest of this folder reaches it.
 
-use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use super::alignments::{self, Alignment};
 use super::backing::{self, Backing};
 use super::names::Index;
+use super::pointers::{self, Traced};
 use super::roots::{self, Declaration, Root, Roots};
-use super::stored::Contents;
 use super::warnings::Warning;
-use super::{LinkedStage, Program};
+use super::{LinkedStage, Program, code};
+use crate::hash::fingerprint;
 use crate::limits::Budget;
 use crate::module::Module;
 use crate::pipeline::{PipelineLayout, Slot};
 use crate::reflect::Variable;
 use crate::reflect::names::Site;
 use crate::requirements::Requirements;
+use crate::sort::Sort;
 
 /// A fact that comes from the code is worked out when it is first asked for. A program that was
-/// loaded has no code, so there it is set from the start.
+/// loaded from format 1 or 2 has no code, so there it is set from the start.
 #[derive(Default)]
 pub(super) struct Linked {
     /// Shared among the variants of a family.
     pub(super) layout: Arc<PipelineLayout>,
-    /// Those of a program that was loaded have declarations only.
+    /// Those of a program without code have declarations only.
     pub(super) modules: Vec<Module<'static>>,
     pub(super) stages: Vec<LinkedStage>,
     /// Sorted by site, and within a site the used ones first.
     pub(super) declarations: Vec<Declaration>,
     /// Where the builder allowed the stages to disagree; sorted.
     pub(super) aliased: Vec<Site>,
+    /// The shared sets in which it has left out the bindings that only other programs use.
+    pub(super) pruned_sets: Vec<u32>,
+    /// What it was loaded from, if that was format 1 or 2.
+    #[cfg(feature = "serde")]
+    pub(super) earlier: Option<super::stored::Earlier>,
     /// Whether it was stored in format 1, which has no color outputs, constants, heaps, alignments
     /// or warnings.
     pub(super) lacks_later_facts: bool,
     pub(super) requirements: OnceLock<Requirements>,
-    /// For each module.
-    pub(super) alignments: OnceLock<Vec<Vec<Alignment>>>,
+    /// In a program of format 2, for each module, the names of pointees with their alignments.
+    pub(super) stored_alignments: Vec<Vec<(String, u32)>>,
+    /// For a shared set, which has no stages of its own, those of its programs.
+    pub(super) sharing_stages: Vec<LinkedStage>,
     pub(super) warnings: OnceLock<Vec<Warning>>,
     pub(super) derived: Derived,
 }
@@ -47,6 +54,7 @@ pub(super) struct Derived {
     pub(super) names: OnceLock<Index>,
     roots: OnceLock<Roots>,
     backings: OnceLock<Vec<Backing>>,
+    traced: OnceLock<Vec<Traced>>,
     weight: OnceLock<usize>,
     fingerprint: OnceLock<[u64; 2]>,
 }
@@ -63,11 +71,8 @@ impl Program {
 
     /// For each module, what tells its code from any other; `None` if the program was stored without code.
     pub(super) fn code_digests(&self) -> impl Iterator<Item = Option<[u64; 2]>> {
-        let has_code = self.stages().iter().all(|stage| stage.entry.is_some());
-        self.0
-            .modules
-            .iter()
-            .map(move |module| has_code.then(|| module.parsed.fingerprint(module.words())))
+        let has_code = self.has_code();
+        self.0.modules.iter().map(move |module| has_code.then(|| code::digest(module)))
     }
 
     pub(super) fn declaration(&self, index: usize) -> &Declaration {
@@ -107,9 +112,18 @@ impl Program {
         &self.0.derived.backings.get_or_init(|| backing::of(self))[declaration]
     }
 
-    pub(super) fn alignments(&self, module: usize) -> &[Alignment] {
-        let of_code = || self.0.modules.iter().map(alignments::of).collect();
-        &self.0.alignments.get_or_init(of_code)[module]
+    /// False if it was loaded from format 1 or 2.
+    pub(super) fn has_code(&self) -> bool {
+        self.users().iter().all(|stage| stage.entry.is_some())
+    }
+
+    pub(super) fn traced(&self) -> &[Traced] {
+        self.0.derived.traced.get_or_init(|| pointers::trace(self))
+    }
+
+    /// The stages whose code uses its declarations.
+    pub(super) fn users(&self) -> &[LinkedStage] {
+        if self.0.stages.is_empty() { &self.0.sharing_stages } else { &self.0.stages }
     }
 
     /// The number of its declarations and their members. It is the same after storing and loading.
@@ -130,12 +144,21 @@ impl Program {
         Budget::for_analysis(self.weight() + (1 << 18))
     }
 
-    /// 128 bits that tell programs apart in one step. The keys are secret, so no input can aim at them.
+    /// Equal for programs whose stored forms are.
     pub(super) fn fingerprint(&self) -> [u64; 2] {
-        static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
         *self.0.derived.fingerprint.get_or_init(|| {
-            let contents = Contents::of(self);
-            KEYS.each_ref().map(|key| key.hash_one(&contents))
+            #[cfg(feature = "serde")]
+            if let Some(earlier) = &self.0.earlier {
+                return fingerprint(earlier);
+            }
+            let modules = Vec::from_iter(
+                self.0.modules.iter().map(|it| (code::digest(it), code::specialization(it))),
+            );
+            let stages = Vec::from_iter(self.users().iter().map(|it| (it.module_index, it.entry)));
+            let mut variables =
+                Vec::from_iter(self.0.declarations.iter().map(|it| (it.module, it.variable)));
+            variables.order();
+            fingerprint(&(self.layout(), modules, stages, variables, &self.0.aliased))
         })
     }
 }

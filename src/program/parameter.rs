@@ -1,12 +1,13 @@
 //! [`Parameter`], and all its public methods.
 
+use std::cell::Cell;
 #[cfg(feature = "serde")]
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-#[cfg(feature = "serde")]
 use super::blocks::Shapes;
+use super::pointers::{Reach, Way};
 use super::{Program, Resource, names, reload};
 use crate::error::{Error, Result, bail, quoted};
 use crate::pipeline::PushRange;
@@ -65,6 +66,8 @@ pub struct Parameter {
     /// In the binding's array of descriptors.
     element: u32,
     declared: Declarations,
+    /// The addresses that it lies behind, from the one in a block.
+    way: Option<Arc<[Declarations]>>,
     /// Made on the first write or read, since most listed parameters never get one.
     lattice: OnceLock<Result<Lattice, Refusal>>,
 }
@@ -97,6 +100,12 @@ impl Declarations {
         });
         Self { largest: owned(&value.largest), others }
     }
+
+    /// From the largest.
+    fn all(&self) -> impl Iterator<Item = (usize, Position)> {
+        std::iter::once(self.largest)
+            .chain(self.others.iter().flat_map(|it| it.all.iter().copied()))
+    }
 }
 
 impl Parameter {
@@ -107,10 +116,17 @@ impl Parameter {
         element: u32,
         declared: Declarations,
     ) -> Self {
-        Self { program: program.clone(), path, element, declared, lattice: OnceLock::new() }
+        Self {
+            program: program.clone(),
+            path,
+            element,
+            declared,
+            way: None,
+            lattice: OnceLock::new(),
+        }
     }
 
-    /// The path that leads to it. After a [`pointee`](Self::pointee), it is for people only.
+    /// The path that leads to it.
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -129,7 +145,7 @@ impl Parameter {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn place(&self) -> Place {
-        match self.program.declaration(self.declared.largest.0).site {
+        match self.site() {
             _ if self.as_field().at.is_behind_pointer => Place::Pointee,
             Site::Binding(set, binding) => Place::Buffer { set, binding, element: self.element },
             Site::Push => Place::PushConstants,
@@ -161,8 +177,8 @@ impl Parameter {
         self.borrowed(self.declared.largest).field
     }
 
-    /// The parameter at a path that starts here, such as `rough` or `[2].color`. Where stages declare
-    /// different parts of a struct, it finds the members of all.
+    /// The parameter at a path that starts here, such as `rough` or `[2].color`. It goes on behind device
+    /// addresses. Where stages declare different parts of a struct, it finds the members of all.
     ///
     /// ```
     /// # use spirv_lens::{Module, Program};
@@ -180,26 +196,43 @@ impl Parameter {
     ///
     /// As [`Field::field`].
     pub fn parameter(&self, path: &str) -> Result<Self> {
-        let segments = path::parse(path)?;
-        let value = self.value();
-        let step = |Declared { owner, field }| {
-            let is_whole_block =
-                self.program.variable(owner).block().is_some_and(|it| it.contents() == field);
-            if is_whole_block {
-                path::in_contents(field, &segments)
-            } else {
-                path::follow(field, &segments)
+        let separator = if path.starts_with('[') { "" } else { "." };
+        let found = self.follow(&path::parse(path)?);
+        let found =
+            found.map_err(|error| error.headed(&format!("in the path {}", quoted(path))))?;
+        Ok(found.with_path(&format!("{}{separator}{path}", self.path)))
+    }
+
+    /// Takes a path from one address to the next. The result has this parameter's own path.
+    pub(super) fn follow(&self, mut segments: &[path::Segment<'_>]) -> Result<Self> {
+        let mut way = self.way().to_vec();
+        let mut value = self.value();
+        while !segments.is_empty() {
+            if value.field().pointee().is_some() {
+                value = self.followed(&way, value);
+                way.push(Declarations::of(&value));
             }
-        };
-        match value.map(step) {
-            Ok(found) => {
-                let separator = if path.starts_with('[') { "" } else { "." };
-                Ok(self.with_value(format!("{}{separator}{path}", self.path), &found))
-            }
-            Err(unresolved) => {
-                Err(unresolved.explain().headed(&format!("in the path {}", quoted(path))))
-            }
+            let left = Cell::new(0);
+            let step = |Declared { owner, field }| {
+                let is_whole_block =
+                    self.program.variable(owner).block().is_some_and(|it| it.contents() == field);
+                let followed = match field.pointee() {
+                    Some(_) => path::behind(field, segments),
+                    None if is_whole_block => path::in_contents(field, segments),
+                    None => path::follow(field, segments),
+                };
+                match followed {
+                    Err(miss) if miss.is_at_address() && miss.left < segments.len() => {
+                        left.set(miss.left);
+                        Ok(miss.field)
+                    }
+                    other => other,
+                }
+            };
+            value = value.map(step).map_err(|unresolved| unresolved.explain())?;
+            segments = &segments[segments.len() - left.get()..];
         }
+        Ok(self.with_value(&value, way))
     }
 
     /// For a device address, what the source reads as `pointer[index]`. Its offsets count from the
@@ -209,8 +242,12 @@ impl Parameter {
     ///
     /// If it is not a typed device address, or the index is above 0 and the shader has no stride for it.
     pub fn pointee(&self, index: u64) -> Result<Self> {
-        match self.value().map(|address| path::row(address.field, index)) {
-            Ok(found) => Ok(self.with_value(format!("{}[{index}]", self.path), &found)),
+        let address = self.followed(self.way(), self.value());
+        match address.map(|address| path::row(address.field, index)) {
+            Ok(found) => {
+                let way = [self.way(), &[Declarations::of(&address)]].concat();
+                Ok(self.with_value(&found, way).with_path(&format!("{}[{index}]", self.path)))
+            }
             Err(unresolved) if unresolved.is_absent() => {
                 let field = self.as_field();
                 let cause = match field.pointee() {
@@ -239,7 +276,8 @@ impl Parameter {
     ///
     /// # Errors
     ///
-    /// As [`Field::write`]. Nothing is written then.
+    /// As [`Field::write`], and for a device address that breaks the [alignment](super::Pointer::alignment)
+    /// which the code assumes. Nothing is written then.
     #[inline]
     pub fn write(&self, buffer: &mut [u8], value: impl Value) -> Result<()> {
         let lattice = self.lattice().as_ref().map_err(|&refusal| self.explain(refusal))?;
@@ -300,6 +338,7 @@ impl Parameter {
     ) -> Result<()> {
         let surroundings = data::Surroundings {
             declarations: &|key| key.map_or_else(|| self.value(), |key| self.value_with(key)),
+            alignment_of: &|address| self.reach_of(address).1,
             names: &self.program.name_index().variables,
             block_of: &|declared| Some(self.program.variable(declared.owner)),
         };
@@ -326,6 +365,9 @@ impl Parameter {
     /// array beyond the old buffer, which are not listed. Past 65,536 paths, `[]` stands for every
     /// element, and `[8..]` for all from that one.
     ///
+    /// A device address gets no value if what it points to has changed. Move that with
+    /// [`Pointer::carry_over`](super::Pointer::carry_over), and write the new address.
+    ///
     /// Members without names, as in a stripped module, get values only if their struct is laid out
     /// as before. Otherwise nothing says which is which, and all of them are returned.
     ///
@@ -339,7 +381,7 @@ impl Parameter {
         old: &Self,
         old_buffer: &[u8],
     ) -> Result<Vec<String>> {
-        reload::carry_over(&self.path, [&old.value(), &self.value()], buffer, old_buffer)
+        reload::carry_over(&self.path, [&old.value(), &self.value()], None, buffer, old_buffer)
     }
 
     fn borrowed(&self, (owner, at): (usize, Position)) -> Declared<'_> {
@@ -347,10 +389,66 @@ impl Parameter {
     }
 
     /// As all stages declare it.
-    fn value(&self) -> Merged<'_> {
-        let others = self.declared.others.iter().flat_map(|it| &it.all);
-        let others = others.map(|&it| self.borrowed(it)).collect();
+    pub(super) fn value(&self) -> Merged<'_> {
+        let others = self.declared.all().skip(1).map(|it| self.borrowed(it)).collect();
         Merged { largest: self.borrowed(self.declared.largest), others }
+    }
+
+    pub(super) fn site(&self) -> Site {
+        self.program.declaration(self.declared.largest.0).site
+    }
+
+    fn way(&self) -> &[Declarations] {
+        self.way.as_deref().unwrap_or_default()
+    }
+
+    /// The addresses on a way and one more, as the declaration of that last one has them.
+    fn addresses<'s>(&'s self, way: &[Declarations], last: Declared<'s>) -> Vec<Field<'s>> {
+        let own = way.iter().filter_map(|it| it.all().find(|&(owner, _)| owner == last.owner));
+        own.map(|it| self.borrowed(it).field).chain([last.field]).collect()
+    }
+
+    /// An address without the declarations whose stages never follow it, as they may give it any type.
+    fn followed<'s>(&'s self, way: &[Declarations], address: Merged<'s>) -> Merged<'s> {
+        let mut shapes = Shapes::default();
+        if address.others.iter().all(|it| shapes.are_alike(address.field(), it.field)) {
+            return address;
+        }
+        let mut followed = Vec::from_iter(address.declared().filter(|&it| {
+            self.program.follows(Way { declaration: it.owner, addresses: &self.addresses(way, it) })
+        }));
+        if followed.is_empty() {
+            return Merged { others: Vec::new(), ..address };
+        }
+        Merged { largest: followed.remove(0), others: followed }
+    }
+
+    pub(super) fn as_followed(&self) -> Self {
+        self.with_value(&self.followed(self.way(), self.value()), self.way().to_vec())
+    }
+
+    /// For an address, gives `judge` what the stages do through it, and the alignment that they assume.
+    pub(super) fn with_reach<T>(&self, judge: impl FnOnce(Reach, u32) -> T) -> T {
+        let (reach, alignment) = self.reach_of(self.borrowed(self.declared.largest));
+        judge(reach, alignment)
+    }
+
+    /// For an address that is this parameter, or lies within it.
+    fn reach_of<'s>(&'s self, address: Declared<'s>) -> (Reach, u32) {
+        let program = &self.program;
+        // Each group has a shader record of its own, so there only the declarations of this path count.
+        let is_record = program.declaration(address.owner).site == Site::Record;
+        let first = self.way().first().unwrap_or(&self.declared);
+        let counts = |it| {
+            !is_record
+                || first.all().any(|(owner, _)| program.root_of(owner) == program.root_of(it))
+        };
+        let addresses = self.addresses(self.way(), address);
+        program.reach(Way { declaration: address.owner, addresses: &addresses }, &counts)
+    }
+
+    pub(super) fn with_path(self, path: &str) -> Self {
+        Self { path: path.into(), ..self }
     }
 
     /// The same, with only the declarations that matter for one key. So writing a material takes no
@@ -382,13 +480,25 @@ impl Parameter {
     }
 
     /// Another value in the same buffer, or behind one of its addresses.
-    fn with_value(&self, path: String, value: &Merged<'_>) -> Self {
-        Self::new(&self.program, path.into(), self.element, Declarations::of(value))
+    fn with_value(&self, value: &Merged<'_>, way: Vec<Declarations>) -> Self {
+        let way = if way.is_empty() { None } else { Some(way.into()) };
+        Self {
+            way,
+            ..Self::new(&self.program, self.path.clone(), self.element, Declarations::of(value))
+        }
     }
 
     #[inline]
     fn lattice(&self) -> &Result<Lattice, Refusal> {
-        self.lattice.get_or_init(|| Lattice::of(self.as_field()))
+        self.lattice.get_or_init(|| {
+            let mut lattice = Lattice::of(self.as_field())?;
+            let field = self.as_field().without_arrays();
+            if field.pointee().is_some() {
+                lattice.alignment =
+                    self.reach_of(Declared { owner: self.declared.largest.0, field }).1;
+            }
+            Ok(lattice)
+        })
     }
 
     #[cold]

@@ -5,13 +5,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::linked::Linked;
+use super::parameter::Declarations;
+use super::roots::Declaration;
 use super::warnings::{self, Warning};
 use super::{
-    BarrierScope, Change, DescriptorWrites, Heaps, LinkedStage, Parameter, Resource, ShaderOutput,
-    names, reload,
+    BarrierScope, Change, DescriptorWrites, Heaps, LinkedStage, Parameter, Pointer, Resource,
+    ShaderOutput, names, pointers, reload,
 };
 use crate::error::Result;
 use crate::pipeline::{Builder, PipelineLayout, ShaderInput};
+use crate::reflect::block::merged::Merged;
 use crate::reflect::names::Site;
 use crate::reflect::{EntryPoint, SpecConstant};
 use crate::requirements::Requirements;
@@ -20,7 +23,7 @@ use crate::vulkan::{DescriptorType, Stage};
 /// The stages of a pipeline, checked against each other, with their layout and their names.
 ///
 /// It owns all that it needs, and a clone is cheap. With the feature `serde` it can be stored, so a
-/// build script can link it and the game need not reflect. The stored form has no shader code.
+/// build script can link it. The stored form has the code too.
 ///
 /// ```
 /// use spirv_lens::{Module, Program};
@@ -153,7 +156,7 @@ impl Program {
 
     /// What Vulkan lets pass in this program, and is almost surely a mistake. The first call works it out.
     ///
-    /// A stored program keeps its warnings. One that was stored by release 0.2 has none.
+    /// A program that was stored in format 1 has none.
     ///
     /// ```
     /// # use spirv_lens::{Program, program::Warning};
@@ -244,7 +247,7 @@ impl Program {
         names::resources(self)
     }
 
-    /// The value at a [path](Self#paths) in a buffer or in push constants, such as
+    /// The value at a [path](Self#paths) in a buffer, in push constants or behind a pointer, such as
     /// `material.layers[1].rough`. Look it up once and keep it.
     ///
     /// ```
@@ -288,6 +291,22 @@ impl Program {
         names::parameters(self)
     }
 
+    /// The device address at a [path](Self#paths), such as `pc.materials` or `pc.scene.lamps`, with
+    /// what lies behind it.
+    ///
+    /// # Errors
+    ///
+    /// As [`parameter`](Self::parameter), and if that is not one device address.
+    pub fn pointer(&self, path: &str) -> Result<Pointer> {
+        Pointer::new(&self.parameter(path)?)
+    }
+
+    /// Every pointer, each before those behind it. They are made as they are read, and there may be
+    /// very many. A pointer to a type that is already on its way is listed, and not entered.
+    pub fn pointers(&self) -> impl Iterator<Item = Pointer> + Clone {
+        pointers::all(self)
+    }
+
     /// Starts a list of descriptors for the sets, which are given by name.
     ///
     /// ```
@@ -308,11 +327,34 @@ impl Program {
         DescriptorWrites::new(self.clone())
     }
 
-    /// The program's side of a barrier for all memory behind device addresses. A descriptor has
-    /// [its own](Resource::barrier_scope).
+    /// The program's side of a barrier for all memory behind device addresses. It is the union of
+    /// [each pointer's](Pointer::barrier_scope), and of addresses that the code makes from numbers.
     pub fn device_address_scope(&self) -> BarrierScope {
         let stages = self.stages().iter().map(|it| (it.stage(), it.device_address_access()));
         BarrierScope::of(DescriptorType::StorageBuffer, stages)
+    }
+
+    /// The shader record of one of the [`stages`](Self::stages), by its position. Each stage's record
+    /// is its own, whatever the others call theirs. `None` if it has none.
+    pub fn record(&self, stage: usize) -> Option<Parameter> {
+        let stage = self.stages().get(stage)?;
+        let mut own = self.declared_at(Site::Record).filter(|&index| {
+            let Declaration { module, variable, uses, .. } = *self.declaration(index);
+            // Without code, only the kind of stage says whose record it is.
+            let is_used = match stage.entry() {
+                Some(entry) => entry.shader_record().is_some_and(|it| it.index == variable),
+                None => uses.stages.contains(stage.stage.into()),
+            };
+            module == stage.module_index && is_used
+        });
+        let declaration = own.next().filter(|_| own.next().is_none())?;
+        let record = Merged::new(declaration, self.variable(declaration).block()?.contents());
+        Some(Parameter::new(
+            self,
+            self.numbered_path(declaration).into(),
+            0,
+            Declarations::of(&record),
+        ))
     }
 
     /// The bytes of the largest ray payload of any stage; `None` if a size is unknown.
@@ -358,8 +400,8 @@ impl Program {
     }
 }
 
-/// Two programs are equal if their stored forms are. So the shaders' code does not count, except
-/// through what a program says of it.
+/// Two programs are equal if their stored forms are: their layouts, stages and code, apart from source
+/// text and debug information.
 impl PartialEq for Program {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.fingerprint() == other.fingerprint()

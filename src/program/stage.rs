@@ -17,7 +17,7 @@ pub struct LinkedStage {
     pub(crate) module: Module<'static>,
     /// Among the program's modules.
     pub(super) module_index: u32,
-    /// The entry point's index in the module; `None` in a program that was loaded.
+    /// The entry point's index in the module; `None` in a program without code.
     pub(super) entry: Option<u32>,
     pub(super) stage: Stage,
     pub(super) name: CString,
@@ -26,7 +26,7 @@ pub struct LinkedStage {
     pub(super) ray_payload_size: Option<u64>,
     pub(super) hit_attribute_size: Option<u64>,
     pub(super) shader_record_size: Option<u64>,
-    /// Set from the start in a program that was loaded.
+    /// Set from the start in a program without code.
     pub(super) address_access: OnceLock<Access>,
     /// Likewise. It holds `None` if they are unknown.
     pub(super) color_outputs: OnceLock<Option<Vec<ShaderOutput>>>,
@@ -79,9 +79,15 @@ impl LinkedStage {
     }
 
     /// Which module it came from. The distinct modules count from 0, in the order in which their
-    /// first entry points were given. So a renderer need keep only each module's code, in that order.
+    /// first entry points were given. Stages with one index can share a `VkShaderModule`.
     pub fn module_index(&self) -> usize {
         self.module_index as usize
+    }
+
+    /// The words of its module, for `vkCreateShaderModule`. A program that was loaded has them without
+    /// source text and debug information. `None` if it was stored in format 1 or 2.
+    pub fn code(&self) -> Option<&[u32]> {
+        self.entry.map(|_| self.module.words())
     }
 
     /// The descriptor heaps that its code indexes itself. `None` if the program was stored in format 1.

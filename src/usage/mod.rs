@@ -45,5 +45,6 @@ pub(crate) use folding::fold_code;
 pub(crate) use places::{PlaceIndex, Places, Step};
 pub(crate) use reach::{Pick, Reach, Region};
 pub(crate) use recent::Recent;
+pub(crate) use rules::effect_of;
 pub(crate) use scan::{Code, scan};
 pub(crate) use trace::{Resolution, Subject};

@@ -9,7 +9,7 @@ use crate::grammar::{Opcode, OpcodeClass};
 const READ_WRITE: Flags = Flags::READ.union(Flags::WRITE);
 
 /// The effect of `opcode` on each of its traced operands.
-pub(super) fn effect_of(opcode: Opcode) -> Flags {
+pub(crate) fn effect_of(opcode: Opcode) -> Flags {
     match opcode {
         Opcode::ImageSampleDrefImplicitLod
         | Opcode::ImageSampleDrefExplicitLod
@@ -30,6 +30,8 @@ pub(super) fn effect_of(opcode: Opcode) -> Flags {
         | Opcode::FragmentMaskFetchAMD
         | Opcode::ColorAttachmentReadEXT
         | Opcode::TensorReadARM
+        | Opcode::CooperativeMatrixLoadKHR
+        | Opcode::CooperativeMatrixLoadNV
         | Opcode::CooperativeVectorLoadNV
         | Opcode::CooperativeVectorMatrixMulNV
         | Opcode::CooperativeVectorMatrixMulAddNV
@@ -40,6 +42,8 @@ pub(super) fn effect_of(opcode: Opcode) -> Flags {
 
         Opcode::ImageWrite
         | Opcode::TensorWriteARM
+        | Opcode::CooperativeMatrixStoreKHR
+        | Opcode::CooperativeMatrixStoreNV
         | Opcode::CooperativeVectorStoreNV
         | Opcode::PredicatedStoreINTEL => Flags::WRITE,
 

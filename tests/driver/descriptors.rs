@@ -34,7 +34,8 @@ impl Job {
         let program = configure(PipelineLayout::builder(stages.iter().copied())).link().unwrap();
         let bare = Gpu::bare(ApiVersion::V1_3);
         let enabled = bare.support(ApiVersion::V1_3).enable(program.requirements()).unwrap();
-        let gpu = bare.with_device(&mut DeviceInfo::new(&enabled).unwrap()).unwrap();
+        let gpu =
+            bare.with_device(DeviceInfo::new(&enabled).unwrap().create_info().unwrap()).unwrap();
         let pipeline = gpu.pipeline(&stages, program.layout()).unwrap();
         Self { gpu, program, pipeline }
     }
@@ -383,7 +384,7 @@ fn the_layer_refuses_a_sampled_image_in_the_layout_for_local_reads() {
     let enabled = program.requirements().enable(ApiVersion::V1_3).unwrap();
     let mut info =
         DeviceInfo::new(&enabled).unwrap().extension(vk::KHR_DYNAMIC_RENDERING_LOCAL_READ_NAME);
-    let gpu = Gpu::bare(ApiVersion::V1_3).with_device(&mut info).unwrap();
+    let gpu = Gpu::bare(ApiVersion::V1_3).with_device(info.create_info().unwrap()).unwrap();
     let pipeline = gpu.pipeline(&stages, program.layout()).unwrap();
     let job = Job { gpu, program, pipeline };
     let view = job.gpu.texel([0.0; 4]).view;

@@ -6,6 +6,7 @@ mod objects;
 mod parameters;
 mod picture;
 mod pipelines;
+mod pointers;
 mod readback;
 mod requirements;
 mod shader_sets;
@@ -13,4 +14,6 @@ mod stage_pairs;
 mod structs;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../../examples/vulkan/mod.rs"]
+mod vulkan;
 mod work;

@@ -96,8 +96,7 @@ impl Gpu {
             | Usage::SHADER_BINDING_TABLE_KHR;
         let buffer = self.buffer_for(contents.len() as u64, usage);
         buffer.bytes.copy_from_slice(contents);
-        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer.handle);
-        (buffer.handle, unsafe { self.device.get_buffer_device_address(&info) })
+        (buffer.handle, buffer.address)
     }
 
     /// A scene of one triangle.

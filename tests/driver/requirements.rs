@@ -100,7 +100,7 @@ impl Bench {
                     extensions.extensions().map(|name| std::ffi::CString::new(name).unwrap());
                 let mut info = names
                     .fold(DeviceInfo::new(features).unwrap(), |info, name| info.extension(&name));
-                let gpu = instance.with_device(&mut info);
+                let gpu = instance.with_device(info.create_info().unwrap());
                 assert_eq!(format!("{:?}", instance.take_messages()), "[]", "{features:?}");
                 gpu.unwrap()
             },
@@ -294,7 +294,7 @@ fn the_applications_own_features_join_the_chain() {
         .features(|it: vk::PhysicalDeviceDynamicRenderingFeatures| it.dynamic_rendering(true));
     let instance = Gpu::bare(ApiVersion::V1_3);
     for _twice in 0..2 {
-        let gpu = instance.with_device(&mut info).unwrap();
+        let gpu = instance.with_device(info.create_info().unwrap()).unwrap();
         let mut timeline =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         unsafe {

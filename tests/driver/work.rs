@@ -6,35 +6,13 @@ use spirv_lens::{Binding, PipelineLayout};
 
 use crate::gpu::Gpu;
 use crate::pipelines::Pipeline;
-
-pub struct Buffer {
-    pub handle: vk::Buffer,
-    /// Mapped for as long as the process lives.
-    pub bytes: &'static mut [u8],
-}
-
-impl Buffer {
-    pub fn whole(&self) -> vk::DescriptorBufferInfo {
-        vk::DescriptorBufferInfo::default().buffer(self.handle).range(self.bytes.len() as u64)
-    }
-}
+pub use crate::vulkan::Buffer;
+use crate::vulkan::MAPPABLE;
 
 impl Gpu {
     pub fn memory(&self, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
-        unsafe { self.device.allocate_memory(&self.allocation(needs), None) }.unwrap()
-    }
-
-    pub fn allocation(&self, needs: vk::MemoryRequirements) -> vk::MemoryAllocateInfo<'static> {
-        let wanted = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-        let types = unsafe { self.instance.get_physical_device_memory_properties(self.physical) }
-            .memory_types;
-        let fits = |&index: &u32| {
-            needs.memory_type_bits >> index & 1 == 1
-                && types[index as usize].property_flags.contains(wanted)
-        };
-        vk::MemoryAllocateInfo::default()
-            .allocation_size(needs.size)
-            .memory_type_index((0..32).find(fits).unwrap())
+        unsafe { self.device.allocate_memory(&self.allocation(needs, MAPPABLE).unwrap(), None) }
+            .unwrap()
     }
 
     /// Filled with NaNs, so that a read from a wrong offset shows.
@@ -49,43 +27,15 @@ impl Gpu {
     }
 
     pub fn buffer_for(&self, size: u64, usage: vk::BufferUsageFlags) -> Buffer {
-        let mut addressed =
-            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        unsafe {
-            let handle = self
-                .device
-                .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)
-                .unwrap();
-            let mut info = self.allocation(self.device.get_buffer_memory_requirements(handle));
-            if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
-                info = info.push_next(&mut addressed);
-            }
-            let memory = self.device.allocate_memory(&info, None).unwrap();
-            self.device.bind_buffer_memory(handle, memory, 0).unwrap();
-            let mapped =
-                self.device.map_memory(memory, 0, size, vk::MemoryMapFlags::empty()).unwrap();
-            mapped.cast::<u8>().write_bytes(0xff, size as usize);
-            Buffer { handle, bytes: std::slice::from_raw_parts_mut(mapped.cast(), size as usize) }
-        }
+        self.filled_buffer(size, usage, 0xff).unwrap()
     }
 
     /// The device address of a copy of these bytes.
     pub fn address_of(&self, bytes: &[u8]) -> u64 {
-        let (device, size) = (&self.device, bytes.len() as u64);
-        let usage = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
-        let mut flags =
-            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        unsafe {
-            let buffer = device
-                .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)
-                .unwrap();
-            let allocation = self.allocation(device.get_buffer_memory_requirements(buffer));
-            let memory = device.allocate_memory(&allocation.push_next(&mut flags), None).unwrap();
-            device.bind_buffer_memory(buffer, memory, 0).unwrap();
-            let mapped = device.map_memory(memory, 0, size, vk::MemoryMapFlags::empty()).unwrap();
-            mapped.cast::<u8>().copy_from(bytes.as_ptr(), bytes.len());
-            device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer))
-        }
+        let buffer =
+            self.buffer_for(bytes.len() as u64, vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        buffer.bytes.copy_from_slice(bytes);
+        buffer.address
     }
 
     pub fn descriptor_sets(
@@ -147,26 +97,11 @@ impl Gpu {
 
     /// Records commands, runs them and waits. The layer must have said nothing so far.
     pub fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) {
-        let device = &self.device;
-        unsafe {
-            let pool = device.create_command_pool(&Default::default(), None).unwrap();
-            let allocation =
-                vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
-            let commands = device.allocate_command_buffers(&allocation).unwrap()[0];
-            device.begin_command_buffer(commands, &Default::default()).unwrap();
+        let with_barrier = |commands| {
             record(commands);
             self.barrier(commands, &[]);
-            device.end_command_buffer(commands).unwrap();
-            let queue = device.get_device_queue(0, 0);
-            device
-                .queue_submit(
-                    queue,
-                    &[vk::SubmitInfo::default().command_buffers(&[commands])],
-                    vk::Fence::null(),
-                )
-                .unwrap();
-            device.queue_wait_idle(queue).unwrap();
-        }
+        };
+        self.execute(with_barrier).unwrap();
         assert_eq!(format!("{:#?}", self.take_messages()), "[]");
     }
 

@@ -11,7 +11,7 @@ for target in "${targets[@]}"; do
   mkdir -p "corpus/$target"
   case $target in
     deserialize) cp ../../fixtures/stored/layout-*.json "corpus/$target" ;;
-    stored_program) cp ../../fixtures/stored/program-* "corpus/$target" ;;
+    stored_program) cp ../../fixtures/stored/{program,bundle}-* "corpus/$target" ;;
     profiles) cp ../../fixtures/profiles/*.json "corpus/$target" ;;
     names) ;;
     paths)

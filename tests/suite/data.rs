@@ -228,7 +228,11 @@ fn writing_what_was_read_changes_nothing_and_gives_the_same_values_elsewhere() {
 
             // JSON has `null` for a float that is not finite. These bytes are such a float.
             let mut elsewhere = vec![0xff; size];
-            block.write_serde(&mut elsewhere, &data).unwrap();
+            match block.write_serde(&mut elsewhere, &data) {
+                // Random bytes are seldom an aligned address.
+                Err(error) if error.to_string().contains("06315") => continue,
+                written => written.unwrap(),
+            }
             assert_eq!(block.read_serde::<Value>(&elsewhere).unwrap(), data, "{name}");
             blocks += 1;
         }

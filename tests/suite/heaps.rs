@@ -302,11 +302,9 @@ fn a_stored_program_will_do() {
             (after.mappings(), after.tables(), after.requirements())
         );
         assert_eq!(before.must_bind(Sampler), after.must_bind(Sampler));
-        assert_error(
-            after.direct_stride(Type::Sampler, small(256)),
-            ErrorKind::Indeterminate,
-            &["stored"],
-        );
+        let stride =
+            |layout: &HeapLayout| layout.direct_stride(Type::SampledImage, small(256)).ok();
+        assert_eq!(stride(&before), stride(&after));
     }
 }
 

@@ -5,6 +5,7 @@ mod bad_input;
 mod block_model;
 #[cfg(feature = "program")]
 mod blocks;
+mod bundles;
 mod cases;
 #[cfg(feature = "cli")]
 mod cli;
@@ -44,6 +45,7 @@ mod names;
 #[cfg(feature = "program")]
 mod odd_types;
 mod paths;
+mod pointers;
 #[cfg(feature = "profiles")]
 mod profiles;
 #[cfg(feature = "program")]

@@ -174,7 +174,7 @@ fn an_attachment_s_index_a_constant_s_id_and_an_alignment_are_compared() {
     let [before, after] = pair("reference-alignment", "comp");
     let change = only(&before, &after, ChangeKind::AddressAlignment);
     assert_eq!((change.path(), change.invalidates()), (Some("push.tally"), Invalidated::CONTENTS));
-    assert_says(&change, &["64 in place of 4"]);
+    assert_says(&change, &["was 4 and is 64"]);
 }
 
 #[test]
@@ -307,8 +307,10 @@ fn color_outputs_without_a_location_are_reported_as_not_compared() {
     let output = it.variable(StorageClass::Output, it.float);
     let main = it.function(|it| it.mention(output));
     it.entry(ExecutionModel::Fragment, "main", main, &[output]);
-    let module = Module::from_vec(it.words()).unwrap();
-    let [old, new] = [(); 2].map(|()| Program::builder(module.entry_points()).link().unwrap());
+    let before = Module::from_vec(it.words()).unwrap();
+    it.constant(7);
+    let after = Module::from_vec(it.words()).unwrap();
+    let [old, new] = [before, after].map(|it| Program::builder(it.entry_points()).link().unwrap());
     let changes = Vec::from_iter(old.changes(&new).map(|it| (it.kind(), it.invalidates())));
     assert_eq!(changes, [(ChangeKind::Unknown, Invalidated::ATTACHMENTS)]);
 }

@@ -233,13 +233,16 @@ fn barrier_numbers_are_those_of_ash() {
     for (name, ours) in PipelineStages::all().iter_names() {
         assert!(format!("{:?}", vk::PipelineStageFlags2::from(ours)).starts_with(name));
     }
+    for (name, ours) in spirv_lens::vulkan::AccessMask::all().iter_names() {
+        assert!(format!("{:?}", vk::AccessFlags2::from(ours)).starts_with(name));
+    }
     let numbers =
         (0..400).flat_map(|extension| (0..4).map(move |at| 1_000_000_000 + 1000 * extension + at));
     let layouts = Vec::from_iter((0..8).chain(numbers).filter_map(ImageLayout::from_raw));
     assert!(
         layouts.iter().all(|&it| format!("{:?}", vk::ImageLayout::from(it)).starts_with(it.name()))
     );
-    assert_eq!(layouts.len(), 11);
+    assert_eq!(layouts.len(), 16);
 }
 
 #[test]

@@ -59,6 +59,9 @@ pub fn program(program: &Program) {
         parameter(&found);
         found.pointee(1).iter().for_each(parameter);
     }
+    for listed in program.pointers().take(SOME) {
+        debug((listed.access(), listed.barrier_scope(), &listed));
+    }
     all(program.descriptor_writes().unwritten().take(SOME));
     assert_eq!(Vec::from_iter(program.changes(program)), []);
 }

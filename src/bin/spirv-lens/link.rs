@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirv_lens::error::{Detail, FindingKind};
 use spirv_lens::pipeline::Builder;
-use spirv_lens::program::{Parameter, Place, Resource};
+use spirv_lens::program::{Parameter, Place, Pointer, Resource};
 use spirv_lens::reflect::{BindingKey, Length};
 use spirv_lens::{ErrorKind, Field, Program};
 
@@ -60,12 +60,16 @@ impl LinkOptions {
     }
 }
 
+const MOST_POINTERS: usize = 4096;
+
 /// All that `link` prints. The program's parameters are listed as they are printed, since there may
 /// be millions. That there are too many to list changes no verdict.
 pub struct Report {
     pub findings: Vec<Detail>,
     pub program: Program,
     pub resources: Vec<Resource>,
+    /// `None` if they are too many to list.
+    pub pointers: Option<Vec<Pointer>>,
 }
 
 impl Report {
@@ -81,7 +85,9 @@ impl Report {
             Err(error) => return Err(error),
         };
         let resources = program.resources().collect();
-        Ok(Self { findings, program, resources })
+        let pointers = Vec::from_iter(program.pointers().take(MOST_POINTERS + 1));
+        let pointers = Some(pointers).filter(|it| it.len() <= MOST_POINTERS);
+        Ok(Self { findings, program, resources, pointers })
     }
 }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use super::claims::{Claim, Demands};
+use super::claims::{Blamed, Claim, Demands};
 use super::merge::{Claims, Policy};
 use super::overrides::Overrides;
 use super::pipeline::check_set_count;
@@ -42,7 +42,7 @@ type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 pub struct Builder<'m> {
     pub(crate) entry_points: Vec<EntryPoint<'m>>,
     policy: Policy,
-    pub(crate) overrides: Vec<(BindingKey, Override)>,
+    overrides: Vec<(BindingKey, Override)>,
     rules: Vec<Rule<'m>>,
     /// Sorted by number.
     pub(crate) fixed_sets: Vec<FixedSet>,
@@ -247,16 +247,28 @@ impl<'m> Builder<'m> {
         Ok(layout)
     }
 
-    pub(crate) fn unchecked_layout(&self) -> Result<PipelineLayout> {
-        let Demands { claims, push_ranges } =
-            Demands::of(&self.entry_points, self.linking.takes_all_declared)?;
+    pub(crate) fn unchecked_layout(&self) -> Result<PipelineLayout, Blamed<'m>> {
+        let demands =
+            |entry_points: &[_]| Demands::of(entry_points, self.linking.takes_all_declared);
+        let ranges = |by_stage| self.push.ranges(by_stage, self.policy.widening);
+        // Each entry point has these faults on its own.
+        let blame = |error| {
+            let fails =
+                |&entry: &_| demands(&[entry]).and_then(|it| ranges(it.push_ranges)).is_err();
+            Blamed { error, user: self.entry_points.iter().copied().find(fails) }
+        };
+        let Demands { claims, push_ranges } = demands(&self.entry_points).map_err(blame)?;
         let sets = self.sets(&claims)?;
-        let push_ranges = self.push.ranges(push_ranges, self.policy.widening)?;
-        PipelineLayout::from_parts(sets, push_ranges)
+        Ok(PipelineLayout::from_parts(sets, ranges(push_ranges).map_err(blame)?)?)
+    }
+
+    /// The engine's own push range, if it was given one.
+    pub(crate) fn fixed_range(&self) -> Option<PushRange> {
+        if let PushPolicy::Fixed(range) = self.push { Some(range) } else { None }
     }
 
     /// The layout of every set. `claims` are sorted by set and binding.
-    fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>> {
+    fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>, Blamed<'m>> {
         let overrides = Overrides::resolve(&self.overrides, claims, &self.entry_points)?;
         let highest_used = claims.last().map(|claim| claim.at.set);
         let mut sets = self.sets_without_shaders(highest_used)?;
@@ -265,8 +277,11 @@ impl<'m> Builder<'m> {
             let set = &mut sets[number as usize];
             match equal_range(&self.fixed_sets, number, |it| it.number) {
                 [] => *set = self.merged_set(in_set, &overrides, set.is_push())?,
-                [FixedSet { shared: None, .. }] => check_fixed_set(set, in_set, &overrides)?,
-                _ => self.check_shared_set(set, in_set, &overrides)?,
+                [fixed, ..] => {
+                    for group in Claims::by_binding(in_set) {
+                        group.judged(|group| self.check_fixed(fixed, group, &overrides))?;
+                    }
+                }
             }
         }
         Ok(sets)
@@ -301,25 +316,33 @@ impl<'m> Builder<'m> {
         claims: &[Claim<'m>],
         overrides: &Overrides,
         is_push: bool,
-    ) -> Result<SetLayout> {
+    ) -> Result<SetLayout, Blamed<'m>> {
         let mut slots = Vec::with_capacity(claims.len());
         for group in Claims::by_binding(claims) {
-            let needs_names = self.requires_names || overrides.missed.is_some();
-            if needs_names && group.bindings().any(|it| it.lookup_name().is_none()) {
-                let reason = match &overrides.missed {
-                    Some(key) => format!("a variable has no name, so the optional override for {key} may mean it: compile without stripping, or give the override a set and binding"),
-                    None => "names are required, but a variable has none: compile without stripping, or use `rule_without_names` for a rule that needs none".to_owned(),
-                };
-                return Err(group.error(ErrorKind::Indeterminate, &reason));
-            }
-            slots.push(self.merged_slot(group, overrides)?);
+            slots.push(group.judged(|group| {
+                self.check_names(group, overrides)?;
+                self.merged_slot(group, overrides)
+            })?);
         }
-        SetLayout::checked(slots, is_push, |binding, fault| {
+        let set = SetLayout::checked(slots, is_push, |binding, fault| {
             match Claims::by_binding(claims).find(|group| group.number().binding == binding) {
                 Some(group) => group.invalid(fault),
                 None => invalid(format!("binding {binding}: {fault}")),
             }
-        })
+        });
+        Ok(set?)
+    }
+
+    fn check_names(&self, group: Claims<'_, 'm>, overrides: &Overrides) -> Result<()> {
+        let needs_names = self.requires_names || overrides.missed.is_some();
+        if !needs_names || group.bindings().all(|it| it.lookup_name().is_some()) {
+            return Ok(());
+        }
+        let reason = match &overrides.missed {
+            Some(key) => format!("a variable has no name, so the optional override for {key} may mean it: compile without stripping, or give the override a set and binding"),
+            None => "names are required, but a variable has none: compile without stripping, or use `rule_without_names` for a rule that needs none".to_owned(),
+        };
+        Err(group.error(ErrorKind::Indeterminate, &reason))
     }
 
     /// The slot that serves all claims on one binding.
@@ -333,40 +356,34 @@ impl<'m> Builder<'m> {
         group.merge(&changes, &self.policy)
     }
 
-    /// Checks that a shared set serves all claims on it. An override that the set already follows is
-    /// allowed, so that the builder which the set came from can go on to share it.
-    fn check_shared_set(
+    /// Checks that a fixed set serves the claims on one binding. A shared set may have an override that
+    /// it already follows, so that the builder which the set came from can go on to share it.
+    fn check_fixed(
         &self,
-        shared: &SetLayout,
-        claims: &[Claim<'m>],
+        fixed: &FixedSet,
+        group: Claims<'_, 'm>,
         overrides: &Overrides,
     ) -> Result<()> {
+        let slot = fixed.layout.binding(group.number().binding);
+        let has_override = overrides.at(group.number()).next().is_some();
+        if fixed.shared.is_none() {
+            if has_override {
+                return Err(group.invalid("it has an override, but its set is fixed"));
+            }
+            return group.check_against(slot);
+        }
         let advise = |error: Error| {
             error.headed(&format!("the shared set does not serve the shaders, so {MAKE_AGAIN}"))
         };
-        for group in Claims::by_binding(claims) {
-            let slot = shared.binding(group.number().binding);
-            group.check_against(slot).map_err(advise)?;
-            if overrides.at(group.number()).next().is_some() {
-                let wanted = self.merged_slot(group, overrides)?;
-                if !slot.is_some_and(|slot| slot.has_all_of(wanted)) {
-                    return Err(advise(group.invalid("it has an override that the set lacks")));
-                }
+        group.check_against(slot).map_err(advise)?;
+        if has_override {
+            let wanted = self.merged_slot(group, overrides)?;
+            if !slot.is_some_and(|slot| slot.has_all_of(wanted)) {
+                return Err(advise(group.invalid("it has an override that the set lacks")));
             }
         }
         Ok(())
     }
-}
-
-/// Checks that the engine's own layout serves all claims on its set.
-fn check_fixed_set(fixed: &SetLayout, claims: &[Claim<'_>], overrides: &Overrides) -> Result<()> {
-    for group in Claims::by_binding(claims) {
-        if overrides.at(group.number()).next().is_some() {
-            return Err(group.invalid("it has an override, but its set is fixed"));
-        }
-        group.check_against(fixed.binding(group.number().binding))?;
-    }
-    Ok(())
 }
 
 impl fmt::Debug for Builder<'_> {

@@ -58,6 +58,24 @@ pub(super) struct Demands<'m> {
     pub(super) push_ranges: Vec<PushRange>,
 }
 
+/// An error, and the entry point that has caused it, if one has.
+pub(crate) struct Blamed<'m> {
+    pub(crate) error: Error,
+    pub(crate) user: Option<EntryPoint<'m>>,
+}
+
+impl From<Error> for Blamed<'_> {
+    fn from(error: Error) -> Self {
+        Self { error, user: None }
+    }
+}
+
+impl From<Blamed<'_>> for Error {
+    fn from(blamed: Blamed<'_>) -> Self {
+        blamed.error
+    }
+}
+
 impl<'m> Demands<'m> {
     pub(super) fn of(entry_points: &[EntryPoint<'m>], takes_all_declared: bool) -> Result<Self> {
         let mut demands = Self { claims: Vec::with_capacity(16), push_ranges: Vec::new() };

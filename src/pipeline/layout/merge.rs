@@ -4,7 +4,7 @@
 //! served, because a compiler may list a variable that no code touches beside one that is used. The
 //! count is then the largest among the claims that this type serves.
 
-use super::claims::{Claim, Need, Number};
+use super::claims::{Blamed, Claim, Need, Number};
 use super::{Override, Slot};
 use crate::error::{Detail, Error, ErrorKind, Result, StageVariable};
 use crate::reflect::Binding;
@@ -38,6 +38,17 @@ impl<'c, 'm> Claims<'c, 'm> {
     /// Splits claims that are sorted by set and binding.
     pub(super) fn by_binding(claims: &'c [Claim<'m>]) -> impl Iterator<Item = Self> {
         claims.chunk_by(|a, b| a.at == b.at).map(Self)
+    }
+
+    /// Gives a failure of `judge` to the first entry point with whose claims it fails.
+    pub(super) fn judged<T>(self, judge: impl Fn(Self) -> Result<T>) -> Result<T, Blamed<'m>> {
+        judge(self).map_err(|error| {
+            let fails = |last: &usize| {
+                judge(Self(&self.0[..=*last])).is_err_and(|it| it.kind() == error.kind())
+            };
+            let first = Vec::from_iter(0..self.0.len()).partition_point(|last| !fails(last));
+            Blamed { user: self.0.get(first).map(|claim| claim.user), error }
+        })
     }
 
     pub(super) fn number(self) -> Number {

@@ -154,6 +154,11 @@ impl PipelineLayout {
         }
         self.sets.iter().zip(&other.sets).take_while(|(own, other)| own == other).count()
     }
+
+    /// The bytes of a buffer for all push constants, from offset 0.
+    pub fn push_size(&self) -> usize {
+        self.push_ranges.iter().map(|range| range.bytes().end).max().unwrap_or(0)
+    }
 }
 
 pub(super) fn check_set_count(count: u64) -> Result<()> {

@@ -66,7 +66,7 @@ impl PushRange {
     }
 
     /// The smallest range that covers both, for the stages of both.
-    fn hull(self, other: Self) -> Self {
+    pub(crate) fn hull(self, other: Self) -> Self {
         let offset = self.offset.min(other.offset);
         Self {
             stages: self.stages | other.stages,

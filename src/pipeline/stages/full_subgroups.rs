@@ -13,7 +13,7 @@ pub(crate) fn takes_flag(module: &Module<'_>, stage: Stage) -> bool {
         && matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh)
 }
 
-/// Whether a stage must be created with the flag. The module of a program that was loaded is not whole:
+/// Whether a stage must be created with the flag. The module of a program of format 1 or 2 is not whole:
 /// it has lost the types that only its code used, so there the capability must stand for them.
 pub(crate) fn needs_flag(module: &Module<'_>, stage: Stage, is_whole: bool) -> bool {
     if !takes_flag(module, stage)

@@ -11,11 +11,12 @@ mod shapes;
 use std::collections::{HashMap, HashSet};
 
 pub(super) use self::overlap::Placed;
-pub(super) use self::shapes::Shapes;
-use self::shapes::is_padding;
+pub(super) use self::shapes::{Shapes, is_padding};
 use crate::error::{Error, Result};
 use crate::limits::{Budget, EXPANDED_LEAVES, Exhausted, exceeded, total};
 use crate::module::Module;
+use crate::program::pointers::Way;
+use crate::program::roots::Claim;
 use crate::reflect::Field;
 use crate::reflect::block::leaf::{Axis, Differences, Element, Leaf};
 use crate::reflect::block::merged::Declared;
@@ -49,6 +50,8 @@ pub(super) struct Comparison<'p> {
     leaves_left: Budget,
     /// For each declaration of the block at hand, the path from it to the level that is compared.
     pub(super) ways: Vec<String>,
+    /// For agreement, the claim of each of those declarations.
+    claims: Vec<Claim<'p>>,
     pending: Vec<Pending<'p>>,
     /// The lists of address types that were followed, so that cycles end.
     followed: HashSet<Vec<(usize, TypeKey)>>,
@@ -63,6 +66,10 @@ struct Instance<'p> {
     field: Field<'p>,
     /// The arrays that hold it, from the outermost. The field is the one in their first elements.
     around: Vec<Axis>,
+    /// The addresses that it lies behind, from the one in the block.
+    behind: Vec<Field<'p>>,
+    /// Whether it is an address that its owner never follows, and so may give any type.
+    is_opaque: bool,
 }
 
 /// Structs whose members are still to be gathered, or else whole values.
@@ -119,6 +126,7 @@ impl<'p> Comparison<'p> {
             shapes: Shapes::default(),
             leaves_left: Budget::of(declared.saturating_mul(4).saturating_add(EXPANDED_LEAVES)),
             ways: Vec::new(),
+            claims: Vec::new(),
             pending: Vec::new(),
             followed: HashSet::new(),
         }
@@ -134,18 +142,31 @@ impl<'p> Comparison<'p> {
         Region::shared_byte(regions, &mut self.leaves_left).map_err(too_many_leaves)
     }
 
-    /// Begins on the declarations of a block. Those of one owner must be together, in the owners' order.
-    pub(super) fn start(&mut self, blocks: &[Declared<'p>]) {
+    /// Begins on the blocks of some claims. Those of one owner must be together, in the owners' order.
+    pub(super) fn start_on_claims(&mut self, claims: &[Claim<'p>]) {
+        self.claims = claims.to_vec();
+        let contents = |it: &Claim<'p>| {
+            Some(Declared { owner: it.owner, field: it.variable().block()?.contents() })
+        };
+        self.start(&Vec::from_iter(claims.iter().filter_map(contents)), None);
+    }
+
+    /// Begins on the declarations of a block, likewise sorted. With `rows`, each owner has that many of it.
+    pub(super) fn start(&mut self, blocks: &[Declared<'p>], rows: Option<[Axis; 2]>) {
         self.pending.clear();
         self.followed.clear();
         self.ways.clear();
         let mut instances = Vec::new();
         for (block, (field, way)) in aligned_levels(blocks).into_iter().enumerate() {
+            let owner = blocks[block].owner;
+            let around = Vec::from_iter(rows.map(|rows| rows[owner]));
             instances.push(Instance {
-                owner: blocks[block].owner,
+                owner,
                 block,
                 field,
-                around: Vec::new(),
+                around,
+                behind: Vec::new(),
+                is_opaque: false,
             });
             self.ways.push(way);
         }
@@ -200,7 +221,7 @@ impl<'p> Comparison<'p> {
                 continue;
             }
             let mut fields = whole.field.spelled_fields();
-            self.spend(1 + fields.len() * (1 + whole.around.len() / 8))?;
+            self.spend(1 + fields.len() * (1 + whole.around.len() / 8 + whole.behind.len()))?;
             if self.purpose == Purpose::Agreement {
                 fields.retain(|&(_, field)| !is_padding(field));
             }
@@ -234,7 +255,35 @@ impl<'p> Comparison<'p> {
         if !values.is_empty() {
             groups.push((path.to_owned(), values));
         }
+        for (_, instances) in &mut groups {
+            self.find_opaque(instances)?;
+        }
         Ok(groups.into_iter().map(|(path, instances)| self.member(path, instances)).collect())
+    }
+
+    /// Marks the addresses that their owners never follow. The code is traced only where they differ.
+    fn find_opaque(&mut self, instances: &mut [Instance<'p>]) -> Result<()> {
+        let first = instances[0].field.without_arrays();
+        let mut is_alike = |it: &Instance<'p>| {
+            let own = it.field.without_arrays();
+            own.strides() == first.strides() && self.shapes.are_alike(first, own)
+        };
+        if self.purpose != Purpose::Agreement
+            || first.pointee().is_none()
+            || instances.iter().all(&mut is_alike)
+        {
+            return Ok(());
+        }
+        for instance in
+            instances.iter_mut().filter(|it| it.field.without_arrays().pointee().is_some())
+        {
+            let Claim { program, root, .. } = self.claims[instance.block];
+            self.spend(instance.behind.len() + instance.field.module.words().len() / 256)?;
+            let addresses = [&instance.behind[..], &[instance.field.without_arrays()]].concat();
+            let declaration = program.roots()[root].declaration;
+            instance.is_opaque = !program.follows(Way { declaration, addresses: &addresses });
+        }
+        Ok(())
     }
 
     /// Splits the instances under one path by their leaves. On a reload, each version has one owner.
@@ -257,8 +306,11 @@ impl<'p> Comparison<'p> {
         Member { path, versions, is_repeat: false }
     }
 
-    fn leaf(&self, &Instance { owner, field, .. }: &Instance<'p>) -> Leaf {
+    fn leaf(&self, &Instance { owner, field, is_opaque, .. }: &Instance<'p>) -> Leaf {
         let mut leaf = Leaf::of(field);
+        if is_opaque {
+            leaf.element = Element::Address(None);
+        }
         if let (Purpose::Carrying(buffer_lengths), true) = (self.purpose, field.is_array()) {
             // An array that runs into the next member has no elements that are safe to read.
             let held = field.bytes().ok().and_then(|_| field.elements_held(buffer_lengths[owner]));
@@ -279,6 +331,7 @@ impl<'p> Comparison<'p> {
         for alike in versions.chunk_by(|a, b| kind(a) == kind(b)) {
             let (is_struct, arrays) = kind(alike[0]);
             let mut instances = Vec::from_iter(alike.iter().flat_map(|it| it.elements()));
+            instances.retain(|it| !it.is_opaque);
             instances.order_by_key(|it| it.block);
             if owners_of(&instances).len() < 2 || self.are_settled(&instances) {
                 continue;
@@ -335,10 +388,16 @@ impl<'p> Comparison<'p> {
     fn follow(&mut self, pointer: String, addresses: &[Instance<'p>]) {
         let mut instances = Vec::new();
         let mut has_rows = self.purpose == Purpose::Agreement;
-        for &Instance { owner, block, field, .. } in addresses {
-            let Some(pointee) = field.pointee() else { continue };
+        for address in addresses {
+            let Some(pointee) = address.field.pointee() else { continue };
             has_rows |= pointee.stride().is_some();
-            instances.push(Instance { owner, block, field: pointee.root(), around: Vec::new() });
+            let behind = [&address.behind[..], &[address.field]].concat();
+            instances.push(Instance {
+                field: pointee.root(),
+                around: Vec::new(),
+                behind,
+                ..*address
+            });
         }
         if owners_of(&instances).len() > 1 {
             let path = if has_rows { format!("{pointer}[]") } else { pointer.clone() };
@@ -373,7 +432,7 @@ impl<'p> Version<'p> {
         let element = |it: &Instance<'p>| Instance {
             field: it.field.without_arrays(),
             around: around.clone(),
-            ..*it
+            ..it.clone()
         };
         self.instances.iter().map(element).collect()
     }

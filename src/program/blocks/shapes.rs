@@ -117,7 +117,7 @@ fn holds_addresses((leaf, shape): &Value) -> bool {
 
 /// A member is padding by its name, unless code loads it through an access chain of its own. Copying
 /// its struct, or storing to it, does not count.
-pub(super) fn is_padding(field: Field<'_>) -> bool {
+pub(in crate::program) fn is_padding(field: Field<'_>) -> bool {
     let Some(member) = field.member().filter(|&it| is_named_as_padding(it)) else { return false };
     let loaded = &field.module.parsed.on_request().loaded_padding;
     let loaded = loaded.get_or_init(|| loaded_members(field.module));

@@ -120,11 +120,19 @@ fn fault(resource: &Resource, descriptor: &Descriptor) -> Option<String> {
     }
 }
 
-/// Why an image of this type of descriptor cannot be accessed in this layout. An input attachment can be
-/// in every layout that [`ImageLayout`] has.
+/// Why an image of this type of descriptor cannot be accessed in this layout.
 fn layout_fault(ty: DescriptorType, layout: ImageLayout) -> Option<String> {
     use ImageLayout::{General, RenderingLocalRead, ShaderReadOnlyOptimal, SharedPresent};
+    let is_for_no_shader = matches!(
+        layout,
+        ImageLayout::ColorAttachmentOptimal
+            | ImageLayout::DepthStencilAttachmentOptimal
+            | ImageLayout::TransferSrcOptimal
+            | ImageLayout::TransferDstOptimal
+            | ImageLayout::PresentSrc
+    );
     let (what, rule) = match ty {
+        _ if is_for_no_shader => ("an image that a shader accesses", ""),
         DescriptorType::StorageImage if !matches!(layout, General | SharedPresent) => {
             ("a storage image", " (04152)")
         }

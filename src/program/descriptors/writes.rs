@@ -1,11 +1,13 @@
 //! [`DescriptorWrites`], and all its public methods.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::check::{self, refuse};
 use super::{Descriptor, DescriptorWrite, UpdateTemplate, pushed_samplers, unwritten};
 use crate::error::{ErrorKind, Result, quoted};
-use crate::program::{Program, Resource};
+use crate::program::{ChangeKind, Invalidated, Program, Resource, names};
+use crate::reflect::names::Site;
+use crate::vulkan::DescriptorType;
 
 /// Descriptors for a [`Program`]'s sets, given by name and checked against the shaders.
 /// [`Program::descriptor_writes`] makes one.
@@ -117,6 +119,62 @@ impl DescriptorWrites {
                 .insert((resource.set(), write.binding, write.element), Written { write, root });
         }
         Ok(self)
+    }
+
+    /// After a reload, takes over the descriptors of the `old` writes, each to where its name is now.
+    /// What has been written here already stays.
+    ///
+    /// Returns the paths of those that it could not move: their resource is gone, or needs another type,
+    /// view or range. [`unwritten`](Self::unwritten) has the resources that are new.
+    pub fn carry_over(&mut self, old: &Self) -> Vec<String> {
+        // By new binding, what makes an old descriptor wrong though a write of it would pass.
+        let mut needs_other_view = HashSet::new();
+        let mut has_other_contents = HashSet::new();
+        for change in old.program.changes(&self.program) {
+            let flags = change.invalidates();
+            let is_unsure =
+                change.kind() == ChangeKind::Unknown && flags.contains(Invalidated::DESCRIPTORS);
+            if is_unsure || change.kind() == ChangeKind::Image {
+                needs_other_view.insert(change.set().zip(change.binding()));
+            }
+            if flags.contains(Invalidated::CONTENTS) {
+                has_other_contents.insert(change.set().zip(change.binding()));
+            }
+        }
+        let mut unmoved = Vec::new();
+        for (&(set, binding, element), Written { write, root }) in &old.writes {
+            let root = root.or_else(|| old.program.roots_at(Site::Binding(set, binding)).next());
+            let declaration = root.map(|root| old.program.roots()[root].declaration);
+            let Some(earlier) =
+                declaration.and_then(|it| names::descriptor(&old.program, it, element))
+            else {
+                continue;
+            };
+            let found = self.program.resource(earlier.path()).ok();
+            let place = found.as_ref().map(|it| (it.set(), it.binding()));
+            if found
+                .as_ref()
+                .is_some_and(|it| self.writes.contains_key(&(it.set(), it.binding(), it.element())))
+            {
+                continue;
+            }
+            let is_inline = write.descriptor_type == DescriptorType::InlineUniformBlock;
+            let is_stale = needs_other_view.contains(&place)
+                || is_inline && has_other_contents.contains(&place);
+            let resource = found.filter(|_| !is_stale).and_then(|it| {
+                if it.descriptor_type() == write.descriptor_type {
+                    Some(it)
+                } else {
+                    it.with_type(write.descriptor_type).ok()
+                }
+            });
+            if resource
+                .is_none_or(|it| self.write_elements(&it, 0, [write.descriptor.clone()]).is_err())
+            {
+                unmoved.push(earlier.path().to_owned());
+            }
+        }
+        unmoved
     }
 
     /// The root under whose name a descriptor was written before. It fails if that is not the

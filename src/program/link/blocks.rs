@@ -16,7 +16,6 @@ use crate::program::warnings::kept;
 use crate::program::{Program, Warning};
 use crate::reflect::block::host::loosely;
 use crate::reflect::block::leaf::Differences;
-use crate::reflect::block::merged::Declared;
 use crate::reflect::compilers::slang;
 use crate::reflect::names::Site;
 use crate::reflect::usage::coverage::reaches;
@@ -48,14 +47,9 @@ pub(in crate::program) fn check(program: &Program) -> Result<Verdict> {
         let site = declared[0].site;
         let comparison = comparison
             .get_or_insert_with(|| Comparison::new(Purpose::Agreement, program.0.modules.iter()));
-        for claims in roots::groups(&program.claims_at(site)) {
-            let mut blocks = Vec::new();
-            for (owner, claim) in claims.iter().enumerate() {
-                blocks.extend(
-                    claim.variable().block().map(|it| Declared { owner, field: it.contents() }),
-                );
-            }
-            comparison.start(&blocks);
+        for mut claims in roots::groups(&program.claims_at(site)) {
+            claims.iter_mut().enumerate().for_each(|(position, claim)| claim.owner = position);
+            comparison.start_on_claims(&claims);
             let mut check = Check {
                 program,
                 site,

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{blame, link_family, make_asked_checks};
+use super::{Plan, link_all, make_asked_checks};
 use crate::error::{Detail, FindingKind, Result};
-use crate::pipeline::Builder;
 use crate::pipeline::layout::{FixedSet, LinkOptions};
+use crate::pipeline::{Builder, PipelineLayout};
+use crate::program::shared::{self, Party, Who};
 use crate::program::{Program, SharedSet};
 use crate::reflect::{BindingKey, EntryPoint, Variable};
 
@@ -129,7 +130,7 @@ impl<'m> Builder<'m> {
     /// As [`build`](Self::build), and if a graphics stage is given twice or cannot follow the one before
     /// it. Otherwise one error, with a [detail](crate::Error::details) for every mismatch.
     pub fn link(&self) -> Result<Program> {
-        super::link(self, self.unchecked_layout()?)
+        self.plan(self.unchecked_layout()?).link()
     }
 
     /// Links a family: a [`Program`] for each list of stages, together with the builder's own.
@@ -161,22 +162,46 @@ impl<'m> Builder<'m> {
         if own.is_empty() {
             return Ok(Vec::new());
         }
-        let layout = self.with_stages(&own).unchecked_layout().map_err(|error| {
-            blame(error, own.len(), |count| {
-                let mut builder = self.with_stages(&own[..count]);
-                // The binding of an override may be in a later variant.
-                builder.overrides.iter_mut().for_each(|(_, changes)| *changes = changes.optional());
-                builder.unchecked_layout()
-            })
+        let mut whole = self.clone();
+        whole.entry_points.extend(own.iter().flatten());
+        let layout = whole.unchecked_layout().map_err(|blamed| {
+            let user = blamed.user.filter(|it| !self.entry_points.contains(it));
+            match user.and_then(|user| own.iter().position(|stages| stages.contains(&user))) {
+                Some(variant) => blamed.error.in_variant(variant),
+                None => blamed.error,
+            }
         })?;
-        let whole = Vec::from_iter(own.iter().map(|own| [&self.entry_points[..], own].concat()));
-        link_family(&whole, layout, self)
+        let shared_sets = Vec::from_iter(0..layout.sets().len() as u32);
+        let layout = Arc::new(layout);
+        let plans = own.iter().enumerate().map(|(variant, stages)| Plan {
+            who: Who::Variant(variant),
+            builder: self,
+            entries: [&self.entry_points[..], stages].concat(),
+            layout: layout.clone(),
+            shared_sets: shared_sets.clone(),
+        });
+        let programs = link_all(&Vec::from_iter(plans))?;
+        for set in shared_sets
+            .into_iter()
+            .filter(|&set| !layout.sets()[set as usize].bindings().is_empty())
+        {
+            let numbered = programs.iter().enumerate();
+            let parties = numbered.map(|(at, program)| Party::new(Who::Variant(at), program, set));
+            shared::check(set, &Vec::from_iter(parties))?;
+        }
+        Ok(programs)
     }
 
-    fn with_stages(&self, further: &[Vec<EntryPoint<'m>>]) -> Self {
-        let mut builder = self.clone();
-        builder.entry_points.extend(further.iter().flatten());
-        builder
+    /// The plan for its own stages alone.
+    pub(super) fn plan(&self, layout: PipelineLayout) -> Plan<'_, 'm> {
+        let entries = self.entry_points.clone();
+        Plan {
+            who: Who::Joining,
+            builder: self,
+            entries,
+            layout: Arc::new(layout),
+            shared_sets: Vec::new(),
+        }
     }
 }
 

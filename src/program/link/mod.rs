@@ -12,7 +12,7 @@ use self::chain::Chain;
 use super::linked::Linked;
 use super::roots::{Declaration, Uses};
 use super::shared::{self, Party, Who};
-use super::{LinkedStage, Program};
+use super::{LinkedStage, Program, SharedSet};
 use crate::error::{Detail, Error, ErrorKind, Result};
 use crate::hash::FastMap;
 use crate::module::Module;
@@ -26,11 +26,103 @@ use crate::reflect::{Access, EntryPoint, Variable};
 use crate::sort::{Sort, merge_by_key};
 use crate::usage::Flags;
 
-fn link(builder: &Builder<'_>, layout: PipelineLayout) -> Result<Program> {
-    let program = assemble(builder, layout)?;
-    check(&program, &builder.entry_points, &builder.linking)?;
-    check_shared_sets(&program, builder)?;
-    Ok(program)
+/// A pipeline whose layout is decided.
+pub(super) struct Plan<'b, 'm> {
+    pub(super) who: Who<'b>,
+    pub(super) builder: &'b Builder<'m>,
+    pub(super) entries: Vec<EntryPoint<'m>>,
+    pub(super) layout: Arc<PipelineLayout>,
+    /// The sets that it shares with the pipelines that it is linked with.
+    pub(super) shared_sets: Vec<u32>,
+}
+
+impl Plan<'_, '_> {
+    fn link(&self) -> Result<Program> {
+        let program = self.assemble()?;
+        self.check(&program)?;
+        Ok(program)
+    }
+
+    /// Its program, before anything is compared.
+    fn assemble(&self) -> Result<Program> {
+        let linked = self.unchecked(&self.entries)?;
+        let aliased = aliased_sites(std::slice::from_ref(&linked), &self.builder.linking)?;
+        Ok(Program::new(Linked { aliased, ..linked }))
+    }
+
+    /// `entries` are its own, or copies of them.
+    fn unchecked(&self, entries: &[EntryPoint<'_>]) -> Result<Linked> {
+        let mut pruned_sets = Vec::new();
+        if !self.builder.linking.takes_all_declared {
+            pruned_sets.extend(
+                self.builder
+                    .shared_sets()
+                    .map(SharedSet::set)
+                    .chain(self.shared_sets.iter().copied()),
+            );
+        }
+        unchecked(entries, self.layout.clone(), pruned_sets)
+    }
+
+    /// Compares the stages with each other, and then with the builder's shared sets.
+    fn check(&self, program: &Program) -> Result<()> {
+        let options = &self.builder.linking;
+        let mut findings = Vec::new();
+        let mut compare = || -> Result<()> {
+            Chain::of(&self.entries)?.check(&mut findings)?;
+            stages::check_ray_stages(options, &mut findings)?;
+            images::check(&self.entries, &program.0.aliased, &mut findings)?;
+            findings.extend(blocks::check(program)?.findings);
+            blocks::check_specialized(program, &mut findings);
+            Ok(())
+        };
+        compare()
+            .and_then(|()| verdict(findings, options))
+            .map_err(|error| self.who.blame(error))?;
+        self.check_shared_sets(program)
+    }
+
+    fn check_shared_sets(&self, program: &Program) -> Result<()> {
+        for shared in self.builder.shared_sets() {
+            let set = shared.set();
+            shared::check(set, &[shared.as_party(), Party::new(self.who, program, set)])?;
+        }
+        Ok(())
+    }
+}
+
+/// Links several pipelines, but does not compare them with each other.
+pub(super) fn link_all(plans: &[Plan<'_, '_>]) -> Result<Vec<Program>> {
+    // A module that several pipelines have is copied once, and they all share that copy.
+    let mut modules = Modules::default();
+    let numbers = Vec::from_iter(
+        plans.iter().flat_map(|it| &it.entries).map(|it| modules.index_of(it.module)),
+    );
+    let mut owned_modules = numbers.iter().map(|&number| &modules.owned[number as usize]);
+    let mut programs = Vec::with_capacity(plans.len());
+    // Variants have one builder, and a key of that need only fit a binding of one of them.
+    for family in plans.chunk_by(|a, b| std::ptr::eq(a.builder, b.builder)) {
+        let mut all = Vec::with_capacity(family.len());
+        for plan in family {
+            let owned = plan.entries.iter().zip(&mut owned_modules);
+            let owned =
+                Vec::from_iter(owned.map(|(it, module)| EntryPoint { module, index: it.index }));
+            all.push(plan.unchecked(&owned).map_err(|error| plan.who.blame(error))?);
+        }
+        let aliased =
+            aliased_sites(&all, &family[0].builder.linking).map_err(|error| {
+                match family[0].who {
+                    Who::Variant(_) => error,
+                    who => who.blame(error),
+                }
+            })?;
+        for (plan, linked) in family.iter().zip(all) {
+            let program = Program::new(Linked { aliased: aliased.clone(), ..linked });
+            plan.check(&program)?;
+            programs.push(program);
+        }
+    }
+    Ok(programs)
 }
 
 /// What a layout that is built alone is checked for: the shared sets, and the ray stages that were
@@ -39,30 +131,45 @@ fn make_asked_checks(builder: &Builder<'_>, layout: &PipelineLayout) -> Result<(
     let mut findings = Vec::new();
     stages::check_ray_stages(&builder.linking, &mut findings)?;
     verdict(findings, &builder.linking)?;
-    check_shared_sets(&assemble(builder, layout.clone())?, builder)
-}
-
-/// The builder's program, before anything is compared.
-fn assemble(builder: &Builder<'_>, layout: PipelineLayout) -> Result<Program> {
-    let options = &builder.linking;
-    let mut linked = unchecked(&builder.entry_points, Arc::new(layout))?;
-    drop_others_bindings(&mut linked, options, |set| {
-        builder.shared_sets().any(|shared| shared.set() == set)
-    });
-    linked.aliased = aliased_sites(std::slice::from_ref(&linked), options)?;
-    Ok(Program::new(linked))
+    let plan = builder.plan(layout.clone());
+    plan.check_shared_sets(&plan.assemble()?)
 }
 
 /// The stages and their declarations, before they are compared.
-fn unchecked(entries: &[EntryPoint<'_>], layout: Arc<PipelineLayout>) -> Result<Linked> {
+///
+/// In the `pruned_sets` it forgets what no stage uses at a binding that none uses. The layout has such
+/// a binding only for another program, whose variable there may be anything. So a program has the
+/// same names as if it were linked alone.
+pub(super) fn unchecked(
+    entries: &[EntryPoint<'_>],
+    layout: Arc<PipelineLayout>,
+    mut pruned_sets: Vec<u32>,
+) -> Result<Linked> {
     let mut modules = Modules::default();
     let mut stages = Vec::with_capacity(entries.len());
     for &entry in entries {
         let index = modules.index_of(entry.module);
         stages.push(LinkedStage::new(entry, modules.owned[index as usize].clone(), index)?);
     }
-    let declarations = of(entries, &mut modules, &layout)?;
-    Ok(Linked { layout, modules: modules.owned, stages, declarations, ..Linked::default() })
+    let mut declarations = declarations_of(entries, &mut modules, &layout)?;
+    pruned_sets.order();
+    // A site's used declarations come before its unused ones.
+    let mut used_site = None;
+    declarations.retain(|declaration| {
+        if declaration.is_used() {
+            used_site = Some(declaration.site);
+        }
+        let is_pruned = |(set, _)| pruned_sets.binary_search(&set).is_ok();
+        used_site == Some(declaration.site) || !declaration.site.binding().is_some_and(is_pruned)
+    });
+    Ok(Linked {
+        layout,
+        modules: modules.owned,
+        stages,
+        declarations,
+        pruned_sets,
+        ..Linked::default()
+    })
 }
 
 /// The sorted sites where the stages may disagree. Each key must fit a binding of some program.
@@ -89,17 +196,7 @@ fn aliased_sites(programs: &[Linked], options: &LinkOptions<'_>) -> Result<Vec<S
     Ok(sites)
 }
 
-/// Compares the stages with each other. One error has all findings.
-fn check(program: &Program, entries: &[EntryPoint<'_>], options: &LinkOptions<'_>) -> Result<()> {
-    let mut findings = Vec::new();
-    Chain::of(entries)?.check(&mut findings)?;
-    stages::check_ray_stages(options, &mut findings)?;
-    images::check(entries, &program.0.aliased, &mut findings)?;
-    findings.extend(blocks::check(program)?.findings);
-    blocks::check_specialized(program, &mut findings);
-    verdict(findings, options)
-}
-
+/// One error has all findings.
 fn verdict(mut findings: Vec<Detail>, options: &LinkOptions<'_>) -> Result<()> {
     findings.retain(|finding| !options.allows(finding));
     if findings.is_empty() {
@@ -128,7 +225,7 @@ impl Modules {
 }
 
 /// What the entry points use, and what else their modules declare of the layout.
-fn of(
+fn declarations_of(
     entries: &[EntryPoint<'_>],
     modules: &mut Modules,
     layout: &PipelineLayout,
@@ -178,96 +275,4 @@ pub(super) fn is_served(site: Site, variable: Variable<'_>, layout: &PipelineLay
     let Some((set, binding)) = site.binding() else { return true };
     let slot = layout.sets().get(set as usize).and_then(|set| set.binding(binding));
     slot.zip(variable.row().descriptor_type).is_some_and(|(slot, needed)| slot.serves(needed))
-}
-
-/// Names the first variant with which the layout fails as it does with all `count` of them.
-///
-/// `build` gives the layout for the first few variants. It is called about log₂ `count` times.
-fn blame(error: Error, count: usize, build: impl Fn(usize) -> Result<PipelineLayout>) -> Error {
-    let fails = |variants: usize| build(variants).err().filter(|it| it.kind() == error.kind());
-    // An override that fits no binding, or a fault in the builder's own stages, is no variant's.
-    if error.kind() == ErrorKind::NotFound || fails(0).is_some() {
-        return error;
-    }
-    let variants = Vec::from_iter(0..count);
-    let first = variants.partition_point(|&variant| fails(variant + 1).is_none());
-    // That error names fewer variables than the one for all variants.
-    match fails(first + 1) {
-        Some(own) if first < count => own.in_variant(first),
-        _ => error,
-    }
-}
-
-/// Each variant has all its stages, and `layout` serves them all.
-fn link_family(
-    variants: &[Vec<EntryPoint<'_>>],
-    layout: PipelineLayout,
-    builder: &Builder<'_>,
-) -> Result<Vec<Program>> {
-    let options = &builder.linking;
-    // A module that every variant has is copied once, and they all share that copy.
-    let mut modules = Modules::default();
-    let numbers = Vec::from_iter(variants.iter().flatten().map(|it| modules.index_of(it.module)));
-    let mut owned_modules = numbers.iter().map(|&number| &modules.owned[number as usize]);
-
-    let layout = Arc::new(layout);
-    let mut all = Vec::with_capacity(variants.len());
-    for (variant, entries) in variants.iter().enumerate() {
-        let owned = entries.iter().zip(&mut owned_modules);
-        let owned =
-            Vec::from_iter(owned.map(|(it, module)| EntryPoint { module, index: it.index }));
-        let mut linked = unchecked(&owned, layout.clone()).map_err(|it| it.in_variant(variant))?;
-        drop_others_bindings(&mut linked, options, |_| true);
-        all.push(linked);
-    }
-    let aliased = aliased_sites(&all, options)?;
-    let mut programs = Vec::with_capacity(all.len());
-    for (variant, (linked, entries)) in all.into_iter().zip(variants).enumerate() {
-        let program = Program::new(Linked { aliased: aliased.clone(), ..linked });
-        check(&program, entries, options).map_err(|error| error.in_variant(variant))?;
-        programs.push(program);
-    }
-
-    for (set, _) in (0..).zip(layout.sets()).filter(|(_, it)| !it.bindings().is_empty()) {
-        let shared = builder.shared_sets().find(|shared| shared.set() == set);
-        let mut parties = Vec::from_iter(shared.map(|it| it.as_party()));
-        let numbered = programs.iter().enumerate();
-        parties.extend(numbered.map(|(at, program)| Party::new(Who::Variant(at), program, set)));
-        shared::check(set, &parties)?;
-    }
-    Ok(programs)
-}
-
-/// Compares one program with each set that it shares.
-fn check_shared_sets(program: &Program, builder: &Builder<'_>) -> Result<()> {
-    for shared in builder.shared_sets() {
-        let set = shared.set();
-        shared::check(set, &[shared.as_party(), Party::new(Who::Joining, program, set)])?;
-    }
-    Ok(())
-}
-
-/// In the sets that `is_shared` picks, forgets what no stage uses at a binding that none uses.
-///
-/// The layout has such a binding only for another program, whose variable there may be anything.
-/// So a program has the same names as if it were linked alone.
-fn drop_others_bindings(
-    linked: &mut Linked,
-    options: &LinkOptions<'_>,
-    is_shared: impl Fn(u32) -> bool,
-) {
-    if options.takes_all_declared {
-        return;
-    }
-    // A site's used declarations come before its unused ones.
-    let mut used_site = None;
-    linked.declarations.retain(|declaration| {
-        if declaration.is_used() {
-            used_site = Some(declaration.site);
-        }
-        match declaration.site {
-            Site::Binding(set, _) if is_shared(set) => used_site == Some(declaration.site),
-            _ => true,
-        }
-    });
 }

@@ -73,6 +73,7 @@ fn named_descriptors(
         declaration,
         elements: Elements::of(program, declaration, indices).ok()?,
         value: None,
+        left: 0,
     };
     for anchor in [Anchor::Name, Anchor::Site, Anchor::Declaration] {
         let Some(head) = Head::new(program, root, anchor, indices, Wanted::Descriptors) else {
@@ -197,6 +198,11 @@ pub(in crate::program) fn parameters(
     Ok(Parameters::new(program, usize::MAX))
 }
 
+/// The parameters that are device addresses, or arrays of them.
+pub(in crate::program) fn addresses(program: &Program) -> impl Iterator<Item = Parameter> + Clone {
+    Parameters { only_addresses: true, ..Parameters::new(program, usize::MAX) }
+}
+
 /// The first parameters, which can be had of any program. They end at a huge path.
 pub(in crate::program) fn first_fields(
     program: &Program,
@@ -223,6 +229,7 @@ struct Parameters<'m> {
     /// When it is spent, a path that is not certain is passed over without a look-up.
     budget: Budget,
     fields_left: usize,
+    only_addresses: bool,
 }
 
 /// One buffer of a root, or its push constants or shader record.
@@ -251,6 +258,10 @@ impl Iterator for Parameters<'_> {
         loop {
             self.fields_left = self.fields_left.checked_sub(1)?;
             let field = self.next_field().or_else(|| self.next_buffer())?;
+            let declaration = || self.program.roots()[self.buffer.root].declaration;
+            if self.only_addresses && !self.program.holds_addresses(declaration(), field) {
+                continue;
+            }
             if !field.holds_structs() {
                 match self.under_best_path(field) {
                     Some(parameter) => return Some(parameter),
@@ -280,6 +291,7 @@ impl<'m> Parameters<'m> {
             listed: HashMap::new(),
             budget: program.budget(),
             fields_left: fields,
+            only_addresses: false,
         }
     }
 
@@ -338,6 +350,7 @@ impl<'m> Parameters<'m> {
             declaration,
             elements: buffer.elements,
             value: Some(Merged::new(declaration, field)),
+            left: 0,
         };
 
         let global = global_path(tail).filter(|_| program.name_index().is_gathering(buffer.root));

@@ -10,7 +10,7 @@ mod search;
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-pub(super) use self::listing::{descriptor, first_fields, parameters, resources};
+pub(super) use self::listing::{addresses, descriptor, first_fields, parameters, resources};
 pub(super) use self::search::{Anchor, parameter, resource};
 use self::search::{Failure, Meaning, Wanted};
 use super::Program;
@@ -121,7 +121,7 @@ fn global_path(tail: &str) -> Option<&str> {
 const EXPANDED: u64 = 64;
 
 /// The elements of an array that are listed: all of a short one, and otherwise the first.
-fn listed_elements(length: Length) -> u64 {
+pub(super) fn listed_elements(length: Length) -> u64 {
     length.fixed().filter(|&count| count <= EXPANDED).unwrap_or(1)
 }
 

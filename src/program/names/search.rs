@@ -56,6 +56,8 @@ pub(super) struct Found<'m> {
     pub(super) elements: Elements,
     /// If a value was wanted. Its owners are declarations.
     pub(super) value: Option<Merged<'m>>,
+    /// If that is an address, the segments of the path that go on behind it.
+    pub(super) left: usize,
 }
 
 /// What a path was found to mean. It borrows nothing, so a program can remember it.
@@ -65,6 +67,7 @@ pub(super) struct Meaning {
     declaration: usize,
     elements: Elements,
     value: Option<Declarations>,
+    left: usize,
 }
 
 pub(in crate::program) fn resource(program: &Program, text: &str) -> Result<Resource> {
@@ -75,9 +78,15 @@ pub(in crate::program) fn resource(program: &Program, text: &str) -> Result<Reso
 }
 
 pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Parameter> {
-    let Meaning { elements, value, .. } = meaning(program, text, Wanted::Value)?;
+    let Meaning { elements, value, left, .. } = meaning(program, text, Wanted::Value)?;
     let value = value.ok_or_else(|| unknown(program, text, Wanted::Value))?;
-    Ok(Parameter::new(program, text.into(), elements.first, value))
+    let parameter = Parameter::new(program, text.into(), elements.first, value);
+    if left == 0 {
+        return Ok(parameter);
+    }
+    let segments = path::parse(text)?;
+    let behind = parameter.follow(&segments[segments.len() - left..]);
+    behind.map_err(|error| error.headed(&format!("in the path {}", quoted(text))))
 }
 
 /// A set of a thousand variants is filled for each of their materials, and a search there tries every
@@ -85,8 +94,14 @@ pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Par
 fn meaning(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
     const MOST_REMEMBERED: usize = 256;
     let search = || -> Result<Meaning> {
-        let (Found { declaration, elements, value }, anchor) = only(program, text, wanted)?;
-        Ok(Meaning { anchor, declaration, elements, value: value.as_ref().map(Declarations::of) })
+        let (Found { declaration, elements, value, left }, anchor) = only(program, text, wanted)?;
+        Ok(Meaning {
+            anchor,
+            declaration,
+            elements,
+            value: value.as_ref().map(Declarations::of),
+            left,
+        })
     };
     let Some(remembered) = &program.name_index().remembered else { return search() };
     let lock = || remembered.lock().unwrap_or_else(PoisonError::into_inner);
@@ -301,7 +316,7 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
             Err(failure) => return self.fail(failure),
         };
         let tail = indices.iter().map(|&index| Segment::Index(index)).chain(rest.iter().copied());
-        let found = Found { declaration, elements, value: None };
+        let found = Found { declaration, elements, value: None, left: 0 };
 
         let has_descriptors = self.program.declaration(declaration).site.binding().is_some();
         match (self.wanted, variable.block()) {
@@ -319,6 +334,10 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
                 Ok(field) => {
                     let value = Some(Merged::new(declaration, field));
                     self.add(Found { value, ..found }, tail.collect());
+                }
+                Err(miss) if miss.is_at_address() => {
+                    let value = Some(Merged::new(declaration, miss.field));
+                    self.add(Found { value, left: miss.left, ..found }, tail.collect());
                 }
                 Err(miss) if miss.is_ambiguous => {
                     self.add_namesakes(&found, &Vec::from_iter(tail), block, miss)
@@ -397,6 +416,7 @@ impl<'m> Found<'m> {
         let site = program.declaration(self.declaration).site;
         if site != program.declaration(other.declaration).site
             || self.elements.first != other.elements.first
+            || self.left != other.left
         {
             return Err(Unresolved::Apart);
         }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use crate::error::{Result, bail, quoted};
 use crate::limits::too_much_work;
-use crate::program::blocks::{Comparison, Purpose, Version};
+use crate::program::blocks::{Comparison, Member, NEW, OLD, Purpose, Shapes, Version};
+use crate::reflect::Field;
 use crate::reflect::block::lattice::{Lattice, Refusal};
 use crate::reflect::block::leaf::{Axis, Differences};
 use crate::reflect::block::merged::{Declared, Merged};
@@ -21,10 +22,11 @@ const MOST_SPELLED_OUT: u64 = 1 << 16;
 /// A planned copy, or a path that got no value, takes as much memory as this many leaves.
 const COST_OF_ITEM: usize = 4;
 
-/// `path` leads to the new value. Returns the paths that got no value.
+/// `path` leads to the new value. With `rows`, each buffer has that many of its value. Returns the paths that got no value.
 pub(in crate::program) fn carry_over<'p>(
     path: &str,
     [old, new]: [&Merged<'p>; 2],
+    rows: Option<[Axis; 2]>,
     buffer: &mut [u8],
     old_buffer: &[u8],
 ) -> Result<Vec<String>> {
@@ -44,18 +46,24 @@ pub(in crate::program) fn carry_over<'p>(
     }
     let modules = blocks.iter().map(|block| block.field.module);
     let mut comparison = Comparison::new(Purpose::Carrying(buffer_lengths), modules);
-    comparison.start(&blocks);
+    comparison.start(&blocks, rows);
+    let row = if rows.is_some() { "[]" } else { "" };
+    let mut shapes = Shapes::default();
 
     let mut plan = Plan { copies: Vec::new(), unset: Vec::new(), room: MOST_SPELLED_OUT };
     while let Some(level) = comparison.next_level()? {
         for member in &level.members {
+            let is_stale = is_stale_address(member, &mut shapes);
             for [old, new] in member.replacements() {
                 let Some(new) = new else { continue };
-                let head = format!("{path}{}", comparison.ways[new.block()]);
+                let within = format!("{row}{}{}", comparison.ways[new.block()], member.path);
                 let earlier = plan.copies.len() + plan.unset.len();
-                plan.add(&Target { head: &head, path: &member.path, version: new }, old)?;
+                plan.add(
+                    &Target { head: path, path: &within, version: new },
+                    old.filter(|_| !is_stale),
+                )?;
                 let added = plan.copies.len() + plan.unset.len() - earlier;
-                comparison.spend(added * (COST_OF_ITEM + (head.len() + member.path.len()) / 64))?;
+                comparison.spend(added * (COST_OF_ITEM + (path.len() + within.len()) / 64))?;
             }
         }
     }
@@ -70,6 +78,22 @@ pub(in crate::program) fn carry_over<'p>(
     }
     plan.unset.order_by_key(|&(offset, _)| offset);
     Ok(plan.unset.into_iter().map(|(_, path)| path).collect())
+}
+
+/// Whether a member is an address of memory that the new code reads otherwise than the old one did.
+fn is_stale_address<'p>(member: &Member<'p>, shapes: &mut Shapes<'p>) -> bool {
+    /// More old declarations than this are not tried, so that the work stays linear.
+    const MOST_TRIED: usize = 64;
+    let addresses = |owner| {
+        let all =
+            member.versions.iter().flat_map(Version::declared).filter(move |it| it.owner == owner);
+        all.map(|it| it.field.without_arrays()).filter(|it| it.pointee().is_some())
+    };
+    let old = Vec::from_iter(addresses(OLD).take(MOST_TRIED));
+    let mut is_known = |new: Field<'p>| {
+        old.iter().any(|&it| it.strides() == new.strides() && shapes.are_alike(it, new))
+    };
+    !old.is_empty() && !addresses(NEW).all(&mut is_known)
 }
 
 /// A member of the new block.

@@ -84,6 +84,10 @@ pub enum ChangeKind {
     Heaps,
     /// Device addresses of some type must have another alignment.
     AddressAlignment,
+    /// A bundle has a further pipeline.
+    PipelineAdded,
+    /// A pipeline of a bundle is gone.
+    PipelineRemoved,
     /// Something could not be compared, so it must be taken to have changed.
     Unknown,
 }
@@ -97,10 +101,21 @@ pub struct Change {
     pub(super) binding: Option<u32>,
     pub(super) path: Option<String>,
     /// With text from shaders escaped.
+    pub(super) pointer: Option<String>,
     pub(super) text: String,
 }
 
 impl Change {
+    /// A change that concerns no binding or path.
+    pub(in crate::program) fn general(
+        kind: ChangeKind,
+        invalidates: Invalidated,
+        set: Option<u32>,
+        text: String,
+    ) -> Self {
+        Self { kind, invalidates, set, binding: None, path: None, pointer: None, text }
+    }
+
     /// What has changed.
     pub fn kind(&self) -> ChangeKind {
         self.kind
@@ -124,6 +139,12 @@ impl Change {
     /// The resource or parameter that it concerns. `[]` stands for every element.
     pub fn path(&self) -> Option<&str> {
         self.path.as_deref()
+    }
+
+    /// For a change in memory behind a device address, the path of that [pointer](crate::Program::pointer),
+    /// with `[]` as in [`path`](Self::path).
+    pub fn pointer(&self) -> Option<&str> {
+        self.pointer.as_deref()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Report;
 use super::things::Thing;
-use super::{ChangeKind, Invalidated};
+use super::{Change, ChangeKind, Invalidated};
 use crate::error::Result;
 use crate::program::blocks::{Comparison, Member, NEW, OLD, Version};
 use crate::reflect::Field;
@@ -49,41 +49,48 @@ fn compare_members<'p>(
             blocks.push(Declared { owner, field });
         }
     }
-    comparison.start(&blocks);
+    comparison.start(&blocks, None);
     let ways = comparison.ways.clone();
-    let mut add = |block: usize, path: &str, kind, what: &str| {
+    let mut add = |block: usize, path: &str, pointer: Option<&str>, kind, what: &str| {
         let (program, root) = roots[block];
-        let path = program.path_in(root, &format!("{}{path}", ways[block]));
-        report.at(things[NEW], path, kind, Invalidated::CONTENTS, what);
+        let whole = |path: &str| program.path_in(root, &format!("{}{path}", ways[block]));
+        let change = Change::at(things[NEW], whole(path), kind, Invalidated::CONTENTS, what);
+        report.add(Change { pointer: pointer.map(whole), ..change });
     };
 
     // A struct that is all that a block holds may come or go, since the paths without it stay. If it
     // has another name, a path with it is gone and another is new.
     let first_new = blocks.partition_point(|block| block.owner == OLD);
     if !ways.contains(&String::new()) && !ways[first_new..].contains(&ways[0]) {
-        add(0, "", ChangeKind::ParameterRemoved, "is gone");
-        add(first_new, "", ChangeKind::ParameterAdded, "is new");
+        add(0, "", None, ChangeKind::ParameterRemoved, "is gone");
+        add(first_new, "", None, ChangeKind::ParameterAdded, "is new");
     }
     while let Some(level) = comparison.next_level()? {
         for member in &level.members {
-            for (version, kind, what) in changes_of(member) {
+            for (version, kind, what, is_behind) in changes_of(member) {
                 comparison.spend(COST_OF_CHANGE + member.path.len() / 8)?;
-                add(version.block(), &member.path, kind, &what);
+                let pointer = if is_behind { Some(&member.path) } else { level.pointer.as_ref() };
+                add(version.block(), &member.path, pointer.map(String::as_str), kind, &what);
             }
         }
     }
     Ok(())
 }
 
-/// Each change of a member, with the rest of a sentence about its path.
-fn changes_of<'m, 'p>(member: &'m Member<'p>) -> Vec<(&'m Version<'p>, ChangeKind, String)> {
+/// Each change of a member, with the rest of a sentence about its path, and whether it is one of
+/// what the member points to.
+fn changes_of<'m, 'p>(member: &'m Member<'p>) -> Vec<(&'m Version<'p>, ChangeKind, String, bool)> {
     let mut all = Vec::new();
     for pair in member.replacements() {
         let (old, new) = match pair {
             [Some(old), Some(new)] => (old, new),
             [gone, added] => {
-                all.extend(gone.map(|it| (it, ChangeKind::ParameterRemoved, "is gone".to_owned())));
-                all.extend(added.map(|it| (it, ChangeKind::ParameterAdded, "is new".to_owned())));
+                all.extend(
+                    gone.map(|it| (it, ChangeKind::ParameterRemoved, "is gone".to_owned(), false)),
+                );
+                all.extend(
+                    added.map(|it| (it, ChangeKind::ParameterAdded, "is new".to_owned(), false)),
+                );
                 continue;
             }
         };
@@ -91,11 +98,21 @@ fn changes_of<'m, 'p>(member: &'m Member<'p>) -> Vec<(&'m Version<'p>, ChangeKin
         let fields = [old.field(), new.field()];
         if found.contains(Differences::OFFSET) {
             let [from, to] = fields.map(offset_in_words);
-            all.push((new, ChangeKind::ParameterMoved, format!("has moved from {from} to {to}")));
+            all.push((
+                new,
+                ChangeKind::ParameterMoved,
+                format!("has moved from {from} to {to}"),
+                false,
+            ));
         }
         if found.intersects(Differences::TYPE) {
             let [from, to] = fields.map(Field::type_name);
-            all.push((new, ChangeKind::ParameterType, format!("was a `{from}` and is a `{to}`")));
+            all.push((
+                new,
+                ChangeKind::ParameterType,
+                format!("was a `{from}` and is a `{to}`"),
+                false,
+            ));
         }
         if found.intersects(Differences::STRIDE | Differences::POINTER_STRIDE) {
             let [from, to] = fields.map(Field::strides);
@@ -103,11 +120,12 @@ fn changes_of<'m, 'p>(member: &'m Member<'p>) -> Vec<(&'m Version<'p>, ChangeKin
                 new,
                 ChangeKind::ParameterMoved,
                 format!("had the strides {from:?} and has {to:?}"),
+                found.contains(Differences::POINTER_STRIDE),
             ));
         }
         if member.is_repeat {
             let what = format!("is a `{}`, whose members have changed", fields[NEW].type_name());
-            all.push((new, ChangeKind::ParameterType, what));
+            all.push((new, ChangeKind::ParameterType, what, true));
         }
     }
     all

@@ -7,8 +7,9 @@ use super::{ChangeKind as Kind, Invalidated};
 use crate::error::{listed, quoted};
 use crate::pipeline::{PushRange, ShaderInput};
 use crate::program::roots::View;
-use crate::program::{LinkedStage, Program, ShaderOutput};
+use crate::program::{LinkedStage, Pointer, Program, ShaderOutput};
 use crate::reflect::{Binding, SpecConstant};
+use crate::sort::merge_by_key;
 use crate::types::Scalar;
 use crate::vulkan::{DescriptorType, Stages};
 
@@ -99,6 +100,19 @@ pub(super) fn of_stage(stage: &LinkedStage, position: Option<usize>) -> [Fact; 7
         size("the hit attribute size", stage.hit_attribute_size),
         size("the shader record size", stage.shader_record_size),
     ]
+}
+
+pub(super) fn of_pointer(pointer: &Pointer) -> [Fact; 2] {
+    pointer.address().with_reach(|mut reach, alignment| {
+        reach.accesses.retain(|(_, access)| !access.is_empty());
+        merge_by_key(&mut reach.accesses, |&(stage, _)| stage, |kept, next| kept.1 |= next.1);
+        let access =
+            all_of(reach.accesses.iter().map(|(stage, access)| format!("{access} in {stage}")));
+        [
+            fact(Kind::Access, Invalidated::BARRIERS, "the access", access),
+            fact(Kind::AddressAlignment, Invalidated::CONTENTS, "the alignment", alignment),
+        ]
+    })
 }
 
 pub(super) fn of_constant(constant: SpecConstant<'_>) -> [Fact; 2] {

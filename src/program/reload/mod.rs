@@ -12,7 +12,6 @@ mod stages;
 mod things;
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 pub(super) use self::carry::carry_over;
 pub use self::change::{Change, ChangeKind, Invalidated};
@@ -26,7 +25,7 @@ use crate::requirements::least::is_guaranteed;
 use crate::requirements::{Condition, ConditionKind, Requirements};
 
 pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
-    if Arc::ptr_eq(&old.0, &new.0) {
+    if old == new && !old.0.lacks_later_facts {
         return Vec::new();
     }
     let mut report = Report::default();
@@ -34,6 +33,7 @@ pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
     compare_things(old, new, &mut report);
     report.differences("the program", [old, new].map(facts::of_program));
     stages::compare(old, new, &mut report);
+    compare_pointers(old, new, &mut report);
     compare_requirements(old.requirements(), new.requirements(), &mut report);
     report.changes
 }
@@ -82,6 +82,40 @@ fn compare_descriptors(old: &Thing<'_>, new: &Thing<'_>, report: &mut Report) {
     }
 }
 
+/// Compares what is done through each pointer that both programs have.
+fn compare_pointers(old: &Program, new: &Program, report: &mut Report) {
+    /// Each pointer takes a walk through the code, so beyond this many they are not compared.
+    const MOST_COMPARED: usize = 1024;
+    let mut pointers = new.pointers();
+    for pointer in pointers.by_ref().take(MOST_COMPARED) {
+        let Ok(earlier) = old.pointer(pointer.path()) else { continue };
+        let (set, binding) = pointer.address().site().binding().unzip();
+        for (fact, from_and_to) in changed([&earlier, &pointer].map(facts::of_pointer)) {
+            // A stage that has no code has one scope for all pointers, which its own facts cover.
+            let is_said = fact.kind == ChangeKind::Access && !(old.has_code() || new.has_code());
+            let is_unknown = fact.kind == ChangeKind::AddressAlignment && old.0.lacks_later_facts;
+            if !is_said && !is_unknown {
+                let text = format!("{} of {} {from_and_to}", fact.topic, quoted(pointer.path()));
+                let path = Some(pointer.path().to_owned());
+                let Fact { kind, invalidates, .. } = fact;
+                report.add(Change {
+                    kind,
+                    invalidates,
+                    set,
+                    binding,
+                    pointer: path.clone(),
+                    path,
+                    text,
+                });
+            }
+        }
+    }
+    if pointers.next().is_some() {
+        let text = format!("the pointers after the first {MOST_COMPARED} are not compared");
+        report.general(ChangeKind::Unknown, Invalidated::CONTENTS | Invalidated::BARRIERS, text);
+    }
+}
+
 /// The facts that differ between an old list and a new one, each with the end of a sentence.
 fn changed<const N: usize>([old, new]: [[Fact; N]; 2]) -> impl Iterator<Item = (Fact, String)> {
     old.into_iter().zip(new).filter_map(|(old, mut new)| {
@@ -113,23 +147,24 @@ impl Report {
 
     /// A change that concerns no set or path.
     fn general(&mut self, kind: ChangeKind, invalidates: Invalidated, text: String) {
-        self.add(Change { kind, invalidates, set: None, binding: None, path: None, text });
+        self.add(Change::general(kind, invalidates, None, text));
     }
 
     /// A change of a whole resource or block. `what` is the rest of a sentence that starts with its name.
     fn about(&mut self, thing: &Thing<'_>, kind: ChangeKind, invalidates: Invalidated, what: &str) {
-        self.at(thing, thing.label(), kind, invalidates, what);
+        self.add(Change::at(thing, thing.label(), kind, invalidates, what));
     }
+}
 
+impl Change {
     /// A change at a path into a thing. Of `invalidates`, it keeps what such a thing has.
     fn at(
-        &mut self,
         thing: &Thing<'_>,
         path: String,
         kind: ChangeKind,
         mut invalidates: Invalidated,
         what: &str,
-    ) {
+    ) -> Self {
         let (set, binding) = thing.site.binding().unzip();
         if set.is_none() {
             invalidates -= Invalidated::DESCRIPTORS | Invalidated::BARRIERS;
@@ -138,7 +173,7 @@ impl Report {
             invalidates -= Invalidated::CONTENTS;
         }
         let text = format!("{} {what}", quoted(&path));
-        self.add(Change { kind, invalidates, set, binding, path: Some(path), text });
+        Self { kind, invalidates, set, binding, path: Some(path), pointer: None, text }
     }
 }
 
@@ -152,14 +187,13 @@ fn compare_sets(old: &PipelineLayout, new: &PipelineLayout, report: &mut Report)
             (Some(_), None) => "is gone".to_owned(),
             (None, _) => "is new".to_owned(),
         };
-        report.add(Change {
-            kind: ChangeKind::SetLayout,
-            invalidates: Invalidated::LAYOUT | Invalidated::DESCRIPTORS,
-            set: Some(set as u32),
-            binding: None,
-            path: None,
-            text: format!("set {set} {what}"),
-        });
+        let invalidates = Invalidated::LAYOUT | Invalidated::DESCRIPTORS;
+        report.add(Change::general(
+            ChangeKind::SetLayout,
+            invalidates,
+            Some(set as u32),
+            format!("set {set} {what}"),
+        ));
     }
 }
 

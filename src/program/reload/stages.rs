@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::things::queues;
-use super::{Change, ChangeKind, Invalidated, Report, facts};
+use super::{ChangeKind, Invalidated, Report, facts};
 use crate::error::quoted;
 use crate::hash::FastSet;
 use crate::module::Module;
-use crate::program::alignments::{Alignment, pointee_name};
-use crate::program::{Heaps, LinkedStage, Place, Program, names};
+use crate::program::{Heaps, LinkedStage, Program};
 use crate::reflect::SpecConstant;
 use crate::vulkan::Stage;
 
@@ -29,7 +28,7 @@ pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
         report.differences(&describe(stage), facts);
         if !lacks_facts && compared_modules.insert((before.module_index, stage.module_index)) {
             compare_constants(&before.module, &stage.module, report);
-            compare_alignments(old.alignments(before.module_index()), new, stage, report);
+            compare_alignments(&old.assumed_alignments(before.module_index()), new, stage, report);
         }
     }
     let kept = FastSet::from_iter(earlier.into_iter().flatten());
@@ -84,7 +83,7 @@ fn report_added(new: &Program, stage: &LinkedStage, report: &mut Report) {
     }
     report.general(ChangeKind::StageAdded, invalidates, format!("{} is new", describe(stage)));
     if !new.0.lacks_later_facts {
-        compare_alignments(&[], new, stage, report);
+        compare_alignments(&BTreeMap::new(), new, stage, report);
     }
 }
 
@@ -123,48 +122,18 @@ fn report_unknown(new: &Program, report: &mut Report) {
     report.general(ChangeKind::Unknown, invalidates, text.to_owned());
 }
 
-/// The parameters among which the addresses of a type are looked for, to give a change their paths.
-const SEARCHED_PARAMETERS: usize = 1024;
-
-/// Beyond this many changed alignments in a module, they get no paths.
-const MOST_WITH_PATHS: usize = 16;
-
-/// `old` has the alignments of the module that the stage had before.
-fn compare_alignments(old: &[Alignment], new: &Program, stage: &LinkedStage, report: &mut Report) {
-    let demands = new.alignments(stage.module_index()).iter();
-    for (number, demand) in demands.filter(|it| old.binary_search(it).is_err()).enumerate() {
-        let before = old[..old.partition_point(|it| it.pointee <= demand.pointee)].last();
-        let before = before.filter(|it| it.pointee == demand.pointee);
-        let in_place_of = before.map(|it| format!(" in place of {}", it.bytes)).unwrap_or_default();
-        let demand_in_words = format!("must be a multiple of {}{in_place_of}", demand.bytes);
-        let mut change = Change {
-            kind: ChangeKind::AddressAlignment,
-            invalidates: Invalidated::CONTENTS,
-            set: None,
-            binding: None,
-            path: None,
-            text: format!("an address of a {} {demand_in_words}", quoted(&demand.pointee)),
-        };
-        let searched = if number < MOST_WITH_PATHS { SEARCHED_PARAMETERS } else { 0 };
-        let parameters = names::first_fields(new, searched);
-        let mut holders = parameters
-            .filter(|it| {
-                let ty = it.as_field().without_arrays().ty();
-                ty.is_address() && pointee_name(ty) == demand.pointee
-            })
-            .peekable();
-        if holders.peek().is_none() {
-            report.add(change);
-            continue;
-        }
-        for holder in holders {
-            (change.set, change.binding) = match holder.place() {
-                Place::Buffer { set, binding, .. } => (Some(set), Some(binding)),
-                _ => (None, None),
-            };
-            change.path = Some(holder.path().to_owned());
-            change.text = format!("the address in {} {demand_in_words}", quoted(holder.path()));
-            report.add(change.clone());
+/// For the addresses that a stage makes from numbers. `old` has those of the module that it had before.
+fn compare_alignments(
+    old: &BTreeMap<String, u32>,
+    new: &Program,
+    stage: &LinkedStage,
+    report: &mut Report,
+) {
+    for (pointee, bytes) in new.assumed_alignments(stage.module_index()) {
+        if old.get(&pointee).is_none_or(|&before| before < bytes) && bytes > 1 {
+            let text =
+                format!("an address of a {} must be a multiple of {bytes}", quoted(&pointee));
+            report.general(ChangeKind::AddressAlignment, Invalidated::CONTENTS, text);
         }
     }
 }

@@ -10,7 +10,6 @@ use crate::program::blocks::{Comparison, Level, Member, Placed, Version};
 use crate::program::roots::{self, Claim, Sharing, View};
 use crate::reflect::Field;
 use crate::reflect::block::leaf::Differences;
-use crate::reflect::block::merged::Declared;
 use crate::reflect::compilers::{dxc, has_global_members, slang};
 use crate::sort::Sort;
 use crate::vulkan::DescriptorType;
@@ -25,11 +24,9 @@ const COST_OF_FINDING: usize = 64;
 pub(super) fn check<'p>(
     claims: &[Claim<'p>],
     comparison: &mut Comparison<'p>,
-    findings: &mut Findings,
+    findings: &mut Findings<'_>,
 ) -> Result<()> {
-    let contents =
-        |it: &Claim<'p>| Some(Declared { owner: it.owner, field: it.program.contents(it.root)? });
-    comparison.start(&Vec::from_iter(claims.iter().filter_map(contents)));
+    comparison.start_on_claims(claims);
     let mut check = Check { claims, ways: comparison.ways.clone(), findings };
     while let Some(level) = comparison.next_level()? {
         let earlier = check.findings.count();
@@ -51,14 +48,14 @@ pub(super) fn check<'p>(
     Ok(())
 }
 
-struct Check<'c, 'p> {
+struct Check<'c, 'p, 'w> {
     claims: &'c [Claim<'p>],
     /// For each claim, the path from its block to the level that is compared.
     ways: Vec<String>,
-    findings: &'c mut Findings,
+    findings: &'c mut Findings<'w>,
 }
 
-impl<'p> Check<'_, 'p> {
+impl<'p> Check<'_, 'p, '_> {
     /// Reports the first two versions of a member that conflict.
     fn path(&mut self, comparison: &mut Comparison<'p>, member: &Member<'p>) -> Result<()> {
         for (at, other) in member.versions.iter().enumerate() {
@@ -215,7 +212,7 @@ struct Named<'p> {
 pub(super) fn check_names(
     parties: &[Party<'_>],
     comparison: &mut Comparison<'_>,
-    findings: &mut Findings,
+    findings: &mut Findings<'_>,
 ) -> Result<()> {
     let mut all = Vec::new();
     for claim in all_claims(parties) {
@@ -261,7 +258,7 @@ pub(super) fn check_names(
 pub(super) fn check_each<'p>(
     parties: &[Party<'p>],
     comparison: &mut Comparison<'p>,
-    findings: &mut Findings,
+    findings: &mut Findings<'_>,
 ) -> Result<()> {
     for claims in all_claims(parties).chunk_by(|a, b| a.site() == b.site()) {
         check_images(claims, findings);
@@ -273,7 +270,7 @@ pub(super) fn check_each<'p>(
 }
 
 /// One view must suit every program that uses a descriptor.
-fn check_images(claims: &[Claim<'_>], findings: &mut Findings) {
+fn check_images(claims: &[Claim<'_>], findings: &mut Findings<'_>) {
     // Each distinct view, its first claim, and the parties that have it. Vulkan knows few kinds.
     let mut kinds: Vec<(View, Claim<'_>, Vec<usize>)> = Vec::new();
     for claim in claims.iter().filter(|claim| claim.sharing == Sharing::Whole) {

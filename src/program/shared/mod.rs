@@ -11,8 +11,8 @@ use super::Program;
 use super::blocks::{Comparison, Purpose};
 use super::reload::slot_in_words;
 use super::roots::Claim;
-use crate::error::{Detail, Error, ErrorKind, Result};
-use crate::pipeline::{SetLayout, Slot};
+use crate::error::{Detail, Error, ErrorKind, Result, quoted};
+use crate::pipeline::{PipelineLayout, SetLayout, Slot};
 use crate::reflect::names::Site;
 
 /// Checks that the parties agree on the names and the contents of a set. One error has all findings.
@@ -21,54 +21,68 @@ use crate::reflect::names::Site;
 pub(super) fn check(set: u32, parties: &[Party<'_>]) -> Result<()> {
     let modules = parties.iter().flat_map(|party| &party.program.0.modules);
     let mut comparison = Comparison::new(Purpose::Agreement, modules);
-    let mut findings = Findings::new(set, parties);
+    let mut findings = Findings::new(set, parties.iter().map(|party| party.who));
     contents::check_names(parties, &mut comparison, &mut findings)?;
     contents::check_each(parties, &mut comparison, &mut findings)?;
     findings.into_result()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Who {
+pub(super) enum Who<'n> {
     Set,
     /// The one program that is linked with a set.
     Joining,
     /// By its position among those that a set is made of.
     Program(usize),
     Variant(usize),
+    /// By its position and its name in a bundle.
+    Pipeline(usize, &'n str),
 }
 
-impl Who {
+impl Who<'_> {
+    /// Says that an error is about it.
+    pub(super) fn blame(self, error: Error) -> Error {
+        match self {
+            Self::Variant(position) => error.in_variant(position),
+            Self::Pipeline(..) => error.headed(&format!("in {self}")),
+            _ => error,
+        }
+    }
+
     /// As an error's detail has it.
     fn position(self) -> Option<usize> {
         match self {
             Self::Set => None,
             Self::Joining => Some(0),
-            Self::Program(position) | Self::Variant(position) => Some(position),
+            Self::Program(position) | Self::Variant(position) | Self::Pipeline(position, _) => {
+                Some(position)
+            }
         }
     }
 }
 
-impl fmt::Display for Who {
+impl fmt::Display for Who<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Set => f.write_str("the shared set"),
             Self::Joining => f.write_str("this program"),
             Self::Program(position) => write!(f, "program {position}"),
             Self::Variant(position) => write!(f, "variant {position}"),
+            Self::Pipeline(_, name) => write!(f, "the pipeline {}", quoted(name)),
         }
     }
 }
 
 pub(super) struct Party<'p> {
-    who: Who,
-    program: &'p Program,
+    who: Who<'p>,
+    pub(super) program: &'p Program,
     /// By binding.
     claims: Vec<Claim<'p>>,
 }
 
 impl<'p> Party<'p> {
     /// All that a program lists in a set.
-    pub(super) fn new(who: Who, program: &'p Program, set: u32) -> Self {
+    pub(super) fn new(who: Who<'p>, program: &'p Program, set: u32) -> Self {
         let all = program.roots();
         let first = program.roots_at(Site::Binding(set, 0)).start;
         let end = program.roots_at(Site::Binding(set, u32::MAX)).end;
@@ -77,10 +91,10 @@ impl<'p> Party<'p> {
     }
 }
 
-struct Findings {
+struct Findings<'p> {
     set: u32,
     /// By the parties' numbers.
-    who: Vec<Who>,
+    who: Vec<Who<'p>>,
     details: Vec<Detail>,
 }
 
@@ -96,12 +110,12 @@ struct Finding {
     reason: String,
 }
 
-impl Findings {
-    fn new(set: u32, parties: &[Party<'_>]) -> Self {
-        Self { set, who: parties.iter().map(|party| party.who).collect(), details: Vec::new() }
+impl<'p> Findings<'p> {
+    fn new(set: u32, parties: impl Iterator<Item = Who<'p>>) -> Self {
+        Self { set, who: parties.collect(), details: Vec::new() }
     }
 
-    fn who(&self, parties: [usize; 2]) -> [Who; 2] {
+    fn who(&self, parties: [usize; 2]) -> [Who<'p>; 2] {
         parties.map(|party| self.who[party])
     }
 
@@ -147,18 +161,18 @@ fn share_a_party(one: &[usize], other: &[usize]) -> bool {
 }
 
 /// The layout that has every party's slots, with all their stages and the larger counts.
-fn unite_slots(set: u32, parties: &[Party<'_>]) -> Result<SetLayout> {
-    let mut findings = Findings::new(set, parties);
+pub(super) fn unite_slots(set: u32, parties: &[(Who<'_>, &PipelineLayout)]) -> Result<SetLayout> {
+    let mut findings = Findings::new(set, parties.iter().map(|&(who, _)| who));
     // With each slot, the first party that has it.
     let mut slots = BTreeMap::<u32, (Slot, usize)>::new();
     let mut pushing = None;
     let mut allocating = None;
-    for (number, party) in parties.iter().enumerate() {
-        let Some(layout) = party.program.layout().sets().get(set as usize) else { continue };
+    for (number, &(who, whole)) in parties.iter().enumerate() {
+        let Some(layout) = whole.sets().get(set as usize) else { continue };
         if layout.is_push() {
-            pushing.get_or_insert(party.who);
+            pushing.get_or_insert(who);
         } else if !layout.bindings().is_empty() {
-            allocating.get_or_insert(party.who);
+            allocating.get_or_insert(who);
         }
         for &slot in layout.bindings() {
             let (known, first) = slots.entry(slot.binding()).or_insert((slot, number));
@@ -194,7 +208,7 @@ fn united(one: Slot, other: Slot) -> Option<Slot> {
     Some(one.immutable_samplers().map_or(slot, |key| slot.with_immutable_samplers(key)))
 }
 
-fn conflict(slots: [Slot; 2], parties: [usize; 2], findings: &Findings) -> Finding {
+fn conflict(slots: [Slot; 2], parties: [usize; 2], findings: &Findings<'_>) -> Finding {
     let [one, other] = findings.who(parties);
     let [first, second] = slots.map(slot_in_words);
     let reason = format!("{one} has {first}, but {other} has {second}");

@@ -1,5 +1,6 @@
 //! [`SharedSet`], and all its public methods.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -10,14 +11,16 @@ use crate::pipeline::{PipelineLayout, SetLayout};
 use crate::program::link::{Modules, joined};
 use crate::program::linked::Linked;
 use crate::program::roots::{Claim, Declaration, Sharing};
-use crate::program::{Change, DescriptorWrites, Parameter, Program, Resource};
+use crate::program::{
+    Change, DescriptorWrites, LinkedStage, Parameter, Pointer, Program, Resource,
+};
 use crate::sort::Sort;
 
 /// One descriptor set of several programs, under the names of them all.
 ///
 /// A renderer binds a frame's set once for all its pipelines, and a material's set for all its
-/// variants. Make the set of programs that were linked on their own, and then link each pipeline
-/// with [`shared_set`](crate::pipeline::Builder::shared_set). It owns all that it needs, and a clone
+/// variants. A [`Bundle`](crate::program::Bundle) makes such sets, and a pipeline that is linked later joins
+/// one with [`shared_set`](crate::pipeline::Builder::shared_set). It owns all that it needs, and a clone
 /// is cheap.
 ///
 /// ```
@@ -52,7 +55,7 @@ impl SharedSet {
     /// Unites what the programs have in one set: each slot gets all their stages and the largest
     /// count. A program may have only some of the bindings, or a part of a block, or no such set.
     ///
-    /// It compares declarations, so programs that were loaded will do. What
+    /// Programs that were loaded will do. What
     /// [linking](crate::pipeline::Builder::link) allows as deliberate aliasing stays allowed. It does
     /// not mind two names for one binding, since stages often call one buffer differently.
     ///
@@ -81,31 +84,54 @@ impl SharedSet {
         let numbered = programs.into_iter().enumerate();
         let parties =
             Vec::from_iter(numbered.map(|(at, it)| Party::new(Who::Program(at), it, set)));
-        let layout =
-            PipelineLayout::builder([]).fixed_set(set, unite_slots(set, &parties)?).build()?;
+        let layout = unite_slots(
+            set,
+            &Vec::from_iter(parties.iter().map(|it| (it.who, it.program.layout()))),
+        )?;
         check(set, &parties)?;
-        Ok(Self::of_checked(set, layout, &parties))
+        Self::of_checked(set, layout, &parties)
     }
 
-    fn of_checked(set: u32, layout: PipelineLayout, parties: &[Party<'_>]) -> Self {
+    pub(in crate::program) fn of_checked(
+        set: u32,
+        layout: SetLayout,
+        parties: &[Party<'_>],
+    ) -> Result<Self> {
+        let layout = PipelineLayout::builder([]).fixed_set(set, layout).build()?;
         let mut modules = Modules::default();
         let mut declarations = Vec::new();
+        let mut sharing_stages = Vec::new();
+        let mut known_stages = HashSet::new();
         let mut sharings = FastMap::<_, Vec<_>>::default();
         for Party { program, claims, .. } in parties {
             // All are kept, since what a resource is called may depend on another stage's module.
             let numbers = Vec::from_iter(program.0.modules.iter().map(|it| modules.index_of(it)));
-            for claim in claims {
-                let root = program.roots()[claim.root];
-                let first = program.declaration(root.declaration);
-                let module = numbers[first.module as usize];
-                declarations.push(Declaration { module, uses: root.uses, ..*first });
-                sharings.entry((module, first.variable)).or_default().push(claim.sharing);
+            for stage in program.users() {
+                let module_index = numbers[stage.module_index()];
+                if known_stages.insert((module_index, stage.stage, stage.name.clone())) {
+                    let module = modules.owned[module_index as usize].clone();
+                    sharing_stages.push(LinkedStage { module, module_index, ..stage.clone() });
+                }
+            }
+            for at_site in claims.chunk_by(|a, b| a.site() == b.site()) {
+                for index in program.declared_at(at_site[0].site()) {
+                    let own = program.declaration(index);
+                    let Ok(at) =
+                        at_site.binary_search_by_key(&program.root_of(index), |it| it.root)
+                    else {
+                        continue;
+                    };
+                    let module = numbers[own.module as usize];
+                    declarations.push(Declaration { module, ..*own });
+                    sharings.entry((module, own.variable)).or_default().push(at_site[at].sharing);
+                }
             }
         }
         let program = Program::new(Linked {
             layout: Arc::new(layout),
             modules: modules.owned,
             declarations: joined(declarations),
+            sharing_stages,
             ..Linked::default()
         });
 
@@ -117,7 +143,7 @@ impl SharedSet {
         }
         claims.order();
         claims.dedup();
-        Self { set, program, claims: claims.into() }
+        Ok(Self { set, program, claims: claims.into() })
     }
 
     /// The number of the set.
@@ -160,6 +186,20 @@ impl SharedSet {
     /// If structs are nested so that the list would exceed its limit.
     pub fn parameters(&self) -> Result<impl Iterator<Item = Parameter> + Clone> {
         self.program.parameters()
+    }
+
+    /// As [`Program::pointer`]. Its stages and access are those of all the programs.
+    ///
+    /// # Errors
+    ///
+    /// If no one device address in this set has that path.
+    pub fn pointer(&self, path: &str) -> Result<Pointer> {
+        self.program.pointer(path)
+    }
+
+    /// As [`Program::pointers`], for this set.
+    pub fn pointers(&self) -> impl Iterator<Item = Pointer> + Clone {
+        self.program.pointers()
     }
 
     /// Starts a list of descriptors for this set. What it calls

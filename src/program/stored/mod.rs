@@ -1,239 +1,529 @@
-//! The stored form of a [`Program`]. It is kept apart from the types in memory, so that those can
-//! change while stored programs keep opening. It also defines when two programs are equal.
+//! The stored forms of a [`Program`] and a [`Bundle`]. They are kept apart from the types in memory, so
+//! that those can change while stored data keeps opening.
 //!
-//! Types, names and offsets are stored as the SPIR-V declarations that gave them. So they stay a
-//! graph, and loading checks them as it checks any module. What code did is stored as plain facts.
-//!
-//! Format 2 is format 1 followed by [`Additions`], and its declarations include the specialization
-//! constants. A program that was loaded from format 1 lacks those, and is written in format 1 again.
+//! Both are [`Contents`]: the code, and what linking has decided. Loading reflects the code again, and
+//! repeats none of linking's checks, so that a later and stricter release still opens it.
 
-#[cfg(feature = "serde")]
-mod checksum;
-#[cfg(feature = "serde")]
-mod format;
-mod kept;
-#[cfg(feature = "serde")]
-mod load;
-mod reduce;
-mod warning;
+mod earlier;
 
-use super::alignments::Alignment;
-use super::roots::Declaration;
-use super::{LinkedStage, Program, ShaderOutput};
-use crate::binary::Id;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub(super) use self::earlier::Earlier;
+use self::earlier::{Additions, StoredModule, StoredStage, StoredVariable};
+use super::bundle::Share;
+use super::link::unchecked;
+use super::linked::Linked;
+use super::{Bundle, Program, code};
+use crate::binary::TypeId;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{Budget, LOADED_DECLARATIONS, exceeded};
 use crate::module::Module;
-use crate::pipeline::{PipelineLayout, ShaderInput};
+use crate::pipeline::PipelineLayout;
+use crate::reflect::EntryPoint;
+use crate::reflect::names::Site;
 use crate::requirements::Requirements;
+use crate::sort::Sort;
+use crate::types::{Scalar, ScalarType};
 
-/// Declares structs that serde reads and writes, if it is there.
-macro_rules! stored {
-    ($($item:item)+) => {$(
-        #[derive(Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
-        $item
-    )+};
+const PROGRAM_FORMAT: u32 = 3;
+const BUNDLE_FORMAT: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Contents {
+    /// Each once, however many programs and specializations have it.
+    code: Vec<Code>,
+    layouts: Vec<PipelineLayout>,
+    programs: Vec<StoredProgram>,
+    /// Each shared set's number, and the positions of its programs.
+    shares: Vec<(u32, Vec<u32>)>,
+    allowed_structs: Vec<String>,
+    checksum: u32,
 }
 
-/// All that is stored of a program, but for the format's number and the checksum.
-#[derive(Hash)]
-pub(super) struct Contents {
-    layout: PipelineLayout,
-    requirements: Requirements,
-    modules: Vec<StoredModule>,
-    stages: Vec<StoredStage>,
-    variables: Vec<StoredVariable>,
-    /// `None` in format 1.
-    additions: Option<Additions>,
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Code {
+    /// Without source text and debug information.
+    words: Vec<u32>,
+    /// The type id and member index of each member that is a `bool` in the source.
+    booleans: Vec<(u32, u32)>,
 }
 
-stored! {
-    struct StoredModule {
-        declarations: Vec<u32>,
-        /// Each given `SpecId`, with the bytes of its value; sorted.
-        specialization: Vec<(u32, Vec<u8>)>,
-        /// The type id and member index of each member that is a `bool` in the source.
-        booleans: Vec<(u32, u32)>,
-    }
+/// Each given `SpecId`, with the bytes of its value; sorted.
+type Values = Vec<(u32, Vec<u8>)>;
 
-    struct StoredStage {
-        module: u32,
-        stage: u32,
-        name: Vec<u8>,
-        workgroup_size: Option<[u32; 3]>,
-        inputs: Vec<StoredInput>,
-        ray_payload_size: Option<u64>,
-        hit_attribute_size: Option<u64>,
-        shader_record_size: Option<u64>,
-        device_address_access: u32,
-    }
-
-    struct StoredInput {
-        /// One that continues the input before it has that one's name and semantic.
-        continues: bool,
-        name: Option<String>,
-        semantic: Option<String>,
-        location: u32,
-        format: i32,
-    }
-
-    struct StoredVariable {
-        module: u32,
-        id: u32,
-        /// Four `VkShaderStageFlags`.
-        used: u32,
-        read: u32,
-        written: u32,
-        atomic: u32,
-        depth_compared: bool,
-    }
-
-    struct Additions {
-        /// One for each stage.
-        stages: Vec<StageAdditions>,
-        /// One list for each module.
-        alignments: Vec<Vec<Alignment>>,
-        /// The sets and bindings where the stages may disagree; sorted.
-        aliased: Vec<(u32, u32)>,
-        warnings: Vec<StoredWarning>,
-    }
-
-    /// The kind says what the items of the lists are.
-    struct StoredWarning {
-        kind: u32,
-        stages: Vec<u32>,
-        numbers: Vec<u64>,
-        texts: Vec<String>,
-    }
-
-    struct StageAdditions {
-        color_outputs: Option<Vec<StoredOutput>>,
-        /// The bits of [`Heaps`](super::Heaps).
-        heaps: u32,
-    }
-
-    struct StoredOutput {
-        name: Option<String>,
-        location: u32,
-        index: u32,
-        /// As it prints, such as `f32`.
-        scalar_type: String,
-        components: u32,
-    }
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredProgram {
+    /// Empty outside a bundle.
+    name: String,
+    layout: u32,
+    /// The position of each one's code, and what it is specialized with.
+    modules: Vec<(u32, Values)>,
+    /// The position of each one's module, and its own among the entry points there.
+    stages: Vec<(u32, u32)>,
+    aliased_bindings: Vec<(u32, u32)>,
+    aliases_push_constants: bool,
+    pruned_sets: Vec<u32>,
 }
 
 impl Contents {
-    pub(super) fn of(program: &Program) -> Self {
-        let Program(linked) = program;
-        let modules = linked.modules.iter().zip(kept::ids(program));
-        let declarations = linked.declarations.iter().enumerate();
-        Self {
-            layout: program.layout().clone(),
-            requirements: program.requirements().clone(),
-            modules: modules.map(|(module, kept)| StoredModule::of(module, kept)).collect(),
-            stages: linked.stages.iter().map(StoredStage::of).collect(),
-            variables: declarations.map(|(at, it)| StoredVariable::of(program, at, it)).collect(),
-            additions: if linked.lacks_later_facts { None } else { Some(Additions::of(program)) },
-        }
-    }
-}
-
-impl StoredModule {
-    fn of(module: &Module<'_>, wanted: Vec<Id>) -> Self {
-        let kept = reduce::reachable(module, wanted);
-        let mut specialization = Vec::new();
-        for &(spec_id, value) in module.constants().overrides.iter() {
-            let size = value.ty().bits() as usize / 8;
-            specialization.push((spec_id, value.to_bits().to_le_bytes()[..size].to_vec()));
-        }
-        let mut booleans = Vec::new();
-        for &(row, member) in module.boolean_members() {
-            let id = module.type_table().rows[row as usize].id.0;
-            if kept.contains(&Id(id)) {
-                booleans.push((id, member));
+    fn of<'p>(programs: impl Iterator<Item = (&'p str, &'p Program)>) -> Self {
+        let mut contents = Self::default();
+        let mut known_code = HashMap::new();
+        let mut known_layouts = HashMap::new();
+        for (name, Program(linked)) in programs {
+            let mut modules = Vec::new();
+            for module in &linked.modules {
+                let position = *known_code.entry(code::digest(module)).or_insert_with(|| {
+                    contents.code.push(Code {
+                        words: code::essential(module),
+                        booleans: code::booleans(module),
+                    });
+                    contents.code.len() as u32 - 1
+                });
+                modules.push((position, code::specialization(module)));
             }
+            let layout = *known_layouts.entry(Arc::as_ptr(&linked.layout)).or_insert_with(|| {
+                contents.layouts.push(PipelineLayout::clone(&linked.layout));
+                contents.layouts.len() as u32 - 1
+            });
+            contents.programs.push(StoredProgram {
+                name: name.to_owned(),
+                layout,
+                modules,
+                stages: linked
+                    .stages
+                    .iter()
+                    .map(|it| (it.module_index, it.entry.unwrap_or(0)))
+                    .collect(),
+                aliased_bindings: linked.aliased.iter().filter_map(|site| site.binding()).collect(),
+                aliases_push_constants: linked.aliased.contains(&Site::Push),
+                pruned_sets: linked.pruned_sets.clone(),
+            });
         }
-        Self { declarations: reduce::reduce(module, &kept), specialization, booleans }
+        contents
     }
-}
 
-impl StoredStage {
-    fn of(stage: &LinkedStage) -> Self {
-        Self {
-            module: stage.module_index,
-            stage: stage.stage.as_raw(),
-            name: stage.name.as_bytes().to_vec(),
-            workgroup_size: stage.workgroup_size,
-            inputs: stage.inputs.iter().map(StoredInput::of).collect(),
-            ray_payload_size: stage.ray_payload_size,
-            hit_attribute_size: stage.hit_attribute_size,
-            shader_record_size: stage.shader_record_size,
-            device_address_access: stage.device_address_access().bits(),
-        }
+    fn sealed(self) -> Self {
+        Self { checksum: self.checksum().0, ..self }
     }
-}
 
-impl StoredInput {
-    fn of(input: &ShaderInput) -> Self {
-        let mut stored = Self {
-            continues: input.continues,
-            name: None,
-            semantic: None,
-            location: input.location,
-            format: input.format.as_raw(),
+    /// It covers every field. Each list starts with its length, so that no item can pass for another's.
+    fn checksum(&self) -> Checksum {
+        let mut sum = Checksum::default();
+        sum.list(&self.code, |sum, code| {
+            sum.list(&code.words, |sum, &word| sum.words([word]));
+            sum.pairs(&code.booleans);
+        });
+        sum.list(&self.layouts, Checksum::layout);
+        sum.list(&self.programs, |sum, program| {
+            sum.byte_list(program.name.as_bytes());
+            sum.words([program.layout, program.aliases_push_constants.into()]);
+            sum.list(&program.modules, |sum, (code, values)| {
+                sum.words([*code]);
+                sum.list(values, |sum, (spec_id, bytes)| {
+                    sum.words([*spec_id]);
+                    sum.byte_list(bytes);
+                });
+            });
+            sum.pairs(&program.stages);
+            sum.pairs(&program.aliased_bindings);
+            sum.list(&program.pruned_sets, |sum, &set| sum.words([set]));
+        });
+        sum.list(&self.shares, |sum, (set, programs)| {
+            sum.words([*set]);
+            sum.list(programs, |sum, &position| sum.words([position]));
+        });
+        sum.list(&self.allowed_structs, |sum, name| sum.byte_list(name.as_bytes()));
+        sum
+    }
+
+    fn load(self) -> Result<Bundle> {
+        self.checksum().require(self.checksum)?;
+        let code = self.code.into_iter().map(|it| with_booleans(it.words, &it.booleans));
+        let code = code.collect::<Result<Vec<_>>>()?;
+        let layouts = Vec::from_iter(self.layouts.into_iter().map(Arc::new));
+        let mut loader = Loader {
+            code,
+            layouts,
+            specialized: HashMap::new(),
+            budget: Budget::of(LOADED_DECLARATIONS),
         };
-        if !input.continues {
-            stored.name = input.name().map(str::to_owned);
-            stored.semantic = input.semantic().map(str::to_owned);
+        let mut programs = Vec::new();
+        for stored in self.programs {
+            programs.push((stored.name.as_str().into(), loader.program(stored)?));
         }
-        stored
+        let mut shares = Vec::new();
+        for (set, members) in self.shares {
+            let members = Vec::from_iter(members.into_iter().map(|it| it as usize));
+            let has_set = |&at: &usize| {
+                programs
+                    .get(at)
+                    .is_some_and(|(_, it): &(_, Program)| it.layout().sets().len() > set as usize)
+            };
+            let fits = !members.is_empty()
+                && members.is_sorted_by(|a, b| a < b)
+                && members.iter().all(has_set);
+            require(fits, "a shared set does not fit its programs")?;
+            for &at in &members {
+                loader.spend(1 + 4 * programs[at].1.stages().len())?;
+            }
+            shares.push(Share { set, members });
+        }
+        Bundle::of_linked(programs, shares, self.allowed_structs)
     }
 }
 
-impl StoredVariable {
-    fn of(program: &Program, index: usize, declaration: &Declaration) -> Self {
-        let uses = declaration.uses;
-        Self {
-            module: declaration.module,
-            id: program.variable(index).id().as_raw(),
-            used: uses.stages.as_raw(),
-            read: uses.reading.as_raw(),
-            written: uses.writing.as_raw(),
-            atomic: uses.atomic.as_raw(),
-            depth_compared: uses.is_depth_compared,
+struct Loader {
+    code: Vec<Module<'static>>,
+    layouts: Vec<Arc<PipelineLayout>>,
+    /// By the code, its values, and how many such modules the program has before this one.
+    specialized: HashMap<((u32, Values), usize), Module<'static>>,
+    /// A few stored bytes can make one more program of a large module, so their size bounds nothing.
+    budget: Budget,
+}
+
+impl Loader {
+    fn spend(&mut self, declarations: usize) -> Result<()> {
+        self.budget.spend(declarations).map_err(|_| {
+            exceeded("the number of declarations in all programs", LOADED_DECLARATIONS)
+        })
+    }
+
+    fn program(&mut self, stored: StoredProgram) -> Result<Program> {
+        let mut modules = Vec::new();
+        let mut counts = HashMap::new();
+        for module in stored.modules {
+            let count = counts.entry(module.clone()).or_insert(0);
+            let key = (module, std::mem::replace(count, *count + 1));
+            if !self.specialized.contains_key(&key) {
+                let ((position, values), earlier) = &key;
+                let mut code = self
+                    .code
+                    .get(*position as usize)
+                    .cloned()
+                    .ok_or_else(|| damaged("a module has no code"))?;
+                self.spend(code.declarations().end / 8)?;
+                // Two modules of one program stay two, though their code is the same.
+                if *earlier > 0 {
+                    self.spend(code.words().len())?;
+                    code = with_booleans(code.words().to_vec(), &code::booleans(&code))?;
+                }
+                self.specialized.insert(key.clone(), specialized(&code, values)?);
+            }
+            modules.push(self.specialized[&key].clone());
+        }
+        let mut entries = Vec::new();
+        for &(module, index) in &stored.stages {
+            let module =
+                modules.get(module as usize).filter(|it| it.entry_points().len() > index as usize);
+            let module = module.ok_or_else(|| damaged("a stage has no code"))?;
+            self.spend(8 + module.variables().count())?;
+            entries.push(EntryPoint { module, index });
+        }
+        let layout = self
+            .layouts
+            .get(stored.layout as usize)
+            .ok_or_else(|| damaged("a program has no layout"))?;
+        let linked = unchecked(&entries, layout.clone(), stored.pruned_sets)?;
+        self.spend(linked.stages.iter().map(|it| it.inputs.len()).sum())?;
+        let mut aliased =
+            Vec::from_iter(stored.aliased_bindings.iter().map(|&(set, it)| Site::Binding(set, it)));
+        aliased.extend(stored.aliases_push_constants.then_some(Site::Push));
+        aliased.order();
+        Ok(Program::new(Linked { aliased, ..linked }))
+    }
+}
+
+fn with_booleans(words: Vec<u32>, stored: &[(u32, u32)]) -> Result<Module<'static>> {
+    let module = Module::from_vec(words)?;
+    let mut booleans = Vec::new();
+    for &(id, index) in stored {
+        let member = module.ty(TypeId(id)).and_then(|ty| ty.member(index));
+        let member = member.ok_or_else(|| damaged("a boolean member does not exist"))?;
+        booleans.push((member.parent.index.0, index));
+    }
+    booleans.order();
+    module.parsed.on_request().boolean_members.get_or_init(|| booleans);
+    Ok(module)
+}
+
+fn specialized(module: &Module<'static>, stored: &Values) -> Result<Module<'static>> {
+    require(stored.is_sorted_by(|a, b| a.0 < b.0), "the specialization is invalid")?;
+    let mut values = Vec::new();
+    for (spec_id, bytes) in stored {
+        // Only the bits are stored. The constant's declaration gives them their type.
+        let widths = [ScalarType::U8, ScalarType::U16, ScalarType::U32, ScalarType::U64];
+        let ty = widths.into_iter().find(|ty| ty.bits() as usize / 8 == bytes.len());
+        let ty = ty.ok_or_else(|| damaged("the specialization is invalid"))?;
+        values.push((*spec_id, Scalar::from_le_bytes(ty, bytes)));
+    }
+    module.with_values(values)
+}
+
+fn damaged(fault: &str) -> Error {
+    Error::new(ErrorKind::Malformed, fault)
+}
+
+fn require(holds: bool, fault: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(damaged(fault)) }
+}
+
+/// From 0, each word gives `h = (h.rotate_left(5) ^ word) * 0x2722_0a95`, wrapping. The factor is odd,
+/// so any one changed word changes the result. Users' files hold it, so neither the formula nor the
+/// order of the words may ever change.
+#[derive(Default)]
+struct Checksum(u32);
+
+impl Checksum {
+    /// It only detects damage: anyone can recompute it, so no other check may rely on it. Fuzz builds
+    /// skip it, so that mutated input can load and be used.
+    fn require(&self, stored: u32) -> Result<()> {
+        require(self.0 == stored || cfg!(fuzzing), "the checksum does not match")
+    }
+
+    fn words(&mut self, words: impl IntoIterator<Item = u32>) {
+        for word in words {
+            self.0 = (self.0.rotate_left(5) ^ word).wrapping_mul(0x2722_0a95);
+        }
+    }
+
+    /// Each byte counts as a word.
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.words(bytes.iter().map(|&byte| byte.into()));
+    }
+
+    fn list<T>(&mut self, items: &[T], add: impl Fn(&mut Self, &T)) {
+        self.words([items.len() as u32]);
+        items.iter().for_each(|item| add(self, item));
+    }
+
+    fn byte_list(&mut self, bytes: &[u8]) {
+        self.list(bytes, |sum, &byte| sum.words([byte.into()]));
+    }
+
+    fn pairs(&mut self, pairs: &[(u32, u32)]) {
+        self.list(pairs, |sum, &pair| sum.words(<[u32; 2]>::from(pair)));
+    }
+
+    /// By what it says, so that the sum stays when a layout gets another stored form.
+    fn layout(&mut self, layout: &PipelineLayout) {
+        self.list(layout.sets(), |sum, set| {
+            sum.words([set.is_push().into()]);
+            sum.list(set.bindings(), |sum, slot| {
+                let ty = slot.descriptor_type().as_raw() as u32;
+                sum.words([
+                    slot.binding(),
+                    ty,
+                    slot.count(),
+                    slot.stages().as_raw(),
+                    slot.flags().bits(),
+                ]);
+                sum.list(&Vec::from_iter(slot.mutable_types()), |sum, ty| {
+                    sum.words([ty.as_raw() as u32])
+                });
+                sum.list(slot.immutable_samplers().as_slice(), |sum, key| {
+                    sum.bytes(&key.to_le_bytes())
+                });
+            });
+        });
+        self.list(layout.push_ranges(), |sum, it| {
+            sum.words([it.stages().as_raw(), it.offset(), it.size()])
+        });
+    }
+}
+
+/// A program in format 3, or a bundle. Some serde formats hold the name of this struct, so it must stay.
+#[derive(Serialize)]
+struct Stored {
+    /// First, so that a newer format is refused before its contents are read.
+    format: u32,
+    contents: Contents,
+}
+
+/// The fields of every format, for serde formats that name them.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Named<const NEWEST: u32> {
+    format: Format<NEWEST>,
+    #[serde(default, deserialize_with = "present")]
+    contents: Option<Contents>,
+    #[serde(default, deserialize_with = "present")]
+    layout: Option<PipelineLayout>,
+    #[serde(default, deserialize_with = "present")]
+    requirements: Option<Requirements>,
+    #[serde(default)]
+    modules: Vec<StoredModule>,
+    #[serde(default)]
+    stages: Vec<StoredStage>,
+    #[serde(default)]
+    variables: Vec<StoredVariable>,
+    #[serde(default)]
+    checksum: u32,
+    #[serde(default)]
+    additions: Option<Additions>,
+}
+
+const FIELDS: &[&str] = &[
+    "format",
+    "layout",
+    "requirements",
+    "modules",
+    "stages",
+    "variables",
+    "checksum",
+    "additions",
+    "contents",
+];
+
+/// For a field that only some formats have, and that is not stored as an option.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+struct Format<const NEWEST: u32>(u32);
+
+impl<'de, const NEWEST: u32> Deserialize<'de> for Format<NEWEST> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u32::deserialize(deserializer)? {
+            known if (1..=NEWEST).contains(&known) => Ok(Self(known)),
+            other => Err(D::Error::custom(format_args!(
+                "it is stored in format {other}, and this spirv-lens reads formats 1 to {NEWEST}: update it, or link again"
+            ))),
         }
     }
 }
 
-impl Additions {
-    fn of(program: &Program) -> Self {
-        let modules = 0..program.0.modules.len();
-        Self {
-            stages: program.stages().iter().map(StageAdditions::of).collect(),
-            alignments: modules.map(|module| program.alignments(module).to_vec()).collect(),
-            aliased: program.0.aliased.iter().filter_map(|site| site.binding()).collect(),
-            warnings: program.warnings().map(StoredWarning::of).collect(),
+enum Loaded {
+    Newest(Contents),
+    Earlier(Earlier),
+}
+
+/// Without field names, only the format tells which fields follow.
+struct ByFormat<const NEWEST: u32>;
+
+impl<'de, const NEWEST: u32> Visitor<'de> for ByFormat<NEWEST> {
+    type Value = Loaded;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a program or a bundle")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Loaded, A::Error> {
+        let Named::<NEWEST> {
+            format: Format(format),
+            contents,
+            layout,
+            requirements,
+            modules,
+            stages,
+            variables,
+            checksum,
+            additions,
+        } = Named::deserialize(MapAccessDeserializer::new(fields))?;
+        if format == NEWEST {
+            return contents.map(Loaded::Newest).ok_or_else(|| A::Error::missing_field("contents"));
         }
+        let layout = layout.ok_or_else(|| A::Error::missing_field("layout"))?;
+        let requirements = requirements.ok_or_else(|| A::Error::missing_field("requirements"))?;
+        Ok(Loaded::Earlier(Earlier {
+            format,
+            layout,
+            requirements,
+            modules,
+            stages,
+            variables,
+            checksum,
+            additions,
+        }))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Loaded, A::Error> {
+        let Format::<NEWEST>(format) = next(&mut fields, "format")?;
+        if format == NEWEST {
+            return next(&mut fields, "contents").map(Loaded::Newest);
+        }
+        Ok(Loaded::Earlier(Earlier {
+            format,
+            layout: next(&mut fields, "layout")?,
+            requirements: next(&mut fields, "requirements")?,
+            modules: next(&mut fields, "modules")?,
+            stages: next(&mut fields, "stages")?,
+            variables: next(&mut fields, "variables")?,
+            checksum: next(&mut fields, "checksum")?,
+            additions: if format == 1 { None } else { next(&mut fields, "additions")? },
+        }))
     }
 }
 
-impl StageAdditions {
-    fn of(stage: &LinkedStage) -> Self {
-        let outputs = stage.color_outputs();
-        Self {
-            color_outputs: outputs.map(|all| all.iter().map(StoredOutput::of).collect()),
-            heaps: stage.indexed_heaps().unwrap_or_default().bits(),
+fn next<'de, A: SeqAccess<'de>, T: Deserialize<'de>>(
+    fields: &mut A,
+    name: &'static str,
+) -> Result<T, A::Error> {
+    fields.next_element()?.ok_or_else(|| A::Error::missing_field(name))
+}
+
+/// Writes a format version, the layout, and the code without source text and debug information.
+impl Serialize for Program {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Some(earlier) = &self.0.earlier {
+            return earlier.serialize(serializer);
         }
+        let contents = Contents::of([("", self)].into_iter()).sealed();
+        Stored { format: PROGRAM_FORMAT, contents }.serialize(serializer)
     }
 }
 
-impl StoredOutput {
-    fn of(output: &ShaderOutput) -> Self {
-        Self {
-            name: output.name().map(str::to_owned),
-            location: output.location,
-            index: output.index,
-            scalar_type: output.scalar_type.to_string(),
-            components: output.components,
-        }
+/// Refuses a newer format, and damage to any part.
+impl<'de> Deserialize<'de> for Program {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let program =
+            match deserializer.deserialize_struct("Stored", FIELDS, ByFormat::<PROGRAM_FORMAT>)? {
+                Loaded::Newest(contents) if contents.programs.len() == 1 => {
+                    contents.load().and_then(|it| it.program("").cloned())
+                }
+                Loaded::Newest(_) => Err(damaged("it does not have one program")),
+                Loaded::Earlier(earlier) => earlier.load(),
+            };
+        program.map_err(|error| {
+            D::Error::custom(format_args!("the stored program is damaged: {error}"))
+        })
+    }
+}
+
+/// As a [`Program`] is written, with each module and each layout once.
+impl Serialize for Bundle {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let share = |it: &Share| (it.set, it.members.iter().map(|&at| at as u32).collect());
+        let contents = Contents {
+            shares: self.0.shares.iter().map(|(it, _)| share(it)).collect(),
+            allowed_structs: self.0.allowed_structs.clone(),
+            ..Contents::of(self.programs())
+        };
+        Stored { format: BUNDLE_FORMAT, contents: contents.sealed() }.serialize(serializer)
+    }
+}
+
+/// Refuses a newer format, and damage to any part.
+impl<'de> Deserialize<'de> for Bundle {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bundle =
+            match deserializer.deserialize_struct("Stored", FIELDS, ByFormat::<BUNDLE_FORMAT>)? {
+                Loaded::Newest(contents) => contents.load(),
+                Loaded::Earlier(_) => Err(damaged("it is a program")),
+            };
+        bundle.map_err(|error| {
+            D::Error::custom(format_args!("the stored bundle is damaged: {error}"))
+        })
     }
 }

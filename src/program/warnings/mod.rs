@@ -14,7 +14,7 @@ use crate::reflect::EntryPoint;
 use crate::reflect::usage::samplers::samplings;
 use crate::vulkan::Stage;
 
-/// The warnings of a program that was linked. One that was loaded has no code to find them in.
+/// The warnings of a program with code.
 pub(super) fn find(program: &Program) -> Vec<Warning> {
     let entries: Vec<_> = program.stages().iter().filter_map(LinkedStage::entry).collect();
     let mut warnings = Vec::new();

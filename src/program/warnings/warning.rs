@@ -99,6 +99,22 @@ pub enum Warning {
         /// A stage that compares, and one that does not. They may be the same.
         stages: [Stage; 2],
     },
+    /// A set that pipelines of a bundle share does not stay bound between them, as a lower set differs.
+    #[non_exhaustive]
+    DisturbedSet {
+        /// The shared set.
+        set: u32,
+        /// The lowest set that differs.
+        lower_set: u32,
+    },
+    /// Pipelines of a bundle reach a struct of one name through pointers, and lay it out differently.
+    #[non_exhaustive]
+    StructLayouts {
+        /// The source's name for the struct.
+        name: String,
+        /// One difference, for people.
+        difference: String,
+    },
     /// The control stage asks for fractional spacing, and Slang has given the evaluation stage equal
     /// spacing, as it always does. Which of them counts is up to the driver.
     #[non_exhaustive]
@@ -153,6 +169,15 @@ impl fmt::Display for Warning {
                     "the sampler at set {set}, binding {binding}, element {element} is used with a depth comparison in {with}, and without one in {without}, so one of them gets undefined values: use two samplers"
                 )
             }
+            Self::DisturbedSet { set, lower_set } => write!(
+                f,
+                "set {set} is shared, but set {lower_set} differs, so set {set} must be bound again after a change of pipeline (08600): share set {lower_set} too, or give the shared set the lower number"
+            ),
+            Self::StructLayouts { name, difference } => write!(
+                f,
+                "the struct {} behind pointers has two layouts, as {difference}: declare it once for both (if they are different things, say `allow_struct_layouts`)",
+                quoted(name)
+            ),
             Self::OverruledSpacing { spacing } => write!(
                 f,
                 "the tessellation-control stage has {spacing}, but Slang has given the evaluation stage SpacingEqual, and drivers differ in what they make of that: use `partitioning(\"integer\")`, or change the mode in the binary"

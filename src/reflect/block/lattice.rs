@@ -35,6 +35,8 @@ pub(crate) struct Lattice {
     end: usize,
     /// Where the next member starts.
     barrier: usize,
+    /// What each number must be a multiple of. It is above 1 only for device addresses.
+    pub(crate) alignment: u32,
 }
 
 fn known(value: Option<u64>) -> Result<usize, Refusal> {
@@ -82,6 +84,7 @@ impl Lattice {
             start,
             end: 0,
             barrier,
+            alignment: 1,
         };
         lattice.end = start.checked_add(lattice.span()?).ok_or(Refusal::Unplaced)?;
         if lattice.end > barrier {
@@ -166,6 +169,9 @@ impl Lattice {
 
     #[inline(always)]
     pub(crate) fn write<V: Scalars>(&self, buffer: &mut [u8], value: &V) -> Result<(), Refusal> {
+        if V::Scalar::TYPE == ScalarType::U64 && self.alignment > 1 {
+            self.check_alignment(value)?;
+        }
         if V::RANK != self.rank || self.is_only_flat || self.narrows(V::Scalar::TYPE) {
             return self.write_converted(buffer, value);
         }
@@ -180,6 +186,16 @@ impl Lattice {
             _ => scatter(value, bytes, &self.strides),
         }
         Ok(())
+    }
+
+    fn check_alignment<V: Scalars>(&self, addresses: &V) -> Result<(), Refusal> {
+        let mut outcome = Ok(());
+        addresses.visit(0, &[0; VALUE_AXES], &mut |_, scalar| {
+            let mut bytes = [0; 8];
+            scalar.put(&mut bytes);
+            outcome = outcome.and(check_address(u64::from_le_bytes(bytes), self.alignment));
+        });
+        outcome
     }
 
     /// For a value with flat matrices, or with numbers that are stored in fewer bits.
@@ -264,6 +280,14 @@ impl Lattice {
     }
 }
 
+pub(super) fn check_address(address: u64, alignment: u32) -> Result<(), Refusal> {
+    if address % u64::from(alignment.max(1)) == 0 {
+        Ok(())
+    } else {
+        Err(Refusal::Misaligned { address, alignment })
+    }
+}
+
 /// Goes through the numbers of one matrix after another, column by column. Each array has the
 /// columns first, and then the rows.
 struct InMatrix {
@@ -323,6 +347,10 @@ pub(crate) enum Refusal {
     Form(&'static str),
     /// The field's type cannot hold this number.
     OutOfRange(f32),
+    Misaligned {
+        address: u64,
+        alignment: u32,
+    },
     /// The value has this shape, which does not suit the field.
     Mismatch {
         scalar: ScalarType,
@@ -355,6 +383,12 @@ impl Refusal {
             Self::OutOfRange(number) => {
                 let message = format!(
                     "{name} cannot hold {number:?}: clamp the number, or give the member a wider type"
+                );
+                return Error::new(ErrorKind::InvalidArgument, message);
+            }
+            Self::Misaligned { address, alignment } => {
+                let message = format!(
+                    "the code assumes that {name} is a multiple of {alignment}, which {address:#x} is not (06315): place the buffer at such an address"
                 );
                 return Error::new(ErrorKind::InvalidArgument, message);
             }

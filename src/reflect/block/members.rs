@@ -74,10 +74,21 @@ impl<'m> Field<'m> {
     /// A struct's fields, each with the segment that leads back to it: its name, or else its position.
     pub(crate) fn spelled_fields(self) -> Vec<(Segment<'m>, Self)> {
         let mut fields = Vec::with_capacity(self.ty().members().len());
-        let mut names = Vec::with_capacity(fields.capacity());
         for field in self.source_fields() {
-            names.extend(field.name().and_then(as_segment).map(|name| (name, fields.len())));
-            fields.push((Segment::Number(field.member().map_or(0, Member::index)), field));
+            fields.push((field.name().and_then(as_segment).unwrap_or(Segment::Number(0)), field));
+        }
+        // Nearly every struct is short, and has a name of its own for each member.
+        let is_plain = |(at, (segment, _)): (usize, &(Segment<'m>, Self))| {
+            matches!(segment, Segment::Name(_))
+                && fields[..at].iter().all(|(other, _)| other != segment)
+        };
+        if fields.len() <= 32 && fields.iter().enumerate().all(is_plain) {
+            return fields;
+        }
+        let mut names = Vec::new();
+        for (at, (segment, field)) in fields.iter_mut().enumerate() {
+            names.extend(field.name().and_then(as_segment).map(|name| (name, at)));
+            *segment = Segment::Number(field.member().map_or(0, Member::index));
         }
         names.order();
         let has_namesakes = names.windows(2).any(|pair| pair[0].0 == pair[1].0);

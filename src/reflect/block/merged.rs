@@ -1,11 +1,14 @@
 //! One value as all stages declare it. Each may have only some of its members or elements.
 
+use std::collections::HashSet;
+
 use super::leaf::{Differences, Leaf};
 use super::path::{self, Miss};
 use super::position::MatrixForms;
 use super::{Field, FieldKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::compilers::MatrixIndexing;
+use crate::sort::Sort;
 
 /// A field, and the number of whatever declares it.
 #[derive(Clone, Copy)]
@@ -64,6 +67,18 @@ impl<'m> Merged<'m> {
         std::iter::once(self.largest).chain(self.others.iter().copied())
     }
 
+    /// The keys of a struct's members, in the source's order. The parts that several stages declare
+    /// have no one order, and come by their offsets.
+    pub(crate) fn keys(&self) -> Vec<String> {
+        let mut fields = Vec::from_iter(self.declared().flat_map(|it| it.field.spelled_fields()));
+        if !self.others.is_empty() {
+            let mut seen = HashSet::new();
+            fields.retain(|&(segment, _)| seen.insert(segment));
+            fields.order_by_key(|(_, field)| field.offset());
+        }
+        fields.into_iter().map(|(segment, _)| segment.to_text()).collect()
+    }
+
     /// Adds another declaration. It fails if that is not the same value.
     pub(crate) fn add(&mut self, mut new: Declared<'m>) -> Result<(), Unresolved<'m, 'static>> {
         let own = self.field();
@@ -86,7 +101,8 @@ impl<'m> Merged<'m> {
                 forms = MatrixForms::Nested;
             }
         }
-        let end = |field: Field<'_>| field.extent().map(|extent| extent.end);
+        let behind = |field: Field<'_>| field.without_arrays().pointee().and_then(|it| it.size());
+        let end = |field: Field<'_>| (field.extent().map(|extent| extent.end), behind(field));
         if end(new.field) > end(own) {
             std::mem::swap(&mut self.largest, &mut new);
         }

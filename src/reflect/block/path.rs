@@ -79,7 +79,7 @@ pub(crate) struct Miss<'m, 'p> {
     /// The last field that exists.
     pub(crate) field: Field<'m>,
     pub(crate) segment: Segment<'p>,
-    /// The segments from this one to the end.
+    /// The segments from this one to the end; 0 for a row that a pointer lacks.
     pub(crate) left: usize,
     /// Whether the path goes on in several members that have the segment's name.
     pub(crate) is_ambiguous: bool,
@@ -88,6 +88,11 @@ pub(crate) struct Miss<'m, 'p> {
 pub(crate) type Followed<'m, 'p> = Result<Field<'m>, Box<Miss<'m, 'p>>>;
 
 impl Miss<'_, '_> {
+    /// Whether the path goes on behind the field, which is an address.
+    pub(crate) fn is_at_address(&self) -> bool {
+        self.field.pointee().is_some() && self.left > 0 && !self.is_ambiguous
+    }
+
     pub(crate) fn explain(&self) -> Error {
         let ty = self.field.type_name();
         let word = self.segment.to_text();
@@ -101,6 +106,12 @@ impl Miss<'_, '_> {
         }
         let is_stripped = self.field.source_fields().all(|inner| inner.name().is_none());
         let message = match (self.segment, self.field.kind()) {
+            (Segment::Index(1..), FieldKind::Address) if self.left == 0 => {
+                format!(
+                    "{} has no further rows: the shader gives it no stride",
+                    self.field.describe()
+                )
+            }
             (_, FieldKind::Address) => format!(
                 "{} points to other memory: go on from its `pointee`",
                 self.field.describe()
@@ -214,7 +225,25 @@ pub(crate) fn row(address: Field<'_>, index: u64) -> Followed<'_, 'static> {
         None => (index == 0).then(|| block.root()),
     });
     let segment = Segment::Index(index);
-    row.ok_or_else(|| Box::new(Miss { field: address, segment, left: 1, is_ambiguous: false }))
+    row.ok_or_else(|| Box::new(Miss { field: address, segment, left: 0, is_ambiguous: false }))
+}
+
+/// Follows a path from an address, as far as the next one. An index picks a row: of the pointer, or
+/// else of the runtime array behind it.
+pub(crate) fn behind<'m, 'p>(address: Field<'m>, segments: &[Segment<'p>]) -> Followed<'m, 'p> {
+    let Some(block) = address.pointee() else { return follow(address, segments) };
+    match (segments, block.runtime_array()) {
+        ([Segment::Index(_), ..], Some(array)) => {
+            // Messages spell any pointee as a row, so `[0]` may also stand before a member of the block.
+            let in_only_row = || in_contents(block.root(), &segments[1..]);
+            match follow(array, segments) {
+                Err(miss) if segments[0] == Segment::Index(0) => or_else(Err(miss), in_only_row),
+                followed => followed,
+            }
+        }
+        (&[Segment::Index(index), ref rest @ ..], None) => in_contents(row(address, index)?, rest),
+        _ => in_contents(block.root(), segments),
+    }
 }
 
 /// A member that a struct inherits, from the nearest of its bases.

@@ -241,7 +241,7 @@ impl<'m> Field<'m> {
     }
 
     /// One step of an access chain, as SPIR-V takes it.
-    fn chain_step(self, index: u32) -> Option<Self> {
+    pub(crate) fn chain_step(self, index: u32) -> Option<Self> {
         match self.ty().member(index) {
             Some(member) => Some(self.enter(member)),
             None => self.index(index.into()),

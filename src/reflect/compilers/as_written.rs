@@ -113,12 +113,6 @@ impl<'m> Holders<'m> {
         Self { modules: modules.into_iter().collect(), blocks: OnceCell::new() }
     }
 
-    /// The blocks whose names a resource's name starts with.
-    pub(crate) fn blocks_around(&self, resource: Variable<'m>) -> Vec<Variable<'m>> {
-        let starts = starts_of(resource.name().unwrap_or_default());
-        starts.filter_map(|start| self.block_named(start, resource.module)).collect()
-    }
-
     /// Whether the struct that a resource was moved out of has left plain data, as no append buffer does.
     pub(super) fn is_in_authors_struct(&self, resource: Variable<'m>) -> bool {
         let data = self.data_on_way(resource, resource.name().unwrap_or_default());

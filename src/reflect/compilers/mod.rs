@@ -6,7 +6,7 @@ pub(crate) mod dxc;
 pub(crate) mod glslang;
 pub(crate) mod naga;
 pub(crate) mod slang;
-#[cfg(feature = "codegen")]
+#[cfg(any(feature = "codegen", feature = "program"))]
 pub(crate) mod source_names;
 pub(crate) mod tessellation;
 pub(crate) mod varyings;

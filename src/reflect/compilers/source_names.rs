@@ -1,6 +1,4 @@
 //! The names that the source has for types and inputs, whichever compiler has added to them.
-//!
-//! Only generated code shows these, so the habits here are compiled only with the feature `codegen`.
 
 use super::{naga, slang};
 use crate::reflect::{Type, Variable};

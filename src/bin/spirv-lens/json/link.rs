@@ -3,7 +3,7 @@
 use serde::Serialize;
 use spirv_lens::Stage;
 use spirv_lens::error::{Detail, FindingKind, StageVariable};
-use spirv_lens::program::{Parameter, Resource, Warning};
+use spirv_lens::program::{Parameter, Pointer, Resource, Warning};
 
 use super::FORMAT;
 use super::layout::LayoutReport;
@@ -17,6 +17,7 @@ pub struct LinkReport<'r> {
     warnings: Rows<'r, Remark<'r>>,
     layout: LayoutReport,
     resources: Rows<'r, ResourceRow<'r>>,
+    pointers: Option<Rows<'r, PointerRow<'r>>>,
     parameters: Option<Rows<'r, ParameterRow>>,
 }
 
@@ -28,6 +29,7 @@ impl<'r> LinkReport<'r> {
             warnings: rows(report.program.warnings().map(Remark::of_warning)),
             layout: LayoutReport::new(report.program.layout()),
             resources: rows(report.resources.iter().map(ResourceRow::new)),
+            pointers: report.pointers.as_ref().map(|all| rows(all.iter().map(PointerRow::new))),
             parameters: report
                 .program
                 .parameters()
@@ -173,6 +175,27 @@ impl<'r> ResourceRow<'r> {
             descriptor_type: descriptor_name(resource.descriptor_type()),
             stages: stage_names(resource.stages()),
             access: flag_names(resource.access()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct PointerRow<'r> {
+    path: &'r str,
+    stride: Option<u32>,
+    alignment: u32,
+    stages: Vec<&'static str>,
+    access: Vec<String>,
+}
+
+impl<'r> PointerRow<'r> {
+    fn new(pointer: &'r Pointer) -> Self {
+        Self {
+            path: pointer.path(),
+            stride: pointer.stride(),
+            alignment: pointer.alignment(),
+            stages: stage_names(pointer.stages()),
+            access: flag_names(pointer.access()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{Result, Write};
 
 use spirv_lens::error::Detail;
-use spirv_lens::program::{Parameter, Resource};
+use spirv_lens::program::{Parameter, Pointer, Resource};
 
 use super::maybe;
 use crate::link::{Report, place_name, type_name};
@@ -28,6 +28,10 @@ pub fn link(out: &mut dyn Write, report: &Report) -> Result<()> {
         writeln!(out, "warning: {warning}")?;
     }
     section(out, "resources", report.resources.iter().map(resource_row))?;
+    match &report.pointers {
+        Some(pointers) => section(out, "pointers", pointers.iter().map(pointer_row))?,
+        None => writeln!(out, "\nthe pointers are too many to list")?,
+    }
     match report.program.parameters() {
         Ok(parameters) => section(out, "parameters", parameters.map(parameter_row)),
         Err(error) => writeln!(out, "\nthe parameters are not listed: {error}"),
@@ -68,6 +72,18 @@ fn resource_row(resource: &Resource) -> [String; 5] {
         resource.descriptor_type().to_string(),
         format!("x{}", resource.count()),
         resource.stages().to_string(),
+    ]
+}
+
+fn pointer_row(pointer: &Pointer) -> [String; 5] {
+    let stages = pointer.stages();
+    let is_used = !stages.is_empty();
+    [
+        pointer.path().to_owned(),
+        maybe("stride ", pointer.stride(), ""),
+        format!("aligned to {}", pointer.alignment()),
+        if is_used { pointer.access().to_string() } else { "unused".to_owned() },
+        maybe("", Some(stages).filter(|_| is_used), ""),
     ]
 }
 

@@ -1,7 +1,6 @@
 //! The value that a write or a read is at, what its keys and indices lead to, and its numbers.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::fmt;
 
 use crate::error::{Result, quoted};
@@ -10,12 +9,11 @@ use crate::reflect::block::merged::{Declared, Merged};
 use crate::reflect::block::path::{self, Segment};
 use crate::reflect::compilers::{has_global_members, slang};
 use crate::reflect::{Field, FieldKind, Variable};
-use crate::sort::Sort;
 use crate::types::{Scalar, ScalarType};
 
 #[derive(Clone)]
 pub(super) struct Cursor<'m> {
-    value: Merged<'m>,
+    pub(super) value: Merged<'m>,
     /// Whether debug information says that its numbers are booleans.
     pub(super) is_bool: bool,
     /// Whether the caller named it. Then a key may also be one of a struct that is all it holds.
@@ -58,19 +56,6 @@ impl<'m> Cursor<'m> {
         }
     }
 
-    /// The keys of a struct's members, in the source's order. The parts that several stages declare
-    /// have no one order, and come by their offsets.
-    pub(super) fn keys(&self) -> Vec<String> {
-        let mut fields =
-            Vec::from_iter(self.value.declared().flat_map(|it| it.field.spelled_fields()));
-        if !self.value.others.is_empty() {
-            let mut seen = HashSet::new();
-            fields.retain(|&(segment, _)| seen.insert(segment));
-            fields.order_by_key(|(_, field)| field.offset());
-        }
-        fields.into_iter().map(|(segment, _)| segment.to_text()).collect()
-    }
-
     /// Where a list is wanted, a struct of one array stands for that array, as it does in a path.
     pub(super) fn as_list(&self) -> Option<Self> {
         if self.field().axis().is_some() {
@@ -107,6 +92,8 @@ impl<'m> Cursor<'m> {
 pub(crate) struct Surroundings<'r, 'm> {
     /// That field as all stages declare it, or as enough of them do for one of its keys.
     pub(crate) declarations: &'r dyn Fn(Option<&str>) -> Merged<'m>,
+    /// What the code assumes an address to be a multiple of.
+    pub(crate) alignment_of: &'r dyn Fn(Declared<'m>) -> u32,
     /// A material names its textures beside its values.
     pub(crate) names: &'r BindingNames,
     /// The variable that a field is in.

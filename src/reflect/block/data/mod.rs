@@ -35,6 +35,7 @@ impl Field<'_> {
         };
         let surroundings = Surroundings {
             declarations: &|_| Merged::new(0, self),
+            alignment_of: &|_| 1,
             names: module.binding_names(),
             block_of: &block_of,
         };
@@ -143,7 +144,7 @@ impl Trail {
         }
     }
 
-    fn name(&self) -> Option<&str> {
+    pub(super) fn name(&self) -> Option<&str> {
         if self.path.is_empty() { None } else { Some(&self.path) }
     }
 }

@@ -64,7 +64,7 @@ impl Reader<'_, '_, '_> {
     /// The members in the source's order, and then those of the `wanted` ones that it has otherwise:
     /// inherited, or in a struct that is all it holds.
     fn members<'de, V: Visitor<'de>>(self, wanted: &[&str], visitor: V) -> Result<V::Value, Fault> {
-        let mut keys = self.cursor.keys();
+        let mut keys = self.cursor.value.keys();
         for &key in wanted {
             if !keys.iter().any(|own| own == key) && matches!(self.cursor.member(key), Ok(Some(_)))
             {

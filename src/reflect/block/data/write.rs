@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::cursor::{Cursor, Number, Resource, Surroundings, scalar_of};
 use super::{Fault, Trail};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
+use crate::reflect::block::lattice::{Refusal, check_address};
 use crate::reflect::block::merged::{Declared, Merged};
 use crate::reflect::block::path::Segment;
 use crate::reflect::block::position::MatrixForms;
@@ -60,6 +61,11 @@ impl<'m> Job<'_, 'm> {
             Number::Bool(value) => cursor.is_bool && value == (old.to_bits() != 0),
             _ => number.is_nan() && old.as_float().is_some_and(f64::is_nan),
         };
+        if cursor.field().pointee().is_some() && ![0, old.to_bits()].contains(&scalar.to_bits()) {
+            let alignment = (self.surroundings.alignment_of)(cursor.value.largest);
+            let refuse = |refusal: Refusal| refusal.explain(cursor.field(), self.trail.name());
+            check_address(scalar.to_bits(), alignment).map_err(refuse)?;
+        }
         if !is_same {
             self.notes.push((bytes, scalar.to_bits()));
         }
@@ -100,7 +106,7 @@ impl<'m> Job<'_, 'm> {
         if let Some(resource) = self.surroundings.under(whole, key) {
             return self.resource(resource);
         }
-        let known = declared(None).keys();
+        let known = declared(None).value.keys();
         let path = self.trail.path.clone();
         let holder = &path[..path.len().saturating_sub(key.len())];
         let nearest = Vec::from_iter(nearest(key, &known).iter().map(|it| format!("{holder}{it}")));

@@ -1,4 +1,0 @@
-// flags: --target-env vulkan1.3 -DEDITED
-#version 460
-#extension GL_GOOGLE_include_directive : require
-#include "surface.glsl"
