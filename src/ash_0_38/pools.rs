@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::mutable::TypeLists;
 use super::{converted, opaque_debug};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::pipeline::layout::pool;
 use crate::pipeline::{PoolSize, SetLayout};
 use crate::vulkan::DescriptorType;
@@ -99,7 +99,7 @@ impl AllocateInfo {
     ///
     /// # Errors
     ///
-    /// If the slices differ in length, or a set has push descriptors.
+    /// If the slices are empty or differ in length, or a set has push descriptors.
     pub fn new(
         pool: vk::DescriptorPool,
         sets: &[SetLayout],
@@ -112,13 +112,19 @@ impl AllocateInfo {
     ///
     /// # Errors
     ///
-    /// If the slices differ in length, or as for [`SetLayout::allocation_count`].
+    /// If the slices are empty or differ in length, or as for [`SetLayout::allocation_count`].
     pub fn with_counts(
         pool: vk::DescriptorPool,
         sets: &[SetLayout],
         set_layouts: &[vk::DescriptorSetLayout],
         counts: &[Option<u32>],
     ) -> Result<Self> {
+        if sets.is_empty() {
+            bail!(
+                InvalidArgument,
+                "there are no sets, and Vulkan refuses to allocate none: skip the call"
+            );
+        }
         for (given, what) in [(set_layouts.len(), "set layouts"), (counts.len(), "counts")] {
             if given != sets.len() {
                 let message = format!("there are {} sets, but {given} {what}", sets.len());

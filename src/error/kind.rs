@@ -38,7 +38,7 @@ pub enum ErrorKind {
     InterfaceMismatch,
     /// A host struct does not match a block.
     HostMismatch,
-    /// A device, a version of Vulkan or a binding of it lacks something that is needed.
+    /// A device, a version of Vulkan, a binding of it or this crate lacks something that is needed.
     Unsupported,
     /// A text is not a Vulkan profile, or its profiles do not fit together.
     InvalidProfile,

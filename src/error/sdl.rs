@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SdlFault {
-    /// SDL has no such thing: a stage, push constants, an array, or a type of descriptor.
+    /// SDL has no such thing: a stage, push constants, an array, or a type of descriptor or image.
     Unsupported,
     /// A resource belongs in another set.
     WrongSet,

@@ -246,10 +246,13 @@ impl<'m> EntryPoint<'m> {
         interface::memory::largest(self.ray_payloads())
     }
 
-    /// The bytes of the largest [hit attribute](Self::hit_attributes), as for [`ray_payload_size`](Self::ray_payload_size).
+    /// The bytes of the largest [hit attribute](Self::hit_attributes) or attribute of a hit object,
+    /// as for [`ray_payload_size`](Self::ray_payload_size).
     #[doc(alias("maxPipelineRayHitAttributeSize", "maxRayHitAttributeSize"))]
     pub fn hit_attribute_size(self) -> Option<u64> {
-        interface::memory::largest(self.hit_attributes())
+        use StorageClass::{HitAttributeKHR, HitObjectAttributeEXT, HitObjectAttributeNV};
+        let classes = &[HitAttributeKHR, HitObjectAttributeEXT, HitObjectAttributeNV];
+        interface::memory::largest(self.variables_in(classes))
     }
 
     /// The entry point's record in the shader binding table, whose layout is the [`block`](Variable::block).

@@ -101,7 +101,14 @@ impl<'m> Variable<'m> {
         if self.row().role != Role::PushConstants {
             return 0;
         }
-        self.decorated().value(Decoration::MemberOffsetNV).unwrap_or(0)
+        self.placement(Decoration::MemberOffsetNV)
+    }
+
+    /// The operand of a decoration that places push constants, which may be on the variable or on
+    /// its block; 0 without it.
+    pub(crate) fn placement(self, decoration: Decoration) -> u32 {
+        let on_block = || self.module.decorations_of(self.ty().id().into()).value(decoration);
+        self.decorated().value(decoration).or_else(on_block).unwrap_or(0)
     }
 
     /// The variable for an error's detail.

@@ -25,7 +25,8 @@ pub(super) const ALWAYS: &[(Member, &[i64])] = &[
     (named::maxDescriptorSetStorageBuffersDynamic, &[4]),
     (named::maxDescriptorSetInputAttachments, &[4]),
     (named::maxVertexInputAttributes, &[16]),
-    (named::maxVertexInputBindings, &[16]),
+    // That is for the portability subset. Other devices have 16.
+    (named::maxVertexInputBindings, &[8]),
     (named::maxVertexInputAttributeOffset, &[2047]),
     (named::maxVertexInputBindingStride, &[2048]),
     (named::maxVertexOutputComponents, &[64]),

@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
+use super::condition::{Condition, ConditionKind};
 use super::enabled::Enabled;
+use super::least::is_guaranteed;
 use super::need::Need;
-use super::table::named;
+use super::table::{Extension, Member, named};
 use super::version::{ApiVersion, NEWEST};
 use super::{choose, dormant, rules};
-use crate::error::Result;
+use crate::error::{Result, bail, quoted};
 use crate::module::Module;
 use crate::pipeline::{PipelineLayout, VertexLayout};
 use crate::reflect::EntryPoint;
@@ -141,6 +143,42 @@ impl Requirements {
     /// Drops the needs for which `keep` is false, such as an unknown one that you see to yourself.
     pub fn retain(&mut self, keep: impl FnMut(&Need) -> bool) {
         self.needs.retain(keep);
+    }
+
+    /// Says that you see to a feature, a limit or an extension yourself, as you must for one that your
+    /// binding of Vulkan lacks. It drops the needs which that meets.
+    ///
+    /// An extension stands for its features too. Either brings the limits that every device with the
+    /// extension reaches; a need above those stays until you name its limit.
+    ///
+    /// # Errors
+    ///
+    /// If no shader can need anything of that name.
+    pub fn assume(&mut self, name: &str) -> Result<()> {
+        let members = Vec::from_iter(
+            Member::all().filter(|it| it.row().name == name || it.newest_name() == name),
+        );
+        let extension = Extension::find(name);
+        if members.is_empty() && extension.is_none() {
+            bail!(
+                NotFound,
+                "{} is no feature, limit or extension that a shader can need",
+                quoted(name)
+            );
+        }
+        let providers = |member: Member| member.row().structure.row().extensions;
+        let mut present = Vec::from_iter(extension);
+        present.extend(members.iter().flat_map(|&it| providers(it)));
+        let is_assumed = |&condition: &Condition| {
+            let Some(member) = condition.member() else { return condition.name() == name };
+            let is_of_named_extension = extension.is_some_and(|it| providers(member).contains(&it));
+            let is_provided = providers(member).iter().any(|it| present.contains(it));
+            members.contains(&member)
+                || (is_of_named_extension && condition.kind() == ConditionKind::Feature)
+                || (is_provided && is_guaranteed(condition))
+        };
+        self.retain(|need| !need.alternatives().iter().any(is_assumed));
+        Ok(())
     }
 
     /// The lowest version that takes the modules' SPIR-V without an extension, and under which

@@ -100,8 +100,21 @@ impl Need {
 
     /// The alternatives as one phrase.
     pub(crate) fn wanted(&self) -> String {
-        let names: Vec<_> = self.alternatives.iter().map(Condition::to_string).collect();
+        let spelled = |&it: &Condition| format!("{}{it}", self.qualifier(it));
+        let names: Vec<_> = self.alternatives.iter().map(spelled).collect();
         if names.is_empty() { "unknown".to_owned() } else { names.join(" or ") }
+    }
+
+    /// What to put before an alternative's name: its struct, if another has the same name.
+    pub(super) fn qualifier(&self, one: Condition) -> String {
+        let is_namesake =
+            |other: &Condition| other.subject != one.subject && other.name() == one.name();
+        match one.structure() {
+            Some(structure) if self.alternatives.iter().any(is_namesake) => {
+                format!("{structure}::")
+            }
+            _ => String::new(),
+        }
     }
 
     /// The reason, the rule and the advice, to follow [`Self::wanted`].

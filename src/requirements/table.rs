@@ -129,7 +129,6 @@ impl Extension {
         &EXTENSIONS[usize::from(self.0)]
     }
 
-    #[cfg(any(feature = "ash-0-38", feature = "profiles", feature = "serde"))]
     pub(crate) fn find(name: &str) -> Option<Self> {
         EXTENSIONS.binary_search_by_key(&name, |row| row.name).ok().map(|row| Self(row as u16))
     }
@@ -170,7 +169,6 @@ impl Structure {
 }
 
 impl Member {
-    #[cfg(any(feature = "ash-0-38", feature = "profiles", feature = "serde"))]
     pub(crate) fn all() -> impl ExactSizeIterator<Item = Self> {
         (0..MEMBERS.len() as u16).map(Self)
     }

@@ -25,15 +25,18 @@ impl Unmet {
     /// device" and the member's name, as "is not promised to have" does.
     pub(crate) fn new(need: &Need, device: &Support, if_unknown: &str) -> Self {
         let alternatives = need.alternatives();
-        let is_only = alternatives.len() == 1;
         let mut of_device: Vec<String> = Vec::new();
         let mut guarantees: Vec<String> = Vec::new();
         for &condition in alternatives {
+            // A need's only alternative has just been printed, so its name is not repeated.
+            let name =
+                (alternatives.len() > 1).then(|| need.qualifier(condition) + condition.name());
+            let name = name.as_deref();
             if let Some(value) = guaranteed_instead(device, condition) {
-                guarantees.push(value_in_words(condition, value, is_only));
+                guarantees.push(value_in_words(condition, value, name));
                 continue;
             }
-            let finding = finding(device, condition, if_unknown, is_only);
+            let finding = finding(device, condition, if_unknown, name);
             if !of_device.contains(&finding) {
                 of_device.push(finding);
             }
@@ -82,27 +85,26 @@ fn guaranteed_instead(device: &Support, condition: Condition) -> Option<i64> {
     if device.is_guarantee(condition.member()?) { value_instead(device, condition) } else { None }
 }
 
-fn value_in_words(condition: Condition, value: i64, is_only: bool) -> String {
+fn value_in_words(condition: Condition, value: i64, name: Option<&str>) -> String {
     let value = condition.describe(value);
-    if is_only { value } else { format!("{} = {value}", condition.name()) }
+    name.map_or_else(|| value.clone(), |name| format!("{name} = {value}"))
 }
 
-/// Why the device does not meet a condition, in words that follow "the device". A need's only
-/// alternative has just been printed, so its name is not repeated.
-fn finding(device: &Support, condition: Condition, if_unknown: &str, is_only: bool) -> String {
-    let name = if is_only { "it" } else { condition.name() };
+/// Why the device does not meet a condition, in words that follow "the device".
+fn finding(device: &Support, condition: Condition, if_unknown: &str, name: Option<&str>) -> String {
+    let called = name.unwrap_or("it");
     match condition.subject {
         Subject::Version(_) => format!("has Vulkan {}", device.version),
         Subject::Extension(extension) if device.lists(extension) => {
             format!("cannot enable {condition} under Vulkan {}", device.version)
         }
-        Subject::Extension(_) => format!("lacks {name}"),
+        Subject::Extension(_) => format!("lacks {called}"),
         Subject::Member(member) if !device.has_structure(member.row().structure) => {
             format!("lacks {}", providers(member.row().structure))
         }
         Subject::Member(member) => match device.value(member) {
-            None => format!("{if_unknown} {name}"),
-            Some(value) => format!("has {}", value_in_words(condition, value, is_only)),
+            None => format!("{if_unknown} {called}"),
+            Some(value) => format!("has {}", value_in_words(condition, value, name)),
         },
     }
 }

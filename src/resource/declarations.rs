@@ -181,6 +181,12 @@ impl Declarations {
                 self.entries.push(EntryRow::read(instruction)?);
                 Ok(())
             }
+            // A layout that is built from the other entry points would lack the graph's tensors.
+            Opcode::GraphEntryPointARM => {
+                let cause =
+                    "this is the entry point of a data graph, which spirv-lens does not reflect";
+                Err(instruction.error(ErrorKind::Unsupported, cause))
+            }
             Opcode::ExecutionMode | Opcode::ExecutionModeId => {
                 self.index.add_execution_mode(instruction)
             }

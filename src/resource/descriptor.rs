@@ -54,7 +54,7 @@ impl DescriptorCount {
 }
 
 /// The descriptor type of a buffer in this storage class, unless its block is a `BufferBlock`.
-pub(super) fn buffer_descriptor(class: Enumerant<StorageClass>) -> Option<DescriptorType> {
+fn buffer_descriptor(class: Enumerant<StorageClass>) -> Option<DescriptorType> {
     if class == StorageClass::Uniform {
         Some(DescriptorType::UniformBuffer)
     } else if class == StorageClass::StorageBuffer {

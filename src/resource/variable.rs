@@ -3,7 +3,7 @@
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::declarations::Declarations;
-use super::descriptor::{DescriptorCount, buffer_descriptor};
+use super::descriptor::DescriptorCount;
 use crate::binary::{Instruction, ValueId};
 use crate::error::{ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
@@ -26,6 +26,8 @@ pub(crate) enum Role {
     Heap,
     /// Needs a descriptor but has no `Binding`, so no layout can serve it.
     Unbound,
+    /// Is in a storage class that the pipelines which this crate knows do not have.
+    Foreign,
     /// Nothing: an input, an output, a payload, or memory of the shader's own.
     Other,
 }
@@ -140,8 +142,8 @@ impl Declarations {
         } else if let Some(built_in) = value(Decoration::BuiltIn) {
             let heaps = [BuiltIn::ResourceHeapEXT as u32, BuiltIn::SamplerHeapEXT as u32];
             variable.role = if heaps.contains(&built_in) { Role::Heap } else { Role::Other };
-        } else if class == StorageClass::UniformConstant || buffer_descriptor(class).is_some() {
-            variable.role = Role::Unbound;
+        } else {
+            variable.role = role_without_binding(class);
         }
     }
 
@@ -154,5 +156,23 @@ impl Declarations {
         for (rank, &row) in self.bindings.iter().enumerate() {
             variables[row as usize].rank = rank as u32;
         }
+    }
+}
+
+/// Every storage class of Vulkan's graphics, compute and ray-tracing pipelines is named here, so that
+/// no layout is silently built without what a newer one needs.
+fn role_without_binding(class: Enumerant<StorageClass>) -> Role {
+    use StorageClass as Class;
+    match class.known() {
+        Some(Class::UniformConstant | Class::Uniform | Class::StorageBuffer) => Role::Unbound,
+        Some(Class::TileAttachmentQCOM) => Role::Unbound,
+        Some(Class::Private | Class::Function | Class::Workgroup) => Role::Other,
+        Some(Class::Image | Class::PhysicalStorageBuffer | Class::TileImageEXT) => Role::Other,
+        Some(Class::TaskPayloadWorkgroupEXT | Class::ShaderRecordBufferKHR) => Role::Other,
+        Some(Class::RayPayloadKHR | Class::IncomingRayPayloadKHR) => Role::Other,
+        Some(Class::CallableDataKHR | Class::IncomingCallableDataKHR) => Role::Other,
+        Some(Class::HitAttributeKHR | Class::HitObjectAttributeNV) => Role::Other,
+        Some(Class::HitObjectAttributeEXT) => Role::Other,
+        _ => Role::Foreign,
     }
 }

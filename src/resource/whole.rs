@@ -61,7 +61,7 @@ fn check_without_entry_points(words: &[u32], declarations: &Declarations) -> Res
     }
     for instruction in all {
         let opcode = instruction.opcode();
-        if !opcode.is_decoration() && !matches!(opcode, Opcode::Name | Opcode::GraphEntryPointARM) {
+        if !opcode.is_decoration() && opcode != Opcode::Name {
             continue;
         }
         let target = Id(instruction.word(1));

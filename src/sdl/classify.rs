@@ -1,10 +1,13 @@
 //! The kind of each binding, and the rules that a binding can break by itself.
 
+use spirv::Dim;
+
 use super::breaches::Breaches;
 use super::counted::{self, Claim, Neighbours};
 use super::kind::{SdlKind, Sets};
 use crate::error::SdlFault;
-use crate::reflect::{Access, Binding, EntryPoint, Qualifiers};
+use crate::reflect::{Access, Binding, EntryPoint, Image, Qualifiers};
+use crate::usage::Flags;
 use crate::vulkan::DescriptorType;
 
 /// The range with which SDL binds every uniform buffer.
@@ -29,7 +32,7 @@ pub(super) fn bindings<'m>(
     let last_sampler = counted
         .iter()
         .map(|&(binding, _)| binding)
-        .filter(|&binding| binding.set() == sets.read_only && has_sampler(binding))
+        .filter(|&binding| binding.set() == sets.read_only && needs_sampler_slot(entry, binding))
         .map(|binding| binding.binding())
         .max();
     let classifier = Classifier { entry, sets, last_sampler };
@@ -54,9 +57,41 @@ pub(super) fn bindings<'m>(
     classified
 }
 
-fn has_sampler(binding: Binding<'_>) -> bool {
-    let ty = binding.descriptor_type();
-    matches!(ty, Some(DescriptorType::Sampler | DescriptorType::CombinedImageSampler))
+/// A sampled texture needs one even without a sampler of its own, because SDL creates no sRGB,
+/// compressed or depth texture for a storage slot.
+fn needs_sampler_slot(entry: EntryPoint<'_>, binding: Binding<'_>) -> bool {
+    match binding.descriptor_type() {
+        Some(DescriptorType::Sampler | DescriptorType::CombinedImageSampler) => true,
+        Some(DescriptorType::SampledImage) => entry.usage(binding).flags().contains(Flags::SAMPLED),
+        _ => false,
+    }
+}
+
+/// Why SDL has no texture that fits an image in a slot of this kind (07752).
+fn image_fault(image: Image<'_>, kind: SdlKind) -> Option<&'static str> {
+    let is_integer = image.sampled_type().is_some_and(|scalar| scalar.is_integer());
+    let has_layers = image.is_arrayed() || image.dim() == Dim::DimCube;
+    Some(match kind {
+        _ if image.dim() == Dim::Dim1D => {
+            "is 1D, which no texture of SDL is: use a 2D texture of height 1"
+        }
+        _ if image.is_multisampled() && image.is_arrayed() => {
+            "is a multisampled array, which SDL does not have: use a texture for each layer"
+        }
+        SdlKind::Sampler if is_integer => {
+            "holds integers, which SDL does not bind to a sampler slot: make it a storage texture after those slots, and fetch from it"
+        }
+        SdlKind::Sampler if image.is_multisampled() => {
+            "is multisampled, which SDL does not bind to a sampler slot: make it a storage texture after those slots"
+        }
+        SdlKind::ReadWriteTexture if has_layers => {
+            "has layers, but SDL binds a read-write texture as one layer: declare it as 2D"
+        }
+        SdlKind::ReadWriteTexture if image.is_multisampled() => {
+            "is multisampled, which SDL does not let a shader write: draw to it"
+        }
+        _ => return None,
+    })
 }
 
 /// SDL makes each binding with one descriptor (07991).
@@ -89,7 +124,7 @@ impl Refusal {
 struct Classifier<'m> {
     entry: EntryPoint<'m>,
     sets: Sets,
-    /// The highest binding with a sampler. The sampler slots run up to there.
+    /// The highest binding that needs a sampler slot. The sampler slots run up to there.
     last_sampler: Option<u32>,
 }
 
@@ -149,6 +184,11 @@ impl<'m> Classifier<'m> {
 
     /// The rules that hold only for what the entry point uses.
     fn check_use(&self, binding: Binding<'m>, kind: Option<SdlKind>, breaches: &mut Breaches) {
+        if let Some(predicate) =
+            binding.image().zip(kind).and_then(|(it, kind)| image_fault(it, kind))
+        {
+            breaches.add_binding(SdlFault::Unsupported, binding, predicate);
+        }
         // A misplaced buffer of a compute shader may yet be moved to the read-write set.
         let is_for_reading = kind == Some(SdlKind::StorageBuffer) || self.sets.read_write.is_none();
         match binding.descriptor_type() {

@@ -42,8 +42,10 @@ pub(super) fn extra_requirements(entry: EntryPoint<'_>) -> Requirements {
     requirements
 }
 
+/// SDL has no immutable samplers, and offers comparison samplers as they are (04450).
 fn is_seen_to(need: &Need) -> bool {
-    need.alternatives().iter().any(|&condition| needs_no_asking(condition))
+    need.rule() == Some(4450)
+        || need.alternatives().iter().any(|&condition| needs_no_asking(condition))
 }
 
 /// A device has its limits and properties whatever it is created with.

@@ -434,7 +434,8 @@ fn random_slot(random: &mut fastrand::Rng, binding: u32) -> Slot {
     let count = pick(random, &[1, 1, 2, 3, 7, 1000]);
     let slot = |ty, count| Slot::new(binding, ty, count, Stages::FRAGMENT);
     match random.u32(..8) {
-        0 => slot(Type::Mutable, count).with_mutable_types(&[(); 3].map(|()| pick(random, &TYPES))),
+        0 => slot(Type::Mutable, count)
+            .with_mutable_types(&[(); 3].map(|()| pick(random, &TYPES[..TYPES.len() - 1]))),
         1 => slot(pick(random, &TYPES[..2]), 1).with_immutable_samplers(binding.into()),
         _ => slot(pick(random, &TYPES), count),
     }

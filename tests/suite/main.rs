@@ -5,6 +5,7 @@ mod bad_input;
 mod block_model;
 #[cfg(feature = "program")]
 mod blocks;
+#[cfg(feature = "program")]
 mod bundles;
 mod cases;
 #[cfg(feature = "cli")]
@@ -38,6 +39,7 @@ mod link_command;
 #[cfg(feature = "program")]
 mod linking;
 mod manual;
+#[cfg(feature = "program")]
 mod mistakes;
 mod mutations;
 #[cfg(feature = "program")]
@@ -45,6 +47,7 @@ mod names;
 #[cfg(feature = "program")]
 mod odd_types;
 mod paths;
+#[cfg(feature = "program")]
 mod pointers;
 #[cfg(feature = "profiles")]
 mod profiles;
@@ -66,6 +69,8 @@ mod sdl;
 mod shared_bytes;
 #[cfg(feature = "program")]
 mod shared_sets;
+#[cfg(feature = "program")]
+mod specification;
 #[cfg(feature = "program")]
 mod stage_rules;
 mod stages;

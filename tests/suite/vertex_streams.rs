@@ -82,7 +82,6 @@ fn streams_that_vulkan_would_refuse_are_errors() {
         (with(stored("coords", R64G64Sfloat)), InterfaceMismatch, "08929"),
         (with(at(2).offset(26)), InvalidArgument, "multiple of 4"),
         (with(at(2).offset(u32::MAX - 3)), InvalidArgument, "4 GiB"),
-        (with(at(2)).stride(28), InvalidArgument, "end at byte 32"),
         (with(at(2)).stride(34), InvalidArgument, "multiple of 4"),
         (with(at(1)), Conflict, "`normal` at location 1 is fed twice"),
         (with(at(3)), NotFound, "location 3"),

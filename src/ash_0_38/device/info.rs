@@ -11,6 +11,7 @@ use super::structures::Switches;
 use super::support::struct_for;
 use crate::error::{Detail, Error, ErrorKind, Result};
 use crate::requirements::Enabled;
+use crate::requirements::table::named;
 
 /// Any struct that may follow `VkDeviceCreateInfo` in its chain.
 pub(super) trait Chained: vk::ExtendsDeviceCreateInfo {
@@ -75,7 +76,14 @@ impl DeviceInfo {
         let mut core = vk::PhysicalDeviceFeatures::default();
         let mut by_row = BTreeMap::new();
         let mut missing = Vec::new();
+        let mut extensions =
+            Vec::from_iter(enabled.extensions().filter_map(|name| CString::new(name).ok()));
         for (&feature, (structure, name)) in enabled.features.iter().zip(enabled.features()) {
+            // Only the struct of Vulkan 1.4 has this feature, but its extension does as well (10354).
+            if feature == named::pushDescriptor {
+                extensions.push(vk::KHR_PUSH_DESCRIPTOR_NAME.to_owned());
+                continue;
+            }
             let is_enabled = match struct_for(feature, enabled.version(), new_features) {
                 Some((row, empty)) => by_row.entry(row).or_insert(empty).enable(feature),
                 // It is a feature of Vulkan 1.0, or else this ash lacks its struct.
@@ -87,11 +95,11 @@ impl DeviceInfo {
             }
         }
         if !missing.is_empty() {
-            let heading = "ash 0.38 has no struct for these features, so chain them yourself and drop their needs with `Requirements::retain`";
+            let heading = "ash 0.38 has no struct for these features, so chain them yourself and name them to `Requirements::assume`";
             return Err(Error::with_details(ErrorKind::Unsupported, heading, missing));
         }
         Ok(Self {
-            extensions: enabled.extensions().filter_map(|name| CString::new(name).ok()).collect(),
+            extensions,
             core,
             structures: by_row.values().map(|features| features.copy()).collect(),
             linked: Vec::new(),

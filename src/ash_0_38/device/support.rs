@@ -73,8 +73,8 @@ impl DeviceSupport {
     ///
     /// # Errors
     ///
-    /// If any need is [unmet](Self::unmet). Drop one that you have checked yourself with
-    /// [`Requirements::retain`].
+    /// If any need is [unmet](Self::unmet). Name what you have checked yourself to
+    /// [`Requirements::assume`].
     pub fn enable(&self, requirements: &Requirements) -> Result<Enabled> {
         let details: Vec<_> =
             self.unmet(requirements).map(|it| it.need().detail(it.to_string())).collect();

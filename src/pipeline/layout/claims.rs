@@ -2,7 +2,7 @@
 
 use super::Slot;
 use super::push::{PushRange, absorb};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::reflect::usage::groups::{Group, for_each_group};
 use crate::reflect::{Binding, EntryPoint, PushConstants};
 use crate::resource::Role;
@@ -124,6 +124,13 @@ impl<'m> Demands<'m> {
                     );
                     return Err(Error::new(ErrorKind::Indeterminate, message));
                 }
+                Role::Foreign if need == Need::Named => bail!(
+                    Unsupported,
+                    "{} in {} has the storage class {}, for which spirv-lens knows no layout",
+                    variable.describe(),
+                    group.describe(),
+                    variable.storage_class()
+                ),
                 _ => {}
             }
         }

@@ -52,6 +52,11 @@ impl PushRange {
             let name = block.variable.describe();
             Err(Error::new(kind, format!("the push constants {name} of {stages} {cause}")))
         };
+        let bank = block.variable.placement(spirv::Decoration::BankNV);
+        if bank != 0 {
+            let cause = format!("are in bank {bank} (BankNV), and spirv-lens knows only bank 0");
+            return refuse(ErrorKind::Unsupported, &cause);
+        }
         let Some(bytes) = block.bytes() else {
             return refuse(ErrorKind::Indeterminate, "have no known size");
         };

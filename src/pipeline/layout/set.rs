@@ -37,6 +37,20 @@ impl SetLayout {
 
     /// `refuse` makes the error for a binding's number and the rule that it breaks.
     pub(super) fn checked(
+        slots: Vec<Slot>,
+        is_push: bool,
+        refuse: impl Fn(u32, &str) -> Error,
+    ) -> Result<Self> {
+        let holds_tensors =
+            |slot: &&Slot| slot.mutable_types().any(|it| it == DescriptorType::Tensor);
+        if let Some(slot) = slots.iter().find(holds_tensors) {
+            return Err(refuse(slot.binding, "a mutable binding cannot hold tensors (09696)"));
+        }
+        Self::restored(slots, is_push, refuse)
+    }
+
+    /// The same without the rule on tensors, which a stored layout may break and must still open.
+    pub(super) fn restored(
         mut slots: Vec<Slot>,
         is_push: bool,
         refuse: impl Fn(u32, &str) -> Error,
@@ -137,6 +151,6 @@ impl SetLayout {
     }
 }
 
-fn refuse_slot(binding: u32, fault: &str) -> Error {
+pub(super) fn refuse_slot(binding: u32, fault: &str) -> Error {
     invalid(format!("binding {binding}: {fault}"))
 }

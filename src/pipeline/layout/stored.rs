@@ -188,7 +188,7 @@ impl Stored {
         let mut sets = Vec::new();
         for (set, slots) in (0..).zip(slots_by_set) {
             let is_push = additions.push_set == Some(set);
-            sets.push(if is_push { SetLayout::new_push(slots)? } else { SetLayout::new(slots)? });
+            sets.push(SetLayout::restored(slots, is_push, super::set::refuse_slot)?);
         }
         PipelineLayout::from_parts(sets, self.push_ranges.iter().map(StoredRange::load).collect())
     }

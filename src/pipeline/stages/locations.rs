@@ -24,7 +24,8 @@ pub(super) fn compare(
     let mut has_wider_output = false;
     for input in &leaves(consumer.entry, StorageClass::Input)? {
         match outputs.feed(input) {
-            Ok(longest) => has_wider_output |= longest > input.length,
+            // The rule is about vectors only (06817).
+            Ok(longest) => has_wider_output |= input.length > 1 && longest > input.length,
             Err(Unfed { cell, output, cause }) => findings.push(Detail::LocationMismatch {
                 location: (cell / 4) as u32,
                 component: (cell % 4) as u32,

@@ -42,7 +42,7 @@ impl VertexLayout {
     /// # Errors
     ///
     /// If an input is fed twice or not at all, an element matches no input, a format is of another
-    /// numeric class than its input, or an element is misaligned or ends beyond the stride.
+    /// numeric class than its input, or an element is misaligned.
     pub fn new(inputs: &[ShaderInput], streams: &[VertexStream]) -> Result<Self> {
         let mut feeder = Feeder { inputs, streams, attributes: vec![None; inputs.len()] };
         let buffers = (0..).zip(streams).map(|(binding, stream)| feeder.add(binding, stream));
@@ -175,10 +175,6 @@ impl Packing {
         if u64::from(stride) % alignment != 0 {
             let rule = format!("must be a multiple of {alignment} (10389, 10390)");
             return Err(format!("its stride of {stride} {rule}"));
-        }
-        // With a stride of 0, every vertex has the same values.
-        if stride != 0 && u64::from(stride) < end {
-            return Err(format!("its elements end at byte {end}, beyond its stride of {stride}"));
         }
         Ok(stride)
     }

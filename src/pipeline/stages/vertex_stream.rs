@@ -28,7 +28,7 @@ impl VertexStream {
     }
 
     /// The bytes from one vertex or instance to the next. By default they are tightly packed; with
-    /// 0, all read the same bytes.
+    /// 0, all read the same bytes. Elements may end beyond it, and then overlap the next vertex.
     pub fn stride(self, stride: u32) -> Self {
         Self { stride: Some(stride), ..self }
     }

@@ -2,7 +2,7 @@
 
 use super::pushed_samplers::is_pushed;
 use super::{Descriptor, DescriptorWrite, DescriptorWrites};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::vulkan::DescriptorType;
 
 /// The entries of a [`VkDescriptorUpdateTemplate`] for one set. [`DescriptorWrites::template`] makes one.
@@ -22,6 +22,16 @@ impl UpdateTemplate {
         if entries.is_empty() {
             let message = format!("set {set} has no writes to make a template of");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        let slots =
+            writes.program.layout().sets().get(set as usize).map_or(&[][..], |it| it.bindings());
+        if let Some(slot) = slots.iter().find(|it| it.descriptor_type() == DescriptorType::Mutable)
+        {
+            bail!(
+                InvalidLayout,
+                "binding {} of set {set} is mutable, so the set can have no template (04615): use `WriteInfo`",
+                slot.binding()
+            );
         }
         let is_push = is_pushed(writes.program.layout(), set);
         Ok(Self { set, is_push, entries })

@@ -251,7 +251,7 @@ impl DescriptorWrites {
     ///
     /// # Errors
     ///
-    /// If the set has been given none.
+    /// If the set has been given none, or has a mutable binding.
     pub fn template(&self, set: u32) -> Result<UpdateTemplate> {
         UpdateTemplate::new(self, set)
     }

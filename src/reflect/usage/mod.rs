@@ -232,7 +232,7 @@ impl<'m> Usage<'m> {
 
     /// The trace of whole resources follows only pointers to descriptors and push constants.
     #[inline]
-    fn flags(self) -> Flags {
+    pub(crate) fn flags(self) -> Flags {
         self.union(|own| self.flags_of(own, own.row().role != Role::Other))
     }
 

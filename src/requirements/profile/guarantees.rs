@@ -77,6 +77,9 @@ fn guaranteed_limits(device: &Support) -> Support {
             }
         }
     }
+    if !device.lists(named::VK_KHR_portability_subset) {
+        least.improve(named::maxVertexInputBindings, 16);
+    }
     let stages = stage_count(device);
     for (limit, for_each_stage) in BY_STAGES {
         least.improve(limit, stages * for_each_stage);

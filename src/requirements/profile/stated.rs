@@ -113,17 +113,18 @@ fn value_of(member: Member, json: &Value) -> Option<i64> {
 /// Names of bits that are newer than the table are passed over.
 fn bits_of(kind: Kind, names: &[Value]) -> Option<i64> {
     let mut single_bits = 0;
-    let mut groups = Stages::empty();
+    let mut groups = Vec::new();
     for name in names {
         match name.as_str()? {
-            "VK_SHADER_STAGE_ALL" => groups |= Stages::ALL,
-            "VK_SHADER_STAGE_ALL_GRAPHICS" => groups |= Stages::ALL_GRAPHICS,
+            "VK_SHADER_STAGE_ALL" => groups.push(i64::from(Stages::ALL.bits())),
+            "VK_SHADER_STAGE_ALL_GRAPHICS" => groups.push(i64::from(Stages::ALL_GRAPHICS.bits())),
             name => single_bits |= kind.value_named(name).unwrap_or(0),
         }
     }
     // Some tools add a group's name whenever any one of its bits is set, so a group counts only
-    // where no single bit is named.
-    Some(if single_bits != 0 { single_bits } else { groups.bits().into() })
+    // where none of its own bits is named.
+    let whole_groups = groups.into_iter().filter(|&group| group & single_bits == 0);
+    Some(whole_groups.fold(single_bits, |all, group| all | group))
 }
 
 fn expected_form(member: Member) -> &'static str {

@@ -6,7 +6,7 @@ use super::collector::Collector;
 use super::stage_bound::{self, ByFunction, StageBound};
 use super::survey::{Declared, Survey, scalar_of};
 use super::wording::placed;
-use super::{atomics, declarations, indexing, offsets, subgroups, tensors};
+use super::{atomics, declarations, indexing, offsets, subgroups, tensors, variables};
 use crate::binary::{Instruction, instruction_at};
 use crate::grammar::Opcode;
 use crate::requirements::table::named;
@@ -25,10 +25,11 @@ pub(super) struct InCode {
 }
 
 /// The first and the last opcode of each run below 256 that this file has a rule for.
-const RUNS_WITH_RULES: [(Opcode, Opcode); 8] = [
+const RUNS_WITH_RULES: [(Opcode, Opcode); 9] = [
     (Opcode::FunctionCall, Opcode::FunctionCall),
     (Opcode::ImageTexelPointer, Opcode::ImageTexelPointer),
     (Opcode::AccessChain, Opcode::InBoundsAccessChain),
+    (Opcode::ArrayLength, Opcode::ArrayLength),
     (Opcode::CopyObject, Opcode::CopyObject),
     (Opcode::ImageSampleImplicitLod, Opcode::ImageDrefGather),
     (Opcode::BitFieldInsert, Opcode::BitCount),
@@ -85,7 +86,27 @@ fn add_instruction(
     in_code: &mut InCode,
     instruction: Instruction<'_>,
 ) {
+    let mut add_offset = |word: usize, rule: u32| {
+        let ty = survey.type_of(instruction.word(word));
+        declarations::add_wide_index(needs, instruction, ty, rule);
+    };
     match instruction.opcode() {
+        Opcode::CooperativeVectorMatrixMulNV => add_offset(6, 11808),
+        Opcode::CooperativeVectorMatrixMulAddNV => {
+            add_offset(6, 11808);
+            add_offset(9, 11808);
+        }
+        Opcode::CooperativeVectorLoadNV => add_offset(4, 11809),
+        Opcode::CooperativeVectorStoreNV
+        | Opcode::CooperativeVectorOuterProductAccumulateNV
+        | Opcode::CooperativeVectorReduceSumAccumulateNV => add_offset(2, 11809),
+        Opcode::ArrayLength | Opcode::UntypedArrayLengthKHR => {
+            declarations::add_wide_index(needs, instruction, survey.ty(instruction.word(1)), 11807);
+        }
+        Opcode::UntypedAccessChainKHR
+        | Opcode::UntypedInBoundsAccessChainKHR
+        | Opcode::UntypedPtrAccessChainKHR
+        | Opcode::UntypedInBoundsPtrAccessChainKHR => add_untyped_chain(needs, survey, instruction),
         Opcode::ControlBarrier
         | Opcode::ControlBarrierArriveEXT
         | Opcode::ControlBarrierWaitEXT => {
@@ -130,6 +151,16 @@ fn add_instruction(
                 in_code.stage_bound = Some(ByFunction::new(survey.module));
             }
         }
+    }
+}
+
+/// An untyped pointer leaves it to each access chain to say how its memory is laid out.
+fn add_untyped_chain(needs: &mut Collector, survey: &Survey<'_>, chain: Instruction<'_>) {
+    let class = survey.class_of(chain.word(2));
+    let base = survey.ty(chain.word(3)).map(|ty| ty.without_arrays());
+    if let (Some(class), Some(base)) = (class, base) {
+        let name = || format!("the type `{base}` behind an untyped pointer");
+        variables::add_block(needs, survey, base, class, &name);
     }
 }
 

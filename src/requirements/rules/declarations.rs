@@ -3,13 +3,13 @@
 use spirv::{Capability, Decoration, Scope};
 
 use super::collector::{Collector, UNNUMBERED};
-use super::survey::{Declared, Survey};
+use super::survey::{Declared, Survey, scalar_of};
 use super::wording::placed;
 use super::{feedback, float_controls};
 use crate::binary::{HEADER_WORDS, Instruction, instructions, read_string};
 use crate::error::quoted;
 use crate::grammar::{Enumerant, Opcode};
-use crate::reflect::Version;
+use crate::reflect::{Type, Version};
 use crate::requirements::condition::Condition;
 use crate::requirements::reason::Reason;
 use crate::requirements::table::{self, Member, named};
@@ -49,9 +49,17 @@ pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
                 add_long_vector(needs, survey, instruction, Some(instruction.word(3)));
             }
             Opcode::TypeVectorIdEXT => {
-                add_long_vector(needs, survey, instruction, survey.unsigned(instruction.word(3)));
+                let length = survey.unsigned(instruction.word(3));
+                add_long_vector(needs, survey, instruction, length);
             }
             Opcode::TypeCooperativeMatrixKHR => add_cooperative_matrix(needs, survey, instruction),
+            Opcode::TypeCooperativeMatrixNV => {
+                survey.declared |= Declared::COOPERATIVE_MATRIX_NV_TYPE
+            }
+            Opcode::TypeTensorARM => survey.declared |= Declared::TENSOR_TYPE,
+            Opcode::ConstantSizeOfEXT => {
+                add_wide_index(needs, instruction, survey.ty(instruction.word(1)), 11475);
+            }
             Opcode::ExtInstWithForwardRefsKHR => add_forward_reference(needs, instruction),
             Opcode::Function => break,
             _ => {}
@@ -150,7 +158,7 @@ fn add_decoration(needs: &mut Collector, survey: &mut Survey<'_>, instruction: I
 /// `None` if that id cannot be evaluated.
 fn add_long_vector(
     needs: &mut Collector,
-    survey: &Survey<'_>,
+    survey: &mut Survey<'_>,
     instruction: Instruction<'_>,
     length: Option<u32>,
 ) {
@@ -158,6 +166,7 @@ fn add_long_vector(
     let length = length.map(u64::from);
     // Cooperative vectors and long vectors share an opcode, so the capability tells them apart.
     if instruction.opcode() == Opcode::TypeVectorIdEXT && survey.has(Declared::COOPERATIVE_VECTOR) {
+        survey.declared |= Declared::COOPERATIVE_VECTOR_TYPE;
         needs.limit(named::maxCooperativeVectorComponents, length, 10094, &reason);
     } else {
         needs.add(named::longVector, 12295, &reason);
@@ -178,4 +187,18 @@ fn add_cooperative_matrix(needs: &mut Collector, survey: &mut Survey<'_>, ty: In
 pub(super) fn add_forward_reference(needs: &mut Collector, instruction: Instruction<'_>) {
     let feature = named::shaderRelaxedExtendedInstruction.is_true();
     needs.avoidable(&[feature], 10773, STRIP_DEBUG, &|| placed(instruction));
+}
+
+/// For a size, a length or an offset of type `ty`, which has 32 bits unless the pipeline asks for 64.
+pub(super) fn add_wide_index(
+    needs: &mut Collector,
+    instruction: Instruction<'_>,
+    ty: Option<Type<'_>>,
+    rule: u32,
+) {
+    if ty.and_then(scalar_of).is_some_and(|scalar| scalar.bits() == 64) {
+        let remedy = "so the stage needs the execution mode Shader64BitIndexingEXT, or its pipeline the flag VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT";
+        let reason = || format!("{} counts in 64 bits, {remedy}", placed(instruction));
+        needs.add(named::shader64BitIndexing, rule, &reason);
+    }
 }

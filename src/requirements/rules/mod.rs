@@ -6,7 +6,7 @@
 //!
 //! Each file adds its needs to a [`Collector`]. A number of three to five digits beside a need is the
 //! one that ends the VUID of its rule in the specification: 6340 for
-//! `VUID-RuntimeSpirv-NonWritable-06340`. `coverage.md`, beside this file, lists the rules that are
+//! `VUID-RuntimeSpirv-NonWritable-06340`. `RULES.md`, beside the README, lists the rules that are
 //! covered and those that are left out, and a test keeps it in step with the numbers here.
 
 mod alignment;

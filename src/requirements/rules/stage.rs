@@ -8,8 +8,8 @@ use super::points::{self, Neighbours};
 use super::survey::{Declared, Survey};
 use super::wording::part_of;
 use super::{
-    feedback, float_controls, full_subgroups, indexing, interface, modes, stores, vertex_buffers,
-    workgroup,
+    bindings, feedback, float_controls, full_subgroups, indexing, interface, modes, stage_bound,
+    stores, vertex_buffers, workgroup,
 };
 use crate::limits::Exhausted;
 use crate::reflect::{Access, EntryPoint};
@@ -31,9 +31,15 @@ pub(super) fn add<'m>(
     let all_modes: Vec<_> = entry.execution_modes().collect();
     survey.budget.spend(all_modes.len())?;
     // Several rules below go through the entry point's resources. For a compute stage, only those
-    // on workgroup memory and on indexing do.
+    // on workgroup memory, on push data and on indexing do.
+    let has_push_data =
+        survey.declared.intersects(Declared::DESCRIPTOR_HEAP | Declared::PUSH_CONSTANT_BANKS);
     let has_workgroup_memory = survey.has(Declared::WORKGROUP_VARIABLE);
-    if stage != Stage::Compute || has_workgroup_memory || in_code.has_indirect_indexing {
+    if stage != Stage::Compute
+        || has_workgroup_memory
+        || has_push_data
+        || in_code.has_indirect_indexing
+    {
         survey.listing_budget.spend(entry.resources().count())?;
     }
 
@@ -48,6 +54,13 @@ pub(super) fn add<'m>(
     if in_code.has_indirect_indexing {
         indexing::add_traced(needs, entry);
     }
+    if survey.has(Declared::DESCRIPTOR_HEAP) {
+        bindings::add_heap_buffers(needs, survey, entry);
+    }
+    if has_push_data {
+        bindings::add_push_constants(needs, survey, entry);
+    }
+    stage_bound::add_types(needs, survey, entry, stage);
     full_subgroups::add(needs, survey, entry, stage);
     stores::add(needs, survey, entry, stage)?;
     workgroup::add(needs, survey, in_code, entry, stage)?;

@@ -1,6 +1,7 @@
 //! Instructions that a device may support in some stages only, and the entry points that reach them.
 
 use super::collector::Collector;
+use super::survey::{Declared, Survey};
 use super::wording::part_of;
 use crate::binary::{Id, instructions};
 use crate::grammar::Opcode;
@@ -16,22 +17,32 @@ bitflags::bitflags! {
     pub(super) struct StageBound: u8 {
         const SUBGROUP = 1;
         const QUAD = 1 << 1;
-        const MATRIX = 1 << 2;
-        const MATRIX_NV = 1 << 3;
-        const VECTOR = 1 << 4;
-        const TENSOR = 1 << 5;
     }
 }
 
-/// Each group with the property that lists its stages, its rule, and its name in a reason.
+/// The types that a device may support in some stages only, each with the property that lists those
+/// stages, its rule, and its name in a reason.
 #[rustfmt::skip]
-const SUPPORTED_STAGES: [(StageBound, Member, u32, &str); 5] = [
-    (StageBound::SUBGROUP, named::subgroupSupportedStages, 6343, "subgroup operations"),
-    (StageBound::MATRIX, named::cooperativeMatrixSupportedStages_KHR, 8985, "cooperative matrices"),
-    (StageBound::MATRIX_NV, named::cooperativeMatrixSupportedStages_NV, 6322, "cooperative matrices"),
-    (StageBound::VECTOR, named::cooperativeVectorSupportedStages, 10091, "cooperative vectors"),
-    (StageBound::TENSOR, named::shaderTensorSupportedStages, 9901, "tensor operations"),
+const TYPES: [(Declared, Member, u32, &str); 4] = [
+    (Declared::COOPERATIVE_MATRIX_TYPE, named::cooperativeMatrixSupportedStages_KHR, 8985, "cooperative matrices"),
+    (Declared::COOPERATIVE_MATRIX_NV_TYPE, named::cooperativeMatrixSupportedStages_NV, 6322, "cooperative matrices"),
+    (Declared::COOPERATIVE_VECTOR_TYPE, named::cooperativeVectorSupportedStages, 10091, "cooperative vectors"),
+    (Declared::TENSOR_TYPE, named::shaderTensorSupportedStages, 9901, "tensors"),
 ];
+
+/// As for the validation layer, a type counts for every entry point of the module that declares it.
+pub(super) fn add_types(
+    needs: &mut Collector,
+    survey: &Survey<'_>,
+    entry: EntryPoint<'_>,
+    stage: Stage,
+) {
+    for (declared, stages, rule, what) in TYPES {
+        if survey.has(declared) {
+            needs.add(stages.at(stage.as_raw().into()), rule, &|| part_of(what, entry));
+        }
+    }
+}
 
 /// The groups that an opcode is in. Like the specification, it goes by the opcodes' names.
 pub(super) fn of(opcode: Opcode) -> StageBound {
@@ -40,19 +51,12 @@ pub(super) fn of(opcode: Opcode) -> StageBound {
         | Opcode::GroupNonUniformQuadSwap
         | Opcode::GroupNonUniformQuadAllKHR
         | Opcode::GroupNonUniformQuadAnyKHR => StageBound::SUBGROUP | StageBound::QUAD,
-        Opcode::CooperativeMatrixLoadNV
-        | Opcode::CooperativeMatrixStoreNV
-        | Opcode::CooperativeMatrixMulAddNV
-        | Opcode::CooperativeMatrixLengthNV => StageBound::MATRIX_NV,
         // This is the lowest opcode of all the groups, so the common ones need no look at their names.
         _ if opcode < Opcode::GroupNonUniformElect => StageBound::empty(),
-        _ => match opcode.name().unwrap_or_default() {
-            name if name.starts_with("OpGroupNonUniform") => StageBound::SUBGROUP,
-            name if name.starts_with("OpCooperativeMatrix") => StageBound::MATRIX,
-            name if name.starts_with("OpCooperativeVector") => StageBound::VECTOR,
-            name if name.starts_with("OpTensor") && name.ends_with("ARM") => StageBound::TENSOR,
-            _ => StageBound::empty(),
-        },
+        _ if opcode.name().is_some_and(|name| name.starts_with("OpGroupNonUniform")) => {
+            StageBound::SUBGROUP
+        }
+        _ => StageBound::empty(),
     }
 }
 
@@ -91,10 +95,9 @@ impl ByFunction {
     pub(super) fn add_needs(&self, needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage) {
         let row = entry.module().declarations().index.function_row(entry.function());
         let Some(&reached) = row.and_then(|row| self.0.get(row as usize)) else { return };
-        for (group, stages, rule, what) in SUPPORTED_STAGES {
-            if reached.contains(group) {
-                needs.add(stages.at(stage.as_raw().into()), rule, &|| part_of(what, entry));
-            }
+        if reached.contains(StageBound::SUBGROUP) {
+            let in_stage = named::subgroupSupportedStages.at(stage.as_raw().into());
+            needs.add(in_stage, 6343, &|| part_of("subgroup operations", entry));
         }
         let always_has_quads = matches!(stage, Stage::Fragment | Stage::Compute);
         if reached.contains(StageBound::QUAD) && !always_has_quads {

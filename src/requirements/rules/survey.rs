@@ -4,6 +4,7 @@
 
 use spirv::{Capability, Decoration, Scope, StorageClass};
 
+use super::alignment::Measures;
 use crate::binary::{Id, Instruction, TypeId, ValueId};
 use crate::grammar::Enumerant;
 use crate::limits::Budget;
@@ -14,23 +15,27 @@ use crate::types::ScalarType;
 bitflags::bitflags! {
     /// What a module declares. From `CLIP_DISTANCE` on, these are capabilities.
     #[derive(Clone, Copy, Default)]
-    pub(super) struct Declared: u16 {
+    pub(super) struct Declared: u32 {
         /// A binding that is an array. Not looking at access chains without one saves up to 7% of the
         /// instructions of the benchmark `requirements`.
         const DESCRIPTOR_ARRAYS = 1;
         /// An input with 8-bit or 16-bit values.
         const NARROW_INPUT = 1 << 1;
         const COOPERATIVE_MATRIX_TYPE = 1 << 2;
-        const WORKGROUP_VARIABLE = 1 << 3;
-        const CLIP_DISTANCE = 1 << 4;
-        const CULL_DISTANCE = 1 << 5;
-        const DESCRIPTOR_HEAP = 1 << 6;
-        const TILE_SHADING = 1 << 7;
-        const COOPERATIVE_VECTOR = 1 << 8;
-        const LONG_VECTOR = 1 << 9;
-        const FLOAT_CONTROLS_2 = 1 << 10;
-        const RAY_TRACING_NV = 1 << 11;
-        const TRANSFORM_FEEDBACK = 1 << 12;
+        const COOPERATIVE_MATRIX_NV_TYPE = 1 << 3;
+        const COOPERATIVE_VECTOR_TYPE = 1 << 4;
+        const TENSOR_TYPE = 1 << 5;
+        const WORKGROUP_VARIABLE = 1 << 6;
+        const CLIP_DISTANCE = 1 << 7;
+        const CULL_DISTANCE = 1 << 8;
+        const DESCRIPTOR_HEAP = 1 << 9;
+        const TILE_SHADING = 1 << 10;
+        const COOPERATIVE_VECTOR = 1 << 11;
+        const LONG_VECTOR = 1 << 12;
+        const FLOAT_CONTROLS_2 = 1 << 13;
+        const RAY_TRACING_NV = 1 << 14;
+        const TRANSFORM_FEEDBACK = 1 << 15;
+        const PUSH_CONSTANT_BANKS = 1 << 16;
     }
 }
 
@@ -46,6 +51,7 @@ impl Declared {
             Some(Capability::RayTracingNV) => Self::RAY_TRACING_NV,
             Some(Capability::FloatControls2) => Self::FLOAT_CONTROLS_2,
             Some(Capability::TransformFeedback) => Self::TRANSFORM_FEEDBACK,
+            Some(Capability::PushConstantBanksNV) => Self::PUSH_CONSTANT_BANKS,
             _ => Self::empty(),
         }
     }
@@ -54,6 +60,7 @@ impl Declared {
 pub(super) struct Survey<'m> {
     pub(super) module: &'m Module<'m>,
     pub(super) declared: Declared,
+    pub(super) measures: Measures<'m>,
     /// The ids marked `NonUniform`. `indexing::mark_access_chains` adds to them and sorts them.
     pub(super) non_uniform: Vec<u32>,
     /// The workgroup variables that no entry point uses, once `workgroup` has looked for them.
@@ -71,6 +78,7 @@ impl<'m> Survey<'m> {
         Self {
             module,
             declared: Declared::empty(),
+            measures: Measures::new(module.type_table()),
             non_uniform: Vec::new(),
             idle_workgroup_variables: None,
             budget,

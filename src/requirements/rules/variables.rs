@@ -2,7 +2,6 @@
 
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
-use super::alignment::Measures;
 use super::block_layout;
 use super::collector::Collector;
 use super::survey::{Declared, Survey};
@@ -15,9 +14,8 @@ use crate::vulkan::DescriptorType;
 
 pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
     let module = survey.module;
-    let measures = Measures::new(module.type_table());
     for variable in module.variables() {
-        add_variable(needs, survey, &measures, variable);
+        add_variable(needs, survey, variable);
     }
     for binding in module.bindings() {
         add_binding(needs, survey, binding);
@@ -26,48 +24,51 @@ pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
         let Shape::Pointer { class, pointee: Some(pointee) } = row.shape else { continue };
         if class == StorageClass::PhysicalStorageBuffer {
             let name = || format!("the type `{}` behind a pointer", module.type_at(pointee));
-            let measure = measures.of(pointee);
+            let measure = survey.measures.of(pointee);
             block_layout::add(needs, measure, StorageClass::PhysicalStorageBuffer, &name);
         }
     }
 }
 
-fn add_variable(
-    needs: &mut Collector,
-    survey: &mut Survey<'_>,
-    measures: &Measures<'_>,
-    variable: Variable<'_>,
-) {
-    let Some(mut class) = variable.storage_class().known() else { return };
+fn add_variable(needs: &mut Collector, survey: &mut Survey<'_>, variable: Variable<'_>) {
+    let Some(class) = variable.storage_class().known() else { return };
     let ty = variable.ty().without_arrays();
-    let measure = measures.of(ty.index);
+    let measure = survey.measures.of(ty.index);
     let name = || called(variable);
-    match class {
-        StorageClass::Input if measure.has_8_bits || measure.has_16_bits => {
-            survey.declared |= Declared::NARROW_INPUT;
-        }
-        // Before SPIR-V 1.3, this is how a storage buffer is declared.
-        StorageClass::Uniform if survey.is_decorated(ty, Decoration::BufferBlock) => {
-            class = StorageClass::StorageBuffer;
-        }
-        StorageClass::Uniform if ends_in_runtime_array(ty) => {
-            let reason = || format!("the uniform buffer {} ends in a runtime array", name());
-            needs.add(named::shaderUniformBufferUnsizedArray, 11806, &reason);
-        }
-        StorageClass::Workgroup => {
-            survey.declared |= Declared::WORKGROUP_VARIABLE;
-            if variable.has_initializer() {
-                let reason = || format!("the workgroup variable {} has an initializer", name());
-                needs.add(named::shaderZeroInitializeWorkgroupMemory, 6372, &reason);
-            }
-            // The driver lays out any workgroup variable but a block as it likes.
-            if !survey.is_decorated(ty, Decoration::Block) {
-                return;
-            }
-        }
-        _ => {}
+    if class == StorageClass::Input && (measure.has_8_bits || measure.has_16_bits) {
+        survey.declared |= Declared::NARROW_INPUT;
     }
-    block_layout::add(needs, measure, class, &name);
+    if class == StorageClass::Workgroup {
+        survey.declared |= Declared::WORKGROUP_VARIABLE;
+        if variable.has_initializer() {
+            let reason = || format!("the workgroup variable {} has an initializer", name());
+            needs.add(named::shaderZeroInitializeWorkgroupMemory, 6372, &reason);
+        }
+        // The driver lays out any workgroup variable but a block as it likes.
+        if !survey.is_decorated(ty, Decoration::Block) {
+            return;
+        }
+    }
+    add_block(needs, survey, ty, class, &name);
+}
+
+/// For the type that memory is taken as, whether a variable or an instruction says so.
+pub(super) fn add_block(
+    needs: &mut Collector,
+    survey: &Survey<'_>,
+    ty: Type<'_>,
+    mut class: StorageClass,
+    name: &dyn Fn() -> String,
+) {
+    // Before SPIR-V 1.3, this is how a storage buffer is declared.
+    if class == StorageClass::Uniform && survey.is_decorated(ty, Decoration::BufferBlock) {
+        class = StorageClass::StorageBuffer;
+    }
+    if class == StorageClass::Uniform && ends_in_runtime_array(ty) {
+        let reason = || format!("the uniform buffer {} ends in a runtime array", name());
+        needs.add(named::shaderUniformBufferUnsizedArray, 11806, &reason);
+    }
+    block_layout::add(needs, survey.measures.of(ty.index), class, name);
 }
 
 fn ends_in_runtime_array(block: Type<'_>) -> bool {

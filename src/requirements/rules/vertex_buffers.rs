@@ -25,6 +25,11 @@ pub(super) fn add_layout(needs: &mut Collector, layout: &VertexLayout) {
         let reason = || format!("the vertex attribute at location {}", attribute.location());
         needs.limit(named::maxVertexInputAttributes, Some(location_count), 620, &reason);
         needs.limit(named::maxVertexInputAttributeOffset, Some(offset), 622, &reason);
+        let stride = layout.buffers()[attribute.binding() as usize].stride();
+        if offset + u64::from(attribute.format().size()) > stride.into() {
+            let reason = || format!("{} ends beyond the stride of {stride}", reason());
+            needs.add(named::vertexAttributeAccessBeyondStride, 4457, &reason);
+        }
     }
 }
 

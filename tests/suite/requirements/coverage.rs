@@ -1,4 +1,4 @@
-//! `src/requirements/rules/coverage.md` says the same as the code beside it.
+//! `RULES.md` says the same as the code beside it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ fn numbers(cell: &str) -> impl Iterator<Item = u32> {
 
 /// For each covered rule, the file that the table gives it.
 fn listed() -> BTreeMap<u32, String> {
-    let text = std::fs::read_to_string(folder().join("coverage.md")).unwrap();
+    let text = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/RULES.md")).unwrap();
     let mut covered = BTreeMap::new();
     let mut seen = BTreeSet::new();
     for row in text.lines().filter(|line| line.starts_with("| 0") || line.starts_with("| 1")) {
