@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::mutable::TypeLists;
 use super::{converted, opaque_debug};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::pipeline::{PipelineLayout, SetLayout};
 use crate::vulkan::DescriptorType;
 
@@ -109,10 +109,10 @@ impl PipelineLayoutInfo {
         let needed = layout.sets().len();
         let given = set_layouts.len();
         if needed != given {
-            let message = format!(
+            bail!(
+                InvalidArgument,
                 "the layout has {needed} sets, empty ones included, and {given} set layouts are given"
             );
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         Ok(Self { set_layouts: set_layouts.to_vec(), push_ranges: converted(layout.push_ranges()) })
     }

@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::mutable::TypeLists;
 use super::{converted, opaque_debug};
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Result, bail};
 use crate::pipeline::layout::pool;
 use crate::pipeline::{PoolSize, SetLayout};
 use crate::vulkan::DescriptorType;
@@ -127,8 +127,7 @@ impl AllocateInfo {
         }
         for (given, what) in [(set_layouts.len(), "set layouts"), (counts.len(), "counts")] {
             if given != sets.len() {
-                let message = format!("there are {} sets, but {given} {what}", sets.len());
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
+                bail!(InvalidArgument, "there are {} sets, but {given} {what}", sets.len());
             }
         }
         let counts = sets.iter().zip(counts).map(|(set, &wanted)| set.allocation_count(wanted));

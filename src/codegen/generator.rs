@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::plan::type_map::TypeMap;
 use super::write::Extras;
 use super::{collect, write};
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{Result, bail, quoted};
 use crate::module::Module;
 
 /// Turns the blocks of several modules into one file of Rust code.
@@ -118,8 +118,7 @@ impl<'m> StructGenerator<'m> {
         for pair in modules.windows(2) {
             let name = &pair[0].0;
             if *name == pair[1].0 {
-                let message = format!("two modules are named {}: rename one", quoted(name));
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
+                bail!(InvalidArgument, "two modules are named {}: rename one", quoted(name));
             }
         }
         Ok(modules)

@@ -3,7 +3,7 @@
 use spirv::Decoration;
 
 use super::rewrite::{Rewrite, Target, agree};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, bail};
 use crate::hash::FastMap;
 use crate::module::Module;
 use crate::reflect::BindingKey;
@@ -42,13 +42,13 @@ pub(super) fn plan(
         let to = moves.destination(from);
         let first: Binding<'_> = *taken.entry(to).or_insert(binding);
         if number_of(first) != from {
-            let message = format!(
+            bail!(
+                Conflict,
                 "{} and {} would both be at {}: move the other one too",
                 first.variable.describe(),
                 binding.variable.describe(),
                 BindingKey::from(to)
             );
-            return Err(Error::new(ErrorKind::Conflict, message));
         }
         let target = Target { id: binding.id().into(), member: None };
         let (new_set, new_binding) = to;
@@ -84,8 +84,7 @@ impl Moves {
                 }
                 BindingEdit::Set { from, to } => {
                     if module.descriptor_set(from).is_none() {
-                        let message = format!("set {from} has no bindings to move");
-                        return Err(Error::new(ErrorKind::NotFound, message));
+                        bail!(NotFound, "set {from} has no bindings to move");
                     }
                     agree(&mut moves.sets, from, to, || format!("set {from}"))?;
                 }
@@ -132,8 +131,7 @@ fn only_number(module: &Module<'_>, key: &BindingKey) -> Result<Number> {
     let meant = module.find_bindings(key)?;
     let first = number_of(meant[0]);
     if meant.iter().any(|&other| number_of(other) != first) {
-        let message = format!("{key} names several bindings: give its set and number");
-        return Err(Error::new(ErrorKind::Ambiguous, message));
+        bail!(Ambiguous, "{key} names several bindings: give its set and number");
     }
     Ok(first)
 }

@@ -9,7 +9,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::rewrite::{Rewrite, Target, agree};
 use crate::binary::Id;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::hash::FastMap;
 use crate::module::Module;
 use crate::reflect::InterfaceVariable;
@@ -78,11 +78,11 @@ pub(super) fn plan(
             continue;
         }
         if !by_row.get(&other.index).is_some_and(Moved::has_member_locations) {
-            let message = format!(
+            bail!(
+                Conflict,
                 "{} has the same struct type as a block whose members move: move both alike",
                 other.describe()
             );
-            return Err(Error::new(ErrorKind::Conflict, message));
         }
     }
     Ok(())

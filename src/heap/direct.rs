@@ -11,7 +11,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::properties::HeapProperties;
 use crate::binary::{Instruction, TypeId, ValueId};
-use crate::error::{Error, ErrorKind, Result, listed};
+use crate::error::{Error, ErrorKind, Result, bail, listed};
 use crate::grammar::Opcode;
 use crate::hash::{FastMap, FastSet};
 use crate::index::AnnotationList;
@@ -36,10 +36,10 @@ pub(super) fn stride(
     }
     if strides.len() > 1 {
         let all = listed(strides.iter().map(u64::to_string));
-        let message = format!(
+        bail!(
+            Conflict,
             "the shaders index {ty} descriptors with several strides ({all}): compile them with the same options"
         );
-        return Err(Error::new(ErrorKind::Conflict, message));
     }
     strides.pop_first().ok_or_else(|| {
         let message = format!("no shader indexes a heap as an array of {ty} descriptors");

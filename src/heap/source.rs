@@ -1,7 +1,7 @@
 //! What a heap layout is made from.
 
 use super::kind::Heap;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, bail};
 use crate::hash::FastSet;
 use crate::module::Module;
 use crate::pipeline::SetLayout;
@@ -63,8 +63,10 @@ impl HeapSource {
 
     pub(super) fn modules_with_code(&self) -> Result<Vec<&Module<'static>>> {
         if self.modules().iter().any(|module| module.entry_points().len() == 0) {
-            let message = "a program that was stored in format 1 or 2 has no code to take a stride from: link it from its modules";
-            return Err(Error::new(ErrorKind::Indeterminate, message));
+            bail!(
+                Indeterminate,
+                "a program that was stored in format 1 or 2 has no code to take a stride from: link it from its modules"
+            );
         }
         Ok(self.modules())
     }

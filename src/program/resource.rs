@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::backing::{self, Backing};
 use super::names::{Anchor, Elements, indices_of};
 use super::{BarrierScope, Program};
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{Result, bail, quoted};
 use crate::pipeline::Slot;
 use crate::reflect::block::path::Segment;
 use crate::reflect::names::Site;
@@ -100,8 +100,7 @@ impl Resource {
         let site = Site::Binding(self.set, self.binding());
         let mut declared = self.program.declared_at(site).map(|index| self.through(index));
         let Some(found) = declared.find(|it| it.descriptor_type() == ty) else {
-            let message = format!("no stage declares {} with the type {ty}", quoted(&self.path));
-            return Err(Error::new(ErrorKind::NotFound, message));
+            bail!(NotFound, "no stage declares {} with the type {ty}", quoted(&self.path));
         };
         let mut path = self.program.numbered_path(found.declaration);
         let indices = indices_of(&self.program, found.declaration, self.element());

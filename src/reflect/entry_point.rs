@@ -11,7 +11,7 @@ use super::{
     SamplerPair, SpecConstant, Usage, Variable, interface, usage, view_traits,
 };
 use crate::binary::Id;
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{Error, ErrorKind, Result, bail, quoted};
 use crate::grammar::Enumerant;
 use crate::index::Key;
 use crate::module::Module;
@@ -282,9 +282,12 @@ impl<'m> EntryPoint<'m> {
             return Ok(());
         }
         let wanted = Vec::from_iter(wanted.iter().map(|stage| stage.a_stage())).join(" or ");
-        let message =
-            format!("{} is {}, but {wanted} is needed", quoted(self.name()), own.a_stage());
-        Err(Error::new(ErrorKind::InvalidArgument, message))
+        bail!(
+            InvalidArgument,
+            "{} is {}, but {wanted} is needed",
+            quoted(self.name()),
+            own.a_stage()
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use super::list::Requirements;
 use super::need::Need;
 use super::table::{Dependency, Extension, Kind, Member, Structure, named};
 use super::version::ApiVersion;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::sort::Sort;
 
 /// Whether a device meets a condition.
@@ -85,10 +85,10 @@ fn cannot_meet(needs: &[&Need], version: ApiVersion) -> Error {
 fn check_exclusive(chosen: &Enabled) -> Result<()> {
     for (one, other, rule) in EXCLUSIVE {
         if chosen.contains(one) && chosen.contains(other) {
-            let message = format!(
+            bail!(
+                Conflict,
                 "the shaders need both {one} and {other}, and no device may be created with both ({rule:05})"
             );
-            return Err(Error::new(ErrorKind::Conflict, message));
         }
     }
     Ok(())

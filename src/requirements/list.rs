@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::condition::{Condition, ConditionKind};
 use super::enabled::Enabled;
 use super::least::is_guaranteed;
-use super::need::Need;
+use super::need::{Need, topic};
 use super::table::{Extension, Member, named};
 use super::version::{ApiVersion, NEWEST};
 use super::{choose, dormant, rules};
@@ -240,13 +240,13 @@ fn least_minor(need: &Need) -> Option<u8> {
 /// Within a topic the weightiest need comes first. The reason breaks ties, so that the order of
 /// joining makes no difference.
 fn by_topic_and_weight(a: &Need, b: &Need) -> Ordering {
-    let by_topic = a.topic().cmp(&b.topic());
-    by_topic.then_with(|| b.weight().cmp(&a.weight())).then_with(|| a.reason().cmp(&b.reason()))
+    let by_topic = topic(&a.alternatives).cmp(&topic(&b.alternatives));
+    by_topic.then_with(|| b.weight().cmp(&a.weight())).then_with(|| a.reason.cmp(&b.reason))
 }
 
 /// Whether a need makes a later one of the sorted list superfluous.
 fn stands_for(kept: &Need, later: &Need) -> bool {
-    if kept.topic() != later.topic() {
+    if topic(&kept.alternatives) != topic(&later.alternatives) {
         return false;
     }
     // All unknown needs have one topic, so only their reasons tell them apart.

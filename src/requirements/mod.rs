@@ -22,8 +22,6 @@ mod list;
 pub(crate) mod need;
 #[cfg(feature = "profiles")]
 mod profile;
-pub(crate) mod rank;
-pub(crate) mod reason;
 pub(crate) mod rules;
 mod shorthand;
 #[cfg(feature = "serde")]

@@ -1,11 +1,9 @@
 //! One need, with its alternatives and its reason.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use super::condition::Condition;
-use super::rank::{Topic, Weight};
-use super::reason::Reason;
+use super::table::Kind;
 use crate::error::Detail;
 
 /// One thing that a device must do, and why.
@@ -13,43 +11,59 @@ use crate::error::Detail;
 /// It prints as its alternatives, its reason and its advice, on one line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Need {
-    pub(super) alternatives: Alternatives,
-    pub(super) reason: Reason,
+    pub(super) alternatives: Vec<Condition>,
+    pub(super) reason: String,
     pub(super) rule: Option<u32>,
-    pub(super) advice: Option<Cow<'static, str>>,
+    pub(super) advice: Option<String>,
 }
 
-/// Most needs have one alternative. Keeping that without an allocation saves up to 14% of the
-/// instructions of the benchmark `requirements`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Alternatives {
-    One(Condition),
-    Other(Box<[Condition]>),
+/// What a need is about: its alternatives, without how far a limit must reach. A list of requirements
+/// has one need for each topic, in their order: unknown needs, versions, extensions, and members.
+pub(super) type Topic = Vec<Condition>;
+
+pub(super) fn topic(alternatives: &[Condition]) -> Topic {
+    let without_amount =
+        |&it: &Condition| if demand(it).is_some() { Condition { value: 0, ..it } } else { it };
+    alternatives.iter().map(without_amount).collect()
 }
 
-impl std::ops::Deref for Alternatives {
-    type Target = [Condition];
+/// Of two needs with one topic, the greater stands for both. The fields are compared from the top.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Weight {
+    demand: Option<i64>,
+    /// Advice on avoiding one cause of a need is of no use while another cause cannot be avoided.
+    is_unavoidable: bool,
+}
 
-    fn deref(&self) -> &[Condition] {
-        match self {
-            Self::One(only) => std::slice::from_ref(only),
-            Self::Other(all) => all,
-        }
+impl Weight {
+    pub(super) fn of(alternatives: &[Condition], advice: Option<&str>) -> Self {
+        let demand = alternatives.first().and_then(|&first| demand(first));
+        Self { demand, is_unavoidable: advice.is_none() }
+    }
+}
+
+/// For a limit, a number that is greater the fewer devices reach it. `None` for anything else.
+fn demand(condition: Condition) -> Option<i64> {
+    match condition.member_kind()? {
+        Kind::Max => Some(condition.value),
+        Kind::Min => Some(condition.value.saturating_neg()),
+        _ => None,
     }
 }
 
 impl Need {
     pub(crate) fn new(
         alternatives: &[Condition],
-        reason: impl Into<Reason>,
+        reason: String,
         rule: Option<u32>,
-        advice: Option<Cow<'static, str>>,
+        advice: Option<&str>,
     ) -> Self {
-        let alternatives = match *alternatives {
-            [only] => Alternatives::One(only),
-            _ => Alternatives::Other(alternatives.into()),
-        };
-        Self { alternatives, reason: reason.into(), rule, advice }
+        Self {
+            alternatives: alternatives.to_vec(),
+            reason,
+            rule,
+            advice: advice.map(str::to_owned),
+        }
     }
 
     /// The ways to meet it, of which any one will do.
@@ -64,7 +78,7 @@ impl Need {
     /// The capability, variable or instruction that causes it, in words for people. Where
     /// there are several causes, this is one of the most demanding.
     pub fn reason(&self) -> String {
-        self.reason.to_string()
+        self.reason.clone()
     }
 
     /// The number that ends the rule's VUID: 6340 for `VUID-RuntimeSpirv-NonWritable-06340`.
@@ -82,10 +96,6 @@ impl Need {
     /// Whether it is a known rule that cannot be judged here. Nothing needs enabling for those.
     pub(crate) fn is_only_unchecked(&self) -> bool {
         self.alternatives.is_empty() && self.rule.is_some()
-    }
-
-    pub(super) fn topic(&self) -> Topic {
-        Topic::of(self.alternatives())
     }
 
     pub(super) fn weight(&self) -> Weight {

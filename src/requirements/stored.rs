@@ -3,11 +3,9 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::error::{Error, ErrorKind, Result, escaped, quoted};
-use crate::limits::exceeded;
+use crate::error::{Result, bail, escaped, quoted};
 use crate::requirements::condition::Condition;
 use crate::requirements::dormant::trigger;
-use crate::requirements::rank::MOST_ALTERNATIVES;
 use crate::requirements::table::{Extension, Kind, Structure, named};
 use crate::requirements::version::NEWEST;
 use crate::requirements::{Need, Requirements};
@@ -103,14 +101,16 @@ impl StoredNeed {
     }
 
     fn load(&self) -> Result<Need> {
-        if self.alternatives.len() > MOST_ALTERNATIVES {
-            return Err(exceeded("the number of a need's alternatives", MOST_ALTERNATIVES));
-        }
         let alternatives =
             self.alternatives.iter().map(StoredCondition::load).collect::<Result<Vec<_>>>()?;
         // The texts come from a file, and a `Need` must be safe to print.
-        let advice = self.advice.as_deref().map(|advice| escaped(advice).into_owned().into());
-        Ok(Need::new(&alternatives, escaped(&self.reason).into_owned(), self.rule, advice))
+        let advice = self.advice.as_deref().map(escaped);
+        Ok(Need::new(
+            &alternatives,
+            escaped(&self.reason).into_owned(),
+            self.rule,
+            advice.as_deref(),
+        ))
     }
 }
 
@@ -134,8 +134,7 @@ impl StoredCondition {
             Some(_) => "has a value that no need can have",
             None => "is unknown to this spirv-lens: update it, or compute the requirements again",
         };
-        let message = format!("the need for {} {cause}", quoted(&self.name));
-        Err(Error::new(ErrorKind::InvalidArgument, message))
+        bail!(InvalidArgument, "the need for {} {cause}", quoted(&self.name))
     }
 
     fn find_version_or_extension(&self) -> Option<Condition> {

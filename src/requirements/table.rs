@@ -217,15 +217,3 @@ pub(super) fn for_spirv_extension(name: &[u8]) -> Option<&'static [Condition]> {
     let (_, alternatives) = SPIRV_EXTENSIONS[row];
     Some(alternatives)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::requirements::rank::MOST_ALTERNATIVES;
-
-    #[test]
-    fn every_rows_alternatives_fit_in_a_topic() {
-        let rows = CAPABILITIES.iter().map(|it| it.1).chain(SPIRV_EXTENSIONS.iter().map(|it| it.1));
-        assert!(rows.map(<[_]>::len).all(|count| (1..=MOST_ALTERNATIVES).contains(&count)));
-    }
-}

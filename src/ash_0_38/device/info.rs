@@ -9,7 +9,7 @@ use ash::vk::{self, TaggedStructure};
 use super::generated::{PROMOTED, new_features};
 use super::structures::Switches;
 use super::support::struct_for;
-use crate::error::{Detail, Error, ErrorKind, Result};
+use crate::error::{Detail, Error, ErrorKind, Result, bail};
 use crate::requirements::Enabled;
 use crate::requirements::table::named;
 
@@ -190,15 +190,17 @@ impl DeviceInfo {
     fn check_chain(&self) -> Result<()> {
         for &(tag, name, minor) in PROMOTED {
             if self.has_struct(tag) && self.has_summary(minor) {
-                let message = format!(
+                bail!(
+                    InvalidArgument,
                     "{name} cannot be chained with VkPhysicalDeviceVulkan1{minor}Features: set its features there"
                 );
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
         }
         if self.has_struct(vk::StructureType::PHYSICAL_DEVICE_FEATURES_2) {
-            let message = "VkPhysicalDeviceFeatures2 cannot be chained here: use `core_features`";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            bail!(
+                InvalidArgument,
+                "VkPhysicalDeviceFeatures2 cannot be chained here: use `core_features`"
+            );
         }
         Ok(())
     }

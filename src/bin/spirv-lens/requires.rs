@@ -50,9 +50,8 @@ impl Report {
     /// The first file that causes a need. `None` for a single file, and for a need of the layout or of
     /// a pair of stages.
     pub fn file_of(&self, need: &Need) -> Option<&str> {
-        // Comparing whole needs puts their reasons into words, so the alternatives are compared first.
-        let is_it = |own: &Need| own.alternatives() == need.alternatives() && own == need;
-        let (name, _) = self.files.iter().find(|(_, needs)| needs.needs().any(is_it))?;
+        let (name, _) =
+            self.files.iter().find(|(_, needs)| needs.needs().any(|own| own == need))?;
         Some(name)
     }
 }

@@ -6,7 +6,7 @@ use super::rust_type::RustType;
 use super::space::Space;
 use crate::codegen::model::form::{Core, size_of_scalar};
 use crate::codegen::names::case::type_case;
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{Result, bail, quoted};
 use crate::types::ScalarType;
 
 #[derive(Clone, Debug, Default)]
@@ -41,11 +41,11 @@ impl TypeMap {
     pub(crate) fn validate(&self) -> Result<()> {
         for mapping in &self.mappings {
             if !is_shader_type(&mapping.shader_type) {
-                let message = format!(
+                bail!(
+                    InvalidArgument,
                     "{} cannot be mapped: write a scalar, vector or matrix, such as `f16`, `vec3<f32>` or `mat4x4<f32>`",
                     quoted(&mapping.shader_type)
                 );
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
         }
         Ok(())

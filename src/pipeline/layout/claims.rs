@@ -2,7 +2,7 @@
 
 use super::Slot;
 use super::push::{PushRange, absorb};
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Error, Result, bail};
 use crate::reflect::usage::groups::{Group, for_each_group};
 use crate::reflect::{Binding, EntryPoint, PushConstants};
 use crate::resource::Role;
@@ -119,10 +119,10 @@ impl<'m> Demands<'m> {
                 Role::Unbound if need == Need::Named => {
                     let name = variable.describe();
                     let user = group.describe();
-                    let message = format!(
+                    bail!(
+                        Indeterminate,
                         "{name} in {user} has no Binding decoration: give it one in the shader"
                     );
-                    return Err(Error::new(ErrorKind::Indeterminate, message));
                 }
                 Role::Foreign if need == Need::Named => bail!(
                     Unsupported,

@@ -3,7 +3,7 @@
 use spirv::ExecutionModel;
 
 use super::{built_ins, locations, modes, payload, restrictions};
-use crate::error::{Detail, Error, ErrorKind, Result, StageVariable};
+use crate::error::{Detail, Error, ErrorKind, Result, StageVariable, bail};
 use crate::reflect::EntryPoint;
 use crate::reflect::interface::leaves::Leaf;
 use crate::vulkan::Stage;
@@ -116,9 +116,12 @@ fn sides<'m>(entry: EntryPoint<'m>, next: EntryPoint<'m>) -> Result<(Side<'m>, S
             Ok((Side { entry, stage: own }, Side { entry: next, stage }))
         }
         _ => {
-            let message =
-                format!("{} cannot directly follow {}", next.describe(), entry.describe());
-            Err(Error::new(ErrorKind::InvalidArgument, message))
+            bail!(
+                InvalidArgument,
+                "{} cannot directly follow {}",
+                next.describe(),
+                entry.describe()
+            )
         }
     }
 }

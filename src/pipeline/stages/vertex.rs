@@ -3,7 +3,7 @@
 use spirv::StorageClass;
 
 use super::ShaderInput;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::reflect::InterfaceVariable;
 use crate::reflect::entry_point::EntryPoint;
 use crate::reflect::interface::leaves::{Leaf, leaves};
@@ -182,8 +182,7 @@ fn components(sharing: &[Leaf<'_>]) -> Result<u32> {
     let first = &sharing[0];
     if let Some(other) = sharing.iter().find(|leaf| leaf.scalar != first.scalar) {
         let both = format!("{} and {}", first.describe(), other.describe());
-        let message = format!("location {} holds both {both}", other.location);
-        return Err(Error::new(ErrorKind::Conflict, message));
+        bail!(Conflict, "location {} holds both {both}", other.location);
     }
     // Cells are the 32-bit components of all locations, four to each.
     let end = sharing.iter().map(|leaf| leaf.cells().end).fold(0, u64::max);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::vertex_stream::InputKey;
 use super::{ShaderInput, VertexElement, VertexStream};
-use crate::error::{Detail, Error, ErrorKind, Result, not_found};
+use crate::error::{Detail, Error, ErrorKind, Result, bail, not_found};
 use crate::reflect::compilers::dxc::is_same_semantic;
 use crate::vulkan::Format;
 
@@ -192,8 +192,7 @@ impl Feeder<'_> {
             if element.is_optional && meant.len() > 1 && (is_next_packed || stream.stride.is_none())
             {
                 let remedy = "give its stream a stride, and the next element an offset";
-                let message = format!("{} is an optional matrix or array: {remedy}", element.key);
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
+                bail!(InvalidArgument, "{} is an optional matrix or array: {remedy}", element.key);
             }
             // An element that the shader does not read still takes its bytes.
             if let (Some(format), true) = (element.format, meant.is_empty()) {

@@ -2,7 +2,7 @@
 
 use super::pushed_samplers::is_pushed;
 use super::{Descriptor, DescriptorWrite, DescriptorWrites};
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Result, bail};
 use crate::vulkan::DescriptorType;
 
 /// The entries of a [`VkDescriptorUpdateTemplate`] for one set. [`DescriptorWrites::template`] makes one.
@@ -20,8 +20,7 @@ impl UpdateTemplate {
     pub(super) fn new(writes: &DescriptorWrites, set: u32) -> Result<Self> {
         let (entries, _) = lay_out(writes, set);
         if entries.is_empty() {
-            let message = format!("set {set} has no writes to make a template of");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            bail!(InvalidArgument, "set {set} has no writes to make a template of");
         }
         let slots =
             writes.program.layout().sets().get(set as usize).map_or(&[][..], |it| it.bindings());
@@ -67,10 +66,10 @@ impl UpdateTemplate {
             return Ok(data);
         };
         let set = self.set;
-        let message = format!(
+        bail!(
+            InvalidArgument,
             "the writes differ from the template at set {set}, binding {binding}, element {element}"
-        );
-        Err(Error::new(ErrorKind::InvalidArgument, message))
+        )
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::{Detail, Error, ErrorKind, Result};
+use crate::error::{Detail, Result, bail};
 use crate::pipeline::stages::feeds::{Side, find_mismatches};
 use crate::pipeline::stages::{modes, payload, restrictions};
 use crate::reflect::EntryPoint;
@@ -30,12 +30,12 @@ impl<'m> Chain<'m> {
             let Some(position) = GRAPHICS.iter().position(|&it| it == stage) else { continue };
             let first = by_stage[position].get_or_insert(Side { entry, stage }).entry;
             if first != entry {
-                let message = format!(
+                bail!(
+                    InvalidArgument,
                     "{} and {} are for the same stage: link each pipeline on its own",
                     first.describe(),
                     entry.describe()
                 );
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
         }
         Ok(Self(by_stage.into_iter().flatten().collect()))

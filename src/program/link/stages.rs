@@ -2,7 +2,7 @@
 
 use spirv::StorageClass;
 
-use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable};
+use crate::error::{Detail, Mismatch, Result, StageVariable, bail};
 use crate::pipeline::layout::LinkOptions;
 use crate::pipeline::stages::equivalence::is_equivalent;
 use crate::program::warnings::{Warning, kept};
@@ -98,12 +98,12 @@ fn check_receiver<'m>(
     } else if caller.ray_payloads().any(|own| own == payload) {
         receiver.require_stage(&[Stage::AnyHit, Stage::ClosestHit, Stage::Miss])?;
     } else {
-        let message = format!(
+        bail!(
+            InvalidArgument,
             "{} is not a payload or callable data of {}",
             payload.describe(),
             caller.describe()
         );
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
     let output = Passed { entry: caller, variable: payload };
     for variable in receiver.variables_in(&[IncomingRayPayloadKHR, IncomingCallableDataKHR]) {

@@ -11,7 +11,7 @@ use super::Program;
 use super::blocks::{Comparison, Purpose};
 use super::reload::slot_in_words;
 use super::roots::Claim;
-use crate::error::{Detail, Error, ErrorKind, Result, quoted};
+use crate::error::{Detail, Error, ErrorKind, Result, bail, quoted};
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
 use crate::reflect::names::Site;
 
@@ -183,9 +183,7 @@ pub(super) fn unite_slots(set: u32, parties: &[(Who<'_>, &PipelineLayout)]) -> R
         }
     }
     if let (Some(pushing), Some(allocating)) = (pushing, allocating) {
-        let message =
-            format!("set {set} has push descriptors in {pushing}, but not in {allocating}");
-        return Err(Error::new(ErrorKind::Conflict, message));
+        bail!(Conflict, "set {set} has push descriptors in {pushing}, but not in {allocating}");
     }
     findings.into_result()?;
     let slots = slots.into_values().map(|(slot, _)| slot);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::position::MatrixForms;
 use super::{Block, Field, FieldKind, Origin};
-use crate::error::{Error, ErrorKind, Result, listed, not_found, quoted};
+use crate::error::{Error, ErrorKind, Result, bail, listed, not_found, quoted};
 use crate::reflect::compilers::slang;
 
 /// One part of a path, as it is written.
@@ -66,9 +66,11 @@ fn parse_into<'p>(path: &'p str, segments: &mut Vec<Segment<'p>>) -> Option<()> 
 pub(crate) fn parse(path: &str) -> Result<Vec<Segment<'_>>> {
     let mut segments = Vec::new();
     if parse_into(path, &mut segments).is_none() {
-        let message =
-            format!("{} is not a valid path: write one like `lights[2].color`", quoted(path));
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
+        bail!(
+            InvalidArgument,
+            "{} is not a valid path: write one like `lights[2].color`",
+            quoted(path)
+        );
     }
     Ok(segments)
 }

@@ -1,6 +1,6 @@
 //! Finds what a caller names, or says why it cannot.
 
-use crate::error::{Error, ErrorKind, Result, listed, not_found};
+use crate::error::{Result, bail, listed, not_found};
 use crate::module::Module;
 use crate::module::names::BindingNames;
 use crate::reflect::compilers::Holders;
@@ -18,9 +18,10 @@ impl Module<'_> {
             [] => Err(not_found("entry point", name, self.entry_points().map(EntryPoint::name))),
             _ => {
                 let all = listed(found.iter().map(|&index| entry_at(index).describe()));
-                let message =
-                    format!("several entry points share a name, so pick one by its stage: {all}");
-                Err(Error::new(ErrorKind::Ambiguous, message))
+                bail!(
+                    Ambiguous,
+                    "several entry points share a name, so pick one by its stage: {all}"
+                )
             }
         }
     }
@@ -57,8 +58,7 @@ impl Module<'_> {
         let Some(&first) = found.first() else { return Ok(None) };
         let spec_id = rows[first].spec_id;
         if found.iter().any(|&other| rows[other].spec_id != spec_id) {
-            let message = format!("several specialization constants are named {key}: use an id");
-            return Err(Error::new(ErrorKind::Ambiguous, message));
+            bail!(Ambiguous, "several specialization constants are named {key}: use an id");
         }
         Ok(self.spec_constant_with_id(spec_id))
     }

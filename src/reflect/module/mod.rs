@@ -13,7 +13,7 @@ use super::{
     specialization,
 };
 use crate::binary::{HEADER_WORDS, Id, Instruction, TypeId, instructions, text};
-use crate::error::{Error, ErrorKind, Result, listed};
+use crate::error::{Result, bail, listed};
 use crate::grammar::{Enumerant, Generator};
 use crate::module::Module;
 use crate::op;
@@ -121,8 +121,7 @@ impl Module<'_> {
             [only] => Ok(only),
             ref several => {
                 let all = listed(several.iter().map(|binding| binding.variable.describe()));
-                let message = format!("{key} stands for several variables: {all}");
-                Err(Error::new(ErrorKind::Ambiguous, message))
+                bail!(Ambiguous, "{key} stands for several variables: {all}")
             }
         }
     }

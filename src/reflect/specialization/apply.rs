@@ -2,7 +2,7 @@
 
 use super::values::Given;
 use super::{SpecKey, Specialization};
-use crate::error::{Error, ErrorKind, Result, listed};
+use crate::error::{Result, bail, listed};
 use crate::module::Module;
 use crate::reflect::Type;
 use crate::sort::Sort;
@@ -62,7 +62,6 @@ impl Module<'_> {
         let values = listed(
             changes.map(|(_, new)| format!("{} = {}", changed.describe(new.id()), new.value())),
         );
-        let message = format!("the array `{array}` has no positive length with {values}");
-        Err(Error::new(ErrorKind::InvalidArgument, message))
+        bail!(InvalidArgument, "the array `{array}` has no positive length with {values}")
     }
 }

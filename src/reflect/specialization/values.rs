@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{SpecConstant, apply};
-use crate::error::{Error, ErrorKind, Result, not_found, quoted};
+use crate::error::{Error, ErrorKind, Result, bail, not_found, quoted};
 use crate::module::Module;
 use crate::types::Scalar;
 
@@ -111,12 +111,12 @@ impl Specialization {
         let mut values = Vec::new();
         for (spec_id, offset, size) in entries {
             let Some(bytes) = data.get(offset as usize..).and_then(|rest| rest.get(..size)) else {
-                let message = format!(
+                bail!(
+                    InvalidArgument,
                     "the {size} bytes at {offset} for specialization constant {spec_id} lie \
                      outside the {} bytes of data (00773, 00774)",
                     data.len()
                 );
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
             };
             let kept = bytes.iter().take(9).copied().collect();
             values.push((SpecKey::Id(spec_id), Given::Bytes(kept)));

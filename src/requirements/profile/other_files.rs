@@ -1,7 +1,7 @@
 //! Finds an inherited profile among the files that were not asked for.
 
 use super::file::{File, Source};
-use crate::error::{Error, ErrorKind, Result, listed, quoted};
+use crate::error::{Error, ErrorKind, Result, bail, listed, quoted};
 
 /// How many unreadable files the error for a missing parent names.
 const MOST_FAULTS_SHOWN: usize = 4;
@@ -42,12 +42,12 @@ impl<'a> OtherFiles<'a> {
         let file = first.source.read()?;
         for other in defining {
             if other.source.read()? != file {
-                let message = format!(
+                bail!(
+                    Ambiguous,
                     "{inherits}, which {} and {} both define: remove one",
                     first.source.describe(),
                     other.source.describe()
                 );
-                return Err(Error::new(ErrorKind::Ambiguous, message));
             }
         }
         Ok(file)

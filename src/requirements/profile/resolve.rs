@@ -10,7 +10,7 @@ use super::file::{Declared, File, Source, invalid};
 use super::merge::{self, Promise};
 use super::other_files::OtherFiles;
 use super::{Profile, stated};
-use crate::error::{Error, ErrorKind, Result, listed, not_found, quoted};
+use crate::error::{Error, Result, bail, listed, not_found, quoted};
 use crate::limits::{INHERITED_PROFILES, PROFILE_CAPABILITIES, exceeded};
 use crate::requirements::support::Support;
 use crate::requirements::version::ApiVersion;
@@ -46,8 +46,7 @@ fn chosen_name<'f>(file: &'f File, asked: Option<&'f str>) -> Result<&'f str> {
         Some(name) => Err(not_found("profile", name, names)),
         None if names.len() > 1 => {
             let names = listed(names.map(quoted));
-            let message = format!("the file has several profiles, so name one: {names}");
-            Err(Error::new(ErrorKind::Ambiguous, message))
+            bail!(Ambiguous, "the file has several profiles, so name one: {names}")
         }
         None => names.next().ok_or_else(|| invalid("the file has no profile")),
     }

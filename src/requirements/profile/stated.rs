@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::file::{Capability, invalid};
-use crate::error::{Error, Result, excerpt, quoted};
+use crate::error::{Error, Result, excerpt, nearest, quoted};
 use crate::requirements::generated::{FEATURES_OF_1_0, LIMITS_OF_1_0};
 use crate::requirements::support::Support;
 use crate::requirements::table::{Extension, Kind, Member, Structure, named};
@@ -79,20 +79,12 @@ fn check_spelling(structure: Structure, members: &Map<String, Value>) -> Result<
     let Some(slip) = members.keys().find(|key| !known.contains(&key.as_str())) else {
         return Ok(());
     };
-    let nearest = known.iter().max_by_key(|name| likeness(slip, name)).unwrap_or(&"");
-    Err(invalid(format!(
-        "{} has no member {}: the nearest is `{nearest}`",
-        structure.name(),
-        quoted(slip)
-    )))
-}
-
-/// How many letters two names share at their starts and at their ends, in any case.
-fn likeness(one: &str, other: &str) -> usize {
-    let is_same = |(a, b): &(u8, u8)| a.eq_ignore_ascii_case(b);
-    let at_start = one.bytes().zip(other.bytes()).take_while(is_same).count();
-    let at_end = one.bytes().rev().zip(other.bytes().rev()).take_while(is_same).count();
-    at_start + at_end
+    let known = Vec::from_iter(known.iter().map(|&name| name.to_owned()));
+    let mut message = format!("{} has no member {}", structure.name(), quoted(slip));
+    if let Some(near) = nearest(slip, &known).first() {
+        message += &format!(": the nearest is `{near}`");
+    }
+    Err(invalid(message))
 }
 
 /// Vulkan's number for what the JSON gives a member; `None` if it is not in the [`expected_form`].

@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, StorageClass};
 
-use super::collector::Collector;
+use super::collector::{Collector, Why};
 use super::survey::{Declared, Survey};
 use super::variables;
 use super::wording::called;
@@ -88,12 +88,7 @@ fn add_group(needs: &mut Collector, group: Group<'_, '_>, layout: Option<&Pipeli
 
 /// The bound range must cover the block. The elements of a runtime array are the application's to
 /// keep within the limit.
-fn add_range(
-    needs: &mut Collector,
-    class: StorageClass,
-    block: Type<'_>,
-    name: &dyn Fn() -> String,
-) {
+fn add_range(needs: &mut Collector, class: StorageClass, block: Type<'_>, name: Why<'_>) {
     let reason = || format!("the size of {}", name());
     if class == StorageClass::Uniform {
         needs.limit(named::maxUniformBufferRange, block.size(), 332, &reason);

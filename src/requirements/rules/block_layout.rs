@@ -4,17 +4,12 @@
 use spirv::StorageClass;
 
 use super::alignment::Measure;
-use super::collector::{Collector, UNNUMBERED};
+use super::collector::{Collector, UNNUMBERED, Why};
 use crate::requirements::condition::Condition;
 use crate::requirements::table::{Member, named};
 
 /// `name` gives the words for the variable or the type that is measured.
-pub(super) fn add(
-    needs: &mut Collector,
-    measure: Measure,
-    class: StorageClass,
-    name: &dyn Fn() -> String,
-) {
+pub(super) fn add(needs: &mut Collector, measure: Measure, class: StorageClass, name: Why<'_>) {
     if measure.has_8_bits {
         if let Some((feature, rule)) = feature_for_8_bits(class) {
             needs.add(feature, rule, &|| format!("{} holds 8-bit values", name()));
@@ -68,12 +63,7 @@ fn feature_for_16_bits(class: StorageClass) -> Option<(Member, u32)> {
 /// Vulkan 1.0 wants the strict rules, with the extended alignment in a uniform buffer and the base
 /// alignment elsewhere. One feature lets a uniform buffer use the base alignment, another allows the
 /// relaxed rules, and the scalar layout allows all that those two do and more.
-fn add_layout(
-    needs: &mut Collector,
-    block: Measure,
-    class: StorageClass,
-    name: &dyn Fn() -> String,
-) {
+fn add_layout(needs: &mut Collector, block: Measure, class: StorageClass, name: Why<'_>) {
     let is_uniform = class == StorageClass::Uniform;
     let by_default = if is_uniform { block.extended } else { block.base };
     if by_default.is_strict {

@@ -7,7 +7,7 @@ use super::stage_bound::{self, ByFunction, StageBound};
 use super::survey::{Declared, Survey, scalar_of};
 use super::wording::placed;
 use super::{atomics, declarations, indexing, offsets, subgroups, tensors, variables};
-use crate::binary::{Instruction, instruction_at};
+use crate::binary::{Instruction, instructions};
 use crate::grammar::Opcode;
 use crate::requirements::table::named;
 use crate::types::ScalarType;
@@ -24,47 +24,11 @@ pub(super) struct InCode {
     pub(super) has_split_barrier: bool,
 }
 
-/// The first and the last opcode of each run below 256 that this file has a rule for.
-const RUNS_WITH_RULES: [(Opcode, Opcode); 9] = [
-    (Opcode::FunctionCall, Opcode::FunctionCall),
-    (Opcode::ImageTexelPointer, Opcode::ImageTexelPointer),
-    (Opcode::AccessChain, Opcode::InBoundsAccessChain),
-    (Opcode::ArrayLength, Opcode::ArrayLength),
-    (Opcode::CopyObject, Opcode::CopyObject),
-    (Opcode::ImageSampleImplicitLod, Opcode::ImageDrefGather),
-    (Opcode::BitFieldInsert, Opcode::BitCount),
-    (Opcode::EmitStreamVertex, Opcode::AtomicXor),
-    (Opcode::LoopMerge, Opcode::LoopMerge),
-];
-
-/// For each opcode below 256, whether it is in none of those runs. Nearly all of a shader is such
-/// arithmetic, loads and stores. Skipping them saves 62% of the instructions of the benchmark
-/// `requirements` on a large shader.
-static HAS_NO_RULE: [bool; 256] = {
-    let mut table = [true; 256];
-    let mut run = 0;
-    while run < RUNS_WITH_RULES.len() {
-        let (first, last) = RUNS_WITH_RULES[run];
-        let mut number = first.as_raw();
-        while number <= last.as_raw() {
-            table[number as usize] = false;
-            number += 1;
-        }
-        run += 1;
-    }
-    table
-};
-
 pub(super) fn add(needs: &mut Collector, survey: &Survey<'_>) -> InCode {
     let mut in_code = InCode::default();
-    let mut offset = survey.module.declarations().end as u32;
-    while let Some(instruction) = instruction_at(survey.module.words(), offset) {
-        offset = instruction.end() as u32;
-        let opcode = instruction.opcode();
-        if HAS_NO_RULE.get(usize::from(opcode.as_raw())) == Some(&true) {
-            continue;
-        }
-        match opcode {
+    for instruction in instructions(survey.module.words(), survey.module.declarations().end as u32)
+    {
+        match instruction.opcode() {
             Opcode::AccessChain
             | Opcode::InBoundsAccessChain
             | Opcode::FunctionCall

@@ -11,7 +11,6 @@ use crate::error::quoted;
 use crate::grammar::{Enumerant, Opcode};
 use crate::reflect::{Type, Version};
 use crate::requirements::condition::Condition;
-use crate::requirements::reason::Reason;
 use crate::requirements::table::{self, Member, named};
 
 /// Features that the specification ties to a capability, beside what `vk.xml` lists for it.
@@ -68,28 +67,23 @@ pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
 }
 
 fn add_version(needs: &mut Collector, version: Version) {
-    let (name, alternatives): (&str, &[Condition]) = match (version.major(), version.minor()) {
+    let alternatives: &[Condition] = match (version.major(), version.minor()) {
         (1, 0) => return,
-        (1, 1) => ("1.1", &[Condition::version(1)]),
-        (1, 2) => ("1.2", &[Condition::version(1)]),
-        (1, 3) => ("1.3", &[Condition::version(1)]),
-        (1, 4) => ("1.4", &[Condition::version(2), named::VK_KHR_spirv_1_4.enabled()]),
-        (1, 5) => ("1.5", &[Condition::version(2)]),
-        (1, 6) => ("1.6", &[Condition::version(3)]),
+        (1, 1..=3) => &[Condition::version(1)],
+        (1, 4) => &[Condition::version(2), named::VK_KHR_spirv_1_4.enabled()],
+        (1, 5) => &[Condition::version(2)],
+        (1, 6) => &[Condition::version(3)],
         _ => {
             needs.unknown(format!("no known version of Vulkan takes SPIR-V {version}"));
             return;
         }
     };
-    needs.any_of(alternatives, UNNUMBERED, &|| Reason::the("module is SPIR-V", name));
+    needs.any_of(alternatives, UNNUMBERED, &|| format!("the module is SPIR-V {version}"));
 }
 
 fn add_capability(needs: &mut Collector, survey: &mut Survey<'_>, number: u32) {
     let capability = Enumerant::<Capability>::from_raw(number);
-    let reason = || match capability.name() {
-        Some(name) => Reason::the("capability", name),
-        None => format!("the capability {number}").into(),
-    };
+    let reason = || format!("the capability {}", capability.name().unwrap_or(&number.to_string()));
     match table::for_capability(number) {
         // Vulkan 1.0 alone allows this capability, so every device has it and nothing is needed.
         Some([only]) if *only == Condition::version(0) => return,

@@ -34,7 +34,7 @@ enum Sets {
 }
 
 impl Limits {
-    fn add_need(self, needs: &mut Collector, counted: Sets, count: u64, why: &dyn Why) {
+    fn add_need(self, needs: &mut Collector, counted: Sets, count: u64, why: Why<'_>) {
         let (plain_limit, plain_rule) = self.plain_sets;
         let (limit, rule) = self.all_sets;
         if counted == Sets::Plain || limit == plain_limit {

@@ -1,7 +1,7 @@
 //! The limits on the number of workgroups in one command.
 
 use super::collector::Collector;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, bail};
 use crate::requirements::table::named;
 use crate::vulkan::Stage;
 
@@ -12,11 +12,11 @@ pub(super) fn add(needs: &mut Collector, stage: Stage, counts: [u32; 3]) -> Resu
         Stage::Task => (named::maxTaskWorkGroupCount, [7322, 7323, 7324]),
         Stage::Mesh => (named::maxMeshWorkGroupCount, [7326, 7327, 7328]),
         _ => {
-            let message = format!(
+            bail!(
+                InvalidArgument,
                 "{} has no workgroups: give a compute, task or mesh stage",
                 stage.a_stage()
             );
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
     };
     let [x, y, z] = counts.map(u64::from);

@@ -87,7 +87,7 @@ impl ByWidth {
         needs: &mut Collector,
         property: Member,
         rules: [u32; 2],
-        why: &dyn Why,
+        why: Why<'_>,
     ) {
         if differ(self.half, self.double) {
             needs.add(property.at(INDEPENDENT_ALL), rules[0], why);

@@ -11,7 +11,7 @@ use crate::vulkan::Stages;
 
 /// The needs of these sets' descriptors in heaps, with so many bytes of push data.
 pub(crate) fn of_heaps(sets: &[SetLayout], push_size: u32) -> Requirements {
-    let mut needs = Collector::new();
+    let mut needs = Collector::default();
     needs.add(named::descriptorHeap, 11314, &|| "the descriptors are in heaps".to_owned());
     needs.add(named::bufferDeviceAddress, UNNUMBERED, &|| {
         "a heap is bound by its address".to_owned()
@@ -24,7 +24,7 @@ pub(crate) fn of_heaps(sets: &[SetLayout], push_size: u32) -> Requirements {
 
 /// Takes from the needs of a pipeline those that it has only for its layout.
 pub(crate) fn remove_layout(pipeline: &mut Requirements, layout: &PipelineLayout) {
-    let mut needs = Collector::new();
+    let mut needs = Collector::default();
     // With every stage taken as the pipeline's own, the extensions for stages are not among these needs.
     // They must stay, since a shader may need one of them too.
     super::layout::add(&mut needs, layout, Stages::ALL);

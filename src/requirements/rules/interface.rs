@@ -169,7 +169,7 @@ fn mesh_output_bytes(entry: EntryPoint<'_>, outputs: &Side) -> Option<u64> {
     Some(vertex_bytes.saturating_add(primitive_bytes))
 }
 
-fn add_built_in_arrays(needs: &mut Collector, side: &Side, why: &dyn Why) {
+fn add_built_in_arrays(needs: &mut Collector, side: &Side, why: Why<'_>) {
     let all_distances = side.clip_distances + side.cull_distances;
     needs.limit(named::maxClipDistances, Some(side.clip_distances), 708, why);
     needs.limit(named::maxCullDistances, Some(side.cull_distances), 709, why);

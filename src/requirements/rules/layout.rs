@@ -1,7 +1,7 @@
 //! What a pipeline layout needs for its sets, flags and types. Its descriptors are counted in
 //! `descriptor_counts`.
 
-use super::collector::{Collector, UNNUMBERED};
+use super::collector::{Collector, UNNUMBERED, Why};
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
 use crate::requirements::table::{Extension, Member, named};
 use crate::vulkan::{BindingFlags, DescriptorType as Type, Stages};
@@ -119,7 +119,7 @@ fn add_slot(needs: &mut Collector, set: usize, slot: Slot) {
 }
 
 /// For one of a slot's [types](types_of). `place` gives the words for the slot.
-fn add_type(needs: &mut Collector, slot: Slot, ty: Type, place: &dyn Fn() -> String) {
+fn add_type(needs: &mut Collector, slot: Slot, ty: Type, place: Why<'_>) {
     let reason = || format!("{} has the type {}", place(), slot.descriptor_type());
     match ty {
         Type::InlineUniformBlock => {

@@ -67,14 +67,14 @@ pub(crate) fn of_module<'m>(
     module: &'m Module<'m>,
     entries: impl Iterator<Item = EntryPoint<'m>> + Clone,
 ) -> Requirements {
-    let mut needs = Collector::new();
+    let mut needs = Collector::default();
     let pipeline = Pipeline { layout: None, neighbours: Neighbours::among(entries.clone()) };
     add_module(&mut needs, module, &Vec::from_iter(entries), pipeline);
     needs.finish()
 }
 
 pub(crate) fn of_layout(layout: &PipelineLayout) -> Requirements {
-    let mut needs = Collector::new();
+    let mut needs = Collector::default();
     layout::add(&mut needs, layout, Stages::empty());
     descriptor_counts::add(&mut needs, layout, 0);
     needs.finish()
@@ -84,7 +84,7 @@ pub(super) fn of_pipeline(
     entries: &[EntryPoint<'_>],
     layout: Option<&PipelineLayout>,
 ) -> Requirements {
-    let mut needs = Collector::new();
+    let mut needs = Collector::default();
     let pipeline = Pipeline { layout, neighbours: Neighbours::among(entries.iter().copied()) };
     for group in grouped_by_module(entries) {
         add_module(&mut needs, group[0].module(), &group, pipeline);
@@ -100,13 +100,13 @@ pub(super) fn of_pipeline(
 }
 
 pub(super) fn of_dispatch(stage: Stage, counts: [u32; 3]) -> Result<Requirements> {
-    let mut needs = Collector::new();
+    let mut needs = Collector::default();
     dispatch::add(&mut needs, stage, counts)?;
     Ok(needs.finish())
 }
 
 pub(super) fn of_vertex_layout(layout: &VertexLayout) -> Requirements {
-    let mut needs = Collector::new();
+    let mut needs = Collector::default();
     vertex_buffers::add_layout(&mut needs, layout);
     needs.finish()
 }

@@ -16,8 +16,7 @@ bitflags::bitflags! {
     /// What a module declares. From `CLIP_DISTANCE` on, these are capabilities.
     #[derive(Clone, Copy, Default)]
     pub(super) struct Declared: u32 {
-        /// A binding that is an array. Not looking at access chains without one saves up to 7% of the
-        /// instructions of the benchmark `requirements`.
+        /// A binding that is an array.
         const DESCRIPTOR_ARRAYS = 1;
         /// An input with 8-bit or 16-bit values.
         const NARROW_INPUT = 1 << 1;

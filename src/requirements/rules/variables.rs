@@ -3,7 +3,7 @@
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use super::block_layout;
-use super::collector::Collector;
+use super::collector::{Collector, Why};
 use super::survey::{Declared, Survey};
 use super::wording::called;
 use crate::reflect::{Binding, Qualifiers, Type, TypeKind, Variable};
@@ -58,7 +58,7 @@ pub(super) fn add_block(
     survey: &Survey<'_>,
     ty: Type<'_>,
     mut class: StorageClass,
-    name: &dyn Fn() -> String,
+    name: Why<'_>,
 ) {
     // Before SPIR-V 1.3, this is how a storage buffer is declared.
     if class == StorageClass::Uniform && survey.is_decorated(ty, Decoration::BufferBlock) {

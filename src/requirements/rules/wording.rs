@@ -3,7 +3,6 @@
 use crate::binary::Instruction;
 use crate::error::quoted;
 use crate::reflect::{EntryPoint, ExecutionMode, Variable};
-use crate::requirements::reason::Reason;
 
 /// An instruction and its place, such as "OpAtomicIAdd at word 212".
 pub(super) fn placed(instruction: Instruction<'_>) -> String {
@@ -19,11 +18,11 @@ pub(super) fn called(variable: Variable<'_>) -> String {
 }
 
 /// Such as "the inputs of the vertex stage `main`".
-pub(super) fn part_of(part: &'static str, entry: EntryPoint<'_>) -> Reason {
-    Reason::of_entry(part, None, entry)
+pub(super) fn part_of(part: &str, entry: EntryPoint<'_>) -> String {
+    format!("the {part} of {}", entry.describe())
 }
 
 /// Such as "the execution mode Invocations of the geometry stage `main`".
-pub(super) fn mode_of(mode: ExecutionMode<'_>, entry: EntryPoint<'_>) -> Reason {
-    Reason::of_entry("execution mode", mode.kind().name(), entry)
+pub(super) fn mode_of(mode: ExecutionMode<'_>, entry: EntryPoint<'_>) -> String {
+    format!("the execution mode {} of {}", mode.kind(), entry.describe())
 }
