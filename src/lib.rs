@@ -70,6 +70,21 @@
 #[cfg(target_endian = "big")]
 compile_error!("spirv-lens needs a little-endian target");
 
+/// The hidden lines with which an example loads its fixtures, or gets the forward pair further along.
+macro_rules! given {
+    ($($name:ident = $file:literal),+) => { concat!($(
+        "# let bytes = std::fs::read(\"fixtures/", $file, ".spv\")?; ",
+        "let ", stringify!($name), " = spirv_lens::Module::from_bytes(&bytes)?;\n",
+    )+ "#") };
+    (stages) => { concat!(
+        given!(vert = "forward.vert", frag = "forward.frag"),
+        " let stages = [vert.entry_point(\"main\")?, frag.entry_point(\"main\")?];",
+        " let builder = spirv_lens::PipelineLayout::builder(stages).runtime_array_count(16);",
+    ) };
+    (layout) => { concat!(given!(stages), " let layout = builder.build()?;") };
+    (program) => { concat!(given!(stages), " let program = builder.link()?;") };
+}
+
 // In the order of the data: each uses only those above it.
 mod few;
 mod hash;

@@ -350,7 +350,7 @@ def ash_source(table: Table, definitions: str) -> Iterator[str]:
 
     yield from heading(registry.root)
     yield "use ash::vk;\n"
-    yield "use super::structures::{Features, Fields, Number, Properties, Switches, structures};"
+    yield "use super::{Features, Fields, Number, Properties, Switches, structures};"
     yield "use crate::requirements::table::{Member, Structure};\n"
     for function, trait, is_features in ("new_features", "Features", True), ("new_properties", "Properties", False):
         yield f"structures! {{ {function} -> {trait};"

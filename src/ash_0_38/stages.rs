@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::{converted, opaque_debug};
 use crate::error::Result;
-use crate::pipeline::stages::full_subgroups;
+use crate::pipeline::stages::modes;
 use crate::pipeline::{VertexInput, VertexLayout};
 use crate::reflect::{EntryPoint, SpecializationInfo};
 use crate::vulkan::Stage;
@@ -38,7 +38,7 @@ impl StageInfo {
         let values = entry.module().specialization_info();
         let stage = entry.vulkan_stage()?;
         let info = Self::of(stage, entry.c_name(), &values, module);
-        Ok(info.with_full_subgroups(full_subgroups::needs_flag(entry.module(), stage, true)))
+        Ok(info.with_full_subgroups(modes::needs_flag(entry.module(), stage, true)))
     }
 
     pub(super) fn of(

@@ -2,8 +2,8 @@
 
 use std::ffi::CStr;
 
-use super::id::{Id, TypeId};
 use super::operands::{Operand, Operands};
+use super::{Id, TypeId};
 use crate::error::{Error, ErrorKind, excerpt};
 use crate::grammar::Opcode;
 
@@ -162,7 +162,7 @@ impl<'a> Instruction<'a> {
     /// An error that shows this instruction and has its offset.
     #[cold]
     pub(crate) fn error(self, kind: ErrorKind, cause: impl std::fmt::Display) -> Error {
-        let text = super::display::Untyped(self).to_string();
+        let text = super::operands::Untyped(self).to_string();
         Error::new(kind, format!("{cause}, in `{}`", excerpt(&text))).at(self.offset())
     }
 

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{FindingKind, HostFault, ModeSetting, StageVariable, listed, quoted};
+use super::{listed, quoted};
+use crate::scalar_type::ScalarType;
 use crate::vulkan::{DescriptorType, Stage};
 
 /// What an [`Error`](super::Error) is about: which binding, location or field.
@@ -478,4 +479,227 @@ fn write_mismatch(
         Mismatch::PerPrimitive => ", but only one of them is per primitive",
         Mismatch::Unwritten => ", which is never written",
     })
+}
+
+/// A kind of finding of [`link`](crate::pipeline::Builder::link). The builder can
+/// [allow](crate::pipeline::Builder::allow) each. It prints as its [name](Self::name).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// An input has no matching output at its location.
+    Location,
+    /// A built-in input has no source, or the blocks of built-ins differ.
+    BuiltIn,
+    /// A task payload, ray payload, callable data or hit attributes are missing or differ.
+    Payload,
+    /// The tessellation or geometry stages lack an execution mode, or disagree about one.
+    Mode,
+    /// A stage declares something that it may not have in this pipeline.
+    Stage,
+    /// One descriptor is used as two kinds of image.
+    Image,
+    /// Stages disagree about what is in a buffer or in push constants.
+    Contents,
+}
+
+impl FindingKind {
+    /// Every kind. Later releases may add to it.
+    pub const ALL: &[Self] = &[
+        Self::Location,
+        Self::BuiltIn,
+        Self::Payload,
+        Self::Mode,
+        Self::Stage,
+        Self::Image,
+        Self::Contents,
+    ];
+
+    /// The name in the tool's flags and JSON, such as `built-in`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Location => "location",
+            Self::BuiltIn => "built-in",
+            Self::Payload => "payload",
+            Self::Mode => "mode",
+            Self::Stage => "stage",
+            Self::Image => "image",
+            Self::Contents => "contents",
+        }
+    }
+}
+
+impl fmt::Display for FindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// What two stages must agree on through their execution modes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ModeSetting {
+    /// `Triangles`, `Quads` or `Isolines`, which at least one tessellation stage must name.
+    Domain,
+    /// `OutputVertices`, which at least one tessellation stage must name.
+    PatchSize,
+    /// `SpacingEqual`, `SpacingFractionalEven` or `SpacingFractionalOdd`.
+    Spacing,
+    /// `VertexOrderCw` or `VertexOrderCcw`.
+    VertexOrder,
+    /// The primitive that tessellation emits and the geometry stage takes.
+    Primitive,
+}
+
+impl fmt::Display for ModeSetting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Domain => "tessellation domain",
+            Self::PatchSize => "patch size",
+            Self::Spacing => "tessellation spacing",
+            Self::VertexOrder => "vertex order",
+            Self::Primitive => "primitive",
+        })
+    }
+}
+
+/// How a field of a host struct differs from the shader's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum HostFault {
+    /// Only the shader has the field.
+    MissingOnHost,
+    /// Only the host has the field.
+    MissingInShader,
+    /// The device decides the field's offset or size.
+    Unplaced,
+    /// The offsets differ.
+    #[non_exhaustive]
+    Offset {
+        /// The offset on the host.
+        host: u64,
+        /// The offset in the shader.
+        shader: u64,
+    },
+    /// The sizes differ.
+    #[non_exhaustive]
+    Size {
+        /// The bytes on the host.
+        host: u64,
+        /// The bytes in the shader.
+        shader: u64,
+    },
+    /// The scalar types differ. A device address counts as a `u64`.
+    #[non_exhaustive]
+    Scalar {
+        /// The type on the host.
+        host: ScalarType,
+        /// The type in the shader.
+        shader: ScalarType,
+    },
+    /// The lengths of an array, a matrix or a vector differ.
+    #[non_exhaustive]
+    Length {
+        /// The length on the host.
+        host: u64,
+        /// The length in the shader.
+        shader: u64,
+    },
+    /// The bytes from one index to the next differ, as they do between the orders of a matrix.
+    #[non_exhaustive]
+    Stride {
+        /// The stride on the host.
+        host: u64,
+        /// The stride in the shader.
+        shader: u64,
+    },
+    /// They take different numbers of indices, or only one of them is a struct.
+    Kind,
+}
+
+/// The rest of a sentence that starts with the field's name.
+impl fmt::Display for HostFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingOnHost => f.write_str("is missing on the host"),
+            Self::MissingInShader => f.write_str("is not in the shader"),
+            Self::Unplaced => f.write_str("has no known offset and size in the shader"),
+            Self::Offset { host, shader } => {
+                write!(f, "is at offset {host} on the host and {shader} in the shader")
+            }
+            Self::Size { host, shader } => {
+                write!(f, "has {host} bytes on the host and {shader} in the shader")
+            }
+            Self::Scalar { host, shader } => {
+                write!(f, "holds `{host}` on the host and `{shader}` in the shader")
+            }
+            Self::Length { host, shader } => {
+                write!(f, "has the length {host} on the host and {shader} in the shader")
+            }
+            Self::Stride { host, shader } => {
+                write!(f, "has the stride {host} on the host and {shader} in the shader")
+            }
+            Self::Kind => f.write_str("is a different kind of type on the host and in the shader"),
+        }
+    }
+}
+
+/// A variable of one stage, as an error names it. It borrows nothing from the module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StageVariable {
+    stage: Stage,
+    id: u32,
+    name: Option<String>,
+    /// The name, id and type for a message, escaped.
+    description: String,
+}
+
+impl StageVariable {
+    pub(crate) fn new(stage: Stage, id: u32, name: Option<&str>, description: String) -> Self {
+        // One long name may stand in thousands of findings.
+        let name = name.map(|name| name.chars().take(256).collect());
+        Self { stage, id, name, description }
+    }
+
+    /// The stage that has the variable.
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    /// The variable's result id in that stage's module.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// The variable's debug name, or its type's for an anonymous block. It is cut after 256
+    /// characters, and may have control characters.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+}
+
+impl fmt::Display for StageVariable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", self.description, self.stage)
+    }
+}
+
+/// How a shader breaks the convention of SDL3 GPU.
+#[cfg(feature = "sdl")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SdlFault {
+    /// SDL has no such thing: a stage, push constants, an array, or a type of descriptor or image.
+    Unsupported,
+    /// A resource belongs in another set.
+    WrongSet,
+    /// A resource comes before one that it must follow, or shares its binding with another kind.
+    Order,
+    /// Bindings are missing where resources of several kinds could be, so the counts are unknown.
+    Gap,
+    /// A buffer that SDL binds for reading is written, or is not declared read-only.
+    Writable,
+    /// There are more slots of one kind than SDL has.
+    TooMany,
+    /// A uniform buffer is larger than the range that SDL binds.
+    TooLarge,
 }

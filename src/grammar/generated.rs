@@ -2,7 +2,7 @@
 // The grammar is copyright The Khronos Group Inc., under the MIT licence.
 
 use super::opcode::Opcode;
-use super::rows::{Category, EnumerantRow, OpcodeRow, OperandSpec, Span, any, enumerant, one, opcode, optional};
+use super::{Category, EnumerantRow, OpcodeRow, OperandSpec, Span, any, enumerant, one, opcode, optional};
 use {OpcodeClass as C, OperandKind as K};
 
 /// The section of the specification that holds an opcode.

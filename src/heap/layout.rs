@@ -1,18 +1,19 @@
-//! [`HeapLayout`], and all its public methods.
+//! [`HeapLayout`], and how it is built.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use super::builder::HeapLayoutBuilder;
-use super::direct;
-use super::kind::Heap;
-use super::mapping::Mapping;
-use super::place::{self, Place};
-use super::properties::HeapProperties;
-use super::source::HeapSource;
-use super::table::Table;
-use crate::error::Result;
-use crate::program::Resource;
+use super::mapping::{self, Mapping};
+use super::properties::{self, Heap, HeapProperties};
+use super::table::{self, Base, INDEX_BYTES, Packed, Place, Table};
+use crate::error::{Detail, Error, ErrorKind, Result, bail};
+use crate::hash::FastSet;
+use crate::module::Module;
+use crate::pipeline::SetLayout;
+use crate::program::{Heaps, Program, Resource, SharedSet};
+use crate::reflect::DescriptorCount;
 use crate::requirements::Requirements;
+use crate::requirements::rules::heaps;
 use crate::vulkan::DescriptorType;
 
 /// What stands for a pipeline layout where descriptors are in heaps: tables, mappings and push data.
@@ -61,9 +62,9 @@ impl HeapLayout {
         let own_slot =
             self.source.set(resource.set()).and_then(|it| it.binding(resource.binding()));
         if own_slot != Some(resource.slot()) {
-            return Err(place::refuse(resource, "is from a program with another layout"));
+            return Err(table::refuse_resource(resource, "is from a program with another layout"));
         }
-        place::of_resource(resource, heap, self.table(resource.set(), heap))
+        table::of_resource(resource, heap, self.table(resource.set(), heap))
     }
 
     /// The bytes of push data: the push constants at their own offsets, and then the tables' indices.
@@ -98,7 +99,7 @@ impl HeapLayout {
     /// - For a program that was stored in format 1 or 2, since it has no code.
     #[doc(alias("ResourceHeapEXT", "SamplerHeapEXT", "OpConstantSizeOfEXT"))]
     pub fn direct_stride(&self, ty: DescriptorType, device: HeapProperties) -> Result<u64> {
-        direct::stride(&self.source.modules_with_code()?, ty, device)
+        properties::stride(&self.source.modules_with_code()?, ty, device)
     }
 
     /// What a device must have for the shaders and for heaps. What only set layouts need is left
@@ -115,5 +116,186 @@ impl fmt::Debug for HeapLayout {
             .field("mappings", &self.mappings)
             .field("push_size", &self.push_size)
             .finish_non_exhaustive()
+    }
+}
+
+/// Chooses where the tables of a [`HeapLayout`] are. [`HeapLayout::builder`] makes one.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct HeapLayoutBuilder {
+    source: HeapSource,
+    properties: HeapProperties,
+    /// By set and heap.
+    fixed_offsets: BTreeMap<(u32, Heap), u64>,
+}
+
+impl HeapLayoutBuilder {
+    pub(super) fn new(source: HeapSource, properties: HeapProperties) -> Self {
+        Self { source, properties, fixed_offsets: BTreeMap::new() }
+    }
+
+    /// Puts a set's table at a constant offset in its heap, so that it takes no push data.
+    ///
+    /// This does nothing if the set has no descriptors in that heap, so the same calls serve all of
+    /// an engine's programs. Tables may overlap, as two bindless arrays over one heap do.
+    pub fn fixed_table(mut self, set: u32, heap: Heap, offset: u64) -> Self {
+        self.fixed_offsets.insert((set, heap), offset);
+        self
+    }
+
+    /// Lays out the tables and the push data, and makes the mappings.
+    ///
+    /// # Errors
+    ///
+    /// - For a dynamic buffer, an inline uniform block, or an array with immutable samplers.
+    /// - If a table ends beyond 32 bits, or a fixed one is not aligned.
+    /// - If the push constants and the indices need more than `maxPushDataSize`.
+    pub fn build(&self) -> Result<HeapLayout> {
+        self.check_embedded_samplers()?;
+        let mut tables = Vec::new();
+        let mut push_size = self.source.push_constants_end();
+        for (set, layout) in self.source.sets() {
+            for heap in [Heap::Resource, Heap::Sampler] {
+                let Some(packed) = Packed::of_set(set, layout, heap, self.properties)? else {
+                    continue;
+                };
+                let base = match self.fixed_offsets.get(&(set, heap)) {
+                    Some(&offset) => Base::Fixed(offset),
+                    None => {
+                        // An offset that does not fit in 32 bits fails the check of the size below.
+                        let push_offset = push_size as u32;
+                        push_size += INDEX_BYTES;
+                        Base::Pushed(push_offset)
+                    }
+                };
+                let table = Table { set, heap, packed, base };
+                if let Base::Fixed(offset) = base {
+                    table.checked_offset(offset)?;
+                }
+                tables.push(table);
+            }
+        }
+        let push_size = self.checked_push_size(push_size)?;
+        let mappings = self.mappings(&tables);
+        Ok(HeapLayout { source: self.source.clone(), tables, mappings, push_size })
+    }
+
+    fn check_embedded_samplers(&self) -> Result<()> {
+        let declared_arrays = self.source.arrays();
+        for (set, layout) in self.source.sets() {
+            for &slot in layout.bindings() {
+                let is_array = slot.count() > 1 || declared_arrays.contains(&(set, slot.binding()));
+                if is_array && slot.immutable_samplers().is_some() {
+                    let reason = "an array cannot have an embedded sampler (11399): drop its immutable samplers, and write them to the sampler heap";
+                    return Err(table::refuse(ErrorKind::InvalidLayout, set, slot, reason));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn checked_push_size(&self, needed: u64) -> Result<u32> {
+        let limit = self.properties.max_push_data_size.min(u32::MAX.into());
+        if needed <= limit {
+            return Ok(needed as u32);
+        }
+        let constants_end = self.source.push_constants_end();
+        let remedy = if constants_end > limit {
+            "push less"
+        } else {
+            "push less, or give tables constant offsets with `fixed_table`"
+        };
+        let reason = format!(
+            "the push data needs {needed} bytes, but maxPushDataSize is {limit}: the push constants end at {constants_end}, and each table's index takes {INDEX_BYTES} more (11259); {remedy}"
+        );
+        let detail = Detail::UnmetNeed { names: vec!["maxPushDataSize"], reason };
+        Err(Error::detailed(ErrorKind::Unsupported, detail))
+    }
+
+    fn mappings(&self, tables: &[Table]) -> Vec<Mapping> {
+        let mut mappings = Vec::new();
+        for (set, layout) in self.source.sets() {
+            let resources = Table::find(tables, set, Heap::Resource);
+            let samplers = Table::find(tables, set, Heap::Sampler);
+            for &slot in layout.bindings() {
+                mapping::add_for_slot(&mut mappings, set, slot, resources, samplers);
+            }
+        }
+        mappings
+    }
+}
+
+/// What a [`HeapLayout`](super::HeapLayout) is made from. A `&Program` or a `&SharedSet` converts to it.
+#[derive(Clone, Debug)]
+pub struct HeapSource {
+    program: Program,
+}
+
+impl From<&Program> for HeapSource {
+    fn from(program: &Program) -> Self {
+        Self { program: program.clone() }
+    }
+}
+
+/// The layout then has the tables of that set alone. They are the same in every program that shares it.
+impl From<&SharedSet> for HeapSource {
+    fn from(shared: &SharedSet) -> Self {
+        shared.as_program().into()
+    }
+}
+
+impl HeapSource {
+    /// Each set with its number, in order.
+    pub(super) fn sets(&self) -> impl Iterator<Item = (u32, &SetLayout)> {
+        (0..).zip(self.program.layout().sets())
+    }
+
+    pub(super) fn set(&self, number: u32) -> Option<&SetLayout> {
+        self.program.layout().sets().get(number as usize)
+    }
+
+    /// Where the last push range ends. Push constants keep their offsets in the push data.
+    fn push_constants_end(&self) -> u64 {
+        let ranges = self.program.layout().push_ranges().iter();
+        ranges.map(|range| u64::from(range.offset()) + u64::from(range.size())).max().unwrap_or(0)
+    }
+
+    /// The set and number of each binding that a shader declares as an array, even of one element.
+    pub(super) fn arrays(&self) -> FastSet<(u32, u32)> {
+        let bindings = self.modules().into_iter().flat_map(Module::bindings);
+        let arrays = bindings.filter(|binding| binding.count() != DescriptorCount::Single);
+        arrays.map(|binding| (binding.set(), binding.binding())).collect()
+    }
+
+    /// Whether a shader indexes a heap itself, or it is unknown whether one does.
+    fn may_index(&self, heap: Heap) -> bool {
+        let wanted = match heap {
+            Heap::Resource => Heaps::RESOURCE,
+            Heap::Sampler => Heaps::SAMPLER,
+        };
+        self.program.indexed_heaps().is_none_or(|heaps| heaps.contains(wanted))
+    }
+
+    fn modules_with_code(&self) -> Result<Vec<&Module<'static>>> {
+        if self.modules().iter().any(|module| module.entry_points().len() == 0) {
+            bail!(
+                Indeterminate,
+                "a program that was stored in format 1 or 2 has no code to take a stride from: link it from its modules"
+            );
+        }
+        Ok(self.modules())
+    }
+
+    fn requirements_on_heaps(&self, push_size: u32) -> Requirements {
+        let layout = self.program.layout();
+        let mut requirements = self.program.requirements().clone();
+        heaps::remove_layout(&mut requirements, layout);
+        requirements.join(&heaps::of_heaps(layout.sets(), push_size));
+        requirements
+    }
+
+    /// Those of a program without code have only declarations.
+    fn modules(&self) -> Vec<&Module<'static>> {
+        self.program.modules().iter().collect()
     }
 }

@@ -1,6 +1,6 @@
 //! [`Mapping`], all its public methods, and the mappings of a slot.
 
-use super::kind::{ResourceMask, types_of};
+use super::properties::{ResourceMask, types_of};
 use super::table::{Base, Table};
 use crate::pipeline::Slot;
 

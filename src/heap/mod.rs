@@ -26,27 +26,12 @@
 //!
 //! [The guide](crate::guide::heaps) says how to give these to Vulkan.
 
-// In the order of the data: a source and the device's sizes give tables, and those give mappings.
-mod kind;
+mod layout;
+mod mapping;
 mod properties;
-mod source;
-
-mod pack;
 mod table;
 
-mod mapping;
-mod place;
-
-mod direct;
-
-mod builder;
-mod layout;
-
-pub use self::builder::HeapLayoutBuilder;
-pub use self::kind::{Heap, ResourceMask};
-pub use self::layout::HeapLayout;
+pub use self::layout::{HeapLayout, HeapLayoutBuilder, HeapSource};
 pub use self::mapping::{Mapping, MappingSource};
-pub use self::place::Place;
-pub use self::properties::{DescriptorSize, HeapProperties};
-pub use self::source::HeapSource;
-pub use self::table::Table;
+pub use self::properties::{DescriptorSize, Heap, HeapProperties, ResourceMask};
+pub use self::table::{Place, Table};

@@ -8,7 +8,7 @@ use std::ffi::CStr;
 
 use spirv::Decoration;
 
-use super::table::Index;
+use super::Index;
 use crate::binary::{Id, Instruction, instruction_at, read_string};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OperandKind, Quantifier};

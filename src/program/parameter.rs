@@ -314,8 +314,7 @@ impl Parameter {
     ///
     /// ```
     /// # use spirv_lens::{Module, Program};
-    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-    /// # let module = Module::from_bytes(&bytes)?;
+    #[doc = given!(module = "forward.frag")]
     /// # let program = Program::builder(module.entry_points()).runtime_array_count(8).link()?;
     /// use serde_json::{Value, json};
     ///

@@ -17,12 +17,7 @@ use crate::vulkan::{DescriptorType, Stages};
 ///
 /// ```
 /// # use spirv_lens::{Access, DescriptorType, Stages};
-/// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-/// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
-/// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-/// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
-/// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
-/// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+#[doc = given!(program)]
 /// // layout(set = 1, binding = 0) uniform sampler2D albedo;
 /// let albedo = program.resource("albedo")?;
 /// assert_eq!((albedo.set(), albedo.binding()), (1, 0));
@@ -115,8 +110,7 @@ impl Resource {
     ///
     /// ```
     /// # use spirv_lens::vulkan::{AccessMask, PipelineStages};
-    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(module = "particles.comp")]
     /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
     /// // A compute shader reads and writes this storage buffer.
     /// let scope = program.resource("swarm")?.barrier_scope();
@@ -174,12 +168,7 @@ impl Resource {
     /// anything else, and if the device decides.
     ///
     /// ```
-    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
-    /// # let program = spirv_lens::Program::builder(stages).runtime_array_count(16).link()?;
+    #[doc = given!(program)]
     /// // uniform Camera { mat4 view_projection; vec3 eye; } camera;
     /// assert_eq!(program.resource("camera")?.buffer_size(), Some(64 + 12));
     /// assert_eq!(program.resource("albedo")?.buffer_size(), None);

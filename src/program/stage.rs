@@ -1,14 +1,17 @@
-//! One entry point of a program.
+//! One entry point of a program, with its color outputs and the heaps that it indexes.
 
 use std::ffi::{CStr, CString};
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::{Heaps, ShaderOutput};
+use spirv::{BuiltIn, Decoration};
+
 use crate::error::Result;
 use crate::module::Module;
 use crate::pipeline::ShaderInput;
 use crate::reflect::{Access, EntryPoint, SpecializationInfo};
+use crate::resource::Role;
+use crate::types::ScalarType;
 use crate::vulkan::Stage;
 
 /// An entry point of a [`Program`](super::Program), with what its pipeline stage is created from.
@@ -113,8 +116,7 @@ impl LinkedStage {
     ///
     /// ```
     /// # use spirv_lens::Stage;
-    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-    /// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(module = "particles.comp")]
     /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
     /// // layout(local_size_x = 64) in;
     /// let compute = program.stage(Stage::Compute).ok_or("no compute stage")?;
@@ -146,7 +148,7 @@ impl LinkedStage {
     /// Whether it must be created with the flag `REQUIRE_FULL_SUBGROUPS`.
     pub(crate) fn needs_full_subgroups(&self) -> bool {
         let is_whole = self.entry.is_some();
-        crate::pipeline::stages::full_subgroups::needs_flag(&self.module, self.stage, is_whole)
+        crate::pipeline::stages::modes::needs_flag(&self.module, self.stage, is_whole)
     }
 
     pub(crate) fn entry(&self) -> Option<EntryPoint<'_>> {
@@ -160,5 +162,90 @@ impl fmt::Debug for LinkedStage {
             .field("stage", &self.stage)
             .field("name", &self.name)
             .finish_non_exhaustive()
+    }
+}
+
+/// What a program writes to one color attachment. It borrows nothing, unlike a
+/// [`ColorOutput`](crate::pipeline::ColorOutput).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "SV_Target")]
+pub struct ShaderOutput {
+    pub(super) name: Option<Arc<str>>,
+    pub(super) location: u32,
+    pub(super) index: u32,
+    pub(super) scalar_type: ScalarType,
+    pub(super) components: u32,
+}
+
+/// Thousands of locations may belong to one variable, so a longer name is cut.
+const LONGEST_NAME: usize = 256;
+
+impl ShaderOutput {
+    /// None for any but a fragment stage, and `None` if the outputs conflict.
+    pub(super) fn all_of(entry: EntryPoint<'_>) -> Option<Vec<Self>> {
+        let mut all = Vec::new();
+        if entry.stage() != Some(Stage::Fragment) {
+            return Some(all);
+        }
+        for output in entry.color_outputs().ok()? {
+            let name = output.variable().name();
+            all.push(Self {
+                name: name.map(|name| String::from_iter(name.chars().take(LONGEST_NAME)).into()),
+                location: output.location(),
+                index: output.index(),
+                scalar_type: output.scalar_type(),
+                components: output.components(),
+            });
+        }
+        Some(all)
+    }
+
+    /// The variable's debug name, cut after 256 characters.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The number of the color attachment.
+    pub fn location(&self) -> u32 {
+        self.location
+    }
+
+    /// Which source of dual-source blending it is; 0 otherwise.
+    pub fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// The type of its components. The attachment's format must be of the same numeric kind.
+    pub fn scalar_type(&self) -> ScalarType {
+        self.scalar_type
+    }
+
+    /// The number of components, up to the last that it has.
+    pub fn components(&self) -> u32 {
+        self.components
+    }
+}
+
+bitflags::bitflags! {
+    /// A set of the heaps of `VK_EXT_descriptor_heap`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Heaps: u32 {
+        /// The heap of buffers, images and all else but samplers.
+        const RESOURCE = 1;
+        /// The heap of samplers.
+        const SAMPLER = 1 << 1;
+    }
+}
+
+impl Heaps {
+    /// Those that an entry point statically uses.
+    fn indexed_by(entry: EntryPoint<'_>) -> Self {
+        let mut heaps = Self::empty();
+        for heap in entry.variables().filter(|variable| variable.row().role == Role::Heap) {
+            let built_in = heap.decorated().value(Decoration::BuiltIn);
+            let has_samplers = built_in == Some(BuiltIn::SamplerHeapEXT as u32);
+            heaps |= if has_samplers { Self::SAMPLER } else { Self::RESOURCE };
+        }
+        heaps
     }
 }

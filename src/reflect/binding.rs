@@ -1,10 +1,13 @@
-//! Descriptor bindings and sets.
+//! Descriptor bindings and sets, and push-constant blocks.
+
+use std::fmt;
+use std::ops::Range;
 
 use spirv::Decoration;
 
 use super::compilers::{counters_by_name, glslang};
 use super::variable::variable_view;
-use super::{Block, Image, Qualifiers, RegisterClass, TypeKind, Variable, view_traits};
+use super::{Block, Image, Qualifiers, TypeKind, Variable, view_traits};
 use crate::binary::Id;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Key;
@@ -161,5 +164,69 @@ impl<'m> DescriptorSet<'m> {
     /// The set's bindings by number, aliases included.
     pub fn bindings(self) -> impl ExactSizeIterator<Item = Binding<'m>> + Clone + use<'m> {
         self.rows.iter().map(move |&row| self.module.binding_at(row))
+    }
+}
+
+/// The kind of register that Direct3D binds a resource to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum RegisterClass {
+    /// A sampler: `s`.
+    Sampler,
+    /// A constant buffer view: `b`.
+    Cbv,
+    /// A shader resource view: `t`.
+    Srv,
+    /// An unordered access view: `u`.
+    Uav,
+}
+
+/// In capitals: `SAMPLER`, `CBV`, `SRV`, `UAV`.
+impl fmt::Display for RegisterClass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_uppercase())
+    }
+}
+
+/// A block of push constants.
+///
+/// See [the push constant interface](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-resources-pushconst).
+#[derive(Clone, Copy)]
+#[doc(alias("push_constant", "PushConstantInfo"))]
+pub struct PushConstants<'m> {
+    pub(crate) variable: Variable<'m>,
+}
+
+variable_view!(PushConstants, debug: offset size);
+
+impl<'m> PushConstants<'m> {
+    pub(crate) fn of(variable: Variable<'m>) -> Option<Self> {
+        (variable.row().role == Role::PushConstants).then_some(Self { variable })
+    }
+
+    /// The block's layout. Its offsets count from the start of all push constants.
+    pub fn block(self) -> Block<'m> {
+        self.variable.block_of(self.ty())
+    }
+
+    /// The lowest offset of a member, with any `MemberOffsetNV`; `None` if the device decides.
+    pub fn offset(self) -> Option<u64> {
+        Some(u64::from(self.variable.base_offset()) + self.lowest_member_offset()?)
+    }
+
+    /// The bytes from [`offset`](Self::offset) to the block's end, not rounded.
+    pub fn size(self) -> Option<u64> {
+        self.ty().size()?.checked_sub(self.lowest_member_offset()?)
+    }
+
+    /// From [`Self::offset`] to the block's end.
+    pub(crate) fn bytes(self) -> Option<Range<u64>> {
+        let offset = self.offset()?;
+        Some(offset..offset.checked_add(self.size()?)?)
+    }
+
+    fn lowest_member_offset(self) -> Option<u64> {
+        // `None` is less than any offset, so one unknown offset makes the result unknown.
+        self.ty().members().map(|member| member.offset()).min().unwrap_or(Some(0))
     }
 }

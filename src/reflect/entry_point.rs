@@ -7,12 +7,12 @@ use spirv::{BuiltIn, ExecutionModel, StorageClass};
 
 use super::compilers::dxc::has_semantic;
 use super::{
-    Access, Binding, ExecutionMode, FeedbackBuffer, HeapAccess, InterfaceVariable, PushConstants,
-    SamplerPair, SpecConstant, Usage, Variable, interface, usage, view_traits,
+    Access, Binding, FeedbackBuffer, HeapAccess, InterfaceVariable, PushConstants, SamplerPair,
+    SpecConstant, Usage, Variable, interface, usage, view_traits,
 };
-use crate::binary::Id;
+use crate::binary::{Id, ValueId};
 use crate::error::{Error, ErrorKind, Result, bail, quoted};
-use crate::grammar::Enumerant;
+use crate::grammar::{Category, Enumerant, OperandKind};
 use crate::index::Key;
 use crate::module::Module;
 use crate::resource::{EntryRow, Role};
@@ -121,8 +121,7 @@ impl<'m> EntryPoint<'m> {
     /// See [static use](https://docs.vulkan.org/spec/latest/chapters/shaders.html#shaders-staticuse).
     ///
     /// ```
-    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(vert = "forward.vert")]
     /// let used: Vec<_> = vert.entry_point("main")?.bindings().map(|it| it.name()).collect();
     /// assert_eq!(used, [Some("camera")]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -138,8 +137,7 @@ impl<'m> EntryPoint<'m> {
     /// is the one that its code names; where its code names several, the largest.
     ///
     /// ```
-    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(frag = "forward.frag")]
     /// // uniform Material { layout(offset = 64) vec4 tint; uint decal; } material;
     /// let material = frag.entry_point("main")?.push_constants().ok_or("no push constants")?;
     /// assert_eq!((material.offset(), material.size()), (Some(64), Some(20)));
@@ -195,13 +193,13 @@ impl<'m> EntryPoint<'m> {
     /// The stage's inputs, read or not: by location, and then the built-ins.
     #[doc(alias("spvReflectEnumerateInputVariables", "enumerate_input_variables"))]
     pub fn inputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
-        interface::listing::by_location(self, StorageClass::Input).into_iter()
+        interface::by_location(self, StorageClass::Input).into_iter()
     }
 
     /// The stage's outputs, written or not: by location, and then the built-ins.
     #[doc(alias("spvReflectEnumerateOutputVariables", "enumerate_output_variables"))]
     pub fn outputs(self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
-        interface::listing::by_location(self, StorageClass::Output).into_iter()
+        interface::by_location(self, StorageClass::Output).into_iter()
     }
 
     /// The input with an HLSL semantic. Case does not matter, and `TEXCOORD` is `TEXCOORD0`.
@@ -243,7 +241,7 @@ impl<'m> EntryPoint<'m> {
     /// measures it; 0 without one, and `None` if a size is unknown.
     #[doc(alias = "maxPipelineRayPayloadSize")]
     pub fn ray_payload_size(self) -> Option<u64> {
-        interface::memory::largest(self.ray_payloads())
+        interface::largest(self.ray_payloads())
     }
 
     /// The bytes of the largest [hit attribute](Self::hit_attributes) or attribute of a hit object,
@@ -252,7 +250,7 @@ impl<'m> EntryPoint<'m> {
     pub fn hit_attribute_size(self) -> Option<u64> {
         use StorageClass::{HitAttributeKHR, HitObjectAttributeEXT, HitObjectAttributeNV};
         let classes = &[HitAttributeKHR, HitObjectAttributeEXT, HitObjectAttributeNV];
-        interface::memory::largest(self.variables_in(classes))
+        interface::largest(self.variables_in(classes))
     }
 
     /// The entry point's record in the shader binding table, whose layout is the [`block`](Variable::block).
@@ -272,7 +270,7 @@ impl<'m> EntryPoint<'m> {
     /// more than ten of those, the result is an upper bound. `None` if a size is unknown.
     #[doc(alias("shared", "groupshared"))]
     pub fn workgroup_memory_size(self) -> Option<u64> {
-        interface::memory::workgroup_size(self.variables_in(&[StorageClass::Workgroup]))
+        interface::workgroup_size(self.variables_in(&[StorageClass::Workgroup]))
     }
 
     /// Refuses an entry point that is not in one of these stages.
@@ -361,23 +359,59 @@ impl<'m> EntryPoint<'m> {
     /// Which images it samples with which samplers, sorted by their ids. A combined image sampler
     /// is not a pair.
     pub fn sampler_pairs(self) -> Vec<SamplerPair<'m>> {
-        usage::samplers::pairs(self)
+        usage::handles::pairs(self)
     }
 
     /// What it takes from the descriptor heaps: one item for each heap and type.
     pub fn heap_accesses(self) -> Vec<HeapAccess<'m>> {
-        usage::heaps::accesses(self)
+        usage::handles::accesses(self)
     }
 
     /// The built-in inputs and outputs that its code reads or writes, by number. A compiler
     /// declares all of `gl_PerVertex`; this has only the members that are touched.
     pub fn used_built_ins(self) -> Vec<(Enumerant<BuiltIn>, Access)> {
-        usage::built_ins::used(self)
+        usage::used_built_ins(self)
     }
 
     /// The specialization constants that its code, its variables' types or its workgroup size
     /// depend on, by `SpecId`.
     pub fn used_spec_constants(self) -> Vec<SpecConstant<'m>> {
-        usage::constants::used(self)
+        usage::used_constants(self)
+    }
+}
+
+/// An execution mode of an entry point, such as `OutputVertices 3`.
+///
+/// See [the list of execution modes](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#Execution_Mode).
+#[derive(Clone, Copy)]
+#[doc(alias = "OpExecutionMode")]
+pub struct ExecutionMode<'m> {
+    pub(super) module: &'m Module<'m>,
+    pub(super) kind: Enumerant<spirv::ExecutionMode>,
+    pub(super) parameters: &'m [u32],
+}
+
+view_traits!(ExecutionMode, identity: |mode| (mode.module.address(), mode.kind, mode.parameters), debug: kind parameters);
+
+impl<'m> ExecutionMode<'m> {
+    /// Which mode it is.
+    pub fn kind(self) -> Enumerant<spirv::ExecutionMode> {
+        self.kind
+    }
+
+    /// The words of its parameters: literals or ids, as its kind has them.
+    pub fn parameters(self) -> &'m [u32] {
+        self.parameters
+    }
+
+    /// The value of a parameter: the literal, or the integer constant that the id stands for.
+    pub fn value(self, position: usize) -> Option<u32> {
+        let word = *self.parameters.get(position)?;
+        let spec =
+            OperandKind::ExecutionMode.enumerant_parameters(self.kind.as_raw())?.get(position)?;
+        if spec.kind().category() != Category::Id {
+            return Some(word);
+        }
+        self.module.constants().unsigned(self.module.scope(), ValueId(word))
     }
 }

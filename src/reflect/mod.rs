@@ -8,39 +8,30 @@ pub(crate) mod block;
 pub(crate) mod compilers;
 pub(crate) mod decoration;
 pub(crate) mod entry_point;
-mod execution_mode;
 pub(crate) mod interface;
 mod module;
 pub(crate) mod names;
-mod push_constants;
-mod register_class;
-mod source;
 pub(crate) mod specialization;
 mod ty;
 pub(crate) mod usage;
 mod variable;
-mod version;
 
-pub use binding::{Binding, DescriptorSet};
-pub use block::{Block, Field, FieldKind, HostShape, HostType, OwnedValue, Value};
-pub use decoration::{Decoration, Qualifiers};
-pub use entry_point::EntryPoint;
-pub use execution_mode::ExecutionMode;
-pub use interface::{
+pub use self::binding::{Binding, DescriptorSet, PushConstants, RegisterClass};
+pub use self::block::{Block, Field, FieldKind, HostShape, HostType, OwnedValue, Value};
+pub use self::decoration::{Decoration, Qualifiers};
+pub use self::entry_point::{EntryPoint, ExecutionMode};
+pub use self::interface::{
     FeedbackBuffer, FeedbackOutput, InterfaceMember, InterfaceVariable, Interpolation,
 };
-pub use names::BindingKey;
-pub use push_constants::PushConstants;
-pub use register_class::RegisterClass;
-pub use source::Source;
-pub use specialization::{MapEntry, SpecConstant, SpecKey, Specialization, SpecializationInfo};
-pub use ty::{Image, Member, Type, TypeKind};
-pub use usage::heaps::HeapAccess;
-pub use usage::samplers::SamplerPair;
-pub use usage::{Access, Indexing, Usage};
-pub use variable::Variable;
-pub use version::Version;
-
+pub use self::module::{Source, Version};
+pub use self::names::BindingKey;
+pub use self::specialization::{
+    MapEntry, SpecConstant, SpecKey, Specialization, SpecializationInfo,
+};
+pub use self::ty::{Image, Member, Type, TypeKind};
+pub use self::usage::handles::{HeapAccess, SamplerPair};
+pub use self::usage::{Access, Indexing, Usage};
+pub use self::variable::Variable;
 pub use crate::grammar::{Enumerant, Generator, SpirvEnum};
 pub use crate::resource::DescriptorCount;
 pub use crate::types::{Length, Scalar, ScalarType};

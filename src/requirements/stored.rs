@@ -3,12 +3,11 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::condition::{Condition, NEWEST};
+use super::need::trigger;
+use super::table::{Extension, Kind, Structure, named};
+use super::{Need, Requirements};
 use crate::error::{Result, bail, escaped, quoted};
-use crate::requirements::condition::Condition;
-use crate::requirements::dormant::trigger;
-use crate::requirements::table::{Extension, Kind, Structure, named};
-use crate::requirements::version::NEWEST;
-use crate::requirements::{Need, Requirements};
 
 const FORMAT: u32 = 1;
 

@@ -1,8 +1,7 @@
 //! The checks that need the whole module.
 
-use super::declarations::Declarations;
-use super::entry::EntryRow;
 use super::variable::Role;
+use super::{Declarations, EntryRow};
 use crate::binary::{HEADER_WORDS, Id, instruction_at, instructions, truncated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Opcode;

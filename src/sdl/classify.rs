@@ -1,14 +1,18 @@
-//! The kind of each binding, and the rules that a binding can break by itself.
+//! Which bindings count for an entry point, the kind of each, and the rules that it can break by itself.
+//!
+//! An unused binding keeps its slot if it lies in one of the stage's sets. But where another entry
+//! point of the module has that set too, the binding may be that one's alone.
+
+use std::fmt;
 
 use spirv::Dim;
 
-use super::breaches::Breaches;
-use super::counted::{self, Claim, Neighbours};
-use super::kind::{SdlKind, Sets};
+use super::Breaches;
 use crate::error::SdlFault;
+use crate::hash::{FastMap, FastSet};
 use crate::reflect::{Access, Binding, EntryPoint, Image, Qualifiers};
 use crate::usage::Flags;
-use crate::vulkan::DescriptorType;
+use crate::vulkan::{DescriptorType, Stage};
 
 /// The range with which SDL binds every uniform buffer.
 const UNIFORM_BYTES: u64 = 4096;
@@ -28,7 +32,7 @@ pub(super) fn bindings<'m>(
     neighbours: Neighbours,
     breaches: &mut Breaches,
 ) -> Vec<Classified<'m>> {
-    let counted = counted::bindings(entry, sets, neighbours);
+    let counted = counted_bindings(entry, sets, neighbours);
     let last_sampler = counted
         .iter()
         .map(|&(binding, _)| binding)
@@ -231,4 +235,160 @@ fn check_uniform_size(buffer: Binding<'_>, breaches: &mut Breaches) {
         "has {amount}, but SDL binds {UNIFORM_BYTES} bytes of a uniform buffer: make it a storage buffer"
     );
     breaches.add_binding(SdlFault::TooLarge, buffer, &predicate);
+}
+
+/// What becomes of the unused bindings in a set that another entry point has too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Neighbours {
+    Ignored,
+    /// They count where they lie in a gap below a used binding.
+    FillGaps,
+}
+
+/// Why a binding counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Claim {
+    Used,
+    /// It is unused, in a set that no other entry point has.
+    Declared,
+    FillsGap,
+}
+
+/// By set and number.
+fn counted_bindings(
+    entry: EntryPoint<'_>,
+    sets: Sets,
+    neighbours: Neighbours,
+) -> Vec<(Binding<'_>, Claim)> {
+    let used = Used::by(entry);
+    let others = entry.module().entry_points().filter(|&other| other != entry);
+    let sets_of_others: FastSet<u32> =
+        others.filter_map(|other| Sets::of(other.stage()?)).flat_map(Sets::all).collect();
+
+    let mut counted = Vec::new();
+    for binding in entry.module().bindings() {
+        let is_in_own_set = sets.all().any(|own| own == binding.set());
+        if used.bindings.contains(&binding) {
+            counted.push((binding, Claim::Used));
+        } else if is_in_own_set && !sets_of_others.contains(&binding.set()) {
+            counted.push((binding, Claim::Declared));
+        } else if is_in_own_set && neighbours == Neighbours::FillGaps && used.has_gap_at(binding) {
+            counted.push((binding, Claim::FillsGap));
+        }
+    }
+    counted
+}
+
+/// The bindings that an entry point uses.
+#[derive(Default)]
+struct Used<'m> {
+    bindings: FastSet<Binding<'m>>,
+    /// Their sets and numbers.
+    sites: FastSet<(u32, u32)>,
+    /// The highest number in each set.
+    highest: FastMap<u32, u32>,
+}
+
+impl<'m> Used<'m> {
+    fn by(entry: EntryPoint<'m>) -> Self {
+        let mut used = Self::default();
+        for binding in entry.bindings() {
+            used.bindings.insert(binding);
+            used.sites.insert((binding.set(), binding.binding()));
+            let highest = used.highest.entry(binding.set()).or_default();
+            *highest = binding.binding().max(*highest);
+        }
+        used
+    }
+
+    /// Whether none of them is where this binding is, but one is higher in the same set.
+    fn has_gap_at(&self, binding: Binding<'_>) -> bool {
+        let is_below =
+            self.highest.get(&binding.set()).is_some_and(|&highest| binding.binding() < highest);
+        is_below && !self.sites.contains(&(binding.set(), binding.binding()))
+    }
+}
+
+/// What SDL counts and binds together. Within a set, the kinds follow one another in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum SdlKind {
+    /// A texture with its sampler: `num_samplers`.
+    Sampler,
+    /// A texture that is read without a sampler: `num_storage_textures`, or for compute
+    /// `num_readonly_storage_textures`.
+    StorageTexture,
+    /// A storage buffer that is only read: `num_storage_buffers`, or for compute
+    /// `num_readonly_storage_buffers`.
+    StorageBuffer,
+    /// A storage image of a compute shader: `num_readwrite_storage_textures`.
+    ReadWriteTexture,
+    /// A storage buffer that a compute shader may write: `num_readwrite_storage_buffers`.
+    ReadWriteBuffer,
+    /// A uniform buffer: `num_uniform_buffers`.
+    UniformBuffer,
+}
+
+impl SdlKind {
+    /// The most slots of this kind that a stage may have.
+    pub(super) fn limit(self) -> u32 {
+        match self {
+            Self::Sampler => 16,
+            Self::UniformBuffer => 4,
+            Self::StorageTexture
+            | Self::StorageBuffer
+            | Self::ReadWriteTexture
+            | Self::ReadWriteBuffer => 8,
+        }
+    }
+
+    /// The kind that comes first in the same set.
+    pub(super) fn first_of_its_set(self) -> Self {
+        match self {
+            Self::Sampler | Self::StorageTexture | Self::StorageBuffer => Self::Sampler,
+            Self::ReadWriteTexture | Self::ReadWriteBuffer => Self::ReadWriteTexture,
+            Self::UniformBuffer => Self::UniformBuffer,
+        }
+    }
+}
+
+/// In words, such as `storage texture`.
+impl fmt::Display for SdlKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Sampler => "sampler",
+            Self::StorageTexture => "storage texture",
+            Self::StorageBuffer => "storage buffer",
+            Self::ReadWriteTexture => "read-write storage texture",
+            Self::ReadWriteBuffer => "read-write storage buffer",
+            Self::UniformBuffer => "uniform buffer",
+        })
+    }
+}
+
+/// The numbers of the sets that SDL gives a stage.
+#[derive(Clone, Copy)]
+pub(super) struct Sets {
+    /// Samplers, storage textures and storage buffers.
+    read_only: u32,
+    /// Read-write textures and buffers, which only compute has.
+    read_write: Option<u32>,
+    uniforms: u32,
+}
+
+impl Sets {
+    /// `None` for a stage that SDL does not have.
+    pub(super) fn of(stage: Stage) -> Option<Self> {
+        match stage {
+            Stage::Vertex => Some(Self { read_only: 0, read_write: None, uniforms: 1 }),
+            Stage::Fragment => Some(Self { read_only: 2, read_write: None, uniforms: 3 }),
+            Stage::Compute => Some(Self { read_only: 0, read_write: Some(1), uniforms: 2 }),
+            _ => None,
+        }
+    }
+
+    /// In order.
+    pub(super) fn all(self) -> impl Iterator<Item = u32> {
+        [Some(self.read_only), self.read_write, Some(self.uniforms)].into_iter().flatten()
+    }
 }

@@ -4,9 +4,8 @@
 //! a span of bindings, and not a number of variables: aliases share a slot, and a binding that the
 //! module lacks still takes one. Such a gap has one answer only if the same kind is on both its sides.
 
-use super::breaches::Breaches;
-use super::classify::Classified;
-use super::kind::SdlKind;
+use super::Breaches;
+use super::classify::{Classified, SdlKind};
 use crate::error::SdlFault;
 use crate::reflect::Binding;
 

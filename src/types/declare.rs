@@ -1,18 +1,18 @@
 //! Type declarations become rows. References point backwards, so each size is known at once.
 
-use spirv::StorageClass;
+use spirv::{Decoration, StorageClass};
 
 use super::constants::{Constants, Scope};
-use super::repeated::of_elements;
-use super::structure::cycle_through;
-use super::table::{Holds, Shape, TypeIndex, TypeRow, Types};
-use crate::binary::{Instruction, TypeId};
+use super::{Holds, Length, MemberRow, Shape, TypeIndex, TypeRow, Types, too_large};
+use crate::binary::{Id, Instruction, TypeId, ValueId, instructions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
-use crate::index::{AnnotationList, Index, Meaning};
+use crate::hash::FastMap;
+use crate::index::{Annotation, AnnotationList, Index, Key, Meaning, Span};
 use crate::limits;
 use crate::op;
 use crate::scalar_type::ScalarType;
+use crate::sort::Sort;
 
 impl TypeRow {
     /// A type without parts, whose size and locations are unknown so far.
@@ -265,5 +265,241 @@ fn nested_too_deeply(row: &TypeRow) -> Error {
         limits::exceeded(&format!("the nesting of structs in {}", row.id), limits::STRUCT_DEPTH)
     } else {
         limits::exceeded(&format!("the nesting of types in {}", row.id), limits::TYPE_DEPTH)
+    }
+}
+
+impl Types {
+    /// Adds the rows of a struct's members.
+    fn add_members(
+        &mut self,
+        words: &[u32],
+        index: &mut Index,
+        instruction: Instruction<'_>,
+    ) -> Result<Span> {
+        let declared: op::TypeStruct<'_> = instruction.require()?;
+        let start = self.members.len();
+        if self.members.capacity() == 0 {
+            self.members = Vec::with_capacity(declared.members.len().max(24));
+        }
+        for id in declared.members.iter() {
+            let ty = self.resolve(words, index, id, instruction)?;
+            self.members.push(MemberRow {
+                ty,
+                annotations: AnnotationList::default(),
+                offset: None,
+                next_offset: None,
+                matrix_stride: None,
+                row_major: false,
+            });
+        }
+        let members = Span::new(start, self.members.len());
+        index.split_by_member(
+            declared.result.into(),
+            &mut self.members[start..],
+            |member, found| {
+                member.note_layout(found);
+                &mut member.annotations
+            },
+        );
+        link_offsets(&mut self.members[start..]);
+
+        for member in members.of(&self.members) {
+            index.check_length(member.annotations, instruction)?;
+        }
+        Ok(members)
+    }
+
+    /// The row of the struct that has these members.
+    #[inline(always)] // See `Declarations::declare_type`.
+    pub(super) fn add_up(&self, members: Span, instruction: Instruction<'_>) -> Result<TypeRow> {
+        let empty =
+            TypeRow::leaf(TypeId(instruction.word(1)), Shape::Struct(members), Holds::empty());
+        let mut row = TypeRow { size: Some(0), locations: 0, depth: 1, struct_depth: 1, ..empty };
+        for member in members.of(&self.members) {
+            row.size = match (row.size, member.offset, self.member_size(member)) {
+                (Some(so_far), Some(offset), Some(size)) => {
+                    let end =
+                        size.checked_add(offset.into()).ok_or_else(|| too_large(instruction))?;
+                    Some(so_far.max(end))
+                }
+                _ => None,
+            };
+            let part = &self[member.ty];
+            // The unknown count is the largest number, so the sum is unknown if any part's is.
+            row.locations = row.locations.saturating_add(part.locations);
+            row.depth = row.depth.max(part.depth + 1);
+            row.struct_depth = row.struct_depth.max(part.struct_depth + 1);
+            row.holds |= part.holds;
+            row.is_specialized |= part.is_specialized;
+        }
+        Ok(row)
+    }
+}
+
+impl MemberRow {
+    /// Keeps a decoration that says where the member's bytes are.
+    #[inline]
+    fn note_layout(&mut self, annotation: &Annotation) {
+        if annotation.key == Key::of(Decoration::Offset) {
+            self.offset = Some(annotation.value);
+        } else if annotation.key == Key::of(Decoration::MatrixStride) {
+            self.matrix_stride = Some(annotation.value);
+        } else if annotation.key == Key::of(Decoration::RowMajor) {
+            self.row_major = true;
+        }
+    }
+}
+
+/// Gives each member its [`next_offset`](MemberRow::next_offset).
+fn link_offsets(members: &mut [MemberRow]) {
+    // In nearly every struct the offsets rise, or there are none. Making no list for those saves
+    // just under 3% of the instructions of reflecting typical shaders.
+    let is_in_order = members
+        .is_sorted_by(|a, b| a.offset < b.offset || (a.offset.is_none() && b.offset.is_none()));
+    if is_in_order {
+        for at in 1..members.len() {
+            members[at - 1].next_offset = members[at].offset;
+        }
+        return;
+    }
+    let mut offsets: Vec<Option<u32>> = members.iter().map(|member| member.offset).collect();
+    offsets.order();
+    for member in members {
+        let higher = offsets.partition_point(|&offset| offset <= member.offset);
+        member.next_offset = offsets.get(higher).copied().flatten();
+    }
+}
+
+/// `user` refers to the type `id` before that is defined. If `id` contains `user`'s own type by
+/// value, this is the error that says so, which is more telling than "not defined".
+fn cycle_through(words: &[u32], id: TypeId, user: Instruction<'_>) -> Option<Error> {
+    if !user.opcode().is_composite_type() {
+        return None;
+    }
+    let own = user.result_id()?;
+    // A search through the composites that follow. Each is taken out when it is visited.
+    let mut unvisited: FastMap<u32, Instruction<'_>> = instructions(words, user.offset())
+        .filter(|instruction| instruction.opcode().is_composite_type())
+        .map(|ty| (ty.word(1), ty))
+        .collect();
+    let mut pending = vec![Id::from(id)];
+    while let Some(next) = pending.pop() {
+        if next == own {
+            let cause = format!(
+                "type {own} contains itself by value: only a device address may form a cycle"
+            );
+            return Some(user.error(ErrorKind::RecursiveType, cause));
+        }
+        if let Some(ty) = unvisited.remove(&next.0) {
+            ty.for_each_input(|part| pending.push(part));
+        }
+    }
+    None
+}
+
+/// The row of such a type. In all their instructions, the count follows the element.
+#[inline(always)] // See `Declarations::declare_type`.
+fn of_elements(
+    scope: Scope<'_>,
+    constants: &Constants,
+    opcode: Opcode,
+    element: TypeIndex,
+    instruction: Instruction<'_>,
+) -> Result<TypeRow> {
+    let Scope { index, types, .. } = scope;
+    let id = TypeId(instruction.word(1));
+    let count = instruction.word(3);
+    let row = match opcode {
+        // In these three the count is a literal, or absent.
+        Opcode::TypeVector => return Ok(types.vector(id, element, count)),
+        Opcode::TypeMatrix => {
+            let shape = Shape::Matrix { column: element, columns: count };
+            return Ok(types[element].repeated(id, shape, Some(count.into())));
+        }
+        Opcode::TypeRuntimeArray => {
+            return types.array(index, element, Length::Runtime, instruction);
+        }
+        // In the others it is the id of a constant, which specialization may change.
+        Opcode::TypeArray => {
+            let length = array_length(scope, constants, ValueId(count), instruction)?;
+            types.array(index, element, length, instruction)?
+        }
+        Opcode::TypeTensorARM => {
+            let rank = constants.unsigned(scope, ValueId(count));
+            TypeRow::handle(id, Shape::Tensor { element, rank })
+        }
+        // `OpTypeVectorIdEXT`
+        _ => match constants.unsigned(scope, ValueId(count)) {
+            Some(length) => types.vector(id, element, length),
+            None => TypeRow::leaf(id, Shape::Opaque, Holds::empty()),
+        },
+    };
+    let is_computed = matches!(index.meaning(ValueId(count)), Meaning::Computed(_));
+    Ok(TypeRow { is_specialized: row.is_specialized || is_computed, ..row })
+}
+
+impl TypeRow {
+    /// `count` times this type, as `shape`. The caller gives it a size, if it has one.
+    #[inline]
+    fn repeated(&self, id: TypeId, shape: Shape, count: Option<u64>) -> Self {
+        let locations =
+            count.and_then(|count| self.locations()?.checked_mul(count.try_into().ok()?));
+        let locations = locations.unwrap_or(Self::UNKNOWN_LOCATIONS);
+        Self { id, shape, size: None, locations, depth: self.depth + 1, ..*self }
+    }
+}
+
+impl Types {
+    #[inline]
+    fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
+        let row = self[element].repeated(id, Shape::Vector { element, length }, None);
+        // An invalid module may have a vector of anything, whose size could overflow below.
+        let Some(scalar) = self[element].size.filter(|&size| size <= 8) else {
+            return TypeRow { locations: 1, ..row };
+        };
+        let locations = if scalar == 8 && length > 2 { 2 } else { 1 };
+        TypeRow { size: Some(scalar * u64::from(length)), locations, ..row }
+    }
+
+    fn array(
+        &self,
+        index: &Index,
+        element: TypeIndex,
+        length: Length,
+        instruction: Instruction<'_>,
+    ) -> Result<TypeRow> {
+        let id = TypeId(instruction.word(1));
+        let stride = index.value(index.annotations_of(id), Decoration::ArrayStride);
+        let size = match (length, stride) {
+            (Length::Runtime, _) => Some(0),
+            (Length::Fixed(length), Some(stride)) => {
+                Some(length.checked_mul(stride.into()).ok_or_else(|| too_large(instruction))?)
+            }
+            _ => None,
+        };
+        let shape = Shape::Array { element, length, stride };
+        Ok(TypeRow { size, ..self[element].repeated(id, shape, length.fixed()) })
+    }
+}
+
+/// The length that the constant `length` gives to `array`.
+fn array_length(
+    scope: Scope<'_>,
+    constants: &Constants,
+    length: ValueId,
+    array: Instruction<'_>,
+) -> Result<Length> {
+    let not_an_integer = || scope.index.not_a("an integer constant", length, array);
+    let Some(value) = constants.scalar(scope, length) else {
+        // A constant that cannot be evaluated is no fault, nor is the result of an unknown opcode.
+        let may_be_constant = match scope.index.definition(scope.words, length) {
+            Some(definition) => definition.opcode().is_constant(),
+            None => scope.index.may_be_defined(length),
+        };
+        return if may_be_constant { Ok(Length::Unknown) } else { Err(not_an_integer()) };
+    };
+    match value.as_integer().ok_or_else(not_an_integer)? {
+        positive @ 1.. => Ok(Length::Fixed(positive as u64)),
+        _ => Ok(Length::Unknown),
     }
 }

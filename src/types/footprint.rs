@@ -1,6 +1,6 @@
 //! The sizes that Vulkan assumes for memory without an explicit layout. A boolean takes 32 bits.
 
-use super::table::{Shape, TypeIndex, Types};
+use super::{Shape, TypeIndex, Types};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Packing {

@@ -1,16 +1,18 @@
-//! Which declarations depend on specialization constants, and on which.
+//! Specialization constants in code: which declarations depend on them, and the integers that code computes
+//! from constants alone, as unoptimized HLSL does for offsets.
 //!
 //! A list of constants for each declaration would be quadratic along a chain, so this is a graph.
 //! Its *nodes* are the specialization constants, and the declarations that are built on several
 //! nodes. A declaration that is built on just one node shares that node, so chains cost nothing.
 //! Declarations refer backwards, so one pass in their order finds all nodes.
 
-use crate::binary::{HEADER_WORDS, Id, instructions};
+use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instructions};
 use crate::grammar::Opcode;
 use crate::hash::{FastMap, FastSet};
 use crate::index::IdMap;
 use crate::resource::Declarations;
 use crate::sort::Sort;
+use crate::types::{Constants, Scalar, Scope, Shape, fold};
 
 /// Stands for a declaration that depends on no specialization constant. It is never an id.
 const NO_NODE: u32 = 0;
@@ -84,5 +86,42 @@ impl Dependence {
             }
         }
         seen.into_iter().map(Id)
+    }
+}
+
+/// The values by id, for the code from the offset `start`. One pass is enough, because the
+/// operands of arithmetic are defined before it.
+pub(crate) fn fold_code(
+    scope: Scope<'_>,
+    constants: &Constants,
+    start: usize,
+) -> FastMap<u32, Scalar> {
+    let mut folded = FastMap::default();
+    for instruction in instructions(scope.words, start as u32) {
+        let value_of =
+            |id: u32| constants.scalar(scope, ValueId(id)).or_else(|| folded.get(&id).copied());
+        if let Some(value) = fold_integer(scope, instruction, value_of) {
+            let result = instruction.word(2);
+            folded.insert(result, value);
+        }
+    }
+    folded
+}
+
+/// The result of an instruction that makes an integer from one or two known values.
+fn fold_integer(
+    scope: Scope<'_>,
+    instruction: Instruction<'_>,
+    value_of: impl Fn(u32) -> Option<Scalar>,
+) -> Option<Scalar> {
+    let result_type = scope.types.row(scope.index, instruction.result_type()?)?;
+    let Shape::Scalar(ty) = result_type.shape else { return None };
+    if !ty.is_integer() {
+        return None;
+    }
+    match *instruction.words_from(3) {
+        [a] => fold(instruction.opcode(), ty, &[value_of(a)?]),
+        [a, b] => fold(instruction.opcode(), ty, &[value_of(a)?, value_of(b)?]),
+        _ => None,
     }
 }

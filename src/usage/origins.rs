@@ -4,8 +4,7 @@
 //! has all of them. A local variable that holds pointers or handles is a *cell*, which has the
 //! origins of everything that is ever stored in it.
 
-use super::effects::{Flags, Ledger};
-use super::places::PlaceIndex;
+use super::places::{Flags, Ledger, PlaceIndex};
 use crate::binary::{Id, TypeId};
 use crate::index::{IdMap, Span};
 use crate::limits::Exhausted;

@@ -3,9 +3,8 @@
 
 use spirv::StorageClass;
 
-use super::effects::{Flags, Ledger};
 use super::origins::Origin;
-use super::places::{PlaceIndex, Step};
+use super::places::{Flags, Ledger, PlaceIndex, Step};
 use super::trace::{Traced, Tracer};
 use crate::binary::{Id, Instruction, TypeId, ValueId};
 use crate::op::{self, Ids};

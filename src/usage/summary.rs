@@ -6,9 +6,8 @@
 //! from there. That relies on callees being traced before their callers.
 
 use super::calls::Function;
-use super::effects::{Effect, Flags};
 use super::origins::Origin;
-use super::places::{PlaceIndex, Step};
+use super::places::{Effect, Flags, PlaceIndex, Step};
 use super::trace::{Traced, Tracer};
 use crate::binary::Id;
 use crate::index::Span;

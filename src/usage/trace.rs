@@ -8,18 +8,21 @@
 //! The tracer's other methods are in [`visit`](super::visit), which every instruction goes through,
 //! and in [`follow`](super::follow), [`pointers`](super::pointers) and [`summary`](super::summary).
 
+use spirv::{Decoration, StorageClass};
+
 use super::calls::Function;
 use super::dependence::Dependence;
-use super::effects::{Flags, Ledger};
-use super::filter::ANY_WORD;
 use super::origins::{Origin, Origins};
-use super::places::{PlaceIndex, Step};
-use super::scan::Code;
+use super::places::{Flags, Ledger, PlaceIndex, Step};
+use super::scan::{ANY_WORD, Code};
 use super::summary::{OutParameter, Summary};
-use crate::binary::{Instruction, TypeId, instructions};
+use crate::binary::{Instruction, TypeId, ValueId, instructions};
 use crate::few::Few;
+use crate::grammar::{Enumerant, Opcode};
 use crate::limits::{Budget, Exhausted};
 use crate::resource::Declarations;
+use crate::sort::Sort;
+use crate::types::{Holds, Shape, TypeRow};
 
 /// The module that is traced.
 #[derive(Clone, Copy)]
@@ -166,5 +169,155 @@ impl<'a> Tracer<'a> {
     #[inline]
     pub(super) fn follows_paths(&self) -> bool {
         !matches!(self.resolution, Resolution::Resources)
+    }
+}
+
+/// The memory that a pointer type points to.
+pub(super) struct Pointee {
+    pub(super) class: Enumerant<StorageClass>,
+    /// Empty for an untyped pointer.
+    pub(super) holds: Holds,
+}
+
+impl<'a> Tracer<'a> {
+    #[inline]
+    pub(super) fn row(&self, ty: TypeId) -> Option<&'a TypeRow> {
+        self.declarations.types.row(&self.declarations.index, ty)
+    }
+
+    #[inline]
+    pub(super) fn holds(&self, ty: TypeId) -> Holds {
+        self.row(ty).map_or(Holds::empty(), |row| row.holds)
+    }
+
+    /// `None` for a type that is not a pointer.
+    pub(super) fn pointee(&self, ty: &TypeRow) -> Option<Pointee> {
+        let Shape::Pointer { class, pointee } = ty.shape else { return None };
+        let holds = pointee.map_or(Holds::empty(), |data| self.declarations.types[data].holds);
+        Some(Pointee { class, holds })
+    }
+
+    /// Whether values of this type matter at the tracer's resolution.
+    #[inline]
+    pub(super) fn is_traced(&self, ty: TypeId) -> bool {
+        let Some(row) = self.row(ty) else { return false };
+        if !matches!(self.resolution, Resolution::Everything(_)) {
+            return row.holds.contains(Holds::RESOURCE);
+        }
+        // Any pointer or handle may lead to a global variable, but for one to plain local data.
+        match self.pointee(row) {
+            Some(pointee) if pointee.class == StorageClass::Function => !pointee.holds.is_empty(),
+            _ => !row.holds.is_empty(),
+        }
+    }
+
+    /// The type of a value. It is known for declarations, parameters, values with an origin, and
+    /// device addresses if those are traced. For other values in code it may be `None`.
+    #[inline]
+    pub(super) fn type_of(&self, value: ValueId) -> Option<&'a TypeRow> {
+        let ty = match self.origins.noted_type(value) {
+            Some(noted) => noted,
+            None => self.declarations.index.definition(self.words, value)?.result_type()?,
+        };
+        self.row(ty)
+    }
+
+    /// Whether it points into a storage class whose handles are descriptors.
+    pub(super) fn points_to_descriptors(&self, pointer: ValueId) -> bool {
+        let Some(pointee) = self.pointee_of(pointer) else { return false };
+        pointee.class == StorageClass::UniformConstant
+            || pointee.class == StorageClass::TileAttachmentQCOM
+    }
+
+    pub(super) fn points_to_handles(&self, pointer: ValueId) -> bool {
+        self.pointee_of(pointer).is_some_and(|pointee| pointee.holds.contains(Holds::HANDLE))
+    }
+
+    fn pointee_of(&self, pointer: ValueId) -> Option<Pointee> {
+        self.pointee(self.type_of(pointer)?)
+    }
+
+    /// Whether it is an untyped pointer with an origin. That changes only the path, so the answer
+    /// is always false when whole resources are traced.
+    #[inline]
+    pub(super) fn is_untyped(&self, pointer: ValueId) -> bool {
+        if !self.follows_paths() || !self.declarations.types.has_untyped_pointers {
+            return false;
+        }
+        if self.origins.of(pointer) == Origin::None {
+            return false;
+        }
+        self.type_of(pointer)
+            .is_some_and(|ty| matches!(ty.shape, Shape::Pointer { pointee: None, .. }))
+    }
+
+    /// Whether a value is an acceleration structure, or points to one.
+    pub(super) fn is_acceleration_structure(&self, value: ValueId) -> bool {
+        let Some(ty) = self.type_of(value) else { return false };
+        let shape = match ty.shape {
+            Shape::Pointer { pointee: Some(pointee), .. } => self.declarations.types[pointee].shape,
+            shape => shape,
+        };
+        matches!(shape, Shape::AccelerationStructure)
+    }
+}
+
+/// Each of these has locations of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum RayData {
+    Payload,
+    Callable,
+}
+
+impl RayData {
+    /// What the last operand of an NV instruction is the location of; `None` for other opcodes.
+    #[inline]
+    pub(super) fn located_by(opcode: Opcode) -> Option<Self> {
+        match opcode {
+            Opcode::TraceNV | Opcode::TraceMotionNV => Some(Self::Payload),
+            Opcode::ExecuteCallableNV => Some(Self::Callable),
+            _ => None,
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Located {
+    kind: RayData,
+    location: u32,
+    variable_row: u32,
+}
+
+/// Sorted by kind and location.
+pub(super) struct LocatedVariables(Vec<Located>);
+
+impl LocatedVariables {
+    pub(super) fn new(declarations: &Declarations) -> Self {
+        use StorageClass::{
+            CallableDataKHR, IncomingCallableDataKHR, IncomingRayPayloadKHR, RayPayloadKHR,
+        };
+        let mut all = Vec::new();
+        for (variable, variable_row) in declarations.variables.iter().zip(0..) {
+            let kind = match variable.class.known() {
+                Some(RayPayloadKHR | IncomingRayPayloadKHR) => RayData::Payload,
+                Some(CallableDataKHR | IncomingCallableDataKHR) => RayData::Callable,
+                _ => continue,
+            };
+            let location = declarations.index.value(variable.annotations, Decoration::Location);
+            if let Some(location) = location {
+                all.push(Located { kind, location, variable_row });
+            }
+        }
+        all.order();
+        Self(all)
+    }
+
+    /// The rows of the variables at a location; if that is not known, of all of their kind.
+    pub(super) fn rows(&self, kind: RayData, location: Option<u32>) -> impl Iterator<Item = u32> {
+        let lowest = (kind, location.unwrap_or(0));
+        let highest = (kind, location.unwrap_or(u32::MAX));
+        let start = self.0.partition_point(|it| (it.kind, it.location) < lowest);
+        let end = self.0.partition_point(|it| (it.kind, it.location) <= highest);
+        self.0[start..end].iter().map(|it| it.variable_row)
     }
 }

@@ -4,13 +4,12 @@ mod descriptor;
 mod format;
 mod stage;
 mod synchronization;
-mod type_list;
 
-pub use descriptor::{BindingFlags, DescriptorType, ViewType};
-pub use format::Format;
-pub use stage::{Stage, Stages};
-pub use synchronization::{AccessMask, ImageLayout, PipelineStages};
-pub(crate) use type_list::TypeList;
+pub(crate) use self::descriptor::TypeList;
+pub use self::descriptor::{BindingFlags, DescriptorType, ViewType};
+pub use self::format::Format;
+pub use self::stage::{Stage, Stages};
+pub use self::synchronization::{AccessMask, ImageLayout, PipelineStages};
 
 /// Declares an enum whose variants have Vulkan's numbers and names.
 macro_rules! vulkan_enum {

@@ -245,7 +245,7 @@ const REFUSED: [&str; 24] = [
     "/displacement/base",
     "/viewportarray/scene",
     // The stages of two pipelines.
-    "facts/slang-shared-block.slang.spv",
+    "entry-points/slang-shared-block.slang.spv",
     "heaps/sdl-one-module.slang.spv",
     "paths/slang-cbuffer-texture-alone.slang.spv",
     "paths/slang-kernels-blur-first.slang.spv",
@@ -254,15 +254,15 @@ const REFUSED: [&str; 24] = [
     "linking/slang-crossed-fields.slang.spv",
     "rules/tessellation-modes-disagree.spvasm.spv",
     // Fixtures that show a mistake, which their first lines describe.
-    "facts/slang-entry-uniforms.slang.spv",
-    "faults/built-in-block-mismatch",
-    "faults/slang-bindless-handles.slang.spv",
-    "faults/slang-mesh-per-primitive.slang.spv",
-    "faults/slang-two-push-blocks.slang.spv",
-    "faults/stages-disagree",
+    "entry-points/slang-entry-uniforms.slang.spv",
+    "compiler-habits/built-in-block-mismatch",
+    "compiler-habits/slang-bindless-handles.slang.spv",
+    "compiler-habits/slang-mesh-per-primitive.slang.spv",
+    "compiler-habits/slang-two-push-blocks.slang.spv",
+    "compiler-habits/stages-disagree",
     "linking/unshifted-registers.frag.spv",
-    "reports/flat-and-cube-at-one-binding",
-    "reports/unfed-input-for-ci",
+    "stage-pairs/flat-and-cube-at-one-binding",
+    "stage-pairs/unfed-input-for-ci",
     "paths/late-element",
     "paths/long-array",
     "paths/pointees-disagree",
@@ -280,8 +280,8 @@ const WARNED: [&str; 7] = [
     "linking/crossed-names",
     "linking/regrouped-varyings",
     "linking/shared-push-bytes",
-    "reports/crossed-semantics",
-    "reports/one-element-varying",
+    "stage-pairs/crossed-semantics",
+    "stage-pairs/one-element-varying",
 ];
 
 #[test]

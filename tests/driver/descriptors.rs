@@ -226,7 +226,7 @@ fn a_variable_count() {
 #[test]
 #[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
 fn a_mutable_binding() {
-    let job = Job::new("faults/slang-bindless-handles.slang", |it| {
+    let job = Job::new("compiler-habits/slang-bindless-handles.slang", |it| {
         it.mutable_descriptors()
             .runtime_array_count(4)
             .runtime_array_flags(BindingFlags::PARTIALLY_BOUND)
@@ -270,7 +270,7 @@ fn a_mutable_binding() {
 #[test]
 #[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
 fn one_ray() {
-    let (gpu, module) = (Gpu::new(), fixture("faults/slang-ray-library.slang"));
+    let (gpu, module) = (Gpu::new(), fixture("compiler-habits/slang-ray-library.slang"));
     let stages = Vec::from_iter(module.entry_points());
     let program = PipelineLayout::builder(stages.iter().copied()).link().unwrap();
     let pipeline = gpu.pipeline(&stages, program.layout()).unwrap();

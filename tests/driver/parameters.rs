@@ -160,7 +160,7 @@ fn counting<const I: usize, const J: usize>(base: f32) -> [[f32; J]; I] {
 #[test]
 #[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
 fn a_slang_material_is_set_by_name() {
-    let mut job = Job::new(&fixture("faults/slang-material.slang"), 12);
+    let mut job = Job::new(&fixture("compiler-habits/slang-material.slang"), 12);
     job.set("material.baseColor", [0.1_f32, 0.2, 0.3, 0.4]);
     job.set("material.twoSided", true);
     job.set("material.mode", -7);

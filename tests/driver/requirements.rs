@@ -426,7 +426,7 @@ fn cooperative_matrices_before_spirv_1_6_are_created_with_their_needs() {
 #[test]
 #[ignore = "needs a Vulkan driver and the validation layer: run .ci/vulkan"]
 fn push_descriptors_come_from_their_extension_under_vulkan_1_4() {
-    let module = fixture("specification/pushed.comp");
+    let module = fixture("vulkan-rules/pushed.comp");
     let stages = Vec::from_iter(module.entry_points());
     let layout = PipelineLayout::builder(stages.clone()).push_descriptor_set(0).build().unwrap();
     let enabled = layout.requirements().enable(ApiVersion::V1_4).unwrap();

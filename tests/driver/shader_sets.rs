@@ -252,16 +252,16 @@ fn check_feeds_agrees_with_the_layer_on_mismatches() {
     let vertices = [
         "forward.vert",
         "driver/draw.vert",
-        "cases/interface-block-locations.vert",
-        "facts/patch.vert",
-        "facts/signed.vert",
+        "reflection/interface-block-locations.vert",
+        "entry-points/patch.vert",
+        "entry-points/signed.vert",
     ];
     let fragments = [
         "forward.frag",
-        "facts/patch.frag",
-        "cases/component-packing.frag",
-        "cases/stripped-names.frag",
-        "facts/unsigned.frag",
+        "entry-points/patch.frag",
+        "reflection/component-packing.frag",
+        "reflection/stripped-names.frag",
+        "entry-points/unsigned.frag",
     ];
     let (mut matches, mut mismatches) = (0, 0);
     for (vertex, fragment) in
@@ -275,8 +275,8 @@ fn check_feeds_agrees_with_the_layer_on_mismatches() {
     }
     assert!(matches >= 3 && mismatches >= 10, "{matches} and {mismatches}");
 
-    let chain =
-        ["vert", "tesc", "tese", "frag"].map(|stage| fixture(&format!("facts/patch.{stage}")));
+    let chain = ["vert", "tesc", "tese", "frag"]
+        .map(|stage| fixture(&format!("entry-points/patch.{stage}")));
     let [.., evaluation, fragment] =
         chain.each_ref().map(|module| module.entry_point("main").unwrap());
     assert!(evaluation.check_feeds(fragment).unwrap().needs_maintenance4());

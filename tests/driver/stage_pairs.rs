@@ -32,7 +32,7 @@ fn the_layer_agrees_on_stage_pairs() {
     let gpu = Gpu::new();
     let pairs = PAIRS.iter().filter(|pair| pair.is_confirmable);
     let pairs = pairs.map(|pair| pair.stages.map(fixture).to_vec());
-    for modules in pairs.chain([vec![fixture("faults/slang-mesh-per-primitive.slang")]]) {
+    for modules in pairs.chain([vec![fixture("compiler-habits/slang-mesh-per-primitive.slang")]]) {
         let stages = Vec::from_iter(modules.iter().flat_map(Module::entry_points));
         let ours = mismatch(stages[0], stages[1]);
         assert_eq!(layer_finds_a_mismatch(&gpu, &stages), ours.is_some(), "{stages:?}: {ours:?}");

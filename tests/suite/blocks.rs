@@ -198,7 +198,7 @@ fn every_call_takes_the_paths_that_a_program_lists() {
         "blocks/list-block.slang",
         "blocks/own-globals.slang",
         "blocks/matrix-stripped.comp",
-        "faults/slang-material.slang",
+        "compiler-habits/slang-material.slang",
     ];
     for module in names.map(fixture) {
         let builder = Program::builder(module.entry_points());
@@ -253,7 +253,7 @@ fn fields_are_what_the_source_declares() {
         Vec::from_iter(block.fields().map(|it| it.name().map(str::to_owned)))
     };
     assert_eq!(names(&load("slang-tuple.slang"), "sink"), [None]);
-    let view = names(&fixture("faults/naga-wrapped-globals.wgsl"), "view");
+    let view = names(&fixture("compiler-habits/naga-wrapped-globals.wgsl"), "view");
     assert_eq!(view, ["eye", "warp", "zoom"].map(|it| Some(it.to_owned())));
 }
 

@@ -150,7 +150,7 @@ fn descriptors_move_by_name() {
     assert!(views.eq([true, false]));
 
     // `sky` was a sampler2D, and is a samplerCube.
-    let [old, new] = pair("faults/reload-*.comp");
+    let [old, new] = pair("compiler-habits/reload-*.comp");
     let mut before = old.descriptor_writes();
     before.write("sky", image(1)).unwrap();
     assert_eq!(new.descriptor_writes().carry_over(&before), ["sky"]);
@@ -234,7 +234,7 @@ mod stored {
             };
             assert_eq!((has_text(&program), has_text(&loaded)), (true, false));
         }
-        let [one, other] = ["defaults/nameless-before.frag", "defaults/nameless-after.frag"]
+        let [one, other] = ["mistakes/nameless-before.frag", "mistakes/nameless-after.frag"]
             .map(|it| link(&[fixture(it)]));
         assert_ne!(one, other);
     }

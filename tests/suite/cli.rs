@@ -54,9 +54,10 @@ fn covers(found: &Value, expected: &Value) -> bool {
 
 #[test]
 fn the_cases_give_their_expected_reports() {
-    for line in std::fs::read_to_string(fixture_path("cases/expected.jsonl")).unwrap().lines() {
+    for line in std::fs::read_to_string(fixture_path("reflection/expected.jsonl")).unwrap().lines()
+    {
         let mut expected: Value = serde_json::from_str(line).unwrap();
-        expected["file"] = format!("cases/{}", expected["file"].as_str().unwrap()).into();
+        expected["file"] = format!("reflection/{}", expected["file"].as_str().unwrap()).into();
         let found = report(&format!("reflect --json {}", expected["file"].as_str().unwrap()), b"");
         assert!(found["format"] == 1 && covers(&found, &expected), "{found}\n{expected}");
     }
@@ -74,7 +75,7 @@ fn the_readme_shows_what_its_command_prints() {
 
 #[test]
 fn a_layout_takes_entry_points_constants_and_standard_input() {
-    let input = bytes_of(fixture("cases/entry-points-with-own-resources.spvasm").words());
+    let input = bytes_of(fixture("reflection/entry-points-with-own-resources.spvasm").words());
     let expected = json!({
         "format": 1,
         "sets": [{"set": 0, "bindings": [{"binding": 1, "descriptor_type": "STORAGE_BUFFER", "descriptor_type_raw": 7, "count": 1, "stages": ["COMPUTE"]}]}],
@@ -82,7 +83,7 @@ fn a_layout_takes_entry_points_constants_and_standard_input() {
     });
     assert_eq!(report("layout --json -:scale -:rest", &input), expected);
     let layout = report(
-        "layout --json --spec MAPS=9 facts/patch.vert.spv cases/spec-constant-array-length.frag.spv",
+        "layout --json --spec MAPS=9 entry-points/patch.vert.spv reflection/spec-constant-array-length.frag.spv",
         b"",
     );
     assert_eq!(layout["sets"][0]["bindings"][1]["count"], 9);
@@ -91,7 +92,7 @@ fn a_layout_takes_entry_points_constants_and_standard_input() {
 #[test]
 fn constants_are_parsed_by_their_types() {
     let found = report(
-        "reflect --json --spec TINY=-128 --spec 1=0xffff --spec HALF=-2 --spec ON=false cases/spec-constant-widths.comp.spv",
+        "reflect --json --spec TINY=-128 --spec 1=0xffff --spec HALF=-2 --spec ON=false reflection/spec-constant-widths.comp.spv",
         b"",
     );
     assert_eq!(
@@ -102,14 +103,14 @@ fn constants_are_parsed_by_their_types() {
         [("TINY=128", "i8"), ("HALF=1e9", "f16"), ("ON=2", "bool"), ("OFF=1", "`TINY`")]
     {
         let (code, _, errors) =
-            run(&format!("reflect --spec {spec} cases/spec-constant-widths.comp.spv"), b"");
+            run(&format!("reflect --spec {spec} reflection/spec-constant-widths.comp.spv"), b"");
         assert!(code == 1 && errors.contains(cause), "{errors}");
     }
 }
 
 #[test]
 fn further_keys_are_reported() {
-    let found = report("reflect --json facts/hlsl-facts.spvasm.spv", b"");
+    let found = report("reflect --json entry-points/hlsl-facts.spvasm.spv", b"");
     assert_eq!(found["source"], json!({"language": "HLSL", "version": 600, "file": "lit.hlsl"}));
     assert_eq!(found["capabilities"], json!(["Shader", "Int64"]));
     assert_eq!(found["bindings"][1]["counter"], found["bindings"][2]["id"]);
@@ -118,7 +119,7 @@ fn further_keys_are_reported() {
         &json!({"user_type": "byteaddressbuffer", "register_class": "SRV"})
     ));
     assert_eq!(
-        report("reflect --json cases/aliased-bindings.frag.spv", b"")["entry_points"][0]["sampler_pairs"],
+        report("reflect --json reflection/aliased-bindings.frag.spv", b"")["entry_points"][0]["sampler_pairs"],
         json!([[12, 16]])
     );
 }
@@ -181,7 +182,7 @@ fn a_closed_pipe_ends_the_tool_quietly() {
 #[test]
 fn a_constant_that_no_file_has_is_an_error() {
     for command in ["reflect", "layout", "link", "requires", "structs"] {
-        let files = "defaults/overrun.comp.spv defaults/half-range.comp.spv";
+        let files = "mistakes/overrun.comp.spv mistakes/half-range.comp.spv";
         let (code, _, errors) = run(&format!("{command} --spec 7=1 {files}"), &[]);
         assert!(code == 1 && errors.contains('7'), "{command}: {errors}");
         let (_, _, errors) = run(&format!("{command} --spec 0=1 {files}"), &[]);
@@ -192,7 +193,7 @@ fn a_constant_that_no_file_has_is_an_error() {
 #[test]
 fn a_profile_is_not_said_to_meet_what_was_not_judged() {
     let command = "requires --profile profiles/phone.json";
-    let [one, other] = ["defaults/half-range.comp.spv", "defaults/short-list.frag.spv"];
+    let [one, other] = ["mistakes/half-range.comp.spv", "mistakes/short-list.frag.spv"];
     let (code, text, _) = run(&format!("{command} forward.frag.spv"), &[]);
     assert!(code == 1 && text.contains("the needs of the layout"), "{text}");
     let (_, text, _) = run(&format!("{command} {one} {other}"), &[]);
@@ -203,7 +204,8 @@ fn a_profile_is_not_said_to_meet_what_was_not_judged() {
 
 #[test]
 fn a_stage_picks_one_of_two_entry_points_with_one_name() {
-    let layout = |pick| format!("layout --json faults/same-name-entry-points.spvasm.spv:{pick}");
+    let layout =
+        |pick| format!("layout --json compiler-habits/same-name-entry-points.spvasm.spv:{pick}");
     assert_eq!(
         report(&layout("main:vertex"), b"")["sets"][0]["bindings"][0]["stages"],
         json!(["VERTEX"])
@@ -215,7 +217,8 @@ fn a_stage_picks_one_of_two_entry_points_with_one_name() {
 
 #[test]
 fn mutable_bindings_are_opt_in() {
-    let call = "layout --json --runtime-array-count 8 faults/slang-bindless-handles.slang.spv";
+    let call =
+        "layout --json --runtime-array-count 8 compiler-habits/slang-bindless-handles.slang.spv";
     let (code, _, errors) = run(call, b"");
     assert!(code == 1 && errors.contains("--mutable"), "{errors}");
     let types = ["SAMPLED_IMAGE", "STORAGE_IMAGE", "STORAGE_BUFFER"];

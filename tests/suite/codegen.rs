@@ -49,7 +49,7 @@ fn the_compiled_code_is_up_to_date() {
         ("slang", fixture("structs/layouts.slang")),
         ("packed", fixture("structs/packed.slang")),
         ("names", fixture("structs/names.spvasm")),
-        ("bands", fixture("reports/named-constants.wgsl")),
+        ("bands", fixture("stage-pairs/named-constants.wgsl")),
         ("decals", fixture("paths/slang-parameter-block-of-array.slang")),
         ("instanced", fixture("paths/slang-matrix-vertex-input.slang")),
         ("kernels", fixture("paths/slang-kernels-fill-first.slang")),
@@ -57,7 +57,7 @@ fn the_compiled_code_is_up_to_date() {
         ("probes", fixture("paths/slang-c-layout-bools.slang")),
         ("rustfmt", fixture("paths/module-named-as-tool.comp")),
         ("values", fixture("structs/constants.wgsl")),
-        ("wells", fixture("reports/constants-for-rust.comp")),
+        ("wells", fixture("stage-pairs/constants-for-rust.comp")),
     ];
     let mut generator = StructGenerator::new().run_time_checks(true);
     for path in
@@ -159,7 +159,7 @@ fn text_from_a_shader_stays_text() {
 
 #[test]
 fn the_affixes_and_wrappers_of_compilers_are_dropped() {
-    let naga = generate(&fixture("faults/naga-wrapped-globals.wgsl"));
+    let naga = generate(&fixture("compiler-habits/naga-wrapped-globals.wgsl"));
     assert_eq!(struct_names(&naga), ["LensBuffer", "Mote", "MotesBuffer", "TallyBuffer", "View"]);
     assert_has(&naga, &["pub warp: [[f32; 2]; 3],", "pub value: [[f32; 4]; 4],"]);
     let module = with_buffers(|it| {
@@ -348,7 +348,7 @@ fn the_tool_prints_the_same_code() {
     let (code, out, errors) = run(&format!("{call} absent.spv"), b"");
     assert!(code == 1 && out == expected && errors.contains("absent.spv"), "{errors}");
 
-    let (code, out, errors) = run("structs facts/heap-buffer.comp.spv", b"");
+    let (code, out, errors) = run("structs entry-points/heap-buffer.comp.spv", b"");
     assert!(
         code == 0 && out.contains("is left out") && errors.contains("warning: `films_heap`"),
         "{errors}"

@@ -181,7 +181,7 @@ fn a_constant_of_any_type_is_listed() {
             )
         }))
     };
-    let module = fixture("faults/spec-constant-of-newer-float.spvasm");
+    let module = fixture("compiler-habits/spec-constant-of-newer-float.spvasm");
     assert_eq!(
         facts(&module),
         [(0, "count".into(), true, Some(3)), (1, "scale".into(), false, Some(0x40))]
@@ -192,7 +192,7 @@ fn a_constant_of_any_type_is_listed() {
     assert_eq!(set(0x20_u8.into()).unwrap().specialization_info().data(), [0x20]);
     assert_error(set(0.5.into()), ErrorKind::InvalidArgument, &["only as the bits"]);
 
-    let module = fixture("faults/spec-constant-data.spvasm");
+    let module = fixture("compiler-habits/spec-constant-data.spvasm");
     assert_eq!(facts(&module), [(7, "words".into(), false, None)]);
     assert_error(
         module.specialize(&Specialization::new().set(7, 1_u32)),

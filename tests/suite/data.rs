@@ -18,7 +18,7 @@ fn parameter(name: &str, path: &str) -> Parameter {
 }
 
 fn material() -> Parameter {
-    parameter("faults/slang-material.slang", "material")
+    parameter("compiler-habits/slang-material.slang", "material")
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn a_fault_writes_nothing_and_gives_its_path() {
         assert_error(block.write_serde(&mut bytes, &data), kind, parts);
         assert_eq!(bytes, [7; 400], "{faulty}");
     }
-    let unsigned = parameter("faults/slang-material.slang", "pick");
+    let unsigned = parameter("compiler-habits/slang-material.slang", "pick");
     assert_error(unsigned.write_serde(&mut [0; 8], &json!(-1)), INVALID, &["`pick`", "`-1`"]);
     let mut short = [7_u8; 399];
     let error = block.write_serde(&mut short, &json!({"mode": 2.0, "layers": [{}, {"rough": 1}]}));
@@ -72,7 +72,7 @@ fn a_key_that_names_a_resource_is_skipped() {
     let layer = json!({"map": "wood.png", "filter": {"linear": true}, "rough": 1});
     material().write_serde(&mut bytes, &json!({"layers": [layer]})).unwrap();
     material().parameter("layers[1]").unwrap().write_serde(&mut bytes, &layer).unwrap();
-    let module = fixture("faults/slang-material.slang");
+    let module = fixture("compiler-habits/slang-material.slang");
     let field = module.binding("material").unwrap().block().unwrap().field("layers[0]").unwrap();
     field.write_serde(&mut bytes, &layer).unwrap();
     // A block is no key of its own.
@@ -118,11 +118,11 @@ fn reading_gives_the_source_s_order_and_follows_no_address() {
             from.deserialize_map(Collect)
         }
     }
-    let shuffled = parameter("cases/member-offsets-out-of-order.comp", "shuffled");
+    let shuffled = parameter("reflection/member-offsets-out-of-order.comp", "shuffled");
     assert_eq!(shuffled.read_serde::<Keys>(&[0; 48]).unwrap().0, ["high", "low", "middle"]);
     let frame = parameter("paths/pointees-disagree.vert", "frame");
     assert_eq!(frame.read_serde::<Value>(&u64::MAX.to_le_bytes()), Ok(json!({"lights": u64::MAX})));
-    let weights = parameter("faults/reload-before.comp", "weights");
+    let weights = parameter("compiler-habits/reload-before.comp", "weights");
     assert_eq!(weights.read_serde::<Value>(&[0; 11]), Ok(json!({"at": [0.0, 0.0]})));
 }
 

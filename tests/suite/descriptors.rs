@@ -13,7 +13,7 @@ use crate::support::{assert_error, fixture};
 
 const PLAIN: Override = Override::new();
 const INVALID: ErrorKind = ErrorKind::InvalidLayout;
-const HANDLES: [&str; 1] = ["faults/slang-bindless-handles.slang"];
+const HANDLES: [&str; 1] = ["compiler-habits/slang-bindless-handles.slang"];
 const HEAP_TYPES: [DescriptorType; 3] = [SampledImage, StorageImage, StorageBuffer];
 
 fn types(layout: &PipelineLayout) -> Vec<DescriptorType> {
@@ -91,7 +91,8 @@ fn stage_masks_have_only_defined_bits() {
 
 #[test]
 fn an_input_attachment_needs_no_index() {
-    let layout = build(&["faults/input-attachment-without-index.spvasm"], |it| it.all_declared());
+    let layout =
+        build(&["compiler-habits/input-attachment-without-index.spvasm"], |it| it.all_declared());
     assert_eq!(
         layout.unwrap().sets()[0].bindings(),
         [Slot::new(0, InputAttachment, 1, Stages::FRAGMENT)]
@@ -100,7 +101,7 @@ fn an_input_attachment_needs_no_index() {
 
 #[test]
 fn a_member_offset_moves_the_whole_block() {
-    let module = fixture("faults/push-constant-member-offset.comp");
+    let module = fixture("compiler-habits/push-constant-member-offset.comp");
     let main = module.entry_point("main").unwrap();
     let layout = PipelineLayout::builder([main]).build().unwrap();
     assert_eq!(layout.push_ranges(), [PushRange::new(Stages::COMPUTE, 64, 16)]);
@@ -112,7 +113,7 @@ fn a_member_offset_moves_the_whole_block() {
 
 #[test]
 fn two_push_blocks_are_both_seen() {
-    let module = fixture("faults/slang-two-push-blocks.slang");
+    let module = fixture("compiler-habits/slang-two-push-blocks.slang");
     let main = module.entry_point("main").unwrap();
     let mut sizes = Vec::from_iter(main.push_constant_blocks().map(|it| it.size().unwrap()));
     sizes.sort();
@@ -143,9 +144,9 @@ fn a_khr_acceleration_structure_serves_an_nv_shader() {
 fn a_name_in_an_override_means_one_binding() {
     let dynamic =
         |shader, name: &'static str| build(&[shader], |it| it.binding(name, PLAIN.dynamic()));
-    let clash = dynamic("faults/slang-global-uniform-name-clash.slang", "globalParams");
+    let clash = dynamic("compiler-habits/slang-global-uniform-name-clash.slang", "globalParams");
     assert_error(clash, ErrorKind::Ambiguous, &["0.0, 0.1"]);
-    let aliases = dynamic("faults/byte-address-struct-load.slang", "blob").unwrap();
+    let aliases = dynamic("compiler-habits/byte-address-struct-load.slang", "blob").unwrap();
     assert_eq!(types(&aliases), [StorageBufferDynamic, StorageBuffer]);
 
     let optional = PLAIN.dynamic().optional();
@@ -166,7 +167,7 @@ fn a_rule_sees_anonymous_blocks_and_can_insist_on_names() {
     let layout = by_suffix("stages/dynamic-suffix.comp").unwrap();
     assert_eq!(types(&layout), [UniformBufferDynamic, UniformBufferDynamic, StorageBuffer]);
     assert_error(
-        by_suffix("cases/stripped-names.frag"),
+        by_suffix("reflection/stripped-names.frag"),
         ErrorKind::Indeterminate,
         &["names are required"],
     );

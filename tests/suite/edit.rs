@@ -79,14 +79,14 @@ fn bad_edits_are_refused() {
 
 #[test]
 fn aliases_move_together_and_groups_stay_apart() {
-    let module = fixture("cases/aliased-bindings.frag");
+    let module = fixture("reflection/aliased-bindings.frag");
     let moved = edited(&module, module.edit().move_binding("how", 1, 4).apply());
     assert_eq!(
         numbers(&moved),
         [("narrow", 0, 1), ("broad", 0, 1), ("picture", 1, 4), ("how", 1, 4)]
     );
 
-    let module = fixture("cases/decoration-groups.spvasm");
+    let module = fixture("reflection/decoration-groups.spvasm");
     assert_eq!(
         numbers(&edited(&module, module.edit().move_binding("left", 1, 0).apply())),
         [("left", 1, 0), ("right", 3, 1)]
@@ -118,7 +118,7 @@ fn a_target_that_leaves_its_group_keeps_the_other_decorations() {
 
 #[test]
 fn locations_move_with_their_members() {
-    let module = fixture("cases/interface-block-locations.vert");
+    let module = fixture("reflection/interface-block-locations.vert");
     let (surface, extras) = (output(&module, "surface"), output(&module, "extras"));
     let locations = |words, name| {
         Vec::from_iter(
@@ -146,7 +146,7 @@ fn locations_move_with_their_members() {
         &["location 10"],
     );
 
-    let module = fixture("cases/mesh-stage.mesh");
+    let module = fixture("reflection/mesh-stage.mesh");
     let built_in = output(&module, "gl_PrimitiveTriangleIndicesEXT");
     assert_error(
         module.edit().move_location(built_in, 4).apply(),
@@ -186,7 +186,7 @@ fn a_struct_that_two_variables_share_does_not_move_for_one() {
 
 #[test]
 fn defaults_change_at_every_width() {
-    let module = fixture("cases/spec-constant-widths.comp");
+    let module = fixture("reflection/spec-constant-widths.comp");
     let values: [(u32, Scalar); 4] =
         [(0, (-128i8).into()), (3, i64::MIN.into()), (4, 2.5f64.into()), (5, false.into())];
     let changed = Module::from_vec(
@@ -204,8 +204,11 @@ fn defaults_change_at_every_width() {
     let tiny = changed.definition(changed.spec_constant(0).unwrap().id()).unwrap();
     assert_eq!(tiny.words()[3], 0xffff_ff80, "a narrow signed literal is sign-extended");
 
-    let words =
-        fixture("cases/workgroup-size-by-spec-id.comp").edit().set_default(4, 2).apply().unwrap();
+    let words = fixture("reflection/workgroup-size-by-spec-id.comp")
+        .edit()
+        .set_default(4, 2)
+        .apply()
+        .unwrap();
     assert_eq!(
         Module::from_vec(words).unwrap().entry_point("main").unwrap().workgroup_size(),
         Some([16, 2, 1])
@@ -236,7 +239,7 @@ fn compact_bindings_are_dense_across_stages() {
     let moved = module.edit().compact_bindings([]).move_binding("frame_dyn", 1, 9).apply();
     assert_eq!(edited(&module, moved).binding("frame_dyn").map(|it| it.binding()), Ok(1));
 
-    let aliases = fixture("cases/aliased-bindings.frag");
+    let aliases = fixture("reflection/aliased-bindings.frag");
     let compact = aliases.edit().move_binding("how", 0, 7).compact_bindings([]).apply();
     assert_eq!(
         numbers(&edited(&aliases, compact)),

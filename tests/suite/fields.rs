@@ -23,7 +23,7 @@ fn bytes(block: Block<'_>, path: &str) -> std::ops::Range<usize> {
 
 #[test]
 fn a_slang_matrix_has_the_same_indices_in_all_four_places() {
-    let module = fixture("faults/slang-matrix-behind-pointer.slang");
+    let module = fixture("compiler-habits/slang-matrix-behind-pointer.slang");
     let far = push(&module).field("far").unwrap().pointee().unwrap();
     for block in [block(&module, "near"), push(&module), far] {
         assert_eq!(bytes(block, "world[0][3]"), 48..52);
@@ -53,7 +53,7 @@ fn matrices_that_are_not_square_keep_their_shape_behind_a_pointer() {
 
 #[test]
 fn a_scattered_vector_has_no_run_of_bytes() {
-    let module = fixture("faults/slang-matrix-storage.slang");
+    let module = fixture("compiler-habits/slang-matrix-storage.slang");
     let rig = block(&module, "rig");
     let paths = ["turn", "bones", "bones[1]", "weights[2]", "tail"];
     assert_eq!(paths.map(|path| bytes(rig, path)), [0..48, 48..176, 112..176, 208..212, 224..240]);
@@ -64,7 +64,7 @@ fn a_scattered_vector_has_no_run_of_bytes() {
 
 #[test]
 fn an_array_that_specialization_runs_over_a_member_has_no_bytes() {
-    let module = fixture("faults/specialized-array-overlaps.comp");
+    let module = fixture("compiler-habits/specialized-array-overlaps.comp");
     assert_eq!(["taps", "gain"].map(|path| bytes(block(&module, "kernel"), path)), [0..8, 8..12]);
     let module = module.specialize(&Specialization::new().set("TAPS", 4)).unwrap();
     let taps = block(&module, "kernel").field("taps").unwrap();
@@ -100,7 +100,7 @@ fn an_element_that_outgrows_its_stride_has_no_bytes() {
 
 #[test]
 fn naga_matrices_and_globals_go_by_their_own_names() {
-    let module = fixture("faults/naga-wrapped-globals.wgsl");
+    let module = fixture("compiler-habits/naga-wrapped-globals.wgsl");
     let view = block(&module, "view");
     let warp = view.field("view.warp").unwrap();
     assert_eq!((warp.name(), warp.kind().to_string()), (Some("warp"), "mat3x2<f32>".into()));
@@ -133,7 +133,7 @@ fn a_pointer_has_a_stride_that_a_host_struct_must_match() {
         hue: [f32; 3],
         _padding: [f32; 3],
     }
-    let module = fixture("faults/slang-pointer-stride.slang");
+    let module = fixture("compiler-habits/slang-pointer-stride.slang");
     let [wide, tight] = ["wide", "tight"].map(|name| push(&module).field(name).unwrap());
     let facts = [wide, tight].map(|it| it.pointee().map(|it| (it.stride(), it.size())).unwrap());
     assert_eq!(facts, [(Some(32), Some(28)), (Some(20), Some(20))]);
@@ -181,7 +181,7 @@ fn blocks_that_behave_differently_are_not_equal() {
 
 #[test]
 fn debug_information_tells_a_bool_from_an_integer() {
-    let module = fixture("faults/bool-member-debug-info.frag");
+    let module = fixture("compiler-habits/bool-member-debug-info.frag");
     let facts =
         block(&module, "look").fields().map(|it| (it.kind(), it.member().unwrap().is_bool()));
     let uint = FieldKind::Scalar(ScalarType::U32);
@@ -191,9 +191,9 @@ fn debug_information_tells_a_bool_from_an_integer() {
 #[test]
 fn counters_are_linked_by_the_names_of_each_compiler() {
     for (name, buffer, counter) in [
-        ("faults/slang-append-counter.slang", "kept.elements", "kept.counter"),
-        ("faults/slang-append-counter.slang", "dropped.elements", "dropped.counter"),
-        ("faults/counter-array-by-name.spvasm", "bins", "counter.var.bins"),
+        ("compiler-habits/slang-append-counter.slang", "kept.elements", "kept.counter"),
+        ("compiler-habits/slang-append-counter.slang", "dropped.elements", "dropped.counter"),
+        ("compiler-habits/counter-array-by-name.spvasm", "bins", "counter.var.bins"),
     ] {
         let module = fixture(name);
         let found = module.binding(buffer).unwrap().counter().unwrap();

@@ -281,7 +281,8 @@ fn a_shader_indexes_a_heap_with_the_devices_sizes() {
     assert_eq!(types.map(|ty| heaps.direct_stride(ty, large).unwrap()), [96, 128, 128]);
     assert_eq!(heaps.direct_stride(Type::Sampler, PORTABLE), Ok(96));
 
-    let only_resources = portable(&linked_with("faults/heap-acceleration-structure.rgen", |it| it));
+    let only_resources =
+        portable(&linked_with("compiler-habits/heap-acceleration-structure.rgen", |it| it));
     assert!(only_resources.must_bind(Resource) && !only_resources.must_bind(Sampler));
 }
 
@@ -409,7 +410,7 @@ fn slots_that_no_heap_has_are_refused() {
             Some(Detail::InvalidTable { set: 0, binding: Some(1), .. })
         ));
     }
-    let tensors = linked_with("facts/tensor.comp", |it| it);
+    let tensors = linked_with("entry-points/tensor.comp", |it| it);
     assert_error(
         HeapLayout::builder(&tensors, PORTABLE).build(),
         ErrorKind::InvalidLayout,

@@ -97,7 +97,7 @@ fn the_order_of_a_matrix_is_checked() {
         Plain { world: [[f32; 4]; 4] }
         RowMajor { world: [f32; 16] = HostShape::of::<f32>().array(4, 16).array(4, 4) }
     }
-    let module = fixture("faults/slang-matrix-behind-pointer.slang");
+    let module = fixture("compiler-habits/slang-matrix-behind-pointer.slang");
     let far = module.push_constants().next().unwrap().block().field("far").unwrap();
     for block in [block(&module, "near"), far.pointee().unwrap()] {
         block.check_type::<RowMajor>().unwrap();
@@ -113,7 +113,7 @@ fn wrappers_are_seen_through_and_push_offsets_count() {
         FromRange { tint: [f32; 4], decal: u32 }
         FromBetween { _start: [u8; 16], tint: [f32; 4], decal: u32 }
     }
-    let module = fixture("faults/naga-wrapped-globals.wgsl");
+    let module = fixture("compiler-habits/naga-wrapped-globals.wgsl");
     block(&module, "view").check_type::<View>().unwrap();
     block(&module, "lens").check_type::<[[f32; 4]; 4]>().unwrap();
     let module = fixture("forward.frag");

@@ -26,7 +26,7 @@ fn the_grammar_explains_every_word_of_every_fixture() {
 
 #[test]
 fn instructions_print_and_decode() {
-    let module = fixture("facts/hlsl-facts.spvasm");
+    let module = fixture("entry-points/hlsl-facts.spvasm");
     let switch = module.instructions().find(|it| it.opcode() == Op::Switch).unwrap();
     let [Operand::Id(selector), Operand::Id(end), Operand::Number(case), Operand::Id(target)] =
         Vec::from_iter(switch.operands())[..]

@@ -26,7 +26,7 @@ fn vertex_attributes_are_packed_by_location() {
     let wide = [(0, R64G64B64Sfloat, 0), (2, R16G16B16A16Sfloat, 24), (3, R16G16Uint, 32)]
         .into_iter()
         .chain(columns);
-    assert_eq!(attributes("cases/wide-and-narrow-vertex-inputs.vert"), (wide.collect(), 104));
+    assert_eq!(attributes("reflection/wide-and-narrow-vertex-inputs.vert"), (wide.collect(), 104));
     let mixed = vec![
         (0, R32G32B32Sfloat, 0),
         (1, R32G32Sint, 12),
@@ -34,7 +34,7 @@ fn vertex_attributes_are_packed_by_location() {
         (3, R16Sint, 28),
         (4, R32Sfloat, 32),
     ];
-    assert_eq!(attributes("facts/feedback.vert"), (mixed, 36));
+    assert_eq!(attributes("entry-points/feedback.vert"), (mixed, 36));
     assert_error(
         fixture("forward.frag").entry_point("main").unwrap().vertex_input(),
         ErrorKind::InvalidArgument,
@@ -74,14 +74,17 @@ fn color_outputs_are_listed_by_attachment() {
         )
     };
     use ScalarType::{F32, U32};
-    assert_eq!(outputs("facts/unsigned.frag"), [(0, 0, U32, 2), (2, 0, F32, 4), (3, 0, F32, 4)]);
-    assert_eq!(outputs("cases/component-packing.frag"), [(0, 0, F32, 4), (0, 1, F32, 4)]);
+    assert_eq!(
+        outputs("entry-points/unsigned.frag"),
+        [(0, 0, U32, 2), (2, 0, F32, 4), (3, 0, F32, 4)]
+    );
+    assert_eq!(outputs("reflection/component-packing.frag"), [(0, 0, F32, 4), (0, 1, F32, 4)]);
 }
 
 #[test]
 fn stages_match_through_blocks_and_per_vertex_arrays() {
-    let chain =
-        ["vert", "tesc", "tese", "frag"].map(|stage| fixture(&format!("facts/patch.{stage}")));
+    let chain = ["vert", "tesc", "tese", "frag"]
+        .map(|stage| fixture(&format!("entry-points/patch.{stage}")));
     let stages = chain.each_ref().map(|module| module.entry_point("main").unwrap());
     let links =
         stages.windows(2).map(|pair| pair[0].check_feeds(pair[1]).unwrap().needs_maintenance4());
@@ -104,26 +107,26 @@ fn a_mismatch_names_both_sides() {
     };
     let kind = ErrorKind::InterfaceMismatch;
     assert_error(
-        feeds("facts/signed.vert", "facts/patch.frag"),
+        feeds("entry-points/signed.vert", "entry-points/patch.frag"),
         kind,
         &["location 0", "`color`", "vec3<f32>", "`pick`", "i32"],
     );
     assert_error(
-        feeds("forward.vert", "cases/component-packing.frag"),
+        feeds("forward.vert", "reflection/component-packing.frag"),
         kind,
         &["location 1, component 3", "`shine`", "missing"],
     );
     assert_error(
-        feeds("facts/patch.vert", "forward.frag"),
+        feeds("entry-points/patch.vert", "forward.frag"),
         kind,
         &["member `weights` of `corner`", "too short", "`world_normal`", "`surface_coords`"],
     );
-    assert!(feeds("facts/signed.vert", "facts/unsigned.frag").is_ok());
+    assert!(feeds("entry-points/signed.vert", "entry-points/unsigned.frag").is_ok());
 }
 
 #[test]
 fn hlsl_facts_are_read() {
-    let module = fixture("facts/hlsl-facts.spvasm");
+    let module = fixture("entry-points/hlsl-facts.spvasm");
     let binding = |name| module.binding(name).unwrap();
     assert_eq!(
         (binding("list").counter(), binding("raw").counter()),
@@ -161,7 +164,7 @@ fn hlsl_facts_are_read() {
 
 #[test]
 fn ray_tracing_interfaces_are_listed() {
-    let module = fixture("facts/hit.rchit");
+    let module = fixture("entry-points/hit.rchit");
     let main = module.entry_point("main").unwrap();
     let facts = |it: Variable<'_>| {
         (it.name().unwrap().to_owned(), it.ty().std430_size().unwrap(), main.access(it))
@@ -200,7 +203,7 @@ fn the_capability_tells_acceleration_structures_apart() {
 
 #[test]
 fn a_task_stage_has_a_payload_and_workgroup_memory() {
-    let module = fixture("facts/shared-memory.task");
+    let module = fixture("entry-points/shared-memory.task");
     let main = module.entry_point("main").unwrap();
     assert_eq!(
         (main.task_payload().unwrap().ty().std430_size(), main.workgroup_memory_size()),
@@ -210,7 +213,7 @@ fn a_task_stage_has_a_payload_and_workgroup_memory() {
 
 #[test]
 fn transform_feedback_buffers_list_their_outputs() {
-    let module = fixture("facts/feedback.vert");
+    let module = fixture("entry-points/feedback.vert");
     let buffers = module.entry_point("main").unwrap().feedback_buffers().unwrap();
     let captured = buffers.iter().flat_map(|buffer| {
         buffer.outputs().iter().map(|it| {
@@ -230,7 +233,7 @@ fn transform_feedback_buffers_list_their_outputs() {
 
 #[test]
 fn images_and_tensors_are_described() {
-    let module = fixture("facts/deep-usage.frag");
+    let module = fixture("entry-points/deep-usage.frag");
     let facts = |name| {
         module
             .binding(name)
@@ -242,11 +245,11 @@ fn images_and_tensors_are_described() {
     assert_eq!(facts("sized"), Some((ViewType::CubeArray, ScalarType::F32, None)));
     assert_eq!(module.binding("grid").unwrap().qualifiers(), Qualifiers::COHERENT);
     assert_eq!(
-        fixture("cases/mesh-stage.mesh").binding("points").unwrap().qualifiers(),
+        fixture("reflection/mesh-stage.mesh").binding("points").unwrap().qualifiers(),
         Qualifiers::READ_ONLY
     );
 
-    let module = fixture("facts/tensor.comp");
+    let module = fixture("entry-points/tensor.comp");
     let weights = module.binding("weights").unwrap();
     assert!(
         matches!(weights.ty().kind(), TypeKind::Tensor { rank: Some(2), element, .. } if element.to_string() == "i32")
@@ -294,13 +297,13 @@ fn ray_interfaces_are_measured_with_scalar_alignment() {
                 .map(|it| (it.ray_payload_size().unwrap(), it.hit_attribute_size().unwrap())),
         )
     };
-    assert_eq!(sizes("faults/ray-interface-sizes.rchit"), [(28, 32)]);
-    assert_eq!(sizes("faults/slang-ray-library.slang"), [(32, 0), (32, 8), (32, 0)]);
+    assert_eq!(sizes("compiler-habits/ray-interface-sizes.rchit"), [(28, 32)]);
+    assert_eq!(sizes("compiler-habits/slang-ray-library.slang"), [(32, 0), (32, 8), (32, 0)]);
 }
 
 #[test]
 fn workgroup_memory_is_that_of_the_worst_order() {
-    let module = fixture("faults/workgroup-memory-worst-order.comp");
+    let module = fixture("compiler-habits/workgroup-memory-worst-order.comp");
     assert_eq!(module.entry_point("main").unwrap().workgroup_memory_size(), Some(64));
 
     // Floats and vectors in turn take 32 bytes a pair, also where there are too many to try each order.

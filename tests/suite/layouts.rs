@@ -62,9 +62,9 @@ fn stages_merge_in_any_order() {
 
 #[test]
 fn gaps_are_filled_and_aliases_reconciled() {
-    let gaps = build(&["cases/decoration-groups.spvasm"], |it| it).unwrap();
+    let gaps = build(&["reflection/decoration-groups.spvasm"], |it| it).unwrap();
     assert_eq!(Vec::from_iter(gaps.sets().iter().map(|set| set.bindings().len())), [0, 0, 0, 2]);
-    let aliases = build(&["cases/aliased-bindings.frag"], |it| it).unwrap();
+    let aliases = build(&["reflection/aliased-bindings.frag"], |it| it).unwrap();
     assert_eq!(
         slots(&aliases),
         [(0, 0, CombinedImageSampler, 1, FRAGMENT), (0, 1, StorageBuffer, 1, FRAGMENT)]
@@ -93,7 +93,7 @@ fn of_conflicting_aliases_the_one_that_code_names_wins() {
 
 #[test]
 fn errors_name_the_set_the_binding_the_variables_and_the_stages() {
-    let conflict = build(&["forward.vert", "cases/aliased-bindings.frag"], |it| it);
+    let conflict = build(&["forward.vert", "reflection/aliased-bindings.frag"], |it| it);
     assert_error(
         conflict,
         ErrorKind::Conflict,
@@ -194,13 +194,14 @@ fn overrides_say_what_spirv_cannot() {
     );
 
     let widened =
-        build(&["cases/texel-buffers-and-attachments.frag"], |it| it.widen_stages(VERTEX)).unwrap();
+        build(&["reflection/texel-buffers-and-attachments.frag"], |it| it.widen_stages(VERTEX))
+            .unwrap();
     assert_eq!(
         Vec::from_iter(slots(&widened).iter().map(|slot| slot.4)),
         [BOTH, BOTH, BOTH, FRAGMENT]
     );
     let count = |layout: Result<PipelineLayout>| slots(&layout.unwrap()).len();
-    let atomics = ["cases/atomic-only-buffer-use.comp"];
+    let atomics = ["reflection/atomic-only-buffer-use.comp"];
     assert_eq!(
         [count(build(&atomics, |it| it)), count(build(&atomics, |it| it.all_declared()))],
         [2, 3]
@@ -233,14 +234,16 @@ fn an_override_that_matches_nothing_or_breaks_a_rule_is_an_error() {
         assert_error(forward(|it| it.binding(name, changes)), kind, &[name, cause]);
     }
     assert_error(
-        build(&["cases/texel-buffers-and-attachments.frag"], |it| {
+        build(&["reflection/texel-buffers-and-attachments.frag"], |it| {
             it.binding("below", plain.stages(VERTEX))
         }),
         kind,
         &["01510"],
     );
     assert_error(
-        build(&["cases/spec-constant-array-length.frag"], |it| it.binding("maps", plain.count(2))),
+        build(&["reflection/spec-constant-array-length.frag"], |it| {
+            it.binding("maps", plain.count(2))
+        }),
         kind,
         &["at least 3"],
     );

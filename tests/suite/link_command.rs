@@ -15,7 +15,7 @@ fn report(name: &str) -> Value {
     serde_json::from_str(&link("--json ", name).1).unwrap()
 }
 
-const UNFED: &str = "reports/unfed-input-for-ci";
+const UNFED: &str = "stage-pairs/unfed-input-for-ci";
 
 #[test]
 fn findings_fail_and_come_with_every_path() {
@@ -63,7 +63,7 @@ fn warnings_fail_only_when_they_are_denied() {
     assert!(code == 0 && out.contains("warning: the push constants `shift`"), "{out}");
     assert_eq!(link("--deny-warnings ", SHARED).0, 1);
     assert_eq!(link("--deny-warnings --allow-push-aliasing ", SHARED).0, 0);
-    let warning = &report("reports/crossed-semantics")["warnings"][0];
+    let warning = &report("stage-pairs/crossed-semantics")["warnings"][0];
     assert_eq!(
         json!([warning["kind"], warning["location"], warning["names"]]),
         json!(["crossed-varying", 0, ["TINT", "GLOW"]])

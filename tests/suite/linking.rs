@@ -12,7 +12,8 @@ const MISMATCH: ErrorKind = ErrorKind::InterfaceMismatch;
 
 #[test]
 fn one_name_at_two_offsets_is_refused_unless_it_is_meant() {
-    let modules = ["vert", "frag"].map(|stage| fixture(&format!("faults/stages-disagree.{stage}")));
+    let modules =
+        ["vert", "frag"].map(|stage| fixture(&format!("compiler-habits/stages-disagree.{stage}")));
     let builder = PipelineLayout::builder(modules.iter().flat_map(Module::entry_points));
     builder.build().unwrap();
     let error = assert_error(builder.link(), MISMATCH, &["`jitter` is at byte 64", "byte 0"]);
@@ -41,7 +42,7 @@ fn one_name_at_two_offsets_is_refused_unless_it_is_meant() {
 
 #[test]
 fn all_findings_come_at_once() {
-    let modules = [fixture("faults/stages-disagree.vert"), fixture("forward.frag")];
+    let modules = [fixture("compiler-habits/stages-disagree.vert"), fixture("forward.frag")];
     let error = link(&modules).unwrap_err();
     let has = |wanted: fn(&Detail) -> bool| error.details().iter().any(wanted);
     assert!(
@@ -53,13 +54,13 @@ fn all_findings_come_at_once() {
 
 #[test]
 fn a_stage_may_be_given_once() {
-    let modules = ["forward.vert", "faults/stages-disagree.vert"].map(fixture);
+    let modules = ["forward.vert", "compiler-habits/stages-disagree.vert"].map(fixture);
     assert_error(link(&modules), ErrorKind::InvalidArgument, &["same stage"]);
 }
 
 #[test]
 fn slang_entry_point_uniforms_collide_even_with_one_type() {
-    let module = fixture("facts/slang-entry-uniforms.slang");
+    let module = fixture("entry-points/slang-entry-uniforms.slang");
     let builder = PipelineLayout::builder(module.entry_points());
     assert_error(builder.link(), MISMATCH, &["push constants", "`zoom`", "`fade`"]);
     builder.allow_push_aliasing().link().unwrap();
@@ -144,7 +145,7 @@ fn only_bytes_that_both_use_must_have_one_type() {
 
 #[test]
 fn ray_stages_are_checked_as_they_are_grouped() {
-    let module = fixture("facts/slang-hit-group.slang");
+    let module = fixture("entry-points/slang-hit-group.slang");
     let [start, lost, dark, ball, struck, flat] =
         ["start", "lost", "dark", "ball", "struck", "flat"]
             .map(|name| module.entry_point(name).unwrap());
@@ -182,7 +183,7 @@ fn ray_stages_are_checked_as_they_are_grouped() {
 #[test]
 fn a_mesh_payload_needs_a_task_stage() {
     let (mesh, fragment) =
-        (fixture("faults/task-payload-reader.mesh"), fixture("stages/tint-input.frag"));
+        (fixture("compiler-habits/task-payload-reader.mesh"), fixture("stages/tint-input.frag"));
     assert_error(link(&[mesh.clone(), fragment.clone()]), MISMATCH, &["`payload`"]);
     link(&[fixture("stages/four-tints.task"), mesh, fragment]).unwrap();
 }

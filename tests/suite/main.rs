@@ -7,7 +7,6 @@ mod block_model;
 mod blocks;
 #[cfg(feature = "program")]
 mod bundles;
-mod cases;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "codegen")]
@@ -53,12 +52,13 @@ mod pointers;
 mod profiles;
 #[cfg(feature = "program")]
 mod program;
+mod reflection;
 #[cfg(feature = "program")]
 mod reload;
 #[cfg(feature = "program")]
-mod reload_edits;
+mod reload_changes;
 #[cfg(feature = "program")]
-mod reload_findings;
+mod reload_edits;
 #[cfg(feature = "requirements")]
 mod requirements;
 #[cfg(feature = "cli")]
@@ -70,12 +70,12 @@ mod shared_bytes;
 #[cfg(feature = "program")]
 mod shared_sets;
 #[cfg(feature = "program")]
-mod specification;
-#[cfg(feature = "program")]
 mod stage_rules;
 mod stages;
 #[cfg(feature = "serde")]
 mod stored;
+#[cfg(feature = "program")]
+mod vulkan_rules;
 #[rustfmt::skip]
 #[path = "../structs/generated.rs"]
 mod structs;

@@ -1,5 +1,5 @@
 //! No mistake passes in silence. Each is beside the nearest valid case. The answers are in the first
-//! lines of fixtures/defaults.
+//! lines of fixtures/mistakes.
 
 use spirv_lens::error::{Detail, FindingKind};
 use spirv_lens::pipeline::Override;
@@ -12,7 +12,7 @@ use crate::support::{assert_error, fixture};
 const INVALID: ErrorKind = ErrorKind::InvalidArgument;
 
 fn load(name: &str) -> Module<'static> {
-    fixture(&format!("defaults/{name}"))
+    fixture(&format!("mistakes/{name}"))
 }
 
 fn linked(names: &[&str]) -> Program {

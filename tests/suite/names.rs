@@ -63,7 +63,7 @@ fn a_dropped_global_is_not_a_member_of_that_name() {
         assert_error(program.resource("albedo"), ErrorKind::NotFound, &["`material.albedo`"]);
         assert_eq!(descriptor(&program, "material.albedo"), (1, 1, 0));
     }
-    let appended = link(&[fixture("faults/slang-append-counter.slang")]).unwrap();
+    let appended = link(&[fixture("compiler-habits/slang-append-counter.slang")]).unwrap();
     for part in ["counter", "elements"] {
         assert_error(appended.resource(part), ErrorKind::NotFound, &[]);
     }
@@ -218,7 +218,7 @@ fn an_index_is_out_of_the_longest_array_that_a_stage_declares() {
 
 #[test]
 fn only_paths_that_are_really_near_are_suggested() {
-    let program = link(&[fixture("faults/slang-material.slang")]).unwrap();
+    let program = link(&[fixture("compiler-habits/slang-material.slang")]).unwrap();
     let nearest = |path| match program.parameter(path).unwrap_err().detail() {
         Some(Detail::UnknownPath { nearest, .. }) => nearest.clone(),
         other => panic!("{other:?}"),

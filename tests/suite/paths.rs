@@ -10,8 +10,8 @@ fn block<'m>(module: &'m Module<'_>, name: &str) -> spirv_lens::Block<'m> {
 
 #[test]
 fn one_path_serves_all_three_compilers() {
-    let (glsl, others) = (fixture("forward.frag"), fixture("facts/hlsl-facts.spvasm"));
-    let slang = fixture("facts/slang-scene.slang");
+    let (glsl, others) = (fixture("forward.frag"), fixture("entry-points/hlsl-facts.spvasm"));
+    let slang = fixture("entry-points/slang-scene.slang");
     for block in [block(&glsl, "lighting"), block(&others, "dxc"), block(&slang, "scene")] {
         assert_eq!(block.field("lights[2].color").unwrap().offset(), Some(96));
         assert_eq!(block.field("lights").unwrap().array_stride(), Some(32));
@@ -29,7 +29,7 @@ fn one_path_serves_all_three_compilers() {
 
 #[test]
 fn matrices_are_indexed_by_column_in_either_order() {
-    let module = fixture("cases/row-major-non-square-matrix.vert");
+    let module = fixture("reflection/row-major-non-square-matrix.vert");
     let bytes = |path| block(&module, "frames").field(path).unwrap().bytes().unwrap();
     assert_eq!([bytes("by_column[3]"), bytes("by_column[3][1]")], [48..60, 52..56]);
     assert_eq!(bytes("by_row[3][1]"), 92..96);
@@ -41,12 +41,12 @@ fn matrices_are_indexed_by_column_in_either_order() {
 fn padding_runs_to_whatever_comes_next() {
     let padded =
         |block: spirv_lens::Block<'_>, path| block.field(path).unwrap().padded_size().unwrap();
-    let module = fixture("cases/member-offsets-out-of-order.comp");
+    let module = fixture("reflection/member-offsets-out-of-order.comp");
     assert_eq!(
         ["high", "low", "middle"].map(|path| padded(block(&module, "shuffled"), path)),
         [16, 16, 16]
     );
-    let module = fixture("cases/scalar-layout-small-types.comp");
+    let module = fixture("reflection/scalar-layout-small-types.comp");
     let shelf = block(&module, "shelf");
     assert_eq!(
         ["tag", "items[1]", "items[1].tone", "items[1].kind"].map(|path| padded(shelf, path)),
@@ -61,7 +61,7 @@ fn padding_runs_to_whatever_comes_next() {
 
 #[test]
 fn a_storage_buffer_is_sized_for_its_elements() {
-    let module = fixture("cases/storage-buffer-fixed-size.comp");
+    let module = fixture("reflection/storage-buffer-fixed-size.comp");
     assert_eq!([0, 10].map(|count| block(&module, "cloud").size_with(count).unwrap()), [16, 176]);
     assert_error(block(&module, "cloud").size_with(u64::MAX), ErrorKind::Overflow, &["Cloud"]);
     assert_error(
@@ -97,7 +97,7 @@ fn a_wrong_path_or_name_says_what_exists() {
     assert_error(module.binding("light"), ErrorKind::NotFound, &["`lighting`"]);
     assert_error(module.entry_point("mian"), ErrorKind::NotFound, &["`main`"]);
     assert_error(
-        fixture("cases/aliased-bindings.frag").binding((0, 1)),
+        fixture("reflection/aliased-bindings.frag").binding((0, 1)),
         ErrorKind::Ambiguous,
         &["`narrow`", "`broad`"],
     );

@@ -196,7 +196,7 @@ fn a_reload_leaves_a_stale_address_and_moves_every_row() {
 
 #[test]
 fn a_shared_set_has_the_pointers_of_its_programs() {
-    let program = link(&[fixture("defaults/overrun-nested.comp")]).unwrap();
+    let program = link(&[fixture("mistakes/overrun-nested.comp")]).unwrap();
     let set = SharedSet::new(0, [&program]).unwrap();
     let paths = Vec::from_iter(set.pointers().map(|it| it.path().to_owned()));
     assert_eq!(

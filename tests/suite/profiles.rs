@@ -145,7 +145,7 @@ fn no_profile_meets_what_is_unknown() {
         [("unknown", None)]
     );
     // Only a call to the driver lists the shapes, but they take nothing to enable.
-    let matrices = fixture("cases/cooperative-matrix.comp").requirements();
+    let matrices = fixture("reflection/cooperative-matrix.comp").requirements();
     assert!(unmet(&profile, &matrices).contains(&("unknown", None)));
     assert!(matrices.enable(ApiVersion::V1_3).is_ok());
 }
@@ -304,7 +304,7 @@ fn after_binding_the_larger_of_two_limits_counts() {
 
 #[test]
 fn counts_of_workgroups_are_checked_like_any_need() {
-    let module = fixture("reports/too-many-workgroups.comp");
+    let module = fixture("stage-pairs/too-many-workgroups.comp");
     let program = PipelineLayout::builder(module.entry_points()).link().unwrap();
     let profile = rule_profile("states-nothing").unwrap();
     let unmet_for = |size| {

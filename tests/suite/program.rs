@@ -50,7 +50,7 @@ fn a_program_is_owned_and_can_be_shared() {
 /// The numbers are those of `slangc -reflection-json`.
 #[test]
 fn a_slang_material_has_the_paths_of_its_source() {
-    let program = program("faults/slang-material.slang");
+    let program = program("compiler-habits/slang-material.slang");
     let (material, layers) = (Some((3, 0)), program.resource("material.layers.map").unwrap());
     assert_eq!((layers.count(), layers.descriptor_type()), (2, DescriptorType::SampledImage));
     let resources = [
@@ -106,7 +106,7 @@ fn a_slang_material_has_the_paths_of_its_source() {
 
 #[test]
 fn parameter_blocks_of_the_module_and_of_an_entry_point_look_alike() {
-    let program = program("faults/slang-parameter-blocks.slang");
+    let program = program("compiler-habits/slang-parameter-blocks.slang");
     let [sky, coat] = ["sky", "coat"].map(|path| descriptor(&program, path).0);
     let resources = ["sky.dome", "coat.both", "coat.alone", "coat.how"];
     assert_eq!(
@@ -126,7 +126,7 @@ fn parameter_blocks_of_the_module_and_of_an_entry_point_look_alike() {
 
 #[test]
 fn two_pipelines_get_one_set_layout_for_a_parameter_block() {
-    let module = fixture("facts/slang-shared-block.slang");
+    let module = fixture("entry-points/slang-shared-block.slang");
     let builders = ["shade", "displace"]
         .map(|name| PipelineLayout::builder([module.entry_point(name).unwrap()]));
     let [shade, displace] = builders.clone().map(|it| it.build().unwrap());
@@ -146,7 +146,7 @@ fn two_pipelines_get_one_set_layout_for_a_parameter_block() {
 
 #[test]
 fn resources_in_structs_arrays_and_cbuffers_keep_their_source_names() {
-    let program = program("facts/slang-nested-resources.slang");
+    let program = program("entry-points/slang-nested-resources.slang");
     let elements = ["decks[1].cards[2]", "decks[1].cards", "plain[1].map", "inside", "kept"]
         .map(|path| program.resource(path).unwrap());
     assert_eq!(
@@ -170,20 +170,20 @@ fn resources_in_structs_arrays_and_cbuffers_keep_their_source_names() {
 
 #[test]
 fn glsl_hlsl_and_wgsl_have_their_own_spellings() {
-    let glsl = program("faults/reload-before.comp");
+    let glsl = program("compiler-habits/reload-before.comp");
     assert_eq!(
         ["surface.tint", "Surface.tint", "result", "weights.at[3]"]
             .map(|path| place(&glsl, path).1),
         [16, 16, 0, 12]
     );
     assert_eq!(descriptor(&glsl, "Result"), (0, 3, 0));
-    let wgsl = program("faults/naga-wrapped-globals.wgsl");
+    let wgsl = program("compiler-habits/naga-wrapped-globals.wgsl");
     assert_eq!(
         ["view.warp[1]", "motes[2].mass", "lens[1][2]"].map(|path| place(&wgsl, path).1),
         [24, 44, 24]
     );
     assert_eq!(descriptor(&wgsl, "pages[2]"), (1, 0, 2));
-    let hlsl = PipelineLayout::builder(fixture("facts/hlsl-facts.spvasm").entry_points())
+    let hlsl = PipelineLayout::builder(fixture("entry-points/hlsl-facts.spvasm").entry_points())
         .all_declared()
         .link()
         .unwrap();
@@ -191,7 +191,7 @@ fn glsl_hlsl_and_wgsl_have_their_own_spellings() {
         ["dxc.lights[2].color", "list[3].color"].map(|path| place(&hlsl, path).1),
         [96, 112]
     );
-    let blob = program("faults/byte-address-struct-load.slang");
+    let blob = program("compiler-habits/byte-address-struct-load.slang");
     assert_eq!((descriptor(&blob, "blob"), blob.resources().count()), ((0, 0, 0), 2));
 }
 
@@ -224,7 +224,7 @@ fn a_resource_has_its_final_type_stages_and_access() {
 
 #[test]
 fn a_miss_names_the_nearest_paths() {
-    let program = program("faults/slang-material.slang");
+    let program = program("compiler-habits/slang-material.slang");
     let nearest = |result: spirv_lens::Result<()>| match result.unwrap_err().detail() {
         Some(Detail::UnknownPath { nearest, .. }) => nearest[0].clone(),
         other => panic!("{other:?}"),
@@ -247,7 +247,7 @@ fn a_miss_names_the_nearest_paths() {
 
 #[test]
 fn an_ambiguous_name_lists_paths_that_are_not() {
-    let program = program("faults/slang-global-uniform-name-clash.slang");
+    let program = program("compiler-habits/slang-global-uniform-name-clash.slang");
     let error = program.resource("globalParams").unwrap_err();
     let Some(Detail::AmbiguousPath { candidates, .. }) = error.detail() else { panic!("{error}") };
     assert_eq!(
@@ -277,7 +277,8 @@ fn a_stripped_module_says_so_and_takes_numbers() {
 
 #[test]
 fn what_lies_behind_a_pointer_is_written_from_its_address() {
-    let tight = program("faults/slang-pointer-stride.slang").parameter("lists.tight").unwrap();
+    let tight =
+        program("compiler-habits/slang-pointer-stride.slang").parameter("lists.tight").unwrap();
     let (hue, mut buffer) = (tight.pointee(2).unwrap().parameter("hue").unwrap(), [0; 60]);
     hue.write(&mut buffer, [1.0_f32, 2.0, 3.0]).unwrap();
     assert_eq!(
@@ -289,7 +290,7 @@ fn what_lies_behind_a_pointer_is_written_from_its_address() {
 
 #[test]
 fn a_shader_record_is_no_push_constant() {
-    let program = program("faults/slang-ray-library.slang");
+    let program = program("compiler-habits/slang-ray-library.slang");
     assert_eq!(program.parameter("jitter").unwrap().place(), Place::ShaderRecord);
     let sizes = program.stages().iter().map(|it| it.shader_record_size().unwrap());
     assert_eq!(Vec::from_iter(sizes), [8, 0, 0]);

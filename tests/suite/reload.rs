@@ -18,10 +18,12 @@ fn changes(old: &Program, new: &Program) -> Vec<(ChangeKind, String, Invalidated
 
 #[test]
 fn an_equal_layout_does_not_hide_what_changed() {
-    let (before, after) =
-        (program("faults/reload-before.comp"), program("faults/reload-after.comp"));
+    let (before, after) = (
+        program("compiler-habits/reload-before.comp"),
+        program("compiler-habits/reload-after.comp"),
+    );
     assert_eq!(
-        (before.layout(), before.changes(&program("faults/reload-before.comp")).len()),
+        (before.layout(), before.changes(&program("compiler-habits/reload-before.comp")).len()),
         (after.layout(), 0)
     );
     let stated = [
@@ -47,7 +49,7 @@ fn an_equal_layout_does_not_hide_what_changed() {
 
 #[test]
 fn bindings_that_swap_invalidate_their_set_though_the_layout_stays() {
-    let module = fixture("faults/reload-before.comp");
+    let module = fixture("compiler-habits/reload-before.comp");
     let swapped =
         module.edit().move_binding("weights", 0, 3).move_binding("Result", 0, 2).apply().unwrap();
     let (old, new) =
@@ -78,8 +80,9 @@ fn a_change_behind_a_pointer_is_seen() {
         bytes[at..at + to.len()].copy_from_slice(to);
         link(&[Module::from_bytes(&bytes).unwrap()]).unwrap()
     };
-    let old = program("faults/slang-pointer-stride.slang");
-    let found = changes(&old, &renamed("faults/slang-pointer-stride.slang", b"hue\0", b"dye\0"));
+    let old = program("compiler-habits/slang-pointer-stride.slang");
+    let found =
+        changes(&old, &renamed("compiler-habits/slang-pointer-stride.slang", b"hue\0", b"dye\0"));
     let kinds = Vec::from_iter(
         found.iter().map(|(kind, path, _)| (*kind, path.rsplit_once("[].").unwrap().1)),
     );
@@ -88,8 +91,9 @@ fn a_change_behind_a_pointer_is_seen() {
 
 #[test]
 fn values_are_carried_over_by_name() {
-    let [old, new] = ["before", "after"]
-        .map(|it| program(&format!("faults/reload-{it}.comp")).parameter("surface").unwrap());
+    let [old, new] = ["before", "after"].map(|it| {
+        program(&format!("compiler-habits/reload-{it}.comp")).parameter("surface").unwrap()
+    });
     let floats =
         |values: &[f32]| Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
     let (before, mut after) =
@@ -117,7 +121,7 @@ fn arrays_keep_the_elements_that_both_have() {
     assert_eq!(new.carry_over(&mut after, &old, &before), Ok(vec![]));
     assert_eq!(after, before[..80]);
 
-    let weights = program("faults/reload-before.comp").parameter("weights").unwrap();
+    let weights = program("compiler-habits/reload-before.comp").parameter("weights").unwrap();
     let mut longer = [9; 12];
     weights.carry_over(&mut longer, &weights, &[1, 2, 3, 4, 5, 6, 7, 8]).unwrap();
     assert_eq!(longer, [1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 9]);
@@ -125,7 +129,7 @@ fn arrays_keep_the_elements_that_both_have() {
 
 #[test]
 fn every_new_member_and_element_is_reported_by_a_path_that_resolves() {
-    let programs = ["before", "after"].map(|it| program(&format!("facts/grown-{it}.comp")));
+    let programs = ["before", "after"].map(|it| program(&format!("entry-points/grown-{it}.comp")));
     let [old, new] = programs.each_ref().map(|it| it.parameter("coat").unwrap());
     let before = [1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
     let mut after = [0.0_f32; 16];

@@ -189,7 +189,7 @@ fn limits_and_properties_have_their_values() {
 fn other_interfaces_have_their_limits() {
     // Buffer 0 ends with a vec3 at 16, and buffer 1 with a float at 4.
     assert_has(
-        &fixture("facts/feedback.vert").requirements(),
+        &fixture("entry-points/feedback.vert").requirements(),
         &[
             "maxTransformFeedbackBuffers >= 2",
             "maxTransformFeedbackBufferDataSize >= 28",
@@ -197,13 +197,13 @@ fn other_interfaces_have_their_limits() {
             "maxTransformFeedbackBufferDataStride >= 32",
         ],
     );
-    assert_has(&fixture("facts/hit.rchit").requirements(), &["maxRayHitAttributeSize >= 8"]);
+    assert_has(&fixture("entry-points/hit.rchit").requirements(), &["maxRayHitAttributeSize >= 8"]);
     assert_has(
-        &fixture("facts/patch.tesc").requirements(),
+        &fixture("entry-points/patch.tesc").requirements(),
         &["maxTessellationPatchSize >= 3", "maxTessellationControlPerPatchOutputComponents >= 12"],
     );
     assert_has(
-        &fixture("facts/shared-memory.task").requirements(),
+        &fixture("entry-points/shared-memory.task").requirements(),
         &["maxTaskPayloadSize >= 8", "maxTaskPayloadAndSharedMemorySize >= 120"],
     );
 }
@@ -211,7 +211,7 @@ fn other_interfaces_have_their_limits() {
 #[test]
 fn a_non_uniform_image_needs_its_feature_without_the_capability() {
     // Only the combination of `pages[pick]` and its sampler is marked.
-    let needs = fixture("cases/runtime-descriptor-arrays.frag").requirements();
+    let needs = fixture("reflection/runtime-descriptor-arrays.frag").requirements();
     assert_eq!(need(&needs, "shaderSampledImageArrayNonUniformIndexing").rule(), Some(10135));
     assert!(!conditions(&needs).contains("shaderSampledImageArrayDynamicIndexing"));
 }
@@ -266,8 +266,8 @@ fn device_scope_is_needed_once_another_shader_enables_the_memory_model() {
 
 #[test]
 fn a_pair_of_stages_shows_a_wider_output() {
-    let modules =
-        ["vert", "tesc", "tese", "frag"].map(|stage| fixture(&format!("facts/patch.{stage}")));
+    let modules = ["vert", "tesc", "tese", "frag"]
+        .map(|stage| fixture(&format!("entry-points/patch.{stage}")));
     assert!(modules.iter().all(|it| !conditions(&it.requirements()).contains("maintenance4")));
     let needs =
         Requirements::of_pipeline(modules.iter().rev().flat_map(Module::entry_points), None);

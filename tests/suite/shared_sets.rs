@@ -214,8 +214,8 @@ fn deliberate_aliasing_stays_allowed() {
             .map(|it| Program::builder([it]).runtime_array_count(8).link().unwrap());
         SharedSet::new(0, &Vec::from_iter(stages)).unwrap();
     }
-    let views = alone("cases/aliased-bindings.frag");
-    SharedSet::new(0, [&views, &alone("cases/aliased-bindings.frag")]).unwrap();
+    let views = alone("reflection/aliased-bindings.frag");
+    SharedSet::new(0, [&views, &alone("reflection/aliased-bindings.frag")]).unwrap();
     // Each stage of this program has a `params` at a binding of its own.
     let own = || {
         link(

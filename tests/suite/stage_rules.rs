@@ -38,7 +38,8 @@ fn a_finding_is_allowed_by_its_own_kind_and_by_no_other() {
 
 #[test]
 fn allowing_one_kind_leaves_the_other_findings() {
-    let modules = ["vert", "frag"].map(|it| fixture(&format!("reports/unfed-input-for-ci.{it}")));
+    let modules =
+        ["vert", "frag"].map(|it| fixture(&format!("stage-pairs/unfed-input-for-ci.{it}")));
     let builder = PipelineLayout::builder(modules.iter().flat_map(Module::entry_points))
         .allow(FindingKind::Location);
     let error = assert_error(builder.link(), MISMATCH, &["`fade`"]);
@@ -49,7 +50,7 @@ fn allowing_one_kind_leaves_the_other_findings() {
 #[test]
 fn an_allowed_finding_hides_no_requirement() {
     // Location 0 of the fragment stage is narrower than its output, and location 1 has none.
-    let modules = ["linking/wide-output.vert", "reports/unfed-input-for-ci.frag"].map(fixture);
+    let modules = ["linking/wide-output.vert", "stage-pairs/unfed-input-for-ci.frag"].map(fixture);
     let builder = PipelineLayout::builder(modules.iter().flat_map(Module::entry_points));
     let program = builder.allow(FindingKind::Location).link().unwrap();
     assert!(program.requirements().needs().any(|it| it.to_string().contains("maintenance4")));
@@ -86,8 +87,9 @@ fn two_stages_alone_are_refused_only_for_what_no_third_can_mend() {
 
 #[test]
 fn one_descriptor_is_one_kind_of_image() {
-    let pair =
-        |name| ["vert", "frag"].map(|it| fixture(&format!("reports/flat-and-cube-{name}.{it}")));
+    let pair = |name| {
+        ["vert", "frag"].map(|it| fixture(&format!("stage-pairs/flat-and-cube-{name}.{it}")))
+    };
     link(&pair("in-one-array")).unwrap();
     let modules = pair("at-one-binding");
     let error =

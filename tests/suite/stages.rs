@@ -23,7 +23,7 @@ fn pairs_match_as_their_sources_say() {
 
 #[test]
 fn a_mismatch_is_data() {
-    let module = fixture("faults/slang-mesh-per-primitive.slang");
+    let module = fixture("compiler-habits/slang-mesh-per-primitive.slang");
     let [mesh, fragment] = ["grow", "paint"].map(|name| module.entry_point(name).unwrap());
     let error =
         assert_error(mesh.check_feeds(fragment), ErrorKind::InterfaceMismatch, &["per primitive"]);
@@ -40,7 +40,7 @@ fn a_mismatch_is_data() {
 #[test]
 fn a_payload_that_is_declared_but_not_passed_is_missing() {
     let (task, mesh) =
-        (fixture("stages/four-tints.task"), fixture("faults/task-payload-reader.mesh"));
+        (fixture("stages/four-tints.task"), fixture("compiler-habits/task-payload-reader.mesh"));
     let mut words = task.words()[..5].to_vec();
     for found in task.instructions() {
         match found.opcode().as_raw() as u32 {
@@ -58,8 +58,10 @@ fn a_payload_that_is_declared_but_not_passed_is_missing() {
 
 #[test]
 fn nv_and_ext_mesh_stages_do_not_mix() {
-    let (task, mesh) =
-        (fixture("faults/nv-task-block.task"), fixture("faults/per-primitive-output.mesh"));
+    let (task, mesh) = (
+        fixture("compiler-habits/nv-task-block.task"),
+        fixture("compiler-habits/per-primitive-output.mesh"),
+    );
     assert_error(
         main(&task).check_feeds(main(&mesh)),
         ErrorKind::InvalidArgument,
@@ -74,14 +76,14 @@ fn views_and_empty_structs_take_no_locations() {
         let runs = main(&module).outputs().flat_map(|it| it.locations());
         Vec::from_iter(runs.map(|run| (run.start, run.end)))
     };
-    assert_eq!(runs("faults/per-view-output.mesh"), [(0, 1), (1, 2)]);
+    assert_eq!(runs("compiler-habits/per-view-output.mesh"), [(0, 1), (1, 2)]);
     assert_eq!(runs("stages/per-view-block.mesh"), [(0, 3)]);
-    assert_eq!(runs("faults/empty-struct-output.spvasm"), []);
+    assert_eq!(runs("compiler-habits/empty-struct-output.spvasm"), []);
 }
 
 #[test]
 fn one_attribute_feeds_a_double_in_a_second_location() {
-    let module = fixture("faults/double-in-second-location.vert");
+    let module = fixture("compiler-habits/double-in-second-location.vert");
     let input = main(&module).vertex_input().unwrap();
     let attributes =
         Vec::from_iter(input.attributes().iter().map(|it| (it.location(), it.format())));

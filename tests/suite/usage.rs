@@ -13,7 +13,7 @@ const NONE: Access = Access::empty();
 
 #[test]
 fn members_that_share_a_struct_are_told_apart() {
-    let module = fixture("facts/deep-usage.frag");
+    let module = fixture("entry-points/deep-usage.frag");
     let pairs = module.binding("pairs").unwrap();
     let usage = module.entry_point("main").unwrap().usage(pairs);
     for (path, access) in [
@@ -41,7 +41,7 @@ fn members_that_share_a_struct_are_told_apart() {
 
 #[test]
 fn samplers_pair_with_images_through_calls() {
-    let module = fixture("facts/deep-usage.frag");
+    let module = fixture("entry-points/deep-usage.frag");
     let main = module.entry_point("main").unwrap();
     let mut pairs = Vec::from_iter(
         main.sampler_pairs()
@@ -56,7 +56,7 @@ fn samplers_pair_with_images_through_calls() {
 
 #[test]
 fn descriptor_indexing_is_classified() {
-    let module = fixture("facts/deep-usage.frag");
+    let module = fixture("entry-points/deep-usage.frag");
     let indexing =
         |name| module.entry_point("main").unwrap().usage(module.binding(name).unwrap()).indexing();
     assert_eq!(indexing("fixed_maps"), Some(Indexing::Constant(vec![1, 3])));
@@ -68,7 +68,7 @@ fn descriptor_indexing_is_classified() {
 
 #[test]
 fn addresses_built_ins_and_constants_are_tracked() {
-    let module = fixture("facts/deep-usage.frag");
+    let module = fixture("entry-points/deep-usage.frag");
     let main = module.entry_point("main").unwrap();
     assert_eq!(
         main.used_built_ins(),
@@ -79,11 +79,11 @@ fn addresses_built_ins_and_constants_are_tracked() {
         ["USED", "LENGTH"]
     );
     assert_eq!(
-        fixture("facts/feedback.vert").entry_point("main").unwrap().used_built_ins(),
+        fixture("entry-points/feedback.vert").entry_point("main").unwrap().used_built_ins(),
         [(BuiltIn::Position.into(), WRITE)]
     );
     assert_eq!(
-        fixture("cases/workgroup-size-by-spec-id.comp")
+        fixture("reflection/workgroup-size-by-spec-id.comp")
             .entry_point("main")
             .unwrap()
             .used_spec_constants()
@@ -91,9 +91,9 @@ fn addresses_built_ins_and_constants_are_tracked() {
         1
     );
     for (name, access) in [
-        ("facts/deep-usage.frag", READ),
-        ("cases/device-address-from-integers.comp", WRITE),
-        ("cases/push-constant-device-addresses.comp", READ | WRITE),
+        ("entry-points/deep-usage.frag", READ),
+        ("reflection/device-address-from-integers.comp", WRITE),
+        ("reflection/push-constant-device-addresses.comp", READ | WRITE),
         ("particles.comp", NONE),
     ] {
         assert_eq!(
@@ -106,7 +106,7 @@ fn addresses_built_ins_and_constants_are_tracked() {
 
 #[test]
 fn pointers_are_followed_wherever_they_go() {
-    let module = fixture("facts/pointer-flow.spvasm");
+    let module = fixture("entry-points/pointer-flow.spvasm");
     let main = module.entry_point("main").unwrap();
     let found = main.bindings().map(|it| {
         (
@@ -242,16 +242,19 @@ fn heap_accesses_have_descriptor_types() {
         found
     };
     use DescriptorType::*;
-    assert_eq!(accesses("cases/descriptor-heap.frag"), [(Sampler, READ), (SampledImage, READ)]);
     assert_eq!(
-        accesses("facts/heap-buffer.comp"),
+        accesses("reflection/descriptor-heap.frag"),
+        [(Sampler, READ), (SampledImage, READ)]
+    );
+    assert_eq!(
+        accesses("entry-points/heap-buffer.comp"),
         [(StorageImage, WRITE), (UniformBuffer, READ), (StorageBuffer, WRITE)]
     );
 }
 
 #[test]
 fn naga_output_reflects() {
-    let module = fixture("facts/naga-scene.wgsl");
+    let module = fixture("entry-points/naga-scene.wgsl");
     assert_eq!(module.generator().as_raw(), 28);
     let uses = |name| {
         let entry = module.entry_point(name).unwrap();

@@ -16,8 +16,8 @@ fn main<'m>(module: &'m Module<'_>) -> EntryPoint<'m> {
 
 #[test]
 fn a_field_of_another_stage_gets_this_stage_s_answer() {
-    let [vert, frag] =
-        ["vert", "frag"].map(|stage| fixture(&format!("faults/field-of-other-stage.{stage}")));
+    let [vert, frag] = ["vert", "frag"]
+        .map(|stage| fixture(&format!("compiler-habits/field-of-other-stage.{stage}")));
     for owner in [&vert, &frag] {
         let binding = owner.binding("u").unwrap();
         let access = |module| {
@@ -72,7 +72,7 @@ fn a_field_of_a_block_that_is_declared_differently_stands_for_its_bytes() {
 
 #[test]
 fn the_parts_of_split_and_transposed_matrices_have_their_own_access() {
-    let module = fixture("faults/naga-wrapped-globals.wgsl");
+    let module = fixture("compiler-habits/naga-wrapped-globals.wgsl");
     let view = module.binding("view").unwrap();
     let access =
         |path| main(&module).usage(view).field_access(view.block().unwrap().field(path).unwrap());
@@ -82,7 +82,7 @@ fn the_parts_of_split_and_transposed_matrices_have_their_own_access() {
         [WRITE, NONE]
     );
 
-    let module = fixture("faults/slang-matrix-behind-pointer.slang");
+    let module = fixture("compiler-habits/slang-matrix-behind-pointer.slang");
     let near = module.binding("near").unwrap();
     let access =
         |path| main(&module).usage(near).field_access(near.block().unwrap().field(path).unwrap());
@@ -117,7 +117,7 @@ fn an_index_that_specialization_decides_follows_its_value() {
 
 #[test]
 fn an_operand_of_a_non_semantic_instruction_is_in_the_layout() {
-    let module = fixture("faults/non-semantic-operand.spvasm");
+    let module = fixture("compiler-habits/non-semantic-operand.spvasm");
     let layout = PipelineLayout::builder([main(&module)]).build().unwrap();
     assert_eq!(
         layout.sets()[0].binding(0).unwrap().descriptor_type(),
@@ -142,11 +142,11 @@ fn heaps_are_exact_and_list_all_that_is_taken() {
     };
     let row = |ty, access, name: &str| (Some(ty), access, name.to_owned());
     assert_eq!(
-        rows("faults/heap-acceleration-structure.rgen"),
+        rows("compiler-habits/heap-acceleration-structure.rgen"),
         [row(AccelerationStructure, READ, "")]
     );
-    assert_eq!(rows("faults/heap-is-exact.comp"), [row(StorageImage, WRITE, "")]);
-    assert_eq!(rows("faults/heap-plain-data.comp"), [(None, READ, "Ledger".to_owned())]);
+    assert_eq!(rows("compiler-habits/heap-is-exact.comp"), [row(StorageImage, WRITE, "")]);
+    assert_eq!(rows("compiler-habits/heap-plain-data.comp"), [(None, READ, "Ledger".to_owned())]);
     let taken = [
         row(Sampler, READ, ""),
         row(SampledImage, READ, ""),
@@ -154,14 +154,14 @@ fn heaps_are_exact_and_list_all_that_is_taken() {
         row(UniformBuffer, READ, "Knobs_std140"),
         row(StorageBuffer, READ, "StructuredBuffer"),
     ];
-    assert_eq!(rows("faults/slang-descriptor-heap.slang"), taken);
-    let module = fixture("faults/heap-acceleration-structure.rgen");
+    assert_eq!(rows("compiler-habits/slang-descriptor-heap.slang"), taken);
+    let module = fixture("compiler-habits/heap-acceleration-structure.rgen");
     assert_eq!(main(&module).access(main(&module).heap_accesses()[0].heap()), READ);
 }
 
 #[test]
 fn a_read_only_descriptor_is_never_written() {
-    let module = fixture("faults/newer-gather-opcode.frag");
+    let module = fixture("compiler-habits/newer-gather-opcode.frag");
     assert_eq!(main(&module).access(module.binding("photo").unwrap()), READ);
 
     let mut it = Assembler::new();
@@ -182,14 +182,14 @@ fn a_read_only_descriptor_is_never_written() {
 
 #[test]
 fn an_atomic_through_a_lost_pointer_is_not_missed() {
-    let module = fixture("faults/escaped-atomic.spvasm");
+    let module = fixture("compiler-habits/escaped-atomic.spvasm");
     let usage = main(&module).usage(module.binding("buf").unwrap());
     assert_eq!((usage.access(), usage.is_exact()), (Access::all(), false));
 }
 
 #[test]
 fn a_cooperative_load_starts_where_its_pointer_does() {
-    let module = fixture("faults/cooperative-matrix-start.comp");
+    let module = fixture("compiler-habits/cooperative-matrix-start.comp");
     let cells = module.binding("cells").unwrap();
     let usage = main(&module).usage(cells);
     assert_eq!(
@@ -202,7 +202,7 @@ fn a_cooperative_load_starts_where_its_pointer_does() {
 
 #[test]
 fn an_nv_payload_is_found_by_its_location() {
-    let module = fixture("faults/nv-payload-by-location.rgen");
+    let module = fixture("compiler-habits/nv-payload-by-location.rgen");
     let payloads =
         main(&module).ray_payloads().map(|it| (it.name().unwrap(), main(&module).access(it)));
     assert_eq!(Vec::from_iter(payloads), [("color", READ | WRITE), ("shadow", READ | WRITE)]);
@@ -210,8 +210,10 @@ fn an_nv_payload_is_found_by_its_location() {
 
 #[test]
 fn a_byte_address_buffer_is_read_through_all_its_aliases() {
-    let (module, other) =
-        (fixture("faults/byte-address-struct-load.slang"), fixture("faults/heap-plain-data.comp"));
+    let (module, other) = (
+        fixture("compiler-habits/byte-address-struct-load.slang"),
+        fixture("compiler-habits/heap-plain-data.comp"),
+    );
     // Another module's binding at 0.0 stands for every variable there.
     let read = main(&module).usage(other.binding((0, 0)).unwrap()).byte_ranges(READ);
     assert_eq!(read, [8..12, 16..24, 32..48]);

@@ -13,7 +13,7 @@ fn field<'m>(module: &'m Module<'_>, binding: &str, path: &str) -> Field<'m> {
 
 #[test]
 fn a_refused_value_writes_nothing_and_says_what_fits() {
-    let module = fixture("faults/slang-material.slang");
+    let module = fixture("compiler-habits/slang-material.slang");
     let (field, mut buffer) = (|path| field(&module, "material", path), [7; 512]);
     let kind = ErrorKind::InvalidArgument;
     assert_error(
@@ -42,12 +42,12 @@ fn a_refused_value_writes_nothing_and_says_what_fits() {
 
 #[test]
 fn booleans_halves_and_addresses_are_stored_as_the_shader_reads_them() {
-    let (module, mut buffer) = (fixture("faults/slang-material.slang"), [7; 512]);
+    let (module, mut buffer) = (fixture("compiler-habits/slang-material.slang"), [7; 512]);
     let two_sided = field(&module, "material", "twoSided");
     two_sided.write(&mut buffer, true).unwrap();
     assert_eq!((&buffer[16..20], two_sided.read(&buffer)), (&[1, 0, 0, 0][..], Ok(true)));
 
-    let module = fixture("faults/cooperative-matrix-start.comp");
+    let module = fixture("compiler-habits/cooperative-matrix-start.comp");
     let (cells, mut buffer) = (field(&module, "cells", "cell"), [7; 7]);
     cells.write(&mut buffer, [1.5_f32, -2.0, f32::INFINITY]).unwrap();
     // The largest half is 65504, and from 65520 on a number would round to infinity.
@@ -56,7 +56,7 @@ fn booleans_halves_and_addresses_are_stored_as_the_shader_reads_them() {
     assert_eq!(buffer, [0x00, 0x3e, 0x00, 0xc0, 0x00, 0x7c, 7]);
     assert_eq!(cells.read(&buffer), Ok(vec![1.5, -2.0, f32::INFINITY]));
 
-    let (module, mut buffer) = (fixture("faults/slang-pointer-stride.slang"), [0; 16]);
+    let (module, mut buffer) = (fixture("compiler-habits/slang-pointer-stride.slang"), [0; 16]);
     let tight = module.push_constants().next().unwrap().block().field("tight").unwrap();
     tight.write(&mut buffer, 0x1122_3344_5566_7788_u64).unwrap();
     assert_eq!(buffer[8..], 0x1122_3344_5566_7788_u64.to_le_bytes());
@@ -64,7 +64,7 @@ fn booleans_halves_and_addresses_are_stored_as_the_shader_reads_them() {
 
 #[test]
 fn a_runtime_array_takes_any_length_that_the_buffer_holds() {
-    let module = fixture("faults/slang-matrix-storage.slang");
+    let module = fixture("compiler-habits/slang-matrix-storage.slang");
     let (poses, mut buffer) = (field(&module, "poses", "poses"), [0; 140]);
     let pose = |base: f32| [0, 1, 2, 3].map(|i| [0, 1, 2, 3].map(|j| base + (4 * i + j) as f32));
     poses.write(&mut buffer, [[[0.0_f32; 4]; 4]; 0]).unwrap();
@@ -214,7 +214,7 @@ fn a_square_matrix_takes_a_flat_array_in_any_storage_order() {
     let rows: [[f32; 4]; 4] = std::array::from_fn(|row| columns.map(|column| column[row]));
     for (name, binding, path, nested) in [
         ("forward.vert", "camera", "view_projection", columns),
-        ("facts/slang-scene.slang", "scene", "turn", rows),
+        ("entry-points/slang-scene.slang", "scene", "turn", rows),
     ] {
         let module = fixture(name);
         let matrix = module.binding(binding).unwrap().block().unwrap().field(path).unwrap();

@@ -44,7 +44,7 @@ fn streams_pack_their_elements_unless_told_otherwise() {
     assert_eq!(buffers(&layout), [(24, false), (64, true)]);
 }
 
-const WIDE: &str = "cases/wide-and-narrow-vertex-inputs.vert";
+const WIDE: &str = "reflection/wide-and-narrow-vertex-inputs.vert";
 
 #[test]
 fn a_name_feeds_every_column_of_a_matrix() {
@@ -62,7 +62,7 @@ fn a_name_feeds_every_column_of_a_matrix() {
 
 #[test]
 fn a_semantic_names_an_input_too() {
-    let module = fixture("cases/hlsl-semantics.vert");
+    let module = fixture("reflection/hlsl-semantics.vert");
     let main = module.entry_point("main").unwrap();
     let semantics =
         main.inputs().filter(|it| it.built_in().is_none()).map(|it| it.semantic().unwrap());

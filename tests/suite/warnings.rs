@@ -26,7 +26,7 @@ fn crossings(program: &Program) -> Vec<(&str, [u32; 2], &str)> {
 
 #[test]
 fn crossed_semantics_are_named() {
-    let program = link(&pair("reports/crossed-semantics")).unwrap();
+    let program = link(&pair("stage-pairs/crossed-semantics")).unwrap();
     assert_eq!(crossings(&program), [("GLOW", [1, 0], "TINT"), ("TINT", [0, 1], "GLOW")]);
     let text = program.warnings().next().unwrap().to_string();
     assert!(text.contains("`GLOW` at location 0") && text.contains("`TINT`"), "{text}");
@@ -63,7 +63,7 @@ fn varyings_whose_types_differ_are_warned_of() {
             other => panic!("{other}"),
         }))
     };
-    assert_eq!(differing("reports/one-element-varying"), ["3 tile: vec2<f32>[1] to vec2<f32>"]);
+    assert_eq!(differing("stage-pairs/one-element-varying"), ["3 tile: vec2<f32>[1] to vec2<f32>"]);
     assert_eq!(
         differing("linking/regrouped-varyings"),
         [
@@ -105,8 +105,11 @@ fn a_sound_pipeline_has_none() {
 #[test]
 #[cfg(feature = "serde")]
 fn a_loaded_program_has_the_same_warnings() {
-    let pairs =
-        ["reports/crossed-semantics", "linking/regrouped-varyings", "linking/shared-push-bytes"];
+    let pairs = [
+        "stage-pairs/crossed-semantics",
+        "linking/regrouped-varyings",
+        "linking/shared-push-bytes",
+    ];
     let slang = vec![fixture("linking/slang-fractional-spacing.slang")];
     for modules in pairs.map(|name| pair(name).to_vec()).into_iter().chain([slang]) {
         let program = link(&modules).unwrap();

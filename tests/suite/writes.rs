@@ -111,7 +111,8 @@ fn immutable_samplers_are_not_written() {
 
 #[test]
 fn an_element_of_a_mutable_binding_takes_one_type() {
-    let program = link(&["faults/slang-bindless-handles.slang"], |it| it.mutable_descriptors());
+    let program =
+        link(&["compiler-habits/slang-bindless-handles.slang"], |it| it.mutable_descriptors());
     let (mut writes, heap) = (program.descriptor_writes(), program.resource_at(0, 2).unwrap());
     let [sampled, storage] = [SampledImage, StorageImage].map(|ty| heap.with_type(ty).unwrap());
     writes.write("@0.2[0]", buffer(4)).unwrap();
@@ -192,7 +193,7 @@ fn masks(
 #[test]
 fn barriers_follow_what_the_code_does() {
     use vk::{AccessFlags2 as A, ImageLayout as L, PipelineStageFlags2 as S};
-    const RAYS: &[&str] = &["faults/slang-ray-library.slang"];
+    const RAYS: &[&str] = &["compiler-habits/slang-ray-library.slang"];
     let read_only = Some(L::SHADER_READ_ONLY_OPTIMAL);
     for (shaders, path, expected) in [
         (FORWARD, "camera", (S::VERTEX_SHADER | S::FRAGMENT_SHADER, A::UNIFORM_READ, None)),
@@ -207,7 +208,7 @@ fn barriers_follow_what_the_code_does() {
         (DIGITS, "result", (S::COMPUTE_SHADER, A::SHADER_STORAGE_WRITE, None)),
         (DIGITS, "unused", (S::NONE, A::NONE, None)),
         (
-            &["cases/texel-buffers-and-attachments.frag"],
+            &["reflection/texel-buffers-and-attachments.frag"],
             "below",
             (S::FRAGMENT_SHADER, A::INPUT_ATTACHMENT_READ, read_only),
         ),
@@ -219,8 +220,9 @@ fn barriers_follow_what_the_code_does() {
         assert_eq!(masks(resource.unwrap().barrier_scope()), expected, "{path}");
     }
     assert_eq!(masks(link(DIGITS, |it| it).device_address_scope()), (S::NONE, A::NONE, None));
-    let addressed =
-        masks(link(&["cases/push-constant-device-addresses.comp"], |it| it).device_address_scope());
+    let addressed = masks(
+        link(&["reflection/push-constant-device-addresses.comp"], |it| it).device_address_scope(),
+    );
     assert_eq!(
         addressed,
         (S::COMPUTE_SHADER, A::SHADER_STORAGE_READ | A::SHADER_STORAGE_WRITE, None)
@@ -247,7 +249,7 @@ fn barrier_numbers_are_those_of_ash() {
 
 #[test]
 fn ray_sizes_and_dispatch_counts() {
-    let rays = link(&["faults/slang-ray-library.slang"], |it| it);
+    let rays = link(&["compiler-habits/slang-ray-library.slang"], |it| it);
     assert_eq!((rays.ray_payload_size(), rays.hit_attribute_size()), (Some(32), Some(8)));
     assert_eq!(
         Vec::from_iter(rays.stages().iter().map(|it| it.shader_record_size())),

@@ -39,12 +39,12 @@ pub fn cases() -> Vec<Case> {
         )
     };
     let modes = |entries: &[&str], rule| within("linking/execution-modes.spvasm", entries, rule);
-    let isolines =
-        ["vert", "tesc", "tese", "geom"].map(|it| format!("reports/isolines-into-triangles.{it}"));
+    let isolines = ["vert", "tesc", "tese", "geom"]
+        .map(|it| format!("stage-pairs/isolines-into-triangles.{it}"));
     vec![
         case(&[task, "rules/payload-never-read.mesh", frag], None),
         case(&["rules/payload-never-read.mesh", frag], None),
-        case(&[task, "faults/task-payload-reader.mesh", frag], Some(12380)),
+        case(&[task, "compiler-habits/task-payload-reader.mesh", frag], Some(12380)),
         case(&[task, "rules/draw-index-after-task.mesh", frag], Some(9631)),
         case(&["rules/draw-index-after-task.mesh", frag], None),
         case(&[vert, geometry, reader], Some(740)),
@@ -58,7 +58,7 @@ pub fn cases() -> Vec<Case> {
         case(&[vert, tesc, "rules/emits-isolines.tese", geometry, frag], Some(739)),
         case(&[vert, tesc, "rules/emits-quads.tese", geometry, frag], None),
         Case { stages: isolines.to_vec(), rule: Some(739) },
-        within("reports/point-mode-in-control-stage.spvasm", &["vs", "hs", "ds", "gs"], None),
+        within("stage-pairs/point-mode-in-control-stage.spvasm", &["vs", "hs", "ds", "gs"], None),
         disagree("agrees", None),
         disagree("quads", Some(733)),
         disagree("four", Some(735)),

@@ -23,12 +23,12 @@ const fn by_specification(
     Pair { stages: [first, next], mismatch, is_confirmable: false }
 }
 
-const PLAIN_INPUT: &str = "faults/per-primitive-unmarked-input.frag";
+const PLAIN_INPUT: &str = "compiler-habits/per-primitive-unmarked-input.frag";
 const PRIMITIVE_INPUT: &str = "stages/per-primitive-input.frag";
-const PRIMITIVE_OUTPUT: &str = "faults/per-primitive-output.mesh";
+const PRIMITIVE_OUTPUT: &str = "compiler-habits/per-primitive-output.mesh";
 const PRIMITIVE_BLOCK: &str = "stages/per-primitive-block.frag";
-const READER: &str = "faults/task-payload-reader.mesh";
-const GEOMETRY: &str = "faults/built-in-block-mismatch.geom";
+const READER: &str = "compiler-habits/task-payload-reader.mesh";
+const GEOMETRY: &str = "compiler-habits/built-in-block-mismatch.geom";
 
 pub const PAIRS: [Pair; 21] = [
     confirmable(PRIMITIVE_OUTPUT, PLAIN_INPUT, Some(Mismatch::PerPrimitive)),
@@ -39,19 +39,23 @@ pub const PAIRS: [Pair; 21] = [
     confirmable(READER, PLAIN_INPUT, None),
     confirmable(READER, PRIMITIVE_INPUT, Some(Mismatch::PerPrimitive)),
     by_specification("stages/whole-block.vert", PRIMITIVE_INPUT, Some(Mismatch::PerPrimitive)),
-    confirmable("faults/task-payload-too-small.task", READER, Some(Mismatch::Type)),
+    confirmable("compiler-habits/task-payload-too-small.task", READER, Some(Mismatch::Type)),
     confirmable("stages/no-payload.task", READER, Some(Mismatch::Missing)),
     confirmable("stages/four-tints.task", READER, None),
     confirmable("stages/four-tints.task", PRIMITIVE_OUTPUT, None),
     confirmable("stages/no-payload.task", PRIMITIVE_OUTPUT, None),
     by_specification("stages/four-counts.task", READER, Some(Mismatch::Type)),
-    confirmable("faults/built-in-block-mismatch.vert", GEOMETRY, Some(Mismatch::Type)),
+    confirmable("compiler-habits/built-in-block-mismatch.vert", GEOMETRY, Some(Mismatch::Type)),
     confirmable("stages/whole-block.vert", GEOMETRY, None),
     by_specification("stages/no-position.vert", GEOMETRY, Some(Mismatch::Missing)),
-    by_specification("faults/passthrough-geometry.geom", PLAIN_INPUT, None),
+    by_specification("compiler-habits/passthrough-geometry.geom", PLAIN_INPUT, None),
     confirmable(GEOMETRY, PLAIN_INPUT, Some(Mismatch::Missing)),
-    by_specification("faults/nv-task-block.task", "faults/nv-task-block.mesh", None),
-    by_specification("faults/per-view-output.mesh", PLAIN_INPUT, None),
+    by_specification(
+        "compiler-habits/nv-task-block.task",
+        "compiler-habits/nv-task-block.mesh",
+        None,
+    ),
+    by_specification("compiler-habits/per-view-output.mesh", PLAIN_INPUT, None),
     by_specification("stages/per-view-block.mesh", PLAIN_INPUT, None),
 ];
 

@@ -3,7 +3,7 @@
 
 use ash::vk;
 
-use super::structures::{Features, Fields, Number, Properties, Switches, structures};
+use super::{Features, Fields, Number, Properties, Switches, structures};
 use crate::requirements::table::{Member, Structure};
 
 structures! { new_features -> Features;

@@ -6,8 +6,8 @@ use std::ffi::{CStr, CString, c_char};
 
 use ash::vk::{self, TaggedStructure};
 
+use super::Switches;
 use super::generated::{PROMOTED, new_features};
-use super::structures::Switches;
 use super::support::struct_for;
 use crate::error::{Detail, Error, ErrorKind, Result, bail};
 use crate::requirements::Enabled;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use ash::vk;
 
+use super::Fields;
 use super::generated::{new_features, new_properties};
-use super::structures::Fields;
 use crate::error::{Error, ErrorKind, Result};
 use crate::requirements::support::Support;
 use crate::requirements::table::{Extension, Member, Structure};

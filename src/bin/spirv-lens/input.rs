@@ -24,7 +24,7 @@ pub fn arguments() -> impl Iterator<Item = OsString> {
 
 /// Reads a file, or standard input for `-`. It stops just past the library's limit, so that an
 /// endless input gets that limit's error.
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+fn read(path: &Path) -> io::Result<Vec<u8>> {
     const MOST: u64 = (256 << 20) + 4;
     let mut bytes = Vec::new();
     if path == Path::new("-") {
@@ -80,16 +80,16 @@ pub fn specialize<'a, 'm>(
     if values == Specialization::new() { Ok(module) } else { module.specialize(&values) }
 }
 
-/// One `FILE[:ENTRY[:STAGE]]`.
-pub struct Stages {
-    file: PathBuf,
-    /// All that follows the file: `ENTRY`, or `ENTRY:STAGE`.
-    entry_point: Option<String>,
+/// One `FILE[:ENTRY[:STAGE]]`, or a profile's `FILE[:NAME]`.
+pub struct Argument {
+    pub file: PathBuf,
+    /// All that follows the file.
+    pub choice: Option<String>,
 }
 
-impl Stages {
+impl Argument {
     pub fn whole_file(file: &Path) -> Self {
-        Self { file: file.to_owned(), entry_point: None }
+        Self { file: file.to_owned(), choice: None }
     }
 
     /// A colon may be part of the file's name or the entry point's, so the file that exists decides.
@@ -103,7 +103,7 @@ impl Stages {
         for (colon, _) in text.match_indices(':') {
             let file = &text[..colon];
             if file == "-" || Path::new(file).is_file() {
-                return Self { file: file.into(), entry_point: Some(text[colon + 1..].to_owned()) };
+                return Self { file: file.into(), choice: Some(text[colon + 1..].to_owned()) };
             }
         }
         whole_file
@@ -133,7 +133,7 @@ impl Stages {
         &self,
         module: &'m Module<'_>,
     ) -> Result<Vec<EntryPoint<'m>>, Box<dyn Error>> {
-        let Some(text) = &self.entry_point else { return Ok(module.entry_points().collect()) };
+        let Some(text) = &self.choice else { return Ok(module.entry_points().collect()) };
         let named =
             |name: &str| Vec::from_iter(module.entry_points().filter(|it| it.name() == name));
         // A name may have a colon in it, so the whole text comes first.

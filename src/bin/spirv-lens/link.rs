@@ -1,7 +1,6 @@
 //! The command `link`: the checks between the stages of a pipeline, and the paths of its program.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -11,8 +10,8 @@ use spirv_lens::program::{Parameter, Place, Pointer, Resource};
 use spirv_lens::reflect::{BindingKey, Length};
 use spirv_lens::{ErrorKind, Field, Program};
 
-use crate::input::Stages;
-use crate::{LayoutOptions, Run, explain, json, text};
+use crate::input::Argument;
+use crate::{Pipeline, Run, explain, json, text};
 
 #[derive(Args)]
 pub struct LinkOptions {
@@ -114,27 +113,23 @@ pub fn type_name(mut field: Field<'_>) -> String {
 }
 
 impl<W: Write> Run<W> {
-    pub fn link(
-        &mut self,
-        arguments: &[PathBuf],
-        choices: &LayoutOptions,
-        options: &LinkOptions,
-    ) -> io::Result<()> {
-        let specialized = self.load(arguments, Stages::parse);
+    pub fn link(&mut self, pipeline: &Pipeline, linking: &LinkOptions) -> io::Result<()> {
+        let Pipeline { options, choices, files } = pipeline;
+        let specialized = self.load(files, Argument::parse, &options.spec);
         let entry_points = self.select(&specialized).concat();
         // A verdict on only some stages would be a wrong answer.
         if self.has_failed {
             return Ok(());
         }
-        let report = Report::new(options.apply(choices.builder(&entry_points)));
-        let files: Vec<String> = specialized.iter().map(|(stages, _)| stages.name()).collect();
+        let report = Report::new(linking.apply(choices.builder(&entry_points)));
+        let files: Vec<String> = specialized.iter().map(|(argument, _)| argument.name()).collect();
         let Some(report) = self.report(&files.join(", "), report.map_err(explain)) else {
             return Ok(());
         };
-        let has_denied_warnings = options.deny_warnings && report.program.warnings().len() > 0;
+        let has_denied_warnings = linking.deny_warnings && report.program.warnings().len() > 0;
         self.has_failed = !report.findings.is_empty() || has_denied_warnings;
-        if self.options.json {
-            json::link(&mut self.out, &report)?;
+        if options.json {
+            json::link(&report).write_line(&mut self.out)?;
         } else {
             text::link(&mut self.out, &report)?;
         }

@@ -8,7 +8,6 @@ mod link;
 mod requires;
 mod sdl;
 mod structs;
-mod table;
 mod text;
 mod type_walk;
 
@@ -21,7 +20,7 @@ use spirv_lens::error::{Detail, escaped};
 use spirv_lens::pipeline::Builder;
 use spirv_lens::{EntryPoint, Module, PipelineLayout};
 
-use input::{Assignment, Stages};
+use crate::input::{Argument, Assignment};
 
 /// Reflects SPIR-V shaders, merges them into Vulkan pipeline layouts, and checks that they fit together.
 #[derive(Parser)]
@@ -36,38 +35,20 @@ enum Command {
         files: Vec<PathBuf>,
     },
     /// Merge entry points into one pipeline layout
-    Layout {
-        #[command(flatten)]
-        options: Options,
-        #[command(flatten)]
-        choices: LayoutOptions,
-        /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
-        #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
-        files: Vec<PathBuf>,
-    },
+    Layout(Pipeline),
     /// Check that the stages of one pipeline fit together, and print every path of their program
     Link {
         #[command(flatten)]
-        options: Options,
-        #[command(flatten)]
-        choices: LayoutOptions,
+        pipeline: Pipeline,
         #[command(flatten)]
         linking: link::LinkOptions,
-        /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
-        #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
-        files: Vec<PathBuf>,
     },
     /// Print what a device must have for entry points and their layout, or check it against profiles
     Requires {
         #[command(flatten)]
-        options: Options,
+        pipeline: Pipeline,
         #[command(flatten)]
         device: requires::DeviceOptions,
-        #[command(flatten)]
-        choices: LayoutOptions,
-        /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
-        #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
-        files: Vec<PathBuf>,
     },
     /// Print the counts and slots for SDL3 GPU, and check its convention of sets and order
     Sdl {
@@ -90,6 +71,17 @@ struct Options {
     /// Give a specialization constant a value; may be repeated
     #[arg(long, value_name = "NAME_OR_ID=VALUE")]
     spec: Vec<Assignment>,
+}
+
+#[derive(Args)]
+struct Pipeline {
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    choices: LayoutOptions,
+    /// SPIR-V files, or - for standard input; all entry points of each, unless one is named
+    #[arg(required = true, value_name = "FILE[:ENTRY[:STAGE]]")]
+    files: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -133,7 +125,6 @@ fn explain(error: spirv_lens::Error) -> String {
 /// One run of a command. It goes on after an error where it can, so that all errors are reported.
 struct Run<W> {
     out: W,
-    options: Options,
     has_failed: bool,
 }
 
@@ -159,38 +150,17 @@ impl<W: Write> Write for UntilClosed<W> {
 
 fn main() -> ExitCode {
     let out = BufWriter::new(UntilClosed(io::stdout().lock()));
-    let (written, has_failed) = match Command::parse_from(input::arguments()) {
-        Command::Reflect { options, files } => {
-            let mut run = Run { out, options, has_failed: false };
-            (run.reflect(&files), run.has_failed)
-        }
-        Command::Layout { options, choices, files } => {
-            let mut run = Run { out, options, has_failed: false };
-            (run.layout(&files, &choices), run.has_failed)
-        }
-        Command::Link { options, choices, linking, files } => {
-            let mut run = Run { out, options, has_failed: false };
-            (run.link(&files, &choices, &linking), run.has_failed)
-        }
-        Command::Requires { options, device, choices, files } => {
-            let mut run = Run { out, options, has_failed: false };
-            (run.requires(&files, &choices, &device), run.has_failed)
-        }
-        Command::Sdl { json, files } => {
-            // SDL cannot specialize a shader.
-            let options = Options { json, spec: Vec::new() };
-            let mut run = Run { out, options, has_failed: false };
-            (run.sdl(&files), run.has_failed)
-        }
-        Command::Structs(arguments) => structs::run(out, &arguments),
+    let mut run = Run { out, has_failed: false };
+    let written = match Command::parse_from(input::arguments()) {
+        Command::Reflect { options, files } => run.reflect(&files, &options),
+        Command::Layout(pipeline) => run.layout(&pipeline),
+        Command::Link { pipeline, linking } => run.link(&pipeline, &linking),
+        Command::Requires { pipeline, device } => run.requires(&pipeline, &device),
+        Command::Sdl { json, files } => run.sdl(&files, json),
+        Command::Structs(arguments) => run.structs(&arguments),
     };
-    match written {
-        Err(error) => {
-            complain("standard output", error);
-            ExitCode::FAILURE
-        }
-        Ok(()) => ExitCode::from(u8::from(has_failed)),
-    }
+    run.report("standard output", written);
+    ExitCode::from(u8::from(run.has_failed))
 }
 
 fn complain(subject: &str, error: impl std::fmt::Display) {
@@ -205,13 +175,12 @@ impl<W: Write> Run<W> {
         result.map_err(|error| complain(subject, error)).ok()
     }
 
-    fn reflect(&mut self, files: &[PathBuf]) -> io::Result<()> {
-        for (position, (stages, module)) in
-            self.load(files, Stages::whole_file).into_iter().enumerate()
-        {
-            let name = stages.name();
-            if self.options.json {
-                json::module(&mut self.out, &name, &module)?;
+    fn reflect(&mut self, files: &[PathBuf], options: &Options) -> io::Result<()> {
+        let modules = self.load(files, Argument::whole_file, &options.spec);
+        for (position, (argument, module)) in modules.into_iter().enumerate() {
+            let name = argument.name();
+            if options.json {
+                json::module(&name, &module).write_line(&mut self.out)?;
             } else {
                 if position > 0 {
                     writeln!(self.out)?;
@@ -227,51 +196,48 @@ impl<W: Write> Run<W> {
     fn load(
         &mut self,
         arguments: &[PathBuf],
-        parse: fn(&Path) -> Stages,
-    ) -> Vec<(Stages, Module<'static>)> {
-        let mut loaded: Vec<(Stages, Module<'static>)> = Vec::new();
+        parse: fn(&Path) -> Argument,
+        spec: &[Assignment],
+    ) -> Vec<(Argument, Module<'static>)> {
+        let mut loaded: Vec<(Argument, Module<'static>)> = Vec::new();
         let mut standard_input = None;
-        for stages in arguments.iter().map(|argument| parse(argument)) {
-            let module = stages.load(&mut standard_input);
-            loaded.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
+        for argument in arguments.iter().map(|argument| parse(argument)) {
+            let module = argument.load(&mut standard_input);
+            loaded.extend(self.report(&argument.name(), module).map(|module| (argument, module)));
         }
         // Each module gets the values that it has a constant for. A value that none of them has a
         // constant for goes to all, so that each reports it.
-        let spec = std::mem::take(&mut self.options.spec);
-        let is_unknown_to_all: Vec<bool> =
-            spec.iter().map(|it| !loaded.iter().any(|(_, module)| it.applies_to(module))).collect();
+        let is_known = |it: &&Assignment| loaded.iter().any(|(_, module)| it.applies_to(module));
+        let (known, unknown): (Vec<_>, Vec<_>) = spec.iter().partition(is_known);
         let mut specialized = Vec::new();
-        for (stages, module) in loaded {
-            let own = spec
-                .iter()
-                .zip(&is_unknown_to_all)
-                .filter(|&(it, &is_unknown)| is_unknown || it.applies_to(&module))
-                .map(|(it, _)| it);
-            let module = input::specialize(module.clone(), own);
-            specialized.extend(self.report(&stages.name(), module).map(|module| (stages, module)));
+        for (argument, module) in loaded {
+            let own = known.iter().filter(|it| it.applies_to(&module));
+            let module = input::specialize(module.clone(), own.chain(&unknown).copied());
+            specialized
+                .extend(self.report(&argument.name(), module).map(|module| (argument, module)));
         }
         specialized
     }
 
     /// The chosen entry points of each module.
-    fn select<'m>(&mut self, modules: &'m [(Stages, Module<'_>)]) -> Vec<Vec<EntryPoint<'m>>> {
+    fn select<'m>(&mut self, modules: &'m [(Argument, Module<'_>)]) -> Vec<Vec<EntryPoint<'m>>> {
         let chosen = modules
             .iter()
-            .map(|(stages, module)| self.report(&stages.name(), stages.select(module)));
+            .map(|(argument, module)| self.report(&argument.name(), argument.select(module)));
         chosen.map(Option::unwrap_or_default).collect()
     }
 
-    fn layout(&mut self, arguments: &[PathBuf], choices: &LayoutOptions) -> io::Result<()> {
-        let specialized = self.load(arguments, Stages::parse);
+    fn layout(&mut self, Pipeline { options, choices, files }: &Pipeline) -> io::Result<()> {
+        let specialized = self.load(files, Argument::parse, &options.spec);
         let entry_points = self.select(&specialized).concat();
         // The layout of only some stages would be a wrong answer.
         if self.has_failed {
             return Ok(());
         }
         let layout = choices.build(&entry_points);
-        let files: Vec<String> = specialized.iter().map(|(stages, _)| stages.name()).collect();
+        let files: Vec<String> = specialized.iter().map(|(argument, _)| argument.name()).collect();
         match self.report(&files.join(", "), layout) {
-            Some(layout) if self.options.json => json::layout(&mut self.out, &layout)?,
+            Some(layout) if options.json => json::layout(&layout).write_line(&mut self.out)?,
             Some(layout) => text::layout(&mut self.out, &layout, &entry_points)?,
             None => {}
         }

@@ -8,8 +8,8 @@ use spirv_lens::error::escaped;
 use spirv_lens::requirements::{ApiVersion, ConditionKind, Enabled, Need, Profile, Unmet};
 use spirv_lens::{EntryPoint, Requirements};
 
-use crate::input::Stages;
-use crate::{LayoutOptions, Run, complain, json};
+use crate::input::Argument;
+use crate::{LayoutOptions, Pipeline, Run, complain, json};
 
 #[derive(Args)]
 pub struct DeviceOptions {
@@ -56,29 +56,10 @@ impl Report {
     }
 }
 
-impl Verdict {
-    /// `version` is the one that the application asks for, if it is given.
-    fn new(
-        file: String,
-        mut profile: Profile,
-        needs: &Requirements,
-        version: Option<ApiVersion>,
-    ) -> Self {
-        if let Some(version) = version {
-            profile = profile.limited_to(version);
-        }
-        Self { file, unmet: profile.unmet(needs).collect(), profile }
-    }
-}
-
 impl<W: Write> Run<W> {
-    pub fn requires(
-        &mut self,
-        arguments: &[PathBuf],
-        choices: &LayoutOptions,
-        device: &DeviceOptions,
-    ) -> io::Result<()> {
-        let modules = self.load(arguments, Stages::parse);
+    pub fn requires(&mut self, pipeline: &Pipeline, device: &DeviceOptions) -> io::Result<()> {
+        let Pipeline { options, choices, files } = pipeline;
+        let modules = self.load(files, Argument::parse, &options.spec);
         let by_file = self.select(&modules);
         let has_all_stages = !self.has_failed;
         let profiles: Vec<_> =
@@ -88,7 +69,7 @@ impl<W: Write> Run<W> {
         if !has_all_stages {
             return Ok(());
         }
-        let names: Vec<String> = modules.iter().map(|(stages, _)| stages.name()).collect();
+        let names: Vec<String> = modules.iter().map(|(argument, _)| argument.name()).collect();
         let subject = names.join(", ");
         let (mut needs, layout_error) = with_layout(&by_file.concat(), choices);
         // A module from which no entry point is chosen must still be created.
@@ -118,8 +99,11 @@ impl<W: Write> Run<W> {
         let Some(enabled) = self.report(&subject, enabled) else { return Ok(()) };
 
         let mut verdicts = Vec::new();
-        for (file, profile) in profiles {
-            verdicts.push(Verdict::new(file, profile, &needs, device.vulkan));
+        for (file, mut profile) in profiles {
+            if let Some(version) = device.vulkan {
+                profile = profile.limited_to(version);
+            }
+            verdicts.push(Verdict { file, unmet: profile.unmet(&needs).collect(), profile });
         }
         self.has_failed |= verdicts.iter().any(|verdict| !verdict.unmet.is_empty());
         let mut files = Vec::new();
@@ -129,8 +113,8 @@ impl<W: Write> Run<W> {
             }
         }
         let report = Report { needs, enabled, layout_error, verdicts, files };
-        if self.options.json {
-            json::requirements(&mut self.out, &report)?;
+        if options.json {
+            json::requirements(&report).write_line(&mut self.out)?;
         } else if device.profile.is_empty() {
             write_enabled(&mut self.out, &report.enabled)?;
             write_needs(&mut self.out, &report)?;
@@ -142,26 +126,12 @@ impl<W: Write> Run<W> {
 
     /// The profile with the name of its file; `None` after an error has been reported.
     fn open_profile(&mut self, argument: &Path) -> Option<(String, Profile)> {
-        let (path, name) = split_profile_argument(argument);
-        let file = path.to_string_lossy().into_owned();
-        let profile = self.report(&file, Profile::open(path, name))?;
+        let argument = Argument::parse(argument);
+        let file = argument.name();
+        let profile =
+            self.report(&file, Profile::open(argument.file, argument.choice.as_deref()))?;
         Some((file, profile))
     }
-}
-
-/// Splits `FILE[:NAME]`. A colon may be part of the file's name, so the file that exists decides.
-fn split_profile_argument(argument: &Path) -> (&Path, Option<&str>) {
-    if argument.exists() {
-        return (argument, None);
-    }
-    let text = argument.to_str().unwrap_or_default();
-    for (colon, _) in text.match_indices(':') {
-        let path = Path::new(&text[..colon]);
-        if path.is_file() {
-            return (path, Some(&text[colon + 1..]));
-        }
-    }
-    (argument, None)
 }
 
 /// The needs of the entry points and their layout, and the error if they have no common layout. Then

@@ -7,8 +7,8 @@ use spirv_lens::error::escaped;
 use spirv_lens::sdl::{SdlKind, SdlShader};
 use spirv_lens::{EntryPoint, Stage};
 
-use crate::input::Stages;
-use crate::table::{section, table};
+use crate::input::Argument;
+use crate::text::{section, table};
 use crate::{Run, complain, json};
 
 /// Each count of a create-info: its kind, and the name of its field.
@@ -45,19 +45,20 @@ pub fn create_info(shader: &SdlShader<'_>) -> Vec<(&'static str, u32)> {
 
 impl<W: Write> Run<W> {
     /// SDL creates each shader alone, so one that fails does not keep the others from being printed.
-    pub fn sdl(&mut self, arguments: &[PathBuf]) -> io::Result<()> {
-        let modules = self.load(arguments, Stages::parse);
+    pub fn sdl(&mut self, arguments: &[PathBuf], is_json: bool) -> io::Result<()> {
+        // SDL cannot specialize a shader.
+        let modules = self.load(arguments, Argument::parse, &[]);
         let entries_by_module = self.select(&modules);
         let mut has_printed = false;
-        for ((stages, _), entries) in modules.iter().zip(entries_by_module) {
-            let file = stages.name();
+        for ((argument, _), entries) in modules.iter().zip(entries_by_module) {
+            let file = argument.name();
             for entry in entries {
                 let result = SdlShader::new(entry);
-                if self.options.json {
-                    json::sdl(&mut self.out, &file, entry, &result)?;
+                if is_json {
+                    json::sdl(&file, entry, &result).write_line(&mut self.out)?;
                 }
                 let Some(shader) = self.report_breaches(&file, entry, result) else { continue };
-                if !self.options.json {
+                if !is_json {
                     if has_printed {
                         writeln!(self.out)?;
                     }

@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::Args;
-use spirv_lens::Module;
 use spirv_lens::codegen::StructGenerator;
 
-use crate::complain;
-use crate::input::{self, Assignment};
+use crate::input::{Argument, Assignment};
+use crate::{Run, complain};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -76,75 +75,36 @@ impl Mapping {
     }
 }
 
-/// A file that could be read.
-struct Shader<'a> {
-    file: &'a Path,
-    /// What its Rust module is named after.
-    name: String,
-    module: Module<'static>,
-}
+impl<W: Write> Run<W> {
+    /// Writes the code for the files that can be read.
+    pub fn structs(&mut self, arguments: &Arguments) -> io::Result<()> {
+        let mut files = arguments.files.clone();
+        files.sort();
+        files.dedup();
+        let names: HashMap<_, _> = files.iter().zip(module_names(&files)).collect();
+        let modules = self.load(&files, Argument::whole_file, &arguments.spec);
 
-/// Writes the code for the files that can be read. The flag says whether any failed.
-pub fn run(mut out: impl Write, arguments: &Arguments) -> (io::Result<()>, bool) {
-    let mut files: Vec<&Path> = arguments.files.iter().map(PathBuf::as_path).collect();
-    files.sort();
-    files.dedup();
-    let shaders = specialize_all(&read_all(&files), &arguments.spec);
-
-    let mut generator = StructGenerator::new().run_time_checks(arguments.run_time_checks);
-    for mapping in &arguments.map {
-        generator = mapping.apply(generator);
-    }
-    for path in &arguments.derive {
-        generator = generator.derive(path);
-    }
-    for shader in &shaders {
-        generator = generator.module(&shader.name, &shader.module);
-    }
-    let Some(generated) = ok_or_complain(Path::new("structs"), generator.generate()) else {
-        return (Ok(()), true);
-    };
-    for omission in generated.omissions() {
-        complain("warning", omission);
-    }
-    let written = out.write_all(generated.code().as_bytes()).and_then(|()| out.flush());
-    (written, shaders.len() < files.len())
-}
-
-fn ok_or_complain<T>(file: &Path, result: Result<T, impl std::fmt::Display>) -> Option<T> {
-    result.map_err(|error| complain(&file.to_string_lossy(), error)).ok()
-}
-
-/// Leaves out the files that fail, after a complaint.
-fn read_all<'a>(files: &[&'a Path]) -> Vec<Shader<'a>> {
-    let mut shaders = Vec::new();
-    for (&file, name) in files.iter().zip(module_names(files)) {
-        let Some(bytes) = ok_or_complain(file, input::read(file)) else { continue };
-        let Some(module) = ok_or_complain(file, Module::from_bytes(&bytes)) else { continue };
-        shaders.push(Shader { file, name, module: module.into_owned() });
-    }
-    shaders
-}
-
-/// Gives each shader the values of the constants that it has. A constant that none of them has goes
-/// to all, so that a misspelled name is an error. Leaves out the shaders that fail, after a complaint.
-fn specialize_all<'a>(shaders: &[Shader<'a>], assignments: &[Assignment]) -> Vec<Shader<'a>> {
-    let (known, unknown): (Vec<&Assignment>, Vec<&Assignment>) = assignments
-        .iter()
-        .partition(|assignment| shaders.iter().any(|it| assignment.applies_to(&it.module)));
-    let mut specialized = Vec::new();
-    for Shader { file, name, module } in shaders {
-        let own = known.iter().filter(|assignment| assignment.applies_to(module));
-        let result = input::specialize(module.clone(), own.chain(&unknown).copied());
-        if let Some(module) = ok_or_complain(file, result) {
-            specialized.push(Shader { file, name: name.clone(), module });
+        let mut generator = StructGenerator::new().run_time_checks(arguments.run_time_checks);
+        for mapping in &arguments.map {
+            generator = mapping.apply(generator);
         }
+        for path in &arguments.derive {
+            generator = generator.derive(path);
+        }
+        for (argument, module) in &modules {
+            generator = generator.module(&names[&argument.file], module);
+        }
+        let Some(generated) = self.report("structs", generator.generate()) else { return Ok(()) };
+        for omission in generated.omissions() {
+            complain("warning", omission);
+        }
+        self.out.write_all(generated.code().as_bytes())?;
+        self.out.flush()
     }
-    specialized
 }
 
 /// Each file's name without `.spv`, after as many of its folders as set it apart.
-fn module_names(files: &[&Path]) -> Vec<String> {
+fn module_names(files: &[PathBuf]) -> Vec<String> {
     let paths: Vec<String> = files.iter().map(|file| plain_path(file)).collect();
     let mut counts = HashMap::<&str, usize>::new();
     for ending in paths.iter().flat_map(|path| endings(path)) {

@@ -6,11 +6,9 @@
 
 use spirv::StorageClass;
 
-use super::assemble::{Parts, assemble};
-use crate::codegen::model::Model;
-use crate::codegen::model::form::{Axis, Core, Form, Matrix, size_of_scalar};
-use crate::codegen::model::record::{Member, Record};
-use crate::codegen::names::case::{clipped, type_case};
+use super::lower::{Parts, assemble};
+use crate::codegen::model::{Axis, Core, Form, Matrix, Member, Model, Record, size_of_scalar};
+use crate::codegen::names::{clipped, type_case};
 use crate::codegen::omission::{OmissionCause, Refusal};
 use crate::error::{Error, ErrorKind};
 use crate::limits::Budget;

@@ -1,23 +1,25 @@
 //! The Rust struct for each record: its name, its fields, its size and its alignment.
+//!
+//! Rust rounds a struct's size up to its alignment, but a shader may put the next member right
+//! after its last byte. So each record starts with all the space there is, and each of its uses
+//! narrows that. Records are settled from the outermost inwards, since the space of a member
+//! follows from the space of the struct around it.
+//!
+//! Records that share a name are told apart by where they are used, because that stays the same
+//! when their members change. Each record has four candidates, from the plainest: its name, and its
+//! name with that of its shader, of its variable, and of both. It takes the first that no other
+//! record has at the same rank. Records that even the last does not tell apart are *tied*. They are
+//! numbered in the order of their contents, so no name depends on the order of declaration.
 
-pub(super) mod literal;
 pub(super) mod modules;
-pub(super) mod rust_type;
-mod space;
-mod storage;
-mod struct_names;
-pub(super) mod type_map;
+pub(super) mod storage;
+
+use std::collections::HashMap;
 
 use self::modules::ShaderModule;
-use self::rust_type::{Helper, RustType};
-use self::space::Space;
-use self::storage::Storage;
-use self::type_map::TypeMap;
-use super::model::form::{Core, Element};
-use super::model::record::{Member, Notes, Record};
-use super::model::{Model, RecordId};
-use super::names::case::field_case;
-use super::names::scope::Scope;
+use self::storage::{Helper, RustType, Storage, TypeMap};
+use super::model::{Axis, Core, Element, Form, Member, Model, Notes, Record, RecordId};
+use super::names::{Scope, field_case, type_case};
 
 /// Every item that the generated file declares.
 pub(super) struct Plan {
@@ -48,9 +50,9 @@ pub(super) struct Field {
 impl Plan {
     pub(super) fn new(model: &Model, map: &TypeMap) -> Self {
         let mut scope = Scope::for_types();
-        let names = struct_names::choose(model, &mut scope);
+        let names = choose(model, &mut scope);
         let modules = modules::of_shaders(model, &names);
-        let spaces = space::of_records(model);
+        let spaces = of_records(model);
         let mut storage = Storage::new(map, scope);
 
         // A record comes after those that it holds by value, so their types are known by then.
@@ -146,4 +148,230 @@ fn pointee_types(notes: &Notes, index: u32, storage: &mut Storage<'_>) -> Vec<Ru
     // A pointee with a stride and the same without one may have one type.
     types.dedup();
     types
+}
+
+/// The place that a value has.
+#[derive(Clone, Copy)]
+struct Space {
+    /// The bytes up to whatever comes next. Never fewer than the value's data.
+    room: u64,
+    /// The power of two that the value's address is a multiple of.
+    align: u64,
+    /// The stride of the array that the value is an element of; the least, if there are several.
+    stride: Option<u64>,
+}
+
+/// The largest power of two that divides a number. For 0 it is larger than any struct.
+fn alignment_of(bytes: u64) -> u64 {
+    1 << bytes.trailing_zeros().min(32)
+}
+
+impl Space {
+    /// At the start of a buffer: more room and alignment than any generated type needs.
+    const FREE: Self = Self { room: 1 << 40, align: 256, stride: None };
+
+    /// The space that every element has in an array that lies here.
+    fn of_element(self, axis: Axis) -> Self {
+        // Whatever follows the array may lie within the stride of its last element.
+        let room_of_last = self.room.saturating_sub(axis.last_offset());
+        Self {
+            room: axis.stride.min(room_of_last),
+            align: self.align.min(alignment_of(axis.stride)),
+            stride: Some(axis.stride),
+        }
+    }
+
+    /// The space of a value that only a stride confines: a pointee, or an element of a runtime array.
+    fn of_stride(stride: Option<u64>) -> Self {
+        match stride {
+            Some(stride) => Self::FREE.of_element(Axis { length: 1, stride }),
+            None => Self::FREE,
+        }
+    }
+
+    /// The space of `record.members[position]`, if the record lies here.
+    fn of_member(self, record: &Record, position: usize) -> Self {
+        let offset = record.members[position].offset;
+        let end = record.members.get(position + 1).map_or(self.room, |next| next.offset);
+        Self {
+            room: end.saturating_sub(offset),
+            align: self.align.min(alignment_of(offset)),
+            stride: None,
+        }
+    }
+
+    /// What both allow.
+    fn intersection(self, other: Self) -> Self {
+        Self {
+            room: self.room.min(other.room),
+            align: self.align.min(other.align),
+            stride: least(self.stride, other.stride),
+        }
+    }
+
+    /// Lowers the alignment until the record has room when Rust rounds its size up to that.
+    fn settled(self, record: &Record) -> Self {
+        let keeps_padding = record.declared_size <= self.room;
+        let size = if keeps_padding { record.declared_size } else { record.data_size };
+        let mut align = self.align;
+        while align > 1 && size.next_multiple_of(align) > self.room {
+            align /= 2;
+        }
+        // The struct's size is a multiple of its alignment, so it cannot use the rest.
+        let room = self.room / align * align;
+        Self { room, align, stride: self.stride }
+    }
+}
+
+/// For each record, the space that all its uses leave it.
+fn of_records(model: &Model) -> Vec<Space> {
+    let records = model.records.iter().zip(&model.notes);
+    let mut spaces: Vec<Space> = records.map(|(record, notes)| own_space(record, notes)).collect();
+    for element in tail_elements(model).chain(pointees(model)) {
+        narrow(&mut spaces, &element.form, Space::of_stride(element.stride));
+    }
+    // Only later records hold an earlier one, so going backwards each has had all its uses.
+    for (id, record) in model.records.iter().enumerate().rev() {
+        let space = spaces[id].settled(record);
+        spaces[id] = space;
+        for (position, member) in record.members.iter().enumerate() {
+            debug_assert!(!matches!(member.form.core, Core::Record(inner) if inner >= id));
+            narrow(&mut spaces, &member.form, space.of_member(record, position));
+        }
+    }
+    spaces
+}
+
+/// The space of a record before any other record holds it.
+fn own_space(record: &Record, notes: &Notes) -> Space {
+    // A struct must end just where its runtime array starts, and a vertex where the next starts.
+    let exact_size = record.tail.as_ref().map(|tail| tail.offset).or(record.vertex_stride);
+    let least_pointer_stride = notes.pointer_strides.first().copied();
+    Space::of_stride(least(exact_size, least_pointer_stride))
+}
+
+/// Narrows the space of the record in a form, if it has one, for a value that lies in `space`.
+fn narrow(spaces: &mut [Space], form: &Form, mut space: Space) {
+    let Core::Record(id) = form.core else { return };
+    for &axis in &form.axes {
+        space = space.of_element(axis);
+    }
+    spaces[id] = spaces[id].intersection(space);
+}
+
+fn tail_elements(model: &Model) -> impl Iterator<Item = &Element> {
+    let tails = model.records.iter().filter_map(|record| record.tail.as_ref());
+    tails.map(|tail| &tail.element)
+}
+
+/// What any member points to, in no fixed order.
+fn pointees(model: &Model) -> impl Iterator<Item = &Element> {
+    let members = model.notes.iter().flat_map(|notes| notes.members.values());
+    members.flat_map(|member| &member.pointees)
+}
+
+/// The least of the numbers that are there.
+fn least(one: Option<u64>, other: Option<u64>) -> Option<u64> {
+    one.into_iter().chain(other).min()
+}
+
+const RANKS: usize = 4;
+
+type Candidates = [String; RANKS];
+
+/// For each rank, how many records have each name as their candidate.
+type Counts<'a> = [HashMap<&'a str, usize>; RANKS];
+
+/// One name for each record.
+fn choose(model: &Model, scope: &mut Scope) -> Vec<String> {
+    let all: Vec<Candidates> = (0..model.records.len()).map(|id| candidates(model, id)).collect();
+    let mut counts = Counts::default();
+    for candidates in &all {
+        for (rank, name) in candidates.iter().enumerate() {
+            *counts[rank].entry(name).or_default() += 1;
+        }
+    }
+    let mut names = Vec::new();
+    let mut is_tied = Vec::new();
+    for candidates in &all {
+        let unique = plainest_unique(candidates, &counts);
+        let name = unique.unwrap_or(&candidates[RANKS - 1]).to_owned();
+        names.push(name);
+        is_tied.push(unique.is_none());
+    }
+
+    let mut order: Vec<RecordId> = (0..names.len()).collect();
+    order.sort_by_cached_key(|&id| (is_tied[id], contents_of(model, id)));
+    let distinct = scope.claim_all(order.iter().map(|&id| names[id].clone()));
+    for (id, name) in order.into_iter().zip(distinct) {
+        names[id] = name;
+    }
+    names
+}
+
+fn candidates(model: &Model, id: RecordId) -> Candidates {
+    let name = &model.records[id].name;
+    let notes = &model.notes[id];
+    let shader = type_case(&model.shaders[notes.shader].name);
+    let place = type_case(&notes.place);
+    [
+        name.clone(),
+        format!("{name}{shader}"),
+        format!("{name}{place}"),
+        format!("{name}{shader}{place}"),
+    ]
+}
+
+fn plainest_unique<'a>(candidates: &'a Candidates, counts: &Counts<'_>) -> Option<&'a str> {
+    for (rank, name) in candidates.iter().enumerate() {
+        let is_shared = counts[rank][name.as_str()] > 1;
+        // `Light` in the shader `frag` must leave `LightFrag` to a struct that is really called so.
+        let is_name_of_another = rank > 0 && counts[0].contains_key(name.as_str());
+        if !is_shared && !is_name_of_another {
+            return Some(name);
+        }
+    }
+    None
+}
+
+/// A member or a runtime array, in terms that do not depend on the ids of records.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Part<'a> {
+    offset: u64,
+    name: Option<&'a str>,
+    /// Only a runtime array has one.
+    stride: Option<u64>,
+    /// The name and the size of the struct in it.
+    inner: Option<(&'a str, u64)>,
+    /// With 0 for the id of that struct.
+    form: Form,
+}
+
+fn contents_of(model: &Model, id: RecordId) -> Vec<Part<'_>> {
+    let record = &model.records[id];
+    let mut parts = Vec::new();
+    for member in &record.members {
+        parts.push(part(model, member.offset, member.name.as_deref(), None, &member.form));
+    }
+    if let Some(tail) = &record.tail {
+        let element = &tail.element;
+        parts.push(part(model, tail.offset, tail.name.as_deref(), element.stride, &element.form));
+    }
+    parts
+}
+
+fn part<'a>(
+    model: &'a Model,
+    offset: u64,
+    name: Option<&'a str>,
+    stride: Option<u64>,
+    form: &Form,
+) -> Part<'a> {
+    let mut part = Part { offset, name, stride, inner: None, form: form.clone() };
+    if let Core::Record(id) = form.core {
+        let inner = &model.records[id];
+        part.inner = Some((&inner.name, inner.declared_size));
+        part.form.core = Core::Record(0);
+    }
+    part
 }

@@ -1,13 +1,12 @@
 //! Chooses the Rust type that stores each value, and makes helpers where no plain type can.
 
+use std::alloc::Layout;
 use std::collections::HashMap;
 
-use super::rust_type::{Helper, HelperKind, RustType};
-use super::space::{Space, alignment_of};
-use super::type_map::TypeMap;
-use crate::codegen::model::form::{Axis, Core, Element, Form, Matrix};
-use crate::codegen::names::case::clipped;
-use crate::codegen::names::scope::Scope;
+use super::{Space, alignment_of};
+use crate::codegen::model::{Axis, Core, Element, Form, Matrix, size_of_scalar};
+use crate::codegen::names::{Scope, clipped, type_case};
+use crate::error::{Result, bail, quoted};
 use crate::types::ScalarType;
 
 pub(super) struct Storage<'a> {
@@ -139,4 +138,196 @@ impl<'a> Storage<'a> {
         self.helper_types.insert(key, ty.clone());
         ty
     }
+}
+
+/// The longest array that serde has its traits for.
+const LONGEST_IN_SERDE: u64 = 32;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct RustType {
+    /// As the code spells it: `[f32; 3]`.
+    pub(crate) text: String,
+    /// What stands for it in the name of a helper around it: `Vec3F32`.
+    pub(super) label: String,
+    /// The type with the same bytes that serde is given: `text`, with `_LongArray` for each long array.
+    pub(crate) serialized: String,
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+    /// Whether the shader has a float anywhere in it.
+    pub(crate) has_floats: bool,
+}
+
+/// A generated struct that the source does not have. It holds what a plain Rust array cannot.
+pub(crate) struct Helper {
+    pub(crate) ty: RustType,
+    pub(crate) kind: HelperKind,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum HelperKind {
+    /// An element with the padding up to its array's stride. `form` is the element's.
+    Padded { value: RustType, form: Form },
+    /// An array whose last element lacks its padding, because the next member lies there. The last
+    /// element is a `value`, the others are `padded`, and `form` is the whole array's.
+    ShortArray { padded: RustType, value: RustType, length: u64, form: Form },
+    /// A matrix that is row-major or has padded vectors.
+    Matrix(Matrix),
+}
+
+impl HelperKind {
+    pub(super) fn has_floats(&self) -> bool {
+        match self {
+            Self::Padded { value, .. } | Self::ShortArray { value, .. } => value.has_floats,
+            Self::Matrix(matrix) => matrix.scalar.is_float(),
+        }
+    }
+}
+
+impl RustType {
+    /// A type that is no array.
+    pub(super) fn named(name: String, size: u64, align: u64, has_floats: bool) -> Self {
+        Self { label: name.clone(), serialized: name.clone(), text: name, size, align, has_floats }
+    }
+
+    pub(crate) fn primitive(scalar: ScalarType) -> Self {
+        let size = size_of_scalar(scalar);
+        let name = if is_held_as_bits(scalar) {
+            format!("u{}", scalar.bits())
+        } else {
+            scalar.to_string()
+        };
+        Self::named(name, size, size, scalar.is_float()).with_label(format!("{scalar:?}"))
+    }
+
+    /// An array of this type.
+    pub(crate) fn array(&self, length: u64) -> Self {
+        let serialized = if length > LONGEST_IN_SERDE {
+            format!("_LongArray<{}, {length}>", self.serialized)
+        } else {
+            format!("[{}; {length}]", self.serialized)
+        };
+        Self {
+            text: format!("[{}; {length}]", self.text),
+            label: format!("{}Array{length}", self.label),
+            serialized,
+            size: self.size * length,
+            align: self.align,
+            has_floats: self.has_floats,
+        }
+    }
+
+    fn with_label(self, label: String) -> Self {
+        Self { label, ..self }
+    }
+}
+
+/// Whether it is a float that Rust lacks, for which an unsigned integer holds the bits.
+pub(crate) fn is_held_as_bits(scalar: ScalarType) -> bool {
+    scalar.is_float() && scalar.bits() < 32
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TypeMap {
+    /// From the most wanted.
+    mappings: Vec<Mapping>,
+}
+
+#[derive(Clone, Debug)]
+struct Mapping {
+    shader_type: String,
+    rust_type: String,
+    size: u64,
+    align: u64,
+}
+
+impl TypeMap {
+    pub(crate) fn add(&mut self, shader_type: &str, rust_type: &str, layout: Layout) {
+        self.mappings.push(Mapping {
+            shader_type: shader_type.to_owned(),
+            rust_type: rust_type.to_owned(),
+            size: layout.size() as u64,
+            align: layout.align() as u64,
+        });
+    }
+
+    pub(crate) fn has_matrices(&self) -> bool {
+        self.mappings.iter().any(|mapping| mapping.shader_type.starts_with("mat"))
+    }
+
+    /// Checks that each mapping names a shader type. A misspelled one would silently never apply.
+    pub(crate) fn validate(&self) -> Result<()> {
+        for mapping in &self.mappings {
+            if !is_shader_type(&mapping.shader_type) {
+                bail!(
+                    InvalidArgument,
+                    "{} cannot be mapped: write a scalar, vector or matrix, such as `f16`, `vec3<f32>` or `mat4x4<f32>`",
+                    quoted(&mapping.shader_type)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The first of the user's types that stands for this value, and fits in its space.
+    pub(super) fn find(&self, core: Core, space: Space) -> Option<RustType> {
+        let shader_type = shader_type_of(core)?;
+        let mapping = self.mappings.iter().find(|mapping| {
+            let fits = mapping.size <= space.room && mapping.align <= space.align;
+            mapping.shader_type == shader_type && can_hold(mapping.size, core) && fits
+        })?;
+        let without_path = mapping.rust_type.rsplit("::").next().unwrap_or_default();
+        let has_floats = core.scalar().is_some_and(ScalarType::is_float);
+        let ty =
+            RustType::named(mapping.rust_type.clone(), mapping.size, mapping.align, has_floats);
+        Some(ty.with_label(type_case(without_path)))
+    }
+}
+
+/// How a mapping spells this type; `None` if it is never mapped.
+fn shader_type_of(core: Core) -> Option<String> {
+    match core {
+        Core::Scalar(scalar) => Some(scalar.to_string()),
+        Core::Vector(scalar, length) => Some(format!("vec{length}<{scalar}>")),
+        // The user's type would hold a row-major matrix transposed.
+        Core::Matrix(matrix) if matrix.is_row_major && !matrix.is_mapped_transposed => None,
+        Core::Matrix(matrix) => {
+            let [vectors, components] = [matrix.stored_axis(), matrix.component_axis()];
+            Some(format!("mat{}x{}<{}>", vectors.length, components.length, matrix.scalar))
+        }
+        Core::Address | Core::Record(_) => None,
+    }
+}
+
+/// Whether a type of this size can have its numbers where the shader has those of `core`.
+fn can_hold(size: u64, core: Core) -> bool {
+    match core {
+        Core::Scalar(scalar) => size == size_of_scalar(scalar),
+        Core::Vector(scalar, length) => {
+            let component = size_of_scalar(scalar);
+            // A vector of three may be padded to four, as SIMD types are.
+            size == length * component || (length == 3 && size == 4 * component)
+        }
+        Core::Matrix(matrix) => size == matrix.stored_axis().span(),
+        Core::Address | Core::Record(_) => false,
+    }
+}
+
+/// Whether the text is like `f32`, `vec3<f32>` or `mat4x3<f32>`.
+fn is_shader_type(text: &str) -> bool {
+    let generic = text.strip_suffix('>').and_then(|rest| rest.split_once('<'));
+    match generic {
+        Some((shape, scalar)) => is_shape(shape) && is_scalar(scalar),
+        None => is_scalar(text),
+    }
+}
+
+fn is_shape(text: &str) -> bool {
+    const SHAPES: &str =
+        "vec2 vec3 vec4 mat2x2 mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 mat4x3 mat4x4";
+    SHAPES.split(' ').any(|shape| shape == text)
+}
+
+fn is_scalar(text: &str) -> bool {
+    const SCALARS: &str = "i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64 bf16 f8e4m3 f8e5m2";
+    SCALARS.split(' ').any(|scalar| scalar == text)
 }

@@ -1,9 +1,9 @@
 //! The types for padded elements and for matrices. Each converts from and to the plain value.
 
-use super::declaration::{Declaration, DeclaredField, Role};
-use crate::codegen::derives::Derives;
-use crate::codegen::model::form::{Axis, Matrix};
-use crate::codegen::plan::rust_type::{Helper, HelperKind, RustType};
+use super::structs::{Declaration, DeclaredField, Role};
+use crate::codegen::Derives;
+use crate::codegen::model::{Axis, Matrix};
+use crate::codegen::plan::storage::{Helper, HelperKind, RustType};
 
 pub(super) fn write(out: &mut String, helper: &Helper, derives: &Derives) {
     put!(out);

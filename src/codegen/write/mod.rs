@@ -1,4 +1,16 @@
 //! The text of the generated file, laid out as rustfmt would.
+//!
+//! rustfmt would break a line that is too wide, in ways that are hard to foresee. So each top-level
+//! item that has such a line gets `#[rustfmt::skip]`. Finding the items relies on how this folder
+//! writes them: all lines of an item but its first and its last are indented or empty.
+
+use self::structs::ALLOW_UNUSED;
+use super::Derives;
+use super::model::{Model, RecordId};
+use super::names::commented;
+use super::plan::Plan;
+use super::plan::modules::{Item, Literal, ShaderModule};
+use super::plan::storage::{Helper, is_held_as_bits};
 
 /// Adds formatted text and a line break to a `String`.
 macro_rules! put {
@@ -9,19 +21,9 @@ macro_rules! put {
     }};
 }
 
-mod comparisons;
-mod declaration;
 mod helpers;
-mod modules;
-mod serde;
-mod shapes;
 mod structs;
-mod wide_items;
-
-use super::derives::Derives;
-use super::model::{Model, RecordId};
-use super::plan::Plan;
-use super::plan::rust_type::Helper;
+mod traits;
 
 /// What the user has asked for beyond the structs.
 pub(super) struct Extras {
@@ -47,7 +49,7 @@ pub(super) fn file(model: &Model, plan: &Plan, extras: &Extras) -> String {
     for id in ids {
         structs::write(&mut out, model, id, &plan.structs[id], derives);
         if has_checks {
-            shapes::write_for_struct(&mut out, plan, &model.records[id], &plan.structs[id].ty);
+            traits::write_for_struct(&mut out, plan, &model.records[id], &plan.structs[id].ty);
         }
     }
 
@@ -56,14 +58,113 @@ pub(super) fn file(model: &Model, plan: &Plan, extras: &Extras) -> String {
     for helper in sorted_helpers {
         helpers::write(&mut out, helper, derives);
         if has_checks {
-            shapes::write_for_helper(&mut out, plan, helper);
+            traits::write_for_helper(&mut out, plan, helper);
         }
     }
 
-    serde::write_support(&mut out, derives);
+    traits::write_support(&mut out, derives);
 
     for (shader, module) in model.shaders.iter().zip(&plan.modules) {
-        modules::write(&mut out, &shader.name, module, plan);
+        write(&mut out, &shader.name, module, plan);
     }
-    wide_items::hidden_from_rustfmt(&out)
+    hidden_from_rustfmt(&out)
+}
+
+fn write(out: &mut String, shader: &str, module: &ShaderModule, plan: &Plan) {
+    let mut body = String::new();
+    for alias in &module.aliases {
+        put!(body, "    /// {}", alias.doc);
+        write_alias(&mut body, alias, plan);
+    }
+    for constant in &module.constants {
+        write_constant_doc(&mut body, constant);
+        write_constant(&mut body, constant);
+    }
+
+    put!(out);
+    put!(out, "/// The variables and constants of {}.", commented(shader));
+    // rustfmt would spread a long list of numbers over several lines.
+    if module.constants.iter().any(|constant| is_long_list(&constant.value)) {
+        put!(out, "#[rustfmt::skip]");
+    }
+    put!(out, "{ALLOW_UNUSED}");
+    if body.is_empty() {
+        put!(out, "pub mod {} {{}}", module.name);
+    } else {
+        put!(out, "pub mod {} {{\n{body}}}", module.name);
+    }
+}
+
+fn is_long_list(literal: &Literal) -> bool {
+    /// The setting `array_width`, by default.
+    const WIDEST: usize = 60;
+    literal.expression.len() > WIDEST
+}
+
+fn write_alias(out: &mut String, alias: &Item<RecordId>, plan: &Plan) {
+    put!(out, "    pub type {} = super::{};", alias.name, plan.structs[alias.value].ty.text);
+}
+
+fn write_constant_doc(out: &mut String, constant: &Item<Literal>) {
+    let scalar = constant.value.scalar;
+    if is_held_as_bits(scalar) {
+        put!(out, "    /// {} Each number has the bits of `{scalar}`.", constant.doc);
+    } else {
+        put!(out, "    /// {}", constant.doc);
+    }
+}
+
+fn write_constant(out: &mut String, constant: &Item<Literal>) {
+    let Literal { scalar, ty, expression } = &constant.value;
+    // The value is the shader's, though Clippy would rather see the standard library's π, or a `static`.
+    if scalar.is_float() || is_long_list(&constant.value) {
+        put!(out, "    #[allow(clippy::all)]");
+    }
+    put!(out, "    pub const {}: {ty} = {expression};", constant.name);
+}
+
+/// The width of a line in rustfmt's default settings.
+const MAX_WIDTH: usize = 100;
+
+const SKIP: &str = "#[rustfmt::skip]";
+
+/// The same code, with the attribute on each item that needs it and does not have it.
+fn hidden_from_rustfmt(code: &str) -> String {
+    let mut out = String::with_capacity(code.len());
+    // The lines of the current item so far, without the comments and attributes before it.
+    let mut item: Vec<&str> = Vec::new();
+    let mut has_attribute = false;
+    for line in code.lines() {
+        if item.is_empty() && is_between_items(line) {
+            has_attribute |= line == SKIP;
+            put!(out, "{line}");
+            continue;
+        }
+        item.push(line);
+        if ends_item(line) {
+            if !has_attribute && item.iter().any(|line| is_too_wide(line)) {
+                put!(out, "{SKIP}");
+            }
+            put!(out, "{}", item.join("\n"));
+            item.clear();
+            has_attribute = false;
+        }
+    }
+    debug_assert!(item.is_empty(), "the code ends within an item");
+    out
+}
+
+/// Whether a line is empty, a comment or an attribute.
+fn is_between_items(line: &str) -> bool {
+    line.is_empty() || line.starts_with(['/', '#'])
+}
+
+fn ends_item(line: &str) -> bool {
+    let is_inner = line.is_empty() || line.starts_with(' ');
+    !is_inner && line.ends_with(['}', ';'])
+}
+
+/// rustfmt leaves comments as they are, however wide.
+fn is_too_wide(line: &str) -> bool {
+    line.len() > MAX_WIDTH && !line.trim_start().starts_with('/')
 }

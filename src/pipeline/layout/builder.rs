@@ -4,16 +4,14 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use super::claims::{Blamed, Claim, Demands};
-use super::merge::{Claims, Policy};
+use super::claims::{Blamed, Claim, Claims, Demands, Policy};
 use super::overrides::Overrides;
-use super::pipeline::check_set_count;
 use super::push::PushPolicy;
 use super::{
-    LinkOptions, MAKE_AGAIN, Override, PipelineLayout, PushRange, SetLayout, Slot, invalid,
+    MAKE_AGAIN, Override, PipelineLayout, PushRange, SetLayout, Slot, check_set_count, invalid,
 };
-use crate::error::{Error, ErrorKind, Result};
-use crate::reflect::{Binding, BindingKey, EntryPoint};
+use crate::error::{Error, ErrorKind, FindingKind, Result};
+use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
 use crate::sort::equal_range;
 use crate::vulkan::{BindingFlags, Stages};
 
@@ -27,8 +25,7 @@ type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 /// use spirv_lens::vulkan::BindingFlags;
 /// use spirv_lens::{DescriptorType, Module, PipelineLayout};
 ///
-/// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-/// # let module = Module::from_bytes(&bytes)?;
+#[doc = given!(module = "forward.frag")]
 /// let layout = PipelineLayout::builder(module.entry_points())
 ///     .binding("camera", Override::new().dynamic())
 ///     .binding((2, 0), Override::new().count(1024).flags(BindingFlags::PARTIALLY_BOUND))
@@ -81,8 +78,7 @@ impl<'m> Builder<'m> {
     ///
     /// ```
     /// # use spirv_lens::{ErrorKind, PipelineLayout};
-    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(frag = "forward.frag")]
     /// // layout(set = 2, binding = 0) uniform sampler2D decals[];
     /// let builder = PipelineLayout::builder(frag.entry_points());
     /// assert_eq!(builder.build().unwrap_err().kind(), ErrorKind::MissingCount);
@@ -107,8 +103,7 @@ impl<'m> Builder<'m> {
     ///
     /// ```
     /// # use spirv_lens::{DescriptorType, PipelineLayout, pipeline::Override};
-    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(vert = "forward.vert")]
     /// let builder = PipelineLayout::builder(vert.entry_points());
     /// let layout = builder.binding("camera", Override::new().dynamic()).build()?;
     /// assert_eq!(layout.sets()[0].bindings()[0].descriptor_type(), DescriptorType::UniformBufferDynamic);
@@ -165,8 +160,7 @@ impl<'m> Builder<'m> {
     ///
     /// ```
     /// # use spirv_lens::{DescriptorType, PipelineLayout, Stages, pipeline::{SetLayout, Slot}};
-    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(vert = "forward.vert")]
     /// let frame = SetLayout::new([Slot::new(0, DescriptorType::UniformBuffer, 1, Stages::ALL)])?;
     /// let layout = PipelineLayout::builder(vert.entry_points()).fixed_set(0, frame.clone()).build()?;
     /// assert_eq!(layout.sets()[0], frame);
@@ -191,8 +185,7 @@ impl<'m> Builder<'m> {
     ///
     /// ```
     /// # use spirv_lens::{PipelineLayout, Stages};
-    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
+    #[doc = given!(vert = "forward.vert")]
     /// let layout = PipelineLayout::builder(vert.entry_points()).widen_stages(Stages::FRAGMENT).build()?;
     /// assert_eq!(layout.sets()[0].bindings()[0].stages(), Stages::VERTEX | Stages::FRAGMENT);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -212,11 +205,7 @@ impl<'m> Builder<'m> {
     ///
     /// ```
     /// # use spirv_lens::{PipelineLayout, Stages, pipeline::PushRange};
-    /// # let bytes = std::fs::read("fixtures/forward.vert.spv")?;
-    /// # let vert = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let bytes = std::fs::read("fixtures/forward.frag.spv")?;
-    /// # let frag = spirv_lens::Module::from_bytes(&bytes)?;
-    /// # let stages = [vert.entry_point("main")?, frag.entry_point("main")?];
+    #[doc = given!(stages)]
     /// // The vertex stage has bytes 0 to 64, and the fragment stage 64 to 84.
     /// let layout = PipelineLayout::builder(stages).runtime_array_count(16).single_push_range().build()?;
     /// let whole = PushRange::new(Stages::VERTEX | Stages::FRAGMENT, 0, 84);
@@ -394,4 +383,22 @@ impl fmt::Debug for Builder<'_> {
             .field("push", &self.push)
             .finish_non_exhaustive()
     }
+}
+
+type Check = fn(&Builder<'_>, &PipelineLayout) -> Result<()>;
+
+#[derive(Clone, Default)]
+pub(crate) struct LinkOptions<'m> {
+    /// The bindings that the stages may take as different things.
+    pub(crate) aliased: Vec<BindingKey>,
+    pub(crate) aliases_push_constants: bool,
+    /// It shapes the layout too.
+    pub(crate) takes_all_declared: bool,
+    pub(crate) allowed: Vec<FindingKind>,
+    /// A stage that traces or calls, the payload or callable data that it sends, and a stage that
+    /// receives it.
+    pub(crate) receivers: Vec<(EntryPoint<'m>, Variable<'m>, EntryPoint<'m>)>,
+    pub(crate) hit_groups: Vec<Vec<EntryPoint<'m>>>,
+    /// Set once a check is asked for, so that building a layout alone makes it too.
+    pub(crate) asked_checks: Option<Check>,
 }

@@ -1,9 +1,9 @@
-//! The layout of one descriptor set, and Vulkan's rules for it.
+//! The layout of one descriptor set and its bindings, Vulkan's rules for them, and their room in a pool.
 
-use super::{PoolSize, Slot, invalid, pool};
+use super::invalid;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sort::Sort;
-use crate::vulkan::{BindingFlags, DescriptorType};
+use crate::vulkan::{BindingFlags, DescriptorType, Stages, TypeList};
 
 /// The contents of a [`VkDescriptorSetLayout`]. Two sets are interchangeable if these are equal,
 /// provided that any immutable samplers have their [key](Slot::with_immutable_samplers).
@@ -114,7 +114,7 @@ impl SetLayout {
     ///
     /// If a total overflows 32 bits.
     pub fn pool_sizes(&self, copies: u32) -> Result<Vec<PoolSize>> {
-        pool::sizes(std::slice::from_ref(self), copies)
+        sizes(std::slice::from_ref(self), copies)
     }
 
     /// This set's entry in `VkDescriptorSetVariableDescriptorCountAllocateInfo`: the `wanted`
@@ -153,4 +153,219 @@ impl SetLayout {
 
 pub(super) fn refuse_slot(binding: u32, fault: &str) -> Error {
     invalid(format!("binding {binding}: {fault}"))
+}
+
+/// One binding of a [`SetLayout`](super::SetLayout): a [`VkDescriptorSetLayoutBinding`] with its
+/// binding flags and mutable types.
+///
+/// [`VkDescriptorSetLayoutBinding`]: https://docs.vulkan.org/refpages/latest/refpages/source/VkDescriptorSetLayoutBinding.html
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "VkDescriptorSetLayoutBinding")]
+pub struct Slot {
+    pub(super) binding: u32,
+    pub(super) descriptor_type: DescriptorType,
+    pub(super) count: u32,
+    pub(super) stages: Stages,
+    pub(super) flags: BindingFlags,
+    pub(super) mutable_types: TypeList,
+    pub(super) immutable_samplers: Option<u64>,
+}
+
+impl Slot {
+    /// A slot for a set that the engine owns.
+    pub const fn new(
+        binding: u32,
+        descriptor_type: DescriptorType,
+        count: u32,
+        stages: Stages,
+    ) -> Self {
+        Self {
+            binding,
+            descriptor_type,
+            count,
+            stages,
+            flags: BindingFlags::empty(),
+            mutable_types: TypeList::EMPTY,
+            immutable_samplers: None,
+        }
+    }
+
+    /// The same slot with these binding flags.
+    #[must_use]
+    pub const fn with_flags(self, flags: BindingFlags) -> Self {
+        Self { flags, ..self }
+    }
+
+    /// The same [mutable](DescriptorType::Mutable) slot, with the types that its descriptors may take.
+    #[must_use]
+    pub const fn with_mutable_types(self, types: &[DescriptorType]) -> Self {
+        Self { mutable_types: TypeList::of(types), ..self }
+    }
+
+    /// The same slot with immutable samplers. The key is any number by which you tell one list of
+    /// samplers from another; slots with different keys are not equal.
+    #[must_use]
+    pub const fn with_immutable_samplers(self, key: u64) -> Self {
+        Self { immutable_samplers: Some(key), ..self }
+    }
+
+    /// The binding's number within the set.
+    pub const fn binding(self) -> u32 {
+        self.binding
+    }
+
+    /// The descriptor type, after overrides.
+    pub const fn descriptor_type(self) -> DescriptorType {
+        self.descriptor_type
+    }
+
+    /// The number of descriptors; for an inline uniform block, of bytes. Never 0 in a layout.
+    pub const fn count(self) -> u32 {
+        self.count
+    }
+
+    /// The stages that may access the binding.
+    pub const fn stages(self) -> Stages {
+        self.stages
+    }
+
+    /// The binding flags.
+    pub const fn flags(self) -> BindingFlags {
+        self.flags
+    }
+
+    /// The types that a [mutable](DescriptorType::Mutable) slot may hold, by their numbers.
+    #[doc(alias = "VkMutableDescriptorTypeListEXT")]
+    pub fn mutable_types(self) -> impl Iterator<Item = DescriptorType> + Clone {
+        self.mutable_types.iter()
+    }
+
+    /// The key of the slot's immutable samplers, if it has any.
+    #[doc(alias = "pImmutableSamplers")]
+    pub const fn immutable_samplers(self) -> Option<u64> {
+        self.immutable_samplers
+    }
+
+    /// Whether the slot can back a variable that needs this type.
+    pub(crate) fn serves(self, needed: DescriptorType) -> bool {
+        self.descriptor_type.serves(needed) || self.mutable_types().any(|ty| ty.serves(needed))
+    }
+
+    /// Whether it is of the other's kind, with at least its count, stages and flags.
+    pub(super) fn has_all_of(self, other: Self) -> bool {
+        self.descriptor_type == other.descriptor_type
+            && self.immutable_samplers == other.immutable_samplers
+            && self.count >= other.count
+            && self.stages.contains(other.stages)
+            && self.flags.contains(other.flags)
+            && other.mutable_types().all(|wanted| self.mutable_types().any(|ty| ty == wanted))
+    }
+
+    pub(crate) fn has_variable_count(self) -> bool {
+        self.flags.contains(BindingFlags::VARIABLE_DESCRIPTOR_COUNT)
+    }
+
+    /// The rule that it breaks in any set. Numbers are VUID suffixes.
+    pub(super) fn fault(self) -> Option<&'static str> {
+        use DescriptorType::{InlineUniformBlock, InputAttachment, Mutable, Sampler};
+        let ty = self.descriptor_type;
+        let has_type_list = !self.mutable_types.is_empty();
+        if self.count == 0 {
+            Some("a count of 0 forbids all access")
+        } else if !self.stages.is_valid() {
+            Some("its stages are empty or unknown (09465)")
+        } else if !BindingFlags::all().contains(self.flags) {
+            Some("its binding flags are unknown")
+        } else if ty == InlineUniformBlock && self.count % 4 != 0 {
+            Some("an inline uniform block's size must be a multiple of 4 (02209)")
+        } else if ty == InputAttachment && self.stages != Stages::FRAGMENT {
+            Some("only the fragment stage may have an input attachment (01510)")
+        } else if ty == InputAttachment && self.flags.contains(BindingFlags::UPDATE_AFTER_BIND) {
+            Some("an input attachment cannot be updated after binding (03011)")
+        } else if ty.is_dynamic() && self.has_variable_count() {
+            Some("a dynamic buffer cannot have a variable count (03015)")
+        } else if (ty == Mutable) != has_type_list {
+            Some(
+                "a mutable binding needs a list of types, and no other may have one (04597, 04599)",
+            )
+        } else if !self.mutable_types().all(DescriptorType::can_be_mutable) {
+            Some(
+                "a mutable binding cannot hold dynamic, inline or mutable descriptors (04600-04603)",
+            )
+        } else if self.immutable_samplers.is_some() && !ty.serves(Sampler) {
+            Some("only a sampler or a combined image sampler can have immutable samplers")
+        } else {
+            None
+        }
+    }
+
+    /// The rule that it breaks in a set of push descriptors.
+    fn fault_when_pushed(self) -> Option<&'static str> {
+        // The types that cannot be pushed are the same that a mutable descriptor cannot take.
+        if !self.descriptor_type.can_be_mutable() {
+            return Some(
+                "a push-descriptor set cannot have dynamic, inline or mutable descriptors (00280, 02208, 04591)",
+            );
+        }
+        let other_flags = self.flags - BindingFlags::PARTIALLY_BOUND;
+        if !other_flags.is_empty() {
+            return Some(
+                "a push-descriptor set allows no binding flag but partially bound (03003)",
+            );
+        }
+        None
+    }
+}
+
+/// A [`VkDescriptorPoolSize`](https://docs.vulkan.org/refpages/latest/refpages/source/VkDescriptorPoolSize.html).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "VkDescriptorPoolSize")]
+pub struct PoolSize {
+    descriptor_type: DescriptorType,
+    count: u32,
+    mutable_types: TypeList,
+}
+
+impl PoolSize {
+    /// The type of descriptor.
+    pub const fn descriptor_type(self) -> DescriptorType {
+        self.descriptor_type
+    }
+
+    /// How many of them; for inline uniform blocks, how many bytes.
+    pub const fn count(self) -> u32 {
+        self.count
+    }
+
+    /// For [mutable](DescriptorType::Mutable) descriptors, every type that one of them may take.
+    pub fn mutable_types(self) -> impl Iterator<Item = DescriptorType> + Clone {
+        self.mutable_types.iter()
+    }
+}
+
+/// What `copies` of each of these sets take, sorted by descriptor type.
+pub(crate) fn sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
+    // Vulkan allows no pool size with a count of 0.
+    if copies == 0 {
+        return Ok(Vec::new());
+    }
+    let mut totals: Vec<PoolSize> = Vec::new();
+    for slot in sets.iter().filter(|set| !set.is_push()).flat_map(SetLayout::bindings) {
+        let descriptor_type = slot.descriptor_type;
+        let known = totals.iter().position(|total| total.descriptor_type == descriptor_type);
+        let position = known.unwrap_or(totals.len());
+        if known.is_none() {
+            totals.push(PoolSize { descriptor_type, count: 0, mutable_types: TypeList::EMPTY });
+        }
+        let total = &mut totals[position];
+        // One list for all, because a pool's lists may not overlap in part (04787).
+        total.mutable_types = total.mutable_types.union(slot.mutable_types);
+        let count = slot.count.checked_mul(copies).and_then(|count| count.checked_add(total.count));
+        total.count = count.ok_or_else(|| {
+            let message = format!("the pool's count of {descriptor_type} overflows 32 bits");
+            Error::new(ErrorKind::Overflow, message)
+        })?;
+    }
+    totals.order_by_key(|total| total.descriptor_type);
+    Ok(totals)
 }

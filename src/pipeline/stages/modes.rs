@@ -1,14 +1,17 @@
-//! The execution modes that the tessellation stages share, and the primitive that they hand to a
-//! geometry stage.
+//! What a stage may declare: the execution modes that it shares with its neighbours, what it may not have
+//! beside them, and when it needs full subgroups.
 //!
 //! The tessellator is set up by both of its stages together. GLSL names the patch size in the
 //! control stage and the rest in the evaluation stage, and HLSL nearly all in the control stage.
 
-use spirv::ExecutionMode as Mode;
+use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionMode, StorageClass};
 
+use super::feeds::{self, Side};
 use crate::error::{Detail, ModeSetting};
+use crate::grammar::Opcode;
+use crate::module::Module;
 use crate::reflect::EntryPoint;
-use crate::reflect::compilers::tessellation::has_forced_spacing;
+use crate::reflect::compilers::has_forced_spacing;
 use crate::vulkan::Stage;
 
 const TESSELLATION: [Stage; 2] = [Stage::TessellationControl, Stage::TessellationEvaluation];
@@ -134,4 +137,71 @@ fn primitive_name(input: Mode) -> &'static str {
         Mode::InputTrianglesAdjacency => "triangles with adjacency",
         _ => "triangles",
     }
+}
+
+/// The rules of `VkPipelineShaderStageCreateInfo` and of transform feedback that hold for a stage
+/// on every device, whatever is beside it.
+pub(crate) fn check_alone(side: Side<'_>, findings: &mut Vec<Detail>) {
+    use Stage::{Geometry, Mesh, Task, TessellationControl, TessellationEvaluation};
+    let vertices = count(side.entry, ExecutionMode::OutputVertices);
+    if matches!(side.stage, TessellationControl | TessellationEvaluation) && vertices == Some(0) {
+        findings.push(broken(side, 713, "has a patch size of 0"));
+    }
+    if side.stage == Geometry && vertices.unwrap_or(0) == 0 {
+        findings.push(broken(side, 714, "must be able to emit at least one vertex"));
+    }
+    // Without this mode there is one invocation, as SPIR-V defines it.
+    if side.stage == Geometry && count(side.entry, ExecutionMode::Invocations) == Some(0) {
+        findings.push(broken(side, 715, "has 0 invocations"));
+    }
+    if matches!(side.stage, Task | Mesh) && has_feedback(side) {
+        findings.push(broken(side, 2322, "has transform feedback, which mesh pipelines lack"));
+    }
+}
+
+/// The rules for a stage that has a certain other directly before or after it.
+pub(super) fn check_pair(producer: Side<'_>, consumer: Side<'_>, findings: &mut Vec<Detail>) {
+    match consumer.stage {
+        Stage::Mesh => {
+            if feeds::find(consumer, StorageClass::Input, BuiltIn::DrawIndex).is_some() {
+                let fault = "may not declare DrawIndex after a task stage: pass it in the payload";
+                findings.push(broken(consumer, 9631, fault));
+            }
+        }
+        Stage::Fragment => {}
+        // This also covers 02317, that only one stage may have it.
+        _ => {
+            if has_feedback(producer) {
+                let fault = "has transform feedback, which only the last stage before the rasterizer may have";
+                findings.push(broken(producer, 2318, fault));
+            }
+        }
+    }
+}
+
+fn has_feedback(side: Side<'_>) -> bool {
+    side.entry.execution_mode(ExecutionMode::Xfb).is_some()
+}
+
+fn broken(side: Side<'_>, rule: u32, fault: &str) -> Detail {
+    let reason = format!("{} {fault}", side.entry.describe());
+    Detail::InvalidStage { stage: side.stage, rule, reason }
+}
+
+/// From SPIR-V 1.6 subgroups are full without the flag, and only these stages may have it (08988).
+pub(crate) fn takes_flag(module: &Module<'_>, stage: Stage) -> bool {
+    let version = module.version();
+    (version.major(), version.minor()) < (1, 6)
+        && matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh)
+}
+
+/// Whether a stage must be created with the flag. The module of a program of format 1 or 2 is not whole:
+/// it has lost the types that only its code used, so there the capability must stand for them.
+pub(crate) fn needs_flag(module: &Module<'_>, stage: Stage, is_whole: bool) -> bool {
+    if !takes_flag(module, stage)
+        || !module.capabilities().any(|it| it == Capability::CooperativeMatrixKHR)
+    {
+        return false;
+    }
+    !is_whole || module.instructions().any(|it| it.opcode() == Opcode::TypeCooperativeMatrixKHR)
 }

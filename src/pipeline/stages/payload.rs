@@ -1,14 +1,15 @@
-//! Matches the payload that a mesh stage takes with the one that its task stage passes.
+//! Whether a stage takes the payload that it is passed: the same values in the same places.
 
 use spirv::{ExecutionModel, StorageClass};
 
-use super::equivalence::is_equivalent;
 use super::feeds::Side;
-use crate::error::{Detail, Mismatch, Result, StageVariable};
+use crate::error::{Detail, Mismatch, Result, StageVariable, bail};
 use crate::grammar::Opcode;
 use crate::hash::FastSet;
-use crate::reflect::Variable;
-use crate::reflect::interface::listing;
+use crate::limits::{EXPANDED_LEAVES, exceeded};
+use crate::reflect::block::leaf::{Differences, Element, Leaf};
+use crate::reflect::{Field, Type, Variable, interface};
+use crate::types::Length;
 
 pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>) -> Result<()> {
     let Some(input) = taken(mesh) else { return Ok(()) };
@@ -55,10 +56,52 @@ fn passed(task: Side<'_>) -> Option<Variable<'_>> {
 }
 
 fn ext_payloads(side: Side<'_>) -> impl Iterator<Item = Variable<'_>> {
-    listing::listed(side.entry, StorageClass::TaskPayloadWorkgroupEXT).map(Variable::from)
+    interface::listed(side.entry, StorageClass::TaskPayloadWorkgroupEXT).map(Variable::from)
 }
 
 /// In the NV extension, a payload is an input or output block with `PerTaskNV`.
 fn nv_payload(side: Side<'_>, class: StorageClass) -> Option<Variable<'_>> {
-    listing::listed(side.entry, class).find(|it| it.is_per_task()).map(Variable::from)
+    interface::listed(side.entry, class).find(|it| it.is_per_task()).map(Variable::from)
+}
+
+/// Whether they are the same but for wrappers: structs of one member, in which compilers differ and
+/// which change no byte. It fails if an array's length is unknown, or if it takes too much work.
+pub(crate) fn is_equivalent<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
+    compare_types(output, input, Leaf::through_wrappers)
+}
+
+/// As [`is_equivalent`], but a wrapper is a difference too.
+pub(crate) fn is_declared_alike<'m>(output: Type<'m>, input: Type<'m>) -> Result<bool> {
+    compare_types(output, input, |field| (Leaf::of(field), field.without_arrays()))
+}
+
+/// A payload has no names that count, so members pair up by their positions. `flatten` gives a
+/// field's leaf, and the struct that is left of it.
+fn compare_types<'m>(
+    output: Type<'m>,
+    input: Type<'m>,
+    flatten: fn(Field<'m>) -> (Leaf, Field<'m>),
+) -> Result<bool> {
+    let mut pending = vec![(Field::of_type(output), Field::of_type(input))];
+    let mut seen = FastSet::default();
+    for _ in 0..EXPANDED_LEAVES {
+        let Some((output, input)) = pending.pop() else { return Ok(true) };
+        let (sent, output) = flatten(output);
+        let (taken, input) = flatten(input);
+        if sent.axes.iter().chain(&taken.axes).any(|axis| axis.length == Length::Unknown) {
+            bail!(Indeterminate, "the length of an array in the payload cannot be evaluated");
+        }
+        let mut minded = Differences::TYPE - Differences::SIGN;
+        // A payload need not have offsets, so they count only where both sides have one.
+        minded.set(Differences::OFFSET, sent.offset.is_some() && taken.offset.is_some());
+        let has_same_members = output.ty().members().len() == input.ty().members().len();
+        if sent.differences(&taken).intersects(minded) || !has_same_members {
+            return Ok(false);
+        }
+        if sent.element == Element::Struct && seen.insert((output.ty().index, input.ty().index)) {
+            let members = |whole: Field<'m>| Field::of_type(whole.ty()).source_fields();
+            pending.extend(members(output).zip(members(input)));
+        }
+    }
+    Err(exceeded("the number of members in the payloads", EXPANDED_LEAVES))
 }

@@ -1,7 +1,6 @@
 //! Descriptor update templates, and their data.
 
-use super::pushed_samplers::is_pushed;
-use super::{Descriptor, DescriptorWrite, DescriptorWrites};
+use super::{Descriptor, DescriptorWrite, DescriptorWrites, is_pushed};
 use crate::error::{Result, bail};
 use crate::vulkan::DescriptorType;
 

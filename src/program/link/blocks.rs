@@ -7,7 +7,7 @@
 
 use std::collections::HashSet;
 
-use super::chain::pipeline_of;
+use super::stages::pipeline_of;
 use crate::error::{Detail, Result, StageVariable, quoted};
 use crate::hash::{FastMap, FastSet};
 use crate::program::blocks::{Comparison, Level, Member, Placed, Purpose, Version};

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use super::chain::by_pipeline;
+use super::stages::by_pipeline;
 use crate::error::{Detail, Result, StageVariable};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, too_much_work};

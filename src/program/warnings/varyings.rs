@@ -9,10 +9,9 @@ use spirv::{Decoration, StorageClass};
 
 use super::{Warning, kept};
 use crate::hash::{FastMap, FastSet};
-use crate::pipeline::stages::equivalence::is_declared_alike;
-use crate::pipeline::stages::feeds::Side;
-use crate::pipeline::stages::locations::Outputs;
-use crate::reflect::compilers::varyings::Label;
+use crate::pipeline::stages::feeds::{Outputs, Side};
+use crate::pipeline::stages::payload::is_declared_alike;
+use crate::reflect::compilers::source_names::Label;
 use crate::reflect::interface::leaves::{Leaf, leaves};
 use crate::reflect::{Access, Member, Type, TypeKind};
 

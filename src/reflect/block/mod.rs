@@ -6,7 +6,6 @@ mod field;
 pub(crate) mod host;
 pub(crate) mod lattice;
 pub(crate) mod leaf;
-mod members;
 pub(crate) mod merged;
 pub(crate) mod path;
 pub(crate) mod position;
@@ -25,8 +24,7 @@ use crate::types::Length;
 /// See [offset and stride assignment](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-resources-layout).
 ///
 /// ```
-/// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-/// # let module = spirv_lens::Module::from_bytes(&bytes)?;
+#[doc = given!(module = "particles.comp")]
 /// let swarm = module.binding("swarm")?.block()?;
 /// assert_eq!(swarm.field("particles[3].velocity")?.bytes()?, 128..140);
 /// assert_eq!(swarm.size_with(100)?, 16 + 100 * 32);

@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use spirv::StorageClass;
 
-use super::placement::{Placement, without_views};
-use super::{InterfaceVariable, Interpolation, listing};
+use super::{InterfaceVariable, Interpolation, Placement, listed, without_views};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::limits::{self, Budget, INTERFACE_LOCATIONS};
 use crate::reflect::{EntryPoint, Member, Type};
@@ -76,7 +75,7 @@ pub(crate) fn leaves_within<'m>(
     budget: &mut Budget,
 ) -> Result<Vec<Leaf<'m>>> {
     let mut walker = Walker { leaves: Vec::new(), pending: Vec::new(), budget };
-    for variable in listing::listed(entry, class) {
+    for variable in listed(entry, class) {
         walker.add_variable(variable)?;
     }
     walker

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::access::allowed;
+use super::allowed;
 use crate::reflect::{EntryPoint, Variable};
 use crate::resource::Role;
 use crate::sort::Sort;

@@ -1,6 +1,6 @@
 //! Entry points that are asked about together, so that the code they share is walked once.
 
-use super::access::allowed;
+use super::allowed;
 use crate::error::Result;
 use crate::hash::FastMap;
 use crate::reflect::{EntryPoint, Variable};

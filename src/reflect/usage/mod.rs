@@ -1,24 +1,26 @@
-//! What one entry point does with one variable.
+//! What one entry point does with a variable, with the built-ins and with the specialization constants.
 
-pub(crate) mod access;
-pub(crate) mod built_ins;
-pub(crate) mod constants;
 pub(crate) mod coverage;
 pub(crate) mod groups;
-pub(crate) mod heaps;
-pub(crate) mod samplers;
+pub(crate) mod handles;
 
+use std::fmt;
 use std::ops::Range;
 
-use spirv::{Decoration, StorageClass};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
-pub use self::access::Access;
 use self::coverage::{Computed, Coverage, flags_at, flags_in, join, reaches};
-use super::{EntryPoint, Field, Variable, view_traits};
+use super::decoration::write_names;
+use super::{
+    EntryPoint, Field, InterfaceVariable, Qualifiers, SpecConstant, Variable, view_traits,
+};
+use crate::binary::{Id, instruction_at};
 use crate::grammar::Enumerant;
+use crate::index::Key;
 use crate::resource::Role;
-use crate::sort::Sort;
-use crate::usage::{Flags, Pick, Region};
+use crate::sort::{Sort, merge_by_key};
+use crate::usage::{Flags, Pick, Region, Step};
+use crate::vulkan::DescriptorType;
 
 /// How an entry point chooses among the descriptors of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -227,7 +229,7 @@ impl<'m> Usage<'m> {
         };
         let effects = self.entry.effects(findings);
         let flags = effects.of_rank(own.row().rank).iter().map(|effect| effect.flags).collect();
-        access::allowed(own, flags)
+        allowed(own, flags)
     }
 
     /// The trace of whole resources follows only pointers to descriptors and push constants.
@@ -310,4 +312,144 @@ impl<'m> Target<'m> {
                 .for_each(each),
         }
     }
+}
+
+bitflags::bitflags! {
+    /// What code does with memory. Empty for a resource that is only named, or asked for its size.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[doc(alias("accessed", "AccessType"))]
+    pub struct Access: u32 {
+        /// It is loaded, sampled, fetched or traced through.
+        const READ = 1;
+        /// It is stored to.
+        const WRITE = 1 << 1;
+        /// Some of the reads or writes are atomic.
+        const ATOMIC = 1 << 2;
+    }
+}
+
+impl Access {
+    #[inline]
+    pub(crate) fn of(flags: Flags) -> Self {
+        // The bits of `Access` are the low ones of `Flags`.
+        const _: () = assert!(
+            Flags::READ.bits() == 1 && Flags::WRITE.bits() == 2 && Flags::ATOMIC.bits() == 4
+        );
+        Self::from_bits_truncate(flags.bits().into())
+    }
+}
+
+/// The names in lower case, joined by `+`, as in `read+write`.
+impl fmt::Display for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_names(f, self.iter_names().map(|(name, _)| name))
+    }
+}
+
+/// The flags without the access that the variable's declaration rules out. Valid code has no such
+/// access, so it can only be among what is assumed of a pointer that tracing lost.
+#[inline]
+pub(crate) fn allowed(variable: Variable<'_>, flags: Flags) -> Flags {
+    if flags.contains(Flags::LOST) { flags - ruled_out(variable) } else { flags }
+}
+
+fn is_read_only(ty: DescriptorType) -> bool {
+    use DescriptorType::{StorageBuffer, StorageImage, StorageTexelBuffer, Tensor};
+    !matches!(ty, StorageBuffer | StorageImage | StorageTexelBuffer | Tensor)
+}
+
+#[cold]
+fn ruled_out(variable: Variable<'_>) -> Flags {
+    use StorageClass::{
+        CallableDataKHR, HitAttributeKHR, IncomingCallableDataKHR, IncomingRayPayloadKHR, Input,
+        Output, PushConstant, RayPayloadKHR, ShaderRecordBufferKHR,
+    };
+    let has_read_only_descriptor = variable.row().descriptor_type.is_some_and(is_read_only);
+    if has_read_only_descriptor || variable.qualifiers().contains(Qualifiers::READ_ONLY) {
+        return Flags::WRITES;
+    }
+    match variable.storage_class().known() {
+        Some(Input | PushConstant | ShaderRecordBufferKHR) => Flags::WRITES,
+        Some(Output | HitAttributeKHR) => Flags::ATOMIC,
+        Some(RayPayloadKHR | IncomingRayPayloadKHR) => Flags::ATOMIC,
+        Some(CallableDataKHR | IncomingCallableDataKHR) => Flags::ATOMIC,
+        _ => Flags::empty(),
+    }
+}
+
+/// By number, each with all that is done to it as an input and as an output.
+pub(crate) fn used_built_ins(entry: EntryPoint<'_>) -> Vec<(Enumerant<BuiltIn>, Access)> {
+    let mut used = Vec::new();
+    for variable in entry.inputs().chain(entry.outputs()) {
+        used.extend(used_in(variable));
+    }
+    merge_by_key(&mut used, |&(built_in, _)| built_in, |(_, all), (_, access)| *all |= *access);
+    used
+}
+
+/// The built-ins that code touches in one variable: the variable itself, or members of its block.
+pub(crate) fn used_in(variable: InterfaceVariable<'_>) -> Vec<(Enumerant<BuiltIn>, Access)> {
+    let mut members: Vec<_> =
+        variable.members().map(|member| (member.built_in(), Access::empty())).collect();
+    if variable.built_in().is_none() && members.iter().all(|(built_in, _)| built_in.is_none()) {
+        return Vec::new();
+    }
+    let mut of_variable = Access::empty();
+    let mut of_all_members = Access::empty();
+    coverage::for_each(variable.entry, variable.into(), Computed::Ignore, |part| {
+        let access = Access::of(part.flags);
+        of_variable |= access;
+        let index = part.path().first().and_then(|pick| pick.only());
+        match index.and_then(|index| members.get_mut(index as usize)) {
+            Some((_, of_member)) => *of_member |= access,
+            None => of_all_members |= access,
+        }
+    });
+    let members = members.into_iter().map(|(built_in, own)| (built_in, own | of_all_members));
+    members
+        .chain([(variable.built_in(), of_variable)])
+        .filter(|(_, access)| !access.is_empty())
+        .filter_map(|(built_in, access)| Some((built_in?, access)))
+        .collect()
+}
+
+/// By `SpecId`.
+pub(crate) fn used_constants(entry: EntryPoint<'_>) -> Vec<SpecConstant<'_>> {
+    let module = entry.module;
+    let Some(dependence) = module.dependence() else { return Vec::new() };
+    let declarations = named_by_code(entry).chain(named_outside_code(entry));
+    let mut spec_ids: Vec<u32> = dependence
+        .reached_from(declarations)
+        .filter_map(|node| module.decorations_of(node).value(Decoration::SpecId))
+        .collect();
+    spec_ids.order();
+    spec_ids.dedup();
+    spec_ids.into_iter().filter_map(|id| module.spec_constant_with_id(id)).collect()
+}
+
+/// The declarations that the tracer found in the code, all of which depend on a constant.
+fn named_by_code(entry: EntryPoint<'_>) -> impl Iterator<Item = Id> {
+    let findings = entry.module.all_usage();
+    entry.effects(findings).into_effects().filter_map(|effect| {
+        match findings.places[effect.place].step {
+            Step::Declaration(node) => Some(node),
+            _ => None,
+        }
+    })
+}
+
+/// What shapes an entry point without being in its code: the variables that it lists, the
+/// workgroup size, and the operands of its execution modes.
+fn named_outside_code(entry: EntryPoint<'_>) -> Vec<Id> {
+    let module = entry.module;
+    let mut ids: Vec<Id> =
+        entry.row().interface.of(module.words()).iter().copied().map(Id).collect();
+    ids.extend(module.declarations().workgroup_size.map(Id::from));
+    let annotations = module.decorations_of(entry.function()).annotations();
+    for mode in annotations.filter(|it| it.key == Key::EXECUTION_MODE) {
+        if let Some(instruction) = instruction_at(module.words(), mode.offset) {
+            instruction.for_each_input(|id| ids.push(id));
+        }
+    }
+    ids
 }

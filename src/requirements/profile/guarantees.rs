@@ -1,17 +1,17 @@
-//! What every conformant device has, for filling in what a profile leaves out.
+//! Makes one profile of what its capabilities promise, and of what every conformant device has.
 
-use crate::requirements::condition::{Condition, Subject};
+use super::Profile;
+use crate::requirements::condition::{ApiVersion, Condition, Subject};
 use crate::requirements::generated::MANDATORY;
 use crate::requirements::least::{
     AFTER_BIND, ALWAYS, BY_STAGES, LEAST_STAGES, SINCE_1_4, WITH_FEATURE,
 };
 use crate::requirements::support::Support;
 use crate::requirements::table::{Extension, Member, named};
-use crate::requirements::version::ApiVersion;
 
 /// Gives each member that the profile leaves out its guaranteed value. What a profile states always
 /// stands, even below a guarantee, because some devices are not conformant.
-pub(super) fn filled(mut support: Support) -> Support {
+fn filled(mut support: Support) -> Support {
     add_mandatory_features(&mut support);
     let guaranteed = guaranteed_limits(&support);
     for member in Member::all() {
@@ -109,5 +109,60 @@ fn add_after_bind_limits(support: &mut Support) {
         let plain = support.value(plain_limit).unwrap_or(0);
         let own = if has_indexing { with_indexing } else { 0 };
         support.guarantee(limit, plain.max(own));
+    }
+}
+
+/// One entry in a profile's list of capabilities.
+pub(super) struct Promise {
+    /// A device has at least one of these. Each has the version of the profile that lists it.
+    pub(super) options: Vec<Support>,
+}
+
+pub(super) fn profile(name: &str, version: ApiVersion, promises: &[Promise]) -> Profile {
+    let mut certain = Support::new(version);
+    for promise in promises {
+        if let [only] = &promise.options[..] {
+            add(&mut certain, only);
+        }
+    }
+
+    let mut choices = Vec::new();
+    for promise in promises.iter().filter(|promise| promise.options.len() > 1) {
+        let mut devices = Vec::new();
+        for option in &promise.options {
+            let mut device = certain.clone();
+            add(&mut device, option);
+            devices.push(filled(device));
+        }
+        choices.push(devices);
+    }
+    Profile { name: name.to_owned(), certain: filled(certain), choices }
+}
+
+/// A device that has two capabilities has the extensions of both, and the better of their values.
+fn add(device: &mut Support, capability: &Support) {
+    for &extension in capability.extensions() {
+        device.add_extension(extension);
+    }
+    for member in Member::all() {
+        if let Some(value) = capability.value(member) {
+            device.improve(member, value);
+        }
+    }
+    if capability.version < device.version {
+        lift_outdated_values(device, capability);
+    }
+}
+
+/// A stated value stands even below a guarantee. But an ancestor that was written for an older
+/// version only knew that version's guarantees, so its values are lifted to those that have risen since.
+fn lift_outdated_values(device: &mut Support, older: &Support) {
+    let guaranteed_then = filled(Support::new(older.version));
+    let guaranteed_now = filled(Support::new(device.version));
+    for member in Member::all().filter(|&member| older.value(member).is_some()) {
+        let Some(guarantee) = guaranteed_now.value(member) else { continue };
+        if guaranteed_then.value(member) != Some(guarantee) {
+            device.guarantee(member, guarantee);
+        }
     }
 }

@@ -1,15 +1,15 @@
 //! What a module needs for the instructions in its functions, found in one pass.
 
-use spirv::{Scope, StorageClass};
+use spirv::{ImageOperands, Scope, StorageClass};
 
-use super::collector::Collector;
-use super::stage_bound::{self, ByFunction, StageBound};
+use super::collector::{Collector, placed};
+use super::subgroups::{self, ByFunction, StageBound};
 use super::survey::{Declared, Survey, scalar_of};
-use super::wording::placed;
-use super::{atomics, declarations, indexing, offsets, subgroups, tensors, variables};
+use super::{declarations, indexing, variables};
 use crate::binary::{Instruction, instructions};
-use crate::grammar::Opcode;
-use crate::requirements::table::named;
+use crate::grammar::{Opcode, OperandKind};
+use crate::reflect::TypeKind;
+use crate::requirements::table::{Member, named};
 use crate::types::ScalarType;
 
 /// What the rules for entry points need to know of the code.
@@ -102,12 +102,12 @@ fn add_instruction(
             // The scope follows the pointer, which follows the result's type and id if there is one.
             let scope = instruction.word(if opcode.has_result() { 4 } else { 2 });
             add_memory_scope(needs, survey, instruction, scope);
-            atomics::add(needs, survey, instruction);
+            add_atomic(needs, survey, instruction);
         }
         opcode => {
-            offsets::add(needs, survey, instruction);
-            tensors::add(needs, survey, instruction);
-            let bound = stage_bound::of(opcode);
+            add_texel_offset(needs, survey, instruction);
+            add_tensor_access(needs, survey, instruction);
+            let bound = subgroups::of(opcode);
             if bound.contains(StageBound::SUBGROUP) {
                 subgroups::add(needs, survey, instruction);
             }
@@ -218,5 +218,228 @@ fn add_fused_multiply_add(
         Some(ScalarType::F16) => needs.add(named::shaderFmaFloat16, 10977, &reason),
         Some(ScalarType::F64) => needs.add(named::shaderFmaFloat64, 10979, &reason),
         _ => needs.add(named::shaderFmaFloat32, 10978, &reason),
+    }
+}
+
+/// A gather has at most this many offsets, and an offset at most this many components. The bound keeps
+/// the work for one instruction small in a faulty module.
+const MOST: u32 = 4;
+
+/// Takes any instruction.
+fn add_texel_offset(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
+    let Some((mask, offset)) = find_offset(instruction) else { return };
+    let is_gather = instruction.opcode().name().is_some_and(|name| name.contains("Gather"));
+    if mask.contains(ImageOperands::OFFSET) && !is_gather {
+        let reason = || format!("{} has the operand Offset", placed(instruction));
+        let advice = "make the offset a constant, or add it to the coordinate";
+        needs.avoidable(&[named::maintenance8.is_true()], 10213, advice, &reason);
+    }
+
+    // An offset that is computed at run time is the application's to keep within the limits.
+    let Some(constant) = survey.declaration(offset).filter(|it| it.opcode().is_constant()) else {
+        return;
+    };
+    if constant.opcode() == Opcode::ConstantNull {
+        return;
+    }
+    if mask.contains(ImageOperands::CONST_OFFSETS) {
+        // An array, whose elements follow the constant's type and id.
+        for &element in constant.words_from(3).iter().take(MOST as usize) {
+            add_constant(needs, survey, instruction, element, is_gather);
+        }
+    } else {
+        add_constant(needs, survey, instruction, offset, is_gather);
+    }
+}
+
+/// The mask of image operands and the id of the offset, if the instruction has one.
+fn find_offset(instruction: Instruction<'_>) -> Option<(ImageOperands, u32)> {
+    // With an offset, even the shortest has its mask in word 5 and an operand after it.
+    if instruction.words().len() < 7 {
+        return None;
+    }
+    // The mask is the last operand in the grammar, and each one before it takes a word.
+    let operands = instruction.opcode().operands();
+    if operands.last()?.kind() != OperandKind::ImageOperands {
+        return None;
+    }
+    let mask_word = operands.len();
+    let mask = ImageOperands::from_bits_retain(instruction.word(mask_word));
+    let any_offset =
+        ImageOperands::CONST_OFFSET | ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS;
+    if !mask.intersects(any_offset) {
+        return None;
+    }
+    // At most one kind of offset is given. It follows the bias, the level and the two gradients.
+    let words_between = usize::from(mask.contains(ImageOperands::BIAS))
+        + usize::from(mask.contains(ImageOperands::LOD))
+        + 2 * usize::from(mask.contains(ImageOperands::GRAD));
+    Some((mask, instruction.word(mask_word + 1 + words_between)))
+}
+
+/// For one constant offset, which is a scalar or a vector.
+fn add_constant(
+    needs: &mut Collector,
+    survey: &Survey<'_>,
+    instruction: Instruction<'_>,
+    offset: u32,
+    is_gather: bool,
+) {
+    let (lower_limit, lower_rule) =
+        if is_gather { (named::minTexelGatherOffset, 6376) } else { (named::minTexelOffset, 6435) };
+    let (upper_limit, upper_rule) =
+        if is_gather { (named::maxTexelGatherOffset, 6377) } else { (named::maxTexelOffset, 6436) };
+    let reason = || format!("the offset of {}", placed(instruction));
+    let mut add_value = |value: Option<i64>| match value {
+        Some(value) if value < 0 => needs.add(lower_limit.at(value), lower_rule, &reason),
+        _ => needs.limit(upper_limit, value.map(i64::unsigned_abs), upper_rule, &reason),
+    };
+    match survey.type_of(offset).map(|ty| ty.kind()) {
+        Some(TypeKind::Vector { length, .. }) => {
+            for component in 0..length.min(MOST) {
+                add_value(survey.signed(offset, Some(component)));
+            }
+        }
+        _ => add_value(survey.signed(offset, None)),
+    }
+}
+
+/// Takes any instruction. What a read or a write moves is one scalar or an array of them.
+fn add_tensor_access(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
+    let moved = match instruction.opcode() {
+        Opcode::TensorReadARM => survey.ty(instruction.word(1)),
+        Opcode::TensorWriteARM => survey.type_of(instruction.word(3)),
+        _ => None,
+    };
+    let Some(moved) = moved else { return };
+    let reason = || placed(instruction);
+    let mut count = Some(1);
+    if let TypeKind::Array { length, .. } = moved.kind() {
+        count = length.fixed();
+        needs.limit(named::maxTensorShaderAccessArrayLength, count, 9903, &reason);
+    }
+    let scalar_bytes = scalar_of(moved.without_arrays()).map(|it| u64::from(it.bits() / 8));
+    let bytes = count.zip(scalar_bytes).map(|(count, each)| count.saturating_mul(each));
+    needs.limit(named::maxTensorShaderAccessSize, bytes, 9904, &reason);
+}
+
+/// Takes any atomic instruction.
+fn add_atomic(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
+    // A store has no result, so its type is that of the value which it stores.
+    let (ty, pointer) = match instruction.opcode() {
+        Opcode::AtomicStore => (survey.type_of(instruction.word(4)), instruction.word(1)),
+        _ => (survey.ty(instruction.word(1)), instruction.word(3)),
+    };
+    let Some(ty) = ty else { return };
+    let Some(scalar) = scalar_of(ty) else { return };
+    if !scalar.is_float() && scalar.bits() != 64 {
+        return;
+    }
+
+    let memory = Memory::behind(survey, pointer);
+    let needed = if matches!(ty.kind(), TypeKind::Vector { .. }) {
+        Some((named::shaderFloat16VectorAtomics, 9581))
+    } else if scalar.is_float() {
+        for_float(memory, scalar, Operation::of(instruction.opcode()))
+    } else {
+        for_64_bit_integer(memory)
+    };
+    let reason = || format!("{} works on {ty} in {}", placed(instruction), memory.name());
+    match needed {
+        Some((feature, rule)) => needs.add(feature, rule, &reason),
+        None => needs.unknown(reason() + ", which no known Vulkan feature enables"),
+    }
+}
+
+/// The feature and its rule.
+fn for_64_bit_integer(memory: Memory) -> Option<(Member, u32)> {
+    match memory {
+        Memory::Buffer => Some((named::shaderBufferInt64Atomics, 6278)),
+        Memory::Shared => Some((named::shaderSharedInt64Atomics, 6279)),
+        Memory::Image => Some((named::shaderImageInt64Atomics, 6288)),
+        Memory::Other => None,
+    }
+}
+
+/// The feature and its rule.
+fn for_float(memory: Memory, scalar: ScalarType, operation: Operation) -> Option<(Member, u32)> {
+    use Memory::{Buffer, Image, Shared};
+    use Operation::{Add, MinOrMax, Move};
+    use ScalarType::{F16, F32, F64};
+    Some(match (memory, scalar, operation) {
+        (Buffer, F16, Move) => (named::shaderBufferFloat16Atomics, 6284),
+        (Buffer, F16, Add) => (named::shaderBufferFloat16AtomicAdd, 6284),
+        (Buffer, F16, MinOrMax) => (named::shaderBufferFloat16AtomicMinMax, 6284),
+        (Buffer, F32, Move) => (named::shaderBufferFloat32Atomics, 6284),
+        (Buffer, F32, Add) => (named::shaderBufferFloat32AtomicAdd, 6284),
+        (Buffer, F32, MinOrMax) => (named::shaderBufferFloat32AtomicMinMax, 6284),
+        (Buffer, F64, Move) => (named::shaderBufferFloat64Atomics, 6284),
+        (Buffer, F64, Add) => (named::shaderBufferFloat64AtomicAdd, 6284),
+        (Buffer, F64, MinOrMax) => (named::shaderBufferFloat64AtomicMinMax, 6284),
+        (Shared, F16, Move) => (named::shaderSharedFloat16Atomics, 6285),
+        (Shared, F16, Add) => (named::shaderSharedFloat16AtomicAdd, 6285),
+        (Shared, F16, MinOrMax) => (named::shaderSharedFloat16AtomicMinMax, 6285),
+        (Shared, F32, Move) => (named::shaderSharedFloat32Atomics, 6285),
+        (Shared, F32, Add) => (named::shaderSharedFloat32AtomicAdd, 6285),
+        (Shared, F32, MinOrMax) => (named::shaderSharedFloat32AtomicMinMax, 6285),
+        (Shared, F64, Move) => (named::shaderSharedFloat64Atomics, 6285),
+        (Shared, F64, Add) => (named::shaderSharedFloat64AtomicAdd, 6285),
+        (Shared, F64, MinOrMax) => (named::shaderSharedFloat64AtomicMinMax, 6285),
+        (Image, F32, Move) => (named::shaderImageFloat32Atomics, 6286),
+        (Image, F32, Add) => (named::shaderImageFloat32AtomicAdd, 6286),
+        (Image, F32, MinOrMax) => (named::shaderImageFloat32AtomicMinMax, 6286),
+        _ => return None,
+    })
+}
+
+/// The groups of floating-point operations that have a feature each.
+#[derive(Clone, Copy)]
+enum Operation {
+    /// A load, a store or an exchange.
+    Move,
+    Add,
+    MinOrMax,
+}
+
+impl Operation {
+    fn of(opcode: Opcode) -> Self {
+        match opcode {
+            Opcode::AtomicFAddEXT => Self::Add,
+            Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => Self::MinOrMax,
+            _ => Self::Move,
+        }
+    }
+}
+
+/// The groups of storage classes that have a feature each.
+#[derive(Clone, Copy)]
+enum Memory {
+    Buffer,
+    Shared,
+    Image,
+    Other,
+}
+
+impl Memory {
+    /// What the value with this id points into.
+    fn behind(survey: &Survey<'_>, pointer: u32) -> Self {
+        use StorageClass as Class;
+        match survey.class_of(pointer) {
+            Some(Class::StorageBuffer | Class::Uniform | Class::PhysicalStorageBuffer) => {
+                Self::Buffer
+            }
+            Some(Class::Workgroup | Class::TaskPayloadWorkgroupEXT) => Self::Shared,
+            Some(Class::Image) => Self::Image,
+            _ => Self::Other,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Buffer => "a buffer",
+            Self::Shared => "workgroup memory",
+            Self::Image => "an image",
+            Self::Other => "other memory",
+        }
     }
 }

@@ -1,11 +1,13 @@
-//! Gathers needs, and keeps the weightiest one for each topic.
+//! Gathers needs with their reasons, and keeps the weightiest one for each topic.
 
 use std::collections::BTreeMap;
 
+use crate::binary::Instruction;
+use crate::error::quoted;
+use crate::reflect::{EntryPoint, ExecutionMode, Variable};
+use crate::requirements::Requirements;
 use crate::requirements::condition::Condition;
-use crate::requirements::dormant;
-use crate::requirements::list::Requirements;
-use crate::requirements::need::{Need, Topic, Weight, topic};
+use crate::requirements::need::{self, Need, Topic, Weight, topic};
 use crate::requirements::table::Member;
 
 /// The rule's number for what the specification demands without giving it one.
@@ -88,13 +90,13 @@ impl Collector {
         }
     }
 
-    /// A feature that is needed only once the rule's [trigger](dormant::trigger) is, for this shader or
+    /// A feature that is needed only once the rule's [trigger](need::trigger) is, for this shader or
     /// for another.
     pub(super) fn dormant(&mut self, feature: Member, rule: u32, why: Why<'_>) {
         let alternatives = [feature.is_true()];
         if self.dormant.iter().all(|it| it.alternatives() != alternatives) {
             let new = need(&alternatives, rule, None, why());
-            debug_assert!(dormant::trigger(&new).is_some());
+            debug_assert!(need::trigger(&new).is_some());
             self.dormant.push(new);
         }
     }
@@ -113,4 +115,27 @@ impl Collector {
             self.dormant,
         )
     }
+}
+
+/// An instruction and its place, such as "OpAtomicIAdd at word 212".
+pub(super) fn placed(instruction: Instruction<'_>) -> String {
+    format!("{} at word {}", instruction.opcode(), instruction.word_offset())
+}
+
+/// A variable by its name, or else its block's name, or else its id.
+pub(super) fn called(variable: Variable<'_>) -> String {
+    match variable.name().or_else(|| variable.ty().without_arrays().name()) {
+        Some(name) => quoted(name),
+        None => variable.id().to_string(),
+    }
+}
+
+/// Such as "the inputs of the vertex stage `main`".
+pub(super) fn part_of(part: &str, entry: EntryPoint<'_>) -> String {
+    format!("the {part} of {}", entry.describe())
+}
+
+/// Such as "the execution mode Invocations of the geometry stage `main`".
+pub(super) fn mode_of(mode: ExecutionMode<'_>, entry: EntryPoint<'_>) -> String {
+    format!("the execution mode {} of {}", mode.kind(), entry.describe())
 }

@@ -2,10 +2,9 @@
 
 use spirv::{Capability, Decoration, Scope};
 
-use super::collector::{Collector, UNNUMBERED};
+use super::collector::{Collector, UNNUMBERED, placed};
 use super::survey::{Declared, Survey, scalar_of};
-use super::wording::placed;
-use super::{feedback, float_controls};
+use super::{float_controls, interface};
 use crate::binary::{HEADER_WORDS, Instruction, instructions, read_string};
 use crate::error::quoted;
 use crate::grammar::{Enumerant, Opcode};
@@ -43,7 +42,7 @@ pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
             Opcode::Extension => add_extension(needs, instruction),
             Opcode::Decorate => add_decoration(needs, survey, instruction),
             // The decoration follows the struct and the member's index.
-            Opcode::MemberDecorate => feedback::add_decoration(needs, instruction, 3),
+            Opcode::MemberDecorate => interface::add_feedback_decoration(needs, instruction, 3),
             Opcode::TypeVector if instruction.word(3) > 4 => {
                 add_long_vector(needs, survey, instruction, Some(instruction.word(3)));
             }
@@ -144,7 +143,7 @@ fn add_decoration(needs: &mut Collector, survey: &mut Survey<'_>, instruction: I
     } else if decoration == Decoration::FPFastMathMode && survey.has(Declared::FLOAT_CONTROLS_2) {
         float_controls::add_fast_math(needs, survey, target, instruction.word(3));
     } else {
-        feedback::add_decoration(needs, instruction, 2);
+        interface::add_feedback_decoration(needs, instruction, 2);
     }
 }
 

@@ -2,9 +2,8 @@
 
 use spirv::{ExecutionMode as Mode, FPFastMathMode};
 
-use super::collector::{Collector, Why};
+use super::collector::{Collector, Why, mode_of, part_of, placed};
 use super::survey::{Survey, scalar_of};
-use super::wording::{mode_of, part_of, placed};
 use crate::binary::Id;
 use crate::grammar::Opcode;
 use crate::reflect::{EntryPoint, ExecutionMode, Type};

@@ -1,10 +1,10 @@
 //! What changes when descriptors are in heaps, and not in sets.
 
 use super::collector::{Collector, UNNUMBERED};
-use super::descriptor_counts;
+use super::layout;
 use crate::pipeline::{PipelineLayout, SetLayout};
+use crate::requirements::Requirements;
 use crate::requirements::condition::ConditionKind;
-use crate::requirements::list::Requirements;
 use crate::requirements::need::Need;
 use crate::requirements::table::named;
 use crate::vulkan::Stages;
@@ -18,7 +18,7 @@ pub(crate) fn of_heaps(sets: &[SetLayout], push_size: u32) -> Requirements {
     });
     let reason = || "the push constants and the indices of the tables".to_owned();
     needs.limit(named::maxPushDataSize, Some(push_size.into()), 11259, &reason);
-    descriptor_counts::add_for_heaps(&mut needs, sets);
+    layout::add_for_heaps(&mut needs, sets);
     needs.finish()
 }
 
@@ -28,7 +28,7 @@ pub(crate) fn remove_layout(pipeline: &mut Requirements, layout: &PipelineLayout
     // With every stage taken as the pipeline's own, the extensions for stages are not among these needs.
     // They must stay, since a shader may need one of them too.
     super::layout::add(&mut needs, layout, Stages::ALL);
-    descriptor_counts::add(&mut needs, layout, 0);
+    layout::add_counts(&mut needs, layout, 0);
     let mut of_layout = needs.finish();
     of_layout.retain(|need| !brings_a_descriptor_type(need));
     pipeline.retain(|need| !of_layout.needs().any(|other| has_same_subject(need, other)));

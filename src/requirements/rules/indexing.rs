@@ -1,9 +1,8 @@
 //! Arrays of descriptors that are indexed by more than constants. Compilers often leave out the
 //! capabilities for that, but the features are needed all the same.
 
-use super::collector::{Collector, UNNUMBERED};
+use super::collector::{Collector, UNNUMBERED, called};
 use super::survey::{Declared, Survey};
-use super::wording::called;
 use crate::binary::{Id, Instruction};
 use crate::grammar::Opcode;
 use crate::module::Module;

@@ -1,18 +1,20 @@
 //! The limits on a stage's inputs and outputs. See
 //! <https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces-limits>.
+//!
+//! A location has four 32-bit components. Built-ins have no location, but take components too.
 
-use spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel};
+use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel};
 
-use super::collector::{Collector, UNNUMBERED, Why};
-use super::stage::writes_built_in;
-use super::stores::is_storage;
-use super::survey::Survey;
-use super::tally::Side;
-use super::wording::part_of;
+use super::collector::{Collector, UNNUMBERED, Why, part_of, placed};
+use super::stage::{is_storage, writes_built_in};
+use super::survey::{Declared, Survey};
 use super::workgroup::payload_size;
+use crate::binary::Instruction;
+use crate::grammar::Enumerant;
 use crate::hash::FastMap;
-use crate::limits::Exhausted;
-use crate::reflect::{Access, EntryPoint};
+use crate::limits::{Budget, Exhausted};
+use crate::reflect::decoration::Decorations;
+use crate::reflect::{Access, EntryPoint, FeedbackBuffer, InterfaceVariable, Type, TypeKind};
 use crate::requirements::table::{Member, named};
 use crate::vulkan::Stage;
 
@@ -194,4 +196,292 @@ fn add_shading_rate(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage) 
             needs.add(named::primitiveFragmentShadingRateWithMultipleViewports, rule, &reason);
         }
     }
+}
+
+/// What the variables of one direction and one rate take.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    /// One past the last component that is taken, counted from component 0 of location 0.
+    end: u64,
+    /// The locations that are taken, without the gaps between them.
+    pub(super) locations: u64,
+    /// The components that hold data, without built-ins.
+    pub(super) components: u64,
+    built_in_components: u64,
+    built_in_locations: u64,
+    /// Whether the size of some variable is not known, so that the counts are too low.
+    is_incomplete: bool,
+}
+
+impl Tally {
+    fn if_complete(self, amount: u64) -> Option<u64> {
+        if self.is_incomplete { None } else { Some(amount) }
+    }
+
+    /// The locations up to the last one that is taken, with the gaps.
+    fn location_span(self) -> Option<u64> {
+        self.if_complete(self.end.div_ceil(4))
+    }
+
+    /// What a limit on components must reach. It must cover whole locations, and it must also leave
+    /// room for the built-ins.
+    fn component_span(self) -> Option<u64> {
+        let whole_locations = self.end.next_multiple_of(4);
+        self.if_complete(whole_locations.max(self.end + self.built_in_components))
+    }
+
+    /// The bytes of one vertex or primitive in a mesh stage's memory, where a location takes 16.
+    fn mesh_bytes(self) -> Option<u64> {
+        self.if_complete((self.locations + self.built_in_locations).saturating_mul(16))
+    }
+
+    /// `count` is the number of the part's components, if that is known.
+    fn add_located(&mut self, part: &Part<'_>, location: u32, count: Option<u64>) {
+        let (Some(count), Some(locations)) = (count, part.ty.row().locations()) else {
+            self.is_incomplete = true;
+            return;
+        };
+        let locations = u64::from(locations);
+        let first_component = part.own.value(Decoration::Component).map_or(0, u64::from);
+        let may_end_early = locations == 1 && !part.ty.is_struct();
+        let free_at_end =
+            if may_end_early { 4_u64.saturating_sub(first_component + count) } else { 0 };
+        self.end = self.end.max((u64::from(location) + locations) * 4 - free_at_end);
+        // A part that starts at a later component shares its locations with one that starts at 0.
+        if first_component == 0 {
+            self.locations += locations;
+        }
+        self.components += count;
+    }
+}
+
+/// All the inputs of a stage, or all its outputs.
+#[derive(Default)]
+pub(super) struct Side {
+    pub(super) per_vertex: Tally,
+    /// Per patch in a tessellation stage, and per primitive in a mesh stage.
+    per_group: Tally,
+    clip_distances: u64,
+    cull_distances: u64,
+    sample_mask_words: u64,
+    has_shading_rate: bool,
+    has_full_coverage: bool,
+    /// Each built-in of a vertex with its components. Only the stages that have a limit on the total of
+    /// all their vertices keep this list.
+    vertex_built_ins: Vec<(Enumerant<BuiltIn>, u64)>,
+}
+
+/// What has one location or one built-in: a whole variable, or one member of its block.
+struct Part<'m> {
+    ty: Type<'m>,
+    location: Option<u32>,
+    own: Decorations<'m>,
+    /// Where else its rate may be given: on a member's variable, or on a variable's first member.
+    related: Decorations<'m>,
+}
+
+impl Side {
+    pub(super) fn of<'m>(
+        survey: &mut Survey<'_>,
+        stage: Stage,
+        variables: impl Iterator<Item = InterfaceVariable<'m>>,
+    ) -> Result<Self, Exhausted> {
+        let mut side = Self::default();
+        for variable in variables {
+            side.add_variable(survey, stage, variable)?;
+        }
+        Ok(side)
+    }
+
+    fn add_variable(
+        &mut self,
+        survey: &mut Survey<'_>,
+        stage: Stage,
+        variable: InterfaceVariable<'_>,
+    ) -> Result<(), Exhausted> {
+        let ty = variable.vertex_type();
+        let block = ty.without_arrays();
+        let whole = variable.decorated();
+        survey.budget.spend(block.members().len())?;
+
+        if block.is_struct() && (variable.location().is_none() || variable.has_placed_members()) {
+            for member in variable.members() {
+                let own = member.decorated();
+                let part =
+                    Part { ty: member.ty(), location: member.location(), own, related: whole };
+                self.add_part(survey, stage, &part)?;
+            }
+            return Ok(());
+        }
+        // glslang puts a block's rate on its members.
+        let related = block.member(0).map_or(whole, |first| first.decorated());
+        self.add_part(
+            survey,
+            stage,
+            &Part { ty, location: variable.location(), own: whole, related },
+        )
+    }
+
+    fn add_part(
+        &mut self,
+        survey: &mut Survey<'_>,
+        stage: Stage,
+        part: &Part<'_>,
+    ) -> Result<(), Exhausted> {
+        let count = components(part.ty, &mut survey.budget)?;
+        if let Some(location) = part.location {
+            self.tally_for(stage, part).add_located(part, location, count);
+            return Ok(());
+        }
+        let Some(number) = part.own.value(Decoration::BuiltIn) else { return Ok(()) };
+        let built_in = BuiltIn::from_u32(number);
+        self.note_built_in(survey, built_in, count.unwrap_or(0));
+
+        let tally = self.tally_for(stage, part);
+        match count {
+            None => tally.is_incomplete = true,
+            Some(count) if takes_components(built_in, stage) => {
+                tally.built_in_components += count;
+                tally.built_in_locations += count.div_ceil(4);
+                if matches!(stage, Stage::TessellationControl | Stage::Geometry) {
+                    self.vertex_built_ins.push((Enumerant::from_raw(number), count));
+                }
+            }
+            Some(_) => {}
+        }
+        Ok(())
+    }
+
+    fn tally_for(&mut self, stage: Stage, part: &Part<'_>) -> &mut Tally {
+        let rate = match stage {
+            Stage::TessellationControl | Stage::TessellationEvaluation => Decoration::Patch,
+            Stage::Mesh => Decoration::PerPrimitiveEXT,
+            _ => return &mut self.per_vertex,
+        };
+        if part.own.has(rate) || part.related.has(rate) {
+            &mut self.per_group
+        } else {
+            &mut self.per_vertex
+        }
+    }
+
+    /// Notes the built-ins that have a limit or a feature of their own.
+    fn note_built_in(&mut self, survey: &Survey<'_>, built_in: Option<BuiltIn>, count: u64) {
+        match built_in {
+            // glslang declares the distances in every block of built-ins, but their capabilities only
+            // if they are used.
+            Some(BuiltIn::ClipDistance) if survey.has(Declared::CLIP_DISTANCE) => {
+                self.clip_distances += count;
+            }
+            Some(BuiltIn::CullDistance) if survey.has(Declared::CULL_DISTANCE) => {
+                self.cull_distances += count;
+            }
+            Some(BuiltIn::SampleMask) => self.sample_mask_words += count,
+            Some(BuiltIn::PrimitiveShadingRateKHR) => self.has_shading_rate = true,
+            Some(BuiltIn::FullyCoveredEXT) => self.has_full_coverage = true,
+            _ => {}
+        }
+    }
+}
+
+/// Whether a built-in counts against the stage's limits on components. A mesh's indices do not, and
+/// in the tessellation stages only those of a vertex do.
+fn takes_components(built_in: Option<BuiltIn>, stage: Stage) -> bool {
+    use BuiltIn as B;
+    match built_in {
+        Some(B::Position | B::PointSize | B::ClipDistance | B::CullDistance) => true,
+        Some(
+            B::PrimitivePointIndicesEXT
+            | B::PrimitiveLineIndicesEXT
+            | B::PrimitiveTriangleIndicesEXT,
+        ) => false,
+        _ => !matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation),
+    }
+}
+
+/// The 32-bit components of a type, where a narrower scalar takes a whole one. `None` if that is not
+/// known.
+pub(super) fn components(ty: Type<'_>, budget: &mut Budget) -> Result<Option<u64>, Exhausted> {
+    let mut total = 0_u64;
+    // Members of structs that are still to be counted, each with how often it occurs.
+    let mut pending = Vec::new();
+    let mut next = Some((ty, 1_u64));
+    while let Some((ty, times)) = next.take().or_else(|| pending.pop()) {
+        budget.spend(1 + ty.members().len())?;
+        match ty.kind() {
+            TypeKind::Scalar(scalar) => {
+                let each = u64::from(scalar.bits().div_ceil(32));
+                total = total.saturating_add(times.saturating_mul(each));
+            }
+            TypeKind::Pointer { .. } => total = total.saturating_add(times.saturating_mul(2)),
+            TypeKind::Vector { element, length }
+            | TypeKind::Matrix { column: element, columns: length } => {
+                next = Some((element, times.saturating_mul(length.into())));
+            }
+            TypeKind::Array { element, length, .. } => {
+                let Some(length) = length.fixed() else { return Ok(None) };
+                next = Some((element, times.saturating_mul(length)));
+            }
+            TypeKind::Struct => pending.extend(ty.members().map(|member| (member.ty(), times))),
+            _ => return Ok(None),
+        }
+    }
+    // Far above every limit, and low enough for the callers' sums not to overflow.
+    Ok(Some(total.min(u32::MAX.into())))
+}
+
+/// A stream or a stride counts wherever it is declared, even if nothing is captured there. Takes any
+/// instruction that decorates, with the index of the word that says which decoration it is.
+pub(super) fn add_feedback_decoration(
+    needs: &mut Collector,
+    instruction: Instruction<'_>,
+    word: usize,
+) {
+    let decoration = instruction.word(word);
+    let value = u64::from(instruction.word(word + 1));
+    if decoration == Decoration::Stream as u32 {
+        let reason = || format!("the stream in {}", placed(instruction));
+        needs.limit(named::maxTransformFeedbackStreams, Some(value + 1), 6312, &reason);
+    } else if decoration == Decoration::XfbStride as u32 {
+        let reason = || format!("the stride in {}", placed(instruction));
+        needs.limit(named::maxTransformFeedbackBufferDataStride, Some(value), 6313, &reason);
+    }
+}
+
+/// For the outputs that an entry point captures.
+pub(super) fn add_feedback(
+    needs: &mut Collector,
+    entry: EntryPoint<'_>,
+    budget: &mut Budget,
+) -> Result<(), Exhausted> {
+    let reason = || part_of("captured outputs", entry);
+    // A stream's sum is `None` once the size of one of its buffers is not known.
+    let mut bytes_by_stream = FastMap::<u32, Option<u64>>::default();
+    for buffer in entry.feedback_buffers().map_err(|_| Exhausted)? {
+        let bytes = data_size(&buffer, budget)?;
+        let buffer_count = u64::from(buffer.buffer()) + 1;
+        needs.limit(named::maxTransformFeedbackBuffers, Some(buffer_count), UNNUMBERED, &reason);
+        needs.limit(named::maxTransformFeedbackBufferDataSize, bytes, 6308, &reason);
+
+        let sum = bytes_by_stream.entry(buffer.stream()).or_insert(Some(0));
+        *sum = sum.zip(bytes).map(|(sum, bytes)| sum + bytes);
+    }
+    for bytes in bytes_by_stream.into_values() {
+        needs.limit(named::maxTransformFeedbackStreamDataSize, bytes, 6309, &reason);
+    }
+    Ok(())
+}
+
+/// Where the last captured output of a vertex ends; `None` if an output's size is not known.
+fn data_size(buffer: &FeedbackBuffer<'_>, budget: &mut Budget) -> Result<Option<u64>, Exhausted> {
+    let mut size = 0;
+    for output in buffer.outputs() {
+        let ty = match output.member() {
+            Some(member) => member.ty(),
+            None => output.variable().vertex_type(),
+        };
+        let Some(count) = components(ty, budget)? else { return Ok(None) };
+        size = size.max(u64::from(output.offset()) + 4 * count);
+    }
+    Ok(Some(size))
 }

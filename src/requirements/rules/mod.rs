@@ -9,44 +9,27 @@
 //! `VUID-RuntimeSpirv-NonWritable-06340`. `RULES.md`, beside the README, lists the rules that are
 //! covered and those that are left out, and a test keeps it in step with the numbers here.
 
-mod alignment;
-mod atomics;
-mod bindings;
 mod block_layout;
 mod code;
 mod collector;
 mod declarations;
-mod descriptor_counts;
-mod dispatch;
-mod feedback;
 mod float_controls;
-mod full_subgroups;
 #[cfg(feature = "heaps")]
 pub(crate) mod heaps;
 mod indexing;
 mod interface;
 mod layout;
-mod modes;
-mod offsets;
 mod pairs;
-mod points;
 mod stage;
-mod stage_bound;
-mod stores;
 mod subgroups;
 mod survey;
-mod tally;
-mod tensors;
 mod variables;
-mod vertex_buffers;
-mod wording;
 mod workgroup;
 
-use collector::Collector;
-use points::Neighbours;
-use survey::Survey;
-
-use super::list::Requirements;
+use self::collector::Collector;
+use self::stage::Neighbours;
+use self::survey::Survey;
+use super::Requirements;
 use super::table::named;
 use crate::error::Result;
 use crate::hash::FastMap;
@@ -76,7 +59,7 @@ pub(crate) fn of_module<'m>(
 pub(crate) fn of_layout(layout: &PipelineLayout) -> Requirements {
     let mut needs = Collector::default();
     layout::add(&mut needs, layout, Stages::empty());
-    descriptor_counts::add(&mut needs, layout, 0);
+    layout::add_counts(&mut needs, layout, 0);
     needs.finish()
 }
 
@@ -94,20 +77,20 @@ pub(super) fn of_pipeline(
         let own_stages = entries.iter().filter_map(|entry| entry.stage()).map(Stages::from);
         layout::add(&mut needs, layout, own_stages.collect());
         let color_attachments = needs.amount(named::maxFragmentOutputAttachments);
-        descriptor_counts::add(&mut needs, layout, color_attachments);
+        layout::add_counts(&mut needs, layout, color_attachments);
     }
     needs.finish()
 }
 
 pub(super) fn of_dispatch(stage: Stage, counts: [u32; 3]) -> Result<Requirements> {
     let mut needs = Collector::default();
-    dispatch::add(&mut needs, stage, counts)?;
+    workgroup::add_dispatch(&mut needs, stage, counts)?;
     Ok(needs.finish())
 }
 
 pub(super) fn of_vertex_layout(layout: &VertexLayout) -> Requirements {
     let mut needs = Collector::default();
-    vertex_buffers::add_layout(&mut needs, layout);
+    pairs::add_layout(&mut needs, layout);
     needs.finish()
 }
 
@@ -138,7 +121,7 @@ fn add_module<'m>(
     variables::add(needs, &mut survey);
     indexing::mark_access_chains(&mut survey);
     let in_code = code::add(needs, &survey);
-    bindings::add(needs, entries, pipeline.layout);
+    variables::add_descriptors(needs, entries, pipeline.layout);
     for &entry in entries {
         if stage::add(needs, &mut survey, &in_code, entry, pipeline.neighbours).is_err() {
             needs.unknown("the entry points share more than can be measured".to_owned());

@@ -4,7 +4,7 @@
 
 use spirv::{Capability, Decoration, Scope, StorageClass};
 
-use super::alignment::Measures;
+use super::block_layout::Measures;
 use crate::binary::{Id, Instruction, TypeId, ValueId};
 use crate::grammar::Enumerant;
 use crate::limits::Budget;

@@ -1,15 +1,14 @@
-//! The size of a workgroup, and of the memory that it shares or passes on.
+//! The size and the number of workgroups, and the memory that one shares or passes on.
 
 use spirv::{ExecutionModel, StorageClass};
 
 use super::code::InCode;
-use super::collector::{Collector, UNNUMBERED};
+use super::collector::{Collector, UNNUMBERED, part_of};
 use super::survey::{Declared, Survey};
-use super::wording::part_of;
+use crate::error::{Result, bail};
 use crate::hash::FastMap;
 use crate::limits::Exhausted;
-use crate::reflect::interface::memory;
-use crate::reflect::{EntryPoint, Variable};
+use crate::reflect::{EntryPoint, Variable, interface};
 use crate::requirements::table::{Member, named};
 use crate::vulkan::Stage;
 
@@ -90,7 +89,7 @@ fn shared_size<'m>(
     let idle = survey.idle_workgroup_variables.as_deref().unwrap_or_default();
     survey.budget.spend(idle.len())?;
     let own = entry.variables_in(&[StorageClass::Workgroup]);
-    Ok(memory::workgroup_size(own.chain(idle.iter().copied())))
+    Ok(interface::workgroup_size(own.chain(idle.iter().copied())))
 }
 
 /// The workgroup variables that no entry point of the module uses, in no particular order.
@@ -167,4 +166,34 @@ fn add_size(needs: &mut Collector, entry: EntryPoint<'_>) {
 /// The bytes that a task stage passes to its mesh stage; 0 without a payload, and `None` if not known.
 pub(super) fn payload_size(entry: EntryPoint<'_>) -> Option<u64> {
     entry.task_payload().map_or(Some(0), |payload| payload.ty().std430_size())
+}
+
+/// `stage` is the first of the pipeline.
+pub(super) fn add_dispatch(needs: &mut Collector, stage: Stage, counts: [u32; 3]) -> Result<()> {
+    let (axes, axis_rules) = match stage {
+        Stage::Compute => (named::maxComputeWorkGroupCount, [386, 387, 388]),
+        Stage::Task => (named::maxTaskWorkGroupCount, [7322, 7323, 7324]),
+        Stage::Mesh => (named::maxMeshWorkGroupCount, [7326, 7327, 7328]),
+        _ => {
+            bail!(
+                InvalidArgument,
+                "{} has no workgroups: give a compute, task or mesh stage",
+                stage.a_stage()
+            );
+        }
+    };
+    let [x, y, z] = counts.map(u64::from);
+    let reason = || format!("{x} by {y} by {z} workgroups of {}", stage.a_stage());
+    for (axis, count) in [x, y, z].into_iter().enumerate() {
+        needs.limit(axes.element(axis), Some(count), axis_rules[axis], &reason);
+    }
+
+    // Only task and mesh stages also have a limit on the total number of workgroups.
+    let total = Some((x * y).saturating_mul(z));
+    match stage {
+        Stage::Task => needs.limit(named::maxTaskWorkGroupTotalCount, total, 7325, &reason),
+        Stage::Mesh => needs.limit(named::maxMeshWorkGroupTotalCount, total, 7329, &reason),
+        _ => {}
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ static VERTEX: LazyLock<Module<'static>> = LazyLock::new(|| {
 });
 
 static BEFORE: LazyLock<Program> = LazyLock::new(|| {
-    let bytes = include_bytes!("../../../fixtures/faults/reload-before.comp.spv");
+    let bytes = include_bytes!("../../../fixtures/compiler-habits/reload-before.comp.spv");
     walk_program::link(&[&Module::from_bytes(bytes).unwrap()], &[]).unwrap()
 });
 

@@ -8,10 +8,10 @@ use spirv_lens_fuzz::walk_program;
 /// From each compiler, with wrappers, pointers, runtime arrays and no names.
 static PROGRAMS: LazyLock<[Program; 6]> = LazyLock::new(|| {
     let shaders: [&[u8]; 6] = [
-        include_bytes!("../../../fixtures/faults/slang-material.slang.spv"),
-        include_bytes!("../../../fixtures/faults/slang-matrix-behind-pointer.slang.spv"),
-        include_bytes!("../../../fixtures/faults/naga-wrapped-globals.wgsl.spv"),
-        include_bytes!("../../../fixtures/cases/stripped-names.frag.spv"),
+        include_bytes!("../../../fixtures/compiler-habits/slang-material.slang.spv"),
+        include_bytes!("../../../fixtures/compiler-habits/slang-matrix-behind-pointer.slang.spv"),
+        include_bytes!("../../../fixtures/compiler-habits/naga-wrapped-globals.wgsl.spv"),
+        include_bytes!("../../../fixtures/reflection/stripped-names.frag.spv"),
         include_bytes!("../../../fixtures/forward.frag.spv"),
         include_bytes!("../../../fixtures/particles.comp.spv"),
     ];

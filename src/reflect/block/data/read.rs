@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::cursor::{Cursor, Number, scalar_of};
-use super::{Fault, Trail};
+use super::{Cursor, Fault, Number, Trail, scalar_of};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Budget, too_much_work};
 use crate::reflect::block::merged::Merged;
