@@ -1,21 +1,4 @@
-//! The manual: one page for each job. Start with [Programs](programs).
-//!
-//! | To | Read |
-//! |---|---|
-//! | Set parameters by name, bake | [Programs](programs) |
-//! | Check stages against each other | [Linking](linking) |
-//! | Serve many pipelines, reload | [Bundles](sharing), [Hot reload](reloading) |
-//! | Keep tables behind device addresses | [Pointers](pointers) |
-//! | Shape the layout, the vertex input and the sets | [Pipeline layouts](pipeline_layouts) |
-//! | Write descriptors, place barriers, dispatch | [From a program to a frame](drawing) |
-//! | Create a device, or check a profile | [Device requirements](requirements) |
-//! | Keep host structs in step with shaders | [Rust structs](structs) |
-//! | Target another binding model | [Descriptor heaps](heaps), [SDL3 GPU](sdl) |
-//! | Choose compiler flags | [Compilers](compilers) |
-//! | Know what a size, count or access means | [The facts](facts) |
-//! | Use the tool in scripts | [The command-line tool](cli), [its JSON](json) |
-//! | Come from SPIRV-Reflect, rspirv-reflect or spirq | [Migrating](migrating) |
-//! | Judge speed and robustness | [Performance](performance), [Limits and testing](limits_and_testing) |
+//! The manual: one page for each job. Start with [the tutorial](tutorial), and go on to [Programs](programs).
 //!
 //! These modules hold no code. The shaders that the snippets read are in the crate's `fixtures`
 //! folder, each beside its source.
@@ -35,11 +18,13 @@ macro_rules! links {
 [compilers#what-stripping-costs]: crate::guide::compilers#what-stripping-costs
 [drawing]: crate::guide::drawing
 [drawing#descriptor-writes]: crate::guide::drawing#descriptor-writes
+[drawing#barriers]: crate::guide::drawing#barriers
 [facts]: crate::guide::facts
 [heaps]: crate::guide::heaps
 [json]: crate::guide::json
-[limits-and-testing]: crate::guide::limits_and_testing
+[limits]: crate::guide::limits
 [linking]: crate::guide::linking
+[linking#allowing-a-finding]: crate::guide::linking#allowing-a-finding
 [linking#ray-stages]: crate::guide::linking#ray-stages
 [pipeline-layouts]: crate::guide::pipeline_layouts
 [pipeline-layouts#mutable-descriptors]: crate::guide::pipeline_layouts#mutable-descriptors
@@ -51,6 +36,7 @@ macro_rules! links {
 [programs#paths]: crate::guide::programs#paths
 [reloading]: crate::guide::reloading
 [requirements]: crate::guide::requirements
+[requirements#creating-a-device]: crate::guide::requirements#creating-a-device
 [sdl]: crate::guide::sdl
 [sdl#in-a-c-or-c-build]: crate::guide::sdl#in-a-c-or-c-build
 [sharing]: crate::guide::sharing
@@ -58,6 +44,7 @@ macro_rules! links {
 [structs]: crate::guide::structs
 [structs#checking-at-run-time]: crate::guide::structs#checking-at-run-time
 [structs#further-traits]: crate::guide::structs#further-traits
+[tutorial]: crate::guide::tutorial
 
 "
     };
@@ -86,8 +73,8 @@ pub mod facts {}
 pub mod json {}
 
 #[doc = links!()]
-#[doc = include_str!("../docs/limits-and-testing.md")]
-pub mod limits_and_testing {}
+#[doc = include_str!("../docs/limits.md")]
+pub mod limits {}
 
 #[doc = links!()]
 #[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/linking.md"))]
@@ -132,6 +119,10 @@ pub mod sdl {}
 #[doc = links!()]
 #[cfg_attr(any(not(doctest), feature = "codegen"), doc = include_str!("../docs/structs.md"))]
 pub mod structs {}
+
+#[doc = links!()]
+#[cfg_attr(any(not(doctest), all(feature = "ash-0-38", feature = "program")), doc = include_str!("../docs/tutorial.md"))]
+pub mod tutorial {}
 
 // These snippets need other crates, so `benches/peers` runs them.
 #[doc = links!()]

@@ -48,6 +48,13 @@ impl Hasher for KeyedHasher {
     }
 }
 
+/// 128 bits that tell values apart in one step. The keys are secret, so no input can aim at them.
+pub(crate) fn fingerprint(value: &(impl std::hash::Hash + ?Sized)) -> [u64; 2] {
+    static KEYS: std::sync::LazyLock<[std::hash::RandomState; 2]> =
+        std::sync::LazyLock::new(Default::default);
+    KEYS.each_ref().map(|key| std::hash::BuildHasher::hash_one(key, value))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,11 +66,4 @@ mod tests {
         // Random placement fills 63% of them; plain Fx fills one.
         assert!(buckets.len() > 2000, "{}", buckets.len());
     }
-}
-
-/// 128 bits that tell values apart in one step. The keys are secret, so no input can aim at them.
-pub(crate) fn fingerprint(value: &(impl std::hash::Hash + ?Sized)) -> [u64; 2] {
-    static KEYS: std::sync::LazyLock<[std::hash::RandomState; 2]> =
-        std::sync::LazyLock::new(Default::default);
-    KEYS.each_ref().map(|key| std::hash::BuildHasher::hash_one(key, value))
 }

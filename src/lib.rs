@@ -18,7 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! **The [`guide`] is the manual**, with a page for each job. Begin with [Programs](guide::programs), or
+//! **The [`guide`] is the manual**, with a page for each job. Begin with [the tutorial](guide::tutorial), or
 //! with [Migrating](guide::migrating) if you know another reflection library. In the API:
 //!
 //! | To | Start at |
@@ -27,7 +27,8 @@
 //! | Create a pipeline | [`Program::builder`], [`Specialization::apply`], [`pipeline::VertexLayout`] |
 //! | Fill buffers and descriptors by name | [`Program::parameter`], [`Program::descriptor_writes`] |
 //! | Place barriers | [`program::Resource::barrier_scope`] |
-//! | Serve many pipelines | [`program::SharedSet`], [`pipeline::Builder::link_variants`] |
+//! | Serve many pipelines | [`program::Bundle`], [`program::SharedSet`] |
+//! | Keep tables behind device addresses | [`Program::pointer`] |
 //! | Reload a shader | [`Program::changes`] |
 //! | Create a device, or check one | [`requirements`] |
 //! | Keep Rust structs in step | `codegen::StructGenerator`, [`Block::check_type`] |

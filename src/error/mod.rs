@@ -194,7 +194,7 @@ pub enum ErrorKind {
     RecursiveCall,
     /// A size, count or location does not fit in its integer.
     Overflow,
-    /// The input exceeds one of the [limits](crate::guide::limits_and_testing#limits).
+    /// The input exceeds one of the [limits](crate::guide::limits#limits).
     LimitExceeded,
     /// Nothing has the name, path or number that was asked for.
     NotFound,

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::mapping::{self, Mapping};
 use super::properties::{self, Heap, HeapProperties};
-use super::table::{self, Base, INDEX_BYTES, Packed, Place, Table};
+use super::table::{self, Base, INDEX_BYTES, Packed, Table, TableEntry};
 use crate::error::{Detail, Error, ErrorKind, Result, bail};
 use crate::hash::FastSet;
 use crate::module::Module;
@@ -58,7 +58,7 @@ impl HeapLayout {
     ///
     /// If it has nothing in that heap, its sampler is embedded, or its slot is not in this layout.
     #[doc(alias("vkWriteResourceDescriptorsEXT", "vkWriteSamplerDescriptorsEXT"))]
-    pub fn place(&self, resource: &Resource, heap: Heap) -> Result<Place> {
+    pub fn place(&self, resource: &Resource, heap: Heap) -> Result<TableEntry> {
         let own_slot =
             self.source.set(resource.set()).and_then(|it| it.binding(resource.binding()));
         if own_slot != Some(resource.slot()) {

@@ -1,4 +1,4 @@
-//! [`Mapping`], all its public methods, and the mappings of a slot.
+//! [`Mapping`]: where a stage finds a binding's descriptors in the heaps.
 
 use super::properties::{ResourceMask, types_of};
 use super::table::{Base, Table};

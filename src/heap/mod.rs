@@ -34,4 +34,4 @@ mod table;
 pub use self::layout::{HeapLayout, HeapLayoutBuilder, HeapSource};
 pub use self::mapping::{Mapping, MappingSource};
 pub use self::properties::{DescriptorSize, Heap, HeapProperties, ResourceMask};
-pub use self::table::{Place, Table};
+pub use self::table::{Table, TableEntry};

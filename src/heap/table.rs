@@ -217,14 +217,14 @@ pub(super) fn refuse(kind: ErrorKind, set: u32, slot: Slot, reason: &str) -> Err
 
 /// Where the descriptors of a [`Resource`] go in a [`Table`], and what to write them as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct TableEntry {
     offset: u64,
     stride: u64,
     count: u32,
     descriptor_type: DescriptorType,
 }
 
-impl Place {
+impl TableEntry {
     /// The bytes from the start of the table to the first descriptor.
     pub fn offset(self) -> u64 {
         self.offset
@@ -253,7 +253,11 @@ impl Place {
 }
 
 /// `table` is what the resource's set has in this heap.
-pub(super) fn of_resource(resource: &Resource, heap: Heap, table: Option<&Table>) -> Result<Place> {
+pub(super) fn of_resource(
+    resource: &Resource,
+    heap: Heap,
+    table: Option<&Table>,
+) -> Result<TableEntry> {
     let ty = resource.descriptor_type();
     if ty == DescriptorType::Mutable {
         return Err(refuse_resource(
@@ -272,7 +276,7 @@ pub(super) fn of_resource(resource: &Resource, heap: Heap, table: Option<&Table>
         return Err(refuse_resource(resource, "has an embedded sampler, which lies in no table"));
     };
     let offset = run.offset + run.stride * u64::from(resource.element());
-    Ok(Place { offset, stride: run.stride, count: resource.count(), descriptor_type })
+    Ok(TableEntry { offset, stride: run.stride, count: resource.count(), descriptor_type })
 }
 
 /// The error for a resource without a place. `predicate` follows its path in the text.

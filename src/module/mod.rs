@@ -1,4 +1,4 @@
-//! [`Module`]: its words and tables, and how it is read. What it can be asked is in `reflect/module`.
+//! [`Module`]: its words and tables, and how it is read. What it can be asked is in `reflect/module.rs`.
 
 pub(crate) mod names;
 mod parsed;

@@ -1,4 +1,4 @@
-//! [`Parameter`], and all its public methods.
+//! [`Parameter`]: a value in a buffer or in push constants, which is written and read by name.
 
 use std::cell::Cell;
 #[cfg(feature = "serde")]

@@ -1,4 +1,4 @@
-//! [`Resource`], and all its public methods.
+//! [`Resource`]: a descriptor, or an array of them, that a path leads to.
 
 use std::fmt;
 use std::sync::Arc;

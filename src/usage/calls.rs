@@ -4,7 +4,9 @@
 //! is on the current call path, so a call to an open function closes a cycle. Shaders may not
 //! recurse, so a cycle is an error, unless it may rest on a call that was only guessed.
 //!
-//! A walk from each entry point is quadratic when many share their code, and a total for each
+//! # Regions
+//!
+//! To add up effects, a walk from each entry point is quadratic when many share their code, and a total for each
 //! function is quadratic along a deep chain. So functions are grouped. A *head* is a function that
 //! is an entry point, or is called from several regions. Its *region* is the head with all the
 //! functions that are reached only through it.

@@ -1,12 +1,12 @@
 //! What each entry point does with each variable, over its call graph.
 //!
-//! 1. [`scan`] hops over the code once, and [`filter`] *selects* the instructions that may concern
+//! 1. [`scan`] hops over the code once, and *selects* the instructions that may concern
 //!    a resource. [`calls`] orders the functions, callees first.
 //! 2. [`trace`] visits each function once. It follows each pointer and handle (an image, a sampler
 //!    or the like) to its [origin](origins), which is a [place](places): a variable, or a path into
-//!    one. What the code does there is an [effect](effects). Effects on a function's parameters
+//!    one. What the code does there is an *effect*. Effects on a function's parameters
 //!    wait in its [summary] until a call says what was passed.
-//! 3. [`findings`] adds up the functions of an entry point when it is asked about.
+//! 3. The functions of an entry point are added up when it is asked about.
 //!
 //! The one tracer runs at three [`Resolution`]s. Only the coarsest runs when a module is read, and
 //! none depends on the values of specialization constants.

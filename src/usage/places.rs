@@ -59,7 +59,7 @@ pub(crate) enum Step {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
+pub(crate) struct PlaceRow {
     /// A root is its own parent.
     pub(crate) parent: PlaceIndex,
     pub(crate) root: PlaceIndex,
@@ -75,28 +75,28 @@ pub(crate) struct Place {
 /// Each pair of a parent and a step has one row, so equal paths are equal indices.
 #[derive(Default)]
 pub(crate) struct Places {
-    rows: Vec<Place>,
+    rows: Vec<PlaceRow>,
     /// By parent and step. The variables are not in here: their rows are known.
     known: FastMap<(Option<PlaceIndex>, Step), PlaceIndex>,
 }
 
 impl std::ops::Index<PlaceIndex> for Places {
-    type Output = Place;
+    type Output = PlaceRow;
 
     #[inline]
-    fn index(&self, place: PlaceIndex) -> &Place {
+    fn index(&self, place: PlaceIndex) -> &PlaceRow {
         &self.rows[place.0 as usize]
     }
 }
 
 impl std::ops::IndexMut<PlaceIndex> for Places {
     #[inline]
-    fn index_mut(&mut self, place: PlaceIndex) -> &mut Place {
+    fn index_mut(&mut self, place: PlaceIndex) -> &mut PlaceRow {
         &mut self.rows[place.0 as usize]
     }
 }
 
-impl Place {
+impl PlaceRow {
     fn root(own: PlaceIndex, step: Step) -> Self {
         let is_symbolic = matches!(step, Step::Parameter(_));
         Self { parent: own, root: own, step, depth: 0, is_symbolic, latest_effect: u32::MAX }
@@ -108,7 +108,7 @@ impl Places {
     #[inline]
     fn of_variables(count: usize, expected: usize) -> Self {
         let mut rows = Vec::with_capacity(count + expected + 8);
-        rows.extend((0..count as u32).map(|row| Place::root(PlaceIndex(row), Step::Variable)));
+        rows.extend((0..count as u32).map(|row| PlaceRow::root(PlaceIndex(row), Step::Variable)));
         Self { rows, known: FastMap::with_capacity_and_hasher(expected, Default::default()) }
     }
 
@@ -132,7 +132,7 @@ impl Places {
         }
         let place = match parent {
             Some(parent) => self.child(parent, step),
-            None => Place::root(new, step),
+            None => PlaceRow::root(new, step),
         };
         self.rows.push(place);
         // A path that is much longer than any type is deep cannot be a real one.
@@ -144,11 +144,11 @@ impl Places {
         Ok(new)
     }
 
-    fn child(&self, parent: PlaceIndex, step: Step) -> Place {
+    fn child(&self, parent: PlaceIndex, step: Step) -> PlaceRow {
         let above = self[parent];
         let has_symbolic_sampler =
             matches!(step, Step::SampledBy(sampler) if self[sampler].is_symbolic);
-        Place {
+        PlaceRow {
             parent,
             root: above.root,
             step,

@@ -2,16 +2,17 @@
 //!
 //! It finds where the functions are and what they call, checks that each instruction is whole and
 //! in its place, and selects instructions for the tracer. Inside a function, the scanner and the
-//! [filter](super::filter) take turns: the filter runs on until it meets something out of the
+//! *filter* take turns: the filter runs on until it meets something out of the
 //! ordinary, and the scanner deals with that one instruction.
 //!
 //! An id is *marked* if it is a tracked variable, a type that can lead to a resource, or a value of
 //! such a type. An instruction is *selected* for the tracer if a marked id is among its operands.
 //!
-//! The scanner can decide that for any instruction. This file does the same for short, ordinary
+//! The scanner can decide that for any instruction. The filter does the same for short, ordinary
 //! instructions in a loop that hardly branches, and hands all others back. It always looks up the
 //! marks of the [`WINDOW`] words after the opcode, even where they are literals or belong to the
 //! next instruction. A [`Plan`], made at compile time, then masks out those that are not ids.
+//! Both read raw words: decoding each instruction into a typed op struct would cost more than all the rest.
 
 use super::calls::{Call, CallGraph, Certainty, Function};
 use super::trace::RayData;

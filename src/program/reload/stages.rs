@@ -1,7 +1,7 @@
 //! What a renderer can take from a resource, a stage, a constant or a whole program, and what of it has
 //! changed.
 //!
-//! A reload is the difference of two such lists, so a fact that is listed here cannot be forgotten.
+//! Each is a list of facts. A reload is the difference of two such lists, so a fact that is listed here cannot be forgotten.
 
 use std::collections::{BTreeMap, VecDeque};
 

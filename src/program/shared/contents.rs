@@ -1,4 +1,4 @@
-//! Whether the parties to a set have the same things at each binding, and agree on what is in a buffer.
+//! Whether the programs that share a set have the same things at each binding, and agree on what is in a buffer.
 //!
 //! A path must have one offset, type and stride, and two paths must share no byte. Two things that
 //! one program has side by side do not conflict: linking has accepted them, or they are deliberate.
