@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use super::operands::{Operand, Operands};
-use super::{Id, TypeId};
+use super::{Id, TypeId, ValueId};
 use crate::error::{Error, ErrorKind, excerpt};
 use crate::grammar::Opcode;
 
@@ -89,6 +89,9 @@ impl<'a> Instruction<'a> {
     }
 
     /// A word by position; 0, which is never an id, past the end.
+    ///
+    /// Prefer [`decode`](Self::decode). This is for the scan, and for a word that a whole family of
+    /// opcodes has in one place, such as the result of any type or constant.
     #[inline]
     pub(crate) fn word(self, at: usize) -> u32 {
         self.words.get(at).copied().unwrap_or(0)
@@ -149,6 +152,14 @@ impl<'a> Instruction<'a> {
             }
         }
         inputs
+    }
+
+    /// The ids that it takes, for a rule that holds for many opcodes alike.
+    pub(crate) fn inputs(self) -> impl Iterator<Item = ValueId> {
+        self.operands().filter_map(|operand| match operand {
+            Operand::Id(id) => Some(ValueId(id.0)),
+            _ => None,
+        })
     }
 
     #[inline]

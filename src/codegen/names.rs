@@ -62,7 +62,7 @@ pub(crate) fn field_case(name: &str) -> String {
     if KEYWORDS.split(' ').any(|keyword| keyword == name) { name + "_" } else { name }
 }
 
-/// `light_list`
+/// As [`field_case`], but it also hides no crate, such as `core`.
 pub(crate) fn module_case(name: &str) -> String {
     let name = field_case(name);
     if RESERVED_MODULES.contains(&name.as_str()) { name + "_" } else { name }
@@ -74,7 +74,7 @@ pub(crate) fn constant_case(name: &str) -> String {
 }
 
 /// A name as a code span for a comment. Nothing in it can end the span, the line or the comment.
-pub(crate) fn commented(name: &str) -> String {
+pub(crate) fn code_span(name: &str) -> String {
     format!("`{}`", excerpt(name).replace('`', r"\u{60}"))
 }
 

@@ -199,6 +199,7 @@ fn may_share_location(one: &Leaf<'_>, other: &Leaf<'_>) -> bool {
 /// The pairs that share a component, or a location that they may not share. The lower owner of a
 /// pair comes first in its key.
 fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), Overlap<'m>> {
+    // A cell is one component: `location * 4 + component`.
     // Each source of dual-source blending has locations of its own, so it is part of both keys.
     let mut first_in_location = FastMap::default();
     let mut first_in_cell = FastMap::default();

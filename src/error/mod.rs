@@ -20,6 +20,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong, where, and what to do about it.
 ///
 /// Match on [`kind`](Self::kind) and [`detail`](Self::detail). The message is for people, and its wording may change.
+/// A number of five digits in it, as elsewhere in this crate, is the end of the VUID of a rule of Vulkan.
 #[derive(Clone, thiserror::Error)]
 #[error("{}", self.report())]
 pub struct Error(Box<Cause>);

@@ -277,7 +277,7 @@ impl HeapSource {
     }
 
     fn modules_with_code(&self) -> Result<Vec<&Module<'static>>> {
-        if self.modules().iter().any(|module| module.entry_points().len() == 0) {
+        if !self.program.has_code() {
             bail!(
                 Indeterminate,
                 "a program that was stored in format 1 or 2 has no code to take a stride from: link it from its modules"

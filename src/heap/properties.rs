@@ -13,7 +13,6 @@ use spirv::{Decoration, StorageClass};
 
 use crate::binary::{Instruction, TypeId, ValueId};
 use crate::error::{Error, ErrorKind, Result, bail, listed};
-use crate::grammar::Opcode;
 use crate::hash::{FastMap, FastSet};
 use crate::index::AnnotationList;
 use crate::module::Module;
@@ -390,10 +389,8 @@ impl<'m> DeviceValues<'m> {
         let TypeKind::Scalar(scalar) = self.module.ty(instruction.result_type()?)?.kind() else {
             return None;
         };
-        if instruction.opcode() == Opcode::ConstantSizeOfEXT {
-            // Its operands are the result's type, the result, and the type that is measured.
-            let result = ValueId(instruction.word(2));
-            let measured = self.module.ty(TypeId(instruction.word(3)))?;
+        if let Some(op::ConstantSizeOfEXT { result, measured, .. }) = instruction.decode() {
+            let measured = self.module.ty(measured)?;
             let size = device.size_of(descriptor_type_of(measured)?).ok()?.size;
             return Some((result, Scalar::from_bits(scalar, size)));
         }

@@ -9,7 +9,7 @@ pub(crate) use self::annotations::{Annotation, AnnotationList, Key};
 pub(crate) use self::id_map::{IdFilter, IdMap};
 use crate::binary::{
     Context, HEADER_WORDS, Id, Instruction, TypeId, check_not_header, instruction_at, instructions,
-    read_string, text,
+    text,
 };
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::grammar::Opcode;
@@ -366,9 +366,9 @@ impl Index {
     /// that ends reading.
     #[cold]
     pub(crate) fn describe(&self, words: &[u32], id: Id) -> String {
-        let own = self.names(words).filter(|it| it.opcode() == Opcode::Name && it.word(1) == id.0);
-        let string = own.last().and_then(|name| read_string(name.words_from(2)));
-        name_and_id(string.and_then(|(name, _)| text(name)), id)
+        let names = self.names(words).filter_map(|it| it.decode::<op::Name<'_>>());
+        let own = names.filter(|it| it.target == id).last();
+        name_and_id(own.and_then(|it| text(it.name)), id)
     }
 }
 

@@ -4,12 +4,12 @@
 use std::sync::OnceLock;
 
 use super::names::{BindingNames, DebugNames, NameIndex};
-use crate::binary::{TypeId, instruction_at};
+use crate::binary::instruction_at;
 use crate::error::Result;
 use crate::hash::{FastMap, FastSet, fingerprint};
 use crate::resource::{Declarations, check_whole};
 use crate::types::{Constants, Footprint, Scalar, Scope, TypeIndex, Types};
-use crate::usage::{self, Code, Dependence, Findings, Reach, Recent, Resolution, Subject};
+use crate::usage::{self, Code, Dependence, Findings, ListCache, Reach, Resolution, Subject};
 
 /// Offsets and rows: nothing here borrows the words.
 pub(crate) struct Parsed {
@@ -91,7 +91,7 @@ pub(crate) struct Derived {
     /// By id, the integers that code computes from constants.
     pub(super) folded: OnceLock<FastMap<u32, Scalar>>,
     /// By entry point and variable.
-    pub(crate) reaches: Recent<(u32, u32), Reach>,
+    pub(crate) reaches: ListCache<(u32, u32), Reach>,
 }
 
 impl Specialized {
@@ -107,9 +107,11 @@ impl Specialized {
         for &offset in &declarations.specialized {
             let Some(instruction) = instruction_at(words, offset) else { continue };
             // Each is a type or a constant, and only a constant has a result type.
-            if !instruction.opcode().has_result_type() {
+            let Some(result_type) = instruction.result_type() else {
                 types.update(words, index, &constants, instruction)?;
-            } else if let Some(ty) = Types::find(index, TypeId(instruction.word(1))) {
+                continue;
+            };
+            if let Some(ty) = Types::find(index, result_type) {
                 constants.add(Scope { words, index, types: &types }, ty, instruction);
             }
         }

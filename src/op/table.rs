@@ -67,6 +67,9 @@ ops! {
     TypeFunction<'a> { result: TypeId, returns: TypeId, parameters: Ids<'a, TypeId> }
     TypeAccelerationStructureKHR { result: TypeId }
     TypeTensorARM { result: TypeId, element: TypeId, rank: Option<ValueId>, shape: Option<ValueId> }
+    TypeCooperativeMatrixKHR {
+        result: TypeId, component: TypeId, scope: ValueId, rows: ValueId, columns: ValueId, usage: ValueId
+    }
     TypeBufferEXT { result: TypeId, storage_class: Enumerant<spirv::StorageClass> }
 }
 
@@ -82,6 +85,7 @@ ops! {
     ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT {
         result_type: TypeId, result: ValueId, value: ValueId
     }
+    ConstantSizeOfEXT { result_type: TypeId, result: ValueId, measured: TypeId }
     SpecConstantOp<'a> { result_type: TypeId, result: ValueId, opcode: Opcode, operands: &'a [u32] }
     Variable {
         result_type: TypeId, result: ValueId, storage_class: Enumerant<spirv::StorageClass>,
@@ -141,5 +145,37 @@ ops! {
     UntypedImageTexelPointerEXT {
         result_type: TypeId, result: ValueId, image_type: TypeId, image: ValueId, coordinate: ValueId,
         sample: ValueId
+    }
+}
+
+// Instructions that need something of a device. Where opcodes share a row, `rest` is where they differ.
+ops! {
+    MemoryBarrier { memory_scope: ValueId, semantics: ValueId }
+    ControlBarrier | ControlBarrierArriveEXT | ControlBarrierWaitEXT {
+        execution_scope: ValueId, memory_scope: ValueId, semantics: ValueId
+    }
+    ReadClockKHR { result_type: TypeId, result: ValueId, scope: ValueId }
+    BitCount<'a> | BitReverse | BitFieldInsert | BitFieldSExtract | BitFieldUExtract {
+        result_type: TypeId, result: ValueId, base: ValueId, rest: Ids<'a, ValueId>
+    }
+    EmitStreamVertex | EndStreamPrimitive { stream: ValueId }
+    EmitMeshTasksEXT { x: ValueId, y: ValueId, z: ValueId, payload: Option<ValueId> }
+    LoopMerge<'a> { merge_block: Id, continue_target: Id, controls: u32, parameters: &'a [u32] }
+    TensorWriteARM<'a> { tensor: ValueId, coordinates: ValueId, object: ValueId, operands: &'a [u32] }
+    GroupNonUniformAllEqual { result_type: TypeId, result: ValueId, scope: ValueId, value: ValueId }
+    GroupNonUniformPartitionEXT { result_type: TypeId, result: ValueId, value: ValueId }
+    GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast | GroupNonUniformRotateKHR {
+        result_type: TypeId, result: ValueId, scope: ValueId, value: ValueId, source: ValueId,
+        cluster_size: Option<ValueId>
+    }
+    CooperativeVectorLoadNV<'a> {
+        result_type: TypeId, result: ValueId, pointer: ValueId, offset: ValueId, rest: &'a [u32]
+    }
+    CooperativeVectorStoreNV<'a> | CooperativeVectorOuterProductAccumulateNV | CooperativeVectorReduceSumAccumulateNV {
+        pointer: ValueId, offset: ValueId, rest: &'a [u32]
+    }
+    CooperativeVectorMatrixMulNV<'a> | CooperativeVectorMatrixMulAddNV {
+        result_type: TypeId, result: ValueId, input: ValueId, input_interpretation: ValueId,
+        matrix: ValueId, matrix_offset: ValueId, matrix_interpretation: ValueId, rest: &'a [u32]
     }
 }

@@ -47,7 +47,8 @@ pub(super) fn essential(module: &Module<'_>) -> Vec<u32> {
     for instruction in kept {
         let extension = instruction.decode().map(|it: op::Extension<'_>| it.name.to_bytes());
         let is_needless = match instruction.opcode() {
-            Opcode::String | Opcode::Name => removed.contains(&Id(instruction.word(1))),
+            Opcode::String => instruction.result_id().is_some_and(|id| removed.contains(&id)),
+            Opcode::Name => instruction.inputs().any(|id| removed.contains(&id.into())),
             _ if extension == Some(b"SPV_KHR_non_semantic_info") => !has_non_semantic,
             _ if extension == Some(b"SPV_KHR_relaxed_extended_instruction") => {
                 !has_forward_references

@@ -513,7 +513,7 @@ impl Program {
     }
 
     /// False if it was loaded from format 1 or 2.
-    fn has_code(&self) -> bool {
+    pub(crate) fn has_code(&self) -> bool {
         self.users().iter().all(|stage| stage.entry.is_some())
     }
 

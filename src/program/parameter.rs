@@ -7,14 +7,14 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::blocks::Shapes;
-use super::pointers::{Reach, Way};
+use super::pointers::{PointerPath, Reach};
 use super::{Program, Resource, names, reload};
 use crate::error::{Error, Result, bail, quoted};
 use crate::pipeline::PushRange;
 #[cfg(feature = "serde")]
 use crate::reflect::block::data;
 use crate::reflect::block::lattice::{Lattice, Refusal};
-use crate::reflect::block::merged::{Declared, Merged};
+use crate::reflect::block::merged::{DeclaredField, Merged};
 use crate::reflect::block::path;
 use crate::reflect::block::position::Position;
 use crate::reflect::names::Site;
@@ -90,7 +90,7 @@ struct Others {
 impl Declarations {
     #[inline]
     pub(super) fn of(value: &Merged<'_>) -> Self {
-        let owned = |it: &Declared<'_>| (it.owner, it.field.at);
+        let owned = |it: &DeclaredField<'_>| (it.owner, it.field.at);
         let others = (!value.others.is_empty()).then(|| {
             Arc::new(Others {
                 all: value.others.iter().map(owned).collect(),
@@ -213,7 +213,7 @@ impl Parameter {
                 way.push(Declarations::of(&value));
             }
             let left = Cell::new(0);
-            let step = |Declared { owner, field }| {
+            let step = |DeclaredField { owner, field }| {
                 let is_whole_block =
                     self.program.variable(owner).block().is_some_and(|it| it.contents() == field);
                 let followed = match field.pointee() {
@@ -383,8 +383,8 @@ impl Parameter {
         reload::carry_over(&self.path, [&old.value(), &self.value()], None, buffer, old_buffer)
     }
 
-    fn borrowed(&self, (owner, at): (usize, Position)) -> Declared<'_> {
-        Declared { owner, field: Field { module: self.program.variable(owner).module, at } }
+    fn borrowed(&self, (owner, at): (usize, Position)) -> DeclaredField<'_> {
+        DeclaredField { owner, field: Field { module: self.program.variable(owner).module, at } }
     }
 
     /// As all stages declare it.
@@ -402,7 +402,7 @@ impl Parameter {
     }
 
     /// The addresses on a way and one more, as the declaration of that last one has them.
-    fn addresses<'s>(&'s self, way: &[Declarations], last: Declared<'s>) -> Vec<Field<'s>> {
+    fn addresses<'s>(&'s self, way: &[Declarations], last: DeclaredField<'s>) -> Vec<Field<'s>> {
         let own = way.iter().filter_map(|it| it.all().find(|&(owner, _)| owner == last.owner));
         own.map(|it| self.borrowed(it).field).chain([last.field]).collect()
     }
@@ -414,7 +414,8 @@ impl Parameter {
             return address;
         }
         let mut followed = Vec::from_iter(address.declared().filter(|&it| {
-            self.program.follows(Way { declaration: it.owner, addresses: &self.addresses(way, it) })
+            self.program
+                .follows(PointerPath { declaration: it.owner, addresses: &self.addresses(way, it) })
         }));
         if followed.is_empty() {
             return Merged { others: Vec::new(), ..address };
@@ -433,7 +434,7 @@ impl Parameter {
     }
 
     /// For an address that is this parameter, or lies within it.
-    fn reach_of<'s>(&'s self, address: Declared<'s>) -> (Reach, u32) {
+    fn reach_of<'s>(&'s self, address: DeclaredField<'s>) -> (Reach, u32) {
         let program = &self.program;
         // Each group has a shader record of its own, so there only the declarations of this path count.
         let is_record = program.declaration(address.owner).site == Site::Record;
@@ -443,7 +444,7 @@ impl Parameter {
                 || first.all().any(|(owner, _)| program.root_of(owner) == program.root_of(it))
         };
         let addresses = self.addresses(self.way(), address);
-        program.reach(Way { declaration: address.owner, addresses: &addresses }, &counts)
+        program.reach(PointerPath { declaration: address.owner, addresses: &addresses }, &counts)
     }
 
     pub(super) fn with_path(self, path: &str) -> Self {
@@ -494,7 +495,7 @@ impl Parameter {
             let field = self.as_field().without_arrays();
             if field.pointee().is_some() {
                 lattice.alignment =
-                    self.reach_of(Declared { owner: self.declared.largest.0, field }).1;
+                    self.reach_of(DeclaredField { owner: self.declared.largest.0, field }).1;
             }
             Ok(lattice)
         })

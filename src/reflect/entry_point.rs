@@ -270,7 +270,7 @@ impl<'m> EntryPoint<'m> {
     /// more than ten of those, the result is an upper bound. `None` if a size is unknown.
     #[doc(alias("shared", "groupshared"))]
     pub fn workgroup_memory_size(self) -> Option<u64> {
-        interface::workgroup_size(self.variables_in(&[StorageClass::Workgroup]))
+        interface::workgroup_memory_size(self.variables_in(&[StorageClass::Workgroup]))
     }
 
     /// Refuses an entry point that is not in one of these stages.

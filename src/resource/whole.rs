@@ -7,6 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Opcode;
 use crate::index::{Index, Meaning};
 use crate::limits::{Budget, too_much_work};
+use crate::op;
 
 /// Checks the references that point forwards. A file that was cut between two instructions has
 /// only whole ones, so these are what shows the cut.
@@ -79,8 +80,8 @@ fn check_guesses(words: &[u32], Declarations { index, types, .. }: &Declarations
     const CAUSE: &str = "this id is used before its definition";
     for row in &types.rows {
         let Some(definition) = index.definition(words, row.id) else { continue };
-        if definition.opcode() == Opcode::TypeArray {
-            let Some(length) = index.definition(words, Id(definition.word(3))) else { continue };
+        if let Some(op::TypeArray { length, .. }) = definition.decode() {
+            let Some(length) = index.definition(words, length) else { continue };
             if length.offset() > definition.offset() {
                 return Err(length.error(ErrorKind::InvalidId, CAUSE));
             }

@@ -79,7 +79,7 @@ fn footprint(
 
 /// The most bytes that these can take one after the other, in any order. It is exact for up to ten,
 /// and an upper bound for more.
-pub(crate) fn worst_order(parts: &[Footprint]) -> Option<u64> {
+pub(crate) fn max_size_in_any_order(parts: &[Footprint]) -> Option<u64> {
     const MOST_TRIED: usize = 10;
     let bound = bound_for_any_order(parts)?;
     let is_never_padded = Some(bound) == checked_sum(parts.iter().map(|part| Some(part.size)));

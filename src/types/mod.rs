@@ -9,7 +9,7 @@ mod scalar;
 use spirv::StorageClass;
 
 pub(crate) use self::constants::{Constants, Content, Scope, SpecRow, fold};
-pub(crate) use self::footprint::{Footprint, Packing, footprints, worst_order};
+pub(crate) use self::footprint::{Footprint, Packing, footprints, max_size_in_any_order};
 pub use self::scalar::Scalar;
 use crate::binary::{Instruction, TypeId};
 use crate::error::{Error, ErrorKind};

@@ -21,6 +21,7 @@
 //! up at once. With several, the sums of all could take quadratic memory, so each is made when it
 //! is asked for, with the help of [`Regions`].
 
+mod cache;
 mod calls;
 mod dependence;
 mod follow;
@@ -35,12 +36,13 @@ mod trace;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use self::cache::ListCache;
 use self::calls::Regions;
 pub(crate) use self::dependence::{Dependence, fold_code};
 pub(crate) use self::follow::effect_of;
 use self::places::{Effect, merge};
 pub(crate) use self::places::{Flags, NO_RANK, PlaceIndex, Places, Step};
-pub(crate) use self::reach::{Pick, Reach, Recent, Region};
+pub(crate) use self::reach::{Pick, Reach, Region};
 pub(crate) use self::scan::{Code, scan};
 use self::trace::{LocatedVariables, Tracer};
 pub(crate) use self::trace::{Resolution, Subject};
@@ -66,7 +68,7 @@ struct Several {
     by_function: Vec<Span>,
     regions: OnceLock<Regions>,
     /// By entry point.
-    lists: Recent<u32, Effect>,
+    lists: ListCache<u32, Effect>,
 }
 
 /// All effects of an entry point, each place once, sorted by rank and then by place. So a
@@ -121,7 +123,7 @@ impl Findings {
             let several = Several {
                 by_function: summaries.iter().map(|summary| summary.concrete).collect(),
                 regions: OnceLock::new(),
-                lists: Recent::default(),
+                lists: ListCache::default(),
             };
             return Self {
                 places: ledger.places,

@@ -1,17 +1,14 @@
-//! The parts and the bytes that code reaches, with indices evaluated. Unlike places, they depend on
+//! The parts and the bytes that code reaches, with indices evaluated. Unlike [places](super::places), they depend on
 //! the values of specialization constants.
 //!
 //! Arrays are not expanded. Bytes are a [`Region`]: a run that repeats along some axes. Two arrays
 //! are in step again after the least common multiple of their strides, so one such period stands for
 //! all their elements.
 
-use std::hash::Hash;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::places::Flags;
-use crate::hash::FastMap;
-use crate::limits::{Budget, CACHED_ITEMS, Exhausted};
+use crate::limits::{Budget, Exhausted};
 use crate::sort::Sort;
 
 /// The members or elements that one index may pick. Every `From` sorts before every `Only`.
@@ -96,20 +93,20 @@ impl Region {
         !matches!(Self::shared_byte(&[self, other], &mut Budget::of(MOST_STEPS)), Ok(None))
     }
 
-    fn rest(&self) -> Rest<'_> {
-        Rest { start: self.start, size: self.size, repeats: &self.repeats }
+    fn rest(&self) -> Subregion<'_> {
+        Subregion { start: self.start, size: self.size, repeats: &self.repeats }
     }
 }
 
 /// A part of a region: one choice of its first indices.
 #[derive(Clone, Copy)]
-struct Rest<'r> {
+struct Subregion<'r> {
     start: u64,
     size: u64,
     repeats: &'r [(u64, u64)],
 }
 
-impl Rest<'_> {
+impl Subregion<'_> {
     fn span(self) -> u64 {
         let to_last = self.repeats.iter().map(|&(stride, count)| stride.saturating_mul(count - 1));
         to_last.fold(self.size, u64::saturating_add)
@@ -125,29 +122,29 @@ impl Rest<'_> {
 }
 
 /// Takes the outermost index of the region with the widest stride, and goes on with each element.
-fn search(rests: &mut [Rest<'_>], budget: &mut Budget) -> Result<Option<u64>, Exhausted> {
+fn search(parts: &mut [Subregion<'_>], budget: &mut Budget) -> Result<Option<u64>, Exhausted> {
     budget.spend(1)?;
-    let start = rests.iter().map(|it| it.start).max().unwrap_or(0);
-    let end = rests.iter().map(|it| it.end()).min().unwrap_or(0);
+    let start = parts.iter().map(|it| it.start).max().unwrap_or(0);
+    let end = parts.iter().map(|it| it.end()).min().unwrap_or(0);
     if start >= end {
         return Ok(None);
     }
-    let widest = (0..rests.len()).max_by_key(|&at| rests[at].stride()).unwrap_or(0);
-    let whole = rests[widest];
+    let widest = (0..parts.len()).max_by_key(|&at| parts[at].stride()).unwrap_or(0);
+    let whole = parts[widest];
     let [(stride, count), ref inner @ ..] = *whole.repeats else { return Ok(Some(start)) };
-    let element = Rest { repeats: inner, ..whole };
+    let element = Subregion { repeats: inner, ..whole };
 
     let first = (start - whole.start + 1).saturating_sub(element.span()).div_ceil(stride);
     let last = ((end - 1 - whole.start) / stride).min(count - 1);
-    let period = rests.iter().filter_map(|it| it.stride()).fold(stride, least_common_multiple);
+    let period = parts.iter().filter_map(|it| it.stride()).fold(stride, least_common_multiple);
     // The first element may be cut by the start, so a whole period follows it.
     for index in first..=last.min(first.saturating_add(period / stride)) {
-        rests[widest] = Rest { start: whole.start + index * stride, ..element };
-        if let Some(byte) = search(rests, budget)? {
+        parts[widest] = Subregion { start: whole.start + index * stride, ..element };
+        if let Some(byte) = search(parts, budget)? {
             return Ok(Some(byte));
         }
     }
-    rests[widest] = whole;
+    parts[widest] = whole;
     Ok(None)
 }
 
@@ -158,42 +155,4 @@ fn least_common_multiple(one: u64, other: u64) -> u64 {
         (divisor, rest) = (rest, divisor % rest);
     }
     (one / divisor).saturating_mul(other)
-}
-
-/// Forgets everything when it is full, but always keeps the latest list.
-pub(crate) struct Recent<Key, Item>(Mutex<Kept<Key, Item>>);
-
-struct Kept<Key, Item> {
-    lists: FastMap<Key, Arc<[Item]>>,
-    /// The items in all lists, and one more for each list, so that empty ones count too.
-    items: usize,
-}
-
-impl<Key, Item> Default for Recent<Key, Item> {
-    fn default() -> Self {
-        Self(Mutex::new(Kept { lists: FastMap::default(), items: 0 }))
-    }
-}
-
-impl<Key: Hash + Eq, Item> Recent<Key, Item> {
-    /// The list under `key`, which is made if it is not there. The lock is not held meanwhile, so
-    /// two threads may both make it.
-    pub(crate) fn get(&self, key: Key, make: impl FnOnce() -> Vec<Item>) -> Arc<[Item]> {
-        if let Some(list) = self.lock().lists.get(&key) {
-            return Arc::clone(list);
-        }
-        let list = Arc::<[Item]>::from(make());
-        let mut kept = self.lock();
-        if kept.items > CACHED_ITEMS {
-            *kept = Kept { lists: FastMap::default(), items: 0 };
-        }
-        kept.items += list.len() + 1;
-        kept.lists.insert(key, Arc::clone(&list));
-        list
-    }
-
-    /// Every list in the cache is whole, even after a panic in another thread.
-    fn lock(&self) -> MutexGuard<'_, Kept<Key, Item>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }

@@ -143,8 +143,11 @@ vulkan_enum! {
     DepthReadOnlyStencilAttachmentOptimal = 1_000_117_000 "DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL",
     DepthAttachmentStencilReadOnlyOptimal = 1_000_117_001 "DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL",
     RenderingLocalRead = 1_000_232_000 "RENDERING_LOCAL_READ",
+    DepthAttachmentOptimal = 1_000_241_000 "DEPTH_ATTACHMENT_OPTIMAL",
     DepthReadOnlyOptimal = 1_000_241_001 "DEPTH_READ_ONLY_OPTIMAL",
+    StencilAttachmentOptimal = 1_000_241_002 "STENCIL_ATTACHMENT_OPTIMAL",
     StencilReadOnlyOptimal = 1_000_241_003 "STENCIL_READ_ONLY_OPTIMAL",
     ReadOnlyOptimal = 1_000_314_000 "READ_ONLY_OPTIMAL",
+    AttachmentOptimal = 1_000_314_001 "ATTACHMENT_OPTIMAL",
     AttachmentFeedbackLoopOptimal = 1_000_339_000 "ATTACHMENT_FEEDBACK_LOOP_OPTIMAL" "_EXT",
 }

@@ -168,6 +168,12 @@ fn matrices_of_two_languages_agree_on_their_bytes_and_take_one_form() {
         &["nested list"],
     );
 
+    // Slang's matrix shares only flat lists with one of the others, and only nested ones with the other.
+    let three = ["matrix-frame.slang", "matrix-frame.comp", "matrix-frame-rows.comp"].map(load);
+    let builder = Program::builder(three.iter().flat_map(Module::entry_points));
+    let program = builder.allow_aliasing("frame").link().unwrap();
+    assert_error(program.parameter("frame.view"), ErrorKind::Ambiguous, &["frame.view"]);
+
     assert_error(shared(&["matrix-frame.comp", "matrix-frame-rows.comp"]), MISMATCH, &["strides"]);
     shared(&["matrix-shapes.slang", "matrix-columns.comp"]).unwrap();
     assert_error(

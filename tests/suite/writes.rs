@@ -129,6 +129,13 @@ fn an_element_of_a_mutable_binding_takes_one_type() {
     assert_error(heap.with_type(UniformBuffer), ErrorKind::NotFound, &["UNIFORM_BUFFER"]);
     let read_only = IMAGE.in_layout(ImageLayout::ShaderReadOnlyOptimal);
     assert_error(writes.write_elements(&storage, 2, [read_only]), WRONG, &["04152"]);
+    use vk::ImageLayout as L;
+    for attachment in
+        [L::DEPTH_ATTACHMENT_OPTIMAL, L::STENCIL_ATTACHMENT_OPTIMAL, L::ATTACHMENT_OPTIMAL]
+    {
+        let image = IMAGE.in_layout(ImageLayout::from_raw(attachment.as_raw()).unwrap());
+        assert_error(writes.write_elements(&sampled, 1, [image]), WRONG, &["ATTACHMENT_OPTIMAL"]);
+    }
 
     use vk::AccessFlags2 as A;
     assert_eq!(masks(sampled.barrier_scope()).1, A::SHADER_SAMPLED_READ);
@@ -244,7 +251,7 @@ fn barrier_numbers_are_those_of_ash() {
     assert!(
         layouts.iter().all(|&it| format!("{:?}", vk::ImageLayout::from(it)).starts_with(it.name()))
     );
-    assert_eq!(layouts.len(), 16);
+    assert_eq!(layouts.len(), 19);
 }
 
 #[test]

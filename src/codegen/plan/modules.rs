@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::storage::{RustType, is_held_as_bits};
 use crate::codegen::model::{ConstantValue, Model, Named, RecordId, Shader};
-use crate::codegen::names::{Scope, commented, constant_case, module_case, type_case};
+use crate::codegen::names::{Scope, code_span, constant_case, module_case, type_case};
 use crate::types::{Scalar, ScalarType};
 
 const AS_SPECIALIZED: &str = "with the specialization that the code was generated with";
@@ -42,11 +42,11 @@ fn aliases_of(shader: &Shader, struct_names: &[String]) -> Vec<Item<RecordId>> {
     let mut aliases = Vec::new();
     for block in distinct(&shader.blocks) {
         let Some(id) = block.value else { continue };
-        let doc = format!("The block of {}.", commented(&block.name));
+        let doc = format!("The block of {}.", code_span(&block.name));
         aliases.push(Item::new(type_case(&block.name), doc, id));
     }
     for vertex in distinct(&shader.vertices) {
-        let doc = format!("The vertex of {}.", commented(&vertex.name));
+        let doc = format!("The vertex of {}.", code_span(&vertex.name));
         aliases.push(Item::new(type_case(&format!("{} vertex", vertex.name)), doc, vertex.value));
     }
     // Aliases that want one name are numbered by their structs, and not by the order of declaration.
@@ -96,9 +96,9 @@ fn named_constants(shader: &Shader) -> Vec<Item<Literal>> {
     let mut constants = Vec::new();
     for Named { name, value: constant } in distinct(&shader.constants) {
         let doc = if constant.is_specialized {
-            format!("The shader's {}, {AS_SPECIALIZED}.", commented(name))
+            format!("The shader's {}, {AS_SPECIALIZED}.", code_span(name))
         } else {
-            format!("The shader's {}.", commented(name))
+            format!("The shader's {}.", code_span(name))
         };
         constants.push(Item::new(constant_case(name), doc, Literal::of(&constant.value)));
     }
@@ -110,7 +110,7 @@ fn named_constants(shader: &Shader) -> Vec<Item<Literal>> {
 fn stems<T: Copy + Eq + Hash>(things: &[Named<T>]) -> Vec<Item<T>> {
     let mut stems = Vec::new();
     for thing in distinct(things) {
-        stems.push(Item::new(constant_case(&thing.name), commented(&thing.name), thing.value));
+        stems.push(Item::new(constant_case(&thing.name), code_span(&thing.name), thing.value));
     }
     make_distinct(stems.iter_mut().collect(), &mut Scope::for_snake_case());
     stems

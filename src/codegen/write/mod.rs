@@ -7,7 +7,7 @@
 use self::structs::ALLOW_UNUSED;
 use super::Derives;
 use super::model::{Model, RecordId};
-use super::names::commented;
+use super::names::code_span;
 use super::plan::Plan;
 use super::plan::modules::{Item, Literal, ShaderModule};
 use super::plan::storage::{Helper, is_held_as_bits};
@@ -82,7 +82,7 @@ fn write(out: &mut String, shader: &str, module: &ShaderModule, plan: &Plan) {
     }
 
     put!(out);
-    put!(out, "/// The variables and constants of {}.", commented(shader));
+    put!(out, "/// The variables and constants of {}.", code_span(shader));
     // rustfmt would spread a long list of numbers over several lines.
     if module.constants.iter().any(|constant| is_long_list(&constant.value)) {
         put!(out, "#[rustfmt::skip]");

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::traits::{self, Compared};
 use crate::codegen::Derives;
 use crate::codegen::model::{Core, Member, MemberNotes, Model, Record, RecordId, Tail};
-use crate::codegen::names::commented;
+use crate::codegen::names::code_span;
 use crate::codegen::plan::storage::{RustType, is_held_as_bits};
 use crate::codegen::plan::{Field, Struct};
 
@@ -42,8 +42,8 @@ pub(super) fn write(
 fn write_doc(out: &mut String, model: &Model, id: RecordId, planned: &Struct) {
     let record = &model.records[id];
     let notes = &model.notes[id];
-    let place = commented(&notes.place);
-    let shader = commented(&model.shaders[notes.shader].name);
+    let place = code_span(&notes.place);
+    let shader = code_span(&model.shaders[notes.shader].name);
     if record.is_vertex() {
         put!(out, "/// One tightly packed vertex for {place} in {shader}.");
     } else if record.tail.is_some() {
@@ -65,7 +65,7 @@ fn describe_place(record: &Record, member: &Member) -> String {
         format!("offset {}", member.offset)
     };
     match &member.name {
-        Some(name) => format!("The shader's {}, at {place}.", commented(name)),
+        Some(name) => format!("The shader's {}, at {place}.", code_span(name)),
         None => format!("At {place}."),
     }
 }
@@ -118,7 +118,7 @@ fn write_tail_items(
     notes: Option<&MemberNotes>,
 ) {
     let array = match &tail.name {
-        Some(name) => commented(name),
+        Some(name) => code_span(name),
         None => "the runtime array".to_owned(),
     };
     put!(

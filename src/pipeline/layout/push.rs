@@ -80,7 +80,7 @@ impl PushRange {
         }
     }
 
-    fn widened(self, stages: Stages) -> Self {
+    fn with_stages(self, stages: Stages) -> Self {
         Self { stages: (self.stages | stages).without_future_stages(), ..self }
     }
 }
@@ -173,7 +173,7 @@ impl PushPolicy {
                 Ok(ranges)
             }
             Self::Single => match by_stage.into_iter().reduce(PushRange::hull) {
-                Some(all) => Ok(vec![all.widened(widening)]),
+                Some(all) => Ok(vec![all.with_stages(widening)]),
                 None => Ok(Vec::new()),
             },
             Self::Fixed(fixed) => {

@@ -4,9 +4,9 @@ use spirv::{ExecutionModel, StorageClass};
 
 use super::feeds::Side;
 use crate::error::{Detail, Mismatch, Result, StageVariable, bail};
-use crate::grammar::Opcode;
 use crate::hash::FastSet;
 use crate::limits::{EXPANDED_LEAVES, exceeded};
+use crate::op;
 use crate::reflect::block::leaf::{Differences, Element, Leaf};
 use crate::reflect::{Field, Type, Variable, interface};
 use crate::types::Length;
@@ -48,11 +48,10 @@ fn passed(task: Side<'_>) -> Option<Variable<'_>> {
     if task.entry.execution_model() == ExecutionModel::TaskNV {
         return nv_payload(task, StorageClass::Output);
     }
-    let operands: FastSet<u32> = (task.entry.module.instructions())
-        .filter(|instruction| instruction.opcode() == Opcode::EmitMeshTasksEXT)
-        .map(|emit| emit.word(4))
-        .collect();
-    ext_payloads(task).find(|payload| operands.contains(&payload.id().as_raw()))
+    let emits =
+        task.entry.module.instructions().filter_map(|it| it.decode::<op::EmitMeshTasksEXT>());
+    let passed: FastSet<_> = emits.filter_map(|emit| emit.payload).collect();
+    ext_payloads(task).find(|payload| passed.contains(&payload.id()))
 }
 
 fn ext_payloads(side: Side<'_>) -> impl Iterator<Item = Variable<'_>> {

@@ -105,35 +105,6 @@ impl<'m> ColorOutput<'m> {
     }
 }
 
-fn vertex_input(entry: EntryPoint<'_>) -> Result<VertexInput<'_>> {
-    let inputs = vertex_leaves(entry)?;
-    let mut attributes = Vec::with_capacity(inputs.len());
-    let mut end = 0_u32;
-    let mut alignment = 1;
-    for sharing in by_attribute(&inputs) {
-        let Leaf { variable, location, .. } = sharing[0];
-        let format = format_of(sharing)?;
-        let offset = end.next_multiple_of(format.alignment());
-        end = offset + format.size();
-        alignment = alignment.max(format.alignment());
-        attributes.push(VertexAttribute { variable, location, format, offset });
-    }
-    Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
-}
-
-fn shader_inputs(entry: EntryPoint<'_>) -> Result<Vec<ShaderInput>> {
-    let leaves = vertex_leaves(entry)?;
-    let mut inputs = Vec::with_capacity(leaves.len());
-    let mut previous = None;
-    for sharing in by_attribute(&leaves) {
-        let owner = Some((sharing[0].variable, sharing[0].member));
-        let earlier = if previous == owner { inputs.last() } else { None };
-        inputs.push(ShaderInput::new(&sharing[0], format_of(sharing)?, earlier));
-        previous = owner;
-    }
-    Ok(inputs)
-}
-
 fn vertex_leaves(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
     entry.require_stage(&[Stage::Vertex])?;
     leaves(entry, StorageClass::Input)
@@ -162,23 +133,6 @@ fn format_of(sharing: &[Leaf<'_>]) -> Result<Format> {
     })
 }
 
-fn color_outputs<'m>(entry: EntryPoint<'m>) -> Result<Vec<ColorOutput<'m>>> {
-    entry.require_stage(&[Stage::Fragment])?;
-    let mut outputs = leaves(entry, StorageClass::Output)?;
-    let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
-    outputs.order_by_key(attachment);
-    let locations = outputs.chunk_by(|a, b| attachment(a) == attachment(b)).map(|sharing| {
-        let Leaf { variable, location, scalar, .. } = sharing[0];
-        Ok(ColorOutput {
-            variable,
-            location,
-            scalar_type: scalar,
-            components: components(sharing)?,
-        })
-    });
-    locations.collect()
-}
-
 /// The components that the leaves of one attribute or attachment need together.
 fn components(sharing: &[Leaf<'_>]) -> Result<u32> {
     let first = &sharing[0];
@@ -198,7 +152,19 @@ impl<'m> EntryPoint<'m> {
     ///
     /// For another stage, or an input that no format can hold.
     pub fn vertex_input(self) -> Result<VertexInput<'m>> {
-        vertex_input(self)
+        let inputs = vertex_leaves(self)?;
+        let mut attributes = Vec::with_capacity(inputs.len());
+        let mut end = 0_u32;
+        let mut alignment = 1;
+        for sharing in by_attribute(&inputs) {
+            let Leaf { variable, location, .. } = sharing[0];
+            let format = format_of(sharing)?;
+            let offset = end.next_multiple_of(format.alignment());
+            end = offset + format.size();
+            alignment = alignment.max(format.alignment());
+            attributes.push(VertexAttribute { variable, location, format, offset });
+        }
+        Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
     }
 
     /// A vertex stage's attributes as owned data, by location, for a
@@ -208,7 +174,16 @@ impl<'m> EntryPoint<'m> {
     ///
     /// For another stage, or an input that no format can hold.
     pub fn shader_inputs(self) -> Result<Vec<ShaderInput>> {
-        shader_inputs(self)
+        let leaves = vertex_leaves(self)?;
+        let mut inputs = Vec::with_capacity(leaves.len());
+        let mut previous = None;
+        for sharing in by_attribute(&leaves) {
+            let owner = Some((sharing[0].variable, sharing[0].member));
+            let earlier = if previous == owner { inputs.last() } else { None };
+            inputs.push(ShaderInput::new(&sharing[0], format_of(sharing)?, earlier));
+            previous = owner;
+        }
+        Ok(inputs)
     }
 
     /// A fragment stage's color outputs, by location and index.
@@ -217,7 +192,20 @@ impl<'m> EntryPoint<'m> {
     ///
     /// For another stage, or outputs of different types in one location.
     pub fn color_outputs(self) -> Result<Vec<ColorOutput<'m>>> {
-        color_outputs(self)
+        self.require_stage(&[Stage::Fragment])?;
+        let mut outputs = leaves(self, StorageClass::Output)?;
+        let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
+        outputs.order_by_key(attachment);
+        let locations = outputs.chunk_by(|a, b| attachment(a) == attachment(b)).map(|sharing| {
+            let Leaf { variable, location, scalar, .. } = sharing[0];
+            Ok(ColorOutput {
+                variable,
+                location,
+                scalar_type: scalar,
+                components: components(sharing)?,
+            })
+        });
+        locations.collect()
     }
 }
 
@@ -286,7 +274,7 @@ const LONGEST_PREFIX: usize = 256;
 
 fn source_name(variable: InterfaceVariable<'_>, member: Option<Member<'_>>) -> Option<Arc<str>> {
     let is_wrapper = slang::wrapped(variable.ty().without_arrays()).is_some();
-    let (Some(member), false) = (member, is_wrapper) else {
+    let Some(member) = member.filter(|_| !is_wrapper) else {
         return variable.name().map(Arc::from);
     };
     Some(match (variable.name(), member.name()?) {

@@ -15,11 +15,11 @@ pub(super) use self::shapes::{Shapes, is_padding};
 use crate::error::{Error, Result};
 use crate::limits::{Budget, EXPANDED_LEAVES, Exhausted, exceeded, total};
 use crate::module::Module;
-use crate::program::pointers::Way;
+use crate::program::pointers::PointerPath;
 use crate::program::roots::Claim;
 use crate::reflect::Field;
 use crate::reflect::block::leaf::{Axis, Differences, Element, Leaf};
-use crate::reflect::block::merged::Declared;
+use crate::reflect::block::merged::DeclaredField;
 use crate::reflect::block::path::Segment;
 use crate::reflect::block::position::TypeKey;
 use crate::sort::Sort;
@@ -146,13 +146,13 @@ impl<'p> Comparison<'p> {
     pub(super) fn start_on_claims(&mut self, claims: &[Claim<'p>]) {
         self.claims = claims.to_vec();
         let contents = |it: &Claim<'p>| {
-            Some(Declared { owner: it.owner, field: it.variable().block()?.contents() })
+            Some(DeclaredField { owner: it.owner, field: it.variable().block()?.contents() })
         };
         self.start(&Vec::from_iter(claims.iter().filter_map(contents)), None);
     }
 
     /// Begins on the declarations of a block, likewise sorted. With `rows`, each owner has that many of it.
-    pub(super) fn start(&mut self, blocks: &[Declared<'p>], rows: Option<[Axis; 2]>) {
+    pub(super) fn start(&mut self, blocks: &[DeclaredField<'p>], rows: Option<[Axis; 2]>) {
         self.pending.clear();
         self.followed.clear();
         self.ways.clear();
@@ -281,7 +281,8 @@ impl<'p> Comparison<'p> {
             self.spend(instance.behind.len() + instance.field.module.words().len() / 256)?;
             let addresses = [&instance.behind[..], &[instance.field.without_arrays()]].concat();
             let declaration = program.roots()[root].declaration;
-            instance.is_opaque = !program.follows(Way { declaration, addresses: &addresses });
+            instance.is_opaque =
+                !program.follows(PointerPath { declaration, addresses: &addresses });
         }
         Ok(())
     }
@@ -422,8 +423,8 @@ impl<'p> Version<'p> {
         &self.instances[0].around
     }
 
-    pub(super) fn declared(&self) -> impl Iterator<Item = Declared<'p>> {
-        self.instances.iter().map(|it| Declared { owner: it.owner, field: it.field })
+    pub(super) fn declared(&self) -> impl Iterator<Item = DeclaredField<'p>> {
+        self.instances.iter().map(|it| DeclaredField { owner: it.owner, field: it.field })
     }
 
     /// Its declarations without their arrays, which are around them instead.
@@ -527,7 +528,7 @@ fn name_by_place<'p>(all: &mut [(Identity<'p>, Segment<'p>, Instance<'p>)]) {
 /// One may have `view.camera.eye` where another has `view.eye`, and the shorter path serves both.
 /// So each goes to its innermost struct, but stops at a struct that another has beside more members.
 /// Likewise a struct of one array stands for that array, if another declaration is a bare array.
-fn aligned_levels<'p>(blocks: &[Declared<'p>]) -> Vec<(Field<'p>, String)> {
+fn aligned_levels<'p>(blocks: &[DeclaredField<'p>]) -> Vec<(Field<'p>, String)> {
     let innermost = Vec::from_iter(blocks.iter().map(|block| block.field.innermost_struct()));
     let has_bare_array = blocks.iter().any(|block| block.field.is_array());
     let mut verdicts = HashMap::new();

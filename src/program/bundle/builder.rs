@@ -8,7 +8,7 @@ use super::{Bundle, Share, positions_by_name};
 use crate::error::{Result, bail, not_found, quoted};
 use crate::pipeline::{Builder, PipelineLayout, PushRange, SetLayout};
 use crate::program::link::{Plan, link_all};
-use crate::program::shared::{self, Party, Who, unite_slots};
+use crate::program::shared::{self, Sharer, Who, unite_slots};
 use crate::sort::Sort;
 
 /// Collects pipelines, and says which sets they share. [`Bundle::builder`] makes one.
@@ -69,8 +69,8 @@ impl<'m> BundleBuilder<'m> {
         }
         let programs = link_all(&self.plans(&alone, &shares)?)?;
         for Share { set, members } in &shares {
-            let parties = members.iter().map(|&at| Party::new(self.who(at), &programs[at], *set));
-            shared::check(*set, &Vec::from_iter(parties))?;
+            let sharers = members.iter().map(|&at| Sharer::new(self.who(at), &programs[at], *set));
+            shared::check(*set, &Vec::from_iter(sharers))?;
         }
         let names = self.pipelines.iter().map(|(name, _)| name.clone());
         Bundle::of_linked(names.zip(programs).collect(), shares, self.allowed_structs.clone())

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::builder::BundleBuilder;
 use super::blocks::is_padding;
-use super::shared::{Party, Who};
+use super::shared::{Sharer, Who};
 use super::warnings::kept;
 use super::{Change, ChangeKind, Invalidated, Program, SharedSet, Warning};
 use crate::error::{Result, bail, not_found, quoted};
@@ -92,7 +92,7 @@ impl Bundle {
         let mut with_sets = Vec::new();
         for share in shares {
             let Share { set, ref members } = share;
-            let mut parties = Vec::new();
+            let mut sharers = Vec::new();
             for &at in members {
                 let who = Who::Pipeline(at, &programs[at].0);
                 if shares_by_member.insert((at, set), with_sets.len()).is_some() {
@@ -101,10 +101,10 @@ impl Bundle {
                         "{who} is to share set {set} twice: name all its pipelines in one call"
                     );
                 }
-                parties.push(Party::new(who, &programs[at].1, set));
+                sharers.push(Sharer::new(who, &programs[at].1, set));
             }
-            let layout = parties[0].program.layout().sets()[set as usize].clone();
-            with_sets.push((share, SharedSet::of_checked(set, layout, &parties)?));
+            let layout = sharers[0].program.layout().sets()[set as usize].clone();
+            with_sets.push((share, SharedSet::of_checked(set, layout, &sharers)?));
         }
         Ok(Self(Arc::new(Contents {
             positions: positions_by_name(programs.iter().map(|(name, _)| &**name))?,

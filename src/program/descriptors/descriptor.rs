@@ -232,6 +232,9 @@ fn layout_fault(ty: DescriptorType, layout: ImageLayout) -> Option<String> {
         layout,
         ImageLayout::ColorAttachmentOptimal
             | ImageLayout::DepthStencilAttachmentOptimal
+            | ImageLayout::DepthAttachmentOptimal
+            | ImageLayout::StencilAttachmentOptimal
+            | ImageLayout::AttachmentOptimal
             | ImageLayout::TransferSrcOptimal
             | ImageLayout::TransferDstOptimal
             | ImageLayout::PresentSrc

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use self::stages::Chain;
 use super::roots::{Declaration, Uses};
-use super::shared::{self, Party, Who};
+use super::shared::{self, Sharer, Who};
 use super::{Linked, LinkedStage, Program, SharedSet};
 use crate::error::{Detail, Error, ErrorKind, FindingKind, Result};
 use crate::hash::FastMap;
@@ -82,7 +82,7 @@ impl Plan<'_, '_> {
     fn check_shared_sets(&self, program: &Program) -> Result<()> {
         for shared in self.builder.shared_sets() {
             let set = shared.set();
-            shared::check(set, &[shared.as_party(), Party::new(self.who, program, set)])?;
+            shared::check(set, &[shared.as_party(), Sharer::new(self.who, program, set)])?;
         }
         Ok(())
     }
@@ -440,8 +440,8 @@ impl<'m> Builder<'m> {
             .filter(|&set| !layout.sets()[set as usize].bindings().is_empty())
         {
             let numbered = programs.iter().enumerate();
-            let parties = numbered.map(|(at, program)| Party::new(Who::Variant(at), program, set));
-            shared::check(set, &Vec::from_iter(parties))?;
+            let sharers = numbered.map(|(at, program)| Sharer::new(Who::Variant(at), program, set));
+            shared::check(set, &Vec::from_iter(sharers))?;
         }
         Ok(programs)
     }

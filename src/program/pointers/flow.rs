@@ -204,8 +204,8 @@ impl Flow {
         let code = tracer.declare_all(entry.function())?;
         let mut function = entry.function();
         for instruction in code {
-            if instruction.opcode() == Opcode::Function {
-                function = Id(instruction.word(2));
+            if let Some(op::Function { result, .. }) = instruction.decode() {
+                function = result;
             } else if tracer.trace(instruction, function).is_none() {
                 tracer.trace_other(instruction);
             }
@@ -438,7 +438,9 @@ impl<'m> Tracer<'_, 'm> {
                 self.new_nodes(u32::from(behind != Some(0)))
             }
             // An address as a number is followed as far as a comparison, which lets nothing escape.
-            None if is_conversion(instruction) && self.is_address(Id(instruction.word(3))) => {
+            None if is_conversion(instruction)
+                && instruction.inputs().any(|id| self.is_address(id.into())) =>
+            {
                 self.new_nodes(1)
             }
             _ => self.new_nodes(self.slots.count(ty)),

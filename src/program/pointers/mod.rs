@@ -365,7 +365,7 @@ impl Reach {
 
 /// An address as one declaration has it.
 #[derive(Clone, Copy)]
-pub(super) struct Way<'w, 'p> {
+pub(super) struct PointerPath<'w, 'p> {
     pub(super) declaration: usize,
     /// The first is in the declaration's block, and each further one behind the one before it.
     pub(super) addresses: &'w [Field<'p>],
@@ -373,14 +373,18 @@ pub(super) struct Way<'w, 'p> {
 
 impl Program {
     /// Whether a stage that declares an address as this root does goes to its pointee.
-    pub(super) fn follows(&self, way: Way<'_, '_>) -> bool {
+    pub(super) fn follows(&self, way: PointerPath<'_, '_>) -> bool {
         let root = self.root_of(way.declaration);
         self.own_reach(way, &|declaration| self.root_of(declaration) == root).is_followed()
     }
 
     /// What the declarations that `counts` picks at the address's site do through it, and the
     /// alignment that they assume.
-    pub(super) fn reach(&self, way: Way<'_, '_>, counts: &dyn Fn(usize) -> bool) -> (Reach, u32) {
+    pub(super) fn reach(
+        &self,
+        way: PointerPath<'_, '_>,
+        counts: &dyn Fn(usize) -> bool,
+    ) -> (Reach, u32) {
         let mut reach = self.own_reach(way, counts);
         let mut alignment = reach.fate.alignment();
         let name = way.addresses.last().map(|it| pointee_name(it.ty())).unwrap_or_default();
@@ -420,7 +424,7 @@ impl Program {
     }
 
     /// Without what an address that escapes may be used for elsewhere.
-    fn own_reach(&self, way: Way<'_, '_>, counts: &dyn Fn(usize) -> bool) -> Reach {
+    fn own_reach(&self, way: PointerPath<'_, '_>, counts: &dyn Fn(usize) -> bool) -> Reach {
         let targets = self.targets(way);
         let mut reach = Reach::default();
         let declared = self.declared_at(self.declaration(way.declaration).site);
@@ -449,7 +453,7 @@ impl Program {
     }
 
     /// The bytes of each address on a way, in every element and row that holds it.
-    fn targets(&self, Way { declaration, addresses }: Way<'_, '_>) -> Vec<Region> {
+    fn targets(&self, PointerPath { declaration, addresses }: PointerPath<'_, '_>) -> Vec<Region> {
         let slots = &self.traced()[self.declaration(declaration).module as usize].slots;
         let mut memory = self.variable(declaration).block();
         let mut targets = Vec::new();

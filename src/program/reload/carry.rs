@@ -11,7 +11,7 @@ use crate::program::blocks::{Comparison, Member, NEW, OLD, Purpose, Shapes, Vers
 use crate::reflect::Field;
 use crate::reflect::block::lattice::{Lattice, Refusal};
 use crate::reflect::block::leaf::{Axis, Differences};
-use crate::reflect::block::merged::{Declared, Merged};
+use crate::reflect::block::merged::{DeclaredField, Merged};
 use crate::reflect::block::position::size_of_scalar;
 use crate::sort::Sort;
 use crate::types::Length;
@@ -34,14 +34,14 @@ pub(in crate::program) fn carry_over<'p>(
     // Each stage may declare its own part of a block, and the values of all parts are carried.
     let mut blocks = Vec::new();
     for (owner, value) in [old, new].into_iter().enumerate() {
-        for Declared { field, .. } in value.declared() {
+        for DeclaredField { field, .. } in value.declared() {
             let needed = field.bytes()?.end;
             if needed > buffer_lengths[owner] {
                 return Err(
                     Refusal::Short { needed, given: buffer_lengths[owner] }.explain(field, None)
                 );
             }
-            blocks.push(Declared { owner, field });
+            blocks.push(DeclaredField { owner, field });
         }
     }
     let modules = blocks.iter().map(|block| block.field.module);

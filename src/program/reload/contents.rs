@@ -1,20 +1,20 @@
 //! What has changed within a block.
 
 use super::Report;
-use super::things::Thing;
+use super::matching::Global;
 use super::{Change, ChangeKind, Invalidated};
 use crate::error::Result;
 use crate::program::blocks::{Comparison, Member, NEW, OLD, Version};
 use crate::reflect::Field;
 use crate::reflect::block::leaf::Differences;
-use crate::reflect::block::merged::Declared;
+use crate::reflect::block::merged::DeclaredField;
 
 /// A change takes as much memory as this many leaves.
 const COST_OF_CHANGE: usize = 16;
 
 pub(super) fn compare<'p>(
-    old: &Thing<'p>,
-    new: &Thing<'p>,
+    old: &Global<'p>,
+    new: &Global<'p>,
     comparison: &mut Comparison<'p>,
     report: &mut Report,
 ) {
@@ -36,17 +36,17 @@ pub(super) fn compare<'p>(
 }
 
 fn compare_members<'p>(
-    things: [&Thing<'p>; 2],
+    globals: [&Global<'p>; 2],
     comparison: &mut Comparison<'p>,
     report: &mut Report,
 ) -> Result<()> {
     let mut roots = Vec::new();
     let mut blocks = Vec::new();
-    for (owner, thing) in things.into_iter().enumerate() {
-        for &root in &thing.roots {
-            let Some(field) = thing.program.contents(root) else { continue };
-            roots.push((thing.program, root));
-            blocks.push(Declared { owner, field });
+    for (owner, global) in globals.into_iter().enumerate() {
+        for &root in &global.roots {
+            let Some(field) = global.program.contents(root) else { continue };
+            roots.push((global.program, root));
+            blocks.push(DeclaredField { owner, field });
         }
     }
     comparison.start(&blocks, None);
@@ -54,7 +54,7 @@ fn compare_members<'p>(
     let mut add = |block: usize, path: &str, pointer: Option<&str>, kind, what: &str| {
         let (program, root) = roots[block];
         let whole = |path: &str| program.path_in(root, &format!("{}{path}", ways[block]));
-        let change = Change::at(things[NEW], whole(path), kind, Invalidated::CONTENTS, what);
+        let change = Change::at(globals[NEW], whole(path), kind, Invalidated::CONTENTS, what);
         report.add(Change { pointer: pointer.map(whole), ..change });
     };
 
@@ -136,7 +136,7 @@ fn offset_in_words(field: Field<'_>) -> String {
 }
 
 /// The range of a descriptor that was written for the old size may be too short.
-fn compare_sizes(old: &Thing<'_>, new: &Thing<'_>, report: &mut Report) {
+fn compare_sizes(old: &Global<'_>, new: &Global<'_>, report: &mut Report) {
     let [before, after] = [old, new].map(Size::of);
     if before.fixed != after.fixed {
         let mut invalidates = Invalidated::CONTENTS;
@@ -166,13 +166,13 @@ struct Size {
 }
 
 impl Size {
-    fn of(thing: &Thing<'_>) -> Self {
+    fn of(global: &Global<'_>) -> Self {
         let mut size = Self { fixed: Some(0), per_element: 0 };
         // Where a stage uses the buffer, a block that is only declared asks nothing of it.
         let counts =
-            |&root: &usize| thing.stages.is_empty() || thing.program.roots()[root].is_used();
-        let roots = thing.roots.iter().copied().filter(counts);
-        for block in roots.filter_map(|root| thing.variable(root).block()) {
+            |&root: &usize| global.stages.is_empty() || global.program.roots()[root].is_used();
+        let roots = global.roots.iter().copied().filter(counts);
+        for block in roots.filter_map(|root| global.variable(root).block()) {
             size.fixed = size.fixed.zip(block.size()).map(|(most, own)| most.max(own));
             let stride = block.runtime_array().and_then(Field::array_stride);
             size.per_element = size.per_element.max(stride.unwrap_or(0));

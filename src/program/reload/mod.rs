@@ -5,15 +5,16 @@
 
 mod carry;
 mod contents;
+mod matching;
 mod stages;
-mod things;
+mod twins;
 
 use std::collections::HashSet;
 use std::fmt;
 
 pub(super) use self::carry::carry_over;
+use self::matching::Global;
 use self::stages::Fact;
-use self::things::Thing;
 use super::Program;
 use super::blocks::{Comparison, Purpose};
 use crate::error::{listed, quoted};
@@ -38,27 +39,27 @@ pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
 fn compare_things(old: &Program, new: &Program, report: &mut Report) {
     const EVERYTHING: Invalidated =
         Invalidated::DESCRIPTORS.union(Invalidated::CONTENTS).union(Invalidated::BARRIERS);
-    let before = things::of(old);
-    let after = things::of(new);
-    let matched = things::matched(&before, &after);
+    let before = matching::of(old);
+    let after = matching::of(new);
+    let matched = matching::matched(&before, &after);
     let modules = old.0.modules.iter().chain(&new.0.modules);
     let mut comparison = Comparison::new(Purpose::Changes, modules);
-    for (thing, earlier) in after.iter().zip(matched.earlier) {
+    for (global, earlier) in after.iter().zip(matched.earlier) {
         match earlier {
             Some(earlier) => {
-                compare_descriptors(&before[earlier], thing, report);
-                contents::compare(&before[earlier], thing, &mut comparison, report);
+                compare_descriptors(&before[earlier], global, report);
+                contents::compare(&before[earlier], global, &mut comparison, report);
             }
-            None => report.about(thing, ChangeKind::ResourceAdded, EVERYTHING, "is new"),
+            None => report.about(global, ChangeKind::ResourceAdded, EVERYTHING, "is new"),
         }
     }
     for gone in matched.gone {
         report.about(&before[gone], ChangeKind::ResourceRemoved, Invalidated::BARRIERS, "is gone");
     }
-    things::report(old, new, &after, report);
+    twins::report(old, new, &after, report);
 }
 
-fn compare_descriptors(old: &Thing<'_>, new: &Thing<'_>, report: &mut Report) {
+fn compare_descriptors(old: &Global<'_>, new: &Global<'_>, report: &mut Report) {
     if new.site.binding().is_none() {
         return;
     }
@@ -148,25 +149,31 @@ impl Report {
     }
 
     /// A change of a whole resource or block. `what` is the rest of a sentence that starts with its name.
-    fn about(&mut self, thing: &Thing<'_>, kind: ChangeKind, invalidates: Invalidated, what: &str) {
-        self.add(Change::at(thing, thing.label(), kind, invalidates, what));
+    fn about(
+        &mut self,
+        global: &Global<'_>,
+        kind: ChangeKind,
+        invalidates: Invalidated,
+        what: &str,
+    ) {
+        self.add(Change::at(global, global.label(), kind, invalidates, what));
     }
 }
 
 impl Change {
     /// A change at a path into a thing. Of `invalidates`, it keeps what such a thing has.
     fn at(
-        thing: &Thing<'_>,
+        global: &Global<'_>,
         path: String,
         kind: ChangeKind,
         mut invalidates: Invalidated,
         what: &str,
     ) -> Self {
-        let (set, binding) = thing.site.binding().unzip();
+        let (set, binding) = global.site.binding().unzip();
         if set.is_none() {
             invalidates -= Invalidated::DESCRIPTORS | Invalidated::BARRIERS;
         }
-        if !thing.has_block {
+        if !global.has_block {
             invalidates -= Invalidated::CONTENTS;
         }
         let text = format!("{} {what}", quoted(&path));

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::things::{Thing, queues};
+use super::matching::{Global, queues};
 use super::{ChangeKind, ChangeKind as Kind, Invalidated, Report};
 use crate::error::{listed, quoted};
 use crate::hash::FastSet;
@@ -169,16 +169,16 @@ fn or_else(value: Option<impl ToString>, otherwise: &str) -> String {
 }
 
 /// Of the descriptors of one root.
-pub(super) fn of_resource(thing: &Thing<'_>, root: usize) -> [Fact; 7] {
+pub(super) fn of_resource(global: &Global<'_>, root: usize) -> [Fact; 7] {
     const DESCRIPTORS: Invalidated = Invalidated::DESCRIPTORS;
-    let variable = thing.variable(root);
+    let variable = global.variable(root);
     let descriptor_type = variable.row().descriptor_type.map_or("unknown", DescriptorType::name);
     let lengths = String::from_iter(variable.ty().dimensions().map(|length| length.brackets()));
     let view = View::of(variable).map(|view| format!("`{}`", view.in_words(variable)));
     let is_image = view.is_some();
     let attachment = or_else(Binding { variable }.input_attachment_index(), "none");
     // These are of all variables that share the descriptor.
-    let uses = thing.program.backing(thing.declaration(root)).uses;
+    let uses = global.program.backing(global.declaration(root)).uses;
     let comparison = if uses.is_depth_compared { "on" } else { "off" };
     let kinds = [("read", uses.reading), ("write", uses.writing), ("atomic", uses.atomic)];
     let idle = uses.stages - uses.reading - uses.writing;
@@ -187,7 +187,7 @@ pub(super) fn of_resource(thing: &Thing<'_>, root: usize) -> [Fact; 7] {
     let moved = DESCRIPTORS | Invalidated::BARRIERS;
     let attachments = DESCRIPTORS | Invalidated::ATTACHMENTS;
     [
-        fact(Kind::ResourceMoved, DESCRIPTORS, "the place", thing.site),
+        fact(Kind::ResourceMoved, DESCRIPTORS, "the place", global.site),
         fact(
             Kind::ResourceMoved,
             moved,
@@ -195,7 +195,7 @@ pub(super) fn of_resource(thing: &Thing<'_>, root: usize) -> [Fact; 7] {
             format!("{descriptor_type}{lengths}"),
         ),
         // Where several bindings have one name, only the stages say whose resource this one holds.
-        fact(Kind::ResourceMoved, DESCRIPTORS, OWNERS, stages_in_words(thing.stages)),
+        fact(Kind::ResourceMoved, DESCRIPTORS, OWNERS, stages_in_words(global.stages)),
         fact(Kind::Image, DESCRIPTORS, "the view", or_else(view, "none")).only_if(is_image),
         fact(Kind::InputAttachment, attachments, "the input attachment index", attachment)
             .only_if(is_image),

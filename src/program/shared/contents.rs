@@ -3,7 +3,7 @@
 //! A path must have one offset, type and stride, and two paths must share no byte. Two things that
 //! one program has side by side do not conflict: linking has accepted them, or they are deliberate.
 
-use super::{Finding, Findings, Party, share_a_party};
+use super::{Finding, Findings, Sharer, share_a_party};
 use crate::error::{Result, quoted};
 use crate::pipeline::layout::MAKE_AGAIN;
 use crate::program::blocks::{Comparison, Level, Member, Placed, Version};
@@ -20,7 +20,7 @@ const MINDED: Differences =
 /// A finding takes as much memory as this many leaves.
 const COST_OF_FINDING: usize = 64;
 
-/// Compares blocks that are meant as one. Their owners are parties.
+/// Compares blocks that are meant as one. Their owners are sharers.
 pub(super) fn check<'p>(
     claims: &[Claim<'p>],
     comparison: &mut Comparison<'p>,
@@ -71,7 +71,7 @@ impl<'p> Check<'_, 'p, '_> {
         Ok(())
     }
 
-    /// Whether one party has the member in both places, be it with other lengths.
+    /// Whether one sharer has the member in both places, be it with other lengths.
     fn has_both(&self, member: &Member<'p>, versions: [&Version<'p>; 2]) -> bool {
         let [one, other] = versions.map(|own| {
             let agrees = |it: &&Version<'p>| !it.leaf.differences(&own.leaf).intersects(MINDED);
@@ -93,15 +93,15 @@ impl<'p> Check<'_, 'p, '_> {
         if !has_names && one.has_type_of(other, byte) {
             return Ok(false);
         }
-        let parties = pair.map(|it| it.version.owners[0]);
-        let [first, second] = self.findings.who(parties);
+        let sharers = pair.map(|it| it.version.owners[0]);
+        let [first, second] = self.findings.who(sharers);
         let [path, other_path] = pair.map(|it| self.full_path(&it.path, &it.version));
         let reason = format!(
             "byte {byte} belongs to {} in {first}, but to {} in {second}",
             quoted(&path),
             quoted(&other_path)
         );
-        self.report(other_path, parties, None, reason);
+        self.report(other_path, sharers, None, reason);
         Ok(true)
     }
 
@@ -116,11 +116,11 @@ impl<'p> Check<'_, 'p, '_> {
                 versions.iter().partition(|it| it.owners[0] == SET);
             for version in joining {
                 let Some(cause) = what_set_lacks(version, &of_set) else { continue };
-                let parties = [SET, version.owners[0]];
-                let [_, who] = self.findings.who(parties);
+                let sharers = [SET, version.owners[0]];
+                let [_, who] = self.findings.who(sharers);
                 let path = self.full_path(path, version);
                 let reason = format!("{who} has {}, {cause}: {MAKE_AGAIN}", quoted(&path));
-                self.report(path, parties, None, reason);
+                self.report(path, sharers, None, reason);
             }
         }
     }
@@ -131,8 +131,8 @@ impl<'p> Check<'_, 'p, '_> {
         versions: [&Version<'p>; 2],
         found: Differences,
     ) {
-        let parties = versions.map(|version| version.owners[0]);
-        let [one, other] = self.findings.who(parties);
+        let sharers = versions.map(|version| version.owners[0]);
+        let [one, other] = self.findings.who(sharers);
         let fields = versions.map(Version::field);
         let mut offsets = None;
         let difference = match fields.map(Field::offset) {
@@ -151,7 +151,7 @@ impl<'p> Check<'_, 'p, '_> {
         };
         let path = self.full_path(&member.path, versions[0]);
         let reason = format!("{} {difference}", quoted(&path));
-        self.report(path, parties, offsets, reason);
+        self.report(path, sharers, offsets, reason);
     }
 
     fn full_path(&self, path: &str, version: &Version<'p>) -> String {
@@ -162,12 +162,12 @@ impl<'p> Check<'_, 'p, '_> {
     fn report(
         &mut self,
         path: String,
-        parties: [usize; 2],
+        sharers: [usize; 2],
         offsets: Option<[u64; 2]>,
         reason: String,
     ) {
         let (_, binding) = self.claims[0].site().binding().unwrap_or_default();
-        self.findings.add(Finding { binding, path: Some(path), parties, offsets, reason });
+        self.findings.add(Finding { binding, path: Some(path), sharers, offsets, reason });
     }
 }
 
@@ -185,11 +185,11 @@ fn what_set_lacks(version: &Version<'_>, of_set: &[&Version<'_>]) -> Option<Stri
     None
 }
 
-/// The claims of all parties, by binding. Their owners are the parties.
-fn all_claims<'p>(parties: &[Party<'p>]) -> Vec<Claim<'p>> {
+/// The claims of all sharers, by binding. Their owners are the sharers.
+fn all_claims<'p>(sharers: &[Sharer<'p>]) -> Vec<Claim<'p>> {
     let mut all = Vec::new();
-    for (owner, party) in parties.iter().enumerate() {
-        all.extend(party.claims.iter().map(|&claim| Claim { owner, ..claim }));
+    for (owner, sharer) in sharers.iter().enumerate() {
+        all.extend(sharer.claims.iter().map(|&claim| Claim { owner, ..claim }));
     }
     all.order_by_key(Claim::site);
     all
@@ -199,23 +199,23 @@ fn binding_of(claim: &Claim<'_>) -> u32 {
     claim.site().binding().map_or(0, |(_, binding)| binding)
 }
 
-/// A name with which a path can start, where one party has it.
+/// A name with which a path can start, where one sharer has it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Named<'p> {
     name: &'p str,
-    party: usize,
+    sharer: usize,
     binding: u32,
 }
 
 /// A name must not be at two bindings, unless one program has it at all of them, as where each of
 /// its stages has a `params`.
 pub(super) fn check_names(
-    parties: &[Party<'_>],
+    sharers: &[Sharer<'_>],
     comparison: &mut Comparison<'_>,
     findings: &mut Findings<'_>,
 ) -> Result<()> {
     let mut all = Vec::new();
-    for claim in all_claims(parties) {
+    for claim in all_claims(sharers) {
         let variable = claim.variable();
         if slang::is_heap(variable) || dxc::is_heap(variable) {
             continue;
@@ -225,27 +225,27 @@ pub(super) fn check_names(
             names.extend(block.contents().source_fields().filter_map(|field| field.name()));
         }
         comparison.spend(names.len())?;
-        let named = |name| Named { name, party: claim.owner, binding: binding_of(&claim) };
+        let named = |name| Named { name, sharer: claim.owner, binding: binding_of(&claim) };
         all.extend(names.into_iter().map(named));
     }
     all.order();
     all.dedup();
     for namesakes in all.chunk_by(|a, b| a.name == b.name) {
-        let by_party = namesakes.chunk_by(|a, b| a.party == b.party);
+        let by_party = namesakes.chunk_by(|a, b| a.sharer == b.sharer);
         let Some(most) = by_party.rev().max_by_key(|own| own.len()) else { continue };
         let is_further =
             |it: &&Named<'_>| most.binary_search_by_key(&it.binding, |own| own.binding).is_err();
         if let Some(further) = namesakes.iter().find(is_further) {
-            let Named { name, party, binding } = most[0];
-            let parties = [party, further.party];
-            let [one, other] = findings.who(parties);
+            let Named { name, sharer, binding } = most[0];
+            let sharers = [sharer, further.sharer];
+            let [one, other] = findings.who(sharers);
             let reason =
                 format!("{other} has {} here, but {one} has it at binding {binding}", quoted(name));
             let path = Some(name.to_owned());
             findings.add(Finding {
                 binding: further.binding,
                 path,
-                parties,
+                sharers,
                 offsets: None,
                 reason,
             });
@@ -256,11 +256,11 @@ pub(super) fn check_names(
 
 /// At each binding, compares the variables that are meant to be the same memory or image.
 pub(super) fn check_each<'p>(
-    parties: &[Party<'p>],
+    sharers: &[Sharer<'p>],
     comparison: &mut Comparison<'p>,
     findings: &mut Findings<'_>,
 ) -> Result<()> {
-    for claims in all_claims(parties).chunk_by(|a, b| a.site() == b.site()) {
+    for claims in all_claims(sharers).chunk_by(|a, b| a.site() == b.site()) {
         check_images(claims, findings);
         for group in roots::groups(claims) {
             check(&group, comparison, findings)?;
@@ -271,7 +271,7 @@ pub(super) fn check_each<'p>(
 
 /// One view must suit every program that uses a descriptor.
 fn check_images(claims: &[Claim<'_>], findings: &mut Findings<'_>) {
-    // Each distinct view, its first claim, and the parties that have it. Vulkan knows few kinds.
+    // Each distinct view, its first claim, and the sharers that have it. Vulkan knows few kinds.
     let mut kinds: Vec<(View, Claim<'_>, Vec<usize>)> = Vec::new();
     for claim in claims.iter().filter(|claim| claim.sharing == Sharing::Whole) {
         let root = claim.program.roots()[claim.root];
@@ -280,21 +280,21 @@ fn check_images(claims: &[Claim<'_>], findings: &mut Findings<'_>) {
             slot.is_some_and(|(_, it)| it.descriptor_type() == DescriptorType::Mutable);
         let Some(view) = View::of(claim.variable()).filter(|_| !is_mutable) else { continue };
         match kinds.iter_mut().find(|(known, ..)| *known == view) {
-            Some((.., parties)) => parties.push(claim.owner),
+            Some((.., sharers)) => sharers.push(claim.owner),
             None => kinds.push((view, *claim, vec![claim.owner])),
         }
     }
-    for (at, (view, claim, parties)) in kinds.iter().enumerate() {
+    for (at, (view, claim, sharers)) in kinds.iter().enumerate() {
         let is_rival = |(known, _, others): &&(View, Claim<'_>, Vec<usize>)| {
-            !view.suits(*known) && !share_a_party(parties, others)
+            !view.suits(*known) && !share_a_party(sharers, others)
         };
         let Some((known, rival, _)) = kinds[..at].iter().find(is_rival) else { continue };
-        let parties = [rival.owner, claim.owner];
-        let [one, other] = findings.who(parties);
+        let sharers = [rival.owner, claim.owner];
+        let [one, other] = findings.who(sharers);
         let first = known.in_words(rival.variable());
         let second = view.in_words(claim.variable());
         let reason = format!("{one} needs a view for {first}, but {other} for {second}");
         let path = claim.name().map(str::to_owned);
-        findings.add(Finding { binding: binding_of(claim), path, parties, offsets: None, reason });
+        findings.add(Finding { binding: binding_of(claim), path, sharers, offsets: None, reason });
     }
 }

@@ -17,15 +17,15 @@ use crate::pipeline::{PipelineLayout, SetLayout, Slot};
 use crate::reflect::names::Site;
 use crate::sort::Sort;
 
-/// Checks that the parties agree on the names and the contents of a set. One error has all findings.
+/// Checks that the sharers agree on the names and the contents of a set. One error has all findings.
 ///
-/// If the first party is a [`SharedSet`], the others must also have nothing that it lacks.
-pub(super) fn check(set: u32, parties: &[Party<'_>]) -> Result<()> {
-    let modules = parties.iter().flat_map(|party| &party.program.0.modules);
+/// If the first sharer is a [`SharedSet`], the others must also have nothing that it lacks.
+pub(super) fn check(set: u32, sharers: &[Sharer<'_>]) -> Result<()> {
+    let modules = sharers.iter().flat_map(|sharer| &sharer.program.0.modules);
     let mut comparison = Comparison::new(Purpose::Agreement, modules);
-    let mut findings = Findings::new(set, parties.iter().map(|party| party.who));
-    contents::check_names(parties, &mut comparison, &mut findings)?;
-    contents::check_each(parties, &mut comparison, &mut findings)?;
+    let mut findings = Findings::new(set, sharers.iter().map(|sharer| sharer.who));
+    contents::check_names(sharers, &mut comparison, &mut findings)?;
+    contents::check_each(sharers, &mut comparison, &mut findings)?;
     findings.into_result()
 }
 
@@ -75,14 +75,14 @@ impl fmt::Display for Who<'_> {
     }
 }
 
-pub(super) struct Party<'p> {
+pub(super) struct Sharer<'p> {
     who: Who<'p>,
     pub(super) program: &'p Program,
     /// By binding.
     claims: Vec<Claim<'p>>,
 }
 
-impl<'p> Party<'p> {
+impl<'p> Sharer<'p> {
     /// All that a program lists in a set.
     pub(super) fn new(who: Who<'p>, program: &'p Program, set: u32) -> Self {
         let all = program.roots();
@@ -95,33 +95,33 @@ impl<'p> Party<'p> {
 
 struct Findings<'p> {
     set: u32,
-    /// By the parties' numbers.
+    /// By the sharers' numbers.
     who: Vec<Who<'p>>,
     details: Vec<Detail>,
 }
 
-/// Two parties differ at a binding.
+/// Two sharers differ at a binding.
 struct Finding {
     binding: u32,
     /// The resource or value, if it is about one.
     path: Option<String>,
     /// Their numbers.
-    parties: [usize; 2],
+    sharers: [usize; 2],
     /// Where each has the value, if that is what differs.
     offsets: Option<[u64; 2]>,
     reason: String,
 }
 
 impl<'p> Findings<'p> {
-    fn new(set: u32, parties: impl Iterator<Item = Who<'p>>) -> Self {
-        Self { set, who: parties.collect(), details: Vec::new() }
+    fn new(set: u32, sharers: impl Iterator<Item = Who<'p>>) -> Self {
+        Self { set, who: sharers.collect(), details: Vec::new() }
     }
 
-    fn who(&self, parties: [usize; 2]) -> [Who<'p>; 2] {
-        parties.map(|party| self.who[party])
+    fn who(&self, sharers: [usize; 2]) -> [Who<'p>; 2] {
+        sharers.map(|sharer| self.who[sharer])
     }
 
-    /// Whether party 0 is a set that was made before.
+    /// Whether sharer 0 is a set that was made before.
     fn has_set(&self) -> bool {
         self.who.first() == Some(&Who::Set)
     }
@@ -131,8 +131,8 @@ impl<'p> Findings<'p> {
     }
 
     fn add(&mut self, finding: Finding) {
-        let Finding { binding, path, parties, offsets, reason } = finding;
-        let programs = self.who(parties).map(Who::position);
+        let Finding { binding, path, sharers, offsets, reason } = finding;
+        let programs = self.who(sharers).map(Who::position);
         let detail =
             Detail::SetMismatch { set: self.set, binding, path, programs, offsets, reason };
         // A variable is compared both with all at its binding and with those of its name.
@@ -156,20 +156,20 @@ impl<'p> Findings<'p> {
     }
 }
 
-/// Whether two sorted lists of parties have one in common.
+/// Whether two sorted lists of sharers have one in common.
 fn share_a_party(one: &[usize], other: &[usize]) -> bool {
     let (fewer, more) = if one.len() < other.len() { (one, other) } else { (other, one) };
-    fewer.iter().any(|party| more.binary_search(party).is_ok())
+    fewer.iter().any(|sharer| more.binary_search(sharer).is_ok())
 }
 
-/// The layout that has every party's slots, with all their stages and the larger counts.
-pub(super) fn unite_slots(set: u32, parties: &[(Who<'_>, &PipelineLayout)]) -> Result<SetLayout> {
-    let mut findings = Findings::new(set, parties.iter().map(|&(who, _)| who));
-    // With each slot, the first party that has it.
+/// The layout that has every sharer's slots, with all their stages and the larger counts.
+pub(super) fn unite_slots(set: u32, sharers: &[(Who<'_>, &PipelineLayout)]) -> Result<SetLayout> {
+    let mut findings = Findings::new(set, sharers.iter().map(|&(who, _)| who));
+    // With each slot, the first sharer that has it.
     let mut slots = BTreeMap::<u32, (Slot, usize)>::new();
     let mut pushing = None;
     let mut allocating = None;
-    for (number, &(who, whole)) in parties.iter().enumerate() {
+    for (number, &(who, whole)) in sharers.iter().enumerate() {
         let Some(layout) = whole.sets().get(set as usize) else { continue };
         if layout.is_push() {
             pushing.get_or_insert(who);
@@ -208,11 +208,11 @@ fn united(one: Slot, other: Slot) -> Option<Slot> {
     Some(one.immutable_samplers().map_or(slot, |key| slot.with_immutable_samplers(key)))
 }
 
-fn conflict(slots: [Slot; 2], parties: [usize; 2], findings: &Findings<'_>) -> Finding {
-    let [one, other] = findings.who(parties);
+fn conflict(slots: [Slot; 2], sharers: [usize; 2], findings: &Findings<'_>) -> Finding {
+    let [one, other] = findings.who(sharers);
     let [first, second] = slots.map(slot_in_words);
     let reason = format!("{one} has {first}, but {other} has {second}");
-    Finding { binding: slots[0].binding(), path: None, parties, offsets: None, reason }
+    Finding { binding: slots[0].binding(), path: None, sharers, offsets: None, reason }
 }
 
 /// One descriptor set of several programs, under the names of them all.
@@ -278,24 +278,24 @@ impl SharedSet {
     /// which programs disagree, by their positions.
     pub fn new<'p>(set: u32, programs: impl IntoIterator<Item = &'p Program>) -> Result<Self> {
         let numbered = programs.into_iter().enumerate();
-        let parties =
-            Vec::from_iter(numbered.map(|(at, it)| Party::new(Who::Program(at), it, set)));
+        let sharers =
+            Vec::from_iter(numbered.map(|(at, it)| Sharer::new(Who::Program(at), it, set)));
         let layout = unite_slots(
             set,
-            &Vec::from_iter(parties.iter().map(|it| (it.who, it.program.layout()))),
+            &Vec::from_iter(sharers.iter().map(|it| (it.who, it.program.layout()))),
         )?;
-        check(set, &parties)?;
-        Self::of_checked(set, layout, &parties)
+        check(set, &sharers)?;
+        Self::of_checked(set, layout, &sharers)
     }
 
-    pub(super) fn of_checked(set: u32, layout: SetLayout, parties: &[Party<'_>]) -> Result<Self> {
+    pub(super) fn of_checked(set: u32, layout: SetLayout, sharers: &[Sharer<'_>]) -> Result<Self> {
         let layout = PipelineLayout::builder([]).fixed_set(set, layout).build()?;
         let mut modules = Modules::default();
         let mut declarations = Vec::new();
         let mut sharing_stages = Vec::new();
         let mut known_stages = HashSet::new();
         let mut sharings = FastMap::<_, Vec<_>>::default();
-        for Party { program, claims, .. } in parties {
+        for Sharer { program, claims, .. } in sharers {
             // All are kept, since what a resource is called may depend on another stage's module.
             let numbers = Vec::from_iter(program.0.modules.iter().map(|it| modules.index_of(it)));
             for stage in program.users() {
@@ -414,10 +414,10 @@ impl SharedSet {
     }
 
     /// What a program that is linked with it is compared with.
-    pub(super) fn as_party(&self) -> Party<'_> {
+    pub(super) fn as_party(&self) -> Sharer<'_> {
         let program = &self.program;
         let claim = |&(root, sharing): &_| Claim { program, root, sharing, owner: 0 };
-        Party { who: Who::Set, program, claims: self.claims.iter().map(claim).collect() }
+        Sharer { who: Who::Set, program, claims: self.claims.iter().map(claim).collect() }
     }
 }
 

@@ -10,9 +10,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::compilers::MatrixIndexing;
 use crate::sort::Sort;
 
-/// A field, and the number of whatever declares it.
+/// A field as one stage declares it. `owner` is the caller's number for that declaration.
 #[derive(Clone, Copy)]
-pub(crate) struct Declared<'m> {
+pub(crate) struct DeclaredField<'m> {
     pub(crate) owner: usize,
     pub(crate) field: Field<'m>,
 }
@@ -20,9 +20,9 @@ pub(crate) struct Declared<'m> {
 #[derive(Clone)]
 pub(crate) struct Merged<'m> {
     /// The declaration that reaches furthest.
-    pub(crate) largest: Declared<'m>,
+    pub(crate) largest: DeclaredField<'m>,
     /// The other declarations of a struct or an address, which may have further members.
-    pub(crate) others: Vec<Declared<'m>>,
+    pub(crate) others: Vec<DeclaredField<'m>>,
 }
 
 /// Why a path leads to no one value.
@@ -45,7 +45,7 @@ impl Unresolved<'_, '_> {
             Self::Miss(miss) => miss.explain(),
             Self::Apart => Error::new(
                 ErrorKind::Ambiguous,
-                "the stages have it in different places: ask the program for it, to learn each one's path",
+                "the stages have it in different places: ask `Program::parameter` for it, to learn each one's path",
             ),
             Self::Transposed => {
                 Error::new(ErrorKind::Ambiguous, format!("the matrix {}", MatrixForms::ONLY_FLAT))
@@ -56,14 +56,14 @@ impl Unresolved<'_, '_> {
 
 impl<'m> Merged<'m> {
     pub(crate) fn new(owner: usize, field: Field<'m>) -> Self {
-        Self { largest: Declared { owner, field }, others: Vec::new() }
+        Self { largest: DeclaredField { owner, field }, others: Vec::new() }
     }
 
     pub(crate) fn field(&self) -> Field<'m> {
         self.largest.field
     }
 
-    pub(crate) fn declared(&self) -> impl Iterator<Item = Declared<'m>> + Clone {
+    pub(crate) fn declared(&self) -> impl Iterator<Item = DeclaredField<'m>> + Clone {
         std::iter::once(self.largest).chain(self.others.iter().copied())
     }
 
@@ -80,7 +80,10 @@ impl<'m> Merged<'m> {
     }
 
     /// Adds another declaration. It fails if that is not the same value.
-    pub(crate) fn add(&mut self, mut new: Declared<'m>) -> Result<(), Unresolved<'m, 'static>> {
+    pub(crate) fn add(
+        &mut self,
+        mut new: DeclaredField<'m>,
+    ) -> Result<(), Unresolved<'m, 'static>> {
         let own = self.field();
         if is_indexed_across(own, new.field) {
             return Err(Unresolved::Transposed);
@@ -92,14 +95,12 @@ impl<'m> Merged<'m> {
         }
 
         let mut forms = own.at.forms;
-        if own_leaf.is_matrix() && forms == MatrixForms::Both {
-            let [own_order, new_order] =
-                [own, new.field].map(|it| it.without_arrays().has_columns_first());
-            if own_leaf.axes_like(&new_leaf) != own_leaf.axes {
-                forms = MatrixForms::Flat;
-            } else if own_order != new_order {
-                forms = MatrixForms::Nested;
+        if let Some(needed) = form_for_both(&own_leaf, &new_leaf, [own, new.field]) {
+            // With a third declaration, neither form may mean the same to all.
+            if forms != MatrixForms::Both && forms != needed {
+                return Err(Unresolved::Apart);
             }
+            forms = needed;
         }
         let behind = |field: Field<'_>| field.without_arrays().pointee().and_then(|it| it.size());
         let end = |field: Field<'_>| (field.extent().map(|extent| extent.end), behind(field));
@@ -116,7 +117,7 @@ impl<'m> Merged<'m> {
     /// What `step` makes of each declaration, as one value. It is enough that one has a result.
     pub(crate) fn map<'p>(
         &self,
-        step: impl Fn(Declared<'m>) -> path::Followed<'m, 'p>,
+        step: impl Fn(DeclaredField<'m>) -> path::Followed<'m, 'p>,
     ) -> Result<Self, Unresolved<'m, 'p>> {
         let mut outcome = None;
         for declared in self.declared() {
@@ -124,12 +125,26 @@ impl<'m> Merged<'m> {
                 (Err(miss), _) if miss.is_ambiguous => return Err(Unresolved::Miss(miss)),
                 (Err(miss), None) => outcome = Some(Err(Unresolved::Miss(miss))),
                 (Err(_), Some(_)) => {}
-                (Ok(field), Some(Ok(merged))) => Self::add(merged, Declared { field, ..declared })?,
+                (Ok(field), Some(Ok(merged))) => {
+                    Self::add(merged, DeclaredField { field, ..declared })?
+                }
                 (Ok(field), _) => outcome = Some(Ok(Self::new(declared.owner, field))),
             }
         }
         outcome.unwrap_or(Err(Unresolved::Apart))
     }
+}
+
+/// The one form of list that means the same to two declarations of a matrix; `None` if both do.
+fn form_for_both(own: &Leaf, new: &Leaf, fields: [Field<'_>; 2]) -> Option<MatrixForms> {
+    if !own.is_matrix() {
+        return None;
+    }
+    if own.axes_like(new) != own.axes {
+        return Some(MatrixForms::Flat);
+    }
+    let [own_order, new_order] = fields.map(|it| it.without_arrays().has_columns_first());
+    if own_order == new_order { None } else { Some(MatrixForms::Nested) }
 }
 
 /// Whether both are parts of a matrix that one language indexes by rows and the other by columns,

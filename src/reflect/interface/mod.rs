@@ -17,7 +17,7 @@ use crate::grammar::Enumerant;
 use crate::hash::FastSet;
 use crate::index::Key;
 use crate::sort::Sort;
-use crate::types::{Packing, ScalarType, Shape, worst_order};
+use crate::types::{Packing, ScalarType, Shape, max_size_in_any_order};
 use crate::vulkan::{Format, Stage};
 
 bitflags::bitflags! {
@@ -369,7 +369,9 @@ pub(crate) fn by_location(
 }
 
 /// The bytes that some workgroup variables take together.
-pub(crate) fn workgroup_size<'m>(variables: impl Iterator<Item = Variable<'m>>) -> Option<u64> {
+pub(crate) fn workgroup_memory_size<'m>(
+    variables: impl Iterator<Item = Variable<'m>>,
+) -> Option<u64> {
     // Blocks alias one another, and other variables do not.
     let mut largest_block = 0;
     let mut others = Vec::new();
@@ -381,7 +383,7 @@ pub(crate) fn workgroup_size<'m>(variables: impl Iterator<Item = Variable<'m>>) 
             others.push(ty.footprint(Packing::Std430)?);
         }
     }
-    largest_block.checked_add(worst_order(&others)?)
+    largest_block.checked_add(max_size_in_any_order(&others)?)
 }
 
 /// The size of the largest of some ray payloads or hit attributes.

@@ -2,13 +2,15 @@
 
 use spirv::{ImageOperands, Scope, StorageClass};
 
-use super::collector::{Collector, placed};
-use super::subgroups::{self, ByFunction, StageBound};
+use super::collector::{Collector, Why, placed};
+use super::declarations::{add_forward_reference, add_wide_index};
+use super::subgroups::{self, ByFunction};
 use super::survey::{Declared, Survey, scalar_of};
-use super::{declarations, indexing, variables};
-use crate::binary::{Instruction, instructions};
+use super::{indexing, variables};
+use crate::binary::{Instruction, TypeId, ValueId, instructions};
 use crate::grammar::{Opcode, OperandKind};
-use crate::reflect::TypeKind;
+use crate::op;
+use crate::reflect::{Type, TypeKind};
 use crate::requirements::table::{Member, named};
 use crate::types::ScalarType;
 
@@ -25,246 +27,277 @@ pub(super) struct InCode {
 }
 
 pub(super) fn add(needs: &mut Collector, survey: &Survey<'_>) -> InCode {
-    let mut in_code = InCode::default();
-    for instruction in instructions(survey.module.words(), survey.module.declarations().end as u32)
-    {
-        match instruction.opcode() {
+    let mut rules = CodeRules { needs, survey, in_code: InCode::default() };
+    let start = survey.module.declarations().end as u32;
+    for instruction in instructions(survey.module.words(), start) {
+        rules.add(instruction);
+    }
+    rules.in_code
+}
+
+struct CodeRules<'r, 'm> {
+    needs: &'r mut Collector,
+    survey: &'r Survey<'m>,
+    in_code: InCode,
+}
+
+impl CodeRules<'_, '_> {
+    /// Takes any instruction. `None` only says that nothing more can be found in it.
+    fn add(&mut self, found: Instruction<'_>) -> Option<()> {
+        let survey = self.survey;
+        let reason = || placed(found);
+        match found.opcode() {
             Opcode::AccessChain
             | Opcode::InBoundsAccessChain
             | Opcode::FunctionCall
             | Opcode::CopyObject => {
                 if survey.has(Declared::DESCRIPTOR_ARRAYS) {
-                    let is_indirect = indexing::add(needs, survey, instruction).is_err();
-                    in_code.has_indirect_indexing |= is_indirect;
+                    let is_indirect = indexing::add(self.needs, survey, found).is_err();
+                    self.in_code.has_indirect_indexing |= is_indirect;
                 }
             }
-            _ => add_instruction(needs, survey, &mut in_code, instruction),
+            Opcode::ArrayLength | Opcode::UntypedArrayLengthKHR => {
+                add_wide_index(self.needs, found, survey.result_type(found), 11807);
+            }
+            Opcode::FmaKHR => match survey.result_type(found).and_then(scalar_of) {
+                Some(ScalarType::F16) => self.needs.add(named::shaderFmaFloat16, 10977, &reason),
+                Some(ScalarType::F64) => self.needs.add(named::shaderFmaFloat64, 10979, &reason),
+                _ => self.needs.add(named::shaderFmaFloat32, 10978, &reason),
+            },
+            Opcode::TensorReadARM => self.add_tensor_access(found, survey.result_type(found)?),
+            Opcode::ExtInstWithForwardRefsKHR => add_forward_reference(self.needs, found),
+            opcode if opcode.is_atomic() => self.add_atomic(found)?,
+            opcode if !subgroups::of(opcode).is_empty() => {
+                subgroups::add(self.needs, survey, found);
+                self.in_code.stage_bound.get_or_insert_with(|| ByFunction::new(survey.module));
+            }
+            _ => self.add_by_operands(found)?,
         }
+        Some(())
     }
-    in_code
-}
 
-fn add_instruction(
-    needs: &mut Collector,
-    survey: &Survey<'_>,
-    in_code: &mut InCode,
-    instruction: Instruction<'_>,
-) {
-    let mut add_offset = |word: usize, rule: u32| {
-        let ty = survey.type_of(instruction.word(word));
-        declarations::add_wide_index(needs, instruction, ty, rule);
-    };
-    match instruction.opcode() {
-        Opcode::CooperativeVectorMatrixMulNV => add_offset(6, 11808),
-        Opcode::CooperativeVectorMatrixMulAddNV => {
-            add_offset(6, 11808);
-            add_offset(9, 11808);
-        }
-        Opcode::CooperativeVectorLoadNV => add_offset(4, 11809),
-        Opcode::CooperativeVectorStoreNV
-        | Opcode::CooperativeVectorOuterProductAccumulateNV
-        | Opcode::CooperativeVectorReduceSumAccumulateNV => add_offset(2, 11809),
-        Opcode::ArrayLength | Opcode::UntypedArrayLengthKHR => {
-            declarations::add_wide_index(needs, instruction, survey.ty(instruction.word(1)), 11807);
-        }
-        Opcode::UntypedAccessChainKHR
-        | Opcode::UntypedInBoundsAccessChainKHR
-        | Opcode::UntypedPtrAccessChainKHR
-        | Opcode::UntypedInBoundsPtrAccessChainKHR => add_untyped_chain(needs, survey, instruction),
-        Opcode::ControlBarrier
-        | Opcode::ControlBarrierArriveEXT
-        | Opcode::ControlBarrierWaitEXT => {
-            in_code.has_split_barrier |= instruction.opcode() != Opcode::ControlBarrier;
-            add_memory_scope(needs, survey, instruction, instruction.word(2));
-        }
-        Opcode::MemoryBarrier => add_memory_scope(needs, survey, instruction, instruction.word(1)),
-        Opcode::ReadClockKHR => add_clock(needs, survey, instruction),
-        Opcode::BitFieldInsert
-        | Opcode::BitFieldSExtract
-        | Opcode::BitFieldUExtract
-        | Opcode::BitReverse
-        | Opcode::BitCount => add_bit_operation(needs, survey, instruction),
-        Opcode::EmitStreamVertex | Opcode::EndStreamPrimitive => {
-            let stream = survey.unsigned(instruction.word(1));
-            in_code.has_later_streams |= stream != Some(0);
+    fn add_by_operands(&mut self, found: Instruction<'_>) -> Option<()> {
+        let survey = self.survey;
+        let reason = || placed(found);
+        if let Some(op::ControlBarrier { memory_scope, .. }) = found.decode() {
+            self.in_code.has_split_barrier |= found.opcode() != Opcode::ControlBarrier;
+            self.add_memory_scope(found, memory_scope);
+        } else if let Some(op::MemoryBarrier { memory_scope, .. }) = found.decode() {
+            self.add_memory_scope(found, memory_scope);
+        } else if let Some(op::ReadClockKHR { scope, .. }) = found.decode() {
+            match survey.scope(scope) {
+                Some(Scope::Subgroup) => self.needs.add(named::shaderSubgroupClock, 6267, &reason),
+                _ => self.needs.add(named::shaderDeviceClock, 6268, &reason),
+            }
+        } else if let Some(op::BitCount { base, .. }) = found.decode() {
+            if scalar_of(survey.type_of(base)?)?.bits() != 32 {
+                let reason = || format!("{} works on integers that are not 32 bits wide", reason());
+                self.needs.add(named::maintenance9, 10824, &reason);
+            }
+        } else if let Some(op::EmitStreamVertex { stream }) = found.decode() {
+            let stream = survey.unsigned(stream);
+            self.in_code.has_later_streams |= stream != Some(0);
             let count = stream.map(|stream| u64::from(stream) + 1);
-            needs.limit(named::maxTransformFeedbackStreams, count, 6310, &|| placed(instruction));
-        }
-        Opcode::EmitMeshTasksEXT => add_mesh_tasks(needs, survey, instruction),
-        Opcode::LoopMerge => add_wait_queues(needs, instruction),
-        Opcode::ImageTexelPointer => add_texel_pointer(needs, survey, instruction, 3),
-        Opcode::UntypedImageTexelPointerEXT => add_texel_pointer(needs, survey, instruction, 4),
-        Opcode::FmaKHR => add_fused_multiply_add(needs, survey, instruction),
-        Opcode::ExtInstWithForwardRefsKHR => {
-            declarations::add_forward_reference(needs, instruction);
-        }
-        opcode if opcode.is_atomic() => {
-            // The scope follows the pointer, which follows the result's type and id if there is one.
-            let scope = instruction.word(if opcode.has_result() { 4 } else { 2 });
-            add_memory_scope(needs, survey, instruction, scope);
-            add_atomic(needs, survey, instruction);
-        }
-        opcode => {
-            add_texel_offset(needs, survey, instruction);
-            add_tensor_access(needs, survey, instruction);
-            let bound = subgroups::of(opcode);
-            if bound.contains(StageBound::SUBGROUP) {
-                subgroups::add(needs, survey, instruction);
+            self.needs.limit(named::maxTransformFeedbackStreams, count, 6310, &reason);
+        } else if let Some(op::EmitMeshTasksEXT { x, y, z, .. }) = found.decode() {
+            let counts = [x, y, z].map(|count| survey.unsigned(count).map(u64::from));
+            add_mesh_tasks(self.needs, counts, &reason);
+        } else if let Some(merge) = found.decode() {
+            add_wait_queues(self.needs, merge, &reason);
+        } else if let Some(op::TensorWriteARM { object, .. }) = found.decode() {
+            self.add_tensor_access(found, survey.type_of(object)?);
+        } else if let Some(op::ImageTexelPointer { image, .. }) = found.decode() {
+            self.add_texel_pointer(found, image);
+        } else if let Some(op::UntypedImageTexelPointerEXT { image, .. }) = found.decode() {
+            self.add_texel_pointer(found, image);
+        } else if let Some(op::UntypedAccessChainKHR { result, base_type, .. }) = found.decode() {
+            self.add_untyped_chain(result, base_type)?;
+        } else if let Some(op::UntypedPtrAccessChainKHR { result, base_type, .. }) = found.decode()
+        {
+            self.add_untyped_chain(result, base_type)?;
+        } else if let Some(op::CooperativeVectorLoadNV { offset, .. }) = found.decode() {
+            add_wide_index(self.needs, found, survey.type_of(offset), 11809);
+        } else if let Some(op::CooperativeVectorStoreNV { offset, .. }) = found.decode() {
+            add_wide_index(self.needs, found, survey.type_of(offset), 11809);
+        } else if let Some(product) = found.decode::<op::CooperativeVectorMatrixMulNV<'_>>() {
+            add_wide_index(self.needs, found, survey.type_of(product.matrix_offset), 11808);
+            if let (Opcode::CooperativeVectorMatrixMulAddNV, &[_bias, offset, ..]) =
+                (found.opcode(), product.rest)
+            {
+                add_wide_index(self.needs, found, survey.type_of(ValueId(offset)), 11808);
             }
-            if !bound.is_empty() && in_code.stage_bound.is_none() {
-                in_code.stage_bound = Some(ByFunction::new(survey.module));
-            }
+        } else {
+            self.add_texel_offset(found);
         }
+        Some(())
     }
-}
 
-/// An untyped pointer leaves it to each access chain to say how its memory is laid out.
-fn add_untyped_chain(needs: &mut Collector, survey: &Survey<'_>, chain: Instruction<'_>) {
-    let class = survey.class_of(chain.word(2));
-    let base = survey.ty(chain.word(3)).map(|ty| ty.without_arrays());
-    if let (Some(class), Some(base)) = (class, base) {
+    /// An untyped pointer leaves it to each access chain to say how its memory is laid out.
+    fn add_untyped_chain(&mut self, chain: ValueId, base_type: TypeId) -> Option<()> {
+        let class = self.survey.class_of(chain)?;
+        let base = self.survey.module.ty(base_type)?.without_arrays();
         let name = || format!("the type `{base}` behind an untyped pointer");
-        variables::add_block(needs, survey, base, class, &name);
+        variables::add_block(self.needs, self.survey, base, class, &name);
+        Some(())
     }
-}
 
-/// `scope` is the id of the instruction's memory scope.
-fn add_memory_scope(
-    needs: &mut Collector,
-    survey: &Survey<'_>,
-    instruction: Instruction<'_>,
-    scope: u32,
-) {
-    let has_scope = |name: &str| format!("{} has the memory scope {name}", placed(instruction));
-    match survey.scope(scope) {
-        Some(Scope::Device) => {
-            let reason = || has_scope("Device, and the Vulkan memory model is enabled");
-            needs.dormant(named::vulkanMemoryModelDeviceScope, 6265, &reason);
+    fn add_memory_scope(&mut self, instruction: Instruction<'_>, scope: ValueId) {
+        let has_scope = |name: &str| format!("{} has the memory scope {name}", placed(instruction));
+        match self.survey.scope(scope) {
+            Some(Scope::Device) => {
+                let reason = || has_scope("Device, and the Vulkan memory model is enabled");
+                self.needs.dormant(named::vulkanMemoryModelDeviceScope, 6265, &reason);
+            }
+            Some(Scope::QueueFamily) => {
+                self.needs.add(named::vulkanMemoryModel, 6266, &|| has_scope("QueueFamily"));
+            }
+            _ => {}
         }
-        Some(Scope::QueueFamily) => {
-            needs.add(named::vulkanMemoryModel, 6266, &|| has_scope("QueueFamily"));
+    }
+
+    fn add_texel_pointer(&mut self, instruction: Instruction<'_>, image: ValueId) {
+        if self.survey.class_of(image) == Some(StorageClass::TileAttachmentQCOM) {
+            self.needs.add(named::tileShadingAtomicOps, 10706, &|| placed(instruction));
         }
-        _ => {}
     }
-}
 
-fn add_clock(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
-    let reason = || placed(instruction);
-    match survey.scope(instruction.word(3)) {
-        Some(Scope::Subgroup) => needs.add(named::shaderSubgroupClock, 6267, &reason),
-        _ => needs.add(named::shaderDeviceClock, 6268, &reason),
+    /// Takes any instruction.
+    fn add_texel_offset(&mut self, instruction: Instruction<'_>) {
+        let Some((mask, offset)) = find_offset(instruction) else { return };
+        let is_gather = instruction.opcode().name().is_some_and(|name| name.contains("Gather"));
+        if mask.contains(ImageOperands::OFFSET) && !is_gather {
+            let reason = || format!("{} has the operand Offset", placed(instruction));
+            let advice = "make the offset a constant, or add it to the coordinate";
+            self.needs.avoidable(&[named::maintenance8.is_true()], 10213, advice, &reason);
+        }
+
+        // An offset that is computed at run time is the application's to keep within the limits.
+        let Some(constant) = self.survey.declaration(offset).filter(|it| it.opcode().is_constant())
+        else {
+            return;
+        };
+        if constant.opcode() == Opcode::ConstantNull {
+            return;
+        }
+        if mask.contains(ImageOperands::CONST_OFFSETS) {
+            for element in constant.inputs().take(MOST as usize) {
+                self.add_constant(instruction, element, is_gather);
+            }
+        } else {
+            self.add_constant(instruction, offset, is_gather);
+        }
     }
-}
 
-fn add_bit_operation(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
-    let base = survey.type_of(instruction.word(3)).and_then(scalar_of);
-    if base.is_some_and(|scalar| scalar.bits() != 32) {
-        let reason =
-            || format!("{} works on integers that are not 32 bits wide", placed(instruction));
-        needs.add(named::maintenance9, 10824, &reason);
+    /// For one constant offset, which is a scalar or a vector.
+    fn add_constant(&mut self, instruction: Instruction<'_>, offset: ValueId, is_gather: bool) {
+        let (lower_limit, lower_rule) = if is_gather {
+            (named::minTexelGatherOffset, 6376)
+        } else {
+            (named::minTexelOffset, 6435)
+        };
+        let (upper_limit, upper_rule) = if is_gather {
+            (named::maxTexelGatherOffset, 6377)
+        } else {
+            (named::maxTexelOffset, 6436)
+        };
+        let reason = || format!("the offset of {}", placed(instruction));
+        let mut add_value = |value: Option<i64>| match value {
+            Some(value) if value < 0 => self.needs.add(lower_limit.at(value), lower_rule, &reason),
+            _ => self.needs.limit(upper_limit, value.map(i64::unsigned_abs), upper_rule, &reason),
+        };
+        match self.survey.type_of(offset).map(|ty| ty.kind()) {
+            Some(TypeKind::Vector { length, .. }) => {
+                for component in 0..length.min(MOST) {
+                    add_value(self.survey.signed(offset, Some(component)));
+                }
+            }
+            _ => add_value(self.survey.signed(offset, None)),
+        }
+    }
+
+    /// What a read or a write moves is one scalar or an array of them.
+    fn add_tensor_access(&mut self, instruction: Instruction<'_>, moved: Type<'_>) {
+        let reason = || placed(instruction);
+        let mut count = Some(1);
+        if let TypeKind::Array { length, .. } = moved.kind() {
+            count = length.fixed();
+            self.needs.limit(named::maxTensorShaderAccessArrayLength, count, 9903, &reason);
+        }
+        let scalar_bytes = scalar_of(moved.without_arrays()).map(|it| u64::from(it.bits() / 8));
+        let bytes = count.zip(scalar_bytes).map(|(count, each)| count.saturating_mul(each));
+        self.needs.limit(named::maxTensorShaderAccessSize, bytes, 9904, &reason);
+    }
+
+    /// Every atomic instruction takes a pointer, a scope and the semantics, and then its values.
+    fn add_atomic(&mut self, instruction: Instruction<'_>) -> Option<()> {
+        let mut inputs = instruction.inputs();
+        let (pointer, scope) = (inputs.next()?, inputs.next()?);
+        self.add_memory_scope(instruction, scope);
+        // A store has no result, so its type is that of the value which it stores.
+        let ty = match instruction.opcode() {
+            Opcode::AtomicStore => self.survey.type_of(inputs.last()?)?,
+            _ => self.survey.result_type(instruction)?,
+        };
+        let scalar = scalar_of(ty).filter(|scalar| scalar.is_float() || scalar.bits() == 64)?;
+
+        let memory = Memory::behind(self.survey, pointer);
+        let needed = if matches!(ty.kind(), TypeKind::Vector { .. }) {
+            Some((named::shaderFloat16VectorAtomics, 9581))
+        } else if scalar.is_float() {
+            for_float(memory, scalar, Operation::of(instruction.opcode()))
+        } else {
+            for_64_bit_integer(memory)
+        };
+        let reason = || format!("{} works on {ty} in {}", placed(instruction), memory.name());
+        match needed {
+            Some((feature, rule)) => self.needs.add(feature, rule, &reason),
+            None => self.needs.unknown(reason() + ", which no known Vulkan feature enables"),
+        }
+        Some(())
     }
 }
 
 /// A count that is computed at run time is the application's to keep within the limits.
-fn add_mesh_tasks(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
-    let reason = || placed(instruction);
-    let counts = [1, 2, 3].map(|word| survey.unsigned(instruction.word(word)).map(u64::from));
+fn add_mesh_tasks(needs: &mut Collector, counts: [Option<u64>; 3], reason: Why<'_>) {
     for (axis, rule) in [7299, 7300, 7301].into_iter().enumerate() {
         if counts[axis].is_some() {
-            needs.limit(named::maxMeshWorkGroupCount.element(axis), counts[axis], rule, &reason);
+            needs.limit(named::maxMeshWorkGroupCount.element(axis), counts[axis], rule, reason);
         }
     }
     if let [Some(x), Some(y), Some(z)] = counts {
         let total = (x * y).saturating_mul(z);
-        needs.limit(named::maxMeshWorkGroupTotalCount, Some(total), 7302, &reason);
+        needs.limit(named::maxMeshWorkGroupTotalCount, Some(total), 7302, reason);
     }
 }
 
-fn add_wait_queues(needs: &mut Collector, merge: Instruction<'_>) {
+fn add_wait_queues(needs: &mut Collector, merge: op::LoopMerge<'_>, reason: Why<'_>) {
     // The `spirv` crate does not have this loop control yet.
     const MULTIPLE_WAIT_QUEUES: u32 = 1 << 28;
 
-    let controls = merge.word(3);
+    let op::LoopMerge { controls, parameters, .. } = merge;
     if controls & MULTIPLE_WAIT_QUEUES == 0 {
         return;
     }
     // The controls' operands are in the order of their bits, and no known control has a higher bit.
     let is_last = controls / MULTIPLE_WAIT_QUEUES == 1;
-    let count = if is_last { merge.words_from(4).last().copied().map(u64::from) } else { None };
-    needs.limit(named::maxShaderWaitQueues, count, 12426, &|| placed(merge));
-}
-
-/// `image_word` is the index of the word that has the pointer to the image.
-fn add_texel_pointer(
-    needs: &mut Collector,
-    survey: &Survey<'_>,
-    instruction: Instruction<'_>,
-    image_word: usize,
-) {
-    if survey.has(Declared::TILE_SHADING)
-        && survey.class_of(instruction.word(image_word)) == Some(StorageClass::TileAttachmentQCOM)
-    {
-        needs.add(named::tileShadingAtomicOps, 10706, &|| placed(instruction));
-    }
-}
-
-fn add_fused_multiply_add(
-    needs: &mut Collector,
-    survey: &Survey<'_>,
-    instruction: Instruction<'_>,
-) {
-    let reason = || placed(instruction);
-    match survey.ty(instruction.word(1)).and_then(scalar_of) {
-        Some(ScalarType::F16) => needs.add(named::shaderFmaFloat16, 10977, &reason),
-        Some(ScalarType::F64) => needs.add(named::shaderFmaFloat64, 10979, &reason),
-        _ => needs.add(named::shaderFmaFloat32, 10978, &reason),
-    }
+    let count = if is_last { parameters.last().copied().map(u64::from) } else { None };
+    needs.limit(named::maxShaderWaitQueues, count, 12426, reason);
 }
 
 /// A gather has at most this many offsets, and an offset at most this many components. The bound keeps
 /// the work for one instruction small in a faulty module.
 const MOST: u32 = 4;
 
-/// Takes any instruction.
-fn add_texel_offset(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
-    let Some((mask, offset)) = find_offset(instruction) else { return };
-    let is_gather = instruction.opcode().name().is_some_and(|name| name.contains("Gather"));
-    if mask.contains(ImageOperands::OFFSET) && !is_gather {
-        let reason = || format!("{} has the operand Offset", placed(instruction));
-        let advice = "make the offset a constant, or add it to the coordinate";
-        needs.avoidable(&[named::maintenance8.is_true()], 10213, advice, &reason);
-    }
-
-    // An offset that is computed at run time is the application's to keep within the limits.
-    let Some(constant) = survey.declaration(offset).filter(|it| it.opcode().is_constant()) else {
-        return;
-    };
-    if constant.opcode() == Opcode::ConstantNull {
-        return;
-    }
-    if mask.contains(ImageOperands::CONST_OFFSETS) {
-        // An array, whose elements follow the constant's type and id.
-        for &element in constant.words_from(3).iter().take(MOST as usize) {
-            add_constant(needs, survey, instruction, element, is_gather);
-        }
-    } else {
-        add_constant(needs, survey, instruction, offset, is_gather);
-    }
-}
-
 /// The mask of image operands and the id of the offset, if the instruction has one.
-fn find_offset(instruction: Instruction<'_>) -> Option<(ImageOperands, u32)> {
-    // With an offset, even the shortest has its mask in word 5 and an operand after it.
-    if instruction.words().len() < 7 {
-        return None;
-    }
-    // The mask is the last operand in the grammar, and each one before it takes a word.
+fn find_offset(instruction: Instruction<'_>) -> Option<(ImageOperands, ValueId)> {
+    // The mask is the last operand in the grammar, and each one before it takes a word. Dozens of
+    // opcodes have one, so this goes by the grammar and not by an op struct.
     let operands = instruction.opcode().operands();
     if operands.last()?.kind() != OperandKind::ImageOperands {
         return None;
     }
-    let mask_word = operands.len();
-    let mask = ImageOperands::from_bits_retain(instruction.word(mask_word));
+    let (&mask, ids) = instruction.words().get(operands.len()..)?.split_first()?;
+    let mask = ImageOperands::from_bits_retain(mask);
     let any_offset =
         ImageOperands::CONST_OFFSET | ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS;
     if !mask.intersects(any_offset) {
@@ -274,81 +307,7 @@ fn find_offset(instruction: Instruction<'_>) -> Option<(ImageOperands, u32)> {
     let words_between = usize::from(mask.contains(ImageOperands::BIAS))
         + usize::from(mask.contains(ImageOperands::LOD))
         + 2 * usize::from(mask.contains(ImageOperands::GRAD));
-    Some((mask, instruction.word(mask_word + 1 + words_between)))
-}
-
-/// For one constant offset, which is a scalar or a vector.
-fn add_constant(
-    needs: &mut Collector,
-    survey: &Survey<'_>,
-    instruction: Instruction<'_>,
-    offset: u32,
-    is_gather: bool,
-) {
-    let (lower_limit, lower_rule) =
-        if is_gather { (named::minTexelGatherOffset, 6376) } else { (named::minTexelOffset, 6435) };
-    let (upper_limit, upper_rule) =
-        if is_gather { (named::maxTexelGatherOffset, 6377) } else { (named::maxTexelOffset, 6436) };
-    let reason = || format!("the offset of {}", placed(instruction));
-    let mut add_value = |value: Option<i64>| match value {
-        Some(value) if value < 0 => needs.add(lower_limit.at(value), lower_rule, &reason),
-        _ => needs.limit(upper_limit, value.map(i64::unsigned_abs), upper_rule, &reason),
-    };
-    match survey.type_of(offset).map(|ty| ty.kind()) {
-        Some(TypeKind::Vector { length, .. }) => {
-            for component in 0..length.min(MOST) {
-                add_value(survey.signed(offset, Some(component)));
-            }
-        }
-        _ => add_value(survey.signed(offset, None)),
-    }
-}
-
-/// Takes any instruction. What a read or a write moves is one scalar or an array of them.
-fn add_tensor_access(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
-    let moved = match instruction.opcode() {
-        Opcode::TensorReadARM => survey.ty(instruction.word(1)),
-        Opcode::TensorWriteARM => survey.type_of(instruction.word(3)),
-        _ => None,
-    };
-    let Some(moved) = moved else { return };
-    let reason = || placed(instruction);
-    let mut count = Some(1);
-    if let TypeKind::Array { length, .. } = moved.kind() {
-        count = length.fixed();
-        needs.limit(named::maxTensorShaderAccessArrayLength, count, 9903, &reason);
-    }
-    let scalar_bytes = scalar_of(moved.without_arrays()).map(|it| u64::from(it.bits() / 8));
-    let bytes = count.zip(scalar_bytes).map(|(count, each)| count.saturating_mul(each));
-    needs.limit(named::maxTensorShaderAccessSize, bytes, 9904, &reason);
-}
-
-/// Takes any atomic instruction.
-fn add_atomic(needs: &mut Collector, survey: &Survey<'_>, instruction: Instruction<'_>) {
-    // A store has no result, so its type is that of the value which it stores.
-    let (ty, pointer) = match instruction.opcode() {
-        Opcode::AtomicStore => (survey.type_of(instruction.word(4)), instruction.word(1)),
-        _ => (survey.ty(instruction.word(1)), instruction.word(3)),
-    };
-    let Some(ty) = ty else { return };
-    let Some(scalar) = scalar_of(ty) else { return };
-    if !scalar.is_float() && scalar.bits() != 64 {
-        return;
-    }
-
-    let memory = Memory::behind(survey, pointer);
-    let needed = if matches!(ty.kind(), TypeKind::Vector { .. }) {
-        Some((named::shaderFloat16VectorAtomics, 9581))
-    } else if scalar.is_float() {
-        for_float(memory, scalar, Operation::of(instruction.opcode()))
-    } else {
-        for_64_bit_integer(memory)
-    };
-    let reason = || format!("{} works on {ty} in {}", placed(instruction), memory.name());
-    match needed {
-        Some((feature, rule)) => needs.add(feature, rule, &reason),
-        None => needs.unknown(reason() + ", which no known Vulkan feature enables"),
-    }
+    Some((mask, ValueId(*ids.get(words_between)?)))
 }
 
 /// The feature and its rule.
@@ -422,7 +381,7 @@ enum Memory {
 
 impl Memory {
     /// What the value with this id points into.
-    fn behind(survey: &Survey<'_>, pointer: u32) -> Self {
+    fn behind(survey: &Survey<'_>, pointer: ValueId) -> Self {
         use StorageClass as Class;
         match survey.class_of(pointer) {
             Some(Class::StorageBuffer | Class::Uniform | Class::PhysicalStorageBuffer) => {

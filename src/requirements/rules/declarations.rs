@@ -5,9 +5,10 @@ use spirv::{Capability, Decoration, Scope};
 use super::collector::{Collector, UNNUMBERED, placed};
 use super::survey::{Declared, Survey, scalar_of};
 use super::{float_controls, interface};
-use crate::binary::{HEADER_WORDS, Instruction, instructions, read_string};
+use crate::binary::{HEADER_WORDS, Instruction, ValueId, instructions};
 use crate::error::quoted;
-use crate::grammar::{Enumerant, Opcode};
+use crate::grammar::Opcode;
+use crate::op;
 use crate::reflect::{Type, Version};
 use crate::requirements::condition::Condition;
 use crate::requirements::table::{self, Member, named};
@@ -32,37 +33,61 @@ const LISTED_BY_CALLS: [(Capability, u32, &str); 3] = [
 const STRIP_DEBUG: &str = "leave debug information and debug printing out of the shipped module";
 const STRIP_REFLECTION: &str = "strip the reflection data from the shipped module";
 
-/// Goes through all that comes before the first function. SPIR-V puts the capabilities first, so the
-/// survey has them by the time of the other instructions.
+/// Goes through all that comes before the first function.
 pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
     add_version(needs, survey.module.version());
-    for instruction in instructions(survey.module.words(), HEADER_WORDS as u32) {
-        match instruction.opcode() {
-            Opcode::Capability => add_capability(needs, survey, instruction.word(1)),
-            Opcode::Extension => add_extension(needs, instruction),
-            Opcode::Decorate => add_decoration(needs, survey, instruction),
-            // The decoration follows the struct and the member's index.
-            Opcode::MemberDecorate => interface::add_feedback_decoration(needs, instruction, 3),
-            Opcode::TypeVector if instruction.word(3) > 4 => {
-                add_long_vector(needs, survey, instruction, Some(instruction.word(3)));
-            }
-            Opcode::TypeVectorIdEXT => {
-                let length = survey.unsigned(instruction.word(3));
-                add_long_vector(needs, survey, instruction, length);
-            }
-            Opcode::TypeCooperativeMatrixKHR => add_cooperative_matrix(needs, survey, instruction),
-            Opcode::TypeCooperativeMatrixNV => {
-                survey.declared |= Declared::COOPERATIVE_MATRIX_NV_TYPE
-            }
-            Opcode::TypeTensorARM => survey.declared |= Declared::TENSOR_TYPE,
-            Opcode::ConstantSizeOfEXT => {
-                add_wide_index(needs, instruction, survey.ty(instruction.word(1)), 11475);
-            }
-            Opcode::ExtInstWithForwardRefsKHR => add_forward_reference(needs, instruction),
-            Opcode::Function => break,
-            _ => {}
-        }
+    let all = instructions(survey.module.words(), HEADER_WORDS as u32);
+    for instruction in all.take_while(|it| it.opcode() != Opcode::Function) {
+        add_declaration(needs, survey, instruction);
     }
+}
+
+/// `None` for an instruction that cannot be decoded, which reading has ruled out.
+fn add_declaration(
+    needs: &mut Collector,
+    survey: &mut Survey<'_>,
+    found: Instruction<'_>,
+) -> Option<()> {
+    match found.opcode() {
+        Opcode::Capability => add_capability(needs, found.decode()?),
+        Opcode::Extension => add_extension(needs, found.decode()?),
+        Opcode::Decorate => {
+            let op::Decorate { target, decoration, parameters } = found.decode()?;
+            if decoration == Decoration::NonUniform {
+                survey.non_uniform.push(ValueId(target.0));
+            } else if decoration == Decoration::FPFastMathMode {
+                float_controls::add_fast_math(needs, survey, target, parameters);
+            }
+            interface::add_feedback_decoration(needs, found, decoration, parameters);
+        }
+        Opcode::MemberDecorate => {
+            let op::MemberDecorate { decoration, parameters, .. } = found.decode()?;
+            interface::add_feedback_decoration(needs, found, decoration, parameters);
+        }
+        Opcode::TypeVector => {
+            let op::TypeVector { count, .. } = found.decode()?;
+            if count > 4 {
+                add_long_vector(needs, survey, found, Some(count));
+            }
+        }
+        Opcode::TypeVectorIdEXT => {
+            let op::TypeVectorIdEXT { count, .. } = found.decode()?;
+            add_long_vector(needs, survey, found, survey.unsigned(count));
+        }
+        Opcode::TypeCooperativeMatrixKHR => {
+            survey.declared |= Declared::COOPERATIVE_MATRIX_TYPE;
+            let op::TypeCooperativeMatrixKHR { scope, .. } = found.decode()?;
+            if survey.scope(scope) == Some(Scope::Workgroup) {
+                needs.add(named::cooperativeMatrixWorkgroupScope, 10164, &|| placed(found));
+            }
+        }
+        Opcode::TypeCooperativeMatrixNV => survey.declared |= Declared::COOPERATIVE_MATRIX_NV_TYPE,
+        Opcode::TypeTensorARM => survey.declared |= Declared::TENSOR_TYPE,
+        Opcode::ConstantSizeOfEXT => add_wide_index(needs, found, survey.result_type(found), 11475),
+        Opcode::ExtInstWithForwardRefsKHR => add_forward_reference(needs, found),
+        _ => {}
+    }
+    Some(())
 }
 
 fn add_version(needs: &mut Collector, version: Version) {
@@ -80,8 +105,8 @@ fn add_version(needs: &mut Collector, version: Version) {
     needs.any_of(alternatives, UNNUMBERED, &|| format!("the module is SPIR-V {version}"));
 }
 
-fn add_capability(needs: &mut Collector, survey: &mut Survey<'_>, number: u32) {
-    let capability = Enumerant::<Capability>::from_raw(number);
+fn add_capability(needs: &mut Collector, op::Capability { capability }: op::Capability) {
+    let number = capability.as_raw();
     let reason = || format!("the capability {}", capability.name().unwrap_or(&number.to_string()));
     match table::for_capability(number) {
         // Vulkan 1.0 alone allows this capability, so every device has it and nothing is needed.
@@ -96,7 +121,6 @@ fn add_capability(needs: &mut Collector, survey: &mut Survey<'_>, number: u32) {
         Some(alternatives) => needs.any_of(alternatives, 8740, &reason),
         None => needs.unknown(format!("{}, which no known Vulkan feature enables", reason())),
     }
-    survey.declared |= Declared::by_capability(capability);
     for (listed, rule, call) in LISTED_BY_CALLS {
         if capability == listed {
             let reason =
@@ -111,8 +135,7 @@ fn add_capability(needs: &mut Collector, survey: &mut Survey<'_>, number: u32) {
     }
 }
 
-fn add_extension(needs: &mut Collector, instruction: Instruction<'_>) {
-    let name = read_string(instruction.words_from(1)).map_or(c"", |(name, _)| name);
+fn add_extension(needs: &mut Collector, op::Extension { name }: op::Extension<'_>) {
     let reason = || format!("the extension {}", quoted(&name.to_string_lossy()));
     let Some(alternatives) = table::for_spirv_extension(name.to_bytes()) else {
         needs.unknown(reason() + ", which no known Vulkan extension enables");
@@ -135,18 +158,6 @@ fn add_extension(needs: &mut Collector, instruction: Instruction<'_>) {
     }
 }
 
-fn add_decoration(needs: &mut Collector, survey: &mut Survey<'_>, instruction: Instruction<'_>) {
-    let target = instruction.word(1);
-    let decoration = Enumerant::<Decoration>::from_raw(instruction.word(2));
-    if decoration == Decoration::NonUniform {
-        survey.non_uniform.push(target);
-    } else if decoration == Decoration::FPFastMathMode && survey.has(Declared::FLOAT_CONTROLS_2) {
-        float_controls::add_fast_math(needs, survey, target, instruction.word(3));
-    } else {
-        interface::add_feedback_decoration(needs, instruction, 2);
-    }
-}
-
 /// For a vector of more than four components, or one whose length is given by an id. `length` is
 /// `None` if that id cannot be evaluated.
 fn add_long_vector(
@@ -158,21 +169,16 @@ fn add_long_vector(
     let reason = || placed(instruction);
     let length = length.map(u64::from);
     // Cooperative vectors and long vectors share an opcode, so the capability tells them apart.
-    if instruction.opcode() == Opcode::TypeVectorIdEXT && survey.has(Declared::COOPERATIVE_VECTOR) {
+    if instruction.opcode() == Opcode::TypeVectorIdEXT
+        && survey.has_capability(Capability::CooperativeVectorNV)
+    {
         survey.declared |= Declared::COOPERATIVE_VECTOR_TYPE;
         needs.limit(named::maxCooperativeVectorComponents, length, 10094, &reason);
     } else {
         needs.add(named::longVector, 12295, &reason);
     }
-    if survey.has(Declared::LONG_VECTOR) {
+    if survey.has_capability(Capability::LongVectorEXT) {
         needs.limit(named::maxVectorComponents, length, 12296, &reason);
-    }
-}
-
-fn add_cooperative_matrix(needs: &mut Collector, survey: &mut Survey<'_>, ty: Instruction<'_>) {
-    survey.declared |= Declared::COOPERATIVE_MATRIX_TYPE;
-    if survey.scope(ty.word(3)) == Some(Scope::Workgroup) {
-        needs.add(named::cooperativeMatrixWorkgroupScope, 10164, &|| placed(ty));
     }
 }
 

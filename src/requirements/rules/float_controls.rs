@@ -1,11 +1,10 @@
 //! Denormals, rounding, and signed zeros, infinities and NaNs.
 
-use spirv::{ExecutionMode as Mode, FPFastMathMode};
+use spirv::{Capability, ExecutionMode as Mode, FPFastMathMode};
 
 use super::collector::{Collector, Why, mode_of, part_of, placed};
 use super::survey::{Survey, scalar_of};
-use crate::binary::Id;
-use crate::grammar::Opcode;
+use crate::binary::{Id, TypeId};
 use crate::reflect::{EntryPoint, ExecutionMode, Type};
 use crate::requirements::table::{INDEPENDENT_32_BIT, INDEPENDENT_ALL, Member, named};
 
@@ -141,7 +140,7 @@ fn add_fast_math_default(
     if mode.value(1).is_some_and(ignores_special_values) {
         return;
     }
-    let ty = mode.parameters().first().and_then(|&id| survey.ty(id));
+    let ty = mode.parameters().first().and_then(|&id| survey.module.ty(TypeId(id)));
     if let Some(preserving) = ty.and_then(Preserving::of) {
         needs.add(preserving.property, preserving.rule_for_default, &|| mode_of(mode, entry));
     }
@@ -149,20 +148,18 @@ fn add_fast_math_default(
 
 /// For the decoration `FPFastMathMode` with this mask, on the instruction whose result is `target`.
 /// The types of its result and of its operands all count.
-pub(super) fn add_fast_math(needs: &mut Collector, survey: &Survey<'_>, target: u32, mask: u32) {
+pub(super) fn add_fast_math(needs: &mut Collector, survey: &Survey<'_>, target: Id, mask: &[u32]) {
     // No floating-point operation has more. Without the bound, many decorations of one long
     // instruction would take quadratic time.
-    const MOST_OPERANDS: usize = 4;
+    const MOST_OPERANDS: usize = 5;
 
-    if ignores_special_values(mask) {
+    let ignores_all = mask.first().is_some_and(|&mask| ignores_special_values(mask));
+    if ignores_all || !survey.has_capability(Capability::FloatControls2) {
         return;
     }
-    let Some(operation) = survey.module.definition(Id::from_raw(target)) else { return };
-    // An extended instruction has its set and its number between the result and the operands.
-    let first_operand = if operation.opcode() == Opcode::ExtInst { 5 } else { 3 };
-    let operands = operation.words_from(first_operand).iter().take(MOST_OPERANDS);
-    let operand_types = operands.filter_map(|&id| survey.type_of(id));
-    let result_type = survey.ty(operation.word(1));
+    let Some(operation) = survey.module.definition(target) else { return };
+    let operand_types = operation.inputs().take(MOST_OPERANDS).filter_map(|id| survey.type_of(id));
+    let result_type = survey.result_type(operation);
     let reason = || format!("{} preserves signed zeros, infinities or NaNs", placed(operation));
     for preserving in operand_types.chain(result_type).filter_map(Preserving::of) {
         needs.add(preserving.property, preserving.rule_for_decoration, &reason);

@@ -3,9 +3,10 @@
 
 use super::collector::{Collector, UNNUMBERED, called};
 use super::survey::{Declared, Survey};
-use crate::binary::{Id, Instruction};
+use crate::binary::{Id, Instruction, ValueId};
 use crate::grammar::Opcode;
 use crate::module::Module;
+use crate::op;
 use crate::reflect::{Binding, EntryPoint, Indexing, TypeKind};
 use crate::requirements::table::named;
 use crate::resource::Role;
@@ -26,38 +27,38 @@ pub(super) fn mark_access_chains(survey: &mut Survey<'_>) {
     }
     let mut pending: Vec<_> = survey.non_uniform.iter().map(|&id| (id, MOST_STEPS)).collect();
     while let Some((id, steps_left)) = pending.pop() {
-        let Some(value) = survey.module.definition(Id::from_raw(id)) else { continue };
-        if matches!(value.opcode(), Opcode::AccessChain | Opcode::InBoundsAccessChain) {
+        let Some(value) = survey.module.definition(id) else { continue };
+        if value.decode::<op::AccessChain<'_>>().is_some() {
             survey.non_uniform.push(id);
         }
         if steps_left == 0 {
             continue;
         }
-        // Word 3 is the first operand after the result's type and id.
-        match value.opcode() {
-            // The walk forks to the image and the sampler. Valid code does so once, and halving the
-            // steps keeps the forks few in any other.
-            Opcode::SampledImage => {
-                pending.push((value.word(3), steps_left / 2));
-                pending.push((value.word(4), steps_left / 2));
-            }
-            // Data that is not uniform says nothing about the descriptor that it was loaded through.
-            Opcode::Load if !gives_handle(survey, value) => {}
-            Opcode::Load
-            | Opcode::Image
-            | Opcode::CopyObject
-            | Opcode::ImageTexelPointer
-            | Opcode::AccessChain
-            | Opcode::InBoundsAccessChain => pending.push((value.word(3), steps_left - 1)),
-            _ => {}
+        // The walk forks to the image and the sampler. Valid code does so once, and halving the
+        // steps keeps the forks few in any other.
+        if let Some(op::SampledImage { image, sampler, .. }) = value.decode() {
+            pending.extend([(image, steps_left / 2), (sampler, steps_left / 2)]);
         }
+        pending.extend(source_of(survey, value).map(|source| (source, steps_left - 1)));
     }
     survey.non_uniform.order();
 }
 
+/// The one pointer or handle that a value is made from.
+fn source_of(survey: &Survey<'_>, value: Instruction<'_>) -> Option<ValueId> {
+    Some(match value.opcode() {
+        // Data that is not uniform says nothing about the descriptor that it was loaded through.
+        Opcode::Load if gives_handle(survey, value) => value.decode::<op::Load<'_>>()?.pointer,
+        Opcode::Image => value.decode::<op::Image>()?.sampled_image,
+        Opcode::CopyObject => value.decode::<op::CopyObject>()?.operand,
+        Opcode::ImageTexelPointer => value.decode::<op::ImageTexelPointer>()?.image,
+        _ => value.decode::<op::AccessChain<'_>>()?.base,
+    })
+}
+
 /// Whether an instruction's result is an image, a sampler or both.
 fn gives_handle(survey: &Survey<'_>, instruction: Instruction<'_>) -> bool {
-    let kind = survey.ty(instruction.word(1)).map(|ty| ty.kind());
+    let kind = survey.result_type(instruction).map(|ty| ty.kind());
     matches!(kind, Some(TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_)))
 }
 
@@ -71,24 +72,19 @@ pub(super) fn add(
     survey: &Survey<'_>,
     instruction: Instruction<'_>,
 ) -> Result<(), Indirect> {
-    let is_chain =
-        matches!(instruction.opcode(), Opcode::AccessChain | Opcode::InBoundsAccessChain);
-    let operands = instruction.words_from(3);
-    let (base, index) = match *operands {
-        [base, index, ..] if is_chain => (base, index),
+    let chain = instruction.decode::<op::AccessChain<'_>>();
+    let first_index = chain.and_then(|chain| chain.indexes.iter().next());
+    let (Some(op::AccessChain { result, base, .. }), Some(index)) = (chain, first_index) else {
         // A call, a copy or a chain without an index hands on any array among its operands whole.
-        _ if operands.iter().any(|&id| array_binding(survey.module, id).is_some()) => {
-            return Err(Indirect);
-        }
-        _ => return Ok(()),
+        let check = |id| array_binding(survey.module, id).map_or(Ok(()), |_| Err(Indirect));
+        return instruction.try_for_each_input(check);
     };
-    let Some(binding) = array_binding(survey.module, base) else { return Ok(()) };
+    let Some(binding) = array_binding(survey.module, base.into()) else { return Ok(()) };
     // The inner indices of an array of arrays may be in later chains.
     if binding.ty().dimensions().nth(1).is_some() {
         return Err(Indirect);
     }
     if !survey.is_constant(index) {
-        let result = instruction.word(2);
         let is_non_uniform = survey.is_non_uniform(index) || survey.is_non_uniform(result);
         add_for(needs, binding, is_non_uniform);
     }
@@ -96,8 +92,8 @@ pub(super) fn add(
 }
 
 /// The binding with this id, if it is an array.
-fn array_binding<'m>(module: &'m Module<'m>, id: u32) -> Option<Binding<'m>> {
-    let row = module.declarations().index.variable_row(Id::from_raw(id))?;
+fn array_binding<'m>(module: &'m Module<'m>, id: Id) -> Option<Binding<'m>> {
+    let row = module.declarations().index.variable_row(id)?;
     let variable = module.variable_at(row);
     if variable.row().role != Role::Binding {
         return None;

@@ -3,11 +3,11 @@
 //!
 //! A location has four 32-bit components. Built-ins have no location, but take components too.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel};
 
 use super::collector::{Collector, UNNUMBERED, Why, part_of, placed};
 use super::stage::{is_storage, writes_built_in};
-use super::survey::{Declared, Survey};
+use super::survey::Survey;
 use super::workgroup::payload_size;
 use crate::binary::Instruction;
 use crate::grammar::Enumerant;
@@ -370,10 +370,10 @@ impl Side {
         match built_in {
             // glslang declares the distances in every block of built-ins, but their capabilities only
             // if they are used.
-            Some(BuiltIn::ClipDistance) if survey.has(Declared::CLIP_DISTANCE) => {
+            Some(BuiltIn::ClipDistance) if survey.has_capability(Capability::ClipDistance) => {
                 self.clip_distances += count;
             }
-            Some(BuiltIn::CullDistance) if survey.has(Declared::CULL_DISTANCE) => {
+            Some(BuiltIn::CullDistance) if survey.has_capability(Capability::CullDistance) => {
                 self.cull_distances += count;
             }
             Some(BuiltIn::SampleMask) => self.sample_mask_words += count,
@@ -430,19 +430,18 @@ pub(super) fn components(ty: Type<'_>, budget: &mut Budget) -> Result<Option<u64
     Ok(Some(total.min(u32::MAX.into())))
 }
 
-/// A stream or a stride counts wherever it is declared, even if nothing is captured there. Takes any
-/// instruction that decorates, with the index of the word that says which decoration it is.
+/// A stream or a stride counts wherever it is declared, even if nothing is captured there.
 pub(super) fn add_feedback_decoration(
     needs: &mut Collector,
     instruction: Instruction<'_>,
-    word: usize,
+    decoration: Enumerant<Decoration>,
+    parameters: &[u32],
 ) {
-    let decoration = instruction.word(word);
-    let value = u64::from(instruction.word(word + 1));
-    if decoration == Decoration::Stream as u32 {
+    let value = parameters.first().copied().map_or(0, u64::from);
+    if decoration == Decoration::Stream {
         let reason = || format!("the stream in {}", placed(instruction));
         needs.limit(named::maxTransformFeedbackStreams, Some(value + 1), 6312, &reason);
-    } else if decoration == Decoration::XfbStride as u32 {
+    } else if decoration == Decoration::XfbStride {
         let reason = || format!("the stride in {}", placed(instruction));
         needs.limit(named::maxTransformFeedbackBufferDataStride, Some(value), 6313, &reason);
     }

@@ -2,7 +2,7 @@
 //!
 //! A *rule* is the number that ends a VUID of the Vulkan specification.
 
-use spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel};
+use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel};
 
 use super::code::InCode;
 use super::collector::{Collector, UNNUMBERED, called, mode_of, part_of};
@@ -29,14 +29,11 @@ pub(super) fn add<'m>(
     survey.budget.spend(all_modes.len())?;
     // Several rules below go through the entry point's resources. For a compute stage, only those
     // on workgroup memory, on push data and on indexing do.
-    let has_push_data =
-        survey.declared.intersects(Declared::DESCRIPTOR_HEAP | Declared::PUSH_CONSTANT_BANKS);
+    let has_heap = survey.has_capability(Capability::DescriptorHeapEXT);
+    let has_push_data = has_heap || survey.has_capability(Capability::PushConstantBanksNV);
     let has_workgroup_memory = survey.has(Declared::WORKGROUP_VARIABLE);
-    if stage != Stage::Compute
-        || has_workgroup_memory
-        || has_push_data
-        || in_code.has_indirect_indexing
-    {
+    let lists_resources = has_workgroup_memory || has_push_data || in_code.has_indirect_indexing;
+    if stage != Stage::Compute || lists_resources {
         survey.listing_budget.spend(entry.resources().count())?;
     }
 
@@ -51,7 +48,7 @@ pub(super) fn add<'m>(
     if in_code.has_indirect_indexing {
         indexing::add_traced(needs, entry);
     }
-    if survey.has(Declared::DESCRIPTOR_HEAP) {
+    if has_heap {
         variables::add_heap_buffers(needs, survey, entry);
     }
     if has_push_data {
@@ -69,7 +66,7 @@ pub(super) fn add<'m>(
     if stage == Stage::Vertex && survey.has(Declared::NARROW_INPUT) {
         pairs::add_packed(needs, entry);
     }
-    if survey.has(Declared::TRANSFORM_FEEDBACK) {
+    if survey.has_capability(Capability::TransformFeedback) {
         interface::add_feedback(needs, entry, &mut survey.budget)?;
     }
     Ok(())
@@ -91,11 +88,11 @@ fn add_stage(needs: &mut Collector, survey: &Survey<'_>, entry: EntryPoint<'_>, 
     }
     // The NV extension for ray tracing has no such limit.
     let is_ray_stage = stage >= Stage::Raygen;
-    if is_ray_stage && !survey.has(Declared::RAY_TRACING_NV) {
+    if is_ray_stage && !survey.has_capability(Capability::RayTracingNV) {
         let reason = || part_of("hit attributes", entry);
         needs.limit(named::maxRayHitAttributeSize, entry.hit_attribute_size(), UNNUMBERED, &reason);
     }
-    if survey.has(Declared::TILE_SHADING) && stage == Stage::Fragment {
+    if survey.has_capability(Capability::TileShadingQCOM) && stage == Stage::Fragment {
         needs.add(named::tileShadingFragmentStage, 10699, &|| part_of("tile shading", entry));
     }
 }
@@ -263,21 +260,16 @@ fn add_stores(
         if binding.qualifiers().contains(Qualifiers::READ_ONLY) {
             continue;
         }
+        let name = || called(binding.into());
         if entry.access(binding).contains(Access::WRITE) {
-            let reason = || format!("{} writes to {}", entry.describe(), called(binding.into()));
-            needs.add(feature, rule, &reason);
+            needs.add(feature, rule, &|| format!("{} writes to {}", entry.describe(), name()));
         } else {
-            let reason = || {
-                format!(
-                    "{} is not marked NonWritable, though {} never writes to it",
-                    called(binding.into()),
-                    entry.describe()
-                )
-            };
+            let though = || format!("though {} never writes to it", entry.describe());
+            let reason = || format!("{} is not marked NonWritable, {}", name(), though());
             needs.avoidable(&[feature.is_true()], rule, MARK_IT, &reason);
         }
     }
-    if survey.has(Declared::DESCRIPTOR_HEAP) && writes_through_heap(entry) {
+    if survey.has_capability(Capability::DescriptorHeapEXT) && writes_through_heap(entry) {
         let reason = || format!("{} writes through a descriptor heap", entry.describe());
         needs.add(feature, rule, &reason);
     }

@@ -2,9 +2,10 @@
 
 use super::collector::{Collector, part_of, placed};
 use super::survey::{Declared, Survey, scalar_of};
-use crate::binary::{Id, Instruction, instructions};
+use crate::binary::{Instruction, instructions};
 use crate::grammar::Opcode;
 use crate::module::Module;
+use crate::op;
 use crate::pipeline::stages::modes::takes_flag;
 use crate::reflect::EntryPoint;
 use crate::requirements::table::{Member, named};
@@ -19,16 +20,18 @@ pub(super) fn add(needs: &mut Collector, survey: &Survey<'_>, instruction: Instr
         needs.add(named::shaderSubgroupExtendedTypes, 6275, &reason);
     }
 
-    // In these three, the result type, the result, the scope and the value come before word 5, which
-    // says what invocation to take the value from. Only a rotation may have a word 6.
+    let Some(op::GroupNonUniformBroadcast { source, cluster_size, .. }) = instruction.decode()
+    else {
+        return;
+    };
     let (feature, rule, what) = match instruction.opcode() {
-        Opcode::GroupNonUniformQuadBroadcast if !survey.is_constant(instruction.word(5)) => {
+        Opcode::GroupNonUniformQuadBroadcast if !survey.is_constant(source) => {
             (named::subgroupBroadcastDynamicId, 6276, "an index that is not constant")
         }
-        Opcode::GroupNonUniformBroadcast if !survey.is_constant(instruction.word(5)) => {
+        Opcode::GroupNonUniformBroadcast if !survey.is_constant(source) => {
             (named::subgroupBroadcastDynamicId, 6277, "an id that is not constant")
         }
-        Opcode::GroupNonUniformRotateKHR if instruction.words().len() > 6 => {
+        Opcode::GroupNonUniformRotateKHR if cluster_size.is_some() => {
             (named::shaderSubgroupRotateClustered, 9566, "a cluster size")
         }
         _ => return,
@@ -38,10 +41,12 @@ pub(super) fn add(needs: &mut Collector, survey: &Survey<'_>, instruction: Instr
 
 /// The scalar type of the value that is shared. Most operations return a value of the same type.
 fn operand_scalar(survey: &Survey<'_>, instruction: Instruction<'_>) -> Option<ScalarType> {
-    let ty = match instruction.opcode() {
-        Opcode::GroupNonUniformAllEqual => survey.type_of(instruction.word(4)),
-        Opcode::GroupNonUniformPartitionEXT => survey.type_of(instruction.word(3)),
-        _ => survey.ty(instruction.word(1)),
+    let ty = if let Some(op::GroupNonUniformAllEqual { value, .. }) = instruction.decode() {
+        survey.type_of(value)
+    } else if let Some(op::GroupNonUniformPartitionEXT { value, .. }) = instruction.decode() {
+        survey.type_of(value)
+    } else {
+        survey.result_type(instruction)
     };
     scalar_of(ty?)
 }
@@ -91,11 +96,7 @@ pub(super) fn of(opcode: Opcode) -> StageBound {
         | Opcode::GroupNonUniformQuadSwap
         | Opcode::GroupNonUniformQuadAllKHR
         | Opcode::GroupNonUniformQuadAnyKHR => StageBound::SUBGROUP | StageBound::QUAD,
-        // This is the lowest opcode of all the groups, so the common ones need no look at their names.
-        _ if opcode < Opcode::GroupNonUniformElect => StageBound::empty(),
-        _ if opcode.name().is_some_and(|name| name.starts_with("OpGroupNonUniform")) => {
-            StageBound::SUBGROUP
-        }
+        _ if opcode.is_non_uniform_group_operation() => StageBound::SUBGROUP,
         _ => StageBound::empty(),
     }
 }
@@ -123,8 +124,8 @@ impl ByFunction {
             }
             let Some(current) = groups.len().checked_sub(1) else { continue };
             groups[current] |= of(instruction.opcode());
-            if instruction.opcode() == Opcode::FunctionCall {
-                let callee = declarations.index.function_row(Id::from_raw(instruction.word(3)));
+            if let Some(op::FunctionCall { function, .. }) = instruction.decode() {
+                let callee = declarations.index.function_row(function);
                 calls.extend(callee.map(|row| Call { callee: row as usize, caller: current }));
             }
         }
@@ -172,12 +173,8 @@ pub(super) fn add_full_subgroups(
     stage: Stage,
 ) {
     if survey.has(Declared::COOPERATIVE_MATRIX_TYPE) && takes_flag(survey.module, stage) {
-        let reason = || {
-            format!(
-                "{} has cooperative matrices, so it must be created with REQUIRE_FULL_SUBGROUPS",
-                entry.describe()
-            )
-        };
+        let remedy = "so it must be created with REQUIRE_FULL_SUBGROUPS";
+        let reason = || format!("{} has cooperative matrices, {remedy}", entry.describe());
         let feature = named::computeFullSubgroups.is_true();
         needs.avoidable(&[feature], 10770, "compile it to SPIR-V 1.6", &reason);
     }

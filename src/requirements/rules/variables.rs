@@ -1,7 +1,7 @@
 //! What a module needs for its global variables and the types behind its device addresses, and what it
 //! takes to write the descriptors that some entry points use.
 
-use spirv::{Decoration, Dim, ImageFormat, StorageClass};
+use spirv::{Capability, Decoration, Dim, ImageFormat, StorageClass};
 
 use super::block_layout;
 use super::collector::{Collector, Why, called};
@@ -157,7 +157,7 @@ pub(super) fn add_push_constants(
 ) {
     for block in entry.push_constant_blocks() {
         let name = || called(block.into());
-        if survey.has(Declared::DESCRIPTOR_HEAP) {
+        if survey.has_capability(Capability::DescriptorHeapEXT) {
             let end = block.bytes().map(|bytes| bytes.end);
             needs.limit(named::maxPushDataSize, end, 12455, &|| format!("the size of {}", name()));
         }

@@ -89,7 +89,7 @@ fn shared_size<'m>(
     let idle = survey.idle_workgroup_variables.as_deref().unwrap_or_default();
     survey.budget.spend(idle.len())?;
     let own = entry.variables_in(&[StorageClass::Workgroup]);
-    Ok(interface::workgroup_size(own.chain(idle.iter().copied())))
+    Ok(interface::workgroup_memory_size(own.chain(idle.iter().copied())))
 }
 
 /// The workgroup variables that no entry point of the module uses, in no particular order.
@@ -168,7 +168,7 @@ pub(super) fn payload_size(entry: EntryPoint<'_>) -> Option<u64> {
     entry.task_payload().map_or(Some(0), |payload| payload.ty().std430_size())
 }
 
-/// `stage` is the first of the pipeline.
+/// `stage` is the first of the pipeline. Task and mesh stages get the limits of `vkCmdDrawMeshTasksEXT`.
 pub(super) fn add_dispatch(needs: &mut Collector, stage: Stage, counts: [u32; 3]) -> Result<()> {
     let (axes, axis_rules) = match stage {
         Stage::Compute => (named::maxComputeWorkGroupCount, [386, 387, 388]),

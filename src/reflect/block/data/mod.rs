@@ -10,7 +10,7 @@ pub(crate) use self::read::read;
 pub(crate) use self::write::write;
 use super::Field;
 use super::lattice::Refusal;
-use super::merged::{Declared, Merged};
+use super::merged::{DeclaredField, Merged};
 use super::path::{self, Segment};
 use crate::error::{Detail, Error, ErrorKind, Result, excerpt, quoted};
 use crate::limits::{DATA_DEPTH, exceeded};
@@ -32,7 +32,7 @@ impl Field<'_> {
         value: &(impl serde::Serialize + ?Sized),
     ) -> Result<()> {
         let module = self.module;
-        let block_of = |Declared { field, .. }: Declared<'_>| {
+        let block_of = |DeclaredField { field, .. }: DeclaredField<'_>| {
             module.variables().find(|&variable| names_on_way(variable, field).is_some())
         };
         let surroundings = Surroundings {
@@ -42,7 +42,7 @@ impl Field<'_> {
             block_of: &block_of,
         };
         write(
-            Declared { owner: 0, field: self },
+            DeclaredField { owner: 0, field: self },
             self.name().unwrap_or_default(),
             surroundings,
             buffer,
@@ -83,13 +83,13 @@ impl serde::de::Error for Fault {
 }
 
 /// The path to the value at hand. A failure leaves it as it is, so that it says where that was.
-struct Trail {
+struct PathSoFar {
     path: String,
     /// The path's length before each step that was taken.
     lengths: Vec<usize>,
 }
 
-impl Trail {
+impl PathSoFar {
     fn new(start: &str) -> Self {
         Self { path: start.to_owned(), lengths: Vec::new() }
     }
@@ -174,7 +174,8 @@ impl<'m> Cursor<'m> {
     }
 
     fn element(&self, index: u64) -> Option<Self> {
-        let element = |it: &Declared<'m>| Some(Declared { field: it.field.element(index)?, ..*it });
+        let element =
+            |it: &DeclaredField<'m>| Some(DeclaredField { field: it.field.element(index)?, ..*it });
         let others = self.value.others.iter().filter_map(element).collect();
         let value = Merged { largest: element(&self.value.largest)?, others };
         Some(Self { value, is_bool: self.is_bool, is_start: false })
@@ -233,11 +234,11 @@ pub(crate) struct Surroundings<'r, 'm> {
     /// That field as all stages declare it, or as enough of them do for one of its keys.
     pub(crate) declarations: &'r dyn Fn(Option<&str>) -> Merged<'m>,
     /// What the code assumes an address to be a multiple of.
-    pub(crate) alignment_of: &'r dyn Fn(Declared<'m>) -> u32,
+    pub(crate) alignment_of: &'r dyn Fn(DeclaredField<'m>) -> u32,
     /// A material names its textures beside its values.
     pub(crate) names: &'r BindingNames,
     /// The variable that a field is in.
-    pub(crate) block_of: &'r dyn Fn(Declared<'m>) -> Option<Variable<'m>>,
+    pub(crate) block_of: &'r dyn Fn(DeclaredField<'m>) -> Option<Variable<'m>>,
 }
 
 /// What a key names, if that is no member.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::{Cursor, Fault, Number, Trail, scalar_of};
+use super::{Cursor, Fault, Number, PathSoFar, scalar_of};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Budget, too_much_work};
 use crate::reflect::block::merged::Merged;
@@ -19,7 +19,7 @@ pub(crate) fn read<'m, T: DeserializeOwned>(
 ) -> Result<T> {
     // Members may lie on top of each other, so a small buffer could give any amount of data.
     let budget = Budget::for_analysis(buffer.len());
-    let mut job = Job { buffer, budget, trail: Trail::new(path) };
+    let mut job = Job { buffer, budget, trail: PathSoFar::new(path) };
     let read = T::deserialize(Reader { job: &mut job, cursor: Cursor::start(value) });
     read.map_err(|fault| job.trail.explain(fault))
 }
@@ -27,7 +27,7 @@ pub(crate) fn read<'m, T: DeserializeOwned>(
 struct Job<'b> {
     buffer: &'b [u8],
     budget: Budget,
-    trail: Trail,
+    trail: PathSoFar,
 }
 
 impl Job<'_> {

@@ -7,22 +7,22 @@ use std::ops::Range;
 
 use serde::ser::{self, Serialize};
 
-use super::{Cursor, Fault, Number, Resource, Surroundings, Trail, scalar_of};
+use super::{Cursor, Fault, Number, PathSoFar, Resource, Surroundings, scalar_of};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
 use crate::reflect::block::lattice::{Refusal, check_address};
-use crate::reflect::block::merged::{Declared, Merged};
+use crate::reflect::block::merged::{DeclaredField, Merged};
 use crate::reflect::block::path::Segment;
 use crate::reflect::block::position::MatrixForms;
 use crate::types::Scalar;
 
 pub(crate) fn write<'m>(
-    Declared { owner, field }: Declared<'m>,
+    DeclaredField { owner, field }: DeclaredField<'m>,
     path: &str,
     surroundings: Surroundings<'_, 'm>,
     buffer: &mut [u8],
     value: &(impl Serialize + ?Sized),
 ) -> Result<()> {
-    let mut job = Job { buffer, surroundings, trail: Trail::new(path), notes: Vec::new() };
+    let mut job = Job { buffer, surroundings, trail: PathSoFar::new(path), notes: Vec::new() };
     // A struct's declarations are asked for key by key.
     let whole = if field.is_struct() {
         Merged::new(owner, field)
@@ -43,7 +43,7 @@ pub(crate) fn write<'m>(
 struct Job<'j, 'm> {
     buffer: &'j [u8],
     surroundings: Surroundings<'j, 'm>,
-    trail: Trail,
+    trail: PathSoFar,
     /// The bytes of each number, which the buffer has and which are at most eight, and its bits.
     notes: Vec<(Range<usize>, u64)>,
 }

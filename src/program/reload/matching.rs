@@ -1,0 +1,157 @@
+//! The resources and blocks of a program as a renderer knows them, and which is which after a reload.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
+
+use crate::program::Program;
+use crate::reflect::Variable;
+use crate::reflect::compilers::glslang;
+use crate::reflect::names::Site;
+use crate::vulkan::Stages;
+
+/// A global variable as all stages declare it: one name at one site. A global that no stage uses counts too: the renderer still has its values.
+pub(super) struct Global<'p> {
+    pub(super) program: &'p Program,
+    /// The source's, or that of an anonymous block's type.
+    pub(super) name: Option<&'p str>,
+    pub(super) site: Site,
+    /// The ways in which stages declare it. Never empty.
+    pub(super) roots: Vec<usize>,
+    pub(super) has_block: bool,
+    /// The stages that use it.
+    pub(super) stages: Stages,
+    /// The indices of the modules that declare it.
+    pub(super) modules: Vec<u32>,
+    /// Whether the program has its name at another site too.
+    pub(super) has_namesakes: bool,
+}
+
+impl<'p> Global<'p> {
+    /// The start of its paths.
+    pub(super) fn label(&self) -> String {
+        self.name.map_or_else(|| self.site.to_string(), str::to_owned)
+    }
+
+    pub(super) fn declaration(&self, root: usize) -> usize {
+        self.program.roots()[root].declaration
+    }
+
+    pub(super) fn variable(&self, root: usize) -> Variable<'p> {
+        self.program.variable(self.declaration(root))
+    }
+
+    /// Each root of this version, after the root of an `old` one that it most likely was: one that
+    /// has the same type of descriptor and the same stages, or else at least the type.
+    pub(super) fn root_pairs(&self, old: &Global<'_>) -> Vec<(usize, usize)> {
+        let ty = |global: &Global<'_>, root| global.variable(root).row().descriptor_type;
+        let stages = |global: &Global<'_>, root: usize| global.program.roots()[root].uses.stages;
+        let mut alike = queues(old.roots.iter().map(|&it| ((ty(old, it), stages(old, it)), it)));
+        let of_type = queues(old.roots.iter().map(|&it| (ty(old, it), it)));
+        let mut pairs = Vec::new();
+        for &root in &self.roots {
+            let key = (ty(self, root), stages(self, root));
+            let earlier = alike.get_mut(&key).and_then(VecDeque::pop_front);
+            let earlier = earlier.or_else(|| of_type.get(&key.0)?.front().copied());
+            pairs.push((earlier.unwrap_or(old.roots[0]), root));
+        }
+        pairs
+    }
+}
+
+/// The globals in the order of their sites.
+pub(super) fn of(program: &Program) -> Vec<Global<'_>> {
+    let mut globals: Vec<Global<'_>> = Vec::new();
+    let mut numbers = HashMap::new();
+    let mut count_by_name = HashMap::<_, usize>::new();
+    for (index, declaration) in program.0.declarations.iter().enumerate() {
+        let root = program.root_of(index);
+        let variable = program.variable(index);
+        let name = program.name_of(root);
+        let site = declaration.site;
+        // Each stage's shader record is memory of its own, even if another is declared just like it.
+        let record = (site == Site::Record).then_some(index);
+        let number = *numbers.entry((name, site, record)).or_insert(globals.len());
+        if number == globals.len() {
+            *count_by_name.entry(name).or_default() += 1;
+            globals.push(Global {
+                program,
+                name,
+                site,
+                roots: Vec::new(),
+                has_block: false,
+                stages: Stages::empty(),
+                modules: Vec::new(),
+                has_namesakes: false,
+            });
+        }
+        let global = &mut globals[number];
+        if record.is_some() || program.roots()[root].declaration == index {
+            global.roots.push(root);
+        }
+        global.has_block |= variable.block().is_some();
+        global.stages |= declaration.uses.stages;
+        global.modules.push(declaration.module);
+    }
+    for global in &mut globals {
+        debug_assert!(!global.roots.is_empty());
+        global.has_namesakes = global.name.is_some() && count_by_name[&global.name] > 1;
+    }
+    globals
+}
+
+pub(super) struct Matched {
+    /// For each new global, the old one that it was.
+    pub(super) earlier: Vec<Option<usize>>,
+    /// The old globals that no new one was.
+    pub(super) gone: Vec<usize>,
+}
+
+/// What two globals must share, beside their name, to be matched in one round.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shared {
+    /// The stages, the modules and the name of the block's type.
+    Owners,
+    Stages,
+    Nothing,
+}
+
+/// Matches globals by name. Two stages may each have a `params` of their own, so among namesakes the
+/// owners decide before the site does: the two may have traded bindings.
+pub(super) fn matched<'p>(old: &[Global<'p>], new: &[Global<'p>]) -> Matched {
+    let mut earlier = vec![None; new.len()];
+    let mut is_taken = vec![false; old.len()];
+    for shared in [Shared::Owners, Shared::Stages, Shared::Nothing] {
+        for needs_site in [true, false] {
+            let free = (0..old.len()).filter(|&at| !is_taken[at]);
+            let mut waiting = queues(free.map(|at| (key(&old[at], shared, needs_site), at)));
+            for (global, earlier) in new.iter().zip(&mut earlier).filter(|(_, it)| it.is_none()) {
+                let queue = waiting.get_mut(&key(global, shared, needs_site));
+                *earlier = queue.and_then(VecDeque::pop_front);
+            }
+            earlier.iter().flatten().for_each(|&at| is_taken[at] = true);
+        }
+    }
+    Matched { earlier, gone: (0..old.len()).filter(|&at| !is_taken[at]).collect() }
+}
+
+fn key<'t>(global: &'t Global<'_>, shared: Shared, needs_site: bool) -> impl Eq + Hash + use<'t> {
+    // Only a binding with a name can turn out to have moved.
+    let is_fixed = needs_site || global.name.is_none() || global.site.binding().is_none();
+    let name: Option<&'t str> = global.name;
+    let type_name: Option<&'t str> = glslang::block_name(global.variable(global.roots[0]));
+    let site = is_fixed.then_some(global.site);
+    let stages = (shared != Shared::Nothing).then_some(global.stages);
+    let owners = (shared == Shared::Owners).then_some((&global.modules[..], type_name));
+    (name, site, stages, owners)
+}
+
+/// The numbers under each key, in their order.
+pub(super) fn queues<Key: Eq + Hash>(
+    numbers: impl Iterator<Item = (Key, usize)>,
+) -> HashMap<Key, VecDeque<usize>> {
+    let mut queues = HashMap::<Key, VecDeque<usize>>::new();
+    for (key, number) in numbers {
+        queues.entry(key).or_default().push_back(number);
+    }
+    queues
+}
