@@ -158,7 +158,9 @@ fn bindings(module: &Module<'_>, call: &str) -> Result<usize> {
         "changes" => {
             let moved = Module::from_vec(module.edit().move_set(0, 1).apply()?)?;
             let changes = link(&[module])?.changes(&link(&[&moved])?);
-            changes.filter(|change| change.set() == Some(1) && change.binding().is_some()).count()
+            // The bindings have no names, so each is also reported as unknown.
+            let known = changes.filter(|it| it.kind() != spirv_lens::program::ChangeKind::Unknown);
+            known.filter(|change| change.set() == Some(1) && change.binding().is_some()).count()
         }
         "requirements" => largest_need(&link(&[module])?, "maxPerStageDescriptorStorageBuffers"),
         _ => return unknown(call),

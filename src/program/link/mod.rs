@@ -82,7 +82,7 @@ impl Plan<'_, '_> {
     fn check_shared_sets(&self, program: &Program) -> Result<()> {
         for shared in self.builder.shared_sets() {
             let set = shared.set();
-            shared::check(set, &[shared.as_party(), Sharer::new(self.who, program, set)])?;
+            shared::check(set, &[shared.as_sharer(), Sharer::new(self.who, program, set)])?;
         }
         Ok(())
     }

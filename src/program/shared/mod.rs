@@ -414,7 +414,7 @@ impl SharedSet {
     }
 
     /// What a program that is linked with it is compared with.
-    pub(super) fn as_party(&self) -> Sharer<'_> {
+    pub(super) fn as_sharer(&self) -> Sharer<'_> {
         let program = &self.program;
         let claim = |&(root, sharing): &_| Claim { program, root, sharing, owner: 0 };
         Sharer { who: Who::Set, program, claims: self.claims.iter().map(claim).collect() }
