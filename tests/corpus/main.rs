@@ -239,7 +239,7 @@ fn static_use_agrees_with_a_naive_scan() {
 }
 
 /// The sets that must not link, by the ends of their names. Each is confirmed in `spirv-dis`.
-const REFUSED: [&str; 24] = [
+const REFUSED: [&str; 27] = [
     // In all three languages, location 3 comes from a tessellation or geometry stage with another
     // name, which the set lacks.
     "/displacement/base",
@@ -267,12 +267,15 @@ const REFUSED: [&str; 24] = [
     "paths/long-array",
     "paths/pointees-disagree",
     "paths/slang-typed-buffers-clash.slang.spv",
-    // It needs mutable descriptors, which this test does not ask for.
+    "blocks/real-padding",
+    "vulkan-rules/two-banks.comp.spv",
+    // They need mutable descriptors, which this test does not ask for.
+    "vulkan-rules/mutable-template.comp.spv",
     "heaps/heap-mutable-runtime-array.comp.spv",
 ];
 
 /// The sets that have warnings, by the ends of their names.
-const WARNED: [&str; 7] = [
+const WARNED: [&str; 15] = [
     // The control stage has fractional spacing, and the evaluation stage equal spacing.
     "slang/tessellation/pntriangles",
     "linking/slang-fractional-spacing.slang.spv",
@@ -282,13 +285,23 @@ const WARNED: [&str; 7] = [
     "linking/shared-push-bytes",
     "stage-pairs/crossed-semantics",
     "stage-pairs/one-element-varying",
+    "blocks/same-bytes",
+    "mistakes/(ray tracing)",
+    "mistakes/mixed-sampler.frag.spv",
+    "mistakes/never-written",
+    "mistakes/partly-written",
+    // Valid on purpose: push bytes as an address and as a number, and a vector that is read as scalars.
+    "pointers/as-number",
+    "vulkan-rules/split",
+    // The ray stages of unrelated pipelines.
+    "compiler-habits/(ray tracing)",
 ];
 
 #[test]
 #[cfg(feature = "serde")]
 #[ignore = "reads the folder in SPIRV_LENS_SHADERS: run .ci/run"]
 fn every_pipeline_links_lists_its_paths_and_survives_storing() {
-    let (mut linked, mut paths, mut refused) = (0, 0, Vec::new());
+    let (mut linked, mut paths, mut refused, mut warned) = (0, 0, Vec::new(), Vec::new());
     let folder = folder();
     let alone = shaders().into_iter().map(|(name, module)| (name, vec![module]));
     let sets = support::sets_in(&folder).into_iter().filter(|(_, set)| set.len() > 1);
@@ -297,7 +310,8 @@ fn every_pipeline_links_lists_its_paths_and_survives_storing() {
             Ok(program) => {
                 linked += 1;
                 if let Some(warning) = program.warnings().next() {
-                    assert!(WARNED.iter().any(|end| name.ends_with(end)), "{name}: {warning}");
+                    println!("{name}: {warning}");
+                    warned.push(name.clone());
                 }
                 paths += support::program::assert_survives_storing(&program, &name);
             }
@@ -310,5 +324,6 @@ fn every_pipeline_links_lists_its_paths_and_survives_storing() {
     println!("{linked} programs with {paths} paths");
     assert!(linked > 0 && paths > linked);
     refused.retain(|name| !REFUSED.iter().any(|end| name.ends_with(end)));
-    assert_eq!(refused, [""; 0]);
+    warned.retain(|name| !WARNED.iter().any(|end| name.ends_with(end)));
+    assert_eq!((refused, warned), (Vec::new(), Vec::new()));
 }

@@ -21,9 +21,10 @@ const INTERFACE: [&str; 4] = [
 
 /// The only errors that excuse a set, by a part of their text. Reflection has no say in creating
 /// a shader module, and any other error is taken as its fault.
-const EXCUSES: [(&str, &str); 5] = [
+const EXCUSES: [(&str, &str); 6] = [
     ("PointSize-08776", "the device has every feature for points but maintenance5"),
     ("Workgroup-06530", "the device has too little workgroup memory"),
+    ("OpArrayLength-11807", "it needs the pipeline flag for 64-bit indexing, which ash lacks"),
     ("format-00623", "the device lacks a vertex format"),
     ("vkCreateShaderModule()", "the shader is faulty, or needs what the device lacks"),
     ("MeshEXT-10883", "the set has no task stage for its payload"),

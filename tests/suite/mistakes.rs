@@ -199,6 +199,8 @@ fn a_payload_that_no_caller_sends_gets_a_warning() {
     );
     assert_eq!(warnings(&["lone-payload.rgen", "sent-payload.rmiss"]), []);
     assert_eq!(warnings(&["lone-payload.rmiss"]), []);
+    // It traces a ray of its own, with another payload than the one that it takes.
+    assert_eq!(warnings(&["../entry-points/hit.rchit"]), []);
 }
 
 #[test]

@@ -45,7 +45,8 @@ pub(in crate::program) fn warn_of_unsent(entries: &[EntryPoint<'_>], warnings: &
         // Types that cannot be compared are not worth a warning.
         let is_among =
             |sent: &[_], ty| sent.iter().any(|&it| is_equivalent(it, ty).unwrap_or(true));
-        for Passed { variable, .. } in accessed(entries, outgoing) {
+        let callers = accessed(entries, outgoing);
+        for Passed { variable, .. } in &callers {
             if sent.len() <= MOST_KINDS && !is_among(&sent, variable.ty()) {
                 sent.push(variable.ty());
             }
@@ -54,7 +55,10 @@ pub(in crate::program) fn warn_of_unsent(entries: &[EntryPoint<'_>], warnings: &
             continue;
         }
         for Passed { entry, variable } in accessed(entries, incoming) {
-            if let (Some(stage), false) = (entry.stage(), is_among(&sent, variable.ty())) {
+            let Some(stage) = entry.stage() else { continue };
+            // A hit shader that traces a shadow ray is not its own caller.
+            let has_caller = callers.iter().any(|caller| caller.entry != entry);
+            if has_caller && !is_among(&sent, variable.ty()) {
                 warnings.push(Warning::UnsentPayload {
                     stage,
                     entry_point: kept(entry.name()),
