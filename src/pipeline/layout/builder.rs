@@ -46,9 +46,25 @@ pub struct Builder<'m> {
     /// Sorted.
     push_sets: Vec<u32>,
     requires_names: bool,
+    /// Set by the first option that goes by names.
+    naming: Option<Naming>,
     push: PushPolicy,
     pub(crate) linking: LinkOptions<'m>,
 }
+
+/// The code that knows every compiler's names. It is reached only through these pointers, so a program
+/// that gives no option by name does not link it, which saves 80 KB.
+#[derive(Clone, Copy)]
+struct Naming {
+    resolve: Resolve,
+    has_name: fn(Binding<'_>) -> bool,
+}
+
+type Resolve =
+    for<'m> fn(&[(BindingKey, Override)], &[Claim<'m>], &[EntryPoint<'m>]) -> Result<Overrides>;
+
+const NAMING: Naming =
+    Naming { resolve: Overrides::resolve, has_name: |it| it.lookup_name().is_some() };
 
 /// A set whose layout is given.
 #[derive(Clone)]
@@ -69,6 +85,7 @@ impl<'m> Builder<'m> {
             fixed_sets: Vec::new(),
             push_sets: Vec::new(),
             requires_names: false,
+            naming: None,
             push: PushPolicy::PerStage,
             linking: LinkOptions::default(),
         }
@@ -111,7 +128,7 @@ impl<'m> Builder<'m> {
     /// ```
     pub fn binding(mut self, key: impl Into<BindingKey>, changes: Override) -> Self {
         self.overrides.push((key.into(), changes));
-        self
+        Self { naming: Some(NAMING), ..self }
     }
 
     /// Asks a function about each binding, for conventions such as a suffix in the name. Rules
@@ -135,7 +152,7 @@ impl<'m> Builder<'m> {
     /// Makes a binding without a name an error, outside fixed sets. Optimizers strip names, and what
     /// goes by them would then give a release build another layout than a debug build.
     pub fn require_names(self) -> Self {
-        Self { requires_names: true, ..self }
+        Self { requires_names: true, naming: Some(NAMING), ..self }
     }
 
     /// Makes each binding whose variables need different types a
@@ -258,7 +275,10 @@ impl<'m> Builder<'m> {
 
     /// The layout of every set. `claims` are sorted by set and binding.
     fn sets(&self, claims: &[Claim<'m>]) -> Result<Vec<SetLayout>, Blamed<'m>> {
-        let overrides = Overrides::resolve(&self.overrides, claims, &self.entry_points)?;
+        let overrides = match self.naming {
+            Some(naming) => (naming.resolve)(&self.overrides, claims, &self.entry_points)?,
+            None => Overrides::default(),
+        };
         let highest_used = claims.last().map(|claim| claim.at.set);
         let mut sets = self.sets_without_shaders(highest_used)?;
         for in_set in claims.chunk_by(|a, b| a.at.set == b.at.set) {
@@ -323,8 +343,9 @@ impl<'m> Builder<'m> {
     }
 
     fn check_names(&self, group: Claims<'_, 'm>, overrides: &Overrides) -> Result<()> {
+        let Some(naming) = self.naming else { return Ok(()) };
         let needs_names = self.requires_names || overrides.missed.is_some();
-        if !needs_names || group.bindings().all(|it| it.lookup_name().is_some()) {
+        if !needs_names || group.bindings().all(naming.has_name) {
             return Ok(());
         }
         let reason = match &overrides.missed {

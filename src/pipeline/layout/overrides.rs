@@ -116,10 +116,6 @@ impl Overrides {
         claims: &[Claim<'m>],
         entry_points: &[EntryPoint<'m>],
     ) -> Result<Self> {
-        // A layout needs no names, and asking for one makes a module index all of its own.
-        if given.is_empty() {
-            return Ok(Self::default());
-        }
         let mut modules = Vec::from_iter(entry_points.iter().map(|entry| entry.module));
         let mut seen = FastSet::default();
         modules.retain(|module| seen.insert(module.address()));
