@@ -63,7 +63,10 @@ pub fn program(program: &Program) {
         debug((listed.access(), listed.barrier_scope(), &listed));
     }
     all(program.descriptor_writes().unwritten().take(SOME));
-    assert_eq!(Vec::from_iter(program.changes(program)), []);
+    // What format 1 did not store is unknown, even beside itself.
+    if program.spec_constants().is_some() {
+        assert_eq!(Vec::from_iter(program.changes(program)), []);
+    }
 }
 
 /// Looks up any text as a path, and uses what it leads to.

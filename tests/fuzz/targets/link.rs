@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use spirv_lens::program::ChangeKind;
 use spirv_lens::{Module, Program};
 use spirv_lens_fuzz::{module_and_choices, walk_program};
 
@@ -38,8 +37,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let stored = postcard::to_allocvec(&program).unwrap();
     let loaded: Program = postcard::from_bytes(&stored).expect("a stored program loads");
     assert!(loaded == program);
-    // Color outputs that cannot be worked out are reported as not compared, and nothing else is.
-    let unknown = program.color_outputs().is_none().then_some(ChangeKind::Unknown);
-    assert!(program.changes(&loaded).map(|change| change.kind()).eq(unknown));
+    assert_eq!(program.changes(&loaded).len(), 0);
     walk_program::reload(&program, &loaded);
 });
