@@ -427,10 +427,9 @@ impl Parameter {
         self.with_value(&self.followed(self.way(), self.value()), self.way().to_vec())
     }
 
-    /// For an address, gives `judge` what the stages do through it, and the alignment that they assume.
-    pub(super) fn with_reach<T>(&self, judge: impl FnOnce(Reach, u32) -> T) -> T {
-        let (reach, alignment) = self.reach_of(self.borrowed(self.declared.largest));
-        judge(reach, alignment)
+    /// For an address, what the stages do through it, and the alignment that they assume.
+    pub(super) fn reach(&self) -> (Reach, u32) {
+        self.reach_of(self.borrowed(self.declared.largest))
     }
 
     /// For an address that is this parameter, or lies within it.

@@ -110,32 +110,31 @@ impl Pointer {
     /// What the code assumes the address to be a multiple of; 1 if no code follows it.
     #[doc(alias = "buffer_reference_align")]
     pub fn alignment(&self) -> u32 {
-        self.address.with_reach(|_, alignment| alignment)
+        let (_, alignment) = self.address.reach();
+        alignment
     }
 
     /// What the code of all stages does with the memory. Where tracing is unsure, it says more.
     pub fn access(&self) -> Access {
-        self.address
-            .with_reach(|reach, _| reach.accesses.iter().map(|&(_, access)| access).collect())
+        let (reach, _) = self.address.reach();
+        reach.accesses.iter().map(|&(_, access)| access).collect()
     }
 
     /// The stages that access the memory.
     pub fn stages(&self) -> Stages {
-        self.address.with_reach(|reach, _| {
-            reach
-                .accesses
-                .iter()
-                .filter(|(_, access)| !access.is_empty())
-                .map(|&(stage, _)| stage.into())
-                .collect()
-        })
+        let (reach, _) = self.address.reach();
+        reach
+            .accesses
+            .iter()
+            .filter(|(_, access)| !access.is_empty())
+            .map(|&(stage, _)| stage.into())
+            .collect()
     }
 
     /// The program's side of a barrier, with only the stages and accesses through this pointer.
     pub fn barrier_scope(&self) -> BarrierScope {
-        self.address.with_reach(|reach, _| {
-            BarrierScope::of(DescriptorType::StorageBuffer, reach.accesses.into_iter())
-        })
+        let (reach, _) = self.address.reach();
+        BarrierScope::of(DescriptorType::StorageBuffer, reach.accesses.into_iter())
     }
 
     /// The value at a path that starts behind it, such as `[3].tint` or `count`. Its offsets count
@@ -224,7 +223,7 @@ impl Pointer {
     fn contents(&self) -> Option<Parameter> {
         let first = self.address.pointee(0).ok()?;
         let has_stride = self.blocks().iter().any(|it| it.stride().is_some());
-        let is_indexed = has_stride && self.address.with_reach(|reach, _| reach.is_indexed());
+        let is_indexed = has_stride && self.address.reach().0.is_indexed();
         let needs_index = is_indexed
             || (has_stride || !first.as_field().is_array()) && !first.as_field().is_struct();
         Some(if needs_index { first } else { first.with_path(self.path()) })

@@ -360,8 +360,8 @@ pub struct Change {
     set: Option<u32>,
     binding: Option<u32>,
     path: Option<String>,
-    /// With text from shaders escaped.
     pointer: Option<String>,
+    /// With text from shaders escaped.
     text: String,
 }
 

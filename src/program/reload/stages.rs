@@ -235,16 +235,15 @@ fn of_stage(stage: &LinkedStage, position: Option<usize>) -> [Fact; 7] {
 }
 
 pub(super) fn of_pointer(pointer: &Pointer) -> [Fact; 2] {
-    pointer.address().with_reach(|mut reach, alignment| {
-        reach.accesses.retain(|(_, access)| !access.is_empty());
-        merge_by_key(&mut reach.accesses, |&(stage, _)| stage, |kept, next| kept.1 |= next.1);
-        let access =
-            all_of(reach.accesses.iter().map(|(stage, access)| format!("{access} in {stage}")));
-        [
-            fact(Kind::Access, Invalidated::BARRIERS, "the access", access),
-            fact(Kind::AddressAlignment, Invalidated::CONTENTS, "the alignment", alignment),
-        ]
-    })
+    let (mut reach, alignment) = pointer.address().reach();
+    reach.accesses.retain(|(_, access)| !access.is_empty());
+    merge_by_key(&mut reach.accesses, |&(stage, _)| stage, |kept, next| kept.1 |= next.1);
+    let access =
+        all_of(reach.accesses.iter().map(|(stage, access)| format!("{access} in {stage}")));
+    [
+        fact(Kind::Access, Invalidated::BARRIERS, "the access", access),
+        fact(Kind::AddressAlignment, Invalidated::CONTENTS, "the alignment", alignment),
+    ]
 }
 
 fn of_constant(constant: SpecConstant<'_>) -> [Fact; 2] {
