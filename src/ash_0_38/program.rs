@@ -2,8 +2,7 @@
 
 use ash::vk::{self, Handle};
 
-use super::StageInfo;
-use super::{converted, opaque_debug};
+use super::{StageInfo, converted, opaque_debug};
 use crate::error::{Result, bail};
 use crate::program::{
     BarrierScope, Descriptor, DescriptorWrite, DescriptorWrites, LinkedStage, Program,

@@ -12,10 +12,9 @@ use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instruction_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Opcode, OpcodeClass};
 use crate::hash::{FastMap, FastSet};
-use crate::limits;
 use crate::module::Module;
-use crate::op;
 use crate::types::Scalar;
+use crate::{limits, op};
 
 /// What a decoration is on: an id, or one member of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -32,14 +32,20 @@ enum Cause {
     Deferred(ErrorKind, Arc<LazyLock<Error, Box<dyn FnOnce() -> Error + Send + UnwindSafe>>>),
 }
 
-/// Returns an error of this kind, with a formatted message.
-macro_rules! bail {
+/// An error of this kind, with a formatted message.
+macro_rules! error_of {
     ($kind:ident, $($message:tt)+) => {
-        return Err($crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+)))
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
     };
 }
 
+/// Returns such an error.
+macro_rules! bail {
+    ($($error:tt)+) => { return Err($crate::error::error_of!($($error)+)) };
+}
+
 pub(crate) use bail;
+pub(crate) use error_of;
 
 #[derive(Clone, PartialEq, Eq)]
 struct Report {

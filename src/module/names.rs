@@ -28,6 +28,17 @@ pub(crate) struct NameEntry {
 }
 
 impl NameTable {
+    fn of<'n>(count: usize, name_of: &dyn Fn(usize) -> Option<&'n str>) -> Self {
+        let mut table = Self::default();
+        for row in 0..count {
+            if let Some(name) = name_of(row) {
+                table.add(name, row, false);
+            }
+        }
+        table.sort();
+        table
+    }
+
     /// The table must be [sorted](Self::sort) again before it is searched.
     pub(crate) fn add(&mut self, name: &str, target: usize, is_fallback: bool) -> Range<usize> {
         let place = self.text.len()..self.text.len() + name.len();
@@ -87,61 +98,31 @@ pub(crate) struct NamedVariable {
     pub(crate) inner_indices: Vec<usize>,
 }
 
-/// The rows of one table, sorted by name and then by row. They are sorted when the first long
-/// search needs that. Every call on one index must be about the same table.
+/// The names of one table's rows. They are sorted when the first long search needs that. Every call
+/// on one index must be about the same table.
 #[derive(Default)]
-pub(crate) struct NameIndex(OnceLock<Vec<u32>>);
+pub(crate) struct NameIndex(OnceLock<NameTable>);
 
 impl NameIndex {
-    /// The rows of a table of `count` rows that have the `wanted` name, in their order.
-    pub(crate) fn find<Name: Ord>(
-        &self,
-        count: usize,
-        name_of: impl Fn(usize) -> Name,
-        wanted: Name,
-    ) -> Vec<usize> {
-        let candidates = self.candidates(count, 0..count, &name_of, &wanted);
-        candidates.filter(|&row| name_of(row) == wanted).collect()
-    }
-
-    /// The first of those rows that lies `within` a part of the table.
-    pub(crate) fn first_within<Name: Ord>(
+    /// The rows `within` a table of `count` rows that have the `wanted` name, in their order.
+    pub(crate) fn find<'n>(
         &self,
         count: usize,
         within: Range<usize>,
-        name_of: impl Fn(usize) -> Name,
-        wanted: Name,
-    ) -> Option<usize> {
-        self.candidates(count, within, &name_of, &wanted).find(|&row| name_of(row) == wanted)
-    }
-
-    /// The rows `within` that may have the name, in their order: all of a short range, and of a
-    /// long one just those that do.
-    fn candidates<Name: Ord>(
-        &self,
-        count: usize,
-        within: Range<usize>,
-        name_of: &impl Fn(usize) -> Name,
-        wanted: &Name,
-    ) -> Box<dyn Iterator<Item = usize> + '_> {
+        name_of: impl Fn(usize) -> Option<&'n str>,
+        wanted: &str,
+    ) -> impl Iterator<Item = usize> {
         const LONGEST_SCAN: usize = 32;
-        if within.len() <= LONGEST_SCAN {
-            return Box::new(within);
+        let mut scanned = within.clone();
+        let mut listed = &[][..];
+        if within.len() > LONGEST_SCAN {
+            scanned = 0..0;
+            listed = self.0.get_or_init(|| NameTable::of(count, &name_of)).get(wanted);
         }
-        let sorted = self.0.get_or_init(|| {
-            let names = Vec::from_iter((0..count).map(name_of));
-            let mut rows = Vec::from_iter(0..count as u32);
-            rows.order_by_key(|&row| &names[row as usize]);
-            rows
-        });
-        // Where a row with the wanted name would be among the sorted ones.
-        let position_of = |row: usize| {
-            sorted.partition_point(|&other| {
-                (&name_of(other as usize), other as usize) < (wanted, row)
-            })
-        };
-        let found = &sorted[position_of(within.start)..position_of(within.end)];
-        Box::new(found.iter().map(|&row| row as usize))
+        let first = listed.partition_point(|it| it.target < within.start);
+        let rows =
+            listed[first..].iter().map(|it| it.target).take_while(move |&row| row < within.end);
+        scanned.filter(move |&row| name_of(row) == Some(wanted)).chain(rows)
     }
 }
 

@@ -49,7 +49,7 @@ use crate::hash::fingerprint;
 use crate::limits::Budget;
 use crate::module::Module;
 use crate::pipeline::{Builder, PipelineLayout, ShaderInput, Slot};
-use crate::reflect::block::merged::Merged;
+use crate::reflect::block::Merged;
 use crate::reflect::names::Site;
 use crate::reflect::{EntryPoint, SpecConstant, Variable};
 use crate::requirements::Requirements;

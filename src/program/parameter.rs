@@ -9,14 +9,11 @@ use std::sync::{Arc, OnceLock};
 use super::blocks::Shapes;
 use super::pointers::{PointerPath, Reach};
 use super::{Program, Resource, names, reload};
-use crate::error::{Error, Result, bail, quoted};
+use crate::error::{Error, Result, bail};
 use crate::pipeline::PushRange;
 #[cfg(feature = "serde")]
 use crate::reflect::block::data;
-use crate::reflect::block::lattice::{Lattice, Refusal};
-use crate::reflect::block::merged::{DeclaredField, Merged};
-use crate::reflect::block::path;
-use crate::reflect::block::position::Position;
+use crate::reflect::block::{DeclaredField, Lattice, Merged, Position, Refusal, path};
 use crate::reflect::names::Site;
 use crate::reflect::{Field, OwnedValue, Value};
 
@@ -197,9 +194,7 @@ impl Parameter {
     /// As [`Field::field`].
     pub fn parameter(&self, path: &str) -> Result<Self> {
         let separator = if path.starts_with('[') { "" } else { "." };
-        let found = self.follow(&path::parse(path)?);
-        let found =
-            found.map_err(|error| error.headed(&format!("in the path {}", quoted(path))))?;
+        let found = self.follow(&path::parse(path)?).map_err(|error| path::within(path, error))?;
         Ok(found.with_path(&format!("{}{separator}{path}", self.path)))
     }
 

@@ -8,7 +8,7 @@ use super::names::{Anchor, Elements, indices_of};
 use super::{BarrierScope, Program};
 use crate::error::{Result, bail, quoted};
 use crate::pipeline::Slot;
-use crate::reflect::block::path::Segment;
+use crate::reflect::block::{Segment, path};
 use crate::reflect::names::Site;
 use crate::reflect::{Access, Binding, Block, Image, Variable};
 use crate::vulkan::{DescriptorType, Stages};
@@ -97,11 +97,9 @@ impl Resource {
         let Some(found) = declared.find(|it| it.descriptor_type() == ty) else {
             bail!(NotFound, "no stage declares {} with the type {ty}", quoted(&self.path));
         };
-        let mut path = self.program.numbered_path(found.declaration);
         let indices = indices_of(&self.program, found.declaration, self.element());
-        for index in indices.into_iter().take(self.elements.depth) {
-            Segment::Index(index).print(&mut path);
-        }
+        let indices = indices.into_iter().take(self.elements.depth).map(Segment::Index);
+        let path = path::joined(&self.program.numbered_path(found.declaration), indices);
         Ok(Self { path: path.into(), anchor: Anchor::Declaration, ..found })
     }
 

@@ -266,9 +266,10 @@ impl fmt::Debug for Module<'_> {
 impl<'m> Module<'m> {
     fn find_entry_point(&self, name: &str) -> Result<EntryPoint<'_>> {
         let entry_at = |index: usize| EntryPoint { module: self, index: index as u32 };
-        let name_of = |index: usize| entry_at(index).c_name().to_bytes();
+        let name_of = |index: usize| entry_at(index).c_name().to_str().ok();
         let by_name = &self.parsed.on_request().names.entry_points;
-        let found = by_name.find(self.entry_points().len(), name_of, name.as_bytes());
+        let count = self.entry_points().len();
+        let found = Vec::from_iter(by_name.find(count, 0..count, name_of, name));
         match found[..] {
             [only] => Ok(entry_at(only)),
             [] => Err(not_found("entry point", name, self.entry_points().map(EntryPoint::name))),
@@ -310,10 +311,10 @@ impl<'m> Module<'m> {
         };
         let rows = &self.declarations().specs;
         let by_name = &self.parsed.on_request().names.spec_constants;
-        let found = by_name.find(rows.len(), |at| self.name(rows[at].id), Some(name));
-        let Some(&first) = found.first() else { return Ok(None) };
+        let mut found = by_name.find(rows.len(), 0..rows.len(), |at| self.name(rows[at].id), name);
+        let Some(first) = found.next() else { return Ok(None) };
         let spec_id = rows[first].spec_id;
-        if found.iter().any(|&other| rows[other].spec_id != spec_id) {
+        if found.any(|other| rows[other].spec_id != spec_id) {
             bail!(Ambiguous, "several specialization constants are named {key}: use an id");
         }
         Ok(self.spec_constant_with_id(spec_id))

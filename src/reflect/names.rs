@@ -6,7 +6,7 @@
 
 use std::fmt;
 
-use super::block::path::{self, Segment};
+use super::block::{Segment, path};
 use super::compilers::{AsWritten, Holders, glslang};
 use super::{Binding, Variable};
 use crate::error::{Error, ErrorKind, Result, not_found, quoted};

@@ -208,21 +208,13 @@ impl<'m> Type<'m> {
         self.row().is_address()
     }
 
-    /// The first member with a name.
-    pub(crate) fn member_named(self, name: &str) -> Option<Member<'m>> {
-        self.member_named_from(0, name)
-    }
-
-    /// The first member with a name, from the one with the index `first` on.
-    pub(crate) fn member_named_from(self, first: u32, name: &str) -> Option<Member<'m>> {
-        let Shape::Struct(own_rows) = self.row().shape else { return None };
-        // One index serves the members of all structs.
+    /// The members of a struct that have a name, in their order.
+    pub(crate) fn members_named(self, name: &str) -> impl Iterator<Item = Member<'m>> {
+        let own_rows = if let Shape::Struct(rows) = self.row().shape { rows.range() } else { 0..0 };
         let by_name = &self.module.parsed.on_request().names.members;
-        let count = self.table().members.len();
-        let name_of = |row| self.module.member_name(row);
-        let within = (own_rows.start + first) as usize..own_rows.range().end;
-        let row = by_name.first_within(count, within, name_of, Some(name))?;
-        self.member(row as u32 - own_rows.start)
+        let name_of = move |row| self.module.member_name(row);
+        let rows = by_name.find(self.table().members.len(), own_rows.clone(), name_of, name);
+        rows.filter_map(move |row| self.member((row - own_rows.start) as u32))
     }
 
     /// The innermost element of an array, or the type itself.

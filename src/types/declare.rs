@@ -9,10 +9,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Enumerant, Opcode};
 use crate::hash::FastMap;
 use crate::index::{Annotation, AnnotationList, Index, Key, Meaning, Span};
-use crate::limits;
-use crate::op;
 use crate::scalar_type::ScalarType;
 use crate::sort::Sort;
+use crate::{limits, op};
 
 impl TypeRow {
     /// A type without parts, whose size and locations are unknown so far.

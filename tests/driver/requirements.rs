@@ -12,8 +12,7 @@ use spirv_lens::{EntryPoint, Module, PipelineLayout, Requirements, Specializatio
 
 use crate::gpu::{Gpu, Message};
 use crate::shader_sets::{HARMLESS, can_start_a_pipeline, is_about, partner};
-use crate::support::sets_in;
-use crate::support::{fixture, fixture_path};
+use crate::support::{fixture, fixture_path, sets_in};
 
 /// Features that the layer misses only where the module declares their capabilities.
 const UNCHECKED: [&str; 5] = [

@@ -22,8 +22,11 @@ fn no_import_points_up() {
         // `$crate` is in macros, whose code is the user's.
         for line in code.filter(|line| !line.contains("$crate") && !line.contains("]: crate::")) {
             for rest in line.split("crate::").skip(1) {
-                let used = rest.split(|it: char| !it.is_alphanumeric() && it != '_').next();
-                assert!(layers[..=own].contains(&used.unwrap()), "{}: {line}", file.display());
+                let list = rest.strip_prefix('{').and_then(|it| it.split('}').next());
+                for path in list.map_or(vec![rest], |it| it.split(", ").collect()) {
+                    let used = path.split(|it: char| !it.is_alphanumeric() && it != '_').next();
+                    assert!(layers[..=own].contains(&used.unwrap()), "{}: {line}", file.display());
+                }
                 imports += 1;
             }
         }

@@ -254,7 +254,8 @@ fn edit(
     number: u32,
     random: &mut Rng,
 ) -> Option<(Option<ChangeKind>, Invalidated)> {
-    use {ChangeKind as Kind, Invalidated as Stale};
+    use ChangeKind as Kind;
+    use Invalidated as Stale;
     let chosen = random.usize(..shader.buffers.len());
     let buffer = &mut shader.buffers[chosen];
     let members = if random.bool() { &mut buffer.members } else { &mut shader.lamp };

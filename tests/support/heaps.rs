@@ -38,7 +38,8 @@ impl Sizes {
 
 /// The mask bit of each variable that a descriptor of a set can back, with its position in [`Sizes`].
 fn variables_of(ty: DescriptorType) -> Vec<(ResourceMask, usize)> {
-    use {DescriptorType as Type, ResourceMask as Mask};
+    use DescriptorType as Type;
+    use ResourceMask as Mask;
     match ty {
         Type::Sampler => vec![(Mask::SAMPLER, 0)],
         Type::CombinedImageSampler => {

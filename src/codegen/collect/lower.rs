@@ -302,9 +302,9 @@ fn matrix_of(field: Field<'_>, scalar: ScalarType, maps_matrices: bool) -> Resul
 
 /// What the next index of a matrix or a vector steps through.
 fn axis_of(field: Field<'_>) -> Option<Axis> {
-    let (length, stride) = field.axis()?;
-    let length = length.fixed().filter(|&length| length > 0)?;
-    Some(Axis { length, stride: stride?.into() })
+    let axis = field.axis()?;
+    let length = axis.length.fixed().filter(|&length| length > 0)?;
+    Some(Axis { length, stride: axis.stride?.into() })
 }
 
 /// A field, and for as long as that is an array, its first element.

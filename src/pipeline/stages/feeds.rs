@@ -102,7 +102,7 @@ pub(crate) fn find_mismatches(
     match consumer.stage {
         // The rasterizer provides a fragment stage's other built-ins.
         Stage::Fragment => findings.extend(compare_primitive_id(producer, consumer)),
-        Stage::Mesh => payload::compare(producer, consumer, findings)?,
+        Stage::Mesh => payload::compare(Some(producer), consumer, findings)?,
         _ => compare_built_ins(producer, consumer, findings),
     }
     match (producer.stage, consumer.stage) {

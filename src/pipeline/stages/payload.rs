@@ -7,32 +7,47 @@ use crate::error::{Detail, Mismatch, Result, StageVariable, bail};
 use crate::hash::FastSet;
 use crate::limits::{EXPANDED_LEAVES, exceeded};
 use crate::op;
-use crate::reflect::block::leaf::{Differences, Element, Leaf};
-use crate::reflect::{Field, Type, Variable, interface};
+use crate::reflect::block::{Differences, Element, Leaf};
+use crate::reflect::{EntryPoint, Field, Type, Variable, interface};
 use crate::types::Length;
 
-pub(super) fn compare(task: Side<'_>, mesh: Side<'_>, findings: &mut Vec<Detail>) -> Result<()> {
-    let Some(input) = taken(mesh) else { return Ok(()) };
-    let output = passed(task);
-    let cause = match output {
-        None => Mismatch::Missing,
-        Some(output) if is_equivalent(output.ty(), input.ty())? => return Ok(()),
-        Some(_) => Mismatch::Type,
-    };
-    let input = describe(mesh, input);
-    let output = output.map(|output| describe(task, output));
-    findings.push(Detail::PayloadMismatch { input, output, cause });
-    Ok(())
+/// A payload, callable data or hit attributes, in the stage that has them.
+#[derive(Clone, Copy)]
+pub(crate) struct Passed<'m> {
+    pub(crate) entry: EntryPoint<'m>,
+    pub(crate) variable: Variable<'m>,
 }
 
-/// The finding for a mesh stage that takes a payload, and has no task stage before it.
-pub(crate) fn unfed(mesh: Side<'_>) -> Option<Detail> {
-    let input = describe(mesh, taken(mesh)?);
-    Some(Detail::PayloadMismatch { input, output: None, cause: Mismatch::Missing })
+impl<'m> Passed<'m> {
+    /// Adds a finding unless the `output` is what it takes.
+    pub(crate) fn check(self, output: Option<Self>, findings: &mut Vec<Detail>) -> Result<()> {
+        let cause = match output {
+            None => Mismatch::Missing,
+            Some(output) if is_equivalent(output.variable.ty(), self.variable.ty())? => {
+                return Ok(());
+            }
+            Some(_) => Mismatch::Type,
+        };
+        let output = output.map(Self::describe).transpose()?;
+        findings.push(Detail::PayloadMismatch { input: self.describe()?, output, cause });
+        Ok(())
+    }
+
+    fn describe(self) -> Result<StageVariable> {
+        let description = format!("{} of type {}", self.variable.describe(), self.variable.ty());
+        Ok(self.variable.in_stage(self.entry.vulkan_stage()?, description))
+    }
 }
 
-fn describe(side: Side<'_>, payload: Variable<'_>) -> StageVariable {
-    payload.in_stage(side.stage, format!("{} of type {}", payload.describe(), payload.ty()))
+/// Checks a mesh stage against the task stage before it, if it has one.
+pub(crate) fn compare<'m>(
+    task: Option<Side<'m>>,
+    mesh: Side<'m>,
+    findings: &mut Vec<Detail>,
+) -> Result<()> {
+    let Some(variable) = taken(mesh) else { return Ok(()) };
+    let output = task.and_then(|task| Some(Passed { entry: task.entry, variable: passed(task)? }));
+    Passed { entry: mesh.entry, variable }.check(output, findings)
 }
 
 /// The payload that a mesh stage needs. Shaders with a shared header declare one that they never

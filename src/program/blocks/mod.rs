@@ -18,10 +18,7 @@ use crate::module::Module;
 use crate::program::pointers::PointerPath;
 use crate::program::roots::Claim;
 use crate::reflect::Field;
-use crate::reflect::block::leaf::{Axis, Differences, Element, Leaf};
-use crate::reflect::block::merged::DeclaredField;
-use crate::reflect::block::path::Segment;
-use crate::reflect::block::position::TypeKey;
+use crate::reflect::block::{Axis, DeclaredField, Differences, Element, Leaf, Segment, TypeKey};
 use crate::sort::Sort;
 use crate::types::{Length, ScalarType};
 use crate::usage::Region;
@@ -50,7 +47,7 @@ pub(super) struct Comparison<'p> {
     leaves_left: Budget,
     /// For each declaration of the block at hand, the path from it to the level that is compared.
     pub(super) ways: Vec<String>,
-    /// For agreement, the claim of each of those declarations.
+    /// The claim of each of those declarations, if it was started on claims.
     claims: Vec<Claim<'p>>,
     pending: Vec<Pending<'p>>,
     /// The lists of address types that were followed, so that cycles end.
@@ -160,14 +157,8 @@ impl<'p> Comparison<'p> {
         for (block, (field, way)) in aligned_levels(blocks).into_iter().enumerate() {
             let owner = blocks[block].owner;
             let around = Vec::from_iter(rows.map(|rows| rows[owner]));
-            instances.push(Instance {
-                owner,
-                block,
-                field,
-                around,
-                behind: Vec::new(),
-                is_opaque: false,
-            });
+            let behind = Vec::new();
+            instances.push(Instance { owner, block, field, around, behind, is_opaque: false });
             self.ways.push(way);
         }
         // At the top only the members' offsets count, since one struct may stand in a further one.
@@ -268,7 +259,7 @@ impl<'p> Comparison<'p> {
             let own = it.field.without_arrays();
             own.strides() == first.strides() && self.shapes.are_alike(first, own)
         };
-        if self.purpose != Purpose::Agreement
+        if self.claims.is_empty()
             || first.pointee().is_none()
             || instances.iter().all(&mut is_alike)
         {
@@ -341,10 +332,10 @@ impl<'p> Comparison<'p> {
             if is_struct {
                 self.keep_common_elements(&mut instances);
                 self.pending.push(Pending { path, pointer: pointer.clone(), instances });
-            } else if self
-                .followed
-                .insert(instances.iter().map(|it| (it.owner, it.field.type_key())).collect())
-            {
+                continue;
+            }
+            let types = instances.iter().map(|it| (it.owner, it.field.type_key()));
+            if self.followed.insert(types.collect()) {
                 self.follow(path, &instances);
             } else {
                 member.is_repeat = true;
@@ -360,11 +351,9 @@ impl<'p> Comparison<'p> {
             Purpose::Changes => {
                 let (old, new) =
                     instances.split_at(instances.partition_point(|it| it.owner == OLD));
+                let mut pairs = old.iter().zip(new);
                 old.len() == new.len()
-                    && old
-                        .iter()
-                        .zip(new)
-                        .all(|(old, new)| self.shapes.are_alike(old.field, new.field))
+                    && pairs.all(|(a, b)| self.shapes.are_alike(a.field, b.field))
             }
             Purpose::Carrying(_) => !first.is_struct(),
         }
@@ -393,12 +382,8 @@ impl<'p> Comparison<'p> {
             let Some(pointee) = address.field.pointee() else { continue };
             has_rows |= pointee.stride().is_some();
             let behind = [&address.behind[..], &[address.field]].concat();
-            instances.push(Instance {
-                field: pointee.root(),
-                around: Vec::new(),
-                behind,
-                ..*address
-            });
+            let field = pointee.root();
+            instances.push(Instance { field, around: Vec::new(), behind, ..*address });
         }
         if owners_of(&instances).len() > 1 {
             let path = if has_rows { format!("{pointer}[]") } else { pointer.clone() };

@@ -2,20 +2,20 @@
 
 mod builder;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 pub use self::builder::BundleBuilder;
-use super::blocks::is_padding;
-use super::shared::{Sharer, Who};
+use super::blocks::{Comparison, Purpose};
+use super::shared::{Sharer, Who, first_conflict};
 use super::warnings::kept;
-use super::{Change, ChangeKind, Invalidated, Program, SharedSet, Warning};
+use super::{Change, ChangeKind, Invalidated, Pointer, Program, SharedSet, Warning};
 use crate::error::{Result, bail, not_found, quoted};
 use crate::hash::FastSet;
 use crate::reflect::Field;
-use crate::reflect::block::leaf::{Differences, Leaf};
+use crate::reflect::block::DeclaredField;
 use crate::reflect::compilers::source_names;
 use crate::requirements::Requirements;
 
@@ -333,97 +333,58 @@ fn find(bundle: &Bundle) -> Vec<BundleWarning> {
             all.push(about(&[members[0], at], Warning::DisturbedSet { set: *set, lower_set }));
         }
     }
-    let mut settled = HashSet::<_>::from_iter(bundle.0.allowed_structs.iter().cloned());
-    let mut layouts = HashMap::new();
-    let pointers = programs.iter().map(|(_, program)| program.pointers().take(MOST_POINTERS));
-    let pointers = Vec::from_iter(
-        pointers.map(|all| Vec::from_iter(all.filter(|it| !it.access().is_empty()))),
-    );
-    for (at, own) in pointers.iter().enumerate() {
-        let blocks = own.iter().flat_map(|pointer| pointer.blocks());
-        for (whole, stride) in structs_in(blocks.map(|it| (it.root(), it.stride())).collect()) {
-            let Some(name) =
-                source_names::of_struct(whole.ty()).filter(|&it| !settled.contains(it))
-            else {
-                continue;
-            };
-            let known: &mut StructLayout<'_> = layouts.entry(name).or_default();
-            if let Some((earlier, difference)) = known.add(at, whole, stride) {
-                settled.insert(name.to_owned());
-                all.push(about(
-                    &[earlier, at],
-                    Warning::StructLayouts { name: kept(name), difference },
-                ));
-            }
-        }
+    for (name, (positions, difference)) in struct_layouts(bundle) {
+        all.push(about(&positions, Warning::StructLayouts { name, difference }));
     }
     all
 }
 
-/// The structs within some values at any depth, each with the stride at which it stands in a row.
-fn structs_in(mut pending: Vec<(Field<'_>, Option<u32>)>) -> Vec<(Field<'_>, Option<u32>)> {
-    let mut found = Vec::new();
-    let mut seen = FastSet::default();
-    while let Some((field, stride)) = pending.pop() {
-        if field.is_array() {
-            pending.extend(field.element(0).map(|element| (element, field.array_stride())));
-        } else if field.is_struct() && seen.insert((field.type_key(), stride)) {
-            let whole = Field::of_type(field.ty());
-            pending.extend(whole.source_fields().map(|member| (member, None)));
-            found.push((whole, stride));
+/// Each name of a struct behind pointers that two pipelines lay out differently, with those and how.
+fn struct_layouts(bundle: &Bundle) -> Vec<(String, ([usize; 2], String))> {
+    let used = |(_, program): (_, &Program)| {
+        Vec::from_iter(program.pointers().take(MOST_POINTERS).filter(|it| !it.access().is_empty()))
+    };
+    let pointers = Vec::from_iter(bundle.programs().map(used));
+    // By name, each declaration, and the strides at which they stand in rows.
+    let mut structs = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+    for (owner, own) in pointers.iter().enumerate() {
+        let mut seen = FastSet::default();
+        for block in own.iter().flat_map(Pointer::blocks) {
+            for part in block.root().parts(false, &mut seen) {
+                let whole = part.without_arrays();
+                let Some(name) = source_names::of_struct(whole.ty()).filter(|_| whole.is_struct())
+                else {
+                    continue;
+                };
+                let (declared, strides) = structs.entry(name).or_default();
+                // A struct of one struct is laid out as that is, which has a name of its own.
+                if whole.innermost_struct() == whole {
+                    declared.push(DeclaredField { owner, field: Field::of_type(whole.ty()) });
+                }
+                let of_array = part
+                    .levels()
+                    .take_while(|it| it.is_array())
+                    .last()
+                    .and_then(Field::array_stride);
+                let of_pointer = block.stride().filter(|_| part == block.root());
+                strides.extend(of_array.or(of_pointer).map(|stride| (owner, stride)));
+            }
         }
+    }
+    structs.retain(|name, _| !bundle.0.allowed_structs.iter().any(|it| it == name));
+
+    let who =
+        Vec::from_iter(bundle.programs().zip(0..).map(|((name, _), at)| Who::Pipeline(at, name)));
+    let modules = bundle.programs().flat_map(|(_, program)| program.modules());
+    let mut comparison = Comparison::new(Purpose::Agreement, modules);
+    let mut found = Vec::new();
+    for (name, (declared, strides)) in structs {
+        let conflict = first_conflict(name, &declared, &who, &mut comparison).or_else(|| {
+            let &(first, known) = strides.first()?;
+            let &(other, stride) = strides.iter().find(|it| it.0 != first && it.1 != known)?;
+            Some(([first, other], format!("its rows have {known} bytes, and {stride}")))
+        });
+        found.extend(conflict.map(|conflict| (kept(name), conflict)));
     }
     found
-}
-
-/// What the pipelines so far have said of the struct of one name, each with the first that did.
-#[derive(Default)]
-struct StructLayout<'p> {
-    stride: Option<(usize, u32)>,
-    by_name: HashMap<&'p str, (usize, Leaf, Field<'p>)>,
-    by_offset: HashMap<u64, (usize, &'p str)>,
-}
-
-impl<'p> StructLayout<'p> {
-    /// Takes in a pipeline's declaration, which may have only some members. Gives an earlier pipeline
-    /// that disagrees, and in what.
-    fn add(
-        &mut self,
-        pipeline: usize,
-        whole: Field<'p>,
-        stride: Option<u32>,
-    ) -> Option<(usize, String)> {
-        for member in whole.source_fields().filter(|&it| !is_padding(it)) {
-            let Some((name, offset)) = member.name().zip(member.offset()) else { continue };
-            let leaf = Leaf::of(member);
-            let (earlier, known, field) =
-                self.by_name.entry(name).or_insert((pipeline, leaf.clone(), member));
-            if *earlier != pipeline
-                && known
-                    .differences(&leaf)
-                    .intersects(Differences::FOR_LINKING | Differences::PLACE)
-            {
-                let [first, second] = [*field, member].map(|it| {
-                    format!(
-                        "a `{}` at byte {} with the strides {:?}",
-                        it.type_name(),
-                        it.offset().unwrap_or(0),
-                        it.strides()
-                    )
-                });
-                return Some((*earlier, format!("{} is {first}, and {second}", quoted(name))));
-            }
-            let &mut (earlier, other) = self.by_offset.entry(offset).or_insert((pipeline, name));
-            if earlier != pipeline && other != name {
-                return Some((
-                    earlier,
-                    format!("byte {offset} belongs to {}, and to {}", quoted(other), quoted(name)),
-                ));
-            }
-        }
-        let stride = stride?;
-        let &mut (earlier, known) = self.stride.get_or_insert((pipeline, stride));
-        (earlier != pipeline && known != stride)
-            .then(|| (earlier, format!("its rows have {known} bytes, and {stride}")))
-    }
 }

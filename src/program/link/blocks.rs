@@ -14,8 +14,7 @@ use crate::program::blocks::{Comparison, Level, Member, Placed, Purpose, Version
 use crate::program::roots::{self, Claim, Sharing};
 use crate::program::warnings::kept;
 use crate::program::{Program, Warning};
-use crate::reflect::block::host::loosely;
-use crate::reflect::block::leaf::Differences;
+use crate::reflect::block::{Differences, loosely};
 use crate::reflect::compilers::slang;
 use crate::reflect::names::Site;
 use crate::reflect::usage::coverage::reaches;
@@ -77,25 +76,14 @@ pub(super) fn check_specialized(program: &Program, findings: &mut Vec<Detail>) {
     for (index, declaration) in program.0.declarations.iter().enumerate() {
         let variable = program.variable(index);
         let Some(stage) = declaration.uses.stages.each().next() else { continue };
-        let mut pending = Vec::from_iter(variable.block().map(|block| block.contents()));
-        while let Some(whole) = pending.pop() {
-            let inner = whole.without_arrays();
-            if !seen.insert(whole.type_key()) {
-                continue;
-            }
-            pending.extend(inner.pointee().map(|pointee| pointee.root()));
-            let members = Vec::from_iter(Field::of_type(inner.ty()).source_fields());
-            pending.extend(&members);
-            // A member answers for its own arrays, so only a block that is one answers for itself.
-            let is_block = variable.block().is_some_and(|block| block.contents() == whole);
-            for field in members.into_iter().chain(is_block.then_some(whole)) {
-                findings.extend(field.overrun().map(|offset| Detail::Overrun {
-                    binding: declaration.site.binding(),
-                    field: field.describe(),
-                    offset,
-                    variable: variable.in_stage(stage, variable.describe()),
-                }));
-            }
+        let Some(block) = variable.block() else { continue };
+        for field in block.contents().parts(true, &mut seen) {
+            findings.extend(field.overrun().map(|offset| Detail::Overrun {
+                binding: declaration.site.binding(),
+                field: field.describe(),
+                offset,
+                variable: variable.in_stage(stage, variable.describe()),
+            }));
         }
     }
 }
@@ -237,23 +225,17 @@ impl<'p> Check<'_, 'p> {
         if found.intersects(Differences::STRIDE | Differences::POINTER_STRIDE) {
             misplaced.extend(second_elements(fields, path.to_owned()));
         }
-        let variables = owners.map(|owner| self.in_stage(owner));
-        let binding = self.site.binding();
         if misplaced.is_empty() {
-            let fields = fields.map(|field| describe(field, level));
-            self.verdict.findings.push(Detail::BytesMismatch {
-                binding,
-                offset,
-                fields,
-                variables: variables.clone(),
-            });
+            self.report_bytes(fields, owners, offset, level);
         }
+        let binding = self.site.binding();
         for (name, offsets) in misplaced {
+            let variables = owners.map(|owner| self.in_stage(owner));
             self.verdict.findings.push(Detail::OffsetMismatch {
                 binding,
                 name,
                 offsets,
-                variables: variables.clone(),
+                variables,
             });
         }
     }
@@ -293,7 +275,7 @@ impl<'p> Check<'_, 'p> {
             if self.reported.insert([one.path.clone(), other.path.clone()]) {
                 comparison.spend(COST_OF_FINDING)?;
                 if is_finding {
-                    self.report_bytes(pair, owners, offset, level);
+                    self.report_bytes(pair.map(|it| it.version.field()), owners, offset, level);
                 } else {
                     self.warn(pair, stages, offset);
                 }
@@ -330,19 +312,19 @@ impl<'p> Check<'_, 'p> {
 
     fn report_bytes(
         &mut self,
-        mut pair: [&Placed<'p>; 2],
+        mut fields: [Field<'p>; 2],
         mut owners: [usize; 2],
         offset: u64,
         level: &Level<'p>,
     ) {
         if owners[0] > owners[1] {
-            pair.reverse();
+            fields.reverse();
             owners.reverse();
         }
         self.verdict.findings.push(Detail::BytesMismatch {
             binding: self.site.binding(),
             offset,
-            fields: pair.map(|it| describe(it.version.field(), level)),
+            fields: fields.map(|field| describe(field, level)),
             variables: owners.map(|owner| self.in_stage(owner)),
         });
     }
@@ -408,17 +390,14 @@ fn accesses(program: &Program, site: Site) -> FastMap<usize, Vec<Access>> {
     let mut by_root = FastMap::<usize, Vec<Access>>::default();
     for (position, linked) in program.stages().iter().enumerate() {
         let Some(entry) = linked.entry() else { continue };
-        let pipeline = pipeline_of(linked.stage(), position);
+        let stage = linked.stage();
+        let pipeline = pipeline_of(stage, position);
         for &index in in_module.get(&linked.module_index).into_iter().flatten() {
             let variable = program.variable(index);
             let own = by_root.entry(program.root_of(index)).or_default();
             for reach in reaches(entry, variable).iter() {
                 if reach.flags.intersects(Flags::READ | Flags::WRITE) {
-                    own.push(Access {
-                        region: reach.region.clone(),
-                        pipeline,
-                        stage: linked.stage(),
-                    });
+                    own.push(Access { region: reach.region.clone(), pipeline, stage });
                 }
             }
         }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use spirv::StorageClass;
 
-use crate::error::{Detail, Mismatch, Result, StageVariable, bail};
+use crate::error::{Detail, Result, bail};
 use crate::pipeline::layout::LinkOptions;
 use crate::pipeline::stages::feeds::{Side, find_mismatches};
 use crate::pipeline::stages::modes;
-use crate::pipeline::stages::payload::{self, is_equivalent};
+use crate::pipeline::stages::payload::{self, Passed, is_equivalent};
 use crate::program::warnings::{Warning, kept};
 use crate::reflect::{EntryPoint, Variable};
 use crate::vulkan::Stage;
@@ -80,20 +80,6 @@ fn accessed<'m>(entries: &[EntryPoint<'m>], classes: &'static [StorageClass]) ->
     all
 }
 
-/// A ray payload, callable data or hit attributes, in the stage that has them.
-#[derive(Clone, Copy)]
-struct Passed<'m> {
-    entry: EntryPoint<'m>,
-    variable: Variable<'m>,
-}
-
-impl Passed<'_> {
-    fn describe(self) -> Result<StageVariable> {
-        let description = format!("{} of type {}", self.variable.describe(), self.variable.ty());
-        Ok(self.variable.in_stage(self.entry.vulkan_stage()?, description))
-    }
-}
-
 /// Checks that `receiver` takes the payload or callable data that `caller` sends.
 fn check_receiver<'m>(
     caller: EntryPoint<'m>,
@@ -116,7 +102,7 @@ fn check_receiver<'m>(
     }
     let output = Passed { entry: caller, variable: payload };
     for variable in receiver.variables_in(&[IncomingRayPayloadKHR, IncomingCallableDataKHR]) {
-        compare(Some(output), Passed { entry: receiver, variable }, findings)?;
+        Passed { entry: receiver, variable }.check(Some(output), findings)?;
     }
     Ok(())
 }
@@ -136,23 +122,8 @@ fn check_hit_group(group: &[EntryPoint<'_>], findings: &mut Vec<Detail>) -> Resu
     let Some(source) = intersection.or(users.first().map(|user| user.entry)) else { return Ok(()) };
     let output = users.iter().copied().find(|user| user.entry == source);
     for &reader in users.iter().filter(|user| user.entry != source) {
-        compare(output, reader, findings)?;
+        reader.check(output, findings)?;
     }
-    Ok(())
-}
-
-fn compare<'m>(
-    output: Option<Passed<'m>>,
-    input: Passed<'m>,
-    findings: &mut Vec<Detail>,
-) -> Result<()> {
-    let cause = match output {
-        None => Mismatch::Missing,
-        Some(output) if is_equivalent(output.variable.ty(), input.variable.ty())? => return Ok(()),
-        Some(_) => Mismatch::Type,
-    };
-    let output = output.map(Passed::describe).transpose()?;
-    findings.push(Detail::PayloadMismatch { input: input.describe()?, output, cause });
     Ok(())
 }
 
@@ -203,7 +174,7 @@ impl<'m> Chain<'m> {
         // whole pipeline.
         if let [first, .., last] = self.0[..] {
             if first.stage == Stage::Mesh && last.stage == Stage::Fragment {
-                findings.extend(payload::unfed(first));
+                payload::compare(None, first, findings)?;
             }
         }
         let control = self.0.iter().find(|side| side.stage == Stage::TessellationControl);

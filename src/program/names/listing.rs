@@ -12,10 +12,8 @@ use super::{Choices, Elements, global_path, indices_of, listed_elements};
 use crate::error::Result;
 use crate::limits::{Budget, too_much_work};
 use crate::module::Module;
-use crate::program::parameter::Declarations;
 use crate::program::{Parameter, Program, Resource};
-use crate::reflect::block::merged::Merged;
-use crate::reflect::block::path::{self, Segment};
+use crate::reflect::block::{Segment, path};
 use crate::reflect::compilers::slang;
 use crate::reflect::names::MOST_SEGMENTS;
 use crate::reflect::{Field, FieldKind};
@@ -69,12 +67,8 @@ fn named_descriptors(
     budget: &mut Budget,
 ) -> Option<Resource> {
     let declaration = program.roots()[root].declaration;
-    let own = Found {
-        declaration,
-        elements: Elements::of(program, declaration, indices).ok()?,
-        value: None,
-        left: 0,
-    };
+    let elements = Elements::of(program, declaration, indices).ok()?;
+    let own = Found { declaration, elements, value: None, left: 0 };
     for anchor in [Anchor::Name, Anchor::Site, Anchor::Declaration] {
         let Some(head) = Head::new(program, root, anchor, indices, Wanted::Descriptors) else {
             continue;
@@ -158,9 +152,9 @@ fn is_path(name: &str) -> bool {
         return !name.is_empty();
     }
     let segments = path::parse(name).unwrap_or_default();
-    let mut printed = String::new();
-    segments.iter().for_each(|segment| segment.print(&mut printed));
-    printed == name && segments.len() <= MOST_SEGMENTS && !name.starts_with(['@', '['])
+    segments.len() <= MOST_SEGMENTS
+        && path::joined("", segments) == name
+        && !name.starts_with(['@', '['])
 }
 
 /// Whether the paths that start with a root's name are sure to lead to it.
@@ -346,12 +340,7 @@ impl<'m> Parameters<'m> {
         let Self { program, buffer, listed, budget, .. } = self;
         let tail = &self.tail[1..];
         let declaration = program.roots()[buffer.root].declaration;
-        let own = Found {
-            declaration,
-            elements: buffer.elements,
-            value: Some(Merged::new(declaration, field)),
-            left: 0,
-        };
+        let own = Found { declaration, elements: buffer.elements, value: None, left: 0 }.at(field);
 
         let global = global_path(tail).filter(|_| program.name_index().is_gathering(buffer.root));
         let global = global.into_iter().map(|path| {
@@ -364,30 +353,18 @@ impl<'m> Parameters<'m> {
         });
         for (text, is_certain) in global.chain(buffer.named.iter().map(after)).chain(numbered) {
             if is_certain {
-                return Some(Parameter::new(
-                    program,
-                    text.into(),
-                    own.elements.first,
-                    Declarations::of(own.value.as_ref()?),
-                ));
+                return own.parameter(program, text.into());
             }
-            if listed
-                .get(&text)
-                .is_some_and(|known| own.clone().absorb(program, known, false).is_ok())
-            {
+            let is_same = |known| own.clone().absorb(program, known, false).is_ok();
+            if listed.get(&text).is_some_and(is_same) {
                 return None;
             }
             let Some(found) = confirm(program, &text, &own, budget) else { continue };
-            let parameter = Parameter::new(
-                program,
-                text.as_str().into(),
-                found.elements.first,
-                Declarations::of(found.value.as_ref()?),
-            );
+            let parameter = found.parameter(program, text.as_str().into());
             if buffer.has_neighbors {
                 listed.insert(text, own);
             }
-            return Some(parameter);
+            return parameter;
         }
         None
     }
@@ -410,7 +387,7 @@ fn check_length(program: &Program) -> Result<()> {
             *lengths = listing_lengths(ty.module);
         }
         let head = program.name_of(root).map_or(0, str::len);
-        let buffers = Choices::of(program, declaration, usize::MAX).total();
+        let buffers = Choices::of(program, declaration, usize::MAX).numbers.end;
         total = total
             .saturating_add(weighted(lengths[ty.index.0 as usize], head).saturating_mul(buffers));
     }

@@ -11,12 +11,13 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 pub(super) use self::listing::{addresses, descriptor, first_fields, parameters, resources};
+use self::search::Failure::{self, Because};
 pub(super) use self::search::{Anchor, parameter, resource};
-use self::search::{Failure, Meaning, Wanted};
+use self::search::{Meaning, Wanted};
 use super::Program;
 use crate::hash::FastMap;
 use crate::module::names::{BindingNames, NameTable};
-use crate::reflect::block::position::Position;
+use crate::reflect::block::Position;
 use crate::reflect::compilers::{Holders, has_global_members};
 use crate::reflect::{Block, Field};
 use crate::types::Length;
@@ -135,17 +136,18 @@ pub(super) struct Elements {
 }
 
 impl Elements {
-    fn of<'m, 'p>(
+    fn of(
         program: &Program,
         declaration: usize,
         indices: &[u64],
-    ) -> Result<Self, Failure<'m, 'p>> {
+    ) -> Result<Self, Failure<'static, 'static>> {
         let lengths = program.variable(declaration).ty().dimensions();
         let capacity = capacity(program, declaration);
         let mut first = 0_u64;
         for (depth, &index) in indices.iter().enumerate() {
-            let length = lengths.clone().nth(depth).ok_or(Failure::TooManyIndices)?;
-            let step = product(lengths.clone().skip(depth + 1)).ok_or(Failure::UnknownLengths)?;
+            let length = lengths.clone().nth(depth).ok_or(Because("it has too many indices"))?;
+            let inner = lengths.clone().skip(depth + 1);
+            let step = product(inner).ok_or(Because("the array's lengths are unknown"))?;
             // A runtime array has what the layout gives it.
             let length = length.fixed().unwrap_or(capacity / step);
             if index >= length {
@@ -154,7 +156,7 @@ impl Elements {
             first = first.saturating_add(index.saturating_mul(step));
         }
         if first >= capacity {
-            return Err(Failure::BeyondLayout);
+            return Err(Because("the layout has no such element"));
         }
         let room = capacity - first;
         let count = product(lengths.skip(indices.len())).unwrap_or(room).min(room);
@@ -179,15 +181,18 @@ fn product(mut lengths: impl Iterator<Item = Length>) -> Option<u64> {
 
 /// All the indices that lead to one element of a declaration's descriptors.
 pub(super) fn indices_of(program: &Program, declaration: usize, element: u32) -> Vec<u64> {
-    let lengths = Vec::from_iter(program.variable(declaration).ty().dimensions());
-    let mut indices = vec![0; lengths.len()];
-    let mut rest = u64::from(element);
-    for (index, length) in indices.iter_mut().zip(lengths).rev() {
-        let length = length.fixed().unwrap_or(u64::MAX);
-        *index = rest % length;
-        rest /= length;
+    let lengths = program.variable(declaration).ty().dimensions();
+    digits(element.into(), lengths.map(|length| length.fixed().unwrap_or(u64::MAX)).collect())
+}
+
+/// The indices of the element with this number, in arrays of these lengths.
+fn digits(mut number: u64, mut lengths: Vec<u64>) -> Vec<u64> {
+    for digit in lengths.iter_mut().rev() {
+        let length = *digit;
+        *digit = number % length;
+        number /= length;
     }
-    indices
+    lengths
 }
 
 /// The listed choices of a declaration's first few indices, which are no more than 64 in all.
@@ -210,23 +215,12 @@ impl Choices {
         }
         Self { counts, numbers: 0..total }
     }
-
-    fn total(&self) -> u64 {
-        self.numbers.end
-    }
 }
 
 impl Iterator for Choices {
     type Item = Vec<u64>;
 
     fn next(&mut self) -> Option<Vec<u64>> {
-        let mut rest = self.numbers.next()?;
-        let mut indices = self.counts.clone();
-        for index in indices.iter_mut().rev() {
-            let count = *index;
-            *index = rest % count;
-            rest /= count;
-        }
-        Some(indices)
+        Some(digits(self.numbers.next()?, self.counts.clone()))
     }
 }

@@ -13,11 +13,10 @@ use crate::limits::Budget;
 use crate::program::blocks::Shapes;
 use crate::program::parameter::Declarations;
 use crate::program::{Parameter, Program, Resource};
-use crate::reflect::Block;
-use crate::reflect::block::merged::{Merged, Unresolved};
-use crate::reflect::block::path::{self, Miss, Segment};
+use crate::reflect::block::{Merged, Miss, Segment, Unresolved, path};
 use crate::reflect::compilers::slang;
 use crate::reflect::names::{Numbered, Site, Start};
+use crate::reflect::{Block, Field};
 use crate::sort::Sort;
 
 /// One more than an error shows, so that it can say that there are more.
@@ -85,31 +84,22 @@ pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Par
         return Ok(parameter);
     }
     let segments = path::parse(text)?;
-    let behind = parameter.follow(&segments[segments.len() - left..]);
-    behind.map_err(|error| error.headed(&format!("in the path {}", quoted(text))))
+    parameter.follow(&segments[segments.len() - left..]).map_err(|error| path::within(text, error))
 }
 
 /// A set of a thousand variants is filled for each of their materials, and a search there tries every
 /// variant. So the answer is remembered where many roots share a site.
 fn meaning(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
     const MOST_REMEMBERED: usize = 256;
-    let search = || -> Result<Meaning> {
-        let (Found { declaration, elements, value, left }, anchor) = only(program, text, wanted)?;
-        Ok(Meaning {
-            anchor,
-            declaration,
-            elements,
-            value: value.as_ref().map(Declarations::of),
-            left,
-        })
+    let Some(remembered) = &program.name_index().remembered else {
+        return only(program, text, wanted);
     };
-    let Some(remembered) = &program.name_index().remembered else { return search() };
     let lock = || remembered.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (wanted, text.to_owned());
     if let Some(known) = lock().get(&key) {
         return Ok(known.clone());
     }
-    let found = search()?;
+    let found = only(program, text, wanted)?;
     let mut all = lock();
     if all.len() == MOST_REMEMBERED {
         all.clear();
@@ -119,27 +109,27 @@ fn meaning(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
 }
 
 /// The one thing that a path means.
-fn only<'m>(program: &'m Program, text: &str, wanted: Wanted) -> Result<(Found<'m>, Anchor)> {
+fn only(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
     // Each variable is tried at most once in a round, so one look-up needs no limit.
     let mut budget = Budget::UNLIMITED;
     let segments = path::parse(text)?;
     let mut search = Search::run(program, &segments, wanted, MOST_CANDIDATES, &mut budget);
     if let Some(Failure::InBlock(unresolved)) = search.failure.filter(|_| search.is_cut_short) {
-        return Err(unresolved.explain().headed(&format!("in the path {}", quoted(text))));
+        return Err(path::within(text, unresolved.explain()));
     }
     if search.found.len() > 1 {
         search.found.order_by_key(|(found, _)| found.declaration);
-        let candidates = search.found.iter().map(|(found, tail)| {
-            let mut text = program.numbered_path(found.declaration);
-            tail.iter().for_each(|segment| segment.print(&mut text));
-            text
-        });
-        let detail =
-            Detail::AmbiguousPath { path: text.to_owned(), candidates: candidates.collect() };
+        let spelled = |(found, tail): (Found<'_>, _)| {
+            path::joined(&program.numbered_path(found.declaration), tail)
+        };
+        let candidates = search.found.into_iter().map(spelled).collect();
+        let detail = Detail::AmbiguousPath { path: text.to_owned(), candidates };
         return Err(Error::detailed(ErrorKind::Ambiguous, detail));
     }
     let (found, _) = search.found.pop().ok_or_else(|| unknown(program, text, wanted))?;
-    Ok((found, search.anchor))
+    let Found { declaration, elements, value, left } = found;
+    let value = value.as_ref().map(Declarations::of);
+    Ok(Meaning { anchor: search.anchor, declaration, elements, value, left })
 }
 
 /// Renderers probe for optional parameters, so the near paths are looked for only if the error is shown.
@@ -315,33 +305,28 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
             Ok(elements) => elements,
             Err(failure) => return self.fail(failure),
         };
-        let tail = indices.iter().map(|&index| Segment::Index(index)).chain(rest.iter().copied());
+        let tail = Vec::from_iter(
+            indices.iter().map(|&it| Segment::Index(it)).chain(rest.iter().copied()),
+        );
         let found = Found { declaration, elements, value: None, left: 0 };
 
         let has_descriptors = self.program.declaration(declaration).site.binding().is_some();
         match (self.wanted, variable.block()) {
-            (Wanted::Descriptors, _) if has_descriptors && rest.is_empty() => {
-                self.add(found, tail.collect())
+            (Wanted::Descriptors, _) if has_descriptors && rest.is_empty() => self.add(found, tail),
+            (Wanted::Descriptors, Some(block)) if in_variable(block, rest).is_ok() => self
+                .fail(Failure::Because("it is a value in a block, so ask for it with `parameter`")),
+            (Wanted::Value, None) if rest.is_empty() => {
+                self.fail(Failure::Because("it is a descriptor, so ask for it with `resource`"))
             }
-            (Wanted::Descriptors, Some(block)) if in_variable(block, rest).is_ok() => {
-                self.fail(Failure::IsValue)
-            }
-            (Wanted::Value, None) if rest.is_empty() => self.fail(Failure::IsDescriptor),
             (Wanted::Value, Some(_)) if indices.len() < dimensions => {
-                self.fail(Failure::NeedsIndex)
+                self.fail(Failure::Because("it is in an array of buffers, which needs an index"))
             }
             (Wanted::Value, Some(block)) => match in_variable(block, rest) {
-                Ok(field) => {
-                    let value = Some(Merged::new(declaration, field));
-                    self.add(Found { value, ..found }, tail.collect());
-                }
+                Ok(field) => self.add(found.at(field), tail),
                 Err(miss) if miss.is_at_address() => {
-                    let value = Some(Merged::new(declaration, miss.field));
-                    self.add(Found { value, left: miss.left, ..found }, tail.collect());
+                    self.add(Found { left: miss.left, ..found.at(miss.field) }, tail)
                 }
-                Err(miss) if miss.is_ambiguous => {
-                    self.add_namesakes(&found, &Vec::from_iter(tail), block, miss)
-                }
+                Err(miss) if miss.is_ambiguous => self.add_namesakes(&found, &tail, block, miss),
                 Err(miss) => self.fail(Failure::InBlock(Unresolved::Miss(miss))),
             },
             _ => {}
@@ -368,8 +353,7 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
         for position in miss.positions_with(rest).take(self.most) {
             let tail = [&before[..], &[Segment::Number(position)], rest].concat();
             if let Ok(field) = in_variable(block, &tail[start.elements.depth..]) {
-                let value = Some(Merged::new(start.declaration, field));
-                self.found.push((Found { value, ..*start }, tail));
+                self.found.push((start.at(field), tail));
             }
         }
         // Fewer than two remain if a further name is ambiguous too. The path has several meanings
@@ -406,6 +390,17 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
 }
 
 impl<'m> Found<'m> {
+    /// A field in its descriptors' buffer.
+    pub(super) fn at(&self, field: Field<'m>) -> Self {
+        Self { value: Some(Merged::new(self.declaration, field)), ..*self }
+    }
+
+    #[inline]
+    pub(super) fn parameter(&self, program: &Program, path: Box<str>) -> Option<Parameter> {
+        let declared = Declarations::of(self.value.as_ref()?);
+        Some(Parameter::new(program, path, self.elements.first, declared))
+    }
+
     /// Takes in what another stage declares of the same thing. It fails if that is another thing.
     pub(super) fn absorb(
         &mut self,
@@ -452,19 +447,12 @@ fn in_variable<'m, 'p>(block: Block<'m>, segments: &[Segment<'p>]) -> path::Foll
 
 /// Why a path that began well leads nowhere.
 pub(super) enum Failure<'m, 'p> {
-    TooManyIndices,
-    UnknownLengths,
+    /// A cause that needs no numbers.
+    Because(&'static str),
     OutOfRange {
         index: u64,
         length: u64,
     },
-    BeyondLayout,
-    /// A value was wanted, in an array of buffers of which no single one was chosen.
-    NeedsIndex,
-    /// A resource was wanted.
-    IsValue,
-    /// A value was wanted.
-    IsDescriptor,
     InBlock(Unresolved<'m, 'p>),
 }
 
@@ -489,18 +477,11 @@ impl Failure<'_, '_> {
 impl fmt::Display for Failure<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::TooManyIndices => f.write_str("it has too many indices"),
-            Self::UnknownLengths => f.write_str("the array's lengths are unknown"),
+            Self::Because(cause) => f.write_str(cause),
             Self::OutOfRange { index, length } => {
                 let elements = if *length == 1 { "element" } else { "elements" };
                 write!(f, "the index is {index}, but the array has {length} {elements}")
             }
-            Self::BeyondLayout => f.write_str("the layout has no such element"),
-            Self::NeedsIndex => f.write_str("it is in an array of buffers, which needs an index"),
-            Self::IsValue => {
-                f.write_str("it is a value in a block, so ask for it with `parameter`")
-            }
-            Self::IsDescriptor => f.write_str("it is a descriptor, so ask for it with `resource`"),
             Self::InBlock(unresolved) => write!(f, "{}", unresolved.explain()),
         }
     }

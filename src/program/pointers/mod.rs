@@ -13,8 +13,7 @@ use super::names::{self, listed_elements};
 use super::{BarrierScope, LinkedStage, Parameter, Program, reload};
 use crate::error::{Result, bail, quoted};
 use crate::limits::{Budget, Exhausted, total};
-use crate::reflect::block::leaf::Axis;
-use crate::reflect::block::position::TypeKey;
+use crate::reflect::block::{Axis, TypeKey};
 use crate::reflect::usage::coverage::{flags_in, reaches};
 use crate::reflect::{Access, Block, Field, FieldKind, Type, TypeKind, Variable};
 use crate::types::{Length, TypeIndex};
@@ -568,8 +567,8 @@ fn addresses_on(
         if slots.count(field.ty()) == 0 || !region.meets(target) {
             continue;
         }
-        if let Some((length, stride)) = field.axis() {
-            around.push(Axis { length, stride });
+        if let Some(axis) = field.axis() {
+            around.push(axis);
             pending.extend(field.chain_step(0).map(|element| (element, around, slot)));
         } else if field.ty().is_address() {
             found.push(Address { slot, ty: field.ty().index, region });

@@ -9,10 +9,9 @@ use crate::error::{Result, bail, quoted};
 use crate::limits::too_much_work;
 use crate::program::blocks::{Comparison, Member, NEW, OLD, Purpose, Shapes, Version};
 use crate::reflect::Field;
-use crate::reflect::block::lattice::{Lattice, Refusal};
-use crate::reflect::block::leaf::{Axis, Differences};
-use crate::reflect::block::merged::{DeclaredField, Merged};
-use crate::reflect::block::position::size_of_scalar;
+use crate::reflect::block::{
+    Axis, DeclaredField, Differences, Lattice, Merged, Refusal, size_of_scalar,
+};
 use crate::sort::Sort;
 use crate::types::Length;
 
@@ -36,10 +35,9 @@ pub(in crate::program) fn carry_over<'p>(
     for (owner, value) in [old, new].into_iter().enumerate() {
         for DeclaredField { field, .. } in value.declared() {
             let needed = field.bytes()?.end;
-            if needed > buffer_lengths[owner] {
-                return Err(
-                    Refusal::Short { needed, given: buffer_lengths[owner] }.explain(field, None)
-                );
+            let given = buffer_lengths[owner];
+            if needed > given {
+                return Err(Refusal::Short { needed, given }.explain(field, None));
             }
             blocks.push(DeclaredField { owner, field });
         }
@@ -58,10 +56,8 @@ pub(in crate::program) fn carry_over<'p>(
                 let Some(new) = new else { continue };
                 let within = format!("{row}{}{}", comparison.ways[new.block()], member.path);
                 let earlier = plan.copies.len() + plan.unset.len();
-                plan.add(
-                    &Target { head: path, path: &within, version: new },
-                    old.filter(|_| !is_stale),
-                )?;
+                let target = Target { head: path, path: &within, version: new };
+                plan.add(&target, old.filter(|_| !is_stale))?;
                 let added = plan.copies.len() + plan.unset.len() - earlier;
                 comparison.spend(added * (COST_OF_ITEM + (path.len() + within.len()) / 64))?;
             }

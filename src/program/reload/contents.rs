@@ -1,13 +1,11 @@
 //! What has changed within a block.
 
-use super::Report;
 use super::matching::Global;
-use super::{Change, ChangeKind, Invalidated};
+use super::{Change, ChangeKind, Invalidated, Report};
 use crate::error::Result;
-use crate::program::blocks::{Comparison, Member, NEW, OLD, Version};
+use crate::program::blocks::{Comparison, NEW, OLD, Version};
 use crate::reflect::Field;
-use crate::reflect::block::leaf::Differences;
-use crate::reflect::block::merged::DeclaredField;
+use crate::reflect::block::{DeclaredField, Differences};
 
 /// A change takes as much memory as this many leaves.
 const COST_OF_CHANGE: usize = 16;
@@ -22,12 +20,8 @@ pub(super) fn compare<'p>(
         return;
     }
     if !old.has_block {
-        return report.about(
-            new,
-            ChangeKind::ParameterAdded,
-            Invalidated::CONTENTS,
-            "is a buffer now",
-        );
+        let what = "is a buffer now";
+        return report.about(new, ChangeKind::ParameterAdded, Invalidated::CONTENTS, what);
     }
     compare_sizes(old, new, report);
     if compare_members([old, new], comparison, report).is_err() {
@@ -67,10 +61,14 @@ fn compare_members<'p>(
     }
     while let Some(level) = comparison.next_level()? {
         for member in &level.members {
-            for (version, kind, what, is_behind) in changes_of(member) {
-                comparison.spend(COST_OF_CHANGE + member.path.len() / 8)?;
-                let pointer = if is_behind { Some(&member.path) } else { level.pointer.as_ref() };
-                add(version.block(), &member.path, pointer.map(String::as_str), kind, &what);
+            for pair in member.replacements() {
+                let Some(version) = pair[NEW].or(pair[OLD]) else { continue };
+                for (kind, what, is_behind) in changes_of(pair, member.is_repeat) {
+                    comparison.spend(COST_OF_CHANGE + member.path.len() / 8)?;
+                    let pointer =
+                        if is_behind { Some(&member.path) } else { level.pointer.as_ref() };
+                    add(version.block(), &member.path, pointer.map(String::as_str), kind, &what);
+                }
             }
         }
     }
@@ -79,54 +77,29 @@ fn compare_members<'p>(
 
 /// Each change of a member, with the rest of a sentence about its path, and whether it is one of
 /// what the member points to.
-fn changes_of<'m, 'p>(member: &'m Member<'p>) -> Vec<(&'m Version<'p>, ChangeKind, String, bool)> {
+fn changes_of(pair: [Option<&Version<'_>>; 2], is_repeat: bool) -> Vec<(ChangeKind, String, bool)> {
+    use ChangeKind::{ParameterAdded, ParameterMoved, ParameterRemoved, ParameterType};
+    let Some(old) = pair[OLD] else { return vec![(ParameterAdded, "is new".to_owned(), false)] };
+    let Some(new) = pair[NEW] else { return vec![(ParameterRemoved, "is gone".to_owned(), false)] };
+    let found = old.leaf.differences(&new.leaf);
+    let fields = [old.field(), new.field()];
     let mut all = Vec::new();
-    for pair in member.replacements() {
-        let (old, new) = match pair {
-            [Some(old), Some(new)] => (old, new),
-            [gone, added] => {
-                all.extend(
-                    gone.map(|it| (it, ChangeKind::ParameterRemoved, "is gone".to_owned(), false)),
-                );
-                all.extend(
-                    added.map(|it| (it, ChangeKind::ParameterAdded, "is new".to_owned(), false)),
-                );
-                continue;
-            }
-        };
-        let found = old.leaf.differences(&new.leaf);
-        let fields = [old.field(), new.field()];
-        if found.contains(Differences::OFFSET) {
-            let [from, to] = fields.map(offset_in_words);
-            all.push((
-                new,
-                ChangeKind::ParameterMoved,
-                format!("has moved from {from} to {to}"),
-                false,
-            ));
-        }
-        if found.intersects(Differences::TYPE) {
-            let [from, to] = fields.map(Field::type_name);
-            all.push((
-                new,
-                ChangeKind::ParameterType,
-                format!("was a `{from}` and is a `{to}`"),
-                false,
-            ));
-        }
-        if found.intersects(Differences::STRIDE | Differences::POINTER_STRIDE) {
-            let [from, to] = fields.map(Field::strides);
-            all.push((
-                new,
-                ChangeKind::ParameterMoved,
-                format!("had the strides {from:?} and has {to:?}"),
-                found.contains(Differences::POINTER_STRIDE),
-            ));
-        }
-        if member.is_repeat {
-            let what = format!("is a `{}`, whose members have changed", fields[NEW].type_name());
-            all.push((new, ChangeKind::ParameterType, what, true));
-        }
+    if found.contains(Differences::OFFSET) {
+        let [from, to] = fields.map(offset_in_words);
+        all.push((ParameterMoved, format!("has moved from {from} to {to}"), false));
+    }
+    if found.intersects(Differences::TYPE) {
+        let [from, to] = fields.map(Field::type_name);
+        all.push((ParameterType, format!("was a `{from}` and is a `{to}`"), false));
+    }
+    if found.intersects(Differences::STRIDE | Differences::POINTER_STRIDE) {
+        let [from, to] = fields.map(Field::strides);
+        let is_behind = found.contains(Differences::POINTER_STRIDE);
+        all.push((ParameterMoved, format!("had the strides {from:?} and has {to:?}"), is_behind));
+    }
+    if is_repeat {
+        let what = format!("is a `{}`, whose members have changed", fields[NEW].type_name());
+        all.push((ParameterType, what, true));
     }
     all
 }
@@ -137,46 +110,33 @@ fn offset_in_words(field: Field<'_>) -> String {
 
 /// The range of a descriptor that was written for the old size may be too short.
 fn compare_sizes(old: &Global<'_>, new: &Global<'_>, report: &mut Report) {
-    let [before, after] = [old, new].map(Size::of);
-    if before.fixed != after.fixed {
+    let (old_size, old_stride) = needed_bytes(old);
+    let (size, stride) = needed_bytes(new);
+    if old_size != size {
         let mut invalidates = Invalidated::CONTENTS;
-        let has_shrunk = after.fixed.is_some() && after.fixed < before.fixed;
+        let has_shrunk = size.is_some() && size < old_size;
         invalidates.set(Invalidated::DESCRIPTORS, !has_shrunk);
-        let [from, to] = [before.fixed, after.fixed]
+        let [from, to] = [old_size, size]
             .map(|size| size.map_or("an unknown size".to_owned(), |size| format!("{size} bytes")));
         report.about(new, ChangeKind::BlockSize, invalidates, &format!("had {from} and has {to}"));
     }
-    if before.per_element < after.per_element {
+    if old_stride < stride {
         let what = format!(
-            "needed {} bytes for each element of a runtime array and needs {}",
-            before.per_element, after.per_element
+            "needed {old_stride} bytes for each element of a runtime array and needs {stride}"
         );
         let invalidates = Invalidated::CONTENTS | Invalidated::DESCRIPTORS;
         report.about(new, ChangeKind::BlockSize, invalidates, &what);
     }
 }
 
-/// The bytes that all stages need of a buffer.
-#[derive(Clone, Copy)]
-struct Size {
-    /// `None` if the device decides.
-    fixed: Option<u64>,
-    /// The stride of a runtime array; 0 without one.
-    per_element: u32,
-}
-
-impl Size {
-    fn of(global: &Global<'_>) -> Self {
-        let mut size = Self { fixed: Some(0), per_element: 0 };
-        // Where a stage uses the buffer, a block that is only declared asks nothing of it.
-        let counts =
-            |&root: &usize| global.stages.is_empty() || global.program.roots()[root].is_used();
-        let roots = global.roots.iter().copied().filter(counts);
-        for block in roots.filter_map(|root| global.variable(root).block()) {
-            size.fixed = size.fixed.zip(block.size()).map(|(most, own)| most.max(own));
-            let stride = block.runtime_array().and_then(Field::array_stride);
-            size.per_element = size.per_element.max(stride.unwrap_or(0));
-        }
-        size
-    }
+/// The bytes that all stages need of a buffer, unless the device decides, and for each element of its
+/// runtime array.
+fn needed_bytes(global: &Global<'_>) -> (Option<u64>, u32) {
+    // Where a stage uses the buffer, a block that is only declared asks nothing of it.
+    let counts = |&root: &usize| global.stages.is_empty() || global.program.roots()[root].is_used();
+    let roots = global.roots.iter().copied().filter(counts);
+    let blocks = roots.filter_map(|root| global.variable(root).block());
+    let size = blocks.clone().try_fold(0, |most, block| Some(block.size()?.max(most)));
+    let stride = blocks.filter_map(|block| block.runtime_array()?.array_stride()).max();
+    (size, stride.unwrap_or(0))
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
+use crate::hash::FastSet;
 use crate::program::Program;
 use crate::reflect::Variable;
 use crate::reflect::compilers::glslang;
@@ -42,19 +43,19 @@ impl<'p> Global<'p> {
 
     /// Each root of this version, after the root of an `old` one that it most likely was: one that
     /// has the same type of descriptor and the same stages, or else at least the type.
-    pub(super) fn root_pairs(&self, old: &Global<'_>) -> Vec<(usize, usize)> {
-        let ty = |global: &Global<'_>, root| global.variable(root).row().descriptor_type;
-        let stages = |global: &Global<'_>, root: usize| global.program.roots()[root].uses.stages;
-        let mut alike = queues(old.roots.iter().map(|&it| ((ty(old, it), stages(old, it)), it)));
-        let of_type = queues(old.roots.iter().map(|&it| (ty(old, it), it)));
-        let mut pairs = Vec::new();
-        for &root in &self.roots {
-            let key = (ty(self, root), stages(self, root));
-            let earlier = alike.get_mut(&key).and_then(VecDeque::pop_front);
-            let earlier = earlier.or_else(|| of_type.get(&key.0)?.front().copied());
-            pairs.push((earlier.unwrap_or(old.roots[0]), root));
-        }
-        pairs
+    pub(super) fn root_pairs(&self, old: &Self) -> Vec<(usize, usize)> {
+        let [before, after] = [old, self].map(|global| {
+            let ty = |root| global.variable(root).row().descriptor_type;
+            let key = |&root: &usize| (ty(root), global.program.roots()[root].uses.stages);
+            Vec::from_iter(global.roots.iter().map(key))
+        });
+        let first_of_type =
+            HashMap::<_, _>::from_iter(before.iter().enumerate().rev().map(|(at, it)| (it.0, at)));
+        let earlier = paired(&before, &after, &[()], |&key, ()| key);
+        let old_root = |at: usize| {
+            old.roots[earlier[at].or(first_of_type.get(&after[at].0).copied()).unwrap_or(0)]
+        };
+        self.roots.iter().enumerate().map(|(at, &root)| (old_root(at), root)).collect()
     }
 }
 
@@ -99,13 +100,6 @@ pub(super) fn of(program: &Program) -> Vec<Global<'_>> {
     globals
 }
 
-pub(super) struct Matched {
-    /// For each new global, the old one that it was.
-    pub(super) earlier: Vec<Option<usize>>,
-    /// The old globals that no new one was.
-    pub(super) gone: Vec<usize>,
-}
-
 /// What two globals must share, beside their name, to be matched in one round.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shared {
@@ -117,41 +111,43 @@ enum Shared {
 
 /// Matches globals by name. Two stages may each have a `params` of their own, so among namesakes the
 /// owners decide before the site does: the two may have traded bindings.
-pub(super) fn matched<'p>(old: &[Global<'p>], new: &[Global<'p>]) -> Matched {
+pub(super) fn matched<'p>(old: &[Global<'p>], new: &[Global<'p>]) -> Vec<Option<usize>> {
+    let kinds = [Shared::Owners, Shared::Stages, Shared::Nothing];
+    let rounds = kinds.map(|shared| [(shared, true), (shared, false)]);
+    paired(old, new, rounds.as_flattened(), |global, (shared, needs_site)| {
+        // Only a binding with a name can turn out to have moved.
+        let is_fixed = needs_site || global.name.is_none() || global.site.binding().is_none();
+        let type_name = glslang::block_name(global.variable(global.roots[0]));
+        let site = is_fixed.then_some(global.site);
+        let stages = (shared != Shared::Nothing).then_some(global.stages);
+        let owners = (shared == Shared::Owners).then_some((&global.modules, type_name));
+        (global.name, site, stages, owners)
+    })
+}
+
+/// For each new item, the position of the old one that it was. Each round takes the items that are still
+/// free, and pairs those that have one key in their order.
+pub(super) fn paired<'t, Item, Round: Copy, Key: Eq + Hash>(
+    old: &'t [Item],
+    new: &'t [Item],
+    rounds: &[Round],
+    key: impl Fn(&'t Item, Round) -> Key,
+) -> Vec<Option<usize>> {
     let mut earlier = vec![None; new.len()];
-    let mut is_taken = vec![false; old.len()];
-    for shared in [Shared::Owners, Shared::Stages, Shared::Nothing] {
-        for needs_site in [true, false] {
-            let free = (0..old.len()).filter(|&at| !is_taken[at]);
-            let mut waiting = queues(free.map(|at| (key(&old[at], shared, needs_site), at)));
-            for (global, earlier) in new.iter().zip(&mut earlier).filter(|(_, it)| it.is_none()) {
-                let queue = waiting.get_mut(&key(global, shared, needs_site));
-                *earlier = queue.and_then(VecDeque::pop_front);
-            }
-            earlier.iter().flatten().for_each(|&at| is_taken[at] = true);
+    for &round in rounds {
+        let mut waiting = HashMap::<Key, VecDeque<usize>>::new();
+        for at in unpaired(old.len(), &earlier) {
+            waiting.entry(key(&old[at], round)).or_default().push_back(at);
+        }
+        for (item, earlier) in new.iter().zip(&mut earlier).filter(|(_, it)| it.is_none()) {
+            *earlier = waiting.get_mut(&key(item, round)).and_then(VecDeque::pop_front);
         }
     }
-    Matched { earlier, gone: (0..old.len()).filter(|&at| !is_taken[at]).collect() }
+    earlier
 }
 
-fn key<'t>(global: &'t Global<'_>, shared: Shared, needs_site: bool) -> impl Eq + Hash + use<'t> {
-    // Only a binding with a name can turn out to have moved.
-    let is_fixed = needs_site || global.name.is_none() || global.site.binding().is_none();
-    let name: Option<&'t str> = global.name;
-    let type_name: Option<&'t str> = glslang::block_name(global.variable(global.roots[0]));
-    let site = is_fixed.then_some(global.site);
-    let stages = (shared != Shared::Nothing).then_some(global.stages);
-    let owners = (shared == Shared::Owners).then_some((&global.modules[..], type_name));
-    (name, site, stages, owners)
-}
-
-/// The numbers under each key, in their order.
-pub(super) fn queues<Key: Eq + Hash>(
-    numbers: impl Iterator<Item = (Key, usize)>,
-) -> HashMap<Key, VecDeque<usize>> {
-    let mut queues = HashMap::<Key, VecDeque<usize>>::new();
-    for (key, number) in numbers {
-        queues.entry(key).or_default().push_back(number);
-    }
-    queues
+/// The positions of the `count` old items that no new one was.
+pub(super) fn unpaired(count: usize, earlier: &[Option<usize>]) -> Vec<usize> {
+    let taken = FastSet::from_iter(earlier.iter().flatten());
+    (0..count).filter(|at| !taken.contains(at)).collect()
 }

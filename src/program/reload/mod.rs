@@ -44,7 +44,7 @@ fn compare_things(old: &Program, new: &Program, report: &mut Report) {
     let matched = matching::matched(&before, &after);
     let modules = old.0.modules.iter().chain(&new.0.modules);
     let mut comparison = Comparison::new(Purpose::Changes, modules);
-    for (global, earlier) in after.iter().zip(matched.earlier) {
+    for (global, earlier) in after.iter().zip(matched.iter().copied()) {
         match earlier {
             Some(earlier) => {
                 compare_descriptors(&before[earlier], global, report);
@@ -53,13 +53,13 @@ fn compare_things(old: &Program, new: &Program, report: &mut Report) {
             None => report.about(global, ChangeKind::ResourceAdded, EVERYTHING, "is new"),
         }
     }
-    for gone in matched.gone {
+    for gone in matching::unpaired(before.len(), &matched) {
         report.about(&before[gone], ChangeKind::ResourceRemoved, Invalidated::BARRIERS, "is gone");
     }
     twins::report(old, new, &after, report);
 }
 
-fn compare_descriptors(old: &Global<'_>, new: &Global<'_>, report: &mut Report) {
+fn compare_descriptors<'p>(old: &Global<'p>, new: &Global<'p>, report: &mut Report) {
     if new.site.binding().is_none() {
         return;
     }

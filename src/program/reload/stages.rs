@@ -3,9 +3,9 @@
 //!
 //! Each is a list of facts. A reload is the difference of two such lists, so a fact that is listed here cannot be forgotten.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
-use super::matching::{Global, queues};
+use super::matching::{Global, paired, unpaired};
 use super::{ChangeKind, ChangeKind as Kind, Invalidated, Report};
 use crate::error::{listed, quoted};
 use crate::hash::FastSet;
@@ -20,7 +20,10 @@ use crate::vulkan::{DescriptorType, Stage, Stages};
 
 pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
     let lacks_facts = old.0.lacks_later_facts || new.0.lacks_later_facts;
-    let earlier = matched(old.stages(), new.stages());
+    // A stage is known again by its kind and name, or else by its kind.
+    let earlier = paired(old.stages(), new.stages(), &[true, false], |it, needs_name| {
+        (it.stage(), needs_name.then(|| it.name()))
+    });
     let has_same_stages = old.stages().len() == earlier.len() && !earlier.contains(&None);
     let mut compared_modules = FastSet::default();
     for (position, (stage, &earlier)) in new.stages().iter().zip(&earlier).enumerate() {
@@ -38,8 +41,7 @@ pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
             compare_alignments(&old.assumed_alignments(before.module_index()), new, stage, report);
         }
     }
-    let kept = FastSet::from_iter(earlier.into_iter().flatten());
-    for (_, stage) in old.stages().iter().enumerate().filter(|(at, _)| !kept.contains(at)) {
+    for stage in unpaired(old.stages().len(), &earlier).into_iter().map(|at| &old.stages()[at]) {
         let text = format!("{} is gone", describe(stage));
         report.general(ChangeKind::StageRemoved, invalidated_by_presence(stage), text);
     }
@@ -50,22 +52,6 @@ pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
     if lacks_facts {
         report_unknown(new, report);
     }
-}
-
-/// For each new stage, the position of the old one that it was: by its kind and name, or else by its kind.
-fn matched(old: &[LinkedStage], new: &[LinkedStage]) -> Vec<Option<usize>> {
-    let mut by_name = queues(old.iter().map(|it| (it.stage(), it.name())).zip(0..));
-    let mut earlier = Vec::new();
-    for stage in new {
-        earlier.push(by_name.get_mut(&(stage.stage(), stage.name())).and_then(VecDeque::pop_front));
-    }
-    let taken = FastSet::from_iter(earlier.iter().flatten().copied());
-    let free = (0..old.len()).filter(|at| !taken.contains(at));
-    let mut by_kind = queues(free.map(|at| (old[at].stage(), at)));
-    for (stage, earlier) in new.iter().zip(&mut earlier).filter(|(_, it)| it.is_none()) {
-        *earlier = by_kind.get_mut(&stage.stage()).and_then(VecDeque::pop_front);
-    }
-    earlier
 }
 
 fn describe(stage: &LinkedStage) -> String {

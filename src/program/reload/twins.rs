@@ -37,15 +37,12 @@ pub(super) fn report<'p>(
     for global in globals.iter().filter(|it| it.modules.iter().any(|&at| is_changed[at as usize])) {
         let variable = global.variable(global.roots[0]);
         let contents = Vec::from_iter(global.roots.iter().filter_map(|&root| new.contents(root)));
-        if contents.iter().any(|&it| {
-            *verdicts.entry(it.type_key()).or_insert_with(|| holds_twins(it, &mut shapes))
-        }) {
-            report.about(
-                global,
-                ChangeKind::Unknown,
-                Invalidated::CONTENTS,
-                &format!("has members {CAUSE}"),
-            );
+        let mut verdict = |it: &Field<'p>| {
+            *verdicts.entry(it.type_key()).or_insert_with(|| holds_twins(*it, &mut shapes))
+        };
+        if contents.iter().any(&mut verdict) {
+            let what = format!("has members {CAUSE}");
+            report.about(global, ChangeKind::Unknown, Invalidated::CONTENTS, &what);
         }
         if global.name.is_none() && global.site.binding().is_some() {
             let descriptors =
@@ -90,17 +87,10 @@ fn has_twins(mut types: impl Iterator<Item = impl Eq + Hash>) -> bool {
 
 /// Whether a struct in a block, or behind one of its addresses, has two nameless members of one type.
 fn holds_twins<'p>(block: Field<'p>, shapes: &mut Shapes<'p>) -> bool {
-    let mut pending = vec![block];
     let mut seen = FastSet::default();
-    while let Some(field) = pending.pop().map(Field::without_arrays) {
-        if !seen.insert(field.type_key()) {
-            continue;
-        }
-        let nameless = field.source_fields().filter(|member| member.name().is_none());
-        if has_twins(nameless.map(|member| shapes.by_value(member.starting_at(0)))) {
-            return true;
-        }
-        pending.extend(field.source_fields().chain(field.pointee().map(|it| it.root())));
-    }
-    false
+    let parts = block.parts(true, &mut FastSet::default()).into_iter().map(Field::without_arrays);
+    parts.filter(|it| seen.insert(it.type_key())).any(|whole| {
+        let nameless = whole.source_fields().filter(|member| member.name().is_none());
+        has_twins(nameless.map(|member| shapes.by_value(member.starting_at(0))))
+    })
 }

@@ -3,13 +3,13 @@
 //! A path must have one offset, type and stride, and two paths must share no byte. Two things that
 //! one program has side by side do not conflict: linking has accepted them, or they are deliberate.
 
-use super::{Finding, Findings, Sharer, share_a_party};
-use crate::error::{Result, quoted};
+use super::{Findings, Sharer, Who, share_a_party};
+use crate::error::{Detail, Result, quoted};
 use crate::pipeline::layout::MAKE_AGAIN;
 use crate::program::blocks::{Comparison, Level, Member, Placed, Version};
 use crate::program::roots::{self, Claim, Sharing, View};
 use crate::reflect::Field;
-use crate::reflect::block::leaf::Differences;
+use crate::reflect::block::{DeclaredField, Differences};
 use crate::reflect::compilers::{dxc, has_global_members, slang};
 use crate::sort::Sort;
 use crate::vulkan::DescriptorType;
@@ -21,41 +21,67 @@ const MINDED: Differences =
 const COST_OF_FINDING: usize = 64;
 
 /// Compares blocks that are meant as one. Their owners are sharers.
-pub(super) fn check<'p>(
+fn check<'p>(
     claims: &[Claim<'p>],
     comparison: &mut Comparison<'p>,
     findings: &mut Findings<'_>,
 ) -> Result<()> {
     comparison.start_on_claims(claims);
-    let mut check = Check { claims, ways: comparison.ways.clone(), findings };
+    let ways = comparison.ways.clone();
+    let path_in = |block: usize, path: &str| {
+        let Claim { program, root, .. } = claims[block];
+        program.path_in(root, &format!("{}{path}", ways[block]))
+    };
+    let mut check = Check { binding: binding_of(&claims[0]), path_in: &path_in, findings };
     while let Some(level) = comparison.next_level()? {
-        let earlier = check.findings.count();
-        for member in &level.members {
-            check.path(comparison, member)?;
-        }
-        // A member that is out of place also lies on others, and is not one that the set lacks.
-        if check.findings.count() == earlier {
-            let members = Vec::from_iter(&level.members);
-            comparison.for_each_overlap(&members, &mut |comparison, pair| {
-                check.bytes(comparison, pair)
-            })?;
-        }
-        if check.findings.count() == earlier && check.findings.has_set() {
-            check.beyond_set(&level);
-        }
-        comparison.spend(COST_OF_FINDING * (check.findings.count() - earlier))?;
+        check.level(comparison, &level)?;
     }
     Ok(())
 }
 
-struct Check<'c, 'p, 'w> {
-    claims: &'c [Claim<'p>],
-    /// For each claim, the path from its block to the level that is compared.
-    ways: Vec<String>,
+/// The first difference between the members of some structs of one name: its owners, and a sentence.
+pub(in crate::program) fn first_conflict<'p>(
+    name: &str,
+    structs: &[DeclaredField<'p>],
+    owners: &[Who<'_>],
+    comparison: &mut Comparison<'p>,
+) -> Option<([usize; 2], String)> {
+    comparison.start(structs, None);
+    let level = comparison.next_level().ok()??;
+    let findings = &mut Findings::new(0, owners.iter().copied());
+    let path_in = &|_, path: &str| format!("{name}{path}");
+    // What was found before the limit is still worth a warning.
+    _ = Check { binding: 0, path_in, findings }.level(comparison, &level);
+    let Detail::SetMismatch { programs, reason, .. } = findings.details.first()? else {
+        return None;
+    };
+    Some(([programs[0]?, programs[1]?], reason.clone()))
+}
+
+struct Check<'c, 'w> {
+    binding: u32,
+    /// The whole path to a member of one of the blocks, by that block's position.
+    path_in: &'c dyn Fn(usize, &str) -> String,
     findings: &'c mut Findings<'w>,
 }
 
-impl<'p> Check<'_, 'p, '_> {
+impl<'p> Check<'_, '_> {
+    fn level(&mut self, comparison: &mut Comparison<'p>, level: &Level<'p>) -> Result<()> {
+        let earlier = self.findings.count();
+        for member in &level.members {
+            self.path(comparison, member)?;
+        }
+        // A member that is out of place also lies on others, and is not one that the set lacks.
+        if self.findings.count() == earlier {
+            let members = Vec::from_iter(&level.members);
+            comparison.for_each_overlap(&members, &mut |it, pair| self.bytes(it, pair))?;
+        }
+        if self.findings.count() == earlier && self.findings.has_set() {
+            self.beyond_set(level);
+        }
+        comparison.spend(COST_OF_FINDING * (self.findings.count() - earlier))
+    }
+
     /// Reports the first two versions of a member that conflict.
     fn path(&mut self, comparison: &mut Comparison<'p>, member: &Member<'p>) -> Result<()> {
         for (at, other) in member.versions.iter().enumerate() {
@@ -95,13 +121,13 @@ impl<'p> Check<'_, 'p, '_> {
         }
         let sharers = pair.map(|it| it.version.owners[0]);
         let [first, second] = self.findings.who(sharers);
-        let [path, other_path] = pair.map(|it| self.full_path(&it.path, &it.version));
+        let [path, other_path] = pair.map(|it| (self.path_in)(it.version.block(), &it.path));
         let reason = format!(
             "byte {byte} belongs to {} in {first}, but to {} in {second}",
             quoted(&path),
             quoted(&other_path)
         );
-        self.report(other_path, sharers, None, reason);
+        self.findings.add(self.binding, Some(other_path), sharers, None, reason);
         Ok(true)
     }
 
@@ -118,9 +144,9 @@ impl<'p> Check<'_, 'p, '_> {
                 let Some(cause) = what_set_lacks(version, &of_set) else { continue };
                 let sharers = [SET, version.owners[0]];
                 let [_, who] = self.findings.who(sharers);
-                let path = self.full_path(path, version);
+                let path = (self.path_in)(version.block(), path);
                 let reason = format!("{who} has {}, {cause}: {MAKE_AGAIN}", quoted(&path));
-                self.report(path, sharers, None, reason);
+                self.findings.add(self.binding, Some(path), sharers, None, reason);
             }
         }
     }
@@ -149,25 +175,9 @@ impl<'p> Check<'_, 'p, '_> {
                 format!("is a `{a}` in {one}, but a `{b}` in {other}")
             }
         };
-        let path = self.full_path(&member.path, versions[0]);
+        let path = (self.path_in)(versions[0].block(), &member.path);
         let reason = format!("{} {difference}", quoted(&path));
-        self.report(path, sharers, offsets, reason);
-    }
-
-    fn full_path(&self, path: &str, version: &Version<'p>) -> String {
-        let Claim { program, root, .. } = self.claims[version.block()];
-        program.path_in(root, &format!("{}{path}", self.ways[version.block()]))
-    }
-
-    fn report(
-        &mut self,
-        path: String,
-        sharers: [usize; 2],
-        offsets: Option<[u64; 2]>,
-        reason: String,
-    ) {
-        let (_, binding) = self.claims[0].site().binding().unwrap_or_default();
-        self.findings.add(Finding { binding, path: Some(path), sharers, offsets, reason });
+        self.findings.add(self.binding, Some(path), sharers, offsets, reason);
     }
 }
 
@@ -241,14 +251,7 @@ pub(super) fn check_names(
             let [one, other] = findings.who(sharers);
             let reason =
                 format!("{other} has {} here, but {one} has it at binding {binding}", quoted(name));
-            let path = Some(name.to_owned());
-            findings.add(Finding {
-                binding: further.binding,
-                path,
-                sharers,
-                offsets: None,
-                reason,
-            });
+            findings.add(further.binding, Some(name.to_owned()), sharers, None, reason);
         }
     }
     Ok(())
@@ -295,6 +298,6 @@ fn check_images(claims: &[Claim<'_>], findings: &mut Findings<'_>) {
         let second = view.in_words(claim.variable());
         let reason = format!("{one} needs a view for {first}, but {other} for {second}");
         let path = claim.name().map(str::to_owned);
-        findings.add(Finding { binding: binding_of(claim), path, sharers, offsets: None, reason });
+        findings.add(binding_of(claim), path, sharers, None, reason);
     }
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
+pub(super) use self::contents::first_conflict;
 use super::blocks::{Comparison, Purpose};
 use super::link::{Modules, joined};
 use super::reload::slot_in_words;
@@ -100,18 +101,6 @@ struct Findings<'p> {
     details: Vec<Detail>,
 }
 
-/// Two sharers differ at a binding.
-struct Finding {
-    binding: u32,
-    /// The resource or value, if it is about one.
-    path: Option<String>,
-    /// Their numbers.
-    sharers: [usize; 2],
-    /// Where each has the value, if that is what differs.
-    offsets: Option<[u64; 2]>,
-    reason: String,
-}
-
 impl<'p> Findings<'p> {
     fn new(set: u32, sharers: impl Iterator<Item = Who<'p>>) -> Self {
         Self { set, who: sharers.collect(), details: Vec::new() }
@@ -130,8 +119,15 @@ impl<'p> Findings<'p> {
         self.details.len()
     }
 
-    fn add(&mut self, finding: Finding) {
-        let Finding { binding, path, sharers, offsets, reason } = finding;
+    /// Two sharers differ at a binding. The other facts are those of [`Detail::SetMismatch`].
+    fn add(
+        &mut self,
+        binding: u32,
+        path: Option<String>,
+        sharers: [usize; 2],
+        offsets: Option<[u64; 2]>,
+        reason: String,
+    ) {
         let programs = self.who(sharers).map(Who::position);
         let detail =
             Detail::SetMismatch { set: self.set, binding, path, programs, offsets, reason };
@@ -180,7 +176,7 @@ pub(super) fn unite_slots(set: u32, sharers: &[(Who<'_>, &PipelineLayout)]) -> R
             let (known, first) = slots.entry(slot.binding()).or_insert((slot, number));
             match united(*known, slot) {
                 Some(both) => *known = both,
-                None => findings.add(conflict([*known, slot], [*first, number], &findings)),
+                None => conflict([*known, slot], [*first, number], &mut findings),
             }
         }
     }
@@ -208,11 +204,11 @@ fn united(one: Slot, other: Slot) -> Option<Slot> {
     Some(one.immutable_samplers().map_or(slot, |key| slot.with_immutable_samplers(key)))
 }
 
-fn conflict(slots: [Slot; 2], sharers: [usize; 2], findings: &Findings<'_>) -> Finding {
+fn conflict(slots: [Slot; 2], sharers: [usize; 2], findings: &mut Findings<'_>) {
     let [one, other] = findings.who(sharers);
     let [first, second] = slots.map(slot_in_words);
     let reason = format!("{one} has {first}, but {other} has {second}");
-    Finding { binding: slots[0].binding(), path: None, sharers, offsets: None, reason }
+    findings.add(slots[0].binding(), None, sharers, None, reason);
 }
 
 /// One descriptor set of several programs, under the names of them all.

@@ -10,11 +10,12 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::lattice::Lattice;
-use super::path::{self, Segment};
-use super::position::{MatrixForms, Position, Storage, size_of_scalar};
-use super::{Block, HostShape, HostType, OwnedValue, Value, host};
-use crate::error::{Error, ErrorKind, Result, quoted};
+use super::{
+    Axis, Block, HostType, Lattice, MatrixForms, OwnedValue, Position, Segment, Storage, TypeKey,
+    Value, path, size_of_scalar,
+};
+use crate::error::{Error, Result, bail, error_of, quoted};
+use crate::hash::FastSet;
 use crate::module::Module;
 use crate::reflect::compilers::{self, naga, slang};
 use crate::reflect::{Member, Type, view_traits};
@@ -66,7 +67,26 @@ impl<'m> Field<'m> {
 
     /// What the field is in the source.
     pub fn kind(self) -> FieldKind {
-        self.source_kind()
+        let types = self.module.type_table();
+        let kind = match (self.at.storage, types[self.at.ty].shape) {
+            (Storage::Scattered { length, .. }, _) => self.vector_kind(length),
+            (Storage::Members { owner, first, count }, _) => {
+                let vector = types.part(owner, first);
+                vector.and_then(|vector| self.matrix_kind(vector, count.into(), false))
+            }
+            (Storage::VectorArray, Shape::Array { element, length: Length::Fixed(count), .. }) => {
+                self.matrix_kind(element, count, self.at.row_major)
+            }
+            (_, Shape::Scalar(scalar)) => Some(FieldKind::Scalar(scalar)),
+            (_, Shape::Vector { length, .. }) => self.vector_kind(length),
+            (_, Shape::Matrix { column, columns }) => {
+                self.matrix_kind(column, columns.into(), false)
+            }
+            (_, Shape::Array { length, stride, .. }) => Some(FieldKind::Array { length, stride }),
+            (_, Shape::Struct(_)) => Some(FieldKind::Struct),
+            _ => self.ty().is_address().then_some(FieldKind::Address),
+        };
+        kind.unwrap_or(FieldKind::Opaque)
     }
 
     /// The SPIR-V type that stores it. A compiler may store a matrix as something else, such as an
@@ -111,10 +131,13 @@ impl<'m> Field<'m> {
     /// - If it runs into a later member: offsets stay as they are when specialization makes an array longer.
     /// - If the device decides the offset or size, or they do not fit in `usize`.
     pub fn bytes(self) -> Result<Range<usize>> {
-        let error = |kind, cause: &str| Error::new(kind, format!("{} {cause}", self.describe()));
         if self.is_scattered() {
-            let cause = "is scattered over a row-major matrix: use `write`, or take one component or the whole matrix";
-            return Err(error(ErrorKind::InvalidArgument, cause));
+            let advice = "use `write`, or take one component or the whole matrix";
+            bail!(
+                InvalidArgument,
+                "{} is scattered over a row-major matrix: {advice}",
+                self.describe()
+            );
         }
         let (offset, size) = self.offset().zip(self.size()).ok_or_else(|| self.unplaced())?;
         let mut end = offset.saturating_add(size);
@@ -129,21 +152,21 @@ impl<'m> Field<'m> {
         let has_overflowed = end == u64::MAX;
         match (usize::try_from(offset), usize::try_from(end)) {
             (Ok(start), Ok(end)) if !has_overflowed => Ok(start..end),
-            _ => Err(error(ErrorKind::Overflow, "lies beyond the address space")),
+            _ => bail!(Overflow, "{} lies beyond the address space", self.describe()),
         }
     }
 
     /// The length of an array, or of a matrix that is stored as one.
     pub fn length(self) -> Option<Length> {
-        self.array_axis().map(|(length, _)| length)
+        Some(self.array_axis()?.length)
     }
 
     /// The bytes from one [element](Self::element) to the next, wherever there is a [length](Self::length).
     pub fn array_stride(self) -> Option<u32> {
-        self.array_axis()?.1
+        self.array_axis()?.stride
     }
 
-    fn array_axis(self) -> Option<(Length, Option<u32>)> {
+    fn array_axis(self) -> Option<Axis> {
         if matches!(self.ty().row().shape, Shape::Array { .. }) { self.axis() } else { None }
     }
 
@@ -175,7 +198,7 @@ impl<'m> Field<'m> {
     ///
     /// If the path is malformed, a name is unknown or ambiguous, or an index is out of range.
     pub fn field(self, path: &str) -> Result<Self> {
-        path::find(path, |segments| path::follow(self, segments))
+        path::follow(self, &path::parse(path)?).map_err(|miss| path::within(path, miss.explain()))
     }
 
     /// For a device address, what it points to. Offsets in that block count from the address.
@@ -191,9 +214,8 @@ impl<'m> Field<'m> {
     /// For a value of the wrong type or length, a buffer that is too short, a struct, and a field
     /// without a safe place (see [`bytes`](Self::bytes)). Nothing is written then.
     pub fn write(self, buffer: &mut [u8], value: impl Value) -> Result<()> {
-        Lattice::of(self)
-            .and_then(|it| it.write(buffer, &value))
-            .map_err(|refusal| refusal.explain(self, None))
+        let written = Lattice::of(self).and_then(|it| it.write(buffer, &value));
+        written.map_err(|refusal| refusal.explain(self, None))
     }
 
     /// Reads an [`OwnedValue`] from the bytes of the whole block. From a runtime array, a `Vec`
@@ -203,31 +225,17 @@ impl<'m> Field<'m> {
     ///
     /// As [`write`](Self::write).
     pub fn read<T: OwnedValue>(self, buffer: &[u8]) -> Result<T> {
-        Lattice::of(self)
-            .and_then(|it| it.read(buffer))
-            .map_err(|refusal| refusal.explain(self, None))
-    }
-
-    /// Checks that a `T` can be copied to this field, at every depth but not behind device
-    /// addresses, as [`Block::check_type`] does. A struct in an array must have the array's stride.
-    ///
-    /// # Errors
-    ///
-    /// One error, with a [detail](Error::details) for every field that differs.
-    pub fn check_type<T: HostType>(self) -> Result<()> {
-        host::match_field(self, HostShape::of::<T>(), size_of::<T>() as u64)
+        let value = Lattice::of(self).and_then(|it| it.read(buffer));
+        value.map_err(|refusal| refusal.explain(self, None))
     }
 
     pub(super) fn unplaced(self) -> Error {
-        Error::new(
-            ErrorKind::Indeterminate,
-            format!("{} has no known offset and size", self.describe()),
-        )
+        error_of!(Indeterminate, "{} has no known offset and size", self.describe())
     }
 
     pub(super) fn overlapping(self) -> Error {
         let cause = "lies on top of a later member: declare an array with a specialized length last in its block";
-        Error::new(ErrorKind::Conflict, format!("{} {cause}", self.describe()))
+        error_of!(Conflict, "{} {cause}", self.describe())
     }
 }
 
@@ -291,29 +299,6 @@ impl fmt::Display for FieldKind {
 }
 
 impl<'m> Field<'m> {
-    fn source_kind(self) -> FieldKind {
-        let types = self.module.type_table();
-        let kind = match (self.at.storage, types[self.at.ty].shape) {
-            (Storage::Scattered { length, .. }, _) => self.vector_kind(length),
-            (Storage::Members { owner, first, count }, _) => {
-                let vector = types.part(owner, first);
-                vector.and_then(|vector| self.matrix_kind(vector, count.into(), false))
-            }
-            (Storage::VectorArray, Shape::Array { element, length: Length::Fixed(count), .. }) => {
-                self.matrix_kind(element, count, self.at.row_major)
-            }
-            (_, Shape::Scalar(scalar)) => Some(FieldKind::Scalar(scalar)),
-            (_, Shape::Vector { length, .. }) => self.vector_kind(length),
-            (_, Shape::Matrix { column, columns }) => {
-                self.matrix_kind(column, columns.into(), false)
-            }
-            (_, Shape::Array { length, stride, .. }) => Some(FieldKind::Array { length, stride }),
-            (_, Shape::Struct(_)) => Some(FieldKind::Struct),
-            _ => self.ty().is_address().then_some(FieldKind::Address),
-        };
-        kind.unwrap_or(FieldKind::Opaque)
-    }
-
     fn vector_kind(self, length: u32) -> Option<FieldKind> {
         let (scalar, _) = self.module.type_table().components(self.at.ty)?;
         Some(FieldKind::Vector { scalar, length })
@@ -339,6 +324,37 @@ impl<'m> Field<'m> {
         self.at.forms == MatrixForms::Flat && matches!(self.kind(), FieldKind::Matrix { .. })
     }
 
+    /// The type of a field that is one number. An address counts as a `u64`.
+    pub(crate) fn scalar_type(self) -> Option<ScalarType> {
+        match self.kind() {
+            FieldKind::Scalar(scalar) => Some(scalar),
+            FieldKind::Address => Some(ScalarType::U64),
+            _ => None,
+        }
+    }
+
+    /// Itself, its first element, and so on until no index can be taken.
+    pub(crate) fn levels(self) -> impl Iterator<Item = Self> + use<'m> {
+        std::iter::successors(Some(self), |outer| outer.element(0))
+    }
+
+    /// Itself and its members at any depth, each counted from its own struct. A type that is in `seen`
+    /// is not entered again. With `follows_addresses`, pointees count too.
+    pub(crate) fn parts(self, follows_addresses: bool, seen: &mut FastSet<TypeKey>) -> Vec<Self> {
+        let mut parts = vec![self];
+        let mut next = 0;
+        while let Some(inner) = parts.get(next).map(|part| part.without_arrays()) {
+            if seen.insert(inner.type_key()) {
+                parts.extend(
+                    Self::of_type(inner.ty()).source_fields().filter(|_| inner.is_struct()),
+                );
+                parts.extend(inner.pointee().filter(|_| follows_addresses).map(Block::root));
+            }
+            next += 1;
+        }
+        parts
+    }
+
     /// The first element of an array, at every depth; itself if it is not an array.
     pub(crate) fn without_arrays(mut self) -> Self {
         while self.is_array() {
@@ -357,8 +373,7 @@ impl<'m> Field<'m> {
 
     /// The bytes that each index moves by, that of a pointer included, for a message.
     pub(crate) fn strides(self) -> Vec<u32> {
-        let levels = std::iter::successors(Some(self), |outer| outer.element(0));
-        let of_indices = levels.filter_map(|level| level.axis()?.1);
+        let of_indices = self.levels().filter_map(|level| level.axis()?.stride);
         of_indices.chain(self.without_arrays().pointee().and_then(|it| it.stride())).collect()
     }
 
@@ -433,7 +448,7 @@ impl<'m> Field<'m> {
     /// The fields of a struct that have a name. Slang gives one name to several, for the uniforms
     /// of different namespaces.
     pub(crate) fn namesakes<'n>(self, name: &'n str) -> impl Iterator<Item = Self> + use<'m, 'n> {
-        let members = members_named(self.ty(), name).chain(slang::member_of_tuple(self.ty(), name));
+        let members = self.ty().members_named(name).chain(slang::member_of_tuple(self.ty(), name));
         let declared = members.map(move |member| self.enter(member).unwrapped());
         let split = naga::first_column(self.ty(), name).and_then(|it| self.matrix_from(it));
         declared.chain(split)
@@ -511,18 +526,6 @@ impl<'m> Field<'m> {
     pub(crate) fn is_struct(self) -> bool {
         self.at.storage == Storage::Declared && self.ty().is_struct()
     }
-}
-
-fn members_named<'m, 'n>(
-    ty: Type<'m>,
-    name: &'n str,
-) -> impl Iterator<Item = Member<'m>> + use<'m, 'n> {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let member = ty.member_named_from(from, name)?;
-        from = member.index() + 1;
-        Some(member)
-    })
 }
 
 /// A member's name as a segment, if parsing its text gives it back.

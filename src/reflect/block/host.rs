@@ -2,8 +2,7 @@
 
 use std::any::TypeId;
 
-use super::Origin;
-use super::leaf::{Axis, Differences, Element, Leaf};
+use super::{Axis, Differences, Element, Leaf, Origin};
 use crate::error::{Detail, Error, ErrorKind, HostFault, Result};
 use crate::hash::FastSet;
 use crate::limits::TYPE_DEPTH;
@@ -173,26 +172,72 @@ impl Part {
     }
 }
 
-pub(crate) fn match_block(block: Block<'_>, host: HostShape, size: u64) -> Result<()> {
-    let root = block.root();
-    let (level, mut faults) = best_level(root, &host, 0);
-    if let Origin::Variable { is_push_constants: true, .. } = block.origin {
-        // The host's struct may also start where the push range does.
-        let start = root.source_fields().filter_map(|it| it.member()?.offset()).min().unwrap_or(0);
-        if !faults.is_empty() && best_level(root, &host, start).1.is_empty() {
-            faults.clear();
+impl Block<'_> {
+    /// Checks that a `T` can be copied to the start of this block, at every depth but not behind
+    /// device addresses: check each [pointee](Field::pointee) too.
+    ///
+    /// Offsets, scalar types, lengths and strides must agree. So must names, apart from case and
+    /// underscores, where both sides have them. A host field whose name starts with `_` needs no
+    /// partner. An array of any length, such as `[Light; 0]`, stands for a runtime array. Where the
+    /// block has a [stride](Self::stride), `T` must have that size. For push constants that start above
+    /// offset 0, `T` may also start there.
+    ///
+    /// [`host_type!`](crate::host_type) has an example.
+    ///
+    /// # Errors
+    ///
+    /// One error, with a [detail](Error::details) for every field that differs.
+    pub fn check_type<T: HostType>(self) -> Result<()> {
+        let host = HostShape::of::<T>();
+        let root = self.root();
+        let (level, mut faults) = best_level(root, &host, 0);
+        if let Origin::Variable { is_push_constants: true, .. } = self.origin {
+            // The host's struct may also start where the push range does.
+            let start =
+                root.source_fields().filter_map(|it| it.member()?.offset()).min().unwrap_or(0);
+            if !faults.is_empty() && best_level(root, &host, start).1.is_empty() {
+                faults.clear();
+            }
         }
+        // A pointer to a runtime array is not indexed, whatever stride it declares.
+        let stride = if self.runtime_array().is_none() { self.stride() } else { None };
+        verdict(level, size_of::<T>() as u64, stride.map(u64::from), faults)
     }
-    // A pointer to a runtime array is not indexed, whatever stride it declares.
-    let stride = if block.runtime_array().is_none() { block.stride() } else { None };
-    verdict(level, size, stride.map(u64::from), faults)
+}
+
+impl Field<'_> {
+    /// Checks that a `T` can be copied to this field, at every depth but not behind device
+    /// addresses, as [`Block::check_type`] does. A struct in an array must have the array's stride.
+    ///
+    /// # Errors
+    ///
+    /// One error, with a [detail](Error::details) for every field that differs.
+    pub fn check_type<T: HostType>(self) -> Result<()> {
+        let size = size_of::<T>() as u64;
+        let mut faults = faults(self, &HostShape::of::<T>(), 0);
+        // An element's padding reaches to the next element, so its padded size is the array's stride.
+        let is_element = self.member().is_none() && self.at.room.is_some();
+        let stride = if self.is_struct() && is_element { self.padded_size() } else { None };
+        let name = self.name().map(str::to_owned);
+        match (self.offset(), self.at.barrier) {
+            (None, _) => faults.push(Detail::HostField { name, fault: HostFault::Unplaced }),
+            // Copying the host's value must not reach the next field. A stride is checked more strictly.
+            (Some(own), Some(next)) if stride.is_none() && size > next.saturating_sub(own) => {
+                let fault = HostFault::Size { host: size, shader: next.saturating_sub(own) };
+                faults.push(Detail::HostField { name, fault });
+            }
+            _ => {}
+        }
+        verdict(self, size, stride, faults)
+    }
 }
 
 /// The host may have or lack each struct that holds nothing but another struct. This gives the
 /// first level that matches, or else the one that the host was most likely written for.
 fn best_level<'m>(root: Field<'m>, host: &HostShape, start: u64) -> (Field<'m>, Vec<Detail>) {
     let root_offset = root.offset().unwrap_or(0);
-    let mut likely = None;
+    let mut likely = (root, Vec::new());
+    let mut is_named_by_host = false;
     for level in root.sole_structs() {
         let level_offset = level.offset().unwrap_or(0).saturating_sub(root_offset);
         let Some(start_in_level) = start.checked_sub(level_offset) else { break };
@@ -200,33 +245,13 @@ fn best_level<'m>(root: Field<'m>, host: &HostShape, start: u64) -> (Field<'m>, 
         if found.is_empty() {
             return (level, found);
         }
-        let inner_name = level.only_field().map(Field::name);
-        let has_this_level = inner_name.is_some_and(|name| starts_with(host, name));
-        if has_this_level
-            || likely.as_ref().is_none_or(|&(_, _, was_named): &(_, _, bool)| !was_named)
-        {
-            likely = Some((level, found, has_this_level));
+        let has_this_level = level.only_field().is_some_and(|only| starts_with(host, only.name()));
+        if has_this_level || !is_named_by_host {
+            likely = (level, found);
+            is_named_by_host = has_this_level;
         }
     }
-    likely.map_or((root, Vec::new()), |(level, found, _)| (level, found))
-}
-
-pub(crate) fn match_field(field: Field<'_>, host: HostShape, size: u64) -> Result<()> {
-    let mut faults = faults(field, &host, 0);
-    // An element's padding reaches to the next element, so its padded size is the array's stride.
-    let is_element = field.member().is_none() && field.at.room.is_some();
-    let stride = if field.is_struct() && is_element { field.padded_size() } else { None };
-    let name = field.name().map(str::to_owned);
-    match (field.offset(), field.at.barrier) {
-        (None, _) => faults.push(Detail::HostField { name, fault: HostFault::Unplaced }),
-        // Copying the host's value must not reach the next field. A stride is checked more strictly.
-        (Some(own), Some(next)) if stride.is_none() && size > next.saturating_sub(own) => {
-            let fault = HostFault::Size { host: size, shader: next.saturating_sub(own) };
-            faults.push(Detail::HostField { name, fault });
-        }
-        _ => {}
-    }
-    verdict(field, size, stride, faults)
+    likely
 }
 
 /// The result of a check with these faults, where the host's `size` must be the `stride` if there is one.

@@ -9,10 +9,9 @@
 
 use std::ops::Range;
 
-use super::position::{MatrixForms, size_of_scalar};
 use super::value::sealed::{Filled, Primitive, Scalars};
-use super::{Field, FieldKind};
-use crate::error::{Detail, Error, ErrorKind};
+use super::{Axis, Field, FieldKind, MatrixForms, size_of_scalar};
+use crate::error::{Detail, Error, ErrorKind, error_of};
 use crate::limits::{VALUE_AXES, exceeded};
 use crate::types::{Length, Scalar, ScalarType};
 
@@ -51,23 +50,20 @@ impl Lattice {
         let mut rank = 0;
         let mut matrix = None;
         let mut field = whole;
-        while let Some((length, stride)) = field.axis() {
+        for level in whole.levels() {
+            field = level;
+            let Some(Axis { length, stride }) = level.axis() else { break };
             if rank == VALUE_AXES {
                 return Err(Refusal::TooDeep);
             }
             lengths[rank] = if is_open && rank == 0 { 1 } else { known(length.fixed())? };
             strides[rank] = known(stride.map(u64::from))?;
-            if let FieldKind::Matrix { .. } = field.kind() {
-                matrix = Some((rank, field.has_columns_first()));
+            if let FieldKind::Matrix { .. } = level.kind() {
+                matrix = Some((rank, level.has_columns_first()));
             }
-            field = field.element(0).ok_or(Refusal::NotPlain)?;
             rank += 1;
         }
-        let scalar = match field.kind() {
-            FieldKind::Scalar(scalar) => scalar,
-            FieldKind::Address => ScalarType::U64,
-            _ => return Err(Refusal::NotPlain),
-        };
+        let scalar = field.scalar_type().ok_or(Refusal::NotPlain)?;
         // An invalid module may have scalars for a matrix's vectors. It then has only one axis.
         let matrix = matrix.filter(|&(axis, _)| axis + 2 == rank).map(|(_, order)| order);
         let is_only_flat = whole.at.forms == MatrixForms::Flat;
@@ -280,7 +276,7 @@ impl Lattice {
     }
 }
 
-pub(super) fn check_address(address: u64, alignment: u32) -> Result<(), Refusal> {
+pub(crate) fn check_address(address: u64, alignment: u32) -> Result<(), Refusal> {
     if address % u64::from(alignment.max(1)) == 0 {
         Ok(())
     } else {
@@ -368,29 +364,23 @@ impl Refusal {
     #[cold]
     pub(crate) fn explain(self, field: Field<'_>, path: Option<&str>) -> Error {
         let name = field.describe_as(path.or(field.name()));
+        let invalid = |cause: &str| error_of!(InvalidArgument, "{name} {cause}");
         let detail = match self {
             Self::NotPlain => {
-                let message =
-                    format!("{name} is not made of numbers alone: take its fields one by one");
-                return Error::new(ErrorKind::InvalidArgument, message);
+                return invalid("is not made of numbers alone: take its fields one by one");
             }
             Self::TooDeep => {
                 return exceeded(&format!("the number of indices into {name}"), VALUE_AXES);
             }
-            Self::Form(cause) => {
-                return Error::new(ErrorKind::InvalidArgument, format!("{name} {cause}"));
-            }
+            Self::Form(cause) => return invalid(cause),
             Self::OutOfRange(number) => {
-                let message = format!(
-                    "{name} cannot hold {number:?}: clamp the number, or give the member a wider type"
-                );
-                return Error::new(ErrorKind::InvalidArgument, message);
+                let advice = "clamp the number, or give the member a wider type";
+                return invalid(&format!("cannot hold {number:?}: {advice}"));
             }
             Self::Misaligned { address, alignment } => {
-                let message = format!(
-                    "the code assumes that {name} is a multiple of {alignment}, which {address:#x} is not (06315): place the buffer at such an address"
-                );
-                return Error::new(ErrorKind::InvalidArgument, message);
+                return invalid(&format!(
+                    "is assumed by the code to be a multiple of {alignment}, which {address:#x} is not (06315): place the buffer at such an address"
+                ));
             }
             Self::Unplaced => return field.unplaced(),
             Self::Overlapping => return field.overlapping(),

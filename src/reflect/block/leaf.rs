@@ -3,7 +3,7 @@
 //! Linking, shared sets, reloads, look-ups, payloads and host types all compare leaves. They differ
 //! only in how they pair members up, and in which [`Differences`] they mind.
 
-use super::{Field, FieldKind};
+use super::{Block, Field, FieldKind};
 use crate::reflect::compilers::MatrixIndexing;
 use crate::types::{Length, ScalarType};
 
@@ -91,23 +91,20 @@ impl Leaf {
         let mut axes = Vec::new();
         let mut arrays = 0;
         let mut indexing = None;
-        let mut field = whole;
-        while let Some((length, stride)) = field.axis() {
-            let Some(first) = field.element(0) else { break };
-            axes.push(Axis { length, stride });
-            match field.kind() {
+        let mut element = Element::Opaque;
+        for level in whole.levels() {
+            axes.extend(level.axis());
+            match level.kind() {
                 FieldKind::Array { .. } => arrays += 1,
-                FieldKind::Matrix { .. } => indexing = MatrixIndexing::of(field.module),
-                _ => {}
+                FieldKind::Matrix { .. } => indexing = MatrixIndexing::of(level.module),
+                FieldKind::Scalar(scalar) => element = Element::Scalar(scalar),
+                FieldKind::Address => {
+                    element = Element::Address(level.pointee().and_then(Block::stride))
+                }
+                FieldKind::Struct => element = Element::Struct,
+                FieldKind::Vector { .. } | FieldKind::Opaque => {}
             }
-            field = first;
         }
-        let element = match field.kind() {
-            FieldKind::Scalar(scalar) => Element::Scalar(scalar),
-            FieldKind::Address => Element::Address(field.pointee().and_then(|it| it.stride())),
-            FieldKind::Struct => Element::Struct,
-            _ => Element::Opaque,
-        };
         Self { offset: whole.offset(), axes, arrays, element, indexing }
     }
 

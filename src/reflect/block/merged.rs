@@ -2,11 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::leaf::{Differences, Leaf};
-use super::path::{self, Miss};
-use super::position::MatrixForms;
-use super::{Field, FieldKind};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Differences, Field, FieldKind, Leaf, MatrixForms, Miss, path};
+use crate::error::{Error, Result, error_of};
 use crate::reflect::compilers::MatrixIndexing;
 use crate::sort::Sort;
 
@@ -43,13 +40,11 @@ impl Unresolved<'_, '_> {
     pub(crate) fn explain(&self) -> Error {
         match self {
             Self::Miss(miss) => miss.explain(),
-            Self::Apart => Error::new(
-                ErrorKind::Ambiguous,
-                "the stages have it in different places: ask `Program::parameter` for it, to learn each one's path",
+            Self::Apart => error_of!(
+                Ambiguous,
+                "the stages have it in different places: ask `Program::parameter` for it, to learn each one's path"
             ),
-            Self::Transposed => {
-                Error::new(ErrorKind::Ambiguous, format!("the matrix {}", MatrixForms::ONLY_FLAT))
-            }
+            Self::Transposed => error_of!(Ambiguous, "the matrix {}", MatrixForms::ONLY_FLAT),
         }
     }
 }

@@ -3,19 +3,25 @@
 #[cfg(feature = "serde")]
 pub(crate) mod data;
 mod field;
-pub(crate) mod host;
-pub(crate) mod lattice;
-pub(crate) mod leaf;
-pub(crate) mod merged;
+mod host;
+mod lattice;
+mod leaf;
+mod merged;
 pub(crate) mod path;
-pub(crate) mod position;
+mod position;
 mod value;
 
 pub use self::field::{Field, FieldKind};
+pub(crate) use self::host::loosely;
 pub use self::host::{HostShape, HostType};
+pub(crate) use self::lattice::{Lattice, Refusal, check_address};
+pub(crate) use self::leaf::{Axis, Differences, Element, Leaf};
+pub(crate) use self::merged::{DeclaredField, Merged, Unresolved};
+pub(crate) use self::path::{Miss, Segment};
+pub(crate) use self::position::{MatrixForms, Position, Storage, TypeKey, size_of_scalar};
 pub use self::value::{OwnedValue, Value};
 use super::{Type, compilers, view_traits};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, bail, error_of};
 use crate::types::Length;
 
 /// The layout of a uniform buffer, a storage buffer, push constants, a shader record, or what a
@@ -113,7 +119,8 @@ impl<'m> Block<'m> {
     ///
     /// If the path is malformed, a name is unknown or ambiguous, or an index is out of range.
     pub fn field(self, path: &str) -> Result<Field<'m>> {
-        path::find(path, |segments| path::in_block(self, segments))
+        let found = path::in_block(self, &path::parse(path)?);
+        found.map_err(|miss| path::within(path, miss.explain()))
     }
 
     /// The runtime array at the block's end.
@@ -128,36 +135,18 @@ impl<'m> Block<'m> {
     ///
     /// If it has no runtime array, if the device decides its layout, or on overflow.
     pub fn size_with(self, elements: u64) -> Result<u64> {
-        let error = |kind, cause: &str| Error::new(kind, format!("block `{}` {cause}", self.ty()));
-        let array = self.runtime_array().ok_or_else(|| {
-            error(ErrorKind::InvalidArgument, "has no runtime array: use its size")
-        })?;
+        let ty = self.ty();
+        let Some(array) = self.runtime_array() else {
+            bail!(InvalidArgument, "block `{ty}` has no runtime array: use its size");
+        };
         let (Some(offset), Some(stride), Some(fixed)) =
             (array.offset(), array.array_stride(), self.size())
         else {
-            return Err(error(ErrorKind::Indeterminate, "has a layout that depends on the device"));
+            bail!(Indeterminate, "block `{ty}` has a layout that depends on the device");
         };
         let end = elements.checked_mul(stride.into()).and_then(|bytes| bytes.checked_add(offset));
         end.map(|end| end.max(fixed))
-            .ok_or_else(|| error(ErrorKind::Overflow, "would be larger than 64 bits can say"))
-    }
-
-    /// Checks that a `T` can be copied to the start of this block, at every depth but not behind
-    /// device addresses: check each [pointee](Field::pointee) too.
-    ///
-    /// Offsets, scalar types, lengths and strides must agree. So must names, apart from case and
-    /// underscores, where both sides have them. A host field whose name starts with `_` needs no
-    /// partner. An array of any length, such as `[Light; 0]`, stands for a runtime array. Where the
-    /// block has a [stride](Self::stride), `T` must have that size. For push constants that start above
-    /// offset 0, `T` may also start there.
-    ///
-    /// [`host_type!`](crate::host_type) has an example.
-    ///
-    /// # Errors
-    ///
-    /// One error, with a [detail](Error::details) for every field that differs.
-    pub fn check_type<T: HostType>(self) -> Result<()> {
-        host::match_block(self, HostShape::of::<T>(), size_of::<T>() as u64)
+            .ok_or_else(|| error_of!(Overflow, "block `{ty}` would be larger than 64 bits can say"))
     }
 
     /// The declared type as a field. A pointee may itself be one of Slang's wrappers.

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::fmt::Write;
 
-use super::position::MatrixForms;
-use super::{Block, Field, FieldKind, Origin};
-use crate::error::{Error, ErrorKind, Result, bail, listed, not_found, quoted};
+use super::{Block, Field, FieldKind, MatrixForms, Origin};
+use crate::error::{Error, ErrorKind, Result, error_of, listed, not_found, quoted};
 use crate::reflect::compilers::slang;
 
 /// One part of a path, as it is written.
@@ -24,9 +23,7 @@ impl<'p> Segment<'p> {
     }
 
     pub(crate) fn to_text(self) -> String {
-        let mut text = String::new();
-        self.print(&mut text);
-        text
+        joined("", [self])
     }
 
     /// Appends it to a path.
@@ -43,8 +40,16 @@ impl<'p> Segment<'p> {
     }
 }
 
-/// Appends the segments of a path; `None` if it is malformed, with only some of them appended.
-fn parse_into<'p>(path: &'p str, segments: &mut Vec<Segment<'p>>) -> Option<()> {
+/// A path with some more segments.
+pub(crate) fn joined<'p>(start: &str, segments: impl IntoIterator<Item = Segment<'p>>) -> String {
+    let mut path = start.to_owned();
+    segments.into_iter().for_each(|segment| segment.print(&mut path));
+    path
+}
+
+/// `None` if the path is malformed.
+fn split(path: &str) -> Option<Vec<Segment<'_>>> {
+    let mut segments = Vec::new();
     for (position, part) in path.split('.').enumerate() {
         let (word, mut indices) = part.split_at(part.find('[').unwrap_or(part.len()));
         let starts_with_index = position == 0 && !indices.is_empty();
@@ -59,20 +64,14 @@ fn parse_into<'p>(path: &'p str, segments: &mut Vec<Segment<'p>>) -> Option<()> 
             indices = rest;
         }
     }
-    Some(())
+    Some(segments)
 }
 
 /// The segments of a path that a caller gave.
 pub(crate) fn parse(path: &str) -> Result<Vec<Segment<'_>>> {
-    let mut segments = Vec::new();
-    if parse_into(path, &mut segments).is_none() {
-        bail!(
-            InvalidArgument,
-            "{} is not a valid path: write one like `lights[2].color`",
-            quoted(path)
-        );
-    }
-    Ok(segments)
+    let advice = "write one like `lights[2].color`";
+    split(path)
+        .ok_or_else(|| error_of!(InvalidArgument, "{} is not a valid path: {advice}", quoted(path)))
 }
 
 /// Where a path leads nowhere, or to several fields.
@@ -97,41 +96,33 @@ impl Miss<'_, '_> {
 
     pub(crate) fn explain(&self) -> Error {
         let ty = self.field.type_name();
-        let word = self.segment.to_text();
+        let field = self.field.describe();
+        let text = self.segment.to_text();
+        let word = quoted(&text);
         if self.is_ambiguous {
             let positions = listed(self.positions().iter().map(u32::to_string));
-            let message = format!(
-                "several members of `{ty}` are named {}: give one of the positions {positions}",
-                quoted(&word)
-            );
-            return Error::new(ErrorKind::Ambiguous, message);
+            let advice = format!("give one of the positions {positions}");
+            return error_of!(Ambiguous, "several members of `{ty}` are named {word}: {advice}");
         }
         let is_stripped = self.field.source_fields().all(|inner| inner.name().is_none());
         let message = match (self.segment, self.field.kind()) {
             (Segment::Index(1..), FieldKind::Address) if self.left == 0 => {
-                format!(
-                    "{} has no further rows: the shader gives it no stride",
-                    self.field.describe()
-                )
+                format!("{field} has no further rows: the shader gives it no stride")
             }
-            (_, FieldKind::Address) => format!(
-                "{} points to other memory: go on from its `pointee`",
-                self.field.describe()
-            ),
+            (_, FieldKind::Address) => {
+                format!("{field} points to other memory: go on from its `pointee`")
+            }
             (Segment::Index(_), _) if self.field.is_only_flat() => {
-                format!("{} {}", self.field.describe(), MatrixForms::ONLY_FLAT)
+                format!("{field} {}", MatrixForms::ONLY_FLAT)
             }
             (Segment::Index(index), _) => format!("`{ty}` has no element {index}"),
-            (_, FieldKind::Array { .. }) => {
-                format!("`{ty}` needs an index before {}", quoted(&word))
-            }
+            (_, FieldKind::Array { .. }) => format!("`{ty}` needs an index before {word}"),
             (_, FieldKind::Struct) if is_stripped => format!(
-                "the members of `{ty}` have no names, as in a stripped module: give a position in place of {}",
-                quoted(&word)
+                "the members of `{ty}` have no names, as in a stripped module: give a position in place of {word}"
             ),
             _ => {
                 let known = self.field.source_fields().filter_map(Field::name);
-                return not_found(&format!("member of `{ty}`"), &word, known);
+                return not_found(&format!("member of `{ty}`"), &text, known);
             }
         };
         Error::new(ErrorKind::NotFound, message)
@@ -159,18 +150,9 @@ impl Miss<'_, '_> {
     }
 }
 
-/// Parses a caller's path, and gives what `search` makes of it.
-pub(crate) fn find<'m, 'p>(
-    path: &'p str,
-    search: impl FnOnce(&[Segment<'p>]) -> Followed<'m, 'p>,
-) -> Result<Field<'m>> {
-    search(&parse(path)?).map_err(|miss| in_path(path, &miss))
-}
-
-/// The error for a caller's path.
-fn in_path(path: &str, miss: &Miss<'_, '_>) -> Error {
-    let error = miss.explain();
-    Error::new(error.kind(), format!("in the path {}, {error}", quoted(path)))
+/// Says which of a caller's paths an error is about.
+pub(crate) fn within(path: &str, error: Error) -> Error {
+    error.headed(&format!("in the path {}", quoted(path)))
 }
 
 /// Takes each segment in turn.

@@ -5,8 +5,7 @@
 
 use std::ops::Range;
 
-use super::leaf::{Axis, Leaf};
-use super::{Field, FieldKind};
+use super::{Axis, Field, FieldKind, Leaf};
 use crate::reflect::compilers::MatrixIndexing;
 use crate::reflect::{Member, Type};
 use crate::types::{Length, ScalarType, Shape, TypeIndex};
@@ -54,7 +53,7 @@ impl MatrixForms {
 
 /// How a field is stored, where its type does not say.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Storage {
+pub(crate) enum Storage {
     Declared,
     /// A matrix as an array of vectors, which run across the source's if it is row-major.
     VectorArray,
@@ -77,10 +76,7 @@ pub(crate) fn size_of_scalar(scalar: ScalarType) -> u32 {
 
 /// The lower of two barriers, of which either may be absent.
 fn nearest(one: Option<u64>, other: Option<u64>) -> Option<u64> {
-    match (one, other) {
-        (Some(one), Some(other)) => Some(one.min(other)),
-        _ => one.or(other),
-    }
+    one.into_iter().chain(other).min()
 }
 
 impl<'m> Field<'m> {
@@ -148,9 +144,9 @@ impl<'m> Field<'m> {
     }
 
     /// The number of parts that an index picks from, and the bytes from each to the next.
-    pub(crate) fn axis(self) -> Option<(Length, Option<u32>)> {
+    pub(crate) fn axis(self) -> Option<Axis> {
         let (count, stride) = match (self.kind(), self.at.storage) {
-            (FieldKind::Array { length, stride }, _) => return Some((length, stride)),
+            (FieldKind::Array { length, stride }, _) => return Some(Axis { length, stride }),
             (FieldKind::Matrix { scalar, vectors, .. }, _) if self.at.row_major => {
                 (vectors, Some(size_of_scalar(scalar)))
             }
@@ -159,12 +155,12 @@ impl<'m> Field<'m> {
             (FieldKind::Vector { scalar, length }, _) => (length, Some(size_of_scalar(scalar))),
             _ => return None,
         };
-        Some((Length::Fixed(count.into()), stride))
+        Some(Axis { length: Length::Fixed(count.into()), stride })
     }
 
     /// An element, vector or component by the source's index, with any wrapper still on it.
     pub(super) fn index(self, index: u64) -> Option<Self> {
-        let (length, stride) = self.axis()?;
+        let Axis { length, stride } = self.axis()?;
         if length.fixed().is_some_and(|count| index >= count) {
             return None;
         }
@@ -283,7 +279,7 @@ impl<'m> Field<'m> {
         loop {
             self = self.last_field();
             match self.axis() {
-                Some((length, _)) => self = self.element(length.fixed()?.checked_sub(1)?)?,
+                Some(axis) => self = self.element(axis.length.fixed()?.checked_sub(1)?)?,
                 None => return self.at.offset?.checked_add(self.size()?),
             }
         }
@@ -334,8 +330,8 @@ impl<'m> Field<'m> {
             let Some(pick) = pick.or(self.is_scattered().then_some(&Pick::ANY)) else { break };
             // A constant index out of range is undefined behaviour, and the whole array is blamed.
             let Some(part) = self.chain_step(pick.first()) else { break };
-            if let (Pick::From(first), Some((length, stride))) = (*pick, self.axis()) {
-                axes.push(Axis { length, stride }.repeat_from(first));
+            if let Pick::From(first) = *pick {
+                axes.extend(self.axis().map(|axis| axis.repeat_from(first)));
             }
             self = part;
         }
@@ -345,7 +341,7 @@ impl<'m> Field<'m> {
     /// The elements of an array that a buffer of this many bytes has: all of a fixed length, and of
     /// a runtime array those that fit whole.
     pub(crate) fn elements_held(self, buffer_length: usize) -> Option<u64> {
-        let (length, stride) = self.axis()?;
+        let Axis { length, stride } = self.axis()?;
         if length != Length::Runtime {
             return length.fixed();
         }

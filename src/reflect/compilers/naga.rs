@@ -20,7 +20,7 @@ pub(crate) fn first_column<'m>(ty: Type<'m>, name: &str) -> Option<Member<'m>> {
     if !wrote(ty.module) {
         return None;
     }
-    ty.member_named(&format!("{name}_col0"))
+    ty.members_named(&format!("{name}_col0")).next()
 }
 
 /// The number of columns, if a matrix starts at this member: `NAME_col0`, `NAME_col1`, ….

@@ -104,7 +104,7 @@ pub(crate) fn member_of_tuple<'m>(ty: Type<'m>, name: &str) -> Option<Member<'m>
     if !TUPLE_MEMBERS.contains(&name) || !is_tuple(ty) {
         return None;
     }
-    ty.member_named(&format!("value{}", &name[1..]))
+    ty.members_named(&format!("value{}", &name[1..])).next()
 }
 
 /// An append buffer is called `NAME.elements`, beside its `NAME.counter`.

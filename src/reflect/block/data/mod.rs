@@ -310,15 +310,6 @@ enum Number {
     Double(f64),
 }
 
-/// The type of a field that is one number. An address counts as a `u64`.
-fn scalar_of(field: Field<'_>) -> Option<ScalarType> {
-    match field.kind() {
-        FieldKind::Scalar(scalar) => Some(scalar),
-        FieldKind::Address => Some(ScalarType::U64),
-        _ => None,
-    }
-}
-
 impl Number {
     /// `None` for a `bool`, which no block can store.
     fn of(scalar: Scalar) -> Option<Self> {

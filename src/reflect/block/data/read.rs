@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::{Cursor, Fault, Number, PathSoFar, scalar_of};
+use super::{Cursor, Fault, Number, PathSoFar};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Budget, too_much_work};
-use crate::reflect::block::merged::Merged;
-use crate::reflect::block::path::Segment;
-use crate::reflect::block::position::MatrixForms;
+use crate::reflect::block::{MatrixForms, Merged, Segment};
 use crate::types::Scalar;
 
 pub(crate) fn read<'m, T: DeserializeOwned>(
@@ -55,7 +53,7 @@ struct Reader<'r, 'b, 'm> {
 impl Reader<'_, '_, '_> {
     /// `None` if the field is not one number.
     fn number(&self) -> Result<Option<Number>, Fault> {
-        let Some(scalar) = scalar_of(self.cursor.field()) else { return Ok(None) };
+        let Some(scalar) = self.cursor.field().scalar_type() else { return Ok(None) };
         let bytes = self.job.trail.bytes_of(self.cursor.field(), self.job.buffer)?;
         Ok(Number::of(Scalar::from_le_bytes(scalar, &self.job.buffer[bytes])))
     }

@@ -7,12 +7,9 @@ use std::ops::Range;
 
 use serde::ser::{self, Serialize};
 
-use super::{Cursor, Fault, Number, PathSoFar, Resource, Surroundings, scalar_of};
+use super::{Cursor, Fault, Number, PathSoFar, Resource, Surroundings};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
-use crate::reflect::block::lattice::{Refusal, check_address};
-use crate::reflect::block::merged::{DeclaredField, Merged};
-use crate::reflect::block::path::Segment;
-use crate::reflect::block::position::MatrixForms;
+use crate::reflect::block::{DeclaredField, MatrixForms, Merged, Refusal, Segment, check_address};
 use crate::types::Scalar;
 
 pub(crate) fn write<'m>(
@@ -50,7 +47,7 @@ struct Job<'j, 'm> {
 
 impl<'m> Job<'_, 'm> {
     fn note(&mut self, cursor: &Cursor<'m>, number: Number) -> Result<(), Fault> {
-        let Some(scalar) = scalar_of(cursor.field()).and_then(|ty| number.to_scalar(ty)) else {
+        let Some(scalar) = cursor.field().scalar_type().and_then(|ty| number.to_scalar(ty)) else {
             return Err(self.mismatch(cursor, &number.to_string()));
         };
         let bytes = self.trail.bytes_of(cursor.field(), self.buffer)?;
@@ -72,7 +69,7 @@ impl<'m> Job<'_, 'm> {
     }
 
     fn mismatch(&self, cursor: &Cursor<'m>, given: &str) -> Fault {
-        let expected = match scalar_of(cursor.field()) {
+        let expected = match cursor.field().scalar_type() {
             Some(scalar) => scalar.to_string(),
             None if cursor.field().is_struct() => "{…}".to_owned(),
             None => "[…]".to_owned(),
@@ -267,7 +264,7 @@ impl List<'_, '_, '_> {
     pub(super) fn finish(self) -> Result<Taken, Fault> {
         let Target::Value(whole) = &self.whole else { return Ok(Taken::Composite) };
         let field = whole.field();
-        let length = field.axis().and_then(|(length, _)| length.fixed());
+        let length = field.axis().and_then(|axis| axis.length.fixed());
         let is_flat = self.form == Taken::Number
             || (self.form == Taken::Nothing && whole.flat_length() == Some(self.count));
         let wanted = if is_flat { whole.flat_length() } else { length };
