@@ -50,81 +50,34 @@ macro_rules! links {
     };
 }
 
-// Every page is always shown, but its snippets run only with the features that they need.
+/// A module for each page. Every page is always shown, but its snippets run only where its condition holds.
+macro_rules! pages {
+    ($($name:ident: $file:literal if $runs:meta;)+) => {$(
+        #[doc = links!()]
+        #[cfg_attr(any(not(doctest), $runs), doc = include_str!($file))]
+        pub mod $name {}
+    )+};
+}
 
-#[doc = links!()]
-#[doc = include_str!("../docs/cli.md")]
-pub mod cli {}
-
-#[doc = links!()]
-#[doc = include_str!("../docs/compilers.md")]
-pub mod compilers {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/drawing.md"))]
-pub mod drawing {}
-
-#[doc = links!()]
-#[doc = include_str!("../docs/facts.md")]
-pub mod facts {}
-
-#[doc = links!()]
-#[doc = include_str!("../docs/json.md")]
-pub mod json {}
-
-#[doc = links!()]
-#[doc = include_str!("../docs/limits.md")]
-pub mod limits {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/linking.md"))]
-pub mod linking {}
-
-#[doc = links!()]
-#[doc = include_str!("../docs/performance.md")]
-pub mod performance {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "edit"), doc = include_str!("../docs/pipeline-layouts.md"))]
-pub mod pipeline_layouts {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/programs.md"))]
-pub mod programs {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/reloading.md"))]
-pub mod reloading {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/sharing.md"))]
-pub mod sharing {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "program"), doc = include_str!("../docs/pointers.md"))]
-pub mod pointers {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "heaps"), doc = include_str!("../docs/heaps.md"))]
-pub mod heaps {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), all(feature = "ash-0-38", feature = "profiles")), doc = include_str!("../docs/requirements.md"))]
-pub mod requirements {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "sdl"), doc = include_str!("../docs/sdl.md"))]
-pub mod sdl {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), feature = "codegen"), doc = include_str!("../docs/structs.md"))]
-pub mod structs {}
-
-#[doc = links!()]
-#[cfg_attr(any(not(doctest), all(feature = "ash-0-38", feature = "program")), doc = include_str!("../docs/tutorial.md"))]
-pub mod tutorial {}
-
-// These snippets need other crates, so `benches/peers` runs them.
-#[doc = links!()]
-#[cfg_attr(not(doctest), doc = include_str!("../docs/migrating.md"))]
-pub mod migrating {}
+pages! {
+    cli: "../docs/cli.md" if doctest;
+    compilers: "../docs/compilers.md" if doctest;
+    drawing: "../docs/drawing.md" if feature = "program";
+    facts: "../docs/facts.md" if doctest;
+    heaps: "../docs/heaps.md" if feature = "heaps";
+    json: "../docs/json.md" if doctest;
+    limits: "../docs/limits.md" if doctest;
+    linking: "../docs/linking.md" if feature = "program";
+    performance: "../docs/performance.md" if doctest;
+    pipeline_layouts: "../docs/pipeline-layouts.md" if feature = "edit";
+    pointers: "../docs/pointers.md" if feature = "program";
+    programs: "../docs/programs.md" if feature = "program";
+    reloading: "../docs/reloading.md" if feature = "program";
+    requirements: "../docs/requirements.md" if all(feature = "ash-0-38", feature = "profiles");
+    sdl: "../docs/sdl.md" if feature = "sdl";
+    sharing: "../docs/sharing.md" if feature = "program";
+    structs: "../docs/structs.md" if feature = "codegen";
+    tutorial: "../docs/tutorial.md" if all(feature = "ash-0-38", feature = "program");
+    // These snippets need other crates, so `benches/peers` runs them.
+    migrating: "../docs/migrating.md" if not(doctest);
+}

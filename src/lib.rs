@@ -77,6 +77,10 @@ macro_rules! given {
         "# let bytes = std::fs::read(\"fixtures/", $file, ".spv\")?; ",
         "let ", stringify!($name), " = spirv_lens::Module::from_bytes(&bytes)?;\n",
     )+ "#") };
+    (program of $file:literal) => { concat!(
+        given!(module = $file),
+        " let program = spirv_lens::Program::builder(module.entry_points()).link()?;",
+    ) };
     (stages) => { concat!(
         given!(vert = "forward.vert", frag = "forward.frag"),
         " let stages = [vert.entry_point(\"main\")?, frag.entry_point(\"main\")?];",
@@ -87,6 +91,8 @@ macro_rules! given {
 }
 
 // In the order of the data: each uses only those above it.
+#[macro_use]
+mod debug;
 mod few;
 mod hash;
 mod scalar_type;

@@ -1,6 +1,6 @@
 //! Every limit on input, each far above what real shaders reach.
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, error_of};
 
 /// The largest module. It also lets every word offset and table index fit in 28 bits.
 pub(crate) const MODULE_BYTES: usize = 256 << 20;
@@ -137,8 +137,5 @@ pub(crate) fn exceeded(what: &str, limit: impl std::fmt::Display) -> Error {
 /// The error for a [`Budget`] that ran out.
 #[cold]
 pub(crate) fn too_much_work(what: &str) -> Error {
-    Error::new(
-        ErrorKind::LimitExceeded,
-        format!("{what} takes more work than input of this size is allowed"),
-    )
+    error_of!(LimitExceeded, "{what} takes more work than input of this size is allowed")
 }

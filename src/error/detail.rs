@@ -316,11 +316,8 @@ impl fmt::Display for Detail {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::HostField { name, fault } => {
-                write!(
-                    f,
-                    "{} {fault}",
-                    name.as_deref().map_or("a member without a name".into(), quoted)
-                )
+                let name = name.as_deref().map_or("a member without a name".into(), quoted);
+                write!(f, "{name} {fault}")
             }
             Self::HostStride { size, stride } => write!(
                 f,
@@ -370,12 +367,8 @@ impl fmt::Display for Detail {
                 write!(f, "; nearest: {}", listed(nearest.iter().map(|path| quoted(path))))
             }
             Self::AmbiguousPath { path, candidates } => {
-                write!(
-                    f,
-                    "several things have the path {}: use one of {}",
-                    quoted(path),
-                    listed(candidates.iter().map(|path| quoted(path)))
-                )
+                let candidates = listed(candidates.iter().map(|path| quoted(path)));
+                write!(f, "several things have the path {}: use one of {candidates}", quoted(path))
             }
             Self::MissingCount { set, binding, variables } => {
                 write_binding(f, *set, *binding, variables)?;
@@ -619,27 +612,18 @@ pub enum HostFault {
 /// The rest of a sentence that starts with the field's name.
 impl fmt::Display for HostFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::MissingOnHost => f.write_str("is missing on the host"),
-            Self::MissingInShader => f.write_str("is not in the shader"),
-            Self::Unplaced => f.write_str("has no known offset and size in the shader"),
-            Self::Offset { host, shader } => {
-                write!(f, "is at offset {host} on the host and {shader} in the shader")
-            }
-            Self::Size { host, shader } => {
-                write!(f, "has {host} bytes on the host and {shader} in the shader")
-            }
-            Self::Scalar { host, shader } => {
-                write!(f, "holds `{host}` on the host and `{shader}` in the shader")
-            }
-            Self::Length { host, shader } => {
-                write!(f, "has the length {host} on the host and {shader} in the shader")
-            }
-            Self::Stride { host, shader } => {
-                write!(f, "has the stride {host} on the host and {shader} in the shader")
-            }
-            Self::Kind => f.write_str("is a different kind of type on the host and in the shader"),
-        }
+        let (on_host, in_shader) = match self {
+            Self::MissingOnHost => return f.write_str("is missing on the host"),
+            Self::MissingInShader => return f.write_str("is not in the shader"),
+            Self::Unplaced => return f.write_str("has no known offset and size in the shader"),
+            Self::Offset { host, shader } => (format!("is at offset {host}"), shader.to_string()),
+            Self::Size { host, shader } => (format!("has {host} bytes"), shader.to_string()),
+            Self::Scalar { host, shader } => (format!("holds `{host}`"), format!("`{shader}`")),
+            Self::Length { host, shader } => (format!("has the length {host}"), shader.to_string()),
+            Self::Stride { host, shader } => (format!("has the stride {host}"), shader.to_string()),
+            Self::Kind => ("is one kind of type".to_owned(), "another".to_owned()),
+        };
+        write!(f, "{on_host} on the host and {in_shader} in the shader")
     }
 }
 

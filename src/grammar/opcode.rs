@@ -229,11 +229,7 @@ impl fmt::Display for Opcode {
     }
 }
 
-impl fmt::Debug for Opcode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+debug_by_display!(Opcode);
 
 /// Whether an opcode is one of those named.
 macro_rules! among {

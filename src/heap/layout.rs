@@ -1,7 +1,6 @@
 //! [`HeapLayout`], and how it is built.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use super::mapping::{self, Mapping};
 use super::properties::{self, Heap, HeapProperties};
@@ -109,15 +108,7 @@ impl HeapLayout {
     }
 }
 
-impl fmt::Debug for HeapLayout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("HeapLayout")
-            .field("tables", &self.tables)
-            .field("mappings", &self.mappings)
-            .field("push_size", &self.push_size)
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(HeapLayout: push_size mappings);
 
 /// Chooses where the tables of a [`HeapLayout`] are. [`HeapLayout::builder`] makes one.
 #[derive(Clone, Debug)]

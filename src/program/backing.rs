@@ -68,7 +68,7 @@ pub(super) fn of(program: &Program) -> Vec<Backing> {
     while next < all.len() {
         let declared = program.declared_at(program.declaration(next).site);
         if let Some((_, slot)) = program.slot_of(next) {
-            Sharing { program, slot, declared: declared.clone() }.fill(&mut all);
+            AtBinding { program, slot, declared: declared.clone() }.fill(&mut all);
         }
         next = declared.end;
     }
@@ -76,13 +76,13 @@ pub(super) fn of(program: &Program) -> Vec<Backing> {
 }
 
 /// The declarations of one binding.
-struct Sharing<'p> {
+struct AtBinding<'p> {
     program: &'p Program,
     slot: Slot,
     declared: Range<usize>,
 }
 
-impl Sharing<'_> {
+impl AtBinding<'_> {
     fn fill(&self, all: &mut [Backing]) {
         let mut types_of_binding = Vec::new();
         for index in self.declared.clone() {

@@ -56,11 +56,8 @@ pub(super) fn essential(module: &Module<'_>) -> Vec<u32> {
             _ => false,
         };
         if let Some(op::Source { language, version, .. }) = instruction.decode() {
-            words.extend([
-                3 << 16 | u32::from(Opcode::Source.as_raw()),
-                language.as_raw(),
-                version,
-            ]);
+            let header = 3 << 16 | u32::from(Opcode::Source.as_raw());
+            words.extend([header, language.as_raw(), version]);
         } else if !is_needless {
             words.extend(instruction.words());
         }
@@ -84,11 +81,8 @@ fn is_debug_information(instruction: Instruction<'_>, removed: &FastSet<Id>) -> 
 /// The type id and index of each member that debug information says is a `bool`.
 pub(super) fn booleans(module: &Module<'_>) -> Vec<(u32, u32)> {
     let rows = &module.type_table().rows;
-    module
-        .boolean_members()
-        .iter()
-        .map(|&(row, member)| (rows[row as usize].id.0, member))
-        .collect()
+    let members = module.boolean_members().iter();
+    members.map(|&(row, member)| (rows[row as usize].id.0, member)).collect()
 }
 
 /// Each given `SpecId`, with the bytes of its value; sorted.

@@ -23,7 +23,6 @@ mod stored;
 mod warnings;
 
 use std::collections::HashSet;
-use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -256,8 +255,7 @@ impl Program {
     /// `material.layers[1].rough`. Look it up once and keep it.
     ///
     /// ```
-    #[doc = given!(module = "particles.comp")]
-    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// // layout(push_constant) uniform Step { vec3 force; float seconds; } tick;
     /// let seconds = program.parameter("tick.seconds")?;
     /// let mut push = [0; 16];
@@ -280,8 +278,7 @@ impl Program {
     /// of a runtime array, only element 0 is listed.
     ///
     /// ```
-    #[doc = given!(module = "sets/scene.vert")]
-    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    #[doc = given!(program of "sets/scene.vert")]
     /// let paths: Vec<_> = program.parameters()?.map(|it| it.path().to_owned()).collect();
     /// assert_eq!(paths, ["frame.viewProjection", "draw.model"]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -314,8 +311,7 @@ impl Program {
     ///
     /// ```
     /// # use spirv_lens::{DescriptorType, program::Descriptor};
-    #[doc = given!(module = "particles.comp")]
-    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// # let buffer = 1;
     /// let mut writes = program.descriptor_writes();
     /// writes.write("swarm", Descriptor::Buffer { buffer, offset: 0, range: 4096 })?;
@@ -351,12 +347,8 @@ impl Program {
         });
         let declaration = own.next().filter(|_| own.next().is_none())?;
         let record = Merged::new(declaration, self.variable(declaration).block()?.contents());
-        Some(Parameter::new(
-            self,
-            self.numbered_path(declaration).into(),
-            0,
-            Declarations::of(&record),
-        ))
+        let path = self.numbered_path(declaration).into();
+        Some(Parameter::new(self, path, 0, Declarations::of(&record)))
     }
 
     /// The bytes of the largest ray payload of any stage; `None` if a size is unknown.
@@ -409,14 +401,7 @@ impl PartialEq for Program {
 
 impl Eq for Program {}
 
-impl fmt::Debug for Program {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Program")
-            .field("stages", &self.stages())
-            .field("layout", self.layout())
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(Program: stages layout);
 
 /// A fact that comes from the code is worked out when it is first asked for. A program that was
 /// loaded from format 1 or 2 has no code, so there it is set from the start.

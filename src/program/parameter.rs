@@ -3,7 +3,6 @@
 use std::cell::Cell;
 #[cfg(feature = "serde")]
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::blocks::Shapes;
@@ -43,9 +42,7 @@ pub enum Place {
 /// look it up once and keep it. Writing through it allocates nothing.
 ///
 /// ```
-/// # use spirv_lens::{Module, Program};
-/// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-/// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+#[doc = given!(program of "particles.comp")]
 /// let seconds = program.parameter("tick.seconds")?; // once, at load time
 /// assert_eq!(seconds.as_field().offset(), Some(12));
 ///
@@ -131,9 +128,7 @@ impl Parameter {
     /// Which memory it is in.
     ///
     /// ```
-    /// # use spirv_lens::{Module, Program};
-    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// use spirv_lens::program::Place;
     ///
     /// assert_eq!(program.parameter("tick.force")?.place(), Place::PushConstants);
@@ -178,9 +173,7 @@ impl Parameter {
     /// addresses. Where stages declare different parts of a struct, it finds the members of all.
     ///
     /// ```
-    /// # use spirv_lens::{Module, Program};
-    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// let particles = program.parameter("swarm.particles")?;
     /// let third = particles.parameter("[2]")?;
     /// let mass = third.parameter("mass")?;
@@ -258,9 +251,7 @@ impl Parameter {
     /// Writes a [`Value`] into the bytes of the whole [place](Self::place), and leaves all padding as it is.
     ///
     /// ```
-    /// # use spirv_lens::{Module, Program};
-    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// let force = program.parameter("tick.force")?; // a `vec3`
     /// let mut push = [0; 16];
     /// force.write(&mut push, [0.0_f32, -9.8, 0.0])?;
@@ -282,9 +273,7 @@ impl Parameter {
     /// Reads an [`OwnedValue`] from the bytes of the whole [place](Self::place).
     ///
     /// ```
-    /// # use spirv_lens::{Module, Program};
-    /// # let bytes = std::fs::read("fixtures/particles.comp.spv")?;
-    /// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// let mapped = [7, 0, 0, 0];
     /// let count: u32 = program.parameter("swarm.count")?.read(&mapped)?;
     /// assert_eq!(count, 7);
@@ -295,9 +284,7 @@ impl Parameter {
     ///
     /// As [`Field::read`].
     pub fn read<T: OwnedValue>(&self, buffer: &[u8]) -> Result<T> {
-        self.lattice()
-            .and_then(|lattice| lattice.read(buffer))
-            .map_err(|refusal| self.explain(refusal))
+        self.lattice().and_then(|it| it.read(buffer)).map_err(|refusal| self.explain(refusal))
     }
 
     /// Writes a whole struct, array or value from any data that serde knows: a material file, an
@@ -332,7 +319,7 @@ impl Parameter {
     ) -> Result<()> {
         let surroundings = data::Surroundings {
             declarations: &|key| key.map_or_else(|| self.value(), |key| self.value_with(key)),
-            alignment_of: &|address| self.reach_of(address).1,
+            alignment_of: &|address| self.reach_of(address).alignment,
             names: &self.program.name_index().variables,
             block_of: &|declared| Some(self.program.variable(declared.owner)),
         };
@@ -422,13 +409,13 @@ impl Parameter {
         self.with_value(&self.followed(self.way(), self.value()), self.way().to_vec())
     }
 
-    /// For an address, what the stages do through it, and the alignment that they assume.
-    pub(super) fn reach(&self) -> (Reach, u32) {
+    /// For an address, what the stages do through it.
+    pub(super) fn reach(&self) -> Reach {
         self.reach_of(self.borrowed(self.declared.largest))
     }
 
     /// For an address that is this parameter, or lies within it.
-    fn reach_of<'s>(&'s self, address: DeclaredField<'s>) -> (Reach, u32) {
+    fn reach_of<'s>(&'s self, address: DeclaredField<'s>) -> Reach {
         let program = &self.program;
         // Each group has a shader record of its own, so there only the declarations of this path count.
         let is_record = program.declaration(address.owner).site == Site::Record;
@@ -475,11 +462,9 @@ impl Parameter {
 
     /// Another value in the same buffer, or behind one of its addresses.
     fn with_value(&self, value: &Merged<'_>, way: Vec<Declarations>) -> Self {
-        let way = if way.is_empty() { None } else { Some(way.into()) };
-        Self {
-            way,
-            ..Self::new(&self.program, self.path.clone(), self.element, Declarations::of(value))
-        }
+        let found =
+            Self::new(&self.program, self.path.clone(), self.element, Declarations::of(value));
+        Self { way: (!way.is_empty()).then(|| way.into()), ..found }
     }
 
     #[inline]
@@ -488,8 +473,8 @@ impl Parameter {
             let mut lattice = Lattice::of(self.as_field())?;
             let field = self.as_field().without_arrays();
             if field.pointee().is_some() {
-                lattice.alignment =
-                    self.reach_of(DeclaredField { owner: self.declared.largest.0, field }).1;
+                let owner = self.declared.largest.0;
+                lattice.alignment = self.reach_of(DeclaredField { owner, field }).alignment;
             }
             Ok(lattice)
         })
@@ -501,14 +486,4 @@ impl Parameter {
     }
 }
 
-impl fmt::Debug for Parameter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let field = self.as_field();
-        f.debug_struct("Parameter")
-            .field("path", &self.path)
-            .field("place", &self.place())
-            .field("offset", &field.offset())
-            .field("kind", &field.kind())
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(Parameter: path place as_field);

@@ -1,6 +1,5 @@
 //! [`Resource`]: a descriptor, or an array of them, that a path leads to.
 
-use std::fmt;
 use std::sync::Arc;
 
 use super::backing::{self, Backing};
@@ -108,8 +107,7 @@ impl Resource {
     ///
     /// ```
     /// # use spirv_lens::vulkan::{AccessMask, PipelineStages};
-    #[doc = given!(module = "particles.comp")]
-    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// // A compute shader reads and writes this storage buffer.
     /// let scope = program.resource("swarm")?.barrier_scope();
     /// assert_eq!(scope.stage_mask(), PipelineStages::COMPUTE_SHADER);
@@ -216,14 +214,4 @@ impl Resource {
     }
 }
 
-impl fmt::Debug for Resource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Resource")
-            .field("path", &self.path)
-            .field("set", &self.set)
-            .field("binding", &self.binding())
-            .field("element", &self.element())
-            .field("descriptor_type", &self.descriptor_type())
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(Resource: path set binding element descriptor_type);

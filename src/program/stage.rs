@@ -1,7 +1,6 @@
 //! One entry point of a program, with its color outputs and the heaps that it indexes.
 
 use std::ffi::{CStr, CString};
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use spirv::{BuiltIn, Decoration};
@@ -116,8 +115,7 @@ impl LinkedStage {
     ///
     /// ```
     /// # use spirv_lens::Stage;
-    #[doc = given!(module = "particles.comp")]
-    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    #[doc = given!(program of "particles.comp")]
     /// // layout(local_size_x = 64) in;
     /// let compute = program.stage(Stage::Compute).ok_or("no compute stage")?;
     /// assert_eq!(compute.workgroup_counts([1000, 1, 1]), Some([16, 1, 1]));
@@ -156,14 +154,7 @@ impl LinkedStage {
     }
 }
 
-impl fmt::Debug for LinkedStage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LinkedStage")
-            .field("stage", &self.stage)
-            .field("name", &self.name)
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(LinkedStage: stage name);
 
 /// What a program writes to one color attachment. It borrows nothing, unlike a
 /// [`ColorOutput`](crate::pipeline::ColorOutput).

@@ -37,7 +37,6 @@ pub use crate::resource::DescriptorCount;
 pub use crate::types::{Length, Scalar, ScalarType};
 
 /// Gives a view `Eq` and `Hash` by identity, and a `Debug` that shows the accessors listed.
-/// Those must not lead back to the view, because types may form cycles.
 macro_rules! view_traits {
     ($view:ident, identity: |$this:ident| $identity:expr, debug: $($accessor:ident)+) => {
         impl PartialEq for $view<'_> {
@@ -56,13 +55,7 @@ macro_rules! view_traits {
             }
         }
 
-        impl std::fmt::Debug for $view<'_> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($view))
-                    $(.field(stringify!($accessor), &self.$accessor()))+
-                    .finish_non_exhaustive()
-            }
-        }
+        debug_by_accessors!($view<'_>: $($accessor)+);
     };
 }
 

@@ -180,11 +180,7 @@ impl fmt::Display for Condition {
     }
 }
 
-impl fmt::Debug for Condition {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+debug_by_display!(Condition);
 
 /// A version of Vulkan, without its patch number. It prints as `1.3`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -235,8 +231,4 @@ impl fmt::Display for ApiVersion {
     }
 }
 
-impl fmt::Debug for ApiVersion {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+debug_by_display!(ApiVersion);

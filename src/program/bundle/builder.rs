@@ -1,18 +1,17 @@
 //! Links all pipelines of an engine, with the sets that they share.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 
 use super::{Bundle, Share, positions_by_name};
-use crate::error::{Result, bail, not_found, quoted};
+use crate::error::{Result, bail, not_found};
 use crate::pipeline::{Builder, PipelineLayout, PushRange, SetLayout};
 use crate::program::link::{Plan, link_all};
 use crate::program::shared::{self, Sharer, Who, unite_slots};
 use crate::sort::Sort;
 
 /// Collects pipelines, and says which sets they share. [`Bundle::builder`] makes one.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct BundleBuilder<'m> {
     pipelines: Vec<(Box<str>, Builder<'m>)>,
@@ -63,9 +62,7 @@ impl<'m> BundleBuilder<'m> {
         let shares = self.resolved_shares()?;
         let mut alone = Vec::with_capacity(self.pipelines.len());
         for (at, (_, builder)) in self.pipelines.iter().enumerate() {
-            alone.push(
-                builder.unchecked_layout().map_err(|blamed| self.who(at).blame(blamed.error))?,
-            );
+            alone.push(builder.unchecked_layout().map_err(|it| self.who(at).blame(it.error))?);
         }
         let programs = link_all(&self.plans(&alone, &shares)?)?;
         for Share { set, members } in &shares {
@@ -86,10 +83,8 @@ impl<'m> BundleBuilder<'m> {
         let mut shares = Vec::new();
         for (set, names) in &self.shares {
             let position = |name: &String| {
-                positions
-                    .get(name.as_str())
-                    .copied()
-                    .ok_or_else(|| not_found("pipeline", name, all_names()))
+                let found = positions.get(name.as_str()).copied();
+                found.ok_or_else(|| not_found("pipeline", name, all_names()))
             };
             let mut members = match names {
                 Some(names) => names.iter().map(position).collect::<Result<_>>()?,
@@ -109,17 +104,14 @@ impl<'m> BundleBuilder<'m> {
         let mut united = Vec::new();
         let mut shares_of = vec![Vec::new(); alone.len()];
         for (number, Share { set, members }) in shares.iter().enumerate() {
-            let layout = unite_slots(
-                *set,
-                &Vec::from_iter(members.iter().map(|&at| (self.who(at), &alone[at]))),
-            )?;
+            let layout = unite_slots(*set, members.iter().map(|&at| (self.who(at), &alone[at])))?;
             for &at in members {
                 let mut fixed_sets = self.pipelines[at].1.fixed_sets.iter();
                 if fixed_sets.any(|fixed| fixed.number == *set && fixed.layout != layout) {
+                    let who = self.who(at);
                     bail!(
                         Conflict,
-                        "{} has a fixed set {set}, and the others that share it need more",
-                        self.who(at)
+                        "{who} has a fixed set {set}, and the others that share it need more"
                     );
                 }
                 shares_of[at].push(number);
@@ -132,13 +124,11 @@ impl<'m> BundleBuilder<'m> {
         let mut plans = Vec::with_capacity(alone.len());
         for (at, (own, push_ranges)) in shares_of.iter().zip(push_ranges(alone, shares)).enumerate()
         {
-            let (name, builder) = &self.pipelines[at];
+            let who = self.who(at);
+            let builder = &self.pipelines[at].1;
             if builder.fixed_range().is_some_and(|fixed| push_ranges != [fixed]) {
-                bail!(
-                    Conflict,
-                    "the pipeline {} has a fixed push range, and those that share a set with it need more",
-                    quoted(name)
-                );
+                let cause = "those that share a set with it need more";
+                bail!(Conflict, "{who} has a fixed push range, and {cause}");
             }
             let shared_sets = Vec::from_iter(own.iter().map(|&number| shares[number].set));
             let unshared =
@@ -147,19 +137,10 @@ impl<'m> BundleBuilder<'m> {
             if !layouts.contains_key(&key) {
                 let shared = own.iter().map(|&number| (shares[number].set, &united[number]));
                 let layout = layout_of(key.1.iter().copied().chain(shared), key.2.clone());
-                layouts.insert(
-                    key.clone(),
-                    Arc::new(layout.map_err(|error| self.who(at).blame(error))?),
-                );
+                layouts.insert(key.clone(), Arc::new(layout.map_err(|error| who.blame(error))?));
             }
             let entries = builder.entry_points.clone();
-            plans.push(Plan {
-                who: self.who(at),
-                builder,
-                entries,
-                layout: layouts[&key].clone(),
-                shared_sets,
-            });
+            plans.push(Plan { who, builder, entries, layout: layouts[&key].clone(), shared_sets });
         }
         Ok(plans)
     }
@@ -204,13 +185,4 @@ fn first_of_group(earlier: &mut [usize], mut at: usize) -> usize {
         at = earlier[at];
     }
     at
-}
-
-impl fmt::Debug for BundleBuilder<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("BundleBuilder")
-            .field("pipelines", &self.pipelines)
-            .field("shares", &self.shares)
-            .finish_non_exhaustive()
-    }
 }

@@ -26,12 +26,9 @@ use crate::requirements::Requirements;
 ///
 /// ```
 /// use spirv_lens::program::Bundle;
-/// use spirv_lens::{Module, Program};
+/// use spirv_lens::Program;
 ///
-/// # let load = |name| -> Result<_, Box<dyn std::error::Error>> {
-/// #     Ok(Module::from_bytes(&std::fs::read(format!("fixtures/sets/{name}.spv"))?)?.into_owned())
-/// # };
-/// let [scene, plain] = [load("scene.vert")?, load("plain.frag")?];
+#[doc = given!(scene = "sets/scene.vert", plain = "sets/plain.frag")]
 /// let [scene, plain] = [scene.entry_point("main")?, plain.entry_point("main")?];
 /// let bundle = Bundle::builder()
 ///     .pipeline("shadow", Program::builder([scene]))
@@ -167,7 +164,8 @@ impl Bundle {
         let mut add = |pipeline: &str, shared_set, change| {
             all.push(BundleChange { pipeline: pipeline.to_owned(), shared_set, change });
         };
-        let everything = Invalidated::all();
+        let anew =
+            |kind, set, text: &str| Change::general(kind, Invalidated::all(), set, text.to_owned());
         for (Share { set, members }, new) in &reloaded.0.shares {
             let names = members.iter().map(|&at| &*reloaded.0.programs[at].0);
             let earlier = |name| self.0.shares_by_member.get(&(*self.0.positions.get(name)?, *set));
@@ -181,8 +179,7 @@ impl Bundle {
                 }
                 None => {
                     let text = format!("set {set} is shared by other pipelines now");
-                    let change =
-                        Change::general(ChangeKind::SetLayout, everything, Some(*set), text);
+                    let change = anew(ChangeKind::SetLayout, Some(*set), &text);
                     add(&reloaded.0.programs[members[0]].0, Some(*set), change);
                 }
             }
@@ -190,42 +187,20 @@ impl Bundle {
         for (name, new) in reloaded.programs() {
             match self.0.positions.get(name) {
                 Some(&at) => self.0.programs[at].1.changes(new).for_each(|it| add(name, None, it)),
-                None => add(
-                    name,
-                    None,
-                    Change::general(
-                        ChangeKind::PipelineAdded,
-                        everything,
-                        None,
-                        "it is new".to_owned(),
-                    ),
-                ),
+                None => add(name, None, anew(ChangeKind::PipelineAdded, None, "it is new")),
             }
         }
         for (name, _) in
             self.programs().filter(|(name, _)| !reloaded.0.positions.contains_key(*name))
         {
-            add(
-                name,
-                None,
-                Change::general(
-                    ChangeKind::PipelineRemoved,
-                    everything,
-                    None,
-                    "it is gone".to_owned(),
-                ),
-            );
+            add(name, None, anew(ChangeKind::PipelineRemoved, None, "it is gone"));
         }
         all.into_iter()
     }
 
     fn position(&self, pipeline: &str) -> Result<usize> {
-        let known = self.programs().map(|(name, _)| name);
-        self.0
-            .positions
-            .get(pipeline)
-            .copied()
-            .ok_or_else(|| not_found("pipeline", pipeline, known))
+        let found = self.0.positions.get(pipeline).copied();
+        found.ok_or_else(|| not_found("pipeline", pipeline, self.programs().map(|(name, _)| name)))
     }
 }
 
@@ -324,10 +299,8 @@ fn find(bundle: &Bundle) -> Vec<BundleWarning> {
     }
     for (Share { set, members }, _) in &bundle.0.shares {
         let first = programs[members[0]].1.layout();
-        let others = members
-            .iter()
-            .map(|&at| (at, programs[at].1.layout()))
-            .filter(|&(_, it)| !std::ptr::eq(it, first));
+        let layouts = members.iter().map(|&at| (at, programs[at].1.layout()));
+        let others = layouts.filter(|&(_, it)| !std::ptr::eq(it, first));
         let mut compatible = others.map(|(at, layout)| (at, first.compatible_sets(layout) as u32));
         if let Some((at, lower_set)) = compatible.find(|(_, count)| count <= set) {
             all.push(about(&[members[0], at], Warning::DisturbedSet { set: *set, lower_set }));

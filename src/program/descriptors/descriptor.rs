@@ -118,10 +118,8 @@ const WHOLE_SIZE: u64 = u64::MAX;
 pub(super) fn refuse(resource: &Resource, kind: ErrorKind, reason: String) -> Error {
     let path = resource.path().to_owned();
     let set = resource.set();
-    Error::detailed(
-        kind,
-        Detail::InvalidDescriptor { path, set, binding: resource.binding(), reason },
-    )
+    let binding = resource.binding();
+    Error::detailed(kind, Detail::InvalidDescriptor { path, set, binding, reason })
 }
 
 /// The write of a descriptor to one of a resource's elements.
@@ -131,11 +129,9 @@ pub(super) fn write(
     mut descriptor: Descriptor,
 ) -> Result<DescriptorWrite> {
     let invalid = |reason| refuse(resource, ErrorKind::InvalidArgument, reason);
-    if index >= resource.count().into() {
-        return Err(invalid(format!(
-            "has {} elements, so the index {index} is out of range",
-            resource.count()
-        )));
+    let count = resource.count();
+    if index >= count.into() {
+        return Err(invalid(format!("has {count} elements, so the index {index} is out of range")));
     }
     let typed = typed(resource, descriptor.kind())?;
     let resource = typed.as_ref().unwrap_or(resource);
@@ -170,11 +166,8 @@ fn typed(resource: &Resource, given: Kind) -> Result<Option<Resource>> {
         _ => (ErrorKind::Ambiguous, "suits several: choose with `Resource::with_type`"),
     };
     let types = listed(types.iter().map(DescriptorType::to_string));
-    Err(refuse(
-        resource,
-        kind,
-        format!("may have the types {types}, and {} {verdict}", given.in_words()),
-    ))
+    let reason = format!("may have the types {types}, and {} {verdict}", given.in_words());
+    Err(refuse(resource, kind, reason))
 }
 
 /// Why the resource does not take this kind of thing, as the rest of a sentence about it.
@@ -188,13 +181,9 @@ fn kind_fault(resource: &Resource, given: Kind) -> Option<String> {
         (Some(Kind::ImageWithSampler), Some(_)) => (Kind::Image, " with immutable samplers"),
         (Some(wanted), _) => (wanted, ""),
     };
-    (wanted != given).then(|| {
-        format!(
-            "has the type {ty}{note} and takes {}, but {} is given",
-            wanted.in_words(),
-            given.in_words()
-        )
-    })
+    let [wanted, given] = [wanted, given].map(Kind::in_words);
+    (wanted != given)
+        .then(|| format!("has the type {ty}{note} and takes {wanted}, but {given} is given"))
 }
 
 /// Why a descriptor of the right kind does not suit the resource.

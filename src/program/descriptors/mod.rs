@@ -12,7 +12,7 @@ pub use self::descriptor::Descriptor;
 use self::descriptor::refuse;
 pub use self::template::{TemplateEntry, UpdateTemplate};
 use super::{ChangeKind, Invalidated, Program, Resource, names};
-use crate::error::{ErrorKind, Result, quoted};
+use crate::error::{ErrorKind, Result, bail, quoted};
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
 use crate::reflect::names::Site;
 use crate::vulkan::{BindingFlags, DescriptorType};
@@ -147,32 +147,24 @@ impl DescriptorWrites {
         for (&(set, binding, element), Written { write, root }) in &old.writes {
             let root = root.or_else(|| old.program.roots_at(Site::Binding(set, binding)).next());
             let declaration = root.map(|root| old.program.roots()[root].declaration);
-            let Some(earlier) =
-                declaration.and_then(|it| names::descriptor(&old.program, it, element))
-            else {
+            let earlier = declaration.and_then(|it| names::descriptor(&old.program, it, element));
+            let Some(earlier) = earlier else { continue };
+            let Ok(mut resource) = self.program.resource(earlier.path()) else {
+                unmoved.push(earlier.path().to_owned());
                 continue;
             };
-            let found = self.program.resource(earlier.path()).ok();
-            let place = found.as_ref().map(|it| (it.set(), it.binding()));
-            if found
-                .as_ref()
-                .is_some_and(|it| self.writes.contains_key(&(it.set(), it.binding(), it.element())))
-            {
+            if self.writes.contains_key(&(resource.set(), resource.binding(), resource.element())) {
                 continue;
             }
+            let place = Some((resource.set(), resource.binding()));
             let is_inline = write.descriptor_type == DescriptorType::InlineUniformBlock;
             let is_stale = needs_other_view.contains(&place)
                 || is_inline && has_other_contents.contains(&place);
-            let resource = found.filter(|_| !is_stale).and_then(|it| {
-                if it.descriptor_type() == write.descriptor_type {
-                    Some(it)
-                } else {
-                    it.with_type(write.descriptor_type).ok()
-                }
-            });
-            if resource
-                .is_none_or(|it| self.write_elements(&it, 0, [write.descriptor.clone()]).is_err())
-            {
+            if resource.descriptor_type() != write.descriptor_type {
+                resource = resource.with_type(write.descriptor_type).unwrap_or(resource);
+            }
+            let suits = !is_stale && resource.descriptor_type() == write.descriptor_type;
+            if !suits || self.write_elements(&resource, 0, [write.descriptor.clone()]).is_err() {
                 unmoved.push(earlier.path().to_owned());
             }
         }
@@ -201,21 +193,17 @@ impl DescriptorWrites {
 
     /// Fails for a set that these writes are not for, so that a wrong number does not pass as a set
     /// without writes.
-    #[cfg(feature = "ash-0-38")]
     pub(crate) fn check_set(&self, set: u32) -> Result<()> {
         let count = self.program.layout().sets().len();
-        if self.program.stages().is_empty() && count > 0 && set as usize != count - 1 {
-            crate::error::bail!(
+        let shared = count.checked_sub(1).filter(|_| self.program.stages().is_empty());
+        if let Some(last) = shared.filter(|&last| last != set as usize) {
+            bail!(
                 InvalidArgument,
-                "these writes are for the shared set {}, and not for set {set}",
-                count - 1
+                "these writes are for the shared set {last}, and not for set {set}"
             );
         }
         if set as usize >= count {
-            crate::error::bail!(
-                InvalidArgument,
-                "the layout has no set {set}: give a number below {count}"
-            );
+            bail!(InvalidArgument, "the layout has no set {set}: give a number below {count}");
         }
         Ok(())
     }
@@ -234,8 +222,7 @@ impl DescriptorWrites {
     ///
     /// ```
     /// # use spirv_lens::program::Descriptor;
-    #[doc = given!(module = "sets/plain.frag")]
-    /// # let program = spirv_lens::Program::builder(module.entry_points()).link()?;
+    #[doc = given!(program of "sets/plain.frag")]
     /// # let buffer = 1;
     /// let mut writes = program.descriptor_writes();
     /// writes.write("frame", Descriptor::Buffer { buffer, offset: 0, range: 256 })?;
@@ -245,7 +232,11 @@ impl DescriptorWrites {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn unwritten(&self) -> impl Iterator<Item = Resource> + Clone + use<> {
-        unwritten_resources(self).into_iter()
+        let mut missing = Vec::new();
+        for (set, layout) in (0..).zip(self.program.layout().sets()) {
+            missing.extend(layout.bindings().iter().filter_map(|&it| first_missing(self, set, it)));
+        }
+        missing.into_iter()
     }
 
     /// An update template for just the descriptors that one set has been given here.
@@ -297,13 +288,6 @@ impl DescriptorWrite {
     pub fn descriptor(&self) -> &Descriptor {
         &self.descriptor
     }
-}
-
-fn unwritten_resources(writes: &DescriptorWrites) -> Vec<Resource> {
-    let sets = (0..).zip(writes.program.layout().sets());
-    let slots =
-        sets.flat_map(|(set, layout)| layout.bindings().iter().map(move |&slot| (set, slot)));
-    slots.filter_map(|(set, slot)| first_missing(writes, set, slot)).collect()
 }
 
 /// The first element of a binding that a stage may read and that has no value.

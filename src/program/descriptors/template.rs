@@ -117,13 +117,8 @@ fn lay_out(writes: &DescriptorWrites, set: u32) -> (Vec<TemplateEntry>, Vec<u64>
     for write in writes.in_set(set) {
         let DescriptorWrite { binding, element, descriptor_type, .. } = *write;
         let offset = size_of_val(&data[..]);
-        entries.push(TemplateEntry {
-            binding,
-            element,
-            count: write.count(),
-            descriptor_type,
-            offset,
-        });
+        let count = write.count();
+        entries.push(TemplateEntry { binding, element, count, descriptor_type, offset });
         append(&mut data, &write.descriptor);
     }
     (entries, data)

@@ -51,12 +51,8 @@ impl Plan<'_, '_> {
     fn unchecked(&self, entries: &[EntryPoint<'_>]) -> Result<Linked> {
         let mut pruned_sets = Vec::new();
         if !self.builder.linking.takes_all_declared {
-            pruned_sets.extend(
-                self.builder
-                    .shared_sets()
-                    .map(SharedSet::set)
-                    .chain(self.shared_sets.iter().copied()),
-            );
+            pruned_sets.extend(self.builder.shared_sets().map(SharedSet::set));
+            pruned_sets.extend(&self.shared_sets);
         }
         unchecked(entries, self.layout.clone(), pruned_sets)
     }
@@ -106,13 +102,9 @@ pub(super) fn link_all(plans: &[Plan<'_, '_>]) -> Result<Vec<Program>> {
                 Vec::from_iter(owned.map(|(it, module)| EntryPoint { module, index: it.index }));
             all.push(plan.unchecked(&owned).map_err(|error| plan.who.blame(error))?);
         }
-        let aliased =
-            aliased_sites(&all, &family[0].builder.linking).map_err(|error| {
-                match family[0].who {
-                    Who::Variant(_) => error,
-                    who => who.blame(error),
-                }
-            })?;
+        let Plan { who, builder, .. } = family[0];
+        let blame = |error| if let Who::Variant(_) = who { error } else { who.blame(error) };
+        let aliased = aliased_sites(&all, &builder.linking).map_err(blame)?;
         for (plan, linked) in family.iter().zip(all) {
             let program = Program::new(Linked { aliased: aliased.clone(), ..linked });
             plan.check(&program)?;
@@ -159,14 +151,8 @@ pub(super) fn unchecked(
         let is_pruned = |(set, _)| pruned_sets.binary_search(&set).is_ok();
         used_site == Some(declaration.site) || !declaration.site.binding().is_some_and(is_pruned)
     });
-    Ok(Linked {
-        layout,
-        modules: modules.owned,
-        stages,
-        declarations,
-        pruned_sets,
-        ..Linked::default()
-    })
+    let modules = modules.owned;
+    Ok(Linked { layout, modules, stages, declarations, pruned_sets, ..Linked::default() })
 }
 
 /// The sorted sites where the stages may disagree. Each key must fit a binding of some program.
@@ -195,7 +181,7 @@ fn aliased_sites(programs: &[Linked], options: &LinkOptions<'_>) -> Result<Vec<S
 
 /// One error has all findings.
 fn verdict(mut findings: Vec<Detail>, options: &LinkOptions<'_>) -> Result<()> {
-    findings.retain(|finding| !options.allows(finding));
+    findings.retain(|it| it.finding_kind().is_none_or(|kind| !options.allowed.contains(&kind)));
     if findings.is_empty() {
         return Ok(());
     }
@@ -394,11 +380,8 @@ impl<'m> Builder<'m> {
     /// must fit a binding of some variant.
     ///
     /// ```
-    /// # use spirv_lens::{Module, Program};
-    /// # let load = |name| -> Result<_, Box<dyn std::error::Error>> {
-    /// #     Ok(Module::from_bytes(&std::fs::read(format!("fixtures/sets/{name}.spv"))?)?.into_owned())
-    /// # };
-    /// # let [scene, plain, bumpy] = [load("scene.vert")?, load("plain.frag")?, load("bumpy.frag")?];
+    /// # use spirv_lens::Program;
+    #[doc = given!(scene = "sets/scene.vert", plain = "sets/plain.frag", bumpy = "sets/bumpy.frag")]
     /// let base = Program::builder(scene.entry_points());
     /// let variants = base.link_variants([plain.entry_points(), bumpy.entry_points()])?;
     /// assert_eq!(variants[0].layout(), variants[1].layout());
@@ -435,10 +418,7 @@ impl<'m> Builder<'m> {
             shared_sets: shared_sets.clone(),
         });
         let programs = link_all(&Vec::from_iter(plans))?;
-        for set in shared_sets
-            .into_iter()
-            .filter(|&set| !layout.sets()[set as usize].bindings().is_empty())
-        {
+        for (set, _) in (0..).zip(layout.sets()).filter(|(_, it)| !it.bindings().is_empty()) {
             let numbered = programs.iter().enumerate();
             let sharers = numbered.map(|(at, program)| Sharer::new(Who::Variant(at), program, set));
             shared::check(set, &Vec::from_iter(sharers))?;
@@ -449,18 +429,7 @@ impl<'m> Builder<'m> {
     /// The plan for its own stages alone.
     fn plan(&self, layout: PipelineLayout) -> Plan<'_, 'm> {
         let entries = self.entry_points.clone();
-        Plan {
-            who: Who::Joining,
-            builder: self,
-            entries,
-            layout: Arc::new(layout),
-            shared_sets: Vec::new(),
-        }
-    }
-}
-
-impl LinkOptions<'_> {
-    fn allows(&self, finding: &Detail) -> bool {
-        finding.finding_kind().is_some_and(|kind| self.allowed.contains(&kind))
+        let layout = Arc::new(layout);
+        Plan { who: Who::Joining, builder: self, entries, layout, shared_sets: Vec::new() }
     }
 }

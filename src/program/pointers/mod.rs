@@ -6,7 +6,6 @@
 mod flow;
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt;
 
 use self::flow::{Fate, Flow, Handling, Node, Slots};
 use super::names::{self, listed_elements};
@@ -25,9 +24,8 @@ use crate::vulkan::{DescriptorType, Stage, Stages};
 /// Its *rows* are those of a `T*`, or the elements of the runtime array that a GLSL block ends in.
 ///
 /// ```
-/// # use spirv_lens::{Access, Module, Program};
-/// # let bytes = std::fs::read("fixtures/pointers/cull.slang.spv")?;
-/// # let program = Program::builder(Module::from_bytes(&bytes)?.entry_points()).link()?;
+/// # use spirv_lens::Access;
+#[doc = given!(program of "pointers/cull.slang")]
 /// let instances = program.pointer("pc.instances")?;
 /// let mut table = vec![0; instances.size_with(10)? as usize];
 /// instances.parameter("[3].radius")?.write(&mut table, 2.5_f32)?;
@@ -45,16 +43,10 @@ impl Pointer {
     pub(super) fn new(address: &Parameter) -> Result<Self> {
         let field = address.as_field();
         if field.kind() != FieldKind::Address {
-            let advice = if field.without_arrays().kind() == FieldKind::Address {
-                ": add an index"
-            } else {
-                ""
-            };
-            bail!(
-                InvalidArgument,
-                "{} is not a device address{advice}",
-                field.describe_as(Some(address.path()))
-            );
+            let is_array = field.without_arrays().kind() == FieldKind::Address;
+            let advice = if is_array { ": add an index" } else { "" };
+            let name = field.describe_as(Some(address.path()));
+            bail!(InvalidArgument, "{name} is not a device address{advice}");
         }
         Ok(Self { address: address.as_followed() })
     }
@@ -71,10 +63,8 @@ impl Pointer {
 
     /// The bytes from one row to the next; `None` if it has no rows.
     pub fn stride(&self) -> Option<u32> {
-        self.blocks()
-            .into_iter()
-            .filter_map(|it| it.runtime_array().map_or(it.stride(), |it| it.array_stride()))
-            .max()
+        let stride = |it: Block<'_>| it.runtime_array().map_or(it.stride(), Field::array_stride);
+        self.blocks().into_iter().filter_map(stride).max()
     }
 
     /// The bytes that all stages need of a buffer with this many rows. Without rows, give 1.
@@ -109,31 +99,23 @@ impl Pointer {
     /// What the code assumes the address to be a multiple of; 1 if no code follows it.
     #[doc(alias = "buffer_reference_align")]
     pub fn alignment(&self) -> u32 {
-        let (_, alignment) = self.address.reach();
-        alignment
+        self.address.reach().alignment
     }
 
     /// What the code of all stages does with the memory. Where tracing is unsure, it says more.
     pub fn access(&self) -> Access {
-        let (reach, _) = self.address.reach();
-        reach.accesses.iter().map(|&(_, access)| access).collect()
+        self.address.reach().accesses.iter().map(|&(_, access)| access).collect()
     }
 
     /// The stages that access the memory.
     pub fn stages(&self) -> Stages {
-        let (reach, _) = self.address.reach();
-        reach
-            .accesses
-            .iter()
-            .filter(|(_, access)| !access.is_empty())
-            .map(|&(stage, _)| stage.into())
-            .collect()
+        let accesses = self.address.reach().accesses.into_iter();
+        accesses.filter(|(_, access)| !access.is_empty()).map(|(stage, _)| stage.into()).collect()
     }
 
     /// The program's side of a barrier, with only the stages and accesses through this pointer.
     pub fn barrier_scope(&self) -> BarrierScope {
-        let (reach, _) = self.address.reach();
-        BarrierScope::of(DescriptorType::StorageBuffer, reach.accesses.into_iter())
+        BarrierScope::of(DescriptorType::StorageBuffer, self.address.reach().accesses.into_iter())
     }
 
     /// The value at a path that starts behind it, such as `[3].tint` or `count`. Its offsets count
@@ -205,10 +187,8 @@ impl Pointer {
                     self.size_with(count)?
                 );
             }
-            rows = Some(
-                [old_stride, stride]
-                    .map(|it| Axis { length: Length::Fixed(count), stride: Some(it) }),
-            );
+            let axis = |stride| Axis { length: Length::Fixed(count), stride: Some(stride) };
+            rows = Some([old_stride, stride].map(axis));
         }
         reload::carry_over(self.path(), [&from.value(), &to.value()], rows, buffer, old_buffer)
     }
@@ -222,21 +202,14 @@ impl Pointer {
     fn contents(&self) -> Option<Parameter> {
         let first = self.address.pointee(0).ok()?;
         let has_stride = self.blocks().iter().any(|it| it.stride().is_some());
-        let is_indexed = has_stride && self.address.reach().0.is_indexed();
+        let is_indexed = has_stride && self.address.reach().is_indexed();
         let needs_index = is_indexed
             || (has_stride || !first.as_field().is_array()) && !first.as_field().is_struct();
         Some(if needs_index { first } else { first.with_path(self.path()) })
     }
 }
 
-impl fmt::Debug for Pointer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pointer")
-            .field("path", &self.path())
-            .field("stride", &self.stride())
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(Pointer: path stride);
 
 /// The values within some parameters, depth first.
 #[derive(Clone)]
@@ -344,6 +317,8 @@ pub(super) fn trace(program: &Program) -> Vec<Traced> {
 pub(super) struct Reach {
     /// A stage may be listed several times.
     pub(super) accesses: Vec<(Stage, Access)>,
+    /// What the code assumes the address to be a multiple of.
+    pub(super) alignment: u32,
     fate: Fate,
     /// Whether it may have become any address of unknown origin.
     escapes: bool,
@@ -376,30 +351,26 @@ impl Program {
         self.own_reach(way, &|declaration| self.root_of(declaration) == root).is_followed()
     }
 
-    /// What the declarations that `counts` picks at the address's site do through it, and the
-    /// alignment that they assume.
-    pub(super) fn reach(
-        &self,
-        way: PointerPath<'_, '_>,
-        counts: &dyn Fn(usize) -> bool,
-    ) -> (Reach, u32) {
+    /// What the declarations that `counts` picks at the address's site do through it.
+    pub(super) fn reach(&self, way: PointerPath<'_, '_>, counts: &dyn Fn(usize) -> bool) -> Reach {
         let mut reach = self.own_reach(way, counts);
-        let mut alignment = reach.fate.alignment();
+        reach.alignment = reach.fate.alignment();
+        if !reach.escapes && !reach.is_unsure {
+            return reach;
+        }
         let name = way.addresses.last().map(|it| pointee_name(it.ty())).unwrap_or_default();
-        for (module, traced) in
-            self.traced().iter().enumerate().filter(|_| reach.escapes || reach.is_unsure)
-        {
+        for (module, traced) in self.traced().iter().enumerate() {
             for (position, flow) in &traced.flows {
                 let stage = &self.users()[*position];
-                let access = flow
-                    .as_ref()
-                    .map_or_else(|| stage.device_address_access(), |it| it.wild_access);
-                reach.accesses.push((stage.stage(), access));
+                let wild = flow.as_ref().map(|it| it.wild_access);
+                reach
+                    .accesses
+                    .push((stage.stage(), wild.unwrap_or_else(|| stage.device_address_access())));
             }
-            let assumed = self.assumed_alignments(module);
-            alignment = assumed.get(&name).map_or(alignment, |&bytes| bytes.max(alignment));
+            let assumed = self.assumed_alignments(module).remove(&name);
+            reach.alignment = reach.alignment.max(assumed.unwrap_or(1));
         }
-        (reach, alignment)
+        reach
     }
 
     /// By the name of their pointee, the alignments that a module assumes of addresses that it makes
@@ -545,9 +516,8 @@ struct Address {
 
 /// The axis of the rows behind a pointer, if it has any.
 fn rows_of(memory: Block<'_>) -> Vec<Axis> {
-    Vec::from_iter(
-        memory.stride().map(|stride| Axis { length: Length::Runtime, stride: Some(stride) }),
-    )
+    let axis = Axis { length: Length::Runtime, stride: memory.stride() };
+    Vec::from_iter(memory.stride().map(|_| axis))
 }
 
 /// The addresses in some memory that have any of the `target` bytes.

@@ -95,16 +95,8 @@ fn compare_pointers(old: &Program, new: &Program, report: &mut Report) {
             if !is_said && !is_unknown {
                 let text = format!("{} of {} {from_and_to}", fact.topic, quoted(pointer.path()));
                 let path = Some(pointer.path().to_owned());
-                let Fact { kind, invalidates, .. } = fact;
-                report.add(Change {
-                    kind,
-                    invalidates,
-                    set,
-                    binding,
-                    pointer: path.clone(),
-                    path,
-                    text,
-                });
+                let change = Change::general(fact.kind, fact.invalidates, set, text);
+                report.add(Change { binding, pointer: path.clone(), path, ..change });
             }
         }
     }
@@ -192,12 +184,8 @@ fn compare_sets(old: &PipelineLayout, new: &PipelineLayout, report: &mut Report)
             (None, _) => "is new".to_owned(),
         };
         let invalidates = Invalidated::LAYOUT | Invalidated::DESCRIPTORS;
-        report.add(Change::general(
-            ChangeKind::SetLayout,
-            invalidates,
-            Some(set as u32),
-            format!("set {set} {what}"),
-        ));
+        let text = format!("set {set} {what}");
+        report.add(Change::general(ChangeKind::SetLayout, invalidates, Some(set as u32), text));
     }
 }
 
@@ -209,11 +197,8 @@ fn first_difference(old: &SetLayout, new: &SetLayout) -> String {
     };
     match (old.binding(binding), new.binding(binding)) {
         (Some(before), Some(after)) => {
-            format!(
-                "binding {binding} was {} and is {}",
-                slot_in_words(before),
-                slot_in_words(after)
-            )
+            let [before, after] = [before, after].map(slot_in_words);
+            format!("binding {binding} was {before} and is {after}")
         }
         (Some(_), None) => format!("binding {binding} is gone"),
         (None, _) => format!("binding {binding} is new"),
@@ -256,10 +241,8 @@ fn is_safe_limit(condition: Condition, old: &Requirements) -> bool {
         earlier.subject == condition.subject
             && earlier.value().unsigned_abs() >= condition.value().unsigned_abs()
     };
-    is_guaranteed(condition)
-        || old
-            .needs()
-            .any(|need| need.alternatives().iter().all(covers) && !need.alternatives().is_empty())
+    let known = old.needs().map(|need| need.alternatives());
+    is_guaranteed(condition) || known.filter(|it| !it.is_empty()).any(|it| it.iter().all(covers))
 }
 
 bitflags::bitflags! {

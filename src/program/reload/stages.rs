@@ -16,7 +16,7 @@ use crate::program::{Heaps, LinkedStage, Pointer, Program, ShaderOutput};
 use crate::reflect::{Binding, SpecConstant};
 use crate::sort::merge_by_key;
 use crate::types::Scalar;
-use crate::vulkan::{DescriptorType, Stage, Stages};
+use crate::vulkan::{DescriptorType, Stage};
 
 pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
     let lacks_facts = old.0.lacks_later_facts || new.0.lacks_later_facts;
@@ -160,6 +160,7 @@ pub(super) fn of_resource(global: &Global<'_>, root: usize) -> [Fact; 7] {
     let variable = global.variable(root);
     let descriptor_type = variable.row().descriptor_type.map_or("unknown", DescriptorType::name);
     let lengths = String::from_iter(variable.ty().dimensions().map(|length| length.brackets()));
+    let ty = format!("{descriptor_type}{lengths}");
     let view = View::of(variable).map(|view| format!("`{}`", view.in_words(variable)));
     let is_image = view.is_some();
     let attachment = or_else(Binding { variable }.input_attachment_index(), "none");
@@ -170,18 +171,14 @@ pub(super) fn of_resource(global: &Global<'_>, root: usize) -> [Fact; 7] {
     let idle = uses.stages - uses.reading - uses.writing;
     let access = kinds.into_iter().chain([("none", idle)]).filter(|(_, it)| !it.is_empty());
     let access = listed(access.map(|(kind, stages)| format!("{kind} in {stages}")));
+    let owners = or_else(Some(global.stages).filter(|it| !it.is_empty()), "no stage");
     let moved = DESCRIPTORS | Invalidated::BARRIERS;
     let attachments = DESCRIPTORS | Invalidated::ATTACHMENTS;
     [
         fact(Kind::ResourceMoved, DESCRIPTORS, "the place", global.site),
-        fact(
-            Kind::ResourceMoved,
-            moved,
-            "the descriptor type",
-            format!("{descriptor_type}{lengths}"),
-        ),
+        fact(Kind::ResourceMoved, moved, "the descriptor type", ty),
         // Where several bindings have one name, only the stages say whose resource this one holds.
-        fact(Kind::ResourceMoved, DESCRIPTORS, OWNERS, stages_in_words(global.stages)),
+        fact(Kind::ResourceMoved, DESCRIPTORS, OWNERS, owners),
         fact(Kind::Image, DESCRIPTORS, "the view", or_else(view, "none")).only_if(is_image),
         fact(Kind::InputAttachment, attachments, "the input attachment index", attachment)
             .only_if(is_image),
@@ -193,26 +190,18 @@ pub(super) fn of_resource(global: &Global<'_>, root: usize) -> [Fact; 7] {
 /// The topic that matters only for a resource with namesakes.
 pub(super) const OWNERS: &str = "the owner";
 
-fn stages_in_words(stages: Stages) -> String {
-    or_else(Some(stages).filter(|it| !it.is_empty()), "no stage")
-}
-
 /// `position` is its place among the program's stages, if that says anything.
 fn of_stage(stage: &LinkedStage, position: Option<usize>) -> [Fact; 7] {
     const STAGES: Invalidated = Invalidated::STAGES;
     let place = format!("stage {}, in module {}", position.unwrap_or(0), stage.module_index);
     let workgroup = stage.workgroup_size().map(|[x, y, z]| format!("{x} x {y} x {z}"));
+    let workgroup = or_else(workgroup, "unknown");
     let access = or_else(Some(stage.device_address_access()).filter(|it| !it.is_empty()), "none");
     let size = |topic, bytes| fact(Kind::RayInterface, STAGES, topic, or_else(bytes, "unknown"));
     [
         fact(Kind::Stage, STAGES, "the place", place).only_if(position.is_some()),
         fact(Kind::Stage, STAGES, "the name", quoted(&stage.name().to_string_lossy())),
-        fact(
-            Kind::WorkgroupSize,
-            Invalidated::DISPATCH,
-            "the workgroup size",
-            or_else(workgroup, "unknown"),
-        ),
+        fact(Kind::WorkgroupSize, Invalidated::DISPATCH, "the workgroup size", workgroup),
         fact(Kind::Access, Invalidated::BARRIERS, "the access behind device addresses", access),
         size("the ray payload size", stage.ray_payload_size),
         size("the hit attribute size", stage.hit_attribute_size),
@@ -221,14 +210,14 @@ fn of_stage(stage: &LinkedStage, position: Option<usize>) -> [Fact; 7] {
 }
 
 pub(super) fn of_pointer(pointer: &Pointer) -> [Fact; 2] {
-    let (mut reach, alignment) = pointer.address().reach();
+    let mut reach = pointer.address().reach();
     reach.accesses.retain(|(_, access)| !access.is_empty());
     merge_by_key(&mut reach.accesses, |&(stage, _)| stage, |kept, next| kept.1 |= next.1);
     let access =
         all_of(reach.accesses.iter().map(|(stage, access)| format!("{access} in {stage}")));
     [
         fact(Kind::Access, Invalidated::BARRIERS, "the access", access),
-        fact(Kind::AddressAlignment, Invalidated::CONTENTS, "the alignment", alignment),
+        fact(Kind::AddressAlignment, Invalidated::CONTENTS, "the alignment", reach.alignment),
     ]
 }
 

@@ -3,7 +3,7 @@
 //! A path must have one offset, type and stride, and two paths must share no byte. Two things that
 //! one program has side by side do not conflict: linking has accepted them, or they are deliberate.
 
-use super::{Findings, Sharer, Who, share_a_party};
+use super::{Findings, Sharer, Who, have_a_sharer};
 use crate::error::{Detail, Result, quoted};
 use crate::pipeline::layout::MAKE_AGAIN;
 use crate::program::blocks::{Comparison, Level, Member, Placed, Version};
@@ -103,13 +103,13 @@ impl<'p> Check<'_, '_> {
             let agrees = |it: &&Version<'p>| !it.leaf.differences(&own.leaf).intersects(MINDED);
             Vec::from_iter(member.versions.iter().filter(agrees))
         });
-        one.iter().any(|one| other.iter().any(|other| share_a_party(&one.owners, &other.owners)))
+        one.iter().any(|one| other.iter().any(|other| have_a_sharer(&one.owners, &other.owners)))
     }
 
     /// True if it reports the two.
     fn bytes(&mut self, comparison: &mut Comparison<'p>, pair: [&Placed<'p>; 2]) -> Result<bool> {
         let [one, other] = pair;
-        if share_a_party(&one.version.owners, &other.version.owners) {
+        if have_a_sharer(&one.version.owners, &other.version.owners) {
             return Ok(false);
         }
         let Some(byte) = comparison.shared_byte(&[&one.region, &other.region])? else {
@@ -241,8 +241,8 @@ pub(super) fn check_names(
     all.order();
     all.dedup();
     for namesakes in all.chunk_by(|a, b| a.name == b.name) {
-        let by_party = namesakes.chunk_by(|a, b| a.sharer == b.sharer);
-        let Some(most) = by_party.rev().max_by_key(|own| own.len()) else { continue };
+        let by_sharer = namesakes.chunk_by(|a, b| a.sharer == b.sharer);
+        let Some(most) = by_sharer.rev().max_by_key(|own| own.len()) else { continue };
         let is_further =
             |it: &&Named<'_>| most.binary_search_by_key(&it.binding, |own| own.binding).is_err();
         if let Some(further) = namesakes.iter().find(is_further) {
@@ -289,7 +289,7 @@ fn check_images(claims: &[Claim<'_>], findings: &mut Findings<'_>) {
     }
     for (at, (view, claim, sharers)) in kinds.iter().enumerate() {
         let is_rival = |(known, _, others): &&(View, Claim<'_>, Vec<usize>)| {
-            !view.suits(*known) && !share_a_party(sharers, others)
+            !view.suits(*known) && !have_a_sharer(sharers, others)
         };
         let Some((known, rival, _)) = kinds[..at].iter().find(is_rival) else { continue };
         let sharers = [rival.owner, claim.owner];

@@ -153,19 +153,22 @@ impl<'p> Findings<'p> {
 }
 
 /// Whether two sorted lists of sharers have one in common.
-fn share_a_party(one: &[usize], other: &[usize]) -> bool {
+fn have_a_sharer(one: &[usize], other: &[usize]) -> bool {
     let (fewer, more) = if one.len() < other.len() { (one, other) } else { (other, one) };
     fewer.iter().any(|sharer| more.binary_search(sharer).is_ok())
 }
 
 /// The layout that has every sharer's slots, with all their stages and the larger counts.
-pub(super) fn unite_slots(set: u32, sharers: &[(Who<'_>, &PipelineLayout)]) -> Result<SetLayout> {
-    let mut findings = Findings::new(set, sharers.iter().map(|&(who, _)| who));
+pub(super) fn unite_slots<'p>(
+    set: u32,
+    sharers: impl Iterator<Item = (Who<'p>, &'p PipelineLayout)> + Clone,
+) -> Result<SetLayout> {
+    let mut findings = Findings::new(set, sharers.clone().map(|(who, _)| who));
     // With each slot, the first sharer that has it.
     let mut slots = BTreeMap::<u32, (Slot, usize)>::new();
     let mut pushing = None;
     let mut allocating = None;
-    for (number, &(who, whole)) in sharers.iter().enumerate() {
+    for (number, (who, whole)) in sharers.enumerate() {
         let Some(layout) = whole.sets().get(set as usize) else { continue };
         if layout.is_push() {
             pushing.get_or_insert(who);
@@ -220,12 +223,9 @@ fn conflict(slots: [Slot; 2], sharers: [usize; 2], findings: &mut Findings<'_>) 
 ///
 /// ```
 /// use spirv_lens::program::SharedSet;
-/// use spirv_lens::{Module, Program};
+/// use spirv_lens::Program;
 ///
-/// # let load = |name| -> Result<_, Box<dyn std::error::Error>> {
-/// #     Ok(Module::from_bytes(&std::fs::read(format!("fixtures/sets/{name}.spv"))?)?.into_owned())
-/// # };
-/// let [scene, plain] = [load("scene.vert")?, load("plain.frag")?];
+#[doc = given!(scene = "sets/scene.vert", plain = "sets/plain.frag")]
 /// let forward = Program::builder([scene.entry_point("main")?, plain.entry_point("main")?]);
 /// let shadow = Program::builder([scene.entry_point("main")?]);
 ///
@@ -276,10 +276,7 @@ impl SharedSet {
         let numbered = programs.into_iter().enumerate();
         let sharers =
             Vec::from_iter(numbered.map(|(at, it)| Sharer::new(Who::Program(at), it, set)));
-        let layout = unite_slots(
-            set,
-            &Vec::from_iter(sharers.iter().map(|it| (it.who, it.program.layout()))),
-        )?;
+        let layout = unite_slots(set, sharers.iter().map(|it| (it.who, it.program.layout())))?;
         check(set, &sharers)?;
         Self::of_checked(set, layout, &sharers)
     }
@@ -304,9 +301,8 @@ impl SharedSet {
             for at_site in claims.chunk_by(|a, b| a.site() == b.site()) {
                 for index in program.declared_at(at_site[0].site()) {
                     let own = program.declaration(index);
-                    let Ok(at) =
-                        at_site.binary_search_by_key(&program.root_of(index), |it| it.root)
-                    else {
+                    let root = program.root_of(index);
+                    let Ok(at) = at_site.binary_search_by_key(&root, |it| it.root) else {
                         continue;
                     };
                     let module = numbers[own.module as usize];
@@ -417,11 +413,4 @@ impl SharedSet {
     }
 }
 
-impl fmt::Debug for SharedSet {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SharedSet")
-            .field("set", &self.set)
-            .field("layout", self.layout())
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(SharedSet: set layout);

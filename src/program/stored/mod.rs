@@ -94,15 +94,12 @@ impl Contents {
                 contents.layouts.push(PipelineLayout::clone(&linked.layout));
                 contents.layouts.len() as u32 - 1
             });
+            let stages = linked.stages.iter().map(|it| (it.module_index, it.entry.unwrap_or(0)));
             contents.programs.push(StoredProgram {
                 name: name.to_owned(),
                 layout,
                 modules,
-                stages: linked
-                    .stages
-                    .iter()
-                    .map(|it| (it.module_index, it.entry.unwrap_or(0)))
-                    .collect(),
+                stages: stages.collect(),
                 aliased_bindings: linked.aliased.iter().filter_map(|site| site.binding()).collect(),
                 aliases_push_constants: linked.aliased.contains(&Site::Push),
                 pruned_sets: linked.pruned_sets.clone(),
@@ -150,12 +147,9 @@ impl Contents {
         let code = self.code.into_iter().map(|it| with_booleans(it.words, &it.booleans));
         let code = code.collect::<Result<Vec<_>>>()?;
         let layouts = Vec::from_iter(self.layouts.into_iter().map(Arc::new));
-        let mut loader = Loader {
-            code,
-            layouts,
-            specialized: HashMap::new(),
-            budget: Budget::of(LOADED_DECLARATIONS),
-        };
+        let budget = Budget::of(LOADED_DECLARATIONS);
+        let mut loader = Loader { code, layouts, specialized: HashMap::new(), budget };
+
         let mut programs = Vec::new();
         for stored in self.programs {
             programs.push((stored.name.as_str().into(), loader.program(stored)?));
@@ -205,11 +199,8 @@ impl Loader {
             let key = (module, std::mem::replace(count, *count + 1));
             if !self.specialized.contains_key(&key) {
                 let ((position, values), earlier) = &key;
-                let mut code = self
-                    .code
-                    .get(*position as usize)
-                    .cloned()
-                    .ok_or_else(|| damaged("a module has no code"))?;
+                let code = self.code.get(*position as usize).cloned();
+                let mut code = code.ok_or_else(|| damaged("a module has no code"))?;
                 self.spend(code.declarations().end / 8)?;
                 // Two modules of one program stay two, though their code is the same.
                 if *earlier > 0 {
@@ -228,10 +219,8 @@ impl Loader {
             self.spend(8 + module.variables().count())?;
             entries.push(EntryPoint { module, index });
         }
-        let layout = self
-            .layouts
-            .get(stored.layout as usize)
-            .ok_or_else(|| damaged("a program has no layout"))?;
+        let layout = self.layouts.get(stored.layout as usize);
+        let layout = layout.ok_or_else(|| damaged("a program has no layout"))?;
         let linked = unchecked(&entries, layout.clone(), stored.pruned_sets)?;
         self.spend(linked.stages.iter().map(|it| it.inputs.len()).sum())?;
         let mut aliased =
@@ -319,13 +308,8 @@ impl Checksum {
             sum.words([set.is_push().into()]);
             sum.list(set.bindings(), |sum, slot| {
                 let ty = slot.descriptor_type().as_raw() as u32;
-                sum.words([
-                    slot.binding(),
-                    ty,
-                    slot.count(),
-                    slot.stages().as_raw(),
-                    slot.flags().bits(),
-                ]);
+                sum.words([slot.binding(), ty, slot.count()]);
+                sum.words([slot.stages().as_raw(), slot.flags().bits()]);
                 sum.list(&Vec::from_iter(slot.mutable_types()), |sum, ty| {
                     sum.words([ty.as_raw() as u32])
                 });
@@ -419,31 +403,20 @@ impl<'de, const NEWEST: u32> Visitor<'de> for ByFormat<NEWEST> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Loaded, A::Error> {
-        let Named::<NEWEST> {
-            format: Format(format),
-            contents,
-            layout,
-            requirements,
-            modules,
-            stages,
-            variables,
-            checksum,
-            additions,
-        } = Named::deserialize(MapAccessDeserializer::new(fields))?;
-        if format == NEWEST {
-            return contents.map(Loaded::Newest).ok_or_else(|| A::Error::missing_field("contents"));
+        let named = Named::<NEWEST>::deserialize(MapAccessDeserializer::new(fields))?;
+        let missing = A::Error::missing_field;
+        if named.format.0 == NEWEST {
+            return named.contents.map(Loaded::Newest).ok_or_else(|| missing("contents"));
         }
-        let layout = layout.ok_or_else(|| A::Error::missing_field("layout"))?;
-        let requirements = requirements.ok_or_else(|| A::Error::missing_field("requirements"))?;
         Ok(Loaded::Earlier(Earlier {
-            format,
-            layout,
-            requirements,
-            modules,
-            stages,
-            variables,
-            checksum,
-            additions,
+            format: named.format.0,
+            layout: named.layout.ok_or_else(|| missing("layout"))?,
+            requirements: named.requirements.ok_or_else(|| missing("requirements"))?,
+            modules: named.modules,
+            stages: named.stages,
+            variables: named.variables,
+            checksum: named.checksum,
+            additions: named.additions,
         }))
     }
 

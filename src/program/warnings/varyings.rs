@@ -37,12 +37,8 @@ impl<'m> Varying<'m> {
     /// Each varying once. `leaves` are sorted by location.
     fn all(leaves: &[Leaf<'m>]) -> Vec<Self> {
         let mut seen = FastSet::default();
-        leaves
-            .iter()
-            .copied()
-            .map(Self::at)
-            .filter(|varying| seen.insert(varying.owner()))
-            .collect()
+        let all = leaves.iter().copied().map(Self::at);
+        all.filter(|varying| seen.insert(varying.owner())).collect()
     }
 
     fn owner(self) -> Owner {
@@ -134,6 +130,7 @@ fn has_value(output: &Leaf<'_>) -> bool {
 }
 
 /// The varyings that a stage writes.
+#[derive(Default)]
 struct Written<'m> {
     by_owner: FastMap<Owner, Varying<'m>>,
     /// Each has the first output with a [`Label::semantic_key`] or [`Label::name_key`].
@@ -143,11 +140,7 @@ struct Written<'m> {
 
 impl<'m> Written<'m> {
     fn new(outputs: &Outputs<'m>) -> Self {
-        let mut written = Self {
-            by_owner: FastMap::default(),
-            by_semantic: HashMap::new(),
-            by_name: HashMap::new(),
-        };
+        let mut written = Self::default();
         for output in Varying::all(outputs.leaves()) {
             written.by_owner.insert(output.owner(), output);
             let label = output.label();

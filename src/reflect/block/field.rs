@@ -11,8 +11,8 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{
-    Axis, Block, HostType, Lattice, MatrixForms, OwnedValue, Position, Segment, Storage, TypeKey,
-    Value, path, size_of_scalar,
+    Axis, Block, Lattice, MatrixForms, OwnedValue, Position, Segment, Storage, TypeKey, Value,
+    path, size_of_scalar,
 };
 use crate::error::{Error, Result, bail, error_of, quoted};
 use crate::hash::FastSet;

@@ -17,7 +17,6 @@ use crate::limits::{DATA_DEPTH, exceeded};
 use crate::module::names::BindingNames;
 use crate::reflect::compilers::{has_global_members, slang};
 use crate::reflect::{FieldKind, Variable};
-use crate::types::{Scalar, ScalarType};
 
 impl Field<'_> {
     /// Writes a whole struct, array or value from any data that serde knows, as
@@ -41,13 +40,8 @@ impl Field<'_> {
             names: module.binding_names(),
             block_of: &block_of,
         };
-        write(
-            DeclaredField { owner: 0, field: self },
-            self.name().unwrap_or_default(),
-            surroundings,
-            buffer,
-            value,
-        )
+        let name = self.name().unwrap_or_default();
+        write(DeclaredField { owner: 0, field: self }, name, surroundings, buffer, value)
     }
 
     /// Reads a whole struct, array or value as any data that serde knows, as
@@ -99,9 +93,8 @@ impl PathSoFar {
         self.lengths.push(self.path.len());
         segment.print(&mut self.path);
         if self.lengths.len() > DATA_DEPTH {
-            return Err(
-                exceeded(&format!("the nesting at {}", quoted(&self.path)), DATA_DEPTH).into()
-            );
+            let what = format!("the nesting at {}", quoted(&self.path));
+            return Err(exceeded(&what, DATA_DEPTH).into());
         }
         Ok(())
     }
@@ -299,60 +292,4 @@ fn names_on_way<'m>(variable: Variable<'m>, field: Field<'m>) -> Option<Vec<&'m 
         names.extend(holder.name());
     }
     Some(names)
-}
-
-#[derive(Clone, Copy)]
-enum Number {
-    Bool(bool),
-    Integer(i128),
-    /// Kept apart from the wider floats, so that it is printed and read back as it was given.
-    Single(f32),
-    Double(f64),
-}
-
-impl Number {
-    /// `None` for a `bool`, which no block can store.
-    fn of(scalar: Scalar) -> Option<Self> {
-        Some(match scalar.ty() {
-            ScalarType::Bool => return None,
-            ScalarType::F64 => Self::Double(scalar.as_float()?),
-            ty if ty.is_float() => Self::Single(scalar.as_float()? as f32),
-            _ => Self::Integer(scalar.as_integer()?),
-        })
-    }
-
-    /// `None` if it does not fit.
-    fn to_scalar(self, ty: ScalarType) -> Option<Scalar> {
-        match self {
-            Self::Bool(value) if ty.is_integer() && matches!(ty.bits(), 8 | 32) => {
-                Scalar::from_integer(ty, value.into())
-            }
-            Self::Integer(value) if ty.is_integer() => Scalar::from_integer(ty, value),
-            _ => Scalar::fitted(ty, self.as_float()?),
-        }
-    }
-
-    fn as_float(self) -> Option<f64> {
-        match self {
-            Self::Bool(_) => None,
-            Self::Integer(value) => Some(value as f64),
-            Self::Single(value) => Some(value.into()),
-            Self::Double(value) => Some(value),
-        }
-    }
-
-    fn is_nan(self) -> bool {
-        self.as_float().is_some_and(f64::is_nan)
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bool(value) => write!(f, "{value}"),
-            Self::Integer(value) => write!(f, "{value}"),
-            Self::Single(value) => write!(f, "{value:?}"),
-            Self::Double(value) => write!(f, "{value:?}"),
-        }
-    }
 }

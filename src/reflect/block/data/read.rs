@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::{Cursor, Fault, Number, PathSoFar};
+use super::{Cursor, Fault, PathSoFar};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Budget, too_much_work};
 use crate::reflect::block::{MatrixForms, Merged, Segment};
-use crate::types::Scalar;
+use crate::types::{Scalar, ScalarType};
 
 pub(crate) fn read<'m, T: DeserializeOwned>(
     value: Merged<'m>,
@@ -52,10 +52,10 @@ struct Reader<'r, 'b, 'm> {
 
 impl Reader<'_, '_, '_> {
     /// `None` if the field is not one number.
-    fn number(&self) -> Result<Option<Number>, Fault> {
+    fn number(&self) -> Result<Option<Scalar>, Fault> {
         let Some(scalar) = self.cursor.field().scalar_type() else { return Ok(None) };
         let bytes = self.job.trail.bytes_of(self.cursor.field(), self.job.buffer)?;
-        Ok(Number::of(Scalar::from_le_bytes(scalar, &self.job.buffer[bytes])))
+        Ok(Some(Scalar::from_le_bytes(scalar, &self.job.buffer[bytes])))
     }
 
     /// The members in the source's order, and then those of the `wanted` ones that it has otherwise:
@@ -68,12 +68,8 @@ impl Reader<'_, '_, '_> {
                 keys.push(key.to_owned());
             }
         }
-        visitor.visit_map(Members {
-            job: self.job,
-            cursor: self.cursor,
-            keys: keys.into_iter(),
-            key: None,
-        })
+        let Self { job, cursor } = self;
+        visitor.visit_map(Members { job, cursor, keys: keys.into_iter(), key: None })
     }
 
     /// `wanted` is the length that the caller's type has, if that is fixed.
@@ -87,9 +83,8 @@ impl Reader<'_, '_, '_> {
         };
         let trail = &self.job.trail;
         let Some(held) = cursor.field().elements_held(self.job.buffer.len()) else {
-            return Err(trail
-                .place(ErrorKind::Indeterminate, "the array has no known length")
-                .into());
+            let error = trail.place(ErrorKind::Indeterminate, "the array has no known length");
+            return Err(error.into());
         };
         let flat_length = cursor.flat_length();
         let is_only_flat = cursor.field().is_only_flat();
@@ -99,11 +94,8 @@ impl Reader<'_, '_, '_> {
             return Err(trail.wrong_form(cursor.field(), MatrixForms::ONLY_FLAT));
         }
         if count != held && !is_flat {
-            return Err(trail.wrong_value(
-                cursor.field(),
-                format!("{held} elements"),
-                &count.to_string(),
-            ));
+            let expected = format!("{held} elements");
+            return Err(trail.wrong_value(cursor.field(), expected, &count.to_string()));
         }
         visitor.visit_seq(List { job: self.job, cursor, left: 0..count, is_flat })
     }
@@ -123,29 +115,29 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, '_> {
     type Error = Fault;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        if self.cursor.field().is_struct() {
+        let field = self.cursor.field();
+        if field.is_struct() {
             return self.members(&[], visitor);
         }
-        if self.cursor.field().axis().is_some() {
+        if field.axis().is_some() {
             return self.list(None, visitor);
         }
-        match self.number()? {
-            Some(Number::Integer(value)) if self.cursor.is_bool => visitor.visit_bool(value != 0),
-            Some(Number::Integer(value)) if value < 0 => visitor.visit_i64(value as i64),
-            Some(Number::Integer(value)) => visitor.visit_u64(value as u64),
-            Some(Number::Single(value)) => visitor.visit_f32(value),
-            Some(Number::Double(value)) => visitor.visit_f64(value),
-            _ => Err(Fault::Theirs(format!(
-                "a `{}` cannot be read",
-                self.cursor.field().type_name()
-            ))),
+        let number = self.number()?;
+        let is_double = number.is_some_and(|it| it.ty() == ScalarType::F64);
+        match (number.and_then(Scalar::as_integer), number.and_then(Scalar::as_float)) {
+            (Some(value), _) if self.cursor.is_bool => visitor.visit_bool(value != 0),
+            (Some(value), _) if value < 0 => visitor.visit_i64(value as i64),
+            (Some(value), _) => visitor.visit_u64(value as u64),
+            (_, Some(value)) if is_double => visitor.visit_f64(value),
+            (_, Some(value)) => visitor.visit_f32(value as f32),
+            _ => Err(Fault::Theirs(format!("a `{}` cannot be read", field.type_name()))),
         }
     }
 
     /// Without debug information a `bool` is an integer, of which 0 and 1 are taken.
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        match self.number()? {
-            Some(Number::Integer(value @ (0 | 1))) => visitor.visit_bool(value == 1),
+        match self.number()?.and_then(Scalar::as_integer) {
+            Some(value @ (0 | 1)) => visitor.visit_bool(value == 1),
             _ => self.deserialize_any(visitor),
         }
     }

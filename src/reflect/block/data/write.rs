@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use serde::ser::{self, Serialize};
 
-use super::{Cursor, Fault, Number, PathSoFar, Resource, Surroundings};
+use super::{Cursor, Fault, PathSoFar, Resource, Surroundings};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
 use crate::reflect::block::{DeclaredField, MatrixForms, Merged, Refusal, Segment, check_address};
-use crate::types::Scalar;
+use crate::types::{Scalar, ScalarType};
 
 pub(crate) fn write<'m>(
     DeclaredField { owner, field }: DeclaredField<'m>,
@@ -37,6 +37,18 @@ pub(crate) fn write<'m>(
     Ok(())
 }
 
+/// `None` if the number does not fit the type.
+fn converted(number: Scalar, ty: ScalarType) -> Option<Scalar> {
+    match (number.as_bool(), number.as_integer()) {
+        (Some(value), _) => {
+            Scalar::from_integer(ty, value.into()).filter(|_| matches!(ty.bits(), 8 | 32))
+        }
+        (_, Some(value)) if ty.is_integer() => Scalar::from_integer(ty, value),
+        (_, Some(value)) => Scalar::fitted(ty, value as f64),
+        _ => Scalar::fitted(ty, number.as_float()?),
+    }
+}
+
 struct Job<'j, 'm> {
     buffer: &'j [u8],
     surroundings: Surroundings<'j, 'm>,
@@ -46,16 +58,17 @@ struct Job<'j, 'm> {
 }
 
 impl<'m> Job<'_, 'm> {
-    fn note(&mut self, cursor: &Cursor<'m>, number: Number) -> Result<(), Fault> {
-        let Some(scalar) = cursor.field().scalar_type().and_then(|ty| number.to_scalar(ty)) else {
+    fn note(&mut self, cursor: &Cursor<'m>, number: Scalar) -> Result<(), Fault> {
+        let Some(scalar) = cursor.field().scalar_type().and_then(|ty| converted(number, ty)) else {
             return Err(self.mismatch(cursor, &number.to_string()));
         };
         let bytes = self.trail.bytes_of(cursor.field(), self.buffer)?;
         // Many bit patterns are `true`, or not a number. Writing what was read must keep the one that is there.
         let old = Scalar::from_le_bytes(scalar.ty(), &self.buffer[bytes.clone()]);
-        let is_same = match number {
-            Number::Bool(value) => cursor.is_bool && value == (old.to_bits() != 0),
-            _ => number.is_nan() && old.as_float().is_some_and(f64::is_nan),
+        let is_nan = |it: Scalar| it.as_float().is_some_and(f64::is_nan);
+        let is_same = match number.as_bool() {
+            Some(value) => cursor.is_bool && value == (old.to_bits() != 0),
+            None => is_nan(number) && is_nan(old),
         };
         if cursor.field().pointee().is_some() && ![0, old.to_bits()].contains(&scalar.to_bits()) {
             let alignment = (self.surroundings.alignment_of)(cursor.value.largest);
@@ -135,7 +148,7 @@ enum Target<'m> {
 
 /// What a [`Writer`] was given.
 #[derive(PartialEq)]
-pub(super) enum Taken {
+enum Taken {
     Nothing,
     Number,
     /// A list, a struct, or what stands for a resource.
@@ -143,13 +156,13 @@ pub(super) enum Taken {
     Key(String),
 }
 
-pub(super) struct Writer<'w, 'j, 'm> {
+struct Writer<'w, 'j, 'm> {
     job: &'w mut Job<'j, 'm>,
     target: Target<'m>,
 }
 
 impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
-    pub(super) fn number(self, number: Number) -> Result<Taken, Fault> {
+    fn number(self, number: Scalar) -> Result<Taken, Fault> {
         match self.target {
             Target::Value(cursor) => self.job.note(&cursor, number)?,
             Target::InMatrix(matrix, index) => {
@@ -167,7 +180,7 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
         Ok(Taken::Number)
     }
 
-    pub(super) fn text(self, text: &str) -> Result<Taken, Fault> {
+    fn text(self, text: &str) -> Result<Taken, Fault> {
         match self.target {
             Target::Key => Ok(Taken::Key(text.to_owned())),
             _ => self.skip(&format!("\"{text}\"")).map(|_| Taken::Composite),
@@ -175,15 +188,12 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
     }
 
     /// For what only a resource takes.
-    pub(super) fn skip(self, given: &str) -> Result<Members<'w, 'j, 'm>, Fault> {
+    fn skip(self, given: &str) -> Result<Members<'w, 'j, 'm>, Fault> {
         if !matches!(self.target, Target::Resource(_)) {
             return Err(self.refuse(given));
         }
-        Ok(Members {
-            job: self.job,
-            whole: Target::Resource(Resource::Texture),
-            key: String::new(),
-        })
+        let whole = Target::Resource(Resource::Texture);
+        Ok(Members { job: self.job, whole, key: String::new() })
     }
 
     fn refuse(&self, given: &str) -> Fault {
@@ -193,7 +203,7 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
         }
     }
 
-    pub(super) fn list(self) -> Result<List<'w, 'j, 'm>, Fault> {
+    fn list(self) -> Result<List<'w, 'j, 'm>, Fault> {
         let whole = match &self.target {
             Target::Value(cursor) => cursor.as_list().map(Target::Value),
             Target::InMatrix(matrix, _) if matrix.field().is_only_flat() => {
@@ -211,7 +221,7 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
         }
     }
 
-    pub(super) fn members(self) -> Result<Members<'w, 'j, 'm>, Fault> {
+    fn members(self) -> Result<Members<'w, 'j, 'm>, Fault> {
         let has_members = match &self.target {
             Target::Value(cursor) => cursor.field().is_struct(),
             other => matches!(other, Target::Resource(Resource::Struct(_))),
@@ -223,7 +233,7 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
     }
 }
 
-pub(super) struct List<'w, 'j, 'm> {
+struct List<'w, 'j, 'm> {
     job: &'w mut Job<'j, 'm>,
     whole: Target<'m>,
     /// The elements so far.
@@ -233,7 +243,7 @@ pub(super) struct List<'w, 'j, 'm> {
 }
 
 impl List<'_, '_, '_> {
-    pub(super) fn push(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
+    fn push(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
         let index = self.count;
         self.count += 1;
         let target = match &self.whole {
@@ -250,9 +260,8 @@ impl List<'_, '_, '_> {
         let taken = value.serialize(Writer { job: self.job, target })?;
         if is_in_matrix && taken != Taken::Nothing {
             if self.form != Taken::Nothing && self.form != taken {
-                return Err(self
-                    .job
-                    .invalid("a matrix takes a list of numbers or a list of lists"));
+                let reason = "a matrix takes a list of numbers or a list of lists";
+                return Err(self.job.invalid(reason));
             }
             self.form = taken;
         }
@@ -261,7 +270,7 @@ impl List<'_, '_, '_> {
     }
 
     /// A vector or a matrix is one value, so its list must be whole. An array's may be short.
-    pub(super) fn finish(self) -> Result<Taken, Fault> {
+    fn finish(self) -> Result<Taken, Fault> {
         let Target::Value(whole) = &self.whole else { return Ok(Taken::Composite) };
         let field = whole.field();
         let length = field.axis().and_then(|axis| axis.length.fixed());
@@ -280,7 +289,7 @@ impl List<'_, '_, '_> {
     }
 }
 
-pub(super) struct Members<'w, 'j, 'm> {
+struct Members<'w, 'j, 'm> {
     job: &'w mut Job<'j, 'm>,
     whole: Target<'m>,
     /// That of the value which comes next in a map.
@@ -288,24 +297,7 @@ pub(super) struct Members<'w, 'j, 'm> {
 }
 
 impl Members<'_, '_, '_> {
-    fn take_key(&mut self, key: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
-        let Taken::Key(key) = key.serialize(Writer { job: self.job, target: Target::Key })? else {
-            return Err(Fault::Theirs("a key is absent".to_owned()));
-        };
-        self.key = key;
-        Ok(())
-    }
-
-    fn take_value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
-        let key = std::mem::take(&mut self.key);
-        self.insert(&key, value)
-    }
-
-    pub(super) fn insert(
-        &mut self,
-        key: &str,
-        value: &(impl Serialize + ?Sized),
-    ) -> Result<(), Fault> {
+    fn insert(&mut self, key: &str, value: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
         self.job.trail.enter(Segment::Name(key))?;
         let target = match &self.whole {
             Target::Value(whole) => Some(self.job.member(whole, key)?),
@@ -325,9 +317,9 @@ impl Members<'_, '_, '_> {
 }
 
 macro_rules! numbers {
-    ($($method:ident: $rust:ty => $kind:ident),+) => {$(
+    ($($method:ident: $rust:ty),+) => {$(
         fn $method(self, value: $rust) -> Result<Taken, Fault> {
-            self.number(Number::$kind(value.into()))
+            self.number(value.into())
         }
     )+};
 }
@@ -344,15 +336,22 @@ impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
     type SerializeStructVariant = Members<'w, 'j, 'm>;
 
     numbers!(
-        serialize_bool: bool => Bool, serialize_f32: f32 => Single, serialize_f64: f64 => Double,
-        serialize_i8: i8 => Integer, serialize_i16: i16 => Integer, serialize_i32: i32 => Integer,
-        serialize_i64: i64 => Integer, serialize_i128: i128 => Integer,
-        serialize_u8: u8 => Integer, serialize_u16: u16 => Integer, serialize_u32: u32 => Integer,
-        serialize_u64: u64 => Integer
+        serialize_bool: bool, serialize_f32: f32, serialize_f64: f64,
+        serialize_i8: i8, serialize_i16: i16, serialize_i32: i32,
+        serialize_i64: i64,
+        serialize_u8: u8, serialize_u16: u16, serialize_u32: u32,
+        serialize_u64: u64
     );
 
+    fn serialize_i128(self, value: i128) -> Result<Taken, Fault> {
+        match i64::try_from(value) {
+            Ok(value) => self.serialize_i64(value),
+            Err(_) => self.serialize_u128(value.try_into().map_err(<Fault as ser::Error>::custom)?),
+        }
+    }
+
     fn serialize_u128(self, value: u128) -> Result<Taken, Fault> {
-        self.number(value.try_into().map_or(Number::Double(value as f64), Number::Integer))
+        self.number(u64::try_from(value).map_or((value as f64).into(), Scalar::from))
     }
 
     fn serialize_char(self, value: char) -> Result<Taken, Fault> {
@@ -480,11 +479,16 @@ impl ser::SerializeMap for Members<'_, '_, '_> {
     type Error = Fault;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Fault> {
-        self.take_key(key)
+        let Taken::Key(key) = key.serialize(Writer { job: self.job, target: Target::Key })? else {
+            return Err(Fault::Theirs("a key is absent".to_owned()));
+        };
+        self.key = key;
+        Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Fault> {
-        self.take_value(value)
+        let key = std::mem::take(&mut self.key);
+        self.insert(&key, value)
     }
 
     fn end(self) -> Result<Taken, Fault> {
