@@ -2,11 +2,11 @@
 
 /// Shows what some accessors give. Those must not lead back to the value, because types may form cycles.
 macro_rules! debug_by_accessors {
-    ($name:ident $(<$lifetime:lifetime>)?: $($accessor:ident)+) => {
+    ($name:ident $(<$lifetime:lifetime>)?: $($accessor:ident)*) => {
         impl std::fmt::Debug for $name $(<$lifetime>)? {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.debug_struct(stringify!($name))
-                    $(.field(stringify!($accessor), &self.$accessor()))+
+                    $(.field(stringify!($accessor), &self.$accessor()))*
                     .finish_non_exhaustive()
             }
         }

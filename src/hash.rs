@@ -1,7 +1,7 @@
 //! The crate's one hash map. `fxhash` is unmaintained (RUSTSEC-2025-0057), so only this file names it.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, Hasher, RandomState};
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
 
 /// A fast map for integer keys that come from the input.
@@ -48,11 +48,25 @@ impl Hasher for KeyedHasher {
     }
 }
 
+/// The items that have one key, for each key in the order in which it first comes.
+pub(crate) fn grouped<T, K: Eq + Hash>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
+    let mut groups = Vec::new();
+    let mut positions = FastMap::default();
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(item);
+    }
+    groups
+}
+
 /// 128 bits that tell values apart in one step. The keys are secret, so no input can aim at them.
-pub(crate) fn fingerprint(value: &(impl std::hash::Hash + ?Sized)) -> [u64; 2] {
-    static KEYS: std::sync::LazyLock<[std::hash::RandomState; 2]> =
-        std::sync::LazyLock::new(Default::default);
-    KEYS.each_ref().map(|key| std::hash::BuildHasher::hash_one(key, value))
+pub(crate) fn fingerprint(value: &(impl Hash + ?Sized)) -> [u64; 2] {
+    static KEYS: LazyLock<[RandomState; 2]> = LazyLock::new(Default::default);
+    KEYS.each_ref().map(|key| key.hash_one(value))
 }
 
 #[cfg(test)]

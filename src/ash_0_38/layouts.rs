@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use ash::vk;
 
-use super::{converted, opaque_debug};
+use super::converted;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::pipeline::layout::set;
 use crate::pipeline::{PipelineLayout, PoolSize, SetLayout};
@@ -126,8 +126,6 @@ impl PipelineLayoutInfo {
             .push_constant_ranges(&self.push_ranges)
     }
 }
-
-opaque_debug!(SetLayoutInfo PipelineLayoutInfo);
 
 /// Owns a `VkDescriptorPoolCreateInfo`.
 #[doc(alias = "VkDescriptorPoolCreateInfo")]
@@ -272,8 +270,6 @@ impl AllocateInfo {
         info
     }
 }
-
-opaque_debug!(PoolInfo AllocateInfo);
 
 /// Owns a `VkMutableDescriptorTypeCreateInfoEXT`.
 pub(super) struct TypeLists {

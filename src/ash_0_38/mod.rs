@@ -34,7 +34,7 @@ pub use self::layouts::{AllocateInfo, PipelineLayoutInfo, PoolInfo, SetLayoutInf
 #[cfg(feature = "program")]
 pub use self::program::{TemplateInfo, WriteInfo};
 pub use self::stages::{StageInfo, VertexInputInfo};
-use crate::pipeline::{PoolSize, PushRange, Slot, StreamAttribute, VertexAttribute, VertexBuffer};
+use crate::pipeline::{PoolSize, PushRange, Slot, StreamAttribute, VertexBuffer};
 use crate::reflect::MapEntry;
 use crate::vulkan::{
     AccessMask, BindingFlags, DescriptorType, Format, ImageLayout, PipelineStages, Stage, Stages,
@@ -48,16 +48,12 @@ fn converted<A: Copy + Into<B>, B>(values: &[A]) -> Vec<B> {
 
 /// ash's own types have `Debug` only with a feature that this crate does not force on its users.
 macro_rules! opaque_debug {
-    ($($name:ident)+) => {$(
-        impl std::fmt::Debug for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($name)).finish_non_exhaustive()
-            }
-        }
-    )+};
+    ($($name:ident)+) => { $(debug_by_accessors!($name:);)+ };
 }
 
-use opaque_debug;
+opaque_debug!(AllocateInfo PipelineLayoutInfo PoolInfo SetLayoutInfo StageInfo VertexInputInfo);
+#[cfg(feature = "program")]
+opaque_debug!(TemplateInfo WriteInfo);
 
 /// For types that have Vulkan's number on both sides.
 macro_rules! by_number {
@@ -101,18 +97,6 @@ impl From<PoolSize> for vk::DescriptorPoolSize {
 impl From<MapEntry> for vk::SpecializationMapEntry {
     fn from(entry: MapEntry) -> Self {
         Self { constant_id: entry.spec_id(), offset: entry.offset(), size: entry.size() }
-    }
-}
-
-/// In vertex buffer 0, at its tightly packed offset.
-impl From<VertexAttribute<'_>> for vk::VertexInputAttributeDescription {
-    fn from(attribute: VertexAttribute<'_>) -> Self {
-        Self {
-            location: attribute.location(),
-            binding: 0,
-            format: attribute.format().into(),
-            offset: attribute.offset(),
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, Handle};
 
-use super::{StageInfo, converted, opaque_debug};
+use super::{StageInfo, converted};
 use crate::error::{Result, bail};
 use crate::program::{
     BarrierScope, Descriptor, DescriptorWrite, DescriptorWrites, LinkedStage, Program,
@@ -114,11 +114,8 @@ impl Source {
     fn new(write: &DescriptorWrite) -> Self {
         match *write.descriptor() {
             Descriptor::Buffer { buffer, offset, range } => {
-                Self::Buffer(vk::DescriptorBufferInfo {
-                    buffer: Handle::from_raw(buffer),
-                    offset,
-                    range,
-                })
+                let buffer = Handle::from_raw(buffer);
+                Self::Buffer(vk::DescriptorBufferInfo { buffer, offset, range })
             }
             Descriptor::Image { view, sampler, layout } => Self::Image(vk::DescriptorImageInfo {
                 sampler: Handle::from_raw(sampler.unwrap_or(0)),
@@ -296,9 +293,7 @@ impl LinkedStage {
 impl StageInfo {
     /// For a stage of a [`Program`](crate::Program). `module` is created from that stage's code.
     pub fn from_linked(stage: &LinkedStage, module: vk::ShaderModule) -> Self {
-        Self::of(stage.stage(), stage.name(), &stage.specialization_info(), module)
-            .with_full_subgroups(stage.needs_full_subgroups())
+        let values = stage.specialization_info();
+        Self::of(stage.stage(), stage.name(), &values, module, stage.needs_full_subgroups())
     }
 }
-
-opaque_debug!(WriteInfo TemplateInfo);

@@ -4,10 +4,10 @@ use std::ffi::{CStr, CString};
 
 use ash::vk;
 
-use super::{converted, opaque_debug};
+use super::converted;
 use crate::error::Result;
+use crate::pipeline::VertexLayout;
 use crate::pipeline::stages::modes;
-use crate::pipeline::{VertexInput, VertexLayout};
 use crate::reflect::{EntryPoint, SpecializationInfo};
 use crate::vulkan::Stage;
 
@@ -17,7 +17,7 @@ use crate::vulkan::Stage;
 /// SPIR-V 1.6.
 #[doc(alias = "VkPipelineShaderStageCreateInfo")]
 pub struct StageInfo {
-    flags: vk::PipelineShaderStageCreateFlags,
+    needs_full_subgroups: bool,
     stage: vk::ShaderStageFlags,
     module: vk::ShaderModule,
     name: CString,
@@ -37,8 +37,8 @@ impl StageInfo {
     pub fn new(entry: EntryPoint<'_>, module: vk::ShaderModule) -> Result<Self> {
         let values = entry.module().specialization_info();
         let stage = entry.vulkan_stage()?;
-        let info = Self::of(stage, entry.c_name(), &values, module);
-        Ok(info.with_full_subgroups(modes::needs_flag(entry.module(), stage, true)))
+        let needs_flag = modes::needs_flag(entry.module(), stage, true);
+        Ok(Self::of(stage, entry.c_name(), &values, module, needs_flag))
     }
 
     pub(super) fn of(
@@ -46,6 +46,7 @@ impl StageInfo {
         name: &CStr,
         values: &SpecializationInfo,
         module: vk::ShaderModule,
+        needs_full_subgroups: bool,
     ) -> Self {
         let entries: Vec<vk::SpecializationMapEntry> = converted(values.entries());
         let data = values.data().to_vec();
@@ -57,7 +58,7 @@ impl StageInfo {
             ..Default::default()
         };
         Self {
-            flags: vk::PipelineShaderStageCreateFlags::empty(),
+            needs_full_subgroups,
             stage: stage.into(),
             module,
             name: name.to_owned(),
@@ -67,20 +68,13 @@ impl StageInfo {
         }
     }
 
-    pub(super) fn with_full_subgroups(mut self, is_needed: bool) -> Self {
-        if is_needed {
-            self.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
-        }
-        self
-    }
-
     /// For the stages of any kind of pipeline.
     pub fn create_info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
-        let info = vk::PipelineShaderStageCreateInfo::default()
-            .flags(self.flags)
-            .stage(self.stage)
-            .module(self.module)
-            .name(&self.name);
+        let info = vk::PipelineShaderStageCreateInfo::default();
+        let mut info = info.stage(self.stage).module(self.module).name(&self.name);
+        if self.needs_full_subgroups {
+            info.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
         if self.entries.is_empty() { info } else { info.specialization_info(&self.specialization) }
     }
 }
@@ -94,14 +88,12 @@ pub struct VertexInputInfo {
 }
 
 impl VertexInputInfo {
-    /// For one buffer of tightly packed vertices. Without attributes there is no buffer.
-    pub fn new(input: &VertexInput<'_>) -> Self {
-        let buffer = vk::VertexInputBindingDescription::default().stride(input.stride());
-        let buffers = if input.attributes().is_empty() { Vec::new() } else { vec![buffer] };
-        Self { buffers, attributes: converted(input.attributes()) }
+    /// For the layout of [`EntryPoint::vertex_input`], or for one of your own.
+    pub fn new(layout: &VertexLayout) -> Self {
+        Self::from_layout(layout)
     }
 
-    /// For any arrangement of buffers and formats.
+    /// The same as [`new`](Self::new).
     pub fn from_layout(layout: &VertexLayout) -> Self {
         Self { buffers: converted(layout.buffers()), attributes: converted(layout.attributes()) }
     }
@@ -113,5 +105,3 @@ impl VertexInputInfo {
             .vertex_attribute_descriptions(&self.attributes)
     }
 }
-
-opaque_debug!(StageInfo VertexInputInfo);

@@ -621,7 +621,9 @@ impl fmt::Display for HostFault {
             Self::Scalar { host, shader } => (format!("holds `{host}`"), format!("`{shader}`")),
             Self::Length { host, shader } => (format!("has the length {host}"), shader.to_string()),
             Self::Stride { host, shader } => (format!("has the stride {host}"), shader.to_string()),
-            Self::Kind => ("is one kind of type".to_owned(), "another".to_owned()),
+            Self::Kind => {
+                return f.write_str("is a different kind of type on the host and in the shader");
+            }
         };
         write!(f, "{on_host} on the host and {in_shader} in the shader")
     }

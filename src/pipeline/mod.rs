@@ -7,6 +7,6 @@ pub use layout::{
     Builder, DynamicOffset, Override, PipelineLayout, PoolSize, PushRange, SetLayout, Slot,
 };
 pub use stages::{
-    ColorOutput, ShaderInput, StageLink, StreamAttribute, VertexAttribute, VertexBuffer,
-    VertexElement, VertexInput, VertexLayout, VertexStream,
+    ShaderInput, ShaderOutput, StreamAttribute, VertexBuffer, VertexElement, VertexLayout,
+    VertexStream,
 };

@@ -9,7 +9,7 @@ use super::compilers::{counters_by_name, glslang};
 use super::variable::variable_view;
 use super::{Block, Image, Qualifiers, TypeKind, Variable, view_traits};
 use crate::binary::Id;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, error_of};
 use crate::index::Key;
 use crate::module::Module;
 use crate::resource::{DescriptorCount, Role};
@@ -86,8 +86,12 @@ impl<'m> Binding<'m> {
     /// If the binding is not a buffer.
     pub fn block(self) -> Result<Block<'m>> {
         self.variable.block().ok_or_else(|| {
-            let message = format!("{} is a {}, not a block", self.variable.describe(), self.ty());
-            Error::new(ErrorKind::InvalidArgument, message)
+            error_of!(
+                InvalidArgument,
+                "{} is a {}, not a block",
+                self.variable.describe(),
+                self.ty()
+            )
         })
     }
 

@@ -3,15 +3,14 @@
 use std::cmp::Reverse;
 use std::ffi::CStr;
 
-use spirv::{BuiltIn, ExecutionModel, StorageClass};
+use spirv::{ExecutionModel, StorageClass};
 
 use super::compilers::dxc::has_semantic;
 use super::{
-    Access, Binding, FeedbackBuffer, HeapAccess, InterfaceVariable, PushConstants, SamplerPair,
-    SpecConstant, Usage, Variable, interface, usage, view_traits,
+    Access, Binding, InterfaceVariable, PushConstants, Usage, Variable, interface, view_traits,
 };
 use crate::binary::{Id, ValueId};
-use crate::error::{Error, ErrorKind, Result, bail, quoted};
+use crate::error::{Result, bail, error_of, quoted};
 use crate::grammar::{Category, Enumerant, OperandKind};
 use crate::index::Key;
 use crate::module::Module;
@@ -77,8 +76,7 @@ impl<'m> EntryPoint<'m> {
 
     pub(crate) fn vulkan_stage(self) -> Result<Stage> {
         self.stage().ok_or_else(|| {
-            let message = format!("{} is not a stage that Vulkan has", self.describe());
-            Error::new(ErrorKind::InvalidArgument, message)
+            error_of!(InvalidArgument, "{} is not a stage that Vulkan has", self.describe())
         })
     }
 
@@ -212,15 +210,6 @@ impl<'m> EntryPoint<'m> {
         self.outputs().find(|output| has_semantic(*output, semantic))
     }
 
-    /// The transform-feedback buffers that its outputs are captured in, by number.
-    ///
-    /// # Errors
-    ///
-    /// If more outputs are captured than the limit allows.
-    pub fn feedback_buffers(self) -> Result<Vec<FeedbackBuffer<'m>>> {
-        interface::feedback::buffers(self)
-    }
-
     /// The payloads of the rays that it traces, and of the one that invoked it. The
     /// [storage class](Variable::storage_class) tells them apart.
     pub fn ray_payloads(self) -> impl Iterator<Item = Variable<'m>> + Clone + use<'m> {
@@ -280,12 +269,8 @@ impl<'m> EntryPoint<'m> {
             return Ok(());
         }
         let wanted = Vec::from_iter(wanted.iter().map(|stage| stage.a_stage())).join(" or ");
-        bail!(
-            InvalidArgument,
-            "{} is {}, but {wanted} is needed",
-            quoted(self.name()),
-            own.a_stage()
-        )
+        let name = quoted(self.name());
+        bail!(InvalidArgument, "{name} is {}, but {wanted} is needed", own.a_stage())
     }
 }
 
@@ -334,12 +319,8 @@ impl<'m> EntryPoint<'m> {
     /// What is recorded on a root that is not a variable.
     fn flags_on(self, findings: &'m Findings, root: Step) -> Flags {
         let effects = self.effects(findings);
-        effects
-            .of_rank(NO_RANK)
-            .iter()
-            .filter(|it| findings.places[it.place].step == root)
-            .map(|it| it.flags)
-            .collect()
+        let on_roots = effects.of_rank(NO_RANK).iter();
+        on_roots.filter(|it| findings.places[it.place].step == root).map(|it| it.flags).collect()
     }
 
     /// The variable that a place is in; `None` for a place under another kind of root.
@@ -354,29 +335,6 @@ impl<'m> EntryPoint<'m> {
             return Access::empty();
         }
         Access::of(self.flags_on(self.module.all_usage(), Step::DeviceMemory))
-    }
-
-    /// Which images it samples with which samplers, sorted by their ids. A combined image sampler
-    /// is not a pair.
-    pub fn sampler_pairs(self) -> Vec<SamplerPair<'m>> {
-        usage::handles::pairs(self)
-    }
-
-    /// What it takes from the descriptor heaps: one item for each heap and type.
-    pub fn heap_accesses(self) -> Vec<HeapAccess<'m>> {
-        usage::handles::accesses(self)
-    }
-
-    /// The built-in inputs and outputs that its code reads or writes, by number. A compiler
-    /// declares all of `gl_PerVertex`; this has only the members that are touched.
-    pub fn used_built_ins(self) -> Vec<(Enumerant<BuiltIn>, Access)> {
-        usage::used_built_ins(self)
-    }
-
-    /// The specialization constants that its code, its variables' types or its workgroup size
-    /// depend on, by `SpecId`.
-    pub fn used_spec_constants(self) -> Vec<SpecConstant<'m>> {
-        usage::used_constants(self)
     }
 }
 

@@ -9,8 +9,7 @@ use super::compilers::{Holders, debug_info};
 use super::decoration::Decorations;
 use super::{
     Binding, BindingKey, Decoration, DescriptorSet, EntryPoint, PushConstants, SpecConstant,
-    SpecKey, Specialization, SpecializationInfo, Type, TypeKind, Variable, specialization,
-    view_traits,
+    SpecKey, SpecializationInfo, Type, TypeKind, Variable, view_traits,
 };
 use crate::binary::{HEADER_WORDS, Id, Instruction, TypeId, instructions, text};
 use crate::error::{Result, bail, listed, not_found};
@@ -87,7 +86,22 @@ impl Module<'_> {
     /// If there is none, with the names that exist. Also if entry points of several stages share
     /// the name; pick one from [`entry_points`](Self::entry_points) then.
     pub fn entry_point(&self, name: &str) -> Result<EntryPoint<'_>> {
-        self.find_entry_point(name)
+        let entry_at = |index: usize| EntryPoint { module: self, index: index as u32 };
+        let name_of = |index: usize| entry_at(index).c_name().to_str().ok();
+        let by_name = &self.parsed.on_request().names.entry_points;
+        let count = self.entry_points().len();
+        let found = Vec::from_iter(by_name.find(count, 0..count, name_of, name));
+        match found[..] {
+            [only] => Ok(entry_at(only)),
+            [] => Err(not_found("entry point", name, self.entry_points().map(EntryPoint::name))),
+            _ => {
+                let all = listed(found.iter().map(|&index| entry_at(index).describe()));
+                bail!(
+                    Ambiguous,
+                    "several entry points share a name, so pick one by its stage: {all}"
+                )
+            }
+        }
     }
 
     /// All declared bindings, used or not, by set and number.
@@ -189,28 +203,6 @@ impl Module<'_> {
         self.find_spec_constant(&key)?.ok_or_else(|| key.missing(self.spec_constants()))
     }
 
-    /// The module as it is with these values: array lengths, block sizes, descriptor counts and
-    /// workgroup sizes follow them. Values from an earlier call stay unless they are set again.
-    ///
-    /// The words do not change, so pass [`specialization_info`](Self::specialization_info) to Vulkan.
-    ///
-    /// ```
-    /// # use spirv_lens::Specialization;
-    #[doc = given!(module = "particles.comp")]
-    /// // layout(local_size_x = 64, local_size_x_id = 0) in;
-    /// let wide = module.specialize(&Specialization::new().set(0, 256_u32))?;
-    /// assert_eq!(wide.entry_point("main")?.workgroup_size(), Some([256, 1, 1]));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// For an unknown name, a value of the wrong type, or one that leaves an array without
-    /// elements. An unknown id is ignored, as in Vulkan.
-    pub fn specialize(&self, specialization: &Specialization) -> Result<Self> {
-        specialization::specialize(self, specialization)
-    }
-
     /// The map entries and data for the values that [`specialize`](Self::specialize) was given.
     pub fn specialization_info(&self) -> SpecializationInfo {
         SpecializationInfo::of(&self.constants().overrides)
@@ -264,25 +256,6 @@ impl fmt::Debug for Module<'_> {
 }
 
 impl<'m> Module<'m> {
-    fn find_entry_point(&self, name: &str) -> Result<EntryPoint<'_>> {
-        let entry_at = |index: usize| EntryPoint { module: self, index: index as u32 };
-        let name_of = |index: usize| entry_at(index).c_name().to_str().ok();
-        let by_name = &self.parsed.on_request().names.entry_points;
-        let count = self.entry_points().len();
-        let found = Vec::from_iter(by_name.find(count, 0..count, name_of, name));
-        match found[..] {
-            [only] => Ok(entry_at(only)),
-            [] => Err(not_found("entry point", name, self.entry_points().map(EntryPoint::name))),
-            _ => {
-                let all = listed(found.iter().map(|&index| entry_at(index).describe()));
-                bail!(
-                    Ambiguous,
-                    "several entry points share a name, so pick one by its stage: {all}"
-                )
-            }
-        }
-    }
-
     /// The rows of the bindings whose `key` is `wanted`. The bindings are sorted by set and number,
     /// so the key must be the set, or both.
     pub(crate) fn binding_rows<K: Ord>(&self, wanted: K, key: impl Fn(Binding<'_>) -> K) -> &[u32] {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Type, view_traits};
 use crate::binary::ValueId;
-use crate::error::{Error, ErrorKind, Result, bail, listed, not_found, quoted};
+use crate::error::{Error, Result, bail, error_of, listed, not_found, quoted};
 use crate::module::Module;
 use crate::sort::Sort;
 use crate::types::{Content, Length, Scalar, ScalarType, Shape, SpecRow};
@@ -91,7 +91,7 @@ impl<'m> SpecConstant<'m> {
                 _ => None,
             },
             _ if ty.is_integer() => Scalar::from_integer(ty, text.parse().ok()?),
-            _ => nearest(ty, text.parse().ok()?),
+            _ => Scalar::fitted(ty, text.parse().ok()?),
         }
     }
 
@@ -128,11 +128,11 @@ impl<'m> SpecConstant<'m> {
             }
             Content::Data => "data that this version cannot specialize".to_owned(),
         };
-        let message = format!(
-            "specialization constant {}{name} has {ty}, and cannot be {given}",
-            self.spec_id()
-        );
-        Error::new(ErrorKind::InvalidArgument, message)
+        let id = self.spec_id();
+        error_of!(
+            InvalidArgument,
+            "specialization constant {id}{name} has {ty}, and cannot be {given}"
+        )
     }
 }
 
@@ -142,18 +142,11 @@ fn convert(value: Scalar, ty: ScalarType) -> Option<Scalar> {
         Some(value)
     } else if value.ty().bits() == ty.bits() {
         Scalar::from_integer(ty, value.as_integer()?)
-    } else if value.ty().bits() > ty.bits() {
-        nearest(ty, value.as_float()?)
+    } else if value.ty().bits() > ty.bits() && ty.is_float() {
+        Scalar::fitted(ty, value.as_float()?)
     } else {
         None
     }
-}
-
-/// The nearest value of a float type, unless that is infinite and the value is not.
-fn nearest(ty: ScalarType, value: f64) -> Option<Scalar> {
-    let near = Scalar::from_float(ty, value)?;
-    let is_in_range = near.as_float()?.is_finite() == value.is_finite();
-    is_in_range.then_some(near)
 }
 
 /// Says which specialization constant is meant: a name, or a `constant_id`.
@@ -173,10 +166,7 @@ impl SpecKey {
             Self::Name(name) => {
                 not_found("specialization constant", name, known.filter_map(SpecConstant::name))
             }
-            Self::Id(id) => Error::new(
-                ErrorKind::NotFound,
-                format!("no specialization constant has the id {id}"),
-            ),
+            Self::Id(id) => error_of!(NotFound, "no specialization constant has the id {id}"),
         }
     }
 }
@@ -277,9 +267,8 @@ impl Specialization {
     /// that it has a constant for.
     ///
     /// ```
-    /// # use spirv_lens::{Module, Specialization};
-    /// # let (vert, frag) = (std::fs::read("fixtures/forward.vert.spv")?, std::fs::read("fixtures/forward.frag.spv")?);
-    /// # let (vert, frag) = (Module::from_bytes(&vert)?, Module::from_bytes(&frag)?);
+    /// # use spirv_lens::Specialization;
+    #[doc = given!(vert = "forward.vert", frag = "forward.frag")]
     /// let stages = Specialization::new().set("LIGHTS", 8).apply([&vert, &frag])?;
     /// assert_eq!(stages[1].specialization_info().data(), [8, 0, 0, 0]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -357,11 +346,6 @@ impl SpecializationInfo {
     }
 }
 
-pub(crate) fn specialize<'a>(module: &Module<'a>, given: &Specialization) -> Result<Module<'a>> {
-    check_names(&[module], given)?;
-    known_values(module, given)
-}
-
 /// Refuses a name that none of the modules has.
 fn check_names(modules: &[&Module<'_>], given: &Specialization) -> Result<()> {
     for (key, _) in &given.values {
@@ -396,6 +380,29 @@ fn known_values<'a>(module: &Module<'a>, given: &Specialization) -> Result<Modul
 }
 
 impl Module<'_> {
+    /// The module as it is with these values: array lengths, block sizes, descriptor counts and
+    /// workgroup sizes follow them. Values from an earlier call stay unless they are set again.
+    ///
+    /// The words do not change, so pass [`specialization_info`](Self::specialization_info) to Vulkan.
+    ///
+    /// ```
+    /// # use spirv_lens::Specialization;
+    #[doc = given!(module = "particles.comp")]
+    /// // layout(local_size_x = 64, local_size_x_id = 0) in;
+    /// let wide = module.specialize(&Specialization::new().set(0, 256_u32))?;
+    /// assert_eq!(wide.entry_point("main")?.workgroup_size(), Some([256, 1, 1]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// For an unknown name, a value of the wrong type, or one that leaves an array without
+    /// elements. An unknown id is ignored, as in Vulkan.
+    pub fn specialize(&self, specialization: &Specialization) -> Result<Self> {
+        check_names(&[self], specialization)?;
+        known_values(self, specialization)
+    }
+
     /// Refuses new values that take an array's length away.
     pub(crate) fn check_lengths_survive(&self, changed: &Module<'_>) -> Result<()> {
         let is_unknown =
@@ -404,13 +411,10 @@ impl Module<'_> {
         let Some((array, _)) = pairs.find(|(old, new)| is_unknown(new) && !is_unknown(old)) else {
             return Ok(());
         };
-        let changes = self
-            .spec_constants()
-            .zip(changed.spec_constants())
-            .filter(|(old, new)| old.value() != new.value());
-        let values = listed(
-            changes.map(|(_, new)| format!("{} = {}", changed.describe(new.id()), new.value())),
-        );
+        let constants = self.spec_constants().zip(changed.spec_constants());
+        let changes = constants.filter(|(old, new)| old.value() != new.value()).map(|(_, new)| new);
+        let values =
+            listed(changes.map(|it| format!("{} = {}", changed.describe(it.id()), it.value())));
         bail!(InvalidArgument, "the array `{array}` has no positive length with {values}")
     }
 }

@@ -128,10 +128,8 @@ impl<'m> Type<'m> {
             }
             Shape::Struct(_) => TypeKind::Struct,
             Shape::Pointer { class, pointee } => {
-                let stride = self
-                    .module
-                    .decorations_of(self.id().into())
-                    .value(spirv::Decoration::ArrayStride);
+                let decorations = self.module.decorations_of(self.id().into());
+                let stride = decorations.value(spirv::Decoration::ArrayStride);
                 TypeKind::Pointer { storage_class: class, pointee: pointee.map(ty), stride }
             }
             Shape::Image => Image::of(self).map_or(TypeKind::Opaque, TypeKind::Image),

@@ -86,14 +86,9 @@ impl<'m> Variable<'m> {
     }
 
     pub(crate) fn block_of(self, ty: Type<'m>) -> Block<'m> {
-        Block::new(
-            ty,
-            Origin::Variable {
-                name: self.name(),
-                is_push_constants: self.row().role == Role::PushConstants,
-                base: self.base_offset(),
-            },
-        )
+        let is_push_constants = self.row().role == Role::PushConstants;
+        let base = self.base_offset();
+        Block::new(ty, Origin::Variable { name: self.name(), is_push_constants, base })
     }
 
     /// What `MemberOffsetNV` adds to the offset of every member of push constants.
@@ -109,6 +104,12 @@ impl<'m> Variable<'m> {
     pub(crate) fn placement(self, decoration: Decoration) -> u32 {
         let on_block = || self.module.decorations_of(self.ty().id().into()).value(decoration);
         self.decorated().value(decoration).or_else(on_block).unwrap_or(0)
+    }
+
+    pub(crate) fn has_initializer(self) -> bool {
+        let Some(declaration) = self.module.definition(self.id()) else { return false };
+        let typed = declaration.decode().and_then(|it: op::Variable| it.initializer);
+        typed.or_else(|| declaration.decode::<op::UntypedVariableKHR>()?.initializer).is_some()
     }
 
     /// The variable for an error's detail.
@@ -158,11 +159,3 @@ macro_rules! variable_view {
 }
 
 pub(super) use variable_view;
-
-impl Variable<'_> {
-    pub(crate) fn has_initializer(self) -> bool {
-        let Some(declaration) = self.module.definition(self.id()) else { return false };
-        let typed = declaration.decode().and_then(|it: op::Variable| it.initializer);
-        typed.or_else(|| declaration.decode::<op::UntypedVariableKHR>()?.initializer).is_some()
-    }
-}

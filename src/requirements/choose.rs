@@ -37,11 +37,8 @@ pub(crate) fn least_set(
     version: ApiVersion,
     device: Option<Meets<'_>>,
 ) -> Result<Enabled> {
-    let mut chooser = Chooser {
-        minor: version.known_minor(),
-        device,
-        chosen: Enabled { version, extensions: Vec::new(), features: Vec::new() },
-    };
+    let chosen = Enabled { version, extensions: Vec::new(), features: Vec::new() };
+    let mut chooser = Chooser { minor: version.known_minor(), device, chosen };
 
     // For each need, the alternatives that the version and the device allow.
     let mut choices: Vec<Vec<Condition>> = Vec::new();

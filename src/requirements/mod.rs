@@ -40,11 +40,7 @@ pub use self::profile::Profile;
 pub use self::support::Unmet;
 use self::table::{Extension, Member, named};
 use crate::error::{Result, bail, quoted};
-use crate::module::Module;
-use crate::pipeline::{PipelineLayout, VertexLayout};
-use crate::reflect::EntryPoint;
 use crate::sort::Sort;
-use crate::vulkan::Stage;
 
 /// What a device must have to take some shaders and layouts.
 ///
@@ -70,76 +66,12 @@ pub struct Requirements {
     pub(crate) dormant: Vec<Need>,
 }
 
-impl Module<'_> {
-    /// What a device must have for the module and all its entry points, as it is specialized.
-    /// Nothing of this is worked out before the call.
-    pub fn requirements(&self) -> Requirements {
-        rules::of_module(self, self.entry_points())
-    }
-}
-
-impl EntryPoint<'_> {
-    /// What a device must have for this entry point. That includes the capabilities and the
-    /// instructions of its whole module, which `vkCreateShaderModule` judges as one.
-    ///
-    /// Each call reads the module. For many entry points, use [`Requirements::of_pipeline`].
-    pub fn requirements(self) -> Requirements {
-        rules::of_module(self.module, std::iter::once(self))
-    }
-}
-
-impl PipelineLayout {
-    /// What a device must have to create it: the features for its flags and descriptor types, and
-    /// the limits on its sets, descriptors and push constants.
-    pub fn requirements(&self) -> Requirements {
-        rules::of_layout(self)
-    }
-}
-
 impl Requirements {
-    /// The needs of a whole pipeline: those of its entry points and its layout, and those that only
-    /// a pair of stages shows. Each module is read once, however many entry points it gives.
-    ///
-    /// If a stage is given several times, every pair that fits together counts.
-    pub fn of_pipeline<'m>(
-        entry_points: impl IntoIterator<Item = EntryPoint<'m>>,
-        layout: Option<&PipelineLayout>,
-    ) -> Self {
-        let entry_points: Vec<_> = entry_points.into_iter().collect();
-        rules::of_pipeline(&entry_points, layout)
-    }
-
-    /// The needs of one command that starts this many workgroups: `vkCmdDispatch` for a compute stage,
-    /// and `vkCmdDrawMeshTasksEXT` for a task stage, or for a mesh stage that has none before it.
-    ///
-    /// They are only the limits on the counts, so [`join`](Self::join) them with the pipeline's needs or
-    /// check them alone.
-    ///
-    /// ```
-    /// use spirv_lens::{Requirements, Stage};
-    ///
-    /// let needs = Requirements::of_dispatch(Stage::Compute, [262_144, 1, 1])?;
-    /// assert!(needs.needs().any(|it| it.to_string().starts_with("maxComputeWorkGroupCount[0] >= 262144")));
-    /// # Ok::<(), spirv_lens::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// For any other stage.
-    #[doc(alias("vkCmdDispatch", "vkCmdDrawMeshTasksEXT", "maxComputeWorkGroupCount"))]
-    pub fn of_dispatch(stage: Stage, workgroup_counts: [u32; 3]) -> Result<Self> {
-        rules::of_dispatch(stage, workgroup_counts)
-    }
-
-    /// The needs of vertex buffers for their number, strides, locations and offsets. It cannot see
-    /// whether a device supports the formats.
-    pub fn of_vertex_layout(layout: &VertexLayout) -> Self {
-        rules::of_vertex_layout(layout)
-    }
-
     /// One need that cannot be judged, so that no device or profile is said to meet what it is joined with.
     pub fn unknown(reason: &str) -> Self {
-        Self { needs: vec![Need::new(&[], reason.to_owned(), None, None)], dormant: Vec::new() }
+        let need =
+            Need { alternatives: Vec::new(), reason: reason.to_owned(), rule: None, advice: None };
+        Self { needs: vec![need], dormant: Vec::new() }
     }
 
     /// Adds the needs of other shaders or layouts that the same device is to take. Where both have
@@ -182,16 +114,12 @@ impl Requirements {
     ///
     /// If no shader can need anything of that name.
     pub fn assume(&mut self, name: &str) -> Result<()> {
-        let members = Vec::from_iter(
-            Member::all().filter(|it| it.row().name == name || it.newest_name() == name),
-        );
+        let is_named = |it: &Member| it.row().name == name || it.newest_name() == name;
+        let members = Vec::from_iter(Member::all().filter(is_named));
         let extension = Extension::find(name);
         if members.is_empty() && extension.is_none() {
-            bail!(
-                NotFound,
-                "{} is no feature, limit or extension that a shader can need",
-                quoted(name)
-            );
+            let name = quoted(name);
+            bail!(NotFound, "{name} is no feature, limit or extension that a shader can need");
         }
         let providers = |member: Member| member.row().structure.row().extensions;
         let mut present = Vec::from_iter(extension);

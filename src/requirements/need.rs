@@ -56,20 +56,6 @@ fn demand(condition: Condition) -> Option<i64> {
 }
 
 impl Need {
-    pub(crate) fn new(
-        alternatives: &[Condition],
-        reason: String,
-        rule: Option<u32>,
-        advice: Option<&str>,
-    ) -> Self {
-        Self {
-            alternatives: alternatives.to_vec(),
-            reason,
-            rule,
-            advice: advice.map(str::to_owned),
-        }
-    }
-
     /// The ways to meet it, of which any one will do.
     ///
     /// There are none for what this crate cannot judge: a capability or extension that it does not

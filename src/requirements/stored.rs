@@ -103,13 +103,9 @@ impl StoredNeed {
         let alternatives =
             self.alternatives.iter().map(StoredCondition::load).collect::<Result<Vec<_>>>()?;
         // The texts come from a file, and a `Need` must be safe to print.
-        let advice = self.advice.as_deref().map(escaped);
-        Ok(Need::new(
-            &alternatives,
-            escaped(&self.reason).into_owned(),
-            self.rule,
-            advice.as_deref(),
-        ))
+        let safe = |text: &String| escaped(text).into_owned();
+        let advice = self.advice.as_ref().map(safe);
+        Ok(Need { alternatives, reason: safe(&self.reason), rule: self.rule, advice })
     }
 }
 

@@ -23,12 +23,8 @@ impl Support {
     /// A device without extensions, of which no value is known.
     pub(crate) fn new(version: ApiVersion) -> Self {
         let count = Member::all().len();
-        Self {
-            version,
-            extensions: Vec::new(),
-            values: vec![None; count],
-            is_guarantee: vec![false; count],
-        }
+        let values = vec![None; count];
+        Self { version, extensions: Vec::new(), values, is_guarantee: vec![false; count] }
     }
 
     pub(crate) fn add_extension(&mut self, extension: Extension) {
@@ -54,10 +50,6 @@ impl Support {
     pub(crate) fn set(&mut self, member: Member, value: i64) {
         self.values[usize::from(member.0)] = Some(value);
         self.is_guarantee[usize::from(member.0)] = false;
-    }
-
-    fn is_guarantee(&self, member: Member) -> bool {
-        self.is_guarantee[usize::from(member.0)]
     }
 
     /// Raises a member to what Vulkan guarantees, unless it has as much already.
@@ -188,7 +180,8 @@ fn value_instead(device: &Support, condition: Condition) -> Option<i64> {
 
 /// The same, if that value is only what Vulkan guarantees.
 fn guaranteed_instead(device: &Support, condition: Condition) -> Option<i64> {
-    if device.is_guarantee(condition.member()?) { value_instead(device, condition) } else { None }
+    let is_guarantee = device.is_guarantee[usize::from(condition.member()?.0)];
+    value_instead(device, condition).filter(|_| is_guarantee)
 }
 
 fn value_in_words(condition: Condition, value: i64, name: Option<&str>) -> String {

@@ -3,7 +3,7 @@
 use ash::prelude::VkResult;
 use ash::vk;
 use spirv_lens::ash_0_38::{PipelineLayoutInfo, SetLayoutInfo, StageInfo, VertexInputInfo};
-use spirv_lens::pipeline::ColorOutput;
+use spirv_lens::pipeline::ShaderOutput;
 use spirv_lens::spirv::ExecutionMode;
 use spirv_lens::{EntryPoint, PipelineLayout, Stage};
 
@@ -198,7 +198,7 @@ impl Gpu {
     }
 }
 
-fn color_formats(outputs: &[ColorOutput<'_>]) -> Vec<vk::Format> {
+fn color_formats(outputs: &[ShaderOutput]) -> Vec<vk::Format> {
     let mut formats = vec![
         vk::Format::R8G8B8A8_UNORM;
         outputs.last().map_or(0, |last| last.location() as usize + 1)

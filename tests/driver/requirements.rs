@@ -198,7 +198,9 @@ fn every_shader_set_needs_exactly_what_is_computed() {
         // A stranger's matrix may feed a narrower vector, which the layer does not compare.
         let is_wider = |set: &[Module<'_>]| {
             let (writer, reader) = (set[0].entry_points().next(), modules[0].entry_points().next());
-            writer.unwrap().check_feeds(reader.unwrap()).is_ok_and(|link| link.needs_maintenance4())
+            spirv_lens::Requirements::of_pipeline([writer.unwrap(), reader.unwrap()], None)
+                .needs()
+                .any(|it| it.rule() == Some(6817))
         };
         let support = &bench.instances[&ApiVersion::V1_3].1;
         let is_met = |set: &[Module<'_>]| support.unmet(&set[0].requirements()).next().is_none();

@@ -280,7 +280,12 @@ fn check_feeds_agrees_with_the_layer_on_mismatches() {
         .map(|stage| fixture(&format!("entry-points/patch.{stage}")));
     let [.., evaluation, fragment] =
         chain.each_ref().map(|module| module.entry_point("main").unwrap());
-    assert!(evaluation.check_feeds(fragment).unwrap().needs_maintenance4());
+    evaluation.check_feeds(fragment).unwrap();
+    assert!(
+        spirv_lens::Requirements::of_pipeline([evaluation, fragment], None)
+            .needs()
+            .any(|it| it.rule() == Some(6817))
+    );
     let without = try_set(&Gpu::with_maintenance4(false), &chain);
     assert!(matches!(&without, Outcome::Failed(reason) if reason.contains("06817")), "{without:?}");
 }

@@ -139,8 +139,25 @@ fn a_shared_set_takes_the_overrides_that_it_already_follows() {
     assert_eq!(dynamic.clone().shared_set(&frame).link().unwrap().layout(), alone.layout());
 
     let plain = SharedSet::new(0, [&link(&modules).unwrap()]).unwrap();
-    let parts = ["an override that the set lacks", "make the set again"];
+    let parts = ["an override or a rule that the set lacks", "make the set again"];
     assert_error(dynamic.shared_set(&plain).link(), ErrorKind::InvalidLayout, &parts);
+}
+
+#[test]
+fn a_shared_set_must_follow_the_rules_too() {
+    let modules = [load("scene.vert"), load("plain.frag")];
+    let ruled = builder(&modules)
+        .rule(|it| (it.name() == Some("frame")).then(|| Override::new().dynamic()));
+    let dynamic = SharedSet::new(0, [&ruled.link().unwrap()]).unwrap();
+    let joined = ruled.clone().shared_set(&dynamic).link().unwrap();
+    assert_eq!(joined.layout().dynamic_offsets().count(), 1);
+
+    let plain = SharedSet::new(0, [&link(&modules).unwrap()]).unwrap();
+    assert_error(
+        ruled.shared_set(&plain).link(),
+        ErrorKind::InvalidLayout,
+        &["a rule that the set lacks"],
+    );
 }
 
 #[test]

@@ -163,6 +163,10 @@ impl DeviceInfo {
         Ok(info)
     }
 
+    fn extensions(&self) -> &[CString] {
+        &self.extensions
+    }
+
     fn has_extension(&self, name: &CStr) -> bool {
         self.extensions.iter().any(|it| **it == *name)
     }
@@ -230,8 +234,4 @@ impl DeviceInfo {
     }
 }
 
-impl std::fmt::Debug for DeviceInfo {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("DeviceInfo").field("extensions", &self.extensions).finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(DeviceInfo: extensions);

@@ -55,8 +55,18 @@ impl DeviceSupport {
             }
         }
         read(&mut support, &properties.limits);
-        query_features(&mut support, get_features2);
-        query_properties(&mut support, get_properties2);
+        let mut features = structs_known_to(&support, new_features);
+        let root = vk::PhysicalDeviceFeatures2::default();
+        let mut root = features.iter_mut().fold(root, |root, next| root.push_next(next.as_mut()));
+        get_features2(&mut root);
+        read(&mut support, &root.features);
+        features.iter().for_each(|answer| read(&mut support, answer.as_ref()));
+
+        let mut limits = structs_known_to(&support, new_properties);
+        let root = vk::PhysicalDeviceProperties2::default();
+        let mut root = limits.iter_mut().fold(root, |root, next| root.push_next(next.as_mut()));
+        get_properties2(&mut root);
+        limits.iter().for_each(|answer| read(&mut support, answer.as_ref()));
         Self(support)
     }
 
@@ -79,41 +89,10 @@ impl DeviceSupport {
         let details: Vec<_> =
             self.unmet(requirements).map(|it| it.need().detail(it.to_string())).collect();
         if !details.is_empty() {
-            return Err(Error::with_details(
-                ErrorKind::Unsupported,
-                "the device does not meet these needs",
-                details,
-            ));
+            let heading = "the device does not meet these needs";
+            return Err(Error::with_details(ErrorKind::Unsupported, heading, details));
         }
         choose::least_set(requirements, self.0.version, Some(&|it| self.0.meets(it)))
-    }
-}
-
-fn query_features(support: &mut Support, get: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>)) {
-    let mut chained = structs_known_to(support, new_features);
-    let mut root = vk::PhysicalDeviceFeatures2::default();
-    for next in &mut chained {
-        root = root.push_next(next.as_mut());
-    }
-    get(&mut root);
-    read(support, &root.features);
-    for answer in &chained {
-        read(support, answer.as_ref());
-    }
-}
-
-fn query_properties(
-    support: &mut Support,
-    get: impl FnOnce(&mut vk::PhysicalDeviceProperties2<'_>),
-) {
-    let mut chained = structs_known_to(support, new_properties);
-    let mut root = vk::PhysicalDeviceProperties2::default();
-    for next in &mut chained {
-        root = root.push_next(next.as_mut());
-    }
-    get(&mut root);
-    for answer in &chained {
-        read(support, answer.as_ref());
     }
 }
 

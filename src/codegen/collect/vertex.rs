@@ -12,7 +12,7 @@ use crate::codegen::names::{clipped, type_case};
 use crate::codegen::omission::{OmissionCause, Refusal};
 use crate::error::{Error, ErrorKind};
 use crate::limits::Budget;
-use crate::pipeline::VertexAttribute;
+use crate::pipeline::StreamAttribute;
 use crate::reflect::compilers::{slang, source_names};
 use crate::reflect::interface::leaves::{Leaf, leaves_within};
 use crate::reflect::{EntryPoint, Field, FieldKind};
@@ -54,7 +54,7 @@ fn record_name(shader: &str, entry: EntryPoint<'_>) -> String {
 }
 
 /// Where a leaf lies in the vertex. Several leaves may share the components of one attribute.
-fn offset_of(leaf: &Leaf<'_>, attributes: &[VertexAttribute<'_>]) -> Option<u64> {
+fn offset_of(leaf: &Leaf<'_>, attributes: &[StreamAttribute]) -> Option<u64> {
     debug_assert!(attributes.is_sorted_by_key(|attribute| attribute.location()));
     // An attribute of three or four 64-bit components takes two locations. So the leaf's attribute is
     // the last one that starts at or before the leaf's location.

@@ -7,10 +7,8 @@ use std::sync::Arc;
 use super::claims::{Blamed, Claim, Claims, Demands, Policy};
 use super::overrides::Overrides;
 use super::push::PushPolicy;
-use super::{
-    MAKE_AGAIN, Override, PipelineLayout, PushRange, SetLayout, Slot, check_set_count, invalid,
-};
-use crate::error::{Error, ErrorKind, FindingKind, Result};
+use super::{MAKE_AGAIN, Override, PipelineLayout, PushRange, SetLayout, check_set_count, set};
+use crate::error::{Error, ErrorKind, FindingKind, Result, bail};
 use crate::reflect::{Binding, BindingKey, EntryPoint, Variable};
 use crate::sort::equal_range;
 use crate::vulkan::{BindingFlags, Stages};
@@ -34,7 +32,7 @@ type Rule<'m> = Arc<dyn Fn(Binding<'m>) -> Option<Override> + Send + Sync + 'm>;
 /// assert_eq!(layout.sets()[0].bindings()[0].descriptor_type(), DescriptorType::UniformBufferDynamic);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct Builder<'m> {
     pub(crate) entry_points: Vec<EntryPoint<'m>>,
@@ -75,22 +73,14 @@ pub(crate) struct FixedSet {
     pub(crate) shared: Option<Arc<dyn Any + Send + Sync>>,
 }
 
-impl<'m> Builder<'m> {
-    pub(super) fn new(entry_points: Vec<EntryPoint<'m>>) -> Self {
-        Self {
-            entry_points,
-            policy: Policy::default(),
-            overrides: Vec::new(),
-            rules: Vec::new(),
-            fixed_sets: Vec::new(),
-            push_sets: Vec::new(),
-            requires_names: false,
-            naming: None,
-            push: PushPolicy::PerStage,
-            linking: LinkOptions::default(),
-        }
+impl PipelineLayout {
+    /// Starts the layout that serves all these entry points.
+    pub fn builder<'m>(entry_points: impl IntoIterator<Item = EntryPoint<'m>>) -> Builder<'m> {
+        Builder { entry_points: entry_points.into_iter().collect(), ..Builder::default() }
     }
+}
 
+impl<'m> Builder<'m> {
     /// The capacity of each runtime array of descriptors that has no [count](Override::count) of its own.
     ///
     /// ```
@@ -132,7 +122,8 @@ impl<'m> Builder<'m> {
     }
 
     /// Asks a function about each binding, for conventions such as a suffix in the name. Rules
-    /// come before the overrides of [`binding`](Self::binding), and skip fixed sets.
+    /// come before the overrides of [`binding`](Self::binding). A fixed set stays as you give it, and a
+    /// shared set must follow them already.
     ///
     /// Go by [`Binding::lookup_name`], which an anonymous block has too. A rule
     /// [requires names](Self::require_names), since it would do nothing to a stripped module.
@@ -310,9 +301,7 @@ impl<'m> Builder<'m> {
         for &FixedSet { number: set, layout: ref fixed, .. } in &self.fixed_sets {
             if sets[set as usize].is_push() && !fixed.is_push() {
                 let remedy = "make it with `SetLayout::new_push`";
-                return Err(invalid(format!(
-                    "set {set} is fixed without push descriptors: {remedy}"
-                )));
+                bail!(InvalidLayout, "set {set} is fixed without push descriptors: {remedy}");
             }
             sets[set as usize].clone_from(fixed);
         }
@@ -330,16 +319,17 @@ impl<'m> Builder<'m> {
         for group in Claims::by_binding(claims) {
             slots.push(group.judged(|group| {
                 self.check_names(group, overrides)?;
-                self.merged_slot(group, overrides)
+                group.merge(&self.changes(group, overrides), &self.policy)
             })?);
         }
-        let set = SetLayout::checked(slots, is_push, |binding, fault| {
-            match Claims::by_binding(claims).find(|group| group.number().binding == binding) {
-                Some(group) => group.invalid(fault),
-                None => invalid(format!("binding {binding}: {fault}")),
-            }
-        });
-        Ok(set?)
+        let layout =
+            SetLayout::checked(slots, is_push, |binding, fault| {
+                match Claims::by_binding(claims).find(|group| group.number().binding == binding) {
+                    Some(group) => group.invalid(fault),
+                    None => set::refuse_slot(binding, fault),
+                }
+            });
+        Ok(layout?)
     }
 
     fn check_names(&self, group: Claims<'_, 'm>, overrides: &Overrides) -> Result<()> {
@@ -355,15 +345,14 @@ impl<'m> Builder<'m> {
         Err(group.error(ErrorKind::Indeterminate, &reason))
     }
 
-    /// The slot that serves all claims on one binding.
-    fn merged_slot(&self, group: Claims<'_, 'm>, overrides: &Overrides) -> Result<Slot> {
+    /// What the rules and the overrides ask for one binding.
+    fn changes(&self, group: Claims<'_, 'm>, overrides: &Overrides) -> Override {
         // Later changes win, so the overrides come after the rules.
         let mut changes = Override::new();
         for rule in &self.rules {
             changes = group.bindings().filter_map(&**rule).fold(changes, Override::then);
         }
-        changes = overrides.at(group.number()).fold(changes, Override::then);
-        group.merge(&changes, &self.policy)
+        overrides.at(group.number()).fold(changes, Override::then)
     }
 
     /// Checks that a fixed set serves the claims on one binding. A shared set may have an override that
@@ -386,10 +375,16 @@ impl<'m> Builder<'m> {
             error.headed(&format!("the shared set does not serve the shaders, so {MAKE_AGAIN}"))
         };
         group.check_against(slot).map_err(advise)?;
-        if has_override {
-            let wanted = self.merged_slot(group, overrides)?;
+        let changes = self.changes(group, overrides);
+        if changes != Override::new() {
+            // The set has the capacities, so the builder need not repeat them.
+            let mut policy = self.policy;
+            policy.runtime_arrays.count.get_or_insert(1);
+            let wanted = group.merge(&changes, &policy)?;
             if !slot.is_some_and(|slot| slot.has_all_of(wanted)) {
-                return Err(advise(group.invalid("it has an override that the set lacks")));
+                return Err(advise(
+                    group.invalid("it has an override or a rule that the set lacks"),
+                ));
             }
         }
         Ok(())

@@ -115,9 +115,8 @@ impl<'m> Demands<'m> {
                 }
                 Role::PushConstants => {
                     if let Some(range) = PushRange::of(PushConstants { variable }, stage.into())? {
-                        absorb(&mut self.push_ranges, range, |known| {
-                            known.stages() == range.stages()
-                        });
+                        let is_of_stage = |known: &PushRange| known.stages() == range.stages();
+                        absorb(&mut self.push_ranges, range, is_of_stage);
                     }
                 }
                 Role::Unbound if need == Need::Named => {
@@ -394,23 +393,15 @@ fn overridden_type(
     changes: &Override,
 ) -> Result<DescriptorType, &'static str> {
     use DescriptorType as Type;
-    if changes.is_dynamic && changes.is_inline {
-        return Err("a buffer cannot be both dynamic and inline");
+    match (changes.is_dynamic, changes.is_inline, plain) {
+        (false, false, _) => Ok(plain),
+        (true, true, _) => Err("a buffer cannot be both dynamic and inline"),
+        (true, _, Type::UniformBuffer) => Ok(Type::UniformBufferDynamic),
+        (true, _, Type::StorageBuffer) => Ok(Type::StorageBufferDynamic),
+        (true, ..) => Err("only a uniform or storage buffer can be dynamic"),
+        (_, true, Type::UniformBuffer) => Ok(Type::InlineUniformBlock),
+        (_, true, _) => Err("only a uniform buffer can be an inline uniform block"),
     }
-    if changes.is_dynamic {
-        return match plain {
-            Type::UniformBuffer => Ok(Type::UniformBufferDynamic),
-            Type::StorageBuffer => Ok(Type::StorageBufferDynamic),
-            _ => Err("only a uniform or storage buffer can be dynamic"),
-        };
-    }
-    if changes.is_inline {
-        return match plain {
-            Type::UniformBuffer => Ok(Type::InlineUniformBlock),
-            _ => Err("only a uniform buffer can be an inline uniform block"),
-        };
-    }
-    Ok(plain)
 }
 
 /// The one type that can back variables of all these types; `None` if there is none.

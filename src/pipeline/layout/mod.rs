@@ -13,17 +13,12 @@ pub(crate) use self::builder::{FixedSet, LinkOptions};
 pub use self::overrides::Override;
 pub use self::push::PushRange;
 pub use self::set::{PoolSize, SetLayout, Slot};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, bail};
 use crate::limits;
-use crate::reflect::EntryPoint;
 use crate::sort::Sort;
 
 /// What to do about a program that has more than a shared set.
 pub(crate) const MAKE_AGAIN: &str = "make the set again, with this program among the others";
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidLayout, message)
-}
 
 /// The contents of a [`VkPipelineLayout`](https://docs.vulkan.org/refpages/latest/refpages/source/VkPipelineLayoutCreateInfo.html):
 /// sorted, without names, and fit to be a cache key.
@@ -48,11 +43,6 @@ pub struct PipelineLayout {
 }
 
 impl PipelineLayout {
-    /// Starts the layout that serves all these entry points.
-    pub fn builder<'m>(entry_points: impl IntoIterator<Item = EntryPoint<'m>>) -> Builder<'m> {
-        Builder::new(entry_points.into_iter().collect())
-    }
-
     /// Checks the rules that concern a whole layout, and sorts the push ranges.
     pub(crate) fn from_parts(
         sets: Vec<SetLayout>,
@@ -61,9 +51,10 @@ impl PipelineLayout {
         check_set_count(sets.len() as u64)?;
         let mut pushed = (0..).zip(&sets).filter(|(_, set)| set.is_push());
         if let (Some((one, _)), Some((other, _))) = (pushed.next(), pushed.next()) {
-            return Err(invalid(format!(
+            bail!(
+                InvalidLayout,
                 "sets {one} and {other} both have push descriptors, but only one set may (00293)"
-            )));
+            );
         }
         push::check_ranges(&push_ranges)?;
         push_ranges.order_by_key(|range| (range.offset(), range.size(), range.stages()));
@@ -137,7 +128,12 @@ impl PipelineLayout {
     /// offsets: by set, binding and element. Leave out the sets that a call does not bind.
     #[doc(alias = "pDynamicOffsets")]
     pub fn dynamic_offsets(&self) -> impl Iterator<Item = DynamicOffset> + Clone {
-        offsets(&self.sets)
+        (0..).zip(&self.sets).flat_map(|(set, layout)| {
+            let dynamic = layout.bindings().iter().filter(|slot| slot.descriptor_type.is_dynamic());
+            dynamic.flat_map(move |&Slot { binding, count, .. }| {
+                (0..count).map(move |element| DynamicOffset { set, binding, element })
+            })
+        })
     }
 
     /// The number of leading sets that stay bound when a pipeline with one layout follows a
@@ -162,10 +158,8 @@ impl PipelineLayout {
 
 fn check_set_count(count: u64) -> Result<()> {
     if count > limits::DESCRIPTOR_SETS.into() {
-        return Err(limits::exceeded(
-            &format!("set {}", count - 1),
-            format_args!("{} sets", limits::DESCRIPTOR_SETS),
-        ));
+        let limit = format!("{} sets", limits::DESCRIPTOR_SETS);
+        return Err(limits::exceeded(&format!("set {}", count - 1), limit));
     }
     Ok(())
 }
@@ -193,17 +187,4 @@ impl DynamicOffset {
     pub const fn element(self) -> u32 {
         self.element
     }
-}
-
-fn offsets(sets: &[SetLayout]) -> impl Iterator<Item = DynamicOffset> + Clone {
-    (0..).zip(sets).flat_map(|(set, layout)| {
-        let dynamic = layout.bindings().iter().filter(|slot| slot.descriptor_type.is_dynamic());
-        dynamic.flat_map(move |slot| {
-            (0..slot.count).map(move |element| DynamicOffset {
-                set,
-                binding: slot.binding,
-                element,
-            })
-        })
-    })
 }

@@ -1,6 +1,7 @@
 //! Push-constant ranges: those that a layout declares, and the segments that update them.
 
-use super::invalid;
+use crate::error::bail;
+
 use crate::error::{Error, ErrorKind, Result};
 use crate::reflect::PushConstants;
 use crate::sort::Sort;
@@ -73,11 +74,7 @@ impl PushRange {
     /// The smallest range that covers both, for the stages of both.
     pub(crate) fn hull(self, other: Self) -> Self {
         let offset = self.offset.min(other.offset);
-        Self {
-            stages: self.stages | other.stages,
-            offset,
-            size: self.end().max(other.end()) - offset,
-        }
+        Self::new(self.stages | other.stages, offset, self.end().max(other.end()) - offset)
     }
 
     fn with_stages(self, stages: Stages) -> Self {
@@ -103,9 +100,10 @@ pub(super) fn check_ranges(ranges: &[PushRange]) -> Result<()> {
     for &range in ranges {
         if let Some(fault) = fault(range, earlier_stages) {
             let PushRange { stages, offset, size } = range;
-            return Err(invalid(format!(
+            bail!(
+                InvalidLayout,
                 "the push range of {size} bytes at {offset} for {stages}: {fault}"
-            )));
+            );
         }
         earlier_stages |= range.stages;
     }
@@ -147,9 +145,10 @@ pub(super) fn segments(ranges: &[PushRange]) -> Vec<PushRange> {
 }
 
 /// How the ranges that the stages need become those of the layout.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) enum PushPolicy {
     /// Each stage has its own, but stages with the same bytes share one.
+    #[default]
     PerStage,
     /// One range covers all stages.
     Single,
@@ -172,20 +171,21 @@ impl PushPolicy {
                 }
                 Ok(ranges)
             }
-            Self::Single => match by_stage.into_iter().reduce(PushRange::hull) {
-                Some(all) => Ok(vec![all.with_stages(widening)]),
-                None => Ok(Vec::new()),
-            },
+            Self::Single => {
+                let all = by_stage.into_iter().reduce(PushRange::hull);
+                Ok(Vec::from_iter(all.map(|all| all.with_stages(widening))))
+            }
             Self::Fixed(fixed) => {
                 // The fixed range covers another exactly if adding that one changes nothing.
                 if let Some(needed) = by_stage.into_iter().find(|&it| fixed.hull(it) != fixed) {
-                    return Err(invalid(format!(
+                    bail!(
+                        InvalidLayout,
                         "{} needs the push-constant bytes {:?}, and the fixed range gives {:?} to {}",
                         needed.stages(),
                         needed.bytes(),
                         fixed.bytes(),
                         fixed.stages()
-                    )));
+                    );
                 }
                 Ok(vec![fixed])
             }

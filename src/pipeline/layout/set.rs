@@ -1,7 +1,6 @@
 //! The layout of one descriptor set and its bindings, Vulkan's rules for them, and their room in a pool.
 
-use super::invalid;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result, bail, error_of};
 use crate::sort::Sort;
 use crate::vulkan::{BindingFlags, DescriptorType, Stages, TypeList};
 
@@ -127,32 +126,33 @@ impl SetLayout {
     /// binding, or one that cannot have that count.
     #[doc(alias = "VkDescriptorSetVariableDescriptorCountAllocateInfo")]
     pub fn allocation_count(&self, wanted: Option<u32>) -> Result<u32> {
-        let refuse = |reason: &str| Err(Error::new(ErrorKind::InvalidArgument, reason));
         if self.is_push {
-            return refuse("a push-descriptor set cannot be allocated (00308)");
+            bail!(InvalidArgument, "a push-descriptor set cannot be allocated (00308)");
         }
         // Only the highest binding can have a variable count.
         let variable = self.slots.last().filter(|slot| slot.has_variable_count());
         let Some(count) = wanted else { return Ok(variable.map_or(0, |slot| slot.count)) };
         let Some(&Slot { binding, descriptor_type, count: room, .. }) = variable else {
-            return refuse("the set has no binding with a variable count");
+            bail!(InvalidArgument, "the set has no binding with a variable count");
         };
         if count > room {
-            return refuse(&format!(
+            bail!(
+                InvalidArgument,
                 "binding {binding} has room for {room} descriptors, but {count} are wanted (09380)"
-            ));
+            );
         }
         if descriptor_type == DescriptorType::InlineUniformBlock && count % 4 != 0 {
-            return refuse(&format!(
+            bail!(
+                InvalidArgument,
                 "binding {binding} is inline, so its count must be a multiple of 4"
-            ));
+            );
         }
         Ok(count)
     }
 }
 
 pub(super) fn refuse_slot(binding: u32, fault: &str) -> Error {
-    invalid(format!("binding {binding}: {fault}"))
+    error_of!(InvalidLayout, "binding {binding}: {fault}")
 }
 
 /// One binding of a [`SetLayout`](super::SetLayout): a [`VkDescriptorSetLayoutBinding`] with its
@@ -362,8 +362,7 @@ pub(crate) fn sizes(sets: &[SetLayout], copies: u32) -> Result<Vec<PoolSize>> {
         total.mutable_types = total.mutable_types.union(slot.mutable_types);
         let count = slot.count.checked_mul(copies).and_then(|count| count.checked_add(total.count));
         total.count = count.ok_or_else(|| {
-            let message = format!("the pool's count of {descriptor_type} overflows 32 bits");
-            Error::new(ErrorKind::Overflow, message)
+            error_of!(Overflow, "the pool's count of {descriptor_type} overflows 32 bits")
         })?;
     }
     totals.order_by_key(|total| total.descriptor_type);

@@ -7,7 +7,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, bail, error_of};
 use crate::pipeline::{PipelineLayout, PushRange, SetLayout, Slot};
 use crate::sort::Sort;
 use crate::vulkan::{BindingFlags, DescriptorType, Stages};
@@ -74,13 +74,9 @@ fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Er
     }
 }
 
-fn damaged(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidLayout, message)
-}
-
 fn descriptor_type(raw: i32) -> Result<DescriptorType> {
     DescriptorType::from_raw(raw)
-        .ok_or_else(|| damaged(format!("the descriptor type {raw} is unknown")))
+        .ok_or_else(|| error_of!(InvalidLayout, "the descriptor type {raw} is unknown"))
 }
 
 impl Additions {
@@ -106,10 +102,10 @@ impl Additions {
     /// Each set's slots must be sorted.
     fn apply(&self, sets: &mut [Vec<Slot>]) -> Result<()> {
         if self.push_set.is_some_and(|set| set as usize >= sets.len()) {
-            return Err(damaged("the push-descriptor set is not among the sets"));
+            bail!(InvalidLayout, "the push-descriptor set is not among the sets");
         }
         if !self.slots.is_sorted_by(|a, b| (a.set, a.binding) < (b.set, b.binding)) {
-            return Err(damaged("the additions are out of order, or name a binding twice"));
+            bail!(InvalidLayout, "the additions are out of order, or name a binding twice");
         }
         for added in &self.slots {
             let SlotAdditions { set, binding, .. } = *added;
@@ -118,7 +114,10 @@ impl Additions {
                 slots.get_mut(at)
             });
             let slot = slot.ok_or_else(|| {
-                damaged(format!("set {set}, binding {binding} has additions, but does not exist"))
+                error_of!(
+                    InvalidLayout,
+                    "set {set}, binding {binding} has additions, but does not exist"
+                )
             })?;
             let types = added.mutable_types.iter().map(|&raw| descriptor_type(raw));
             *slot = slot.with_mutable_types(&types.collect::<Result<Vec<_>>>()?);
@@ -176,7 +175,7 @@ impl Stored {
         let additions = match (self.format.0, self.additions) {
             (1, None) => Additions::default(),
             (2, Some(additions)) => additions,
-            _ => return Err(damaged("a layout has `additions` in format 2, and only there")),
+            _ => bail!(InvalidLayout, "a layout has `additions` in format 2, and only there"),
         };
         let mut slots_by_set = Vec::new();
         for stored in &self.sets {

@@ -15,20 +15,6 @@ use crate::sort::Sort;
 use crate::types::{Length, ScalarType};
 use crate::vulkan::Stage;
 
-/// What [`EntryPoint::check_feeds`] learned of two stages that match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StageLink {
-    needs_maintenance4: bool,
-}
-
-impl StageLink {
-    /// Whether an output vector is wider than its input, which is legal only with the device
-    /// feature `maintenance4`.
-    pub fn needs_maintenance4(self) -> bool {
-        self.needs_maintenance4
-    }
-}
-
 /// An entry point whose stage is known.
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'m> {
@@ -50,7 +36,8 @@ impl EntryPoint<'_> {
     /// Like the validation layer, it compares locations component by component: type, width,
     /// `Patch` and `PerPrimitiveEXT`, but not an integer's sign, interpolation, or how components
     /// are grouped into variables. It does not check that an output is written, except
-    /// for `PrimitiveId`.
+    /// for `PrimitiveId`. An output vector may be wider than its input, and the pipeline's requirements
+    /// then have `maintenance4`.
     ///
     /// # Errors
     ///
@@ -58,33 +45,15 @@ impl EntryPoint<'_> {
     /// follow this stage.
     ///
     /// [match]: https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-iointerfaces-matching
-    pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<StageLink> {
+    pub fn check_feeds(self, next: EntryPoint<'_>) -> Result<()> {
         let mut findings = Vec::new();
-        let link = find_mismatches(self, next, None, &mut findings)?;
+        find_mismatches(self, next, None, &mut findings)?;
         if findings.is_empty() {
-            return Ok(link);
+            return Ok(());
         }
         let heading = format!("{} does not feed {}", self.describe(), next.describe());
         Err(Error::with_details(ErrorKind::InterfaceMismatch, heading, findings))
     }
-}
-
-/// What the locations of two stages alone say.
-pub(crate) struct LocationMatch {
-    pub(crate) are_all_fed: bool,
-    /// Whether an output vector is wider than an input that it feeds.
-    pub(crate) has_wider_output: bool,
-}
-
-/// It fails only if the stages cannot be compared.
-pub(crate) fn match_locations(
-    entry: EntryPoint<'_>,
-    next: EntryPoint<'_>,
-) -> Result<LocationMatch> {
-    let (producer, consumer) = sides(entry, next)?;
-    let mut findings = Vec::new();
-    let has_wider_output = compare_locations(producer, consumer, &mut findings)?;
-    Ok(LocationMatch { are_all_fed: findings.is_empty(), has_wider_output })
 }
 
 /// Adds each mismatch to `findings`. It fails only if the stages cannot be compared.
@@ -96,9 +65,9 @@ pub(crate) fn find_mismatches(
     next: EntryPoint<'_>,
     control: Option<EntryPoint<'_>>,
     findings: &mut Vec<Detail>,
-) -> Result<StageLink> {
+) -> Result<()> {
     let (producer, consumer) = sides(entry, next)?;
-    let needs_maintenance4 = compare_locations(producer, consumer, findings)?;
+    compare_locations(producer, consumer, findings)?;
     match consumer.stage {
         // The rasterizer provides a fragment stage's other built-ins.
         Stage::Fragment => findings.extend(compare_primitive_id(producer, consumer)),
@@ -106,30 +75,31 @@ pub(crate) fn find_mismatches(
         _ => compare_built_ins(producer, consumer, findings),
     }
     match (producer.stage, consumer.stage) {
-        (Stage::TessellationControl, _) => modes::compare_tessellation(entry, next, findings),
+        (Stage::TessellationControl, _) => modes::compare_tessellation([entry, next], findings),
         (Stage::TessellationEvaluation, Stage::Geometry) => {
             findings.extend(modes::compare_geometry_input(control, entry, next));
         }
         _ => {}
     }
     modes::check_pair(producer, consumer, findings);
-    Ok(StageLink { needs_maintenance4 })
+    Ok(())
 }
 
 /// It fails unless `next` may directly follow `entry`.
-fn sides<'m>(entry: EntryPoint<'m>, next: EntryPoint<'m>) -> Result<(Side<'m>, Side<'m>)> {
+pub(crate) fn sides<'m>(
+    entry: EntryPoint<'m>,
+    next: EntryPoint<'m>,
+) -> Result<(Side<'m>, Side<'m>)> {
     match (entry.stage(), next.stage()) {
         (Some(own), Some(stage)) if can_feed(own, stage) && !mixes_mesh_extensions(entry, next) => {
             Ok((Side { entry, stage: own }, Side { entry: next, stage }))
         }
-        _ => {
-            bail!(
-                InvalidArgument,
-                "{} cannot directly follow {}",
-                next.describe(),
-                entry.describe()
-            )
-        }
+        _ => bail!(
+            InvalidArgument,
+            "{} cannot directly follow {}",
+            next.describe(),
+            entry.describe()
+        ),
     }
 }
 
@@ -157,7 +127,7 @@ fn mixes_mesh_extensions(task: EntryPoint<'_>, mesh: EntryPoint<'_>) -> bool {
 
 /// Adds one finding for each input that does not match. Returns whether an output vector is wider
 /// than its input.
-fn compare_locations(
+pub(crate) fn compare_locations(
     producer: Side<'_>,
     consumer: Side<'_>,
     findings: &mut Vec<Detail>,
@@ -272,12 +242,10 @@ const PER_VERTEX: [BuiltIn; 4] =
 /// Adds a finding if the two blocks of built-ins differ, and otherwise one for each built-in that
 /// is read without a source.
 fn compare_built_ins(producer: Side<'_>, consumer: Side<'_>, findings: &mut Vec<Detail>) {
-    match compare_blocks(producer, consumer) {
-        Some(finding) => findings.push(finding),
-        None => {
-            findings.extend(PER_VERTEX.iter().filter_map(|&it| compare_one(producer, consumer, it)))
-        }
+    if let Some(finding) = compare_blocks(producer, consumer) {
+        return findings.push(finding);
     }
+    findings.extend(PER_VERTEX.iter().filter_map(|&it| compare_one(producer, consumer, it)));
 }
 
 /// A geometry stage (00740) or a mesh stage (06264) must write the `PrimitiveId` that a fragment
@@ -296,11 +264,7 @@ fn compare_primitive_id(producer: Side<'_>, fragment: Side<'_>) -> Option<Detail
         Some(output) if output.access().contains(Access::WRITE) => return None,
         Some(_) => Mismatch::Unwritten,
     };
-    Some(Detail::BuiltInMismatch {
-        input: input.describe(),
-        output: output.map(Declared::describe),
-        cause,
-    })
+    Some(input.finding(output, cause))
 }
 
 /// If both stages have a block of built-ins, those must have the same members in the same order.
@@ -329,11 +293,7 @@ fn compare_one(producer: Side<'_>, consumer: Side<'_>, built_in: BuiltIn) -> Opt
     if !input.is_read() {
         return None;
     }
-    Some(Detail::BuiltInMismatch {
-        input: input.describe(),
-        output: output.map(Declared::describe),
-        cause,
-    })
+    Some(input.finding(output, cause))
 }
 
 /// The built-ins that a block's members are. A block has only built-ins, or none.
@@ -353,7 +313,7 @@ fn describe_block(side: Side<'_>, block: InterfaceVariable<'_>) -> StageVariable
 
 /// A built-in, as a variable of its own or as a member of a block.
 #[derive(Clone, Copy)]
-pub(super) struct Declared<'m> {
+pub(super) struct DeclaredBuiltIn<'m> {
     stage: Stage,
     built_in: BuiltIn,
     variable: InterfaceVariable<'m>,
@@ -361,12 +321,20 @@ pub(super) struct Declared<'m> {
     ty: Type<'m>,
 }
 
-impl Declared<'_> {
+impl DeclaredBuiltIn<'_> {
     /// What the stage's code does with it.
     fn access(self) -> Access {
         let used =
             used_in(self.variable).into_iter().find(|&(built_in, _)| built_in == self.built_in);
         used.map_or(Access::empty(), |(_, access)| access)
+    }
+
+    fn finding(self, output: Option<Self>, cause: Mismatch) -> Detail {
+        Detail::BuiltInMismatch {
+            input: self.describe(),
+            output: output.map(Self::describe),
+            cause,
+        }
     }
 
     fn is_read(self) -> bool {
@@ -380,7 +348,11 @@ impl Declared<'_> {
 }
 
 /// A built-in among a stage's inputs or outputs. A mesh stage has two blocks of them.
-pub(super) fn find(side: Side<'_>, class: StorageClass, built_in: BuiltIn) -> Option<Declared<'_>> {
+pub(super) fn find(
+    side: Side<'_>,
+    class: StorageClass,
+    built_in: BuiltIn,
+) -> Option<DeclaredBuiltIn<'_>> {
     let wanted = Some(Enumerant::from(built_in));
     interface::listed(side.entry, class).find_map(|variable| {
         let ty = if variable.built_in() == wanted {
@@ -388,7 +360,7 @@ pub(super) fn find(side: Side<'_>, class: StorageClass, built_in: BuiltIn) -> Op
         } else {
             variable.members().find(|member| member.built_in() == wanted)?.ty()
         };
-        Some(Declared { stage: side.stage, built_in, variable, ty })
+        Some(DeclaredBuiltIn { stage: side.stage, built_in, variable, ty })
     })
 }
 

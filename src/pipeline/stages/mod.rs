@@ -6,8 +6,7 @@ pub(crate) mod payload;
 mod vertex;
 mod vertex_layout;
 
-pub use self::feeds::StageLink;
-pub use self::vertex::{ColorOutput, ShaderInput, VertexAttribute, VertexInput};
+pub use self::vertex::{ShaderInput, ShaderOutput};
 pub use self::vertex_layout::{
     StreamAttribute, VertexBuffer, VertexElement, VertexLayout, VertexStream,
 };

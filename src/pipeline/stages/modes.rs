@@ -4,7 +4,7 @@
 //! The tessellator is set up by both of its stages together. GLSL names the patch size in the
 //! control stage and the rest in the evaluation stage, and HLSL nearly all in the control stage.
 
-use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionMode, StorageClass};
+use spirv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
 
 use super::feeds::{self, Side};
 use crate::error::{Detail, ModeSetting};
@@ -27,12 +27,8 @@ const GEOMETRY_INPUTS: &[Mode] = &[
     Mode::InputTrianglesAdjacency,
 ];
 
-/// What each of the two tessellation stages sets, as text.
-fn settings(
-    control: EntryPoint<'_>,
-    evaluation: EntryPoint<'_>,
-) -> [(ModeSetting, [Option<String>; 2]); 4] {
-    let both = [control, evaluation];
+/// What the control and the evaluation stage set, as text.
+fn settings(both: [EntryPoint<'_>; 2]) -> [(ModeSetting, [Option<String>; 2]); 4] {
     let names = |choices| both.map(|it| chosen(it, choices).map(|mode| format!("{mode:?}")));
     let patch_sizes = both.map(|it| count(it, Mode::OutputVertices).map(|size| size.to_string()));
     [
@@ -44,33 +40,22 @@ fn settings(
 }
 
 /// What both stages name must be the same (00733, 00735).
-pub(super) fn compare_tessellation(
-    control: EntryPoint<'_>,
-    evaluation: EntryPoint<'_>,
-    findings: &mut Vec<Detail>,
-) {
-    for (setting, named) in settings(control, evaluation) {
+pub(super) fn compare_tessellation(both: [EntryPoint<'_>; 2], findings: &mut Vec<Detail>) {
+    for (setting, named) in settings(both) {
         let [Some(one), Some(other)] = named else { continue };
         // No source can avoid this difference, and drivers take it. It is a warning instead.
-        let is_forced = setting == ModeSetting::Spacing && has_forced_spacing(evaluation);
+        let is_forced = setting == ModeSetting::Spacing && has_forced_spacing(both[1]);
         if one != other && !is_forced {
-            findings.push(Detail::ModeMismatch {
-                setting,
-                stages: TESSELLATION,
-                values: Some([one, other]),
-            });
+            let values = Some([one, other]);
+            findings.push(Detail::ModeMismatch { setting, stages: TESSELLATION, values });
         }
     }
 }
 
 /// One of the stages must name the domain (00732) and the patch size (00734). The other settings
 /// may be missing: HLSL has no vertex order for lines and points.
-pub(crate) fn check_complete(
-    control: EntryPoint<'_>,
-    evaluation: EntryPoint<'_>,
-    findings: &mut Vec<Detail>,
-) {
-    for (setting, named) in settings(control, evaluation) {
+pub(crate) fn check_complete(both: [EntryPoint<'_>; 2], findings: &mut Vec<Detail>) {
+    for (setting, named) in settings(both) {
         let is_needed = matches!(setting, ModeSetting::Domain | ModeSetting::PatchSize);
         if is_needed && named == [None, None] {
             findings.push(Detail::ModeMismatch { setting, stages: TESSELLATION, values: None });
@@ -117,10 +102,8 @@ pub(super) fn compare_geometry_input(
 
 /// Which of some alternative modes an entry point has.
 fn chosen(entry: EntryPoint<'_>, choices: &[Mode]) -> Option<Mode> {
-    entry
-        .execution_modes()
-        .filter_map(|mode| mode.kind().known())
-        .find(|mode| choices.contains(mode))
+    let mut modes = entry.execution_modes().filter_map(|mode| mode.kind().known());
+    modes.find(|mode| choices.contains(mode))
 }
 
 /// The number that an entry point gives with a mode such as `OutputVertices`.
@@ -143,7 +126,7 @@ fn primitive_name(input: Mode) -> &'static str {
 /// on every device, whatever is beside it.
 pub(crate) fn check_alone(side: Side<'_>, findings: &mut Vec<Detail>) {
     use Stage::{Geometry, Mesh, Task, TessellationControl, TessellationEvaluation};
-    let vertices = count(side.entry, ExecutionMode::OutputVertices);
+    let vertices = count(side.entry, Mode::OutputVertices);
     if matches!(side.stage, TessellationControl | TessellationEvaluation) && vertices == Some(0) {
         findings.push(broken(side, 713, "has a patch size of 0"));
     }
@@ -151,7 +134,7 @@ pub(crate) fn check_alone(side: Side<'_>, findings: &mut Vec<Detail>) {
         findings.push(broken(side, 714, "must be able to emit at least one vertex"));
     }
     // Without this mode there is one invocation, as SPIR-V defines it.
-    if side.stage == Geometry && count(side.entry, ExecutionMode::Invocations) == Some(0) {
+    if side.stage == Geometry && count(side.entry, Mode::Invocations) == Some(0) {
         findings.push(broken(side, 715, "has 0 invocations"));
     }
     if matches!(side.stage, Task | Mesh) && has_feedback(side) {
@@ -180,7 +163,7 @@ pub(super) fn check_pair(producer: Side<'_>, consumer: Side<'_>, findings: &mut 
 }
 
 fn has_feedback(side: Side<'_>) -> bool {
-    side.entry.execution_mode(ExecutionMode::Xfb).is_some()
+    side.entry.execution_mode(Mode::Xfb).is_some()
 }
 
 fn broken(side: Side<'_>, rule: u32, fault: &str) -> Detail {

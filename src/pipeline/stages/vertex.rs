@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use spirv::StorageClass;
 
-use crate::error::{Error, ErrorKind, Result, bail, quoted};
+use super::VertexLayout;
+use crate::error::{Result, bail, error_of, quoted};
 use crate::reflect::compilers::{dxc, slang};
 use crate::reflect::entry_point::EntryPoint;
 use crate::reflect::interface::leaves::{Leaf, leaves};
@@ -13,97 +14,6 @@ use crate::reflect::{InterfaceVariable, Member};
 use crate::sort::Sort;
 use crate::types::ScalarType;
 use crate::vulkan::{Format, Stage};
-
-/// What a vertex stage takes from its vertex buffers.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct VertexInput<'m> {
-    attributes: Vec<VertexAttribute<'m>>,
-    stride: u32,
-}
-
-impl<'m> VertexInput<'m> {
-    /// The attributes by location. Vulkan needs them all, read or not.
-    pub fn attributes(&self) -> &[VertexAttribute<'m>] {
-        &self.attributes
-    }
-
-    /// The bytes of one tightly packed vertex.
-    pub fn stride(&self) -> u32 {
-        self.stride
-    }
-}
-
-/// One `VkVertexInputAttributeDescription`. A 64-bit vector of three or four is one attribute
-/// that takes the next location too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(alias = "VkVertexInputAttributeDescription")]
-pub struct VertexAttribute<'m> {
-    variable: InterfaceVariable<'m>,
-    location: u32,
-    format: Format,
-    offset: u32,
-}
-
-impl<'m> VertexAttribute<'m> {
-    /// The input that it feeds; the first, if several share the location.
-    pub fn variable(self) -> InterfaceVariable<'m> {
-        self.variable
-    }
-
-    /// The attribute's location.
-    pub fn location(self) -> u32 {
-        self.location
-    }
-
-    /// The format that holds the shader's type as it is.
-    pub fn format(self) -> Format {
-        self.format
-    }
-
-    /// The offset in a tightly packed vertex: in order of location, aligned to its component's size.
-    pub fn offset(self) -> u32 {
-        self.offset
-    }
-}
-
-/// What a fragment stage writes to one color attachment.
-///
-/// See [the fragment output interface](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-fragmentoutput).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(alias = "SV_Target")]
-pub struct ColorOutput<'m> {
-    variable: InterfaceVariable<'m>,
-    location: u32,
-    scalar_type: ScalarType,
-    components: u32,
-}
-
-impl<'m> ColorOutput<'m> {
-    /// The output; the first, if several share the location.
-    pub fn variable(self) -> InterfaceVariable<'m> {
-        self.variable
-    }
-
-    /// The number of the color attachment.
-    pub fn location(self) -> u32 {
-        self.location
-    }
-
-    /// Which source of dual-source blending it is; 0 otherwise.
-    pub fn index(self) -> u32 {
-        self.variable.index()
-    }
-
-    /// The type of its components. The attachment's format must be of the same numeric kind.
-    pub fn scalar_type(self) -> ScalarType {
-        self.scalar_type
-    }
-
-    /// The number of components, up to the last that it has.
-    pub fn components(self) -> u32 {
-        self.components
-    }
-}
 
 fn vertex_leaves(entry: EntryPoint<'_>) -> Result<Vec<Leaf<'_>>> {
     entry.require_stage(&[Stage::Vertex])?;
@@ -127,10 +37,9 @@ fn by_attribute<'l, 'm>(mut leaves: &'l [Leaf<'m>]) -> impl Iterator<Item = &'l 
 }
 
 fn format_of(sharing: &[Leaf<'_>]) -> Result<Format> {
-    vector_format(sharing[0].scalar, components(sharing)?).ok_or_else(|| {
-        let message = format!("no vertex format holds {}", sharing[0].describe());
-        Error::new(ErrorKind::Indeterminate, message)
-    })
+    let format = vector_format(sharing[0].scalar, components(sharing)?);
+    format
+        .ok_or_else(|| error_of!(Indeterminate, "no vertex format holds {}", sharing[0].describe()))
 }
 
 /// The components that the leaves of one attribute or attachment need together.
@@ -146,25 +55,15 @@ fn components(sharing: &[Leaf<'_>]) -> Result<u32> {
 }
 
 impl<'m> EntryPoint<'m> {
-    /// A vertex stage's attributes, with a tightly packed layout as a default.
+    /// A vertex stage's attributes in one buffer: by location, tightly packed, and in the shader's own
+    /// types. Without attributes there is no buffer.
     ///
     /// # Errors
     ///
     /// For another stage, or an input that no format can hold.
-    pub fn vertex_input(self) -> Result<VertexInput<'m>> {
+    pub fn vertex_input(self) -> Result<VertexLayout> {
         let inputs = vertex_leaves(self)?;
-        let mut attributes = Vec::with_capacity(inputs.len());
-        let mut end = 0_u32;
-        let mut alignment = 1;
-        for sharing in by_attribute(&inputs) {
-            let Leaf { variable, location, .. } = sharing[0];
-            let format = format_of(sharing)?;
-            let offset = end.next_multiple_of(format.alignment());
-            end = offset + format.size();
-            alignment = alignment.max(format.alignment());
-            attributes.push(VertexAttribute { variable, location, format, offset });
-        }
-        Ok(VertexInput { attributes, stride: end.next_multiple_of(alignment) })
+        VertexLayout::packed(by_attribute(&inputs).map(|it| Ok((it[0].location, format_of(it)?))))
     }
 
     /// A vertex stage's attributes as owned data, by location, for a
@@ -191,21 +90,26 @@ impl<'m> EntryPoint<'m> {
     /// # Errors
     ///
     /// For another stage, or outputs of different types in one location.
-    pub fn color_outputs(self) -> Result<Vec<ColorOutput<'m>>> {
+    pub fn color_outputs(self) -> Result<Vec<ShaderOutput>> {
         self.require_stage(&[Stage::Fragment])?;
-        let mut outputs = leaves(self, StorageClass::Output)?;
+        let mut leaves = leaves(self, StorageClass::Output)?;
         let attachment = |leaf: &Leaf<'m>| (leaf.location, leaf.variable.index());
-        outputs.order_by_key(attachment);
-        let locations = outputs.chunk_by(|a, b| attachment(a) == attachment(b)).map(|sharing| {
-            let Leaf { variable, location, scalar, .. } = sharing[0];
-            Ok(ColorOutput {
-                variable,
+        leaves.order_by_key(attachment);
+        let mut outputs = Vec::new();
+        for sharing in leaves.chunk_by(|a, b| attachment(a) == attachment(b)) {
+            let Leaf { variable, location, scalar: scalar_type, .. } = sharing[0];
+            let name =
+                variable.name().map(|it| String::from_iter(it.chars().take(LONGEST_NAME)).into());
+            let components = components(sharing)?;
+            outputs.push(ShaderOutput {
+                name,
                 location,
-                scalar_type: scalar,
-                components: components(sharing)?,
-            })
-        });
-        locations.collect()
+                index: variable.index(),
+                scalar_type,
+                components,
+            });
+        }
+        Ok(outputs)
     }
 }
 
@@ -269,8 +173,8 @@ impl ShaderInput {
     }
 }
 
-/// Thousands of members may share one variable's name, so a longer one is not copied for each.
-const LONGEST_PREFIX: usize = 256;
+/// Thousands of members or locations may share one variable's name, so a longer one is not copied for each.
+const LONGEST_NAME: usize = 256;
 
 fn source_name(variable: InterfaceVariable<'_>, member: Option<Member<'_>>) -> Option<Arc<str>> {
     let is_wrapper = slang::wrapped(variable.ty().without_arrays()).is_some();
@@ -278,7 +182,47 @@ fn source_name(variable: InterfaceVariable<'_>, member: Option<Member<'_>>) -> O
         return variable.name().map(Arc::from);
     };
     Some(match (variable.name(), member.name()?) {
-        (Some(prefix), own) if prefix.len() <= LONGEST_PREFIX => format!("{prefix}.{own}").into(),
+        (Some(prefix), own) if prefix.len() <= LONGEST_NAME => format!("{prefix}.{own}").into(),
         (_, own) => own.into(),
     })
+}
+
+/// What a fragment stage writes to one color attachment. It borrows nothing.
+///
+/// See [the fragment output interface](https://docs.vulkan.org/spec/latest/chapters/interfaces.html#interfaces-fragmentoutput).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "SV_Target")]
+pub struct ShaderOutput {
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) location: u32,
+    pub(crate) index: u32,
+    pub(crate) scalar_type: ScalarType,
+    pub(crate) components: u32,
+}
+
+impl ShaderOutput {
+    /// The variable's debug name, cut after 256 characters; the first, if several share the location.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The number of the color attachment.
+    pub fn location(&self) -> u32 {
+        self.location
+    }
+
+    /// Which source of dual-source blending it is; 0 otherwise.
+    pub fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// The type of its components. The attachment's format must be of the same numeric kind.
+    pub fn scalar_type(&self) -> ScalarType {
+        self.scalar_type
+    }
+
+    /// The number of components, up to the last that it has.
+    pub fn components(&self) -> u32 {
+        self.components
+    }
 }

@@ -56,6 +56,26 @@ impl VertexLayout {
         Ok(Self { buffers, attributes: feeder.attributes.into_iter().flatten().collect() })
     }
 
+    /// One buffer that has each of these locations in its format.
+    pub(super) fn packed(inputs: impl Iterator<Item = Result<(u32, Format)>>) -> Result<Self> {
+        let mut packing = Packing::EMPTY;
+        let mut attributes = Vec::new();
+        for input in inputs {
+            let (location, format) = input?;
+            let offset = packing.place(format, None) as u32;
+            attributes.push(StreamAttribute { location, binding: 0, format, offset });
+        }
+        // The limit on locations keeps the vertex far below 4 GiB.
+        let stride = packing.end.next_multiple_of(packing.alignment) as u32;
+        let buffer = VertexBuffer { binding: 0, stride, is_per_instance: false };
+        Ok(Self { buffers: Vec::from_iter(attributes.first().map(|_| buffer)), attributes })
+    }
+
+    /// The stride of the first buffer; 0 without one.
+    pub fn stride(&self) -> u32 {
+        self.buffers.first().map_or(0, |buffer| buffer.stride)
+    }
+
     /// One buffer for each stream.
     pub fn buffers(&self) -> &[VertexBuffer] {
         &self.buffers
@@ -145,7 +165,6 @@ struct Feeder<'i> {
 }
 
 /// The bytes of one vertex so far. They are counted in 64 bits, and checked at the end.
-#[derive(Default)]
 struct Packing {
     next: u64,
     end: u64,
@@ -153,6 +172,8 @@ struct Packing {
 }
 
 impl Packing {
+    const EMPTY: Self = Self { next: 0, end: 0, alignment: 1 };
+
     /// Places a value, and returns its offset.
     fn place(&mut self, format: Format, wanted: Option<u32>) -> u64 {
         let alignment = u64::from(format.alignment());
@@ -181,7 +202,7 @@ impl Packing {
 impl Feeder<'_> {
     /// Places a stream's elements one after another, and feeds the inputs that they mean.
     fn add(&mut self, binding: u32, stream: &VertexStream) -> Result<VertexBuffer> {
-        let mut packing = Packing { alignment: 1, ..Packing::default() };
+        let mut packing = Packing::EMPTY;
         for (position, element) in stream.elements.iter().enumerate() {
             let meant = self.find(element)?;
             // For a shader without the input, nothing would tell how many columns to skip.
@@ -280,10 +301,8 @@ impl Feeder<'_> {
         let alignment = format.alignment();
         if offset % alignment != 0 {
             let rule = format!("{format} needs a multiple of {alignment} (10389, 10390)");
-            return refuse(
-                ErrorKind::InvalidArgument,
-                &format!("has the offset {offset}, but {rule}"),
-            );
+            let reason = format!("has the offset {offset}, but {rule}");
+            return refuse(ErrorKind::InvalidArgument, &reason);
         }
         Ok(())
     }
@@ -319,9 +338,9 @@ fn finding(input: &ShaderInput, reason: &str) -> Detail {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct VertexStream {
-    pub(super) elements: Vec<VertexElement>,
-    pub(super) stride: Option<u32>,
-    pub(super) is_per_instance: bool,
+    elements: Vec<VertexElement>,
+    stride: Option<u32>,
+    is_per_instance: bool,
 }
 
 impl VertexStream {
@@ -349,14 +368,14 @@ impl VertexStream {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct VertexElement {
-    pub(super) key: InputKey,
-    pub(super) format: Option<Format>,
-    pub(super) offset: Option<u32>,
-    pub(super) is_optional: bool,
+    key: InputKey,
+    format: Option<Format>,
+    offset: Option<u32>,
+    is_optional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum InputKey {
+enum InputKey {
     Name(String),
     Location(u32),
 }

@@ -13,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 pub(super) use self::overlap::Placed;
 pub(super) use self::shapes::{Shapes, is_padding};
 use crate::error::{Error, Result};
+use crate::hash::grouped;
 use crate::limits::{Budget, EXPANDED_LEAVES, Exhausted, exceeded, total};
 use crate::module::Module;
 use crate::program::pointers::PointerPath;
@@ -280,20 +281,17 @@ impl<'p> Comparison<'p> {
 
     /// Splits the instances under one path by their leaves. On a reload, each version has one owner.
     fn member(&self, path: String, instances: Vec<Instance<'p>>) -> Member<'p> {
-        let mut numbers = HashMap::new();
+        let key = |it: &Instance<'p>| {
+            (
+                self.leaf(it),
+                it.around.clone(),
+                (self.purpose != Purpose::Agreement).then_some(it.owner),
+            )
+        };
         let mut versions = Vec::new();
-        for instance in instances {
-            let leaf = self.leaf(&instance);
-            let owner = (self.purpose != Purpose::Agreement).then_some(instance.owner);
-            let key = (leaf.clone(), instance.around.clone(), owner);
-            let number = *numbers.entry(key).or_insert(versions.len());
-            if number == versions.len() {
-                versions.push(Version { leaf, owners: Vec::new(), instances: Vec::new() });
-            }
-            versions[number].instances.push(instance);
-        }
-        for version in &mut versions {
-            version.owners = owners_of(&version.instances);
+        for instances in grouped(instances, key) {
+            let leaf = self.leaf(&instances[0]);
+            versions.push(Version { leaf, owners: owners_of(&instances), instances });
         }
         Member { path, versions, is_repeat: false }
     }

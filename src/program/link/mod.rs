@@ -265,7 +265,7 @@ impl<'m> Builder<'m> {
     /// Uses a set that other programs have too, as a [fixed set](Self::fixed_set). The shaders
     /// must also agree with it on its names and contents.
     ///
-    /// The shaders may use less than the set has. For more, or for an override that the set does not
+    /// The shaders may use less than the set has. For more, or for an override or a rule that the set does not
     /// already follow, it must be made again.
     ///
     /// ```

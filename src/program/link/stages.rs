@@ -182,7 +182,7 @@ impl<'m> Chain<'m> {
         for (producer, consumer) in self.pairs() {
             find_mismatches(producer.entry, consumer.entry, control, findings)?;
             if producer.stage == Stage::TessellationControl {
-                modes::check_complete(producer.entry, consumer.entry, findings);
+                modes::check_complete([producer.entry, consumer.entry], findings);
             }
         }
         Ok(())

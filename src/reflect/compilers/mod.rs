@@ -44,11 +44,11 @@ fn has_columns_first(module: &Module<'_>) -> Option<bool> {
     use spirv::SourceLanguage::{ESSL, GLSL, HLSL, Slang, WGSL};
     const DXC: u16 = 14;
     const TINT: u16 = 23;
-    const SLANG: u16 = 40;
+
     let language = module.sources().next().and_then(|source| source.language().known());
     match (language, module.generator().tool()) {
         (Some(GLSL | ESSL | WGSL), _) => Some(true),
-        (Some(HLSL | Slang), _) | (_, DXC | SLANG) => Some(false),
+        (Some(HLSL | Slang), _) | (_, DXC | slang::TOOL) => Some(false),
         (_, TINT) => Some(true),
         _ => naga::wrote(module).then_some(true),
     }
@@ -182,8 +182,7 @@ fn as_spelled(name: &str, data: &[Option<Field<'_>>], module: &Module<'_>) -> Op
 
 /// The number of indices from an array to what is no array.
 fn array_depth(field: Field<'_>) -> usize {
-    let elements = std::iter::successors(Some(field), |array| array.element(0));
-    elements.take_while(|it| it.is_array()).count()
+    field.levels().take_while(|it| it.is_array()).count()
 }
 
 /// The blocks that the resources of some modules may have been moved out of.
@@ -255,7 +254,6 @@ fn starts_of(name: &str) -> impl Iterator<Item = &str> {
 /// Whether an evaluation stage has a `SpacingEqual` that its source did not ask for. Slang gives
 /// that to every domain shader, whatever the hull shader's `partitioning` is.
 pub(crate) fn has_forced_spacing(evaluation: EntryPoint<'_>) -> bool {
-    const SLANG: u16 = 40;
-    evaluation.module.generator().tool() == SLANG
+    evaluation.module.generator().tool() == slang::TOOL
         && evaluation.execution_mode(ExecutionMode::SpacingEqual).is_some()
 }

@@ -4,6 +4,9 @@ use crate::module::Module;
 use crate::reflect::{Binding, Field, FieldKind, Member, Type, Variable};
 use crate::types::{Length, Shape};
 
+/// Its number among the generators.
+pub(super) const TOOL: u16 = 40;
+
 /// The array in a structured buffer, or the struct in a parameter block.
 pub(super) const WRAPPED_MEMBER: &str = "__member0";
 
@@ -53,8 +56,8 @@ pub(super) fn may_have_written(module: &Module<'_>) -> bool {
     const UNREGISTERED: u16 = 0;
     const ASSEMBLER: u16 = 7;
     const LINKER: u16 = 17;
-    const SLANG: u16 = 40;
-    matches!(module.generator().tool(), SLANG | UNREGISTERED | ASSEMBLER | LINKER)
+
+    matches!(module.generator().tool(), TOOL | UNREGISTERED | ASSEMBLER | LINKER)
 }
 
 /// Whether it gathers the `uniform` parameters of one entry point.

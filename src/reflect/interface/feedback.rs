@@ -8,58 +8,55 @@ use crate::limits::{CAPTURED_OUTPUTS, exceeded};
 use crate::reflect::{EntryPoint, Type};
 use crate::sort::{Sort, merge_by_key};
 
-/// The buffers that an entry point's outputs are captured in, by number.
-pub(crate) fn buffers<'m>(entry: EntryPoint<'m>) -> Result<Vec<FeedbackBuffer<'m>>> {
-    let mut captures = Captures::default();
-    for variable in entry.outputs() {
-        captures.add(variable, None)?;
-        for member in variable.members() {
-            captures.add(variable, Some(member))?;
+impl<'m> EntryPoint<'m> {
+    /// The transform-feedback buffers that its outputs are captured in, by number.
+    ///
+    /// # Errors
+    ///
+    /// If more outputs are captured than the limit allows.
+    pub fn feedback_buffers(self) -> Result<Vec<FeedbackBuffer<'m>>> {
+        let mut buffers = Vec::new();
+        for variable in self.outputs() {
+            capture(&mut buffers, variable, None)?;
+            for member in variable.members() {
+                capture(&mut buffers, variable, Some(member))?;
+            }
         }
+        let absorb = |kept: &mut FeedbackBuffer<'m>, next: &mut FeedbackBuffer<'m>| {
+            kept.stride = kept.stride.or(next.stride);
+            kept.outputs.append(&mut next.outputs);
+        };
+        merge_by_key(&mut buffers, |it| it.buffer, absorb);
+        for buffer in &mut buffers {
+            buffer.outputs.order_by_key(|output| output.offset);
+        }
+        Ok(buffers)
     }
-    let mut buffers = captures.buffers;
-    let absorb = |kept: &mut FeedbackBuffer<'m>, next: &mut FeedbackBuffer<'m>| {
-        kept.stride = kept.stride.or(next.stride);
-        kept.outputs.append(&mut next.outputs);
-    };
-    merge_by_key(&mut buffers, |it| it.buffer, absorb);
-    for buffer in &mut buffers {
-        buffer.outputs.order_by_key(|output| output.offset);
-    }
-    Ok(buffers)
 }
 
-#[derive(Default)]
-struct Captures<'m> {
-    /// One for each captured output.
-    buffers: Vec<FeedbackBuffer<'m>>,
-}
-
-impl<'m> Captures<'m> {
-    /// Adds an output, or one member of it, if it is captured. That takes a buffer, which a member
-    /// may inherit from its block, and an offset of its own.
-    fn add(
-        &mut self,
-        variable: InterfaceVariable<'m>,
-        member: Option<InterfaceMember<'m>>,
-    ) -> Result<()> {
-        let own = member.map_or(variable.decorated(), InterfaceMember::decorated);
-        let inherited = |kind| own.value(kind).or_else(|| variable.decorated().value(kind));
-        let Some(first_buffer) = inherited(Decoration::XfbBuffer) else { return Ok(()) };
-        let Some(offset) = own.value(Decoration::Offset) else { return Ok(()) };
-        let stride = inherited(Decoration::XfbStride);
-        let stream = inherited(Decoration::Stream).unwrap_or(0);
-        // Each element of an array of blocks has a buffer of its own.
-        let elements = if member.is_some() { element_count(variable.vertex_type()) } else { 1 };
-        if self.buffers.len() + elements as usize > CAPTURED_OUTPUTS {
-            return Err(exceeded("the number of captured outputs", CAPTURED_OUTPUTS));
-        }
-        for buffer in (0..elements).filter_map(|element| first_buffer.checked_add(element)) {
-            let outputs = vec![FeedbackOutput { variable, member, offset }];
-            self.buffers.push(FeedbackBuffer { buffer, stride, stream, outputs });
-        }
-        Ok(())
+/// Adds a buffer for an output, or for one member of it, if it is captured. That takes a buffer, which a member
+/// may inherit from its block, and an offset of its own.
+fn capture<'m>(
+    buffers: &mut Vec<FeedbackBuffer<'m>>,
+    variable: InterfaceVariable<'m>,
+    member: Option<InterfaceMember<'m>>,
+) -> Result<()> {
+    let own = member.map_or(variable.decorated(), InterfaceMember::decorated);
+    let inherited = |kind| own.value(kind).or_else(|| variable.decorated().value(kind));
+    let Some(first_buffer) = inherited(Decoration::XfbBuffer) else { return Ok(()) };
+    let Some(offset) = own.value(Decoration::Offset) else { return Ok(()) };
+    let stride = inherited(Decoration::XfbStride);
+    let stream = inherited(Decoration::Stream).unwrap_or(0);
+    // Each element of an array of blocks has a buffer of its own.
+    let elements = if member.is_some() { element_count(variable.vertex_type()) } else { 1 };
+    if buffers.len() + elements as usize > CAPTURED_OUTPUTS {
+        return Err(exceeded("the number of captured outputs", CAPTURED_OUTPUTS));
     }
+    for buffer in (0..elements).filter_map(|element| first_buffer.checked_add(element)) {
+        let outputs = vec![FeedbackOutput { variable, member, offset }];
+        buffers.push(FeedbackBuffer { buffer, stride, stream, outputs });
+    }
+    Ok(())
 }
 
 /// The product of a type's dimensions, cut off just above the limit.

@@ -148,10 +148,8 @@ impl<'m> Walker<'m, '_> {
             };
             let component = placement.component.unwrap_or(0);
             if component > 3 || !(1..=4).contains(&length) {
-                return Err(unplaced(
-                    variable,
-                    "does not fit in the four components of a location",
-                ));
+                let cause = "does not fit in the four components of a location";
+                return Err(unplaced(variable, cause));
             }
             self.leaves.push(Leaf {
                 variable,

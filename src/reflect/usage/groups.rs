@@ -2,7 +2,7 @@
 
 use super::allowed;
 use crate::error::Result;
-use crate::hash::FastMap;
+use crate::hash::grouped;
 use crate::reflect::{EntryPoint, Variable};
 use crate::usage::{Flags, List};
 
@@ -57,16 +57,10 @@ pub(crate) fn for_each_group<'m>(
         }
         return Ok(());
     }
-    let mut groups = Vec::new();
-    let mut positions = FastMap::default();
-    for &entry in entries {
-        let key = (entry.module.address(), entry.execution_model().as_raw());
-        let position = *positions.entry(key).or_insert(groups.len());
-        if position == groups.len() {
-            groups.push((entry, Vec::new()));
-        }
-        let (_, indices) = &mut groups[position];
-        indices.push(entry.index);
+    let key = |it: &EntryPoint<'_>| (it.module.address(), it.execution_model().as_raw());
+    for group in grouped(entries.iter().copied(), key) {
+        let indices = Vec::from_iter(group.iter().map(|entry| entry.index));
+        each(Group { first: group[0], indices: &indices })?;
     }
-    groups.iter().try_for_each(|(first, indices)| each(Group { first: *first, indices }))
+    Ok(())
 }

@@ -38,29 +38,58 @@ impl<'m> SamplerPair<'m> {
     }
 }
 
-/// Sorted by the ids of the image and the sampler, each pair once.
-pub(crate) fn pairs(entry: EntryPoint<'_>) -> Vec<SamplerPair<'_>> {
-    let findings = &entry.module.parsed.resource_usage;
-    let binding_of = |place| entry.variable_of(&findings.places, place).and_then(Binding::of);
-    let mut pairs = Vec::new();
-    for effect in entry.effects(findings).iter() {
-        let Step::SampledBy(sampler) = findings.places[effect.place].step else { continue };
-        // A pair that tracing lost may have been sampled with.
-        if !effect.flags.intersects(Flags::SAMPLED | Flags::LOST) {
-            continue;
+/// # Where its handles come from
+impl<'m> EntryPoint<'m> {
+    /// Which images it samples with which samplers, sorted by their ids. A combined image sampler
+    /// is not a pair.
+    pub fn sampler_pairs(self) -> Vec<SamplerPair<'m>> {
+        let findings = &self.module.parsed.resource_usage;
+        let binding_of = |place| self.variable_of(&findings.places, place).and_then(Binding::of);
+        let mut pairs = Vec::new();
+        for effect in self.effects(findings).iter() {
+            let Step::SampledBy(sampler) = findings.places[effect.place].step else { continue };
+            // A pair that tracing lost may have been sampled with.
+            if !effect.flags.intersects(Flags::SAMPLED | Flags::LOST) {
+                continue;
+            }
+            let Some(image) = binding_of(effect.place) else { continue };
+            let Some(sampler) = binding_of(sampler) else { continue };
+            // Tracing mixes the handles in one struct, so it may have joined them the wrong way round.
+            if is_image(image) && !is_image(sampler) {
+                let is_depth_compared = effect.flags.contains(Flags::DEPTH_COMPARED);
+                pairs.push(SamplerPair { image, sampler, is_depth_compared });
+            }
         }
-        let Some(image) = binding_of(effect.place) else { continue };
-        let Some(sampler) = binding_of(sampler) else { continue };
-        // Tracing mixes the handles in one struct, so it may have joined them the wrong way round.
-        if is_image(image) && !is_image(sampler) {
-            let is_depth_compared = effect.flags.contains(Flags::DEPTH_COMPARED);
-            pairs.push(SamplerPair { image, sampler, is_depth_compared });
-        }
+        // Of equal pairs, one that compares depths comes first, and is the one that stays.
+        pairs.order_by_key(|pair| (pair.image.id(), pair.sampler.id(), !pair.is_depth_compared));
+        pairs.dedup_by_key(|pair| (pair.image, pair.sampler));
+        pairs
     }
-    // Of equal pairs, one that compares depths comes first, and is the one that stays.
-    pairs.order_by_key(|pair| (pair.image.id(), pair.sampler.id(), !pair.is_depth_compared));
-    pairs.dedup_by_key(|pair| (pair.image, pair.sampler));
-    pairs
+
+    /// What it takes from the descriptor heaps: one item for each heap and type.
+    pub fn heap_accesses(self) -> Vec<HeapAccess<'m>> {
+        let mut found = Vec::new();
+        let mut steps = Vec::new();
+        for (heap, _) in self.resources().filter(|(variable, _)| variable.row().role == Role::Heap)
+        {
+            let findings = self.module.path_usage();
+            for effect in self.effects(findings).of_rank(heap.row().rank) {
+                if !effect.flags.intersects(Flags::REACHED) {
+                    continue;
+                }
+                findings.places.path(effect.place, &mut steps);
+                let (ty, descriptor_type) = taken(heap, &steps);
+                let mut flags = effect.flags;
+                if descriptor_type.is_some_and(is_read_only) {
+                    flags -= Flags::WRITES;
+                }
+                found.push(HeapAccess { heap, ty, descriptor_type, access: Access::of(flags) });
+            }
+        }
+        let key = |it: &HeapAccess<'_>| (it.heap.index, it.ty.index, it.descriptor_type);
+        merge_by_key(&mut found, key, |kept, next| kept.access |= next.access);
+        found
+    }
 }
 
 fn is_image(binding: Binding<'_>) -> bool {
@@ -113,29 +142,6 @@ impl<'m> HeapAccess<'m> {
     pub fn access(self) -> Access {
         self.access
     }
-}
-
-pub(crate) fn accesses(entry: EntryPoint<'_>) -> Vec<HeapAccess<'_>> {
-    let mut found = Vec::new();
-    let mut steps = Vec::new();
-    for (heap, _) in entry.resources().filter(|(variable, _)| variable.row().role == Role::Heap) {
-        let findings = entry.module.path_usage();
-        for effect in entry.effects(findings).of_rank(heap.row().rank) {
-            if !effect.flags.intersects(Flags::REACHED) {
-                continue;
-            }
-            findings.places.path(effect.place, &mut steps);
-            let (ty, descriptor_type) = taken(heap, &steps);
-            let mut flags = effect.flags;
-            if descriptor_type.is_some_and(is_read_only) {
-                flags -= Flags::WRITES;
-            }
-            found.push(HeapAccess { heap, ty, descriptor_type, access: Access::of(flags) });
-        }
-    }
-    let key = |it: &HeapAccess<'_>| (it.heap.index, it.ty.index, it.descriptor_type);
-    merge_by_key(&mut found, key, |kept, next| kept.access |= next.access);
-    found
 }
 
 /// What a path takes from a heap: a descriptor, or else plain data.

@@ -52,7 +52,7 @@ pub enum Indexing {
 #[derive(Clone, Copy)]
 pub struct Usage<'m> {
     entry: EntryPoint<'m>,
-    target: Target<'m>,
+    target: Meant<'m>,
 }
 
 view_traits!(Usage, identity: |usage| (usage.entry, usage.target), debug: access is_listed is_named is_exact);
@@ -60,7 +60,7 @@ view_traits!(Usage, identity: |usage| (usage.entry, usage.target), debug: access
 impl<'m> Usage<'m> {
     #[inline]
     pub(super) fn new(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
-        Self { entry, target: Target::of(entry, variable) }
+        Self { entry, target: Meant::of(entry, variable) }
     }
 
     /// What is done with any part of the variable.
@@ -222,11 +222,8 @@ impl<'m> Usage<'m> {
     #[inline]
     fn flags_of(self, own: Variable<'m>, is_resource_trace_enough: bool) -> Flags {
         let module = self.entry.module;
-        let findings = if is_resource_trace_enough {
-            &module.parsed.resource_usage
-        } else {
-            module.all_usage()
-        };
+        let resource_usage = &module.parsed.resource_usage;
+        let findings = if is_resource_trace_enough { resource_usage } else { module.all_usage() };
         let effects = self.entry.effects(findings);
         let flags = effects.of_rank(own.row().rank).iter().map(|effect| effect.flags).collect();
         allowed(own, flags)
@@ -250,7 +247,7 @@ fn only_array_stride(variable: Variable<'_>) -> Option<u32> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Target<'m> {
+enum Meant<'m> {
     /// The row of a variable of the entry point's own module.
     Own(u32),
     /// The rows of all variables at one set and binding; perhaps none.
@@ -260,7 +257,7 @@ enum Target<'m> {
     Shared(Enumerant<StorageClass>, Option<u32>),
 }
 
-impl<'m> Target<'m> {
+impl<'m> Meant<'m> {
     #[inline]
     fn of(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
         if entry.module.has_same_words(variable.module) {
@@ -278,9 +275,8 @@ impl<'m> Target<'m> {
         let row = variable.row();
         if row.role == Role::Binding {
             let number = (row.set, row.binding);
-            return Self::Bindings(
-                entry.module.binding_rows(number, |it| (it.set(), it.binding())),
-            );
+            let rows = entry.module.binding_rows(number, |it| (it.set(), it.binding()));
+            return Self::Bindings(rows);
         }
         let has_shared_class = matches!(
             row.class.known(),
@@ -305,11 +301,10 @@ impl<'m> Target<'m> {
             Self::Bindings(rows) => {
                 rows.iter().for_each(|&row| each(entry.module.variable_at(row)))
             }
-            Self::Shared(..) => entry
-                .resources()
-                .map(|(own, _)| own)
-                .filter(|&own| Self::shared(own) == self)
-                .for_each(each),
+            Self::Shared(..) => {
+                let all = entry.resources().map(|(own, _)| own);
+                all.filter(|&own| Self::shared(own) == self).for_each(each)
+            }
         }
     }
 }
@@ -377,14 +372,33 @@ fn ruled_out(variable: Variable<'_>) -> Flags {
     }
 }
 
-/// By number, each with all that is done to it as an input and as an output.
-pub(crate) fn used_built_ins(entry: EntryPoint<'_>) -> Vec<(Enumerant<BuiltIn>, Access)> {
-    let mut used = Vec::new();
-    for variable in entry.inputs().chain(entry.outputs()) {
-        used.extend(used_in(variable));
+/// # Built-ins and constants
+impl<'m> EntryPoint<'m> {
+    /// The built-in inputs and outputs that its code reads or writes, by number. A compiler
+    /// declares all of `gl_PerVertex`; this has only the members that are touched.
+    pub fn used_built_ins(self) -> Vec<(Enumerant<BuiltIn>, Access)> {
+        let mut used = Vec::new();
+        for variable in self.inputs().chain(self.outputs()) {
+            used.extend(used_in(variable));
+        }
+        merge_by_key(&mut used, |&(built_in, _)| built_in, |(_, all), (_, access)| *all |= *access);
+        used
     }
-    merge_by_key(&mut used, |&(built_in, _)| built_in, |(_, all), (_, access)| *all |= *access);
-    used
+
+    /// The specialization constants that its code, its variables' types or its workgroup size
+    /// depend on, by `SpecId`.
+    pub fn used_spec_constants(self) -> Vec<SpecConstant<'m>> {
+        let module = self.module;
+        let Some(dependence) = module.dependence() else { return Vec::new() };
+        let declarations = named_by_code(self).chain(named_outside_code(self));
+        let mut spec_ids: Vec<u32> = dependence
+            .reached_from(declarations)
+            .filter_map(|node| module.decorations_of(node).value(Decoration::SpecId))
+            .collect();
+        spec_ids.order();
+        spec_ids.dedup();
+        spec_ids.into_iter().filter_map(|id| module.spec_constant_with_id(id)).collect()
+    }
 }
 
 /// The built-ins that code touches in one variable: the variable itself, or members of its block.
@@ -411,20 +425,6 @@ pub(crate) fn used_in(variable: InterfaceVariable<'_>) -> Vec<(Enumerant<BuiltIn
         .filter(|(_, access)| !access.is_empty())
         .filter_map(|(built_in, access)| Some((built_in?, access)))
         .collect()
-}
-
-/// By `SpecId`.
-pub(crate) fn used_constants(entry: EntryPoint<'_>) -> Vec<SpecConstant<'_>> {
-    let module = entry.module;
-    let Some(dependence) = module.dependence() else { return Vec::new() };
-    let declarations = named_by_code(entry).chain(named_outside_code(entry));
-    let mut spec_ids: Vec<u32> = dependence
-        .reached_from(declarations)
-        .filter_map(|node| module.decorations_of(node).value(Decoration::SpecId))
-        .collect();
-    spec_ids.order();
-    spec_ids.dedup();
-    spec_ids.into_iter().filter_map(|id| module.spec_constant_with_id(id)).collect()
 }
 
 /// The declarations that the tracer found in the code, all of which depend on a constant.

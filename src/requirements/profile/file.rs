@@ -91,10 +91,8 @@ impl Source<'_> {
             })?),
         };
         if bytes.len() > PROFILE_BYTES {
-            return Err(exceeded(
-                "the profile's size",
-                format_args!("{} MiB", PROFILE_BYTES >> 20),
-            ));
+            let limit = format!("{} MiB", PROFILE_BYTES >> 20);
+            return Err(exceeded("the profile's size", limit));
         }
         // This honours a byte order mark, which editors and shells on Windows write.
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
@@ -134,14 +132,10 @@ const MOST_FAULTS_SHOWN: usize = 4;
 
 /// Only the names of their profiles are kept, since a folder may have many large files.
 pub(super) struct OtherFiles<'a> {
-    readable: Vec<Readable<'a>>,
+    /// Each with the names of its profiles.
+    readable: Vec<(Source<'a>, Vec<String>)>,
     /// For each file that is not one of profiles, its name and what is wrong with it.
     faults: Vec<String>,
-}
-
-struct Readable<'a> {
-    source: Source<'a>,
-    profiles: Vec<String>,
 }
 
 impl<'a> OtherFiles<'a> {
@@ -149,10 +143,7 @@ impl<'a> OtherFiles<'a> {
         let mut files = Self { readable: Vec::new(), faults: Vec::new() };
         for source in sources {
             match source.read() {
-                Ok(file) => {
-                    let profiles = file.profiles.into_keys().collect();
-                    files.readable.push(Readable { source, profiles });
-                }
+                Ok(file) => files.readable.push((source, file.profiles.into_keys().collect())),
                 Err(error) => files.faults.push(format!("{} [{error}]", source.describe())),
             }
         }
@@ -163,17 +154,13 @@ impl<'a> OtherFiles<'a> {
     pub(super) fn find(&self, parent: &str, child: &str) -> Result<File> {
         let inherits = format!("{} inherits from {}", quoted(child), quoted(parent));
         let mut defining =
-            self.readable.iter().filter(|file| file.profiles.iter().any(|name| name == parent));
-        let Some(first) = defining.next() else { return Err(self.missing(&inherits)) };
-        let file = first.source.read()?;
-        for other in defining {
-            if other.source.read()? != file {
-                bail!(
-                    Ambiguous,
-                    "{inherits}, which {} and {} both define: remove one",
-                    first.source.describe(),
-                    other.source.describe()
-                );
+            self.readable.iter().filter(|(_, names)| names.iter().any(|it| it == parent));
+        let Some((first, _)) = defining.next() else { return Err(self.missing(&inherits)) };
+        let file = first.read()?;
+        for (other, _) in defining {
+            if other.read()? != file {
+                let both = format!("{} and {}", first.describe(), other.describe());
+                bail!(Ambiguous, "{inherits}, which {both} both define: remove one");
             }
         }
         Ok(file)
@@ -240,7 +227,7 @@ fn add_struct(support: &mut Support, name: &str, members: &Value) -> Result<()> 
         let Some(value) = value_of(member, json) else {
             let expected = expected_form(member);
             let found = excerpt(&json.to_string());
-            return Err(invalid(format!("{key} in {name} must be {expected}, and is {found}")));
+            bail!(InvalidProfile, "{key} in {name} must be {expected}, and is {found}");
         };
         // One feature may be given under several struct names.
         support.improve(member, value);

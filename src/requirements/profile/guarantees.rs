@@ -89,14 +89,8 @@ fn guaranteed_limits(device: &Support) -> Support {
 
 /// How many of the six stages of Vulkan 1.0 the device has.
 fn stage_count(device: &Support) -> i64 {
-    let mut count = LEAST_STAGES;
-    if device.meets(named::tessellationShader.is_true()) {
-        count += 2;
-    }
-    if device.meets(named::geometryShader.is_true()) {
-        count += 1;
-    }
-    count
+    let has = |feature: Member| i64::from(device.meets(feature.is_true()));
+    LEAST_STAGES + 2 * has(named::tessellationShader) + has(named::geometryShader)
 }
 
 fn add_after_bind_limits(support: &mut Support) {
@@ -112,24 +106,22 @@ fn add_after_bind_limits(support: &mut Support) {
     }
 }
 
-/// One entry in a profile's list of capabilities.
-pub(super) struct Promise {
-    /// A device has at least one of these. Each has the version of the profile that lists it.
-    pub(super) options: Vec<Support>,
-}
+/// One entry in a profile's list of capabilities. A device has at least one of these options, each with
+/// the version of the profile that lists it.
+pub(super) type Promise = Vec<Support>;
 
 pub(super) fn profile(name: &str, version: ApiVersion, promises: &[Promise]) -> Profile {
     let mut certain = Support::new(version);
     for promise in promises {
-        if let [only] = &promise.options[..] {
+        if let [only] = &promise[..] {
             add(&mut certain, only);
         }
     }
 
     let mut choices = Vec::new();
-    for promise in promises.iter().filter(|promise| promise.options.len() > 1) {
+    for promise in promises.iter().filter(|promise| promise.len() > 1) {
         let mut devices = Vec::new();
-        for option in &promise.options {
+        for option in promise {
             let mut device = certain.clone();
             add(&mut device, option);
             devices.push(filled(device));

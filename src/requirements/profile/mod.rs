@@ -1,7 +1,7 @@
 //! Device profiles, in the JSON form of the Vulkan Profiles toolset.
 //!
 //! The profile and its ancestors are visited depth first, each once. Every entry in their lists of
-//! capabilities becomes one promise, and [`merge`] then makes one [`Profile`] of the promises.
+//! capabilities becomes one promise, and `guarantees` then makes one [`Profile`] of the promises.
 
 mod file;
 mod guarantees;
@@ -107,14 +107,7 @@ impl Profile {
     }
 }
 
-impl std::fmt::Debug for Profile {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Profile")
-            .field("name", &self.name)
-            .field("version", &self.version())
-            .finish_non_exhaustive()
-    }
-}
+debug_by_accessors!(Profile: name version);
 
 /// `list_others` gives the files in which a parent may be. It is called only if a parent is neither
 /// in `source` nor in the same file as its child.
@@ -181,9 +174,7 @@ impl Family<'_, '_> {
         // `OtherFiles` reads a file once for its names and again for its contents.
         let Some(declared) = file.profiles.get(name) else {
             let name = quoted(name);
-            return Err(invalid(format!(
-                "the file of the profile {name} changed while it was read"
-            )));
+            bail!(InvalidProfile, "the file of the profile {name} changed while it was read");
         };
         self.add_promises(file, name, declared)?;
 
@@ -224,11 +215,12 @@ impl Family<'_, '_> {
     /// Adds one promise for each entry in a profile's own list of capabilities.
     fn add_promises(&mut self, file: &File, profile: &str, declared: &Declared) -> Result<()> {
         let Some(version) = parse_version(&declared.version) else {
-            return Err(invalid(format!(
+            bail!(
+                InvalidProfile,
                 "the api-version of {} must be like `1.3.204`, and is {}",
                 quoted(profile),
                 quoted(&declared.version)
-            )));
+            );
         };
         self.version = self.version.max(version);
 
@@ -251,7 +243,7 @@ impl Family<'_, '_> {
                 }
                 options.push(already_read[name.as_str()].clone());
             }
-            self.promises.push(Promise { options });
+            self.promises.push(options);
         }
         Ok(())
     }

@@ -4,9 +4,8 @@ use spirv::{ImageOperands, Scope, StorageClass};
 
 use super::collector::{Collector, Why, placed};
 use super::declarations::{add_forward_reference, add_wide_index};
-use super::subgroups::{self, ByFunction};
-use super::survey::{Declared, Survey, scalar_of};
-use super::{indexing, variables};
+use super::survey::{Contents, Survey, scalar_of};
+use super::{indexing, subgroups, variables};
 use crate::binary::{Instruction, TypeId, ValueId, instructions};
 use crate::grammar::{Opcode, OperandKind};
 use crate::op;
@@ -14,31 +13,19 @@ use crate::reflect::{Type, TypeKind};
 use crate::requirements::table::{Member, named};
 use crate::types::ScalarType;
 
-/// What the rules for entry points need to know of the code.
-#[derive(Default)]
-pub(super) struct InCode {
-    /// `None` if the module has no instruction that a device may support in some stages only.
-    pub(super) stage_bound: Option<ByFunction>,
-    /// Whether an array of descriptors is indexed in a way that only tracing can follow.
-    pub(super) has_indirect_indexing: bool,
-    /// Whether vertices go to a stream other than the first.
-    pub(super) has_later_streams: bool,
-    pub(super) has_split_barrier: bool,
-}
-
-pub(super) fn add(needs: &mut Collector, survey: &Survey<'_>) -> InCode {
-    let mut rules = CodeRules { needs, survey, in_code: InCode::default() };
+pub(super) fn add(needs: &mut Collector, survey: &mut Survey<'_>) {
+    let mut rules = CodeRules { needs, survey, found: Contents::empty() };
     let start = survey.module.declarations().end as u32;
     for instruction in instructions(survey.module.words(), start) {
         rules.add(instruction);
     }
-    rules.in_code
+    survey.contents |= rules.found;
 }
 
 struct CodeRules<'r, 'm> {
     needs: &'r mut Collector,
     survey: &'r Survey<'m>,
-    in_code: InCode,
+    found: Contents,
 }
 
 impl CodeRules<'_, '_> {
@@ -51,9 +38,10 @@ impl CodeRules<'_, '_> {
             | Opcode::InBoundsAccessChain
             | Opcode::FunctionCall
             | Opcode::CopyObject => {
-                if survey.has(Declared::DESCRIPTOR_ARRAYS) {
-                    let is_indirect = indexing::add(self.needs, survey, found).is_err();
-                    self.in_code.has_indirect_indexing |= is_indirect;
+                if survey.has(Contents::DESCRIPTOR_ARRAYS)
+                    && indexing::add(self.needs, survey, found).is_err()
+                {
+                    self.found |= Contents::INDIRECT_INDEXING;
                 }
             }
             Opcode::ArrayLength | Opcode::UntypedArrayLengthKHR => {
@@ -69,7 +57,7 @@ impl CodeRules<'_, '_> {
             opcode if opcode.is_atomic() => self.add_atomic(found)?,
             opcode if !subgroups::of(opcode).is_empty() => {
                 subgroups::add(self.needs, survey, found);
-                self.in_code.stage_bound.get_or_insert_with(|| ByFunction::new(survey.module));
+                self.found |= Contents::SUBGROUP_OPERATIONS;
             }
             _ => self.add_by_operands(found)?,
         }
@@ -80,7 +68,9 @@ impl CodeRules<'_, '_> {
         let survey = self.survey;
         let reason = || placed(found);
         if let Some(op::ControlBarrier { memory_scope, .. }) = found.decode() {
-            self.in_code.has_split_barrier |= found.opcode() != Opcode::ControlBarrier;
+            if found.opcode() != Opcode::ControlBarrier {
+                self.found |= Contents::SPLIT_BARRIER;
+            }
             self.add_memory_scope(found, memory_scope);
         } else if let Some(op::MemoryBarrier { memory_scope, .. }) = found.decode() {
             self.add_memory_scope(found, memory_scope);
@@ -96,7 +86,9 @@ impl CodeRules<'_, '_> {
             }
         } else if let Some(op::EmitStreamVertex { stream }) = found.decode() {
             let stream = survey.unsigned(stream);
-            self.in_code.has_later_streams |= stream != Some(0);
+            if stream != Some(0) {
+                self.found |= Contents::LATER_STREAMS;
+            }
             let count = stream.map(|stream| u64::from(stream) + 1);
             self.needs.limit(named::maxTransformFeedbackStreams, count, 6310, &reason);
         } else if let Some(op::EmitMeshTasksEXT { x, y, z, .. }) = found.decode() {
@@ -190,15 +182,10 @@ impl CodeRules<'_, '_> {
 
     /// For one constant offset, which is a scalar or a vector.
     fn add_constant(&mut self, instruction: Instruction<'_>, offset: ValueId, is_gather: bool) {
-        let (lower_limit, lower_rule) = if is_gather {
-            (named::minTexelGatherOffset, 6376)
+        let [(lower_limit, lower_rule), (upper_limit, upper_rule)] = if is_gather {
+            [(named::minTexelGatherOffset, 6376), (named::maxTexelGatherOffset, 6377)]
         } else {
-            (named::minTexelOffset, 6435)
-        };
-        let (upper_limit, upper_rule) = if is_gather {
-            (named::maxTexelGatherOffset, 6377)
-        } else {
-            (named::maxTexelOffset, 6436)
+            [(named::minTexelOffset, 6435), (named::maxTexelOffset, 6436)]
         };
         let reason = || format!("the offset of {}", placed(instruction));
         let mut add_value = |value: Option<i64>| match value {
@@ -244,7 +231,7 @@ impl CodeRules<'_, '_> {
         let needed = if matches!(ty.kind(), TypeKind::Vector { .. }) {
             Some((named::shaderFloat16VectorAtomics, 9581))
         } else if scalar.is_float() {
-            for_float(memory, scalar, Operation::of(instruction.opcode()))
+            for_float(memory, scalar, instruction.opcode())
         } else {
             for_64_bit_integer(memory)
         };
@@ -321,53 +308,25 @@ fn for_64_bit_integer(memory: Memory) -> Option<(Member, u32)> {
 }
 
 /// The feature and its rule.
-fn for_float(memory: Memory, scalar: ScalarType, operation: Operation) -> Option<(Member, u32)> {
+fn for_float(memory: Memory, scalar: ScalarType, opcode: Opcode) -> Option<(Member, u32)> {
     use Memory::{Buffer, Image, Shared};
-    use Operation::{Add, MinOrMax, Move};
     use ScalarType::{F16, F32, F64};
-    Some(match (memory, scalar, operation) {
-        (Buffer, F16, Move) => (named::shaderBufferFloat16Atomics, 6284),
-        (Buffer, F16, Add) => (named::shaderBufferFloat16AtomicAdd, 6284),
-        (Buffer, F16, MinOrMax) => (named::shaderBufferFloat16AtomicMinMax, 6284),
-        (Buffer, F32, Move) => (named::shaderBufferFloat32Atomics, 6284),
-        (Buffer, F32, Add) => (named::shaderBufferFloat32AtomicAdd, 6284),
-        (Buffer, F32, MinOrMax) => (named::shaderBufferFloat32AtomicMinMax, 6284),
-        (Buffer, F64, Move) => (named::shaderBufferFloat64Atomics, 6284),
-        (Buffer, F64, Add) => (named::shaderBufferFloat64AtomicAdd, 6284),
-        (Buffer, F64, MinOrMax) => (named::shaderBufferFloat64AtomicMinMax, 6284),
-        (Shared, F16, Move) => (named::shaderSharedFloat16Atomics, 6285),
-        (Shared, F16, Add) => (named::shaderSharedFloat16AtomicAdd, 6285),
-        (Shared, F16, MinOrMax) => (named::shaderSharedFloat16AtomicMinMax, 6285),
-        (Shared, F32, Move) => (named::shaderSharedFloat32Atomics, 6285),
-        (Shared, F32, Add) => (named::shaderSharedFloat32AtomicAdd, 6285),
-        (Shared, F32, MinOrMax) => (named::shaderSharedFloat32AtomicMinMax, 6285),
-        (Shared, F64, Move) => (named::shaderSharedFloat64Atomics, 6285),
-        (Shared, F64, Add) => (named::shaderSharedFloat64AtomicAdd, 6285),
-        (Shared, F64, MinOrMax) => (named::shaderSharedFloat64AtomicMinMax, 6285),
-        (Image, F32, Move) => (named::shaderImageFloat32Atomics, 6286),
-        (Image, F32, Add) => (named::shaderImageFloat32AtomicAdd, 6286),
-        (Image, F32, MinOrMax) => (named::shaderImageFloat32AtomicMinMax, 6286),
+    #[rustfmt::skip]
+    let (moves, adds, compares, rule) = match (memory, scalar) {
+        (Buffer, F16) => (named::shaderBufferFloat16Atomics, named::shaderBufferFloat16AtomicAdd, named::shaderBufferFloat16AtomicMinMax, 6284),
+        (Buffer, F32) => (named::shaderBufferFloat32Atomics, named::shaderBufferFloat32AtomicAdd, named::shaderBufferFloat32AtomicMinMax, 6284),
+        (Buffer, F64) => (named::shaderBufferFloat64Atomics, named::shaderBufferFloat64AtomicAdd, named::shaderBufferFloat64AtomicMinMax, 6284),
+        (Shared, F16) => (named::shaderSharedFloat16Atomics, named::shaderSharedFloat16AtomicAdd, named::shaderSharedFloat16AtomicMinMax, 6285),
+        (Shared, F32) => (named::shaderSharedFloat32Atomics, named::shaderSharedFloat32AtomicAdd, named::shaderSharedFloat32AtomicMinMax, 6285),
+        (Shared, F64) => (named::shaderSharedFloat64Atomics, named::shaderSharedFloat64AtomicAdd, named::shaderSharedFloat64AtomicMinMax, 6285),
+        (Image, F32) => (named::shaderImageFloat32Atomics, named::shaderImageFloat32AtomicAdd, named::shaderImageFloat32AtomicMinMax, 6286),
         _ => return None,
+    };
+    Some(match opcode {
+        Opcode::AtomicFAddEXT => (adds, rule),
+        Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => (compares, rule),
+        _ => (moves, rule),
     })
-}
-
-/// The groups of floating-point operations that have a feature each.
-#[derive(Clone, Copy)]
-enum Operation {
-    /// A load, a store or an exchange.
-    Move,
-    Add,
-    MinOrMax,
-}
-
-impl Operation {
-    fn of(opcode: Opcode) -> Self {
-        match opcode {
-            Opcode::AtomicFAddEXT => Self::Add,
-            Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => Self::MinOrMax,
-            _ => Self::Move,
-        }
-    }
 }
 
 /// The groups of storage classes that have a feature each.

@@ -32,7 +32,7 @@ pub(super) struct Collector {
 
 fn need(alternatives: &[Condition], rule: u32, advice: Option<&str>, reason: String) -> Need {
     let rule = if rule == UNNUMBERED { None } else { Some(rule) };
-    Need::new(alternatives, reason, rule, advice)
+    Need { alternatives: alternatives.to_vec(), reason, rule, advice: advice.map(str::to_owned) }
 }
 
 impl Collector {
@@ -110,10 +110,8 @@ impl Collector {
     }
 
     pub(super) fn finish(self) -> Requirements {
-        Requirements::from_parts(
-            self.known.into_values().chain(self.unknown).collect(),
-            self.dormant,
-        )
+        let needs = self.known.into_values().chain(self.unknown).collect();
+        Requirements::from_parts(needs, self.dormant)
     }
 }
 

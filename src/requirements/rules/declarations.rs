@@ -3,7 +3,7 @@
 use spirv::{Capability, Decoration, Scope};
 
 use super::collector::{Collector, UNNUMBERED, placed};
-use super::survey::{Declared, Survey, scalar_of};
+use super::survey::{Contents, Survey, scalar_of};
 use super::{float_controls, interface};
 use crate::binary::{HEADER_WORDS, Instruction, ValueId, instructions};
 use crate::error::quoted;
@@ -75,14 +75,14 @@ fn add_declaration(
             add_long_vector(needs, survey, found, survey.unsigned(count));
         }
         Opcode::TypeCooperativeMatrixKHR => {
-            survey.declared |= Declared::COOPERATIVE_MATRIX_TYPE;
+            survey.contents |= Contents::COOPERATIVE_MATRIX_TYPE;
             let op::TypeCooperativeMatrixKHR { scope, .. } = found.decode()?;
             if survey.scope(scope) == Some(Scope::Workgroup) {
                 needs.add(named::cooperativeMatrixWorkgroupScope, 10164, &|| placed(found));
             }
         }
-        Opcode::TypeCooperativeMatrixNV => survey.declared |= Declared::COOPERATIVE_MATRIX_NV_TYPE,
-        Opcode::TypeTensorARM => survey.declared |= Declared::TENSOR_TYPE,
+        Opcode::TypeCooperativeMatrixNV => survey.contents |= Contents::COOPERATIVE_MATRIX_NV_TYPE,
+        Opcode::TypeTensorARM => survey.contents |= Contents::TENSOR_TYPE,
         Opcode::ConstantSizeOfEXT => add_wide_index(needs, found, survey.result_type(found), 11475),
         Opcode::ExtInstWithForwardRefsKHR => add_forward_reference(needs, found),
         _ => {}
@@ -172,7 +172,7 @@ fn add_long_vector(
     if instruction.opcode() == Opcode::TypeVectorIdEXT
         && survey.has_capability(Capability::CooperativeVectorNV)
     {
-        survey.declared |= Declared::COOPERATIVE_VECTOR_TYPE;
+        survey.contents |= Contents::COOPERATIVE_VECTOR_TYPE;
         needs.limit(named::maxCooperativeVectorComponents, length, 10094, &reason);
     } else {
         needs.add(named::longVector, 12295, &reason);

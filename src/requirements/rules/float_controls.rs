@@ -2,7 +2,7 @@
 
 use spirv::{Capability, ExecutionMode as Mode, FPFastMathMode};
 
-use super::collector::{Collector, Why, mode_of, part_of, placed};
+use super::collector::{Collector, mode_of, part_of, placed};
 use super::survey::{Survey, scalar_of};
 use crate::binary::{Id, TypeId};
 use crate::reflect::{EntryPoint, ExecutionMode, Type};
@@ -31,27 +31,14 @@ fn for_mode(mode: Mode, bits: u32) -> Option<(Member, u32)> {
     })
 }
 
-/// What it takes to preserve the special values of one floating-point type: signed zeros, infinities
-/// and NaNs.
-struct Preserving {
-    property: Member,
-    /// The rule where the mode `FPFastMathDefault` asks for it.
-    rule_for_default: u32,
-    /// The rule where the decoration `FPFastMathMode` does.
-    rule_for_decoration: u32,
-}
-
-impl Preserving {
-    /// `None` unless the type is made of floats.
-    fn of(ty: Type<'_>) -> Option<Self> {
-        let scalar = scalar_of(ty).filter(|scalar| scalar.is_float())?;
-        let (property, rule_for_default, rule_for_decoration) = match scalar.bits() {
-            16 => (named::shaderSignedZeroInfNanPreserveFloat16, 9559, 9560),
-            32 => (named::shaderSignedZeroInfNanPreserveFloat32, 9561, 9562),
-            64 => (named::shaderSignedZeroInfNanPreserveFloat64, 9563, 9564),
-            _ => return None,
-        };
-        Some(Self { property, rule_for_default, rule_for_decoration })
+/// The property that preserves the signed zeros, infinities and NaNs of a type that is made of floats. With
+/// it come the rules where the mode `FPFastMathDefault` asks for that, and where `FPFastMathMode` does.
+fn preserving(ty: Type<'_>) -> Option<(Member, u32, u32)> {
+    match scalar_of(ty).filter(|scalar| scalar.is_float())?.bits() {
+        16 => Some((named::shaderSignedZeroInfNanPreserveFloat16, 9559, 9560)),
+        32 => Some((named::shaderSignedZeroInfNanPreserveFloat32, 9561, 9562)),
+        64 => Some((named::shaderSignedZeroInfNanPreserveFloat64, 9563, 9564)),
+        _ => None,
     }
 }
 
@@ -61,43 +48,19 @@ fn ignores_special_values(mask: u32) -> bool {
     FPFastMathMode::from_bits_retain(mask).contains(all)
 }
 
-/// Which mode an entry point chooses for each width, either for denormals or for rounding.
-#[derive(Default)]
-struct ByWidth {
-    half: Option<Mode>,
-    single: Option<Mode>,
-    double: Option<Mode>,
-}
+/// The modes that an entry point chooses for 16, 32 and 64 bits, either for denormals or for rounding.
+type ByWidth = [Option<Mode>; 3];
 
-impl ByWidth {
-    fn set(&mut self, bits: u32, mode: Mode) {
-        match bits {
-            16 => self.half = Some(mode),
-            32 => self.single = Some(mode),
-            _ => self.double = Some(mode),
-        }
+/// A device may tie the modes of all widths together, or those of 16 and 64 bits. This gives the
+/// independence that they need, and its rule. `rules` are the one against differing 16-bit and 64-bit
+/// modes, and the one against any difference.
+fn independence([half, single, double]: ByWidth, rules: [u32; 2]) -> Option<(i64, u32)> {
+    // A width without a mode differs from no other.
+    let differ = |one: Option<Mode>, other| one.zip(other).is_some_and(|(a, b)| a != b);
+    if differ(half, double) {
+        return Some((INDEPENDENT_ALL, rules[0]));
     }
-
-    /// A device may tie the modes of all widths together, or those of 16 and 64 bits. `rules` are the
-    /// one against differing 16-bit and 64-bit modes, and the one against any difference.
-    fn add_independence(
-        &self,
-        needs: &mut Collector,
-        property: Member,
-        rules: [u32; 2],
-        why: Why<'_>,
-    ) {
-        if differ(self.half, self.double) {
-            needs.add(property.at(INDEPENDENT_ALL), rules[0], why);
-        } else if differ(self.single, self.half) || differ(self.single, self.double) {
-            needs.add(property.at(INDEPENDENT_32_BIT), rules[1], why);
-        }
-    }
-}
-
-/// A width without a mode differs from no other.
-fn differ(one: Option<Mode>, other: Option<Mode>) -> bool {
-    one.is_some() && other.is_some() && one != other
+    (differ(single, half) || differ(single, double)).then_some((INDEPENDENT_32_BIT, rules[1]))
 }
 
 /// Takes all the execution modes of an entry point.
@@ -119,15 +82,23 @@ pub(super) fn add_modes(
         let Some((property, rule)) = for_mode(kind, bits) else { continue };
         needs.add(property, rule, &|| mode_of(mode, entry));
         match kind {
-            Mode::DenormPreserve | Mode::DenormFlushToZero => denormals.set(bits, kind),
-            Mode::RoundingModeRTE | Mode::RoundingModeRTZ => rounding.set(bits, kind),
+            Mode::DenormPreserve | Mode::DenormFlushToZero => {
+                denormals[bits as usize / 32] = Some(kind)
+            }
+            Mode::RoundingModeRTE | Mode::RoundingModeRTZ => {
+                rounding[bits as usize / 32] = Some(kind)
+            }
             _ => {}
         }
     }
-    let reason = || part_of("differing denormal modes", entry);
-    denormals.add_independence(needs, named::denormBehaviorIndependence, [6289, 6290], &reason);
-    let reason = || part_of("differing rounding modes", entry);
-    rounding.add_independence(needs, named::roundingModeIndependence, [6291, 6292], &reason);
+    if let Some((value, rule)) = independence(denormals, [6289, 6290]) {
+        let reason = || part_of("differing denormal modes", entry);
+        needs.add(named::denormBehaviorIndependence.at(value), rule, &reason);
+    }
+    if let Some((value, rule)) = independence(rounding, [6291, 6292]) {
+        let reason = || part_of("differing rounding modes", entry);
+        needs.add(named::roundingModeIndependence.at(value), rule, &reason);
+    }
 }
 
 /// The mode's operands are a type and a mask. A mask that cannot be evaluated counts as preserving.
@@ -141,8 +112,8 @@ fn add_fast_math_default(
         return;
     }
     let ty = mode.parameters().first().and_then(|&id| survey.module.ty(TypeId(id)));
-    if let Some(preserving) = ty.and_then(Preserving::of) {
-        needs.add(preserving.property, preserving.rule_for_default, &|| mode_of(mode, entry));
+    if let Some((property, rule, _)) = ty.and_then(preserving) {
+        needs.add(property, rule, &|| mode_of(mode, entry));
     }
 }
 
@@ -161,7 +132,7 @@ pub(super) fn add_fast_math(needs: &mut Collector, survey: &Survey<'_>, target: 
     let operand_types = operation.inputs().take(MOST_OPERANDS).filter_map(|id| survey.type_of(id));
     let result_type = survey.result_type(operation);
     let reason = || format!("{} preserves signed zeros, infinities or NaNs", placed(operation));
-    for preserving in operand_types.chain(result_type).filter_map(Preserving::of) {
-        needs.add(preserving.property, preserving.rule_for_decoration, &reason);
+    for (property, _, rule) in operand_types.chain(result_type).filter_map(preserving) {
+        needs.add(property, rule, &reason);
     }
 }

@@ -2,7 +2,7 @@
 //! capabilities for that, but the features are needed all the same.
 
 use super::collector::{Collector, UNNUMBERED, called};
-use super::survey::{Declared, Survey};
+use super::survey::{Contents, Survey};
 use crate::binary::{Id, Instruction, ValueId};
 use crate::grammar::Opcode;
 use crate::module::Module;
@@ -22,7 +22,7 @@ pub(super) fn mark_access_chains(survey: &mut Survey<'_>) {
     // Valid code needs fewer steps, and the bound ends a walk around a cycle in faulty code.
     const MOST_STEPS: u8 = 8;
 
-    if !survey.has(Declared::DESCRIPTOR_ARRAYS) {
+    if !survey.has(Contents::DESCRIPTOR_ARRAYS) {
         return;
     }
     let mut pending: Vec<_> = survey.non_uniform.iter().map(|&id| (id, MOST_STEPS)).collect();
@@ -114,47 +114,16 @@ pub(super) fn add_traced(needs: &mut Collector, entry: EntryPoint<'_>) {
 /// For an array with an index that is not constant.
 fn add_for(needs: &mut Collector, binding: Binding<'_>, is_non_uniform: bool) {
     use DescriptorType as T;
+    #[rustfmt::skip]
     let (dynamic, non_uniform, rule) = match binding.descriptor_type() {
-        Some(T::UniformBuffer) => (
-            named::shaderUniformBufferArrayDynamicIndexing,
-            named::shaderUniformBufferArrayNonUniformIndexing,
-            10134,
-        ),
-        Some(T::Sampler | T::CombinedImageSampler | T::SampledImage) => (
-            named::shaderSampledImageArrayDynamicIndexing,
-            named::shaderSampledImageArrayNonUniformIndexing,
-            10135,
-        ),
-        Some(T::StorageBuffer) => (
-            named::shaderStorageBufferArrayDynamicIndexing,
-            named::shaderStorageBufferArrayNonUniformIndexing,
-            10136,
-        ),
-        Some(T::StorageImage) => (
-            named::shaderStorageImageArrayDynamicIndexing,
-            named::shaderStorageImageArrayNonUniformIndexing,
-            10137,
-        ),
-        Some(T::InputAttachment) => (
-            named::shaderInputAttachmentArrayDynamicIndexing,
-            named::shaderInputAttachmentArrayNonUniformIndexing,
-            10138,
-        ),
-        Some(T::UniformTexelBuffer) => (
-            named::shaderUniformTexelBufferArrayDynamicIndexing,
-            named::shaderUniformTexelBufferArrayNonUniformIndexing,
-            10139,
-        ),
-        Some(T::StorageTexelBuffer) => (
-            named::shaderStorageTexelBufferArrayDynamicIndexing,
-            named::shaderStorageTexelBufferArrayNonUniformIndexing,
-            10140,
-        ),
-        Some(T::Tensor) => (
-            named::shaderStorageTensorArrayDynamicIndexing,
-            named::shaderStorageTensorArrayNonUniformIndexing,
-            UNNUMBERED,
-        ),
+        Some(T::UniformBuffer) => (named::shaderUniformBufferArrayDynamicIndexing, named::shaderUniformBufferArrayNonUniformIndexing, 10134),
+        Some(T::Sampler | T::CombinedImageSampler | T::SampledImage) => (named::shaderSampledImageArrayDynamicIndexing, named::shaderSampledImageArrayNonUniformIndexing, 10135),
+        Some(T::StorageBuffer) => (named::shaderStorageBufferArrayDynamicIndexing, named::shaderStorageBufferArrayNonUniformIndexing, 10136),
+        Some(T::StorageImage) => (named::shaderStorageImageArrayDynamicIndexing, named::shaderStorageImageArrayNonUniformIndexing, 10137),
+        Some(T::InputAttachment) => (named::shaderInputAttachmentArrayDynamicIndexing, named::shaderInputAttachmentArrayNonUniformIndexing, 10138),
+        Some(T::UniformTexelBuffer) => (named::shaderUniformTexelBufferArrayDynamicIndexing, named::shaderUniformTexelBufferArrayNonUniformIndexing, 10139),
+        Some(T::StorageTexelBuffer) => (named::shaderStorageTexelBufferArrayDynamicIndexing, named::shaderStorageTexelBufferArrayNonUniformIndexing, 10140),
+        Some(T::Tensor) => (named::shaderStorageTensorArrayDynamicIndexing, named::shaderStorageTensorArrayNonUniformIndexing, UNNUMBERED),
         _ => return,
     };
     let reason = |index| format!("{} has an index that is {index}", called(binding.into()));

@@ -14,7 +14,9 @@ use crate::grammar::Enumerant;
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted};
 use crate::reflect::decoration::Decorations;
-use crate::reflect::{Access, EntryPoint, FeedbackBuffer, InterfaceVariable, Type, TypeKind};
+use crate::reflect::{
+    Access, EntryPoint, FeedbackBuffer, InterfaceMember, InterfaceVariable, Type, TypeKind,
+};
 use crate::requirements::table::{Member, named};
 use crate::vulkan::Stage;
 
@@ -32,16 +34,16 @@ pub(super) fn add(
         | Stage::TessellationControl
         | Stage::TessellationEvaluation
         | Stage::Geometry
-        | Stage::Fragment => Side::of(survey, stage, entry.inputs())?,
+        | Stage::Fragment => Interface::of(survey, stage, entry.inputs())?,
         // Only the outputs of a mesh stage have limits, and only in the EXT form of that stage.
-        Stage::Mesh if entry.execution_model() == ExecutionModel::MeshEXT => Side::default(),
+        Stage::Mesh if entry.execution_model() == ExecutionModel::MeshEXT => Interface::default(),
         _ => return Ok(()),
     };
-    let outputs = Side::of(survey, stage, entry.outputs())?;
+    let outputs = Interface::of(survey, stage, entry.outputs())?;
 
     add_inputs(needs, entry, stage, &inputs);
     if stage == Stage::Mesh {
-        add_mesh_outputs(needs, entry, &outputs, payload_size(entry));
+        add_mesh_outputs(needs, entry, &outputs);
     } else {
         add_outputs(needs, entry, stage, &outputs);
     }
@@ -57,7 +59,7 @@ pub(super) fn add(
     Ok(())
 }
 
-fn add_inputs(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage, inputs: &Side) {
+fn add_inputs(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage, inputs: &Interface) {
     let components = inputs.per_vertex.component_span();
     let (limit, amount) = match stage {
         Stage::Vertex => (named::maxVertexInputAttributes, inputs.per_vertex.location_span()),
@@ -77,7 +79,7 @@ fn add_inputs(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage, inputs
     needs.limit(limit, amount, 6272, &|| part_of("inputs", entry));
 }
 
-fn add_outputs(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage, outputs: &Side) {
+fn add_outputs(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage, outputs: &Interface) {
     let mut limit = |limit: Member, amount: Option<u64>, rule: u32| {
         needs.limit(limit, amount, rule, &|| part_of("outputs", entry));
     };
@@ -110,7 +112,7 @@ fn add_outputs(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage, outpu
 
 /// The components of all the vertices that one invocation or one patch may output. glslang declares
 /// four built-ins in every block, and those that the code never writes are not output.
-fn in_all_vertices(entry: EntryPoint<'_>, outputs: &Side) -> u64 {
+fn in_all_vertices(entry: EntryPoint<'_>, outputs: &Interface) -> u64 {
     let used: FastMap<_, _> = entry.used_built_ins().into_iter().collect();
     let mut each = outputs.per_vertex.components;
     for (built_in, components) in &outputs.vertex_built_ins {
@@ -141,12 +143,7 @@ fn add_fragment_writes(needs: &mut Collector, entry: EntryPoint<'_>, colors: u64
     needs.limit(named::maxFragmentCombinedOutputResources, Some(total), 6428, &reason);
 }
 
-fn add_mesh_outputs(
-    needs: &mut Collector,
-    entry: EntryPoint<'_>,
-    outputs: &Side,
-    payload: Option<u64>,
-) {
+fn add_mesh_outputs(needs: &mut Collector, entry: EntryPoint<'_>, outputs: &Interface) {
     let reason = || part_of("outputs", entry);
     for tally in [outputs.per_vertex, outputs.per_group] {
         let components = tally.location_span().map(|locations| 4 * locations);
@@ -155,14 +152,15 @@ fn add_mesh_outputs(
     let bytes = mesh_output_bytes(entry, outputs);
     needs.limit(named::maxMeshOutputMemorySize, bytes, 8756, &reason);
 
-    let with_payload = bytes.zip(payload).map(|(bytes, payload)| bytes.saturating_add(payload));
+    let with_payload =
+        bytes.zip(payload_size(entry)).map(|(bytes, payload)| bytes.saturating_add(payload));
     let reason = || part_of("payload and outputs", entry);
     needs.limit(named::maxMeshPayloadAndOutputMemorySize, with_payload, 8757, &reason);
 }
 
 /// The formula of <https://docs.vulkan.org/spec/latest/chapters/VK_NV_mesh_shader/mesh.html#mesh-output>,
 /// for one view.
-fn mesh_output_bytes(entry: EntryPoint<'_>, outputs: &Side) -> Option<u64> {
+fn mesh_output_bytes(entry: EntryPoint<'_>, outputs: &Interface) -> Option<u64> {
     let vertices = count_in_mode(entry, Mode::OutputVertices).next_multiple_of(MESH_GRANULARITY);
     let primitives =
         count_in_mode(entry, Mode::OutputPrimitivesEXT).next_multiple_of(MESH_GRANULARITY);
@@ -171,7 +169,7 @@ fn mesh_output_bytes(entry: EntryPoint<'_>, outputs: &Side) -> Option<u64> {
     Some(vertex_bytes.saturating_add(primitive_bytes))
 }
 
-fn add_built_in_arrays(needs: &mut Collector, side: &Side, why: Why<'_>) {
+fn add_built_in_arrays(needs: &mut Collector, side: &Interface, why: Why<'_>) {
     let all_distances = side.clip_distances + side.cull_distances;
     needs.limit(named::maxClipDistances, Some(side.clip_distances), 708, why);
     needs.limit(named::maxCullDistances, Some(side.cull_distances), 709, why);
@@ -200,13 +198,13 @@ fn add_shading_rate(needs: &mut Collector, entry: EntryPoint<'_>, stage: Stage) 
 
 /// What the variables of one direction and one rate take.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
+struct Tally {
     /// One past the last component that is taken, counted from component 0 of location 0.
     end: u64,
     /// The locations that are taken, without the gaps between them.
-    pub(super) locations: u64,
+    locations: u64,
     /// The components that hold data, without built-ins.
-    pub(super) components: u64,
+    components: u64,
     built_in_components: u64,
     built_in_locations: u64,
     /// Whether the size of some variable is not known, so that the counts are too low.
@@ -236,7 +234,7 @@ impl Tally {
     }
 
     /// `count` is the number of the part's components, if that is known.
-    fn add_located(&mut self, part: &Part<'_>, location: u32, count: Option<u64>) {
+    fn add_located(&mut self, part: &Located<'_>, location: u32, count: Option<u64>) {
         let (Some(count), Some(locations)) = (count, part.ty.row().locations()) else {
             self.is_incomplete = true;
             return;
@@ -257,8 +255,8 @@ impl Tally {
 
 /// All the inputs of a stage, or all its outputs.
 #[derive(Default)]
-pub(super) struct Side {
-    pub(super) per_vertex: Tally,
+struct Interface {
+    per_vertex: Tally,
     /// Per patch in a tessellation stage, and per primitive in a mesh stage.
     per_group: Tally,
     clip_distances: u64,
@@ -272,7 +270,7 @@ pub(super) struct Side {
 }
 
 /// What has one location or one built-in: a whole variable, or one member of its block.
-struct Part<'m> {
+struct Located<'m> {
     ty: Type<'m>,
     location: Option<u32>,
     own: Decorations<'m>,
@@ -280,53 +278,47 @@ struct Part<'m> {
     related: Decorations<'m>,
 }
 
-impl Side {
-    pub(super) fn of<'m>(
+impl<'m> Located<'m> {
+    fn all_of(variable: InterfaceVariable<'m>) -> Vec<Self> {
+        let ty = variable.vertex_type();
+        let block = ty.without_arrays();
+        let whole = variable.decorated();
+        if block.is_struct() && (variable.location().is_none() || variable.has_placed_members()) {
+            let part = |it: InterfaceMember<'m>| Self {
+                ty: it.ty(),
+                location: it.location(),
+                own: it.decorated(),
+                related: whole,
+            };
+            return variable.members().map(part).collect();
+        }
+        // glslang puts a block's rate on its members.
+        let related = block.member(0).map_or(whole, |first| first.decorated());
+        vec![Self { ty, location: variable.location(), own: whole, related }]
+    }
+}
+
+impl Interface {
+    fn of<'m>(
         survey: &mut Survey<'_>,
         stage: Stage,
         variables: impl Iterator<Item = InterfaceVariable<'m>>,
     ) -> Result<Self, Exhausted> {
         let mut side = Self::default();
         for variable in variables {
-            side.add_variable(survey, stage, variable)?;
+            survey.budget.spend(variable.vertex_type().without_arrays().members().len())?;
+            for part in Located::all_of(variable) {
+                side.add_part(survey, stage, &part)?;
+            }
         }
         Ok(side)
-    }
-
-    fn add_variable(
-        &mut self,
-        survey: &mut Survey<'_>,
-        stage: Stage,
-        variable: InterfaceVariable<'_>,
-    ) -> Result<(), Exhausted> {
-        let ty = variable.vertex_type();
-        let block = ty.without_arrays();
-        let whole = variable.decorated();
-        survey.budget.spend(block.members().len())?;
-
-        if block.is_struct() && (variable.location().is_none() || variable.has_placed_members()) {
-            for member in variable.members() {
-                let own = member.decorated();
-                let part =
-                    Part { ty: member.ty(), location: member.location(), own, related: whole };
-                self.add_part(survey, stage, &part)?;
-            }
-            return Ok(());
-        }
-        // glslang puts a block's rate on its members.
-        let related = block.member(0).map_or(whole, |first| first.decorated());
-        self.add_part(
-            survey,
-            stage,
-            &Part { ty, location: variable.location(), own: whole, related },
-        )
     }
 
     fn add_part(
         &mut self,
         survey: &mut Survey<'_>,
         stage: Stage,
-        part: &Part<'_>,
+        part: &Located<'_>,
     ) -> Result<(), Exhausted> {
         let count = components(part.ty, &mut survey.budget)?;
         if let Some(location) = part.location {
@@ -352,7 +344,7 @@ impl Side {
         Ok(())
     }
 
-    fn tally_for(&mut self, stage: Stage, part: &Part<'_>) -> &mut Tally {
+    fn tally_for(&mut self, stage: Stage, part: &Located<'_>) -> &mut Tally {
         let rate = match stage {
             Stage::TessellationControl | Stage::TessellationEvaluation => Decoration::Patch,
             Stage::Mesh => Decoration::PerPrimitiveEXT,
@@ -401,7 +393,7 @@ fn takes_components(built_in: Option<BuiltIn>, stage: Stage) -> bool {
 
 /// The 32-bit components of a type, where a narrower scalar takes a whole one. `None` if that is not
 /// known.
-pub(super) fn components(ty: Type<'_>, budget: &mut Budget) -> Result<Option<u64>, Exhausted> {
+fn components(ty: Type<'_>, budget: &mut Budget) -> Result<Option<u64>, Exhausted> {
     let mut total = 0_u64;
     // Members of structs that are still to be counted, each with how often it occurs.
     let mut pending = Vec::new();

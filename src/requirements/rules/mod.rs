@@ -28,15 +28,15 @@ mod workgroup;
 
 use self::collector::Collector;
 use self::stage::Neighbours;
-use self::survey::Survey;
+use self::subgroups::ByFunction;
+use self::survey::{Contents, Survey};
 use super::Requirements;
 use super::table::named;
-use crate::error::Result;
-use crate::hash::FastMap;
+use crate::hash::grouped;
 use crate::module::Module;
-use crate::pipeline::{PipelineLayout, VertexLayout};
+use crate::pipeline::PipelineLayout;
 use crate::reflect::EntryPoint;
-use crate::vulkan::{Stage, Stages};
+use crate::vulkan::Stages;
 
 /// What is known of the pipeline around an entry point.
 #[derive(Clone, Copy)]
@@ -45,8 +45,64 @@ struct Pipeline<'p> {
     neighbours: Neighbours,
 }
 
+impl Module<'_> {
+    /// What a device must have for the module and all its entry points, as it is specialized.
+    /// Nothing of this is worked out before the call.
+    pub fn requirements(&self) -> Requirements {
+        of_module(self, self.entry_points())
+    }
+}
+
+impl EntryPoint<'_> {
+    /// What a device must have for this entry point. That includes the capabilities and the
+    /// instructions of its whole module, which `vkCreateShaderModule` judges as one.
+    ///
+    /// Each call reads the module. For many entry points, use [`Requirements::of_pipeline`].
+    pub fn requirements(self) -> Requirements {
+        of_module(self.module, std::iter::once(self))
+    }
+}
+
+impl PipelineLayout {
+    /// What a device must have to create it: the features for its flags and descriptor types, and
+    /// the limits on its sets, descriptors and push constants.
+    pub fn requirements(&self) -> Requirements {
+        let mut needs = Collector::default();
+        layout::add(&mut needs, self, Stages::empty());
+        layout::add_counts(&mut needs, self, 0);
+        needs.finish()
+    }
+}
+
+impl Requirements {
+    /// The needs of a whole pipeline: those of its entry points and its layout, and those that only
+    /// a pair of stages shows. Each module is read once, however many entry points it gives.
+    ///
+    /// If a stage is given several times, every pair that fits together counts.
+    pub fn of_pipeline<'m>(
+        entry_points: impl IntoIterator<Item = EntryPoint<'m>>,
+        layout: Option<&PipelineLayout>,
+    ) -> Self {
+        let entries = &Vec::from_iter(entry_points);
+        let mut needs = Collector::default();
+        let pipeline = Pipeline { layout, neighbours: Neighbours::among(entries.iter().copied()) };
+        // The modules keep their order, because the first cause of a need becomes its reason.
+        for group in grouped(entries.iter().copied(), |entry| entry.module.address()) {
+            add_module(&mut needs, group[0].module(), &group, pipeline);
+        }
+        pairs::add(&mut needs, entries);
+        if let Some(layout) = layout {
+            let own_stages = entries.iter().filter_map(|entry| entry.stage()).map(Stages::from);
+            layout::add(&mut needs, layout, own_stages.collect());
+            let color_attachments = needs.amount(named::maxFragmentOutputAttachments);
+            layout::add_counts(&mut needs, layout, color_attachments);
+        }
+        needs.finish()
+    }
+}
+
 /// The needs of a module, with those of these entry points of it.
-pub(crate) fn of_module<'m>(
+fn of_module<'m>(
     module: &'m Module<'m>,
     entries: impl Iterator<Item = EntryPoint<'m>> + Clone,
 ) -> Requirements {
@@ -54,59 +110,6 @@ pub(crate) fn of_module<'m>(
     let pipeline = Pipeline { layout: None, neighbours: Neighbours::among(entries.clone()) };
     add_module(&mut needs, module, &Vec::from_iter(entries), pipeline);
     needs.finish()
-}
-
-pub(crate) fn of_layout(layout: &PipelineLayout) -> Requirements {
-    let mut needs = Collector::default();
-    layout::add(&mut needs, layout, Stages::empty());
-    layout::add_counts(&mut needs, layout, 0);
-    needs.finish()
-}
-
-pub(super) fn of_pipeline(
-    entries: &[EntryPoint<'_>],
-    layout: Option<&PipelineLayout>,
-) -> Requirements {
-    let mut needs = Collector::default();
-    let pipeline = Pipeline { layout, neighbours: Neighbours::among(entries.iter().copied()) };
-    for group in grouped_by_module(entries) {
-        add_module(&mut needs, group[0].module(), &group, pipeline);
-    }
-    pairs::add(&mut needs, entries);
-    if let Some(layout) = layout {
-        let own_stages = entries.iter().filter_map(|entry| entry.stage()).map(Stages::from);
-        layout::add(&mut needs, layout, own_stages.collect());
-        let color_attachments = needs.amount(named::maxFragmentOutputAttachments);
-        layout::add_counts(&mut needs, layout, color_attachments);
-    }
-    needs.finish()
-}
-
-pub(super) fn of_dispatch(stage: Stage, counts: [u32; 3]) -> Result<Requirements> {
-    let mut needs = Collector::default();
-    workgroup::add_dispatch(&mut needs, stage, counts)?;
-    Ok(needs.finish())
-}
-
-pub(super) fn of_vertex_layout(layout: &VertexLayout) -> Requirements {
-    let mut needs = Collector::default();
-    pairs::add_layout(&mut needs, layout);
-    needs.finish()
-}
-
-/// One list for each module, none of them empty. The modules keep the order in which they were
-/// given, because the first cause of a need becomes its reason.
-fn grouped_by_module<'m>(entries: &[EntryPoint<'m>]) -> Vec<Vec<EntryPoint<'m>>> {
-    let mut groups: Vec<Vec<EntryPoint<'m>>> = Vec::new();
-    let mut index_by_address = FastMap::default();
-    for &entry in entries {
-        let index = *index_by_address.entry(entry.module().address()).or_insert(groups.len());
-        if index == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[index].push(entry);
-    }
-    groups
 }
 
 /// The order matters: each step notes in the survey what later ones ask about.
@@ -120,10 +123,12 @@ fn add_module<'m>(
     declarations::add(needs, &mut survey);
     variables::add(needs, &mut survey);
     indexing::mark_access_chains(&mut survey);
-    let in_code = code::add(needs, &survey);
+    code::add(needs, &mut survey);
+    let by_function = survey.has(Contents::SUBGROUP_OPERATIONS).then(|| ByFunction::new(module));
     variables::add_descriptors(needs, entries, pipeline.layout);
     for &entry in entries {
-        if stage::add(needs, &mut survey, &in_code, entry, pipeline.neighbours).is_err() {
+        if stage::add(needs, &mut survey, by_function.as_ref(), entry, pipeline.neighbours).is_err()
+        {
             needs.unknown("the entry points share more than can be measured".to_owned());
             return;
         }

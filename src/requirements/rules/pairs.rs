@@ -4,7 +4,9 @@
 use super::collector::Collector;
 use crate::limits::Budget;
 use crate::pipeline::VertexLayout;
-use crate::pipeline::stages::feeds::match_locations;
+use crate::pipeline::stages::feeds::{compare_locations, sides};
+use crate::requirements::Requirements;
+
 use crate::reflect::{EntryPoint, InterfaceVariable};
 use crate::requirements::condition::Condition;
 use crate::requirements::table::named;
@@ -36,25 +38,20 @@ pub(super) fn add(needs: &mut Collector, entries: &[EntryPoint<'_>]) {
                     return;
                 }
                 let pair = || format!("{} and {}", writer.describe(), reader.describe());
-                match match_locations(writer, reader) {
-                    // Among several pipelines, stages that do not fit are not of the same one. A
-                    // single pipeline may have been linked with that finding allowed.
-                    Ok(found)
-                        if found.has_wider_output && (found.are_all_fed || is_one_pipeline) =>
-                    {
-                        let reason =
-                            || format!("between {}, an output is wider than its input", pair());
-                        let advice = "give both the same number of components";
-                        needs.avoidable(&feature, 6817, advice, &reason);
-                        return;
-                    }
-                    Ok(_) => {}
-                    Err(_) => {
-                        needs.unknown(format!(
-                            "the interface between {} cannot be compared",
-                            pair()
-                        ));
-                    }
+                let mut unfed = Vec::new();
+                let compared = sides(writer, reader)
+                    .and_then(|(from, to)| compare_locations(from, to, &mut unfed));
+                let Ok(has_wider_output) = compared else {
+                    needs.unknown(format!("the interface between {} cannot be compared", pair()));
+                    continue;
+                };
+                // Among several pipelines, stages that do not fit are not of the same one. A single
+                // pipeline may have been linked with that finding allowed.
+                if has_wider_output && (unfed.is_empty() || is_one_pipeline) {
+                    let reason =
+                        || format!("between {}, an output is wider than its input", pair());
+                    let advice = "give both the same number of components";
+                    return needs.avoidable(&feature, 6817, advice, &reason);
                 }
             }
         }
@@ -101,27 +98,33 @@ fn steps<'m>(variables: impl Iterator<Item = InterfaceVariable<'m>>) -> usize {
 /// The stride alignment that Metal demands, and so the portability subset on Apple's devices.
 const USUAL_ALIGNMENT: u32 = 4;
 
-pub(super) fn add_layout(needs: &mut Collector, layout: &VertexLayout) {
-    let buffer_count = layout.buffers().len() as u64;
-    let reason = || "the vertex buffers".to_owned();
-    needs.limit(named::maxVertexInputBindings, Some(buffer_count), 613, &reason);
-    for buffer in layout.buffers() {
-        let stride = buffer.stride();
-        let reason = || format!("vertex buffer {} has a stride of {stride}", buffer.binding());
-        needs.limit(named::maxVertexInputBindingStride, Some(stride.into()), 619, &reason);
-        needs.add(allows_stride(stride), 4456, &reason);
-    }
-    for attribute in layout.attributes() {
-        let location_count = u64::from(attribute.location()) + 1;
-        let offset = u64::from(attribute.offset());
-        let reason = || format!("the vertex attribute at location {}", attribute.location());
-        needs.limit(named::maxVertexInputAttributes, Some(location_count), 620, &reason);
-        needs.limit(named::maxVertexInputAttributeOffset, Some(offset), 622, &reason);
-        let stride = layout.buffers()[attribute.binding() as usize].stride();
-        if offset + u64::from(attribute.format().size()) > stride.into() {
-            let reason = || format!("{} ends beyond the stride of {stride}", reason());
-            needs.add(named::vertexAttributeAccessBeyondStride, 4457, &reason);
+impl Requirements {
+    /// The needs of vertex buffers for their number, strides, locations and offsets. It cannot see
+    /// whether a device supports the formats.
+    pub fn of_vertex_layout(layout: &VertexLayout) -> Self {
+        let mut needs = Collector::default();
+        let buffer_count = layout.buffers().len() as u64;
+        let reason = || "the vertex buffers".to_owned();
+        needs.limit(named::maxVertexInputBindings, Some(buffer_count), 613, &reason);
+        for buffer in layout.buffers() {
+            let stride = buffer.stride();
+            let reason = || format!("vertex buffer {} has a stride of {stride}", buffer.binding());
+            needs.limit(named::maxVertexInputBindingStride, Some(stride.into()), 619, &reason);
+            needs.add(allows_stride(stride), 4456, &reason);
         }
+        for attribute in layout.attributes() {
+            let location_count = u64::from(attribute.location()) + 1;
+            let offset = u64::from(attribute.offset());
+            let reason = || format!("the vertex attribute at location {}", attribute.location());
+            needs.limit(named::maxVertexInputAttributes, Some(location_count), 620, &reason);
+            needs.limit(named::maxVertexInputAttributeOffset, Some(offset), 622, &reason);
+            let stride = layout.buffers()[attribute.binding() as usize].stride();
+            if offset + u64::from(attribute.format().size()) > stride.into() {
+                let reason = || format!("{} ends beyond the stride of {stride}", reason());
+                needs.add(named::vertexAttributeAccessBeyondStride, 4457, &reason);
+            }
+        }
+        needs.finish()
     }
 }
 

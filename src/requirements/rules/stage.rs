@@ -4,9 +4,9 @@
 
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel};
 
-use super::code::InCode;
 use super::collector::{Collector, UNNUMBERED, called, mode_of, part_of};
-use super::survey::{Declared, Survey};
+use super::subgroups::ByFunction;
+use super::survey::{Contents, Survey};
 use super::{float_controls, indexing, interface, pairs, subgroups, variables, workgroup};
 use crate::limits::Exhausted;
 use crate::reflect::{Access, Binding, EntryPoint, ExecutionMode, Qualifiers};
@@ -17,7 +17,7 @@ use crate::vulkan::{DescriptorType, Stage};
 pub(super) fn add<'m>(
     needs: &mut Collector,
     survey: &mut Survey<'m>,
-    in_code: &InCode,
+    by_function: Option<&ByFunction>,
     entry: EntryPoint<'m>,
     neighbours: Neighbours,
 ) -> Result<(), Exhausted> {
@@ -31,21 +31,22 @@ pub(super) fn add<'m>(
     // on workgroup memory, on push data and on indexing do.
     let has_heap = survey.has_capability(Capability::DescriptorHeapEXT);
     let has_push_data = has_heap || survey.has_capability(Capability::PushConstantBanksNV);
-    let has_workgroup_memory = survey.has(Declared::WORKGROUP_VARIABLE);
-    let lists_resources = has_workgroup_memory || has_push_data || in_code.has_indirect_indexing;
+    let has_workgroup_memory = survey.has(Contents::WORKGROUP_VARIABLE);
+    let has_indirect_indexing = survey.has(Contents::INDIRECT_INDEXING);
+    let lists_resources = has_workgroup_memory || has_push_data || has_indirect_indexing;
     if stage != Stage::Compute || lists_resources {
         survey.listing_budget.spend(entry.resources().count())?;
     }
 
     add_stage(needs, survey, entry, stage);
     for &mode in &all_modes {
-        add_mode(needs, in_code, entry, stage, mode);
+        add_mode(needs, survey, entry, stage, mode);
     }
     float_controls::add_modes(needs, survey, entry, &all_modes);
-    if let Some(by_function) = &in_code.stage_bound {
+    if let Some(by_function) = by_function {
         by_function.add_needs(needs, entry, stage);
     }
-    if in_code.has_indirect_indexing {
+    if has_indirect_indexing {
         indexing::add_traced(needs, entry);
     }
     if has_heap {
@@ -55,15 +56,17 @@ pub(super) fn add<'m>(
         variables::add_push_constants(needs, survey, entry);
     }
     subgroups::add_types(needs, survey, entry, stage);
-    subgroups::add_full_subgroups(needs, survey, entry, stage);
+
     add_stores(needs, survey, entry, stage)?;
-    workgroup::add(needs, survey, in_code, entry, stage)?;
+    if matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh) {
+        workgroup::add(needs, survey, entry)?;
+    }
     interface::add(needs, survey, entry, stage)?;
 
     // What follows walks the inputs and outputs again. It comes after `interface`, which has just
     // shown that one such walk is within the budget.
     add_points(needs, entry, stage, neighbours);
-    if stage == Stage::Vertex && survey.has(Declared::NARROW_INPUT) {
+    if stage == Stage::Vertex && survey.has(Contents::NARROW_INPUT) {
         pairs::add_packed(needs, entry);
     }
     if survey.has_capability(Capability::TransformFeedback) {
@@ -104,7 +107,7 @@ pub(super) fn writes_built_in(entry: EntryPoint<'_>, wanted: BuiltIn) -> bool {
 
 fn add_mode(
     needs: &mut Collector,
-    in_code: &InCode,
+    survey: &Survey<'_>,
     entry: EntryPoint<'_>,
     stage: Stage,
     mode: ExecutionMode<'_>,
@@ -114,7 +117,7 @@ fn add_mode(
     if let Some((limit, rule)) = limit_for(kind, entry.execution_model().known()) {
         needs.limit(limit, mode.value(0).map(u64::from), rule, &reason);
     }
-    if let Some((feature, rule)) = feature_for(kind, stage, in_code) {
+    if let Some((feature, rule)) = feature_for(kind, stage, survey) {
         needs.add(feature, rule, &reason);
     }
     if kind == Mode::SubgroupUniformControlFlowKHR {
@@ -141,14 +144,16 @@ fn limit_for(kind: Mode, model: Option<ExecutionModel>) -> Option<(Member, u32)>
 }
 
 /// The feature or property that must be true for a mode, and its rule.
-fn feature_for(kind: Mode, stage: Stage, in_code: &InCode) -> Option<(Member, u32)> {
+fn feature_for(kind: Mode, stage: Stage, survey: &Survey<'_>) -> Option<(Member, u32)> {
     Some(match kind {
         Mode::LocalSizeId => (named::maintenance4, 6434),
         Mode::Isolines => (named::tessellationIsolines, 6326),
         Mode::PointMode => (named::tessellationPointMode, 6327),
         // Without this property, a shader that emits to several streams may only emit points. Any
         // use of a stream other than 0 is taken as a sign of several.
-        Mode::OutputLineStrip | Mode::OutputTriangleStrip if in_code.has_later_streams => {
+        Mode::OutputLineStrip | Mode::OutputTriangleStrip
+            if survey.has(Contents::LATER_STREAMS) =>
+        {
             (named::transformFeedbackStreamsLinesTriangles, 6311)
         }
         Mode::SubgroupUniformControlFlowKHR => (named::shaderSubgroupUniformControlFlow, 6379),

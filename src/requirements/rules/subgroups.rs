@@ -1,7 +1,7 @@
 //! Subgroup operations and cooperative types: what they need, and in which stages.
 
 use super::collector::{Collector, part_of, placed};
-use super::survey::{Declared, Survey, scalar_of};
+use super::survey::{Contents, Survey, scalar_of};
 use crate::binary::{Instruction, instructions};
 use crate::grammar::Opcode;
 use crate::module::Module;
@@ -9,7 +9,7 @@ use crate::op;
 use crate::pipeline::stages::modes::takes_flag;
 use crate::reflect::EntryPoint;
 use crate::requirements::table::{Member, named};
-use crate::sort::Sort;
+use crate::sort::{Sort, equal_range};
 use crate::types::ScalarType;
 use crate::vulkan::Stage;
 
@@ -68,11 +68,11 @@ bitflags::bitflags! {
 /// The types that a device may support in some stages only, each with the property that lists those
 /// stages, its rule, and its name in a reason.
 #[rustfmt::skip]
-const TYPES: [(Declared, Member, u32, &str); 4] = [
-    (Declared::COOPERATIVE_MATRIX_TYPE, named::cooperativeMatrixSupportedStages_KHR, 8985, "cooperative matrices"),
-    (Declared::COOPERATIVE_MATRIX_NV_TYPE, named::cooperativeMatrixSupportedStages_NV, 6322, "cooperative matrices"),
-    (Declared::COOPERATIVE_VECTOR_TYPE, named::cooperativeVectorSupportedStages, 10091, "cooperative vectors"),
-    (Declared::TENSOR_TYPE, named::shaderTensorSupportedStages, 9901, "tensors"),
+const TYPES: [(Contents, Member, u32, &str); 4] = [
+    (Contents::COOPERATIVE_MATRIX_TYPE, named::cooperativeMatrixSupportedStages_KHR, 8985, "cooperative matrices"),
+    (Contents::COOPERATIVE_MATRIX_NV_TYPE, named::cooperativeMatrixSupportedStages_NV, 6322, "cooperative matrices"),
+    (Contents::COOPERATIVE_VECTOR_TYPE, named::cooperativeVectorSupportedStages, 10091, "cooperative vectors"),
+    (Contents::TENSOR_TYPE, named::shaderTensorSupportedStages, 9901, "tensors"),
 ];
 
 /// As for the validation layer, a type counts for every entry point of the module that declares it.
@@ -86,6 +86,12 @@ pub(super) fn add_types(
         if survey.has(declared) {
             needs.add(stages.at(stage.as_raw().into()), rule, &|| part_of(what, entry));
         }
+    }
+    if survey.has(Contents::COOPERATIVE_MATRIX_TYPE) && takes_flag(survey.module, stage) {
+        let remedy = "so it must be created with REQUIRE_FULL_SUBGROUPS";
+        let reason = || format!("{} has cooperative matrices, {remedy}", entry.describe());
+        let feature = named::computeFullSubgroups.is_true();
+        needs.avoidable(&[feature], 10770, "compile it to SPIR-V 1.6", &reason);
     }
 }
 
@@ -105,13 +111,6 @@ pub(super) fn of(opcode: Opcode) -> StageBound {
 /// functions are in the module's order, which is also that of their rows in the index.
 pub(super) struct ByFunction(Vec<StageBound>);
 
-/// The fields are rows of functions. Sorting puts the calls of one callee together.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Call {
-    callee: usize,
-    caller: usize,
-}
-
 impl ByFunction {
     /// One pass over the code finds each function's own groups and all the calls.
     pub(super) fn new(module: &Module<'_>) -> Self {
@@ -126,7 +125,7 @@ impl ByFunction {
             groups[current] |= of(instruction.opcode());
             if let Some(op::FunctionCall { function, .. }) = instruction.decode() {
                 let callee = declarations.index.function_row(function);
-                calls.extend(callee.map(|row| Call { callee: row as usize, caller: current }));
+                calls.extend(callee.map(|row| (row as usize, current)));
             }
         }
         pass_to_callers(&mut groups, calls);
@@ -149,33 +148,19 @@ impl ByFunction {
 }
 
 /// Gives every function the groups of all that it calls, directly or not. A function is taken up again
-/// only when it gains a group, so the work is bounded even where calls form a cycle.
-fn pass_to_callers(groups: &mut [StageBound], mut calls: Vec<Call>) {
+/// only when it gains a group, so the work is bounded even where calls form a cycle. `calls` has the rows
+/// of each callee and its caller.
+fn pass_to_callers(groups: &mut [StageBound], mut calls: Vec<(usize, usize)>) {
     calls.order();
     let mut changed: Vec<usize> =
         (0..groups.len()).filter(|&row| !groups[row].is_empty()).collect();
     while let Some(callee) = changed.pop() {
         let passed = groups[callee];
-        let first_call = calls.partition_point(|call| call.callee < callee);
-        for call in calls[first_call..].iter().take_while(|call| call.callee == callee) {
-            if !groups[call.caller].contains(passed) {
-                groups[call.caller] |= passed;
-                changed.push(call.caller);
+        for &(_, caller) in equal_range(&calls, callee, |&(callee, _)| callee) {
+            if !groups[caller].contains(passed) {
+                groups[caller] |= passed;
+                changed.push(caller);
             }
         }
-    }
-}
-
-pub(super) fn add_full_subgroups(
-    needs: &mut Collector,
-    survey: &Survey<'_>,
-    entry: EntryPoint<'_>,
-    stage: Stage,
-) {
-    if survey.has(Declared::COOPERATIVE_MATRIX_TYPE) && takes_flag(survey.module, stage) {
-        let remedy = "so it must be created with REQUIRE_FULL_SUBGROUPS";
-        let reason = || format!("{} has cooperative matrices, {remedy}", entry.describe());
-        let feature = named::computeFullSubgroups.is_true();
-        needs.avoidable(&[feature], 10770, "compile it to SPIR-V 1.6", &reason);
     }
 }

@@ -12,9 +12,9 @@ use crate::reflect::{Type, TypeKind, Variable};
 use crate::types::ScalarType;
 
 bitflags::bitflags! {
-    /// The kinds of variables and types that a module declares.
+    /// The kinds of variables, types and instructions that a module has.
     #[derive(Clone, Copy, Default)]
-    pub(super) struct Declared: u32 {
+    pub(super) struct Contents: u32 {
         /// A binding that is an array.
         const DESCRIPTOR_ARRAYS = 1;
         /// An input with 8-bit or 16-bit values.
@@ -24,12 +24,19 @@ bitflags::bitflags! {
         const COOPERATIVE_VECTOR_TYPE = 1 << 4;
         const TENSOR_TYPE = 1 << 5;
         const WORKGROUP_VARIABLE = 1 << 6;
+        /// An instruction that a device may support in some stages only.
+        const SUBGROUP_OPERATIONS = 1 << 7;
+        /// An array of descriptors is indexed in a way that only tracing can follow.
+        const INDIRECT_INDEXING = 1 << 8;
+        /// Vertices go to a stream other than the first.
+        const LATER_STREAMS = 1 << 9;
+        const SPLIT_BARRIER = 1 << 10;
     }
 }
 
 pub(super) struct Survey<'m> {
     pub(super) module: &'m Module<'m>,
-    pub(super) declared: Declared,
+    pub(super) contents: Contents,
     capabilities: FastSet<Enumerant<Capability>>,
     pub(super) measures: Measures<'m>,
     /// The ids marked `NonUniform`. `indexing::mark_access_chains` adds to them and sorts them.
@@ -45,21 +52,20 @@ pub(super) struct Survey<'m> {
 
 impl<'m> Survey<'m> {
     pub(super) fn new(module: &'m Module<'m>) -> Self {
-        let budget = Budget::for_analysis(module.words().len());
         Self {
             module,
-            declared: Declared::empty(),
+            contents: Contents::empty(),
             capabilities: module.capabilities().collect(),
             measures: Measures::new(module.type_table()),
             non_uniform: Vec::new(),
             idle_workgroup_variables: None,
-            budget,
+            budget: Budget::for_analysis(module.words().len()),
             listing_budget: Budget::for_resource_lists(module.words().len()),
         }
     }
 
-    pub(super) fn has(&self, flag: Declared) -> bool {
-        self.declared.contains(flag)
+    pub(super) fn has(&self, flag: Contents) -> bool {
+        self.contents.contains(flag)
     }
 
     pub(super) fn has_capability(&self, capability: Capability) -> bool {
@@ -118,9 +124,7 @@ impl<'m> Survey<'m> {
             Some(at) => self.module.constants().component(scope, id, at),
             None => self.module.constants().scalar(scope, id),
         }?;
-        // Shifting up and back down extends the sign.
-        let unused = 64 - value.ty().bits();
-        Some((value.to_bits() << unused) as i64 >> unused)
+        Some(value.signed())
     }
 }
 

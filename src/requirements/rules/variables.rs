@@ -5,7 +5,7 @@ use spirv::{Capability, Decoration, Dim, ImageFormat, StorageClass};
 
 use super::block_layout;
 use super::collector::{Collector, Why, called};
-use super::survey::{Declared, Survey};
+use super::survey::{Contents, Survey};
 use crate::pipeline::PipelineLayout;
 use crate::reflect::usage::groups::{Group, for_each_group};
 use crate::reflect::{Binding, EntryPoint, Qualifiers, Type, TypeKind, Variable};
@@ -39,10 +39,10 @@ fn add_variable(needs: &mut Collector, survey: &mut Survey<'_>, variable: Variab
     let measure = survey.measures.of(ty.index);
     let name = || called(variable);
     if class == StorageClass::Input && (measure.has_8_bits || measure.has_16_bits) {
-        survey.declared |= Declared::NARROW_INPUT;
+        survey.contents |= Contents::NARROW_INPUT;
     }
     if class == StorageClass::Workgroup {
-        survey.declared |= Declared::WORKGROUP_VARIABLE;
+        survey.contents |= Contents::WORKGROUP_VARIABLE;
         if variable.has_initializer() {
             let reason = || format!("the workgroup variable {} has an initializer", name());
             needs.add(named::shaderZeroInitializeWorkgroupMemory, 6372, &reason);
@@ -75,14 +75,13 @@ pub(super) fn add_block(
 }
 
 fn ends_in_runtime_array(block: Type<'_>) -> bool {
-    let Some(last_index) = block.members().len().checked_sub(1) else { return false };
-    let Some(last) = block.member(last_index as u32) else { return false };
+    let Some(last) = block.last_member() else { return false };
     matches!(last.ty().kind(), TypeKind::Array { length: Length::Runtime, .. })
 }
 
 fn add_binding(needs: &mut Collector, survey: &mut Survey<'_>, binding: Binding<'_>) {
     if binding.ty() != binding.ty().without_arrays() {
-        survey.declared |= Declared::DESCRIPTOR_ARRAYS;
+        survey.contents |= Contents::DESCRIPTOR_ARRAYS;
     }
     match binding.descriptor_type() {
         Some(DescriptorType::InputAttachment) if binding.input_attachment_index().is_none() => {

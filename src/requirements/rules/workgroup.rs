@@ -2,75 +2,28 @@
 
 use spirv::{ExecutionModel, StorageClass};
 
-use super::code::InCode;
+use crate::requirements::Requirements;
+
 use super::collector::{Collector, UNNUMBERED, part_of};
-use super::survey::{Declared, Survey};
+use super::survey::{Contents, Survey};
 use crate::error::{Result, bail};
 use crate::hash::FastMap;
 use crate::limits::Exhausted;
 use crate::reflect::{EntryPoint, Variable, interface};
-use crate::requirements::table::{Member, named};
+use crate::requirements::table::named;
 use crate::vulkan::Stage;
 
 /// The most that Vulkan allows `splitBarrierReservedSharedMemory` to be.
 const SPLIT_BARRIER_BYTES: u64 = 8;
 
-/// The limits on the size of a workgroup in one execution model.
-struct SizeLimits {
-    /// The first of three elements.
-    axes: Member,
-    axis_rules: [u32; 3],
-    /// On the product of the axes.
-    invocations: Member,
-    invocations_rule: u32,
-}
-
-const COMPUTE: SizeLimits = SizeLimits {
-    axes: named::maxComputeWorkGroupSize,
-    axis_rules: [6429, 6430, 6431],
-    invocations: named::maxComputeWorkGroupInvocations,
-    invocations_rule: 6432,
-};
-
-const TASK: SizeLimits = SizeLimits {
-    axes: named::maxTaskWorkGroupSize_EXT,
-    axis_rules: [7291, 7292, 7293],
-    invocations: named::maxTaskWorkGroupInvocations_EXT,
-    invocations_rule: 7294,
-};
-
-const MESH: SizeLimits = SizeLimits {
-    axes: named::maxMeshWorkGroupSize_EXT,
-    axis_rules: [7295, 7296, 7297],
-    invocations: named::maxMeshWorkGroupInvocations_EXT,
-    invocations_rule: 7298,
-};
-
-const TASK_NV: SizeLimits = SizeLimits {
-    axes: named::maxTaskWorkGroupSize_NV,
-    axis_rules: [UNNUMBERED; 3],
-    invocations: named::maxTaskWorkGroupInvocations_NV,
-    invocations_rule: UNNUMBERED,
-};
-
-const MESH_NV: SizeLimits = SizeLimits {
-    axes: named::maxMeshWorkGroupSize_NV,
-    axis_rules: [UNNUMBERED; 3],
-    invocations: named::maxMeshWorkGroupInvocations_NV,
-    invocations_rule: UNNUMBERED,
-};
-
 pub(super) fn add<'m>(
     needs: &mut Collector,
     survey: &mut Survey<'m>,
-    in_code: &InCode,
     entry: EntryPoint<'m>,
-    stage: Stage,
 ) -> Result<(), Exhausted> {
-    if matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh) {
-        add_memory(needs, in_code, entry, shared_size(survey, entry)?);
-        add_size(needs, entry);
-    }
+    let shared = shared_size(survey, entry)?;
+    add_memory(needs, survey, entry, shared);
+    add_size(needs, entry);
     Ok(())
 }
 
@@ -80,7 +33,7 @@ fn shared_size<'m>(
     survey: &mut Survey<'m>,
     entry: EntryPoint<'m>,
 ) -> Result<Option<u64>, Exhausted> {
-    if !survey.has(Declared::WORKGROUP_VARIABLE) {
+    if !survey.has(Contents::WORKGROUP_VARIABLE) {
         return Ok(Some(0));
     }
     if survey.idle_workgroup_variables.is_none() {
@@ -109,7 +62,12 @@ fn find_idle_variables<'m>(survey: &mut Survey<'m>) -> Result<Vec<Variable<'m>>,
     Ok(idle.into_values().collect())
 }
 
-fn add_memory(needs: &mut Collector, in_code: &InCode, entry: EntryPoint<'_>, shared: Option<u64>) {
+fn add_memory(
+    needs: &mut Collector,
+    survey: &Survey<'_>,
+    entry: EntryPoint<'_>,
+    shared: Option<u64>,
+) {
     let is_compute = entry.stage() == Some(Stage::Compute);
     let payload = if is_compute { Some(0) } else { payload_size(entry) };
     let both = shared.zip(payload).map(|(shared, payload)| shared.saturating_add(payload));
@@ -132,7 +90,7 @@ fn add_memory(needs: &mut Collector, in_code: &InCode, entry: EntryPoint<'_>, sh
         Some(ExecutionModel::MeshNV) => {
             needs.limit(named::maxMeshTotalMemorySize, shared, UNNUMBERED, &of_shared);
         }
-        _ if in_code.has_split_barrier => {
+        _ if survey.has(Contents::SPLIT_BARRIER) => {
             let with_barrier = shared.map(|bytes| bytes.saturating_add(SPLIT_BARRIER_BYTES));
             let reason = || part_of("workgroup memory and split barrier", entry);
             needs.limit(named::maxComputeSharedMemorySize, with_barrier, 13562, &reason);
@@ -142,25 +100,28 @@ fn add_memory(needs: &mut Collector, in_code: &InCode, entry: EntryPoint<'_>, sh
 }
 
 fn add_size(needs: &mut Collector, entry: EntryPoint<'_>) {
-    let limits = match entry.execution_model().known() {
-        Some(ExecutionModel::TaskEXT) => TASK,
-        Some(ExecutionModel::MeshEXT) => MESH,
-        Some(ExecutionModel::TaskNV) => TASK_NV,
-        Some(ExecutionModel::MeshNV) => MESH_NV,
-        _ => COMPUTE,
+    use ExecutionModel::{MeshEXT, MeshNV, TaskEXT, TaskNV};
+    // The limits on each axis and on their product, and the four rules.
+    #[rustfmt::skip]
+    let (axes, product, rules) = match entry.execution_model().known() {
+        Some(TaskEXT) => (named::maxTaskWorkGroupSize_EXT, named::maxTaskWorkGroupInvocations_EXT, [7291, 7292, 7293, 7294]),
+        Some(MeshEXT) => (named::maxMeshWorkGroupSize_EXT, named::maxMeshWorkGroupInvocations_EXT, [7295, 7296, 7297, 7298]),
+        Some(TaskNV) => (named::maxTaskWorkGroupSize_NV, named::maxTaskWorkGroupInvocations_NV, [UNNUMBERED; 4]),
+        Some(MeshNV) => (named::maxMeshWorkGroupSize_NV, named::maxMeshWorkGroupInvocations_NV, [UNNUMBERED; 4]),
+        _ => (named::maxComputeWorkGroupSize, named::maxComputeWorkGroupInvocations, [6429, 6430, 6431, 6432]),
     };
     let reason = || part_of("workgroup size", entry);
     let Some(size) = entry.workgroup_size() else {
         // One unknown need is enough to say that the size is not known.
-        needs.limit(limits.invocations, None, limits.invocations_rule, &reason);
+        needs.limit(product, None, rules[3], &reason);
         return;
     };
     let mut invocations = 1_u64;
     for (axis, length) in size.map(u64::from).into_iter().enumerate() {
-        needs.limit(limits.axes.element(axis), Some(length), limits.axis_rules[axis], &reason);
+        needs.limit(axes.element(axis), Some(length), rules[axis], &reason);
         invocations = invocations.saturating_mul(length);
     }
-    needs.limit(limits.invocations, Some(invocations), limits.invocations_rule, &reason);
+    needs.limit(product, Some(invocations), rules[3], &reason);
 }
 
 /// The bytes that a task stage passes to its mesh stage; 0 without a payload, and `None` if not known.
@@ -168,32 +129,50 @@ pub(super) fn payload_size(entry: EntryPoint<'_>) -> Option<u64> {
     entry.task_payload().map_or(Some(0), |payload| payload.ty().std430_size())
 }
 
-/// `stage` is the first of the pipeline. Task and mesh stages get the limits of `vkCmdDrawMeshTasksEXT`.
-pub(super) fn add_dispatch(needs: &mut Collector, stage: Stage, counts: [u32; 3]) -> Result<()> {
-    let (axes, axis_rules) = match stage {
-        Stage::Compute => (named::maxComputeWorkGroupCount, [386, 387, 388]),
-        Stage::Task => (named::maxTaskWorkGroupCount, [7322, 7323, 7324]),
-        Stage::Mesh => (named::maxMeshWorkGroupCount, [7326, 7327, 7328]),
-        _ => {
-            bail!(
+impl Requirements {
+    /// The needs of one command that starts this many workgroups: `vkCmdDispatch` for a compute stage,
+    /// and `vkCmdDrawMeshTasksEXT` for a task stage, or for a mesh stage that has none before it.
+    ///
+    /// They are only the limits on the counts, so [`join`](Self::join) them with the pipeline's needs or
+    /// check them alone.
+    ///
+    /// ```
+    /// use spirv_lens::{Requirements, Stage};
+    ///
+    /// let needs = Requirements::of_dispatch(Stage::Compute, [262_144, 1, 1])?;
+    /// assert!(needs.needs().any(|it| it.to_string().starts_with("maxComputeWorkGroupCount[0] >= 262144")));
+    /// # Ok::<(), spirv_lens::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// For any other stage.
+    #[doc(alias("vkCmdDispatch", "vkCmdDrawMeshTasksEXT", "maxComputeWorkGroupCount"))]
+    pub fn of_dispatch(stage: Stage, workgroup_counts: [u32; 3]) -> Result<Self> {
+        let (axes, axis_rules) = match stage {
+            Stage::Compute => (named::maxComputeWorkGroupCount, [386, 387, 388]),
+            Stage::Task => (named::maxTaskWorkGroupCount, [7322, 7323, 7324]),
+            Stage::Mesh => (named::maxMeshWorkGroupCount, [7326, 7327, 7328]),
+            _ => bail!(
                 InvalidArgument,
                 "{} has no workgroups: give a compute, task or mesh stage",
                 stage.a_stage()
-            );
+            ),
+        };
+        let mut needs = Collector::default();
+        let [x, y, z] = workgroup_counts.map(u64::from);
+        let reason = || format!("{x} by {y} by {z} workgroups of {}", stage.a_stage());
+        for (axis, count) in [x, y, z].into_iter().enumerate() {
+            needs.limit(axes.element(axis), Some(count), axis_rules[axis], &reason);
         }
-    };
-    let [x, y, z] = counts.map(u64::from);
-    let reason = || format!("{x} by {y} by {z} workgroups of {}", stage.a_stage());
-    for (axis, count) in [x, y, z].into_iter().enumerate() {
-        needs.limit(axes.element(axis), Some(count), axis_rules[axis], &reason);
-    }
 
-    // Only task and mesh stages also have a limit on the total number of workgroups.
-    let total = Some((x * y).saturating_mul(z));
-    match stage {
-        Stage::Task => needs.limit(named::maxTaskWorkGroupTotalCount, total, 7325, &reason),
-        Stage::Mesh => needs.limit(named::maxMeshWorkGroupTotalCount, total, 7329, &reason),
-        _ => {}
+        // Only task and mesh stages also have a limit on the total number of workgroups.
+        let total = Some((x * y).saturating_mul(z));
+        match stage {
+            Stage::Task => needs.limit(named::maxTaskWorkGroupTotalCount, total, 7325, &reason),
+            Stage::Mesh => needs.limit(named::maxMeshWorkGroupTotalCount, total, 7329, &reason),
+            _ => {}
+        }
+        Ok(needs.finish())
     }
-    Ok(())
 }
