@@ -31,8 +31,7 @@ use self::model::Model;
 pub use self::omission::{Omission, OmissionCause};
 use self::plan::Plan;
 use self::plan::storage::TypeMap;
-use self::write::Extras;
-use crate::error::{Error, ErrorKind, Result, bail, quoted};
+use crate::error::{Result, bail, quoted};
 use crate::module::Module;
 
 /// Turns the blocks of several modules into one file of Rust code.
@@ -120,8 +119,7 @@ impl<'m> StructGenerator<'m> {
     /// for a derive that is no path, and for `PartialOrd` and `Ord`, which would compare the padding.
     pub fn generate(&self) -> Result<Generated> {
         self.types.validate()?;
-        let extras =
-            Extras { has_checks: self.has_checks, derives: Derives::parse(&self.derives)? };
+        let derives = Derives::parse(&self.derives)?;
         let modules = self.modules_by_name()?;
 
         let mut model = Model::default();
@@ -130,7 +128,7 @@ impl<'m> StructGenerator<'m> {
             collect::add_module(&mut model, name, module);
         }
         let plan = Plan::new(&model, &self.types);
-        let code = write::file(&model, &plan, &extras);
+        let code = write::file(&model, &plan, self.has_checks, &derives);
         Ok(Generated { code, omissions: model.omissions })
     }
 
@@ -184,11 +182,12 @@ impl Derives {
     fn parse(paths: &[String]) -> Result<Self> {
         let mut derives = Self::default();
         for path in paths {
+            let name = quoted(path);
             if !is_path(path) {
-                return Err(refuse(
-                    path,
-                    "write the path of one trait, such as `PartialEq` or `serde::Serialize`",
-                ));
+                bail!(
+                    InvalidArgument,
+                    "{name} cannot be derived: write the path of one trait, such as `PartialEq` or `serde::Serialize`"
+                );
             }
             match well_known_name(path) {
                 // Every struct has these anyway.
@@ -199,7 +198,10 @@ impl Derives {
                 Some("Serialize") => derives.serialize = true,
                 Some("Deserialize") => derives.deserialize = true,
                 Some("PartialOrd" | "Ord") => {
-                    return Err(refuse(path, "it would compare the padding too"));
+                    bail!(
+                        InvalidArgument,
+                        "{name} cannot be derived: it would compare the padding too"
+                    );
                 }
                 _ => derives.others.push(path.clone()),
             }
@@ -230,8 +232,4 @@ fn is_path(text: &str) -> bool {
 fn is_identifier(text: &str) -> bool {
     let starts_well = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
     starts_well && text.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
-}
-
-fn refuse(path: &str, reason: &str) -> Error {
-    Error::new(ErrorKind::InvalidArgument, format!("{} cannot be derived: {reason}", quoted(path)))
 }

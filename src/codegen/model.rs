@@ -34,8 +34,8 @@ impl Model {
             return id;
         }
         let id = self.records.len();
-        let shader_being_read = self.shaders.len();
-        self.notes.push(Notes::new(shader_being_read, place));
+        let shader = self.shaders.len();
+        self.notes.push(Notes { shader, place: place.to_owned(), ..Notes::default() });
         self.records.push(record.clone());
         self.ids.insert(record, id);
         id
@@ -243,6 +243,7 @@ pub(crate) struct Tail {
 }
 
 /// What is known of a record beyond its layout, from all modules together.
+#[derive(Default)]
 pub(crate) struct Notes {
     /// The position of the first shader that has it.
     pub(crate) shader: usize,
@@ -282,16 +283,6 @@ impl Record {
 }
 
 impl Notes {
-    fn new(shader: usize, place: &str) -> Self {
-        Self {
-            shader,
-            place: place.to_owned(),
-            push_range: None,
-            pointer_strides: BTreeSet::new(),
-            members: HashMap::new(),
-        }
-    }
-
     pub(crate) fn member_mut(&mut self, index: u32) -> &mut MemberNotes {
         self.members.entry(index).or_default()
     }
@@ -304,20 +295,16 @@ pub(crate) struct ConstantValue {
     pub(crate) lengths: Vec<u64>,
     /// As many as the product of the lengths, all of one type, with the last index changing fastest.
     pub(crate) numbers: Vec<Scalar>,
-}
-
-impl From<Scalar> for ConstantValue {
-    fn from(number: Scalar) -> Self {
-        Self { lengths: Vec::new(), numbers: vec![number] }
-    }
+    /// Whether it is computed from specialization constants.
+    pub(crate) is_specialized: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Shader {
     /// The name that the user gave the module.
     pub(crate) name: String,
-    /// Where each descriptor variable is bound.
-    pub(crate) resources: Vec<Named<Site>>,
+    /// The set and binding of each descriptor variable.
+    pub(crate) resources: Vec<Named<(u32, u32)>>,
     /// The struct of each block; `None` for one that is left out.
     pub(crate) blocks: Vec<Named<Option<RecordId>>>,
     /// The vertex of each entry point that takes one.
@@ -326,7 +313,7 @@ pub(crate) struct Shader {
     pub(crate) workgroup_sizes: Vec<Named<[u32; 3]>>,
     pub(crate) spec_constants: Vec<Named<SpecConstant>>,
     /// The other constants that have names.
-    pub(crate) constants: Vec<Named<NamedConstant>>,
+    pub(crate) constants: Vec<Named<ConstantValue>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -337,21 +324,8 @@ pub(crate) struct Named<T> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Site {
-    pub(crate) set: u32,
-    pub(crate) binding: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct SpecConstant {
     pub(crate) id: u32,
     /// `None` if it is not a number of a known type.
     pub(crate) default: Option<Scalar>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) struct NamedConstant {
-    pub(crate) value: ConstantValue,
-    /// Whether it is computed from specialization constants.
-    pub(crate) is_specialized: bool,
 }

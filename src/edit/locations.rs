@@ -9,7 +9,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::rewrite::{Rewrite, Target, agree};
 use crate::binary::Id;
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Error, ErrorKind, Result, bail, error_of};
 use crate::hash::FastMap;
 use crate::limits::Budget;
 use crate::module::Module;
@@ -133,8 +133,7 @@ impl Moved<'_> {
 }
 
 fn refuse(variable: InterfaceVariable<'_>, cause: &str) -> Error {
-    let message = format!("{} cannot be moved: {cause}", variable.variable.describe());
-    Error::new(ErrorKind::InvalidArgument, message)
+    error_of!(InvalidArgument, "{} cannot be moved: {cause}", variable.variable.describe())
 }
 
 /// Refuses places that are shared in `after`, and were not in `before`.
@@ -148,47 +147,23 @@ pub(super) fn check(before: &Module<'_>, after: &Module<'_>) -> Result<()> {
                 flattened => overlaps(&flattened?),
             };
             let new = overlaps(&leaves_within(new_entry, class, &mut budget)?);
-            if let Some((_, overlap)) = new.iter().find(|(owners, _)| !old.contains_key(owners)) {
-                return Err(overlap.error());
+            let added = new.iter().find(|(owners, _)| !old.contains_key(owners));
+            let Some((_, (location, earlier, later))) = added else { continue };
+            let both = format!("{} and {}", earlier.describe(), later.describe());
+            if may_share_location(earlier, later) {
+                bail!(Conflict, "{both} would share location {location}");
             }
+            bail!(
+                Conflict,
+                "{both} would share location {location}, but differ in type or interpolation"
+            );
         }
     }
     Ok(())
 }
 
-/// The variable or member that a leaf is in. An edit changes neither number.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Owner {
-    variable_row: u32,
-    member: Option<u32>,
-}
-
-impl Owner {
-    fn of(leaf: &Leaf<'_>) -> Self {
-        Self { variable_row: leaf.variable.variable.index, member: leaf.member }
-    }
-}
-
-struct Overlap<'m> {
-    location: u64,
-    earlier: Leaf<'m>,
-    later: Leaf<'m>,
-}
-
-impl Overlap<'_> {
-    fn error(&self) -> Error {
-        let Self { location, earlier, later } = self;
-        let mut message = format!(
-            "{} and {} would share location {location}",
-            earlier.describe(),
-            later.describe()
-        );
-        if !may_share_location(earlier, later) {
-            message += ", but differ in type or interpolation";
-        }
-        Error::new(ErrorKind::Conflict, message)
-    }
-}
+/// The row of the variable that a leaf is in, and the member. An edit changes neither number.
+type Owner = (u32, Option<u32>);
 
 /// All values in one location must have one type and one interpolation.
 fn may_share_location(one: &Leaf<'_>, other: &Leaf<'_>) -> bool {
@@ -197,8 +172,8 @@ fn may_share_location(one: &Leaf<'_>, other: &Leaf<'_>) -> bool {
 }
 
 /// The pairs that share a component, or a location that they may not share. The lower owner of a
-/// pair comes first in its key.
-fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), Overlap<'m>> {
+/// pair comes first in its key. Each has the location, the earlier leaf and the later one.
+fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), (u64, Leaf<'m>, Leaf<'m>)> {
     // A cell is one component: `location * 4 + component`.
     // Each source of dual-source blending has locations of its own, so it is part of both keys.
     let mut first_in_location = FastMap::default();
@@ -211,11 +186,9 @@ fn overlaps<'m>(leaves: &[Leaf<'m>]) -> BTreeMap<(Owner, Owner), Overlap<'m>> {
             let in_location = *first_in_location.entry((source, location)).or_insert(leaf);
             let in_cell = *first_in_cell.entry((source, cell)).or_insert(leaf);
             let earlier = if may_share_location(in_location, leaf) { in_cell } else { in_location };
-            let one = Owner::of(earlier);
-            let other = Owner::of(leaf);
+            let [one, other] = [earlier, leaf].map(|it| (it.variable.variable.index, it.member));
             if one != other {
-                let overlap = Overlap { location, earlier: *earlier, later: *leaf };
-                found.insert((one.min(other), one.max(other)), overlap);
+                found.insert((one.min(other), one.max(other)), (location, *earlier, *leaf));
             }
         }
     }

@@ -9,7 +9,7 @@ use std::hash::Hash;
 use spirv::Decoration;
 
 use crate::binary::{HEADER_WORDS, Id, Instruction, ValueId, instruction_at};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, bail};
 use crate::grammar::{Opcode, OpcodeClass};
 use crate::hash::{FastMap, FastSet};
 use crate::module::Module;
@@ -42,10 +42,7 @@ pub(super) fn agree<K: Eq + Hash, V: PartialEq>(
     describe: impl Fn() -> String,
 ) -> Result<()> {
     if wishes.get(&key).is_some_and(|earlier| *earlier != value) {
-        return Err(Error::new(
-            ErrorKind::Conflict,
-            format!("two edits move {} to different places", describe()),
-        ));
+        bail!(Conflict, "two edits move {} to different places", describe());
     }
     wishes.insert(key, value);
     Ok(())
@@ -190,10 +187,8 @@ fn without_targets(group_use: Instruction<'_>, removed: &FastSet<Target>) -> Vec
 
 /// `decoration` is the decoration's number and its parameters.
 fn encode(opcode: Opcode, target: Target, decoration: &[u32]) -> Vec<u32> {
-    assemble(
-        opcode,
-        std::iter::once(target.id.0).chain(target.member).chain(decoration.iter().copied()),
-    )
+    let target = std::iter::once(target.id.0).chain(target.member);
+    assemble(opcode, target.chain(decoration.iter().copied()))
 }
 
 fn assemble(opcode: Opcode, operands: impl Iterator<Item = u32>) -> Vec<u32> {

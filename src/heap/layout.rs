@@ -21,17 +21,21 @@ use crate::vulkan::DescriptorType;
 #[derive(Clone)]
 #[doc(alias = "VkShaderDescriptorSetAndBindingMappingInfoEXT")]
 pub struct HeapLayout {
-    pub(super) source: HeapSource,
+    program: Program,
     /// Sorted by set and heap.
-    pub(super) tables: Vec<Table>,
-    pub(super) mappings: Vec<Mapping>,
-    pub(super) push_size: u32,
+    tables: Vec<Table>,
+    mappings: Vec<Mapping>,
+    push_size: u32,
 }
 
 impl HeapLayout {
     /// Starts the layout of a program, for descriptors of these sizes.
     pub fn builder(source: impl Into<HeapSource>, properties: HeapProperties) -> HeapLayoutBuilder {
-        HeapLayoutBuilder::new(source.into(), properties)
+        HeapLayoutBuilder {
+            program: source.into().program,
+            properties,
+            fixed_offsets: BTreeMap::new(),
+        }
     }
 
     /// The mappings by set and binding. Chain them all to every stage.
@@ -58,9 +62,8 @@ impl HeapLayout {
     /// If it has nothing in that heap, its sampler is embedded, or its slot is not in this layout.
     #[doc(alias("vkWriteResourceDescriptorsEXT", "vkWriteSamplerDescriptorsEXT"))]
     pub fn place(&self, resource: &Resource, heap: Heap) -> Result<TableEntry> {
-        let own_slot =
-            self.source.set(resource.set()).and_then(|it| it.binding(resource.binding()));
-        if own_slot != Some(resource.slot()) {
+        let set = self.program.layout().sets().get(resource.set() as usize);
+        if set.and_then(|it| it.binding(resource.binding())) != Some(resource.slot()) {
             return Err(table::refuse_resource(resource, "is from a program with another layout"));
         }
         table::of_resource(resource, heap, self.table(resource.set(), heap))
@@ -76,7 +79,9 @@ impl HeapLayout {
     pub fn must_bind(&self, heap: Heap) -> bool {
         let has_table = self.tables.iter().any(|table| table.heap == heap);
         let holds_embedded = heap == Heap::Sampler && self.has_embedded_samplers();
-        has_table || holds_embedded || self.source.may_index(heap)
+        let flag = if heap == Heap::Sampler { Heaps::SAMPLER } else { Heaps::RESOURCE };
+        let may_index = self.program.indexed_heaps().is_none_or(|heaps| heaps.contains(flag));
+        has_table || holds_embedded || may_index
     }
 
     /// Whether the sampler heap must be bound with the larger reserved range (11375).
@@ -98,13 +103,23 @@ impl HeapLayout {
     /// - For a program that was stored in format 1 or 2, since it has no code.
     #[doc(alias("ResourceHeapEXT", "SamplerHeapEXT", "OpConstantSizeOfEXT"))]
     pub fn direct_stride(&self, ty: DescriptorType, device: HeapProperties) -> Result<u64> {
-        properties::stride(&self.source.modules_with_code()?, ty, device)
+        if !self.program.has_code() {
+            bail!(
+                Indeterminate,
+                "a program that was stored in format 1 or 2 has no code to take a stride from: link it from its modules"
+            );
+        }
+        properties::stride(self.program.modules(), ty, device)
     }
 
     /// What a device must have for the shaders and for heaps. What only set layouts need is left
     /// out, such as `mutableDescriptorType` and the features for binding flags.
     pub fn requirements(&self) -> Requirements {
-        self.source.requirements_on_heaps(self.push_size)
+        let layout = self.program.layout();
+        let mut requirements = self.program.requirements().clone();
+        heaps::remove_layout(&mut requirements, layout);
+        requirements.join(&heaps::of_heaps(layout.sets(), self.push_size));
+        requirements
     }
 }
 
@@ -114,17 +129,13 @@ debug_by_accessors!(HeapLayout: push_size mappings);
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct HeapLayoutBuilder {
-    source: HeapSource,
+    program: Program,
     properties: HeapProperties,
     /// By set and heap.
     fixed_offsets: BTreeMap<(u32, Heap), u64>,
 }
 
 impl HeapLayoutBuilder {
-    pub(super) fn new(source: HeapSource, properties: HeapProperties) -> Self {
-        Self { source, properties, fixed_offsets: BTreeMap::new() }
-    }
-
     /// Puts a set's table at a constant offset in its heap, so that it takes no push data.
     ///
     /// This does nothing if the set has no descriptors in that heap, so the same calls serve all of
@@ -144,8 +155,9 @@ impl HeapLayoutBuilder {
     pub fn build(&self) -> Result<HeapLayout> {
         self.check_embedded_samplers()?;
         let mut tables = Vec::new();
-        let mut push_size = self.source.push_constants_end();
-        for (set, layout) in self.source.sets() {
+        let mut mappings = Vec::new();
+        let mut push_size = self.push_constants_end();
+        for (set, layout) in self.sets() {
             for heap in [Heap::Resource, Heap::Sampler] {
                 let Some(packed) = Packed::of_set(set, layout, heap, self.properties)? else {
                     continue;
@@ -165,15 +177,34 @@ impl HeapLayoutBuilder {
                 }
                 tables.push(table);
             }
+            let [resources, samplers] =
+                [Heap::Resource, Heap::Sampler].map(|heap| Table::find(&tables, set, heap));
+            for &slot in layout.bindings() {
+                mapping::add_for_slot(&mut mappings, set, slot, resources, samplers);
+            }
         }
         let push_size = self.checked_push_size(push_size)?;
-        let mappings = self.mappings(&tables);
-        Ok(HeapLayout { source: self.source.clone(), tables, mappings, push_size })
+
+        Ok(HeapLayout { program: self.program.clone(), tables, mappings, push_size })
+    }
+
+    /// Each set with its number, in order.
+    fn sets(&self) -> impl Iterator<Item = (u32, &SetLayout)> {
+        (0..).zip(self.program.layout().sets())
+    }
+
+    /// Where the last push range ends. Push constants keep their offsets in the push data.
+    fn push_constants_end(&self) -> u64 {
+        let ranges = self.program.layout().push_ranges().iter();
+        ranges.map(|range| u64::from(range.offset()) + u64::from(range.size())).max().unwrap_or(0)
     }
 
     fn check_embedded_samplers(&self) -> Result<()> {
-        let declared_arrays = self.source.arrays();
-        for (set, layout) in self.source.sets() {
+        // A shader may declare an array of one element.
+        let bindings = self.program.modules().iter().flat_map(Module::bindings);
+        let arrays = bindings.filter(|binding| binding.count() != DescriptorCount::Single);
+        let declared_arrays = FastSet::from_iter(arrays.map(|it| (it.set(), it.binding())));
+        for (set, layout) in self.sets() {
             for &slot in layout.bindings() {
                 let is_array = slot.count() > 1 || declared_arrays.contains(&(set, slot.binding()));
                 if is_array && slot.immutable_samplers().is_some() {
@@ -190,7 +221,7 @@ impl HeapLayoutBuilder {
         if needed <= limit {
             return Ok(needed as u32);
         }
-        let constants_end = self.source.push_constants_end();
+        let constants_end = self.push_constants_end();
         let remedy = if constants_end > limit {
             "push less"
         } else {
@@ -201,18 +232,6 @@ impl HeapLayoutBuilder {
         );
         let detail = Detail::UnmetNeed { names: vec!["maxPushDataSize"], reason };
         Err(Error::detailed(ErrorKind::Unsupported, detail))
-    }
-
-    fn mappings(&self, tables: &[Table]) -> Vec<Mapping> {
-        let mut mappings = Vec::new();
-        for (set, layout) in self.source.sets() {
-            let resources = Table::find(tables, set, Heap::Resource);
-            let samplers = Table::find(tables, set, Heap::Sampler);
-            for &slot in layout.bindings() {
-                mapping::add_for_slot(&mut mappings, set, slot, resources, samplers);
-            }
-        }
-        mappings
     }
 }
 
@@ -232,61 +251,5 @@ impl From<&Program> for HeapSource {
 impl From<&SharedSet> for HeapSource {
     fn from(shared: &SharedSet) -> Self {
         shared.as_program().into()
-    }
-}
-
-impl HeapSource {
-    /// Each set with its number, in order.
-    pub(super) fn sets(&self) -> impl Iterator<Item = (u32, &SetLayout)> {
-        (0..).zip(self.program.layout().sets())
-    }
-
-    pub(super) fn set(&self, number: u32) -> Option<&SetLayout> {
-        self.program.layout().sets().get(number as usize)
-    }
-
-    /// Where the last push range ends. Push constants keep their offsets in the push data.
-    fn push_constants_end(&self) -> u64 {
-        let ranges = self.program.layout().push_ranges().iter();
-        ranges.map(|range| u64::from(range.offset()) + u64::from(range.size())).max().unwrap_or(0)
-    }
-
-    /// The set and number of each binding that a shader declares as an array, even of one element.
-    pub(super) fn arrays(&self) -> FastSet<(u32, u32)> {
-        let bindings = self.modules().into_iter().flat_map(Module::bindings);
-        let arrays = bindings.filter(|binding| binding.count() != DescriptorCount::Single);
-        arrays.map(|binding| (binding.set(), binding.binding())).collect()
-    }
-
-    /// Whether a shader indexes a heap itself, or it is unknown whether one does.
-    fn may_index(&self, heap: Heap) -> bool {
-        let wanted = match heap {
-            Heap::Resource => Heaps::RESOURCE,
-            Heap::Sampler => Heaps::SAMPLER,
-        };
-        self.program.indexed_heaps().is_none_or(|heaps| heaps.contains(wanted))
-    }
-
-    fn modules_with_code(&self) -> Result<Vec<&Module<'static>>> {
-        if !self.program.has_code() {
-            bail!(
-                Indeterminate,
-                "a program that was stored in format 1 or 2 has no code to take a stride from: link it from its modules"
-            );
-        }
-        Ok(self.modules())
-    }
-
-    fn requirements_on_heaps(&self, push_size: u32) -> Requirements {
-        let layout = self.program.layout();
-        let mut requirements = self.program.requirements().clone();
-        heaps::remove_layout(&mut requirements, layout);
-        requirements.join(&heaps::of_heaps(layout.sets(), push_size));
-        requirements
-    }
-
-    /// Those of a program without code have only declarations.
-    fn modules(&self) -> Vec<&Module<'static>> {
-        self.program.modules().iter().collect()
     }
 }

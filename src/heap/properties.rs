@@ -12,7 +12,7 @@ use std::fmt;
 use spirv::{Decoration, StorageClass};
 
 use crate::binary::{Instruction, TypeId, ValueId};
-use crate::error::{Error, ErrorKind, Result, bail, listed};
+use crate::error::{Error, ErrorKind, Result, bail, error_of, listed};
 use crate::hash::{FastMap, FastSet};
 use crate::index::AnnotationList;
 use crate::module::Module;
@@ -159,8 +159,7 @@ impl HeapProperties {
 }
 
 fn impossible(property: &str, value: u64, rule: &str) -> Error {
-    let message = format!("no device has a {property} of {value}: it is {rule}");
-    Error::new(ErrorKind::InvalidArgument, message)
+    error_of!(InvalidArgument, "no device has a {property} of {value}: it is {rule}")
 }
 
 /// One of the two descriptor heaps of a command buffer.
@@ -283,12 +282,12 @@ impl ResourceMask {
 
 /// The one stride with which these modules index descriptors of a type.
 pub(super) fn stride(
-    modules: &[&Module<'_>],
+    modules: &[Module<'_>],
     ty: DescriptorType,
     device: HeapProperties,
 ) -> Result<u64> {
     let mut strides = BTreeSet::new();
-    for &module in modules {
+    for module in modules {
         let values = DeviceValues::of(module, device);
         for array in heap_arrays(module, ty) {
             strides.insert(stride_of(array, &values).ok_or_else(|| unknown_stride(ty, device))?);
@@ -313,20 +312,17 @@ fn unknown_stride(ty: DescriptorType, device: HeapProperties) -> Error {
     } else {
         "depends on the device: give its own properties, not `PORTABLE`"
     };
-    Error::new(ErrorKind::Indeterminate, format!("the stride of {ty} descriptors {cause}"))
+    error_of!(Indeterminate, "the stride of {ty} descriptors {cause}")
 }
 
 /// The array types through which a module takes descriptors of a type from a heap.
 fn heap_arrays<'m>(module: &'m Module<'m>, ty: DescriptorType) -> impl Iterator<Item = Type<'m>> {
     // An untyped variable with a set and a binding is indexed by the same instructions.
     let bindings: FastSet<ValueId> = module.bindings().map(|binding| binding.id()).collect();
-    let mut indexed = FastSet::<TypeId>::default();
-    for chain in module.instructions().filter_map(|it| it.decode::<op::UntypedAccessChainKHR<'_>>())
-    {
-        if !bindings.contains(&chain.base) {
-            indexed.insert(chain.base_type);
-        }
-    }
+    let chains =
+        module.instructions().filter_map(|it| it.decode::<op::UntypedAccessChainKHR<'_>>());
+    let into_heaps = chains.filter(|chain| !bindings.contains(&chain.base));
+    let indexed: FastSet<TypeId> = into_heaps.map(|chain| chain.base_type).collect();
     module.types().filter(move |array| match array.kind() {
         TypeKind::Array { element, .. } => {
             indexed.contains(&array.id()) && descriptor_type_of(element) == Some(ty)

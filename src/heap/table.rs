@@ -260,16 +260,12 @@ pub(super) fn of_resource(
 ) -> Result<TableEntry> {
     let ty = resource.descriptor_type();
     if ty == DescriptorType::Mutable {
-        return Err(refuse_resource(
-            resource,
-            "has a type that no descriptor of its mutable binding serves",
-        ));
+        let predicate = "has a type that no descriptor of its mutable binding serves";
+        return Err(refuse_resource(resource, predicate));
     }
     let Some(descriptor_type) = heap.part_of(ty) else {
-        return Err(refuse_resource(
-            resource,
-            &format!("is a {ty}, which has nothing in the {heap} heap"),
-        ));
+        let predicate = format!("is a {ty}, which has nothing in the {heap} heap");
+        return Err(refuse_resource(resource, &predicate));
     };
     let Some(run) = table.and_then(|table| table.packed.run_of(resource.binding())) else {
         debug_assert!(resource.slot().immutable_samplers().is_some());

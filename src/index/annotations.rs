@@ -145,10 +145,8 @@ impl Index {
             let member = target.get(1).map_or(NO_MEMBER, |&member| member_number(member));
             // In reverse, so that the copies have the order of the group's own list.
             for &original in shared.iter().rev() {
-                self.annotate(
-                    instruction,
-                    Annotation { target: Id(target[0]), member, ..original },
-                )?;
+                let copy = Annotation { target: Id(target[0]), member, ..original };
+                self.annotate(instruction, copy)?;
             }
         }
         Ok(())

@@ -197,10 +197,8 @@ impl<'a> Module<'a> {
         if self.declarations().specs.is_empty() {
             return None;
         }
-        let dependence = &self.parsed.on_request().dependence;
-        Some(
-            dependence.get_or_init(|| Box::new(Dependence::new(self.words(), self.declarations()))),
-        )
+        let find = || Box::new(Dependence::new(self.words(), self.declarations()));
+        Some(self.parsed.on_request().dependence.get_or_init(find))
     }
 
     /// The value of an index that is computed from constants alone.

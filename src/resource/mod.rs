@@ -63,18 +63,6 @@ impl Features {
         self.contains(Self::RAY_TRACING_NV) && !self.contains(Self::RAY_TRACING_KHR)
     }
 
-    pub(crate) fn has_memory_model(self) -> bool {
-        self.contains(Self::MEMORY_MODEL)
-    }
-
-    pub(crate) fn is_library(self) -> bool {
-        self.contains(Self::LINKAGE)
-    }
-
-    pub(crate) fn is_graph(self) -> bool {
-        self.contains(Self::GRAPH)
-    }
-
     /// The feature that a declared capability stands for; empty for most.
     fn of(declared: op::Capability) -> Self {
         match declared.capability.known() {
@@ -176,7 +164,7 @@ impl Declarations {
                 self.index.define_result(instruction)?;
                 self.note_workgroup_size(instruction)
             }
-            Opcode::MemoryModel if self.features.has_memory_model() => {
+            Opcode::MemoryModel if self.features.contains(Features::MEMORY_MODEL) => {
                 let cause = "a second module seems to start here: keep one module in each file";
                 Err(instruction.error(ErrorKind::Malformed, cause))
             }
@@ -286,12 +274,8 @@ impl EntryRow {
     }
 
     pub(crate) fn name<'w>(&self, words: &'w [u32]) -> &'w CStr {
-        read_string(self.words_from_name(words)).map_or(c"", |(name, _)| name)
-    }
-
-    /// The module, from where the name starts.
-    fn words_from_name<'w>(&self, words: &'w [u32]) -> &'w [u32] {
-        words.get(self.offset as usize + 3..).unwrap_or_default()
+        let from_name = words.get(self.offset as usize + 3..).unwrap_or_default();
+        read_string(from_name).map_or(c"", |(name, _)| name)
     }
 }
 
@@ -317,23 +301,15 @@ impl Declarations {
             let axis = |at| constants.component(scope, built_in, at)?.as_integer()?.try_into().ok();
             return Some([axis(0)?, axis(1)?, axis(2)?]);
         }
-        if let Some(ids) = self.three_parameters(scope.words, entry, ExecutionMode::LocalSizeId) {
+        let parameters_of = |mode: ExecutionMode| -> Option<[u32; 3]> {
+            let mut all = self.index.walk(self.index.annotations_of(entry.function));
+            let found = all.find(|it| it.key == Key::EXECUTION_MODE && it.value == mode as u32)?;
+            found.parameters(scope.words).first_chunk().copied()
+        };
+        if let Some(ids) = parameters_of(ExecutionMode::LocalSizeId) {
             let [x, y, z] = ids.map(|id| constants.unsigned(scope, ValueId(id)));
             return Some([x?, y?, z?]);
         }
-        self.three_parameters(scope.words, entry, ExecutionMode::LocalSize)
-    }
-
-    /// The parameters of an execution mode that has three, if the entry point has that mode.
-    fn three_parameters(
-        &self,
-        words: &[u32],
-        entry: &EntryRow,
-        mode: ExecutionMode,
-    ) -> Option<[u32; 3]> {
-        let mut annotations = self.index.walk(self.index.annotations_of(entry.function));
-        let found =
-            annotations.find(|it| it.key == Key::EXECUTION_MODE && it.value == mode as u32)?;
-        found.parameters(words).first_chunk().copied()
+        parameters_of(ExecutionMode::LocalSize)
     }
 }

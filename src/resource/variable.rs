@@ -79,11 +79,8 @@ impl Declarations {
         };
         let is_untyped = instruction.opcode() == Opcode::UntypedVariableKHR;
         if !is_untyped && pointee.is_none() {
-            return Err(self.index.not_a(
-                "a pointer type with a pointee",
-                result_type,
-                instruction,
-            ));
+            let wanted = "a pointer type with a pointee";
+            return Err(self.index.not_a(wanted, result_type, instruction));
         }
         let data = match data_type {
             Some(data) if is_untyped => {
@@ -220,17 +217,6 @@ impl DescriptorCount {
     }
 }
 
-/// The descriptor type of a buffer in this storage class, unless its block is a `BufferBlock`.
-fn buffer_descriptor(class: Enumerant<StorageClass>) -> Option<DescriptorType> {
-    if class == StorageClass::Uniform {
-        Some(DescriptorType::UniformBuffer)
-    } else if class == StorageClass::StorageBuffer {
-        Some(DescriptorType::StorageBuffer)
-    } else {
-        None
-    }
-}
-
 impl Declarations {
     /// `annotations` are the variable's; `ty` is what one descriptor holds.
     pub(crate) fn descriptor_type(
@@ -241,10 +227,15 @@ impl Declarations {
         annotations: AnnotationList,
     ) -> Option<DescriptorType> {
         let row = ty.map(|ty| &self.types[ty]);
-        if let Some(buffer) = buffer_descriptor(class) {
+        if class == StorageClass::StorageBuffer {
+            return Some(DescriptorType::StorageBuffer);
+        }
+        if class == StorageClass::Uniform {
             let block = row.map(|row| self.index.annotations_of(row.id)).unwrap_or_default();
-            let is_storage = self.index.has(block, Decoration::BufferBlock);
-            return Some(if is_storage { DescriptorType::StorageBuffer } else { buffer });
+            if self.index.has(block, Decoration::BufferBlock) {
+                return Some(DescriptorType::StorageBuffer);
+            }
+            return Some(DescriptorType::UniformBuffer);
         }
         let image = |ty: TypeIndex| self.index.definition(words, self.types[ty].id)?.decode();
         match row?.shape {

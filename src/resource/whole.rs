@@ -1,7 +1,7 @@
 //! The checks that need the whole module.
 
 use super::variable::Role;
-use super::{Declarations, EntryRow};
+use super::{Declarations, EntryRow, Features};
 use crate::binary::{HEADER_WORDS, Id, instruction_at, instructions, truncated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Opcode;
@@ -13,7 +13,7 @@ use crate::op;
 /// only whole ones, so these are what shows the cut.
 pub(crate) fn check_whole(words: &[u32], declarations: &Declarations) -> Result<()> {
     let Declarations { index, types, entries, features, .. } = declarations;
-    if !features.has_memory_model() {
+    if !features.contains(Features::MEMORY_MODEL) {
         return Err(truncated("it has no OpMemoryModel", words.len()));
     }
     if entries.is_empty() {
@@ -53,9 +53,9 @@ fn check_without_entry_points(words: &[u32], declarations: &Declarations) -> Res
     let Declarations { index, features, .. } = declarations;
     let all = instructions(words, HEADER_WORDS as u32);
     let count = |opcode| all.clone().filter(|instruction| instruction.opcode() == opcode).count();
-    let is_whole_graph =
-        features.is_graph() && count(Opcode::GraphEndARM) >= count(Opcode::GraphARM).max(1);
-    if !features.is_library() && !is_whole_graph {
+    let is_whole_graph = features.contains(Features::GRAPH)
+        && count(Opcode::GraphEndARM) >= count(Opcode::GraphARM).max(1);
+    if !features.contains(Features::LINKAGE) && !is_whole_graph {
         let evidence = "it has no entry point, and is not a `Linkage` library";
         return Err(truncated(evidence, words.len()));
     }

@@ -3,13 +3,14 @@
 //! An unused binding keeps its slot if it lies in one of the stage's sets. But where another entry
 //! point of the module has that set too, the binding may be that one's alone.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use spirv::Dim;
 
 use super::Breaches;
 use crate::error::SdlFault;
-use crate::hash::{FastMap, FastSet};
+use crate::hash::FastSet;
 use crate::reflect::{Access, Binding, EntryPoint, Image, Qualifiers};
 use crate::usage::Flags;
 use crate::vulkan::{DescriptorType, Stage};
@@ -52,7 +53,11 @@ pub(super) fn bindings<'m>(
                 None
             }
         };
-        check_single(binding, breaches);
+        // SDL makes each binding with one descriptor (07991).
+        if binding.count().fixed() != Some(1) {
+            let predicate = "is an array of descriptors, which SDL does not have: give each element a binding of its own, or use an array texture";
+            breaches.add_binding(SdlFault::Unsupported, binding, predicate);
+        }
         if claim == Claim::Used {
             classifier.check_use(binding, kind, breaches);
         }
@@ -96,14 +101,6 @@ fn image_fault(image: Image<'_>, kind: SdlKind) -> Option<&'static str> {
         }
         _ => return None,
     })
-}
-
-/// SDL makes each binding with one descriptor (07991).
-fn check_single(binding: Binding<'_>, breaches: &mut Breaches) {
-    if binding.count().fixed() != Some(1) {
-        let predicate = "is an array of descriptors, which SDL does not have: give each element a binding of its own, or use an array texture";
-        breaches.add_binding(SdlFault::Unsupported, binding, predicate);
-    }
 }
 
 /// Why a variable has no kind.
@@ -188,9 +185,8 @@ impl<'m> Classifier<'m> {
 
     /// The rules that hold only for what the entry point uses.
     fn check_use(&self, binding: Binding<'m>, kind: Option<SdlKind>, breaches: &mut Breaches) {
-        if let Some(predicate) =
-            binding.image().zip(kind).and_then(|(it, kind)| image_fault(it, kind))
-        {
+        let fault = binding.image().zip(kind).and_then(|(image, kind)| image_fault(image, kind));
+        if let Some(predicate) = fault {
             breaches.add_binding(SdlFault::Unsupported, binding, predicate);
         }
         // A misplaced buffer of a compute shader may yet be moved to the read-write set.
@@ -260,7 +256,12 @@ fn counted_bindings(
     sets: Sets,
     neighbours: Neighbours,
 ) -> Vec<(Binding<'_>, Claim)> {
-    let used = Used::by(entry);
+    let used = FastSet::from_iter(entry.bindings());
+    let used_numbers = BTreeSet::from_iter(entry.bindings().map(|it| (it.set(), it.binding())));
+    let is_in_gap = |binding: Binding<'_>| {
+        let next_used = used_numbers.range((binding.set(), binding.binding())..).next();
+        next_used.is_some_and(|&(set, number)| set == binding.set() && number != binding.binding())
+    };
     let others = entry.module().entry_points().filter(|&other| other != entry);
     let sets_of_others: FastSet<u32> =
         others.filter_map(|other| Sets::of(other.stage()?)).flat_map(Sets::all).collect();
@@ -268,45 +269,15 @@ fn counted_bindings(
     let mut counted = Vec::new();
     for binding in entry.module().bindings() {
         let is_in_own_set = sets.all().any(|own| own == binding.set());
-        if used.bindings.contains(&binding) {
+        if used.contains(&binding) {
             counted.push((binding, Claim::Used));
         } else if is_in_own_set && !sets_of_others.contains(&binding.set()) {
             counted.push((binding, Claim::Declared));
-        } else if is_in_own_set && neighbours == Neighbours::FillGaps && used.has_gap_at(binding) {
+        } else if is_in_own_set && neighbours == Neighbours::FillGaps && is_in_gap(binding) {
             counted.push((binding, Claim::FillsGap));
         }
     }
     counted
-}
-
-/// The bindings that an entry point uses.
-#[derive(Default)]
-struct Used<'m> {
-    bindings: FastSet<Binding<'m>>,
-    /// Their sets and numbers.
-    sites: FastSet<(u32, u32)>,
-    /// The highest number in each set.
-    highest: FastMap<u32, u32>,
-}
-
-impl<'m> Used<'m> {
-    fn by(entry: EntryPoint<'m>) -> Self {
-        let mut used = Self::default();
-        for binding in entry.bindings() {
-            used.bindings.insert(binding);
-            used.sites.insert((binding.set(), binding.binding()));
-            let highest = used.highest.entry(binding.set()).or_default();
-            *highest = binding.binding().max(*highest);
-        }
-        used
-    }
-
-    /// Whether none of them is where this binding is, but one is higher in the same set.
-    fn has_gap_at(&self, binding: Binding<'_>) -> bool {
-        let is_below =
-            self.highest.get(&binding.set()).is_some_and(|&highest| binding.binding() < highest);
-        is_below && !self.sites.contains(&(binding.set(), binding.binding()))
-    }
 }
 
 /// What SDL counts and binds together. Within a set, the kinds follow one another in this order.
@@ -335,10 +306,7 @@ impl SdlKind {
         match self {
             Self::Sampler => 16,
             Self::UniformBuffer => 4,
-            Self::StorageTexture
-            | Self::StorageBuffer
-            | Self::ReadWriteTexture
-            | Self::ReadWriteBuffer => 8,
+            _ => 8,
         }
     }
 

@@ -114,7 +114,9 @@ impl<'m> SdlShader<'m> {
     /// buffer that is not std140. Limits and properties are left out, as nobody can ask for those.
     #[doc(alias = "SDL_GPUVulkanOptions")]
     pub fn extra_requirements(&self) -> Requirements {
-        extra_requirements(self.entry)
+        let mut requirements = self.entry.requirements();
+        requirements.retain(|need| !is_seen_to(need));
+        requirements
     }
 }
 
@@ -126,8 +128,7 @@ fn slots_of(entry: EntryPoint<'_>, sets: Sets, neighbours: Neighbours) -> Result
     for in_set in variables.chunk_by(|one, other| one.binding.set() == other.binding.set()) {
         slots.extend(slots::of_set(in_set, &mut breaches));
     }
-    breaches.into_result(entry)?;
-    Ok(slots)
+    if breaches.details.is_empty() { Ok(slots) } else { Err(breaches.into_error(entry)) }
 }
 
 /// What SDL enables on every device, as far as a shader can need it.
@@ -156,13 +157,6 @@ fn check(entry: EntryPoint<'_>, breaches: &mut Breaches) {
         let reason = "its workgroup size is unknown, but SDL needs the thread counts: declare them as constants";
         breaches.add(SdlFault::Unsupported, reason.to_owned());
     }
-}
-
-/// The needs of an entry point that SDL's default device does not see to.
-fn extra_requirements(entry: EntryPoint<'_>) -> Requirements {
-    let mut requirements = entry.requirements();
-    requirements.retain(|need| !is_seen_to(need));
-    requirements
 }
 
 /// SDL has no immutable samplers, and offers comparison samplers as they are (04450).
@@ -206,9 +200,5 @@ impl Breaches {
     fn into_error(self, entry: EntryPoint<'_>) -> Error {
         let heading = format!("{} breaks SDL's convention", entry.describe());
         Error::with_details(ErrorKind::InvalidLayout, heading, self.details)
-    }
-
-    fn into_result(self, entry: EntryPoint<'_>) -> Result<()> {
-        if self.details.is_empty() { Ok(()) } else { Err(self.into_error(entry)) }
     }
 }

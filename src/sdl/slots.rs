@@ -82,13 +82,11 @@ fn check_order(slots: &[SdlSlot<'_>], breaches: &mut Breaches) -> bool {
     let mut misplaced = Vec::new();
     // Of the variables at higher bindings than the current one, the nearest of the earliest kind.
     let mut earliest_above = None::<SdlSlot<'_>>;
-    for aliases in
-        slots.chunk_by(|one, other| one.binding.binding() == other.binding.binding()).rev()
-    {
+    let by_binding = slots.chunk_by(|one, other| one.binding.binding() == other.binding.binding());
+    for aliases in by_binding.rev() {
         if let Some(above) = earliest_above {
-            misplaced.extend(
-                aliases.iter().filter(|slot| slot.kind > above.kind).map(|&slot| (slot, above)),
-            );
+            let too_early = aliases.iter().filter(|slot| slot.kind > above.kind);
+            misplaced.extend(too_early.map(|&slot| (slot, above)));
         }
         earliest_above = aliases.iter().copied().chain(earliest_above).min_by_key(|slot| slot.kind);
     }

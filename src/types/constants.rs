@@ -350,11 +350,8 @@ pub(crate) fn fold(opcode: Opcode, ty: ScalarType, operands: &[Scalar]) -> Optio
         [a, b] if a.ty().is_float() => return float_binary(opcode, ty, a, b),
         [a, b] => binary(opcode, a, b)?,
         [condition, a, b] if opcode == Opcode::Select => {
-            if condition.as_bool()? {
-                a.to_bits()
-            } else {
-                b.to_bits()
-            }
+            let chosen = if condition.as_bool()? { a } else { b };
+            chosen.to_bits()
         }
         _ => return None,
     };

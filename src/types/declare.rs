@@ -247,9 +247,8 @@ impl Types {
         user: Instruction<'_>,
     ) -> Result<TypeIndex> {
         if index.is_defined(id) || !index.may_be_defined(id) {
-            return Err(
-                cycle_through(words, id, user).unwrap_or_else(|| index.not_a("a type", id, user))
-            );
+            let cycle = cycle_through(words, id, user);
+            return Err(cycle.unwrap_or_else(|| index.not_a("a type", id, user)));
         }
         let row = self.rows.len() as u32;
         index.set_meaning(id, Meaning::Type(row));
@@ -282,25 +281,12 @@ impl Types {
         }
         for id in declared.members.iter() {
             let ty = self.resolve(words, index, id, instruction)?;
-            self.members.push(MemberRow {
-                ty,
-                annotations: AnnotationList::default(),
-                offset: None,
-                next_offset: None,
-                matrix_stride: None,
-                row_major: false,
-            });
+            self.members.push(MemberRow { ty, ..MemberRow::default() });
         }
         let members = Span::new(start, self.members.len());
-        index.split_by_member(
-            declared.result.into(),
-            &mut self.members[start..],
-            |member, found| {
-                member.note_layout(found);
-                &mut member.annotations
-            },
-        );
-        link_offsets(&mut self.members[start..]);
+        let rows = &mut self.members[start..];
+        index.split_by_member(declared.result.into(), rows, MemberRow::note_layout);
+        link_offsets(rows);
 
         for member in members.of(&self.members) {
             index.check_length(member.annotations, instruction)?;
@@ -336,9 +322,9 @@ impl Types {
 }
 
 impl MemberRow {
-    /// Keeps a decoration that says where the member's bytes are.
+    /// Keeps a decoration that says where the member's bytes are, and returns the list that it belongs in.
     #[inline]
-    fn note_layout(&mut self, annotation: &Annotation) {
+    fn note_layout(&mut self, annotation: &Annotation) -> &mut AnnotationList {
         if annotation.key == Key::of(Decoration::Offset) {
             self.offset = Some(annotation.value);
         } else if annotation.key == Key::of(Decoration::MatrixStride) {
@@ -346,6 +332,7 @@ impl MemberRow {
         } else if annotation.key == Key::of(Decoration::RowMajor) {
             self.row_major = true;
         }
+        &mut self.annotations
     }
 }
 

@@ -17,7 +17,7 @@ use crate::grammar::Enumerant;
 use crate::index::{AnnotationList, Index, Span};
 pub use crate::scalar_type::ScalarType;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct TypeIndex(pub(crate) u32);
 
 /// The number of elements in an array.
@@ -114,7 +114,7 @@ impl TypeRow {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct MemberRow {
     pub(crate) ty: TypeIndex,
     pub(crate) annotations: AnnotationList,
@@ -125,7 +125,7 @@ pub(crate) struct MemberRow {
     pub(crate) row_major: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Types {
     pub(crate) rows: Vec<TypeRow>,
     pub(crate) members: Vec<MemberRow>,
@@ -147,13 +147,7 @@ impl std::ops::Index<TypeIndex> for Types {
 impl Types {
     pub(crate) fn new(module_words: usize) -> Self {
         let rows = Vec::with_capacity((module_words / 24).clamp(16, 128));
-        Self {
-            rows,
-            members: Vec::new(),
-            unresolved_pointers: 0,
-            has_untyped_pointers: false,
-            has_addresses: false,
-        }
+        Self { rows, ..Self::default() }
     }
 
     #[inline]

@@ -160,11 +160,8 @@ impl CallGraph {
             return Ok(());
         }
         // Another call of the cycle may be a wrong guess, and there is no telling which.
-        let has_guessed_calls = self
-            .calls
-            .iter()
-            .any(|other| other.certainty == Certainty::Guessed && other.callee.is_some());
-        if has_guessed_calls {
+        let mut guessed = self.calls.iter().filter(|other| other.certainty == Certainty::Guessed);
+        if guessed.any(|other| other.callee.is_some()) {
             self.is_doubtful = true;
             return Ok(());
         }

@@ -63,10 +63,7 @@ impl Dependence {
     /// The node of a declaration; `None` if no specialization constant affects it.
     #[inline]
     pub(crate) fn node(&self, declaration: Id) -> Option<Id> {
-        match self.nodes.get(declaration.0) {
-            NO_NODE => None,
-            node => Some(Id(node)),
-        }
+        Some(Id(self.nodes.get(declaration.0))).filter(|node| node.0 != NO_NODE)
     }
 
     /// Every node that these declarations are built on, once each and in no order.
@@ -78,11 +75,8 @@ impl Dependence {
             declarations.filter_map(|id| self.node(id)).map(Id::as_raw).collect();
         let mut seen = FastSet::default();
         while let Some(node) = pending.pop() {
-            if !seen.insert(node) {
-                continue;
-            }
-            if let Some(parts) = self.joined.get(&node) {
-                pending.extend(parts);
+            if seen.insert(node) {
+                pending.extend(self.joined.get(&node).into_iter().flatten());
             }
         }
         seen.into_iter().map(Id)
@@ -101,8 +95,7 @@ pub(crate) fn fold_code(
         let value_of =
             |id: u32| constants.scalar(scope, ValueId(id)).or_else(|| folded.get(&id).copied());
         if let Some(value) = fold_integer(scope, instruction, value_of) {
-            let result = instruction.word(2);
-            folded.insert(result, value);
+            folded.extend(instruction.result_id().map(|result| (result.0, value)));
         }
     }
     folded

@@ -86,8 +86,8 @@ impl Tracer<'_> {
             // Images and samplers.
             Opcode::ImageTexelPointer => {
                 // The operand points to the image, which may be in a local variable.
-                let image_pointer = self.origins.of(word(3));
-                Ok(self.origins.contents(image_pointer))
+                let op::ImageTexelPointer { image, .. } = instruction.decode()?;
+                Ok(self.origins.contents(self.origins.of(image)))
             }
             Opcode::UntypedImageTexelPointerEXT => {
                 let op::UntypedImageTexelPointerEXT { image_type, image, .. } =
@@ -327,10 +327,7 @@ impl Tracer<'_> {
         if self.declarations.index.is_non_semantic(instruction) {
             return Ok(());
         }
-        let origin = match self.follow(instruction) {
-            Some(traced) => traced?,
-            None => Origin::None,
-        };
+        let origin = self.follow(instruction).unwrap_or(Ok(Origin::None))?;
         // These two words are used only where the instruction is known to have a typed result.
         let ty = TypeId(instruction.word(1));
         let result = Id(instruction.word(2));

@@ -63,6 +63,7 @@ pub(crate) struct Findings {
 }
 
 /// What a module with several entry points needs to work for one of them on request.
+#[derive(Default)]
 struct Several {
     /// By function row, the function's own rows in [`Findings::effects`].
     by_function: Vec<Span>,
@@ -118,26 +119,18 @@ impl Findings {
         let mut tracer = Tracer::new(subject, resolution);
         tracer.trace_all();
         let Tracer { mut ledger, summaries, .. } = tracer;
+        let empty = Self { has_all_variables, ..Self::default() };
 
         if subject.declarations.entries.len() != 1 {
-            let several = Several {
-                by_function: summaries.iter().map(|summary| summary.concrete).collect(),
-                regions: OnceLock::new(),
-                lists: ListCache::default(),
-            };
-            return Self {
-                places: ledger.places,
-                effects: ledger.effects,
-                several: Some(Box::new(several)),
-                has_all_variables,
-                located: OnceLock::new(),
-            };
+            let by_function = summaries.iter().map(|summary| summary.concrete).collect();
+            let several = Some(Box::new(Several { by_function, ..Several::default() }));
+            return Self { places: ledger.places, effects: ledger.effects, several, ..empty };
         }
 
         // The only entry point reaches exactly the functions that are in the order.
         let reached = subject.code.graph.order.iter();
         ledger.keep_only_sum(reached.map(|&row| summaries[row as usize].concrete));
-        let mut findings = Self { places: ledger.places, has_all_variables, ..Self::default() };
+        let mut findings = Self { places: ledger.places, ..empty };
         findings.effects = findings.complete(subject, &[0], ledger.effects);
         findings
     }
@@ -147,7 +140,9 @@ impl Findings {
     pub(crate) fn of_entry(&self, subject: Subject<'_>, entry: u32) -> List<'_> {
         match &self.several {
             None => List::Kept(&self.effects),
-            Some(several) => List::Cached(self.cached_sum(several, subject, entry)),
+            Some(several) => {
+                List::Cached(several.lists.get(entry, || self.add_up(several, subject, &[entry])))
+            }
         }
     }
 
@@ -155,13 +150,9 @@ impl Findings {
     pub(crate) fn of_entries(&self, subject: Subject<'_>, entries: &[u32]) -> List<'_> {
         match (&self.several, entries) {
             (None, _) => List::Kept(&self.effects),
-            (Some(several), &[only]) => List::Cached(self.cached_sum(several, subject, only)),
+            (_, &[only]) => self.of_entry(subject, only),
             (Some(several), _) => List::Cached(self.add_up(several, subject, entries).into()),
         }
-    }
-
-    fn cached_sum(&self, several: &Several, subject: Subject<'_>, entry: u32) -> Arc<[Effect]> {
-        several.lists.get(entry, || self.add_up(several, subject, &[entry]))
     }
 
     /// The [`List`] of all that these entry points do.

@@ -5,9 +5,9 @@
 //! origins of everything that is ever stored in it.
 
 use super::places::{Flags, Ledger, PlaceIndex};
+use super::trace::Traced;
 use crate::binary::{Id, TypeId};
 use crate::index::{IdMap, Span};
-use crate::limits::Exhausted;
 use crate::sort::Sort;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -145,7 +145,7 @@ impl Origins {
         &mut self,
         mut places: Vec<PlaceIndex>,
         ledger: &mut Ledger,
-    ) -> Result<Origin, Exhausted> {
+    ) -> Traced<Origin> {
         ledger.budget.spend(4 * places.len())?;
         places.order();
         places.dedup();
@@ -168,7 +168,7 @@ impl Origins {
         old: Origin,
         new: Origin,
         ledger: &mut Ledger,
-    ) -> Result<Origin, Exhausted> {
+    ) -> Traced<Origin> {
         if old == new || new == Origin::None {
             return Ok(old);
         }
@@ -191,12 +191,7 @@ impl Origins {
 
     /// The union of values that are kept in one struct, or in turn in one variable. Code that takes
     /// one of them out again seems to get all, so their places are marked as inexact.
-    pub(super) fn mix(
-        &mut self,
-        old: Origin,
-        new: Origin,
-        ledger: &mut Ledger,
-    ) -> Result<Origin, Exhausted> {
+    pub(super) fn mix(&mut self, old: Origin, new: Origin, ledger: &mut Ledger) -> Traced<Origin> {
         let both = self.union(old, new, ledger)?;
         if both != old && both != new {
             self.touch(both, Flags::INEXACT, ledger)?;
@@ -206,12 +201,7 @@ impl Origins {
 
     /// Follows a pointer or handle `value` into the memory at `pointer`. Only a cell keeps track
     /// of it there. In any other memory, it escapes.
-    pub(super) fn store(
-        &mut self,
-        pointer: Origin,
-        value: Origin,
-        ledger: &mut Ledger,
-    ) -> Result<(), Exhausted> {
+    pub(super) fn store(&mut self, pointer: Origin, value: Origin, ledger: &mut Ledger) -> Traced {
         let Origin::Cell(row) = pointer else { return self.touch(value, Flags::ESCAPED, ledger) };
         let before = self.cells[row as usize];
         let fits_in_cell = matches!(value, Origin::One(_) | Origin::Many(_));
@@ -234,7 +224,7 @@ impl Origins {
         mut origin: Origin,
         flags: Flags,
         ledger: &mut Ledger,
-    ) -> Result<(), Exhausted> {
+    ) -> Traced {
         if let Origin::Cell(row) = origin {
             if !flags.contains(Flags::LOST) {
                 return Ok(());
@@ -262,8 +252,8 @@ impl Origins {
         &mut self,
         origin: Origin,
         ledger: &mut Ledger,
-        mut replace: impl FnMut(&mut Ledger, PlaceIndex) -> Result<PlaceIndex, Exhausted>,
-    ) -> Result<Origin, Exhausted> {
+        mut replace: impl FnMut(&mut Ledger, PlaceIndex) -> Traced<PlaceIndex>,
+    ) -> Traced<Origin> {
         match origin {
             Origin::One(place) => replace(ledger, place).map(Origin::One),
             Origin::Many(_) => {

@@ -8,7 +8,7 @@
 //! A *joined* place is an image together with a sampler, as `OpSampledImage` makes it. Its last step
 //! is [`Step::SampledBy`].
 
-use super::trace::RayData;
+use super::trace::{RayData, Traced};
 use crate::binary::{Id, TypeId, ValueId};
 use crate::hash::FastMap;
 use crate::index::Span;
@@ -68,7 +68,7 @@ pub(crate) struct PlaceRow {
     depth: u16,
     /// Whether it depends on a parameter, and so means something only at a call.
     pub(super) is_symbolic: bool,
-    /// The position of its latest effect in the [`Ledger`](super::effects::Ledger), or `u32::MAX`.
+    /// The position of its latest effect in the [`Ledger`], or `u32::MAX`.
     latest_effect: u32,
 }
 
@@ -119,7 +119,7 @@ impl Places {
         parent: Option<PlaceIndex>,
         step: Step,
         budget: &mut Budget,
-    ) -> Result<PlaceIndex, Exhausted> {
+    ) -> Traced<PlaceIndex> {
         /// What a new place takes from the budget. It is high because a place takes far more memory
         /// than anything else that the analysis pays for.
         const COST: usize = 16;
@@ -165,7 +165,7 @@ impl Places {
         from: PlaceIndex,
         step: Step,
         budget: &mut Budget,
-    ) -> Result<PlaceIndex, Exhausted> {
+    ) -> Traced<PlaceIndex> {
         let place = self[from];
         match (place.step, step) {
             // Taking the image undoes the join. Nothing else leads on from a joined place.
@@ -264,11 +264,8 @@ impl Effect {
 
 /// Sorts effects by rank and place, and joins those on one place.
 pub(super) fn merge(effects: &mut Vec<Effect>) {
-    merge_by_key(
-        effects,
-        |effect| (effect.rank, effect.place),
-        |kept, next| kept.flags |= next.flags,
-    );
+    let key = |effect: &Effect| (effect.rank, effect.place);
+    merge_by_key(effects, key, |kept, next| kept.flags |= next.flags);
 }
 
 /// Where the tracer writes down effects: one list for each function, one after the other.
@@ -339,12 +336,12 @@ impl Ledger {
     }
 
     /// The root place of this kind, which is made if it is new.
-    pub(super) fn root(&mut self, kind: Step) -> Result<PlaceIndex, Exhausted> {
+    pub(super) fn root(&mut self, kind: Step) -> Traced<PlaceIndex> {
         self.places.intern(None, kind, &mut self.budget)
     }
 
     /// The place one step on, which is made if it is new.
-    pub(super) fn step(&mut self, from: PlaceIndex, step: Step) -> Result<PlaceIndex, Exhausted> {
+    pub(super) fn step(&mut self, from: PlaceIndex, step: Step) -> Traced<PlaceIndex> {
         self.places.step(from, step, &mut self.budget)
     }
 }

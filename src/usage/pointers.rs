@@ -223,14 +223,10 @@ impl Tracer<'_> {
         if matches!(known, Origin::Cell(_)) {
             return known;
         }
-        match self.row(ty).and_then(|row| self.pointee(row)) {
-            Some(pointee)
-                if pointee.class == StorageClass::Function && !pointee.holds.is_empty() =>
-            {
-                self.origins.new_cell()
-            }
-            _ => Origin::None,
-        }
+        let pointee = self.row(ty).and_then(|row| self.pointee(row));
+        let is_cell =
+            pointee.is_some_and(|it| it.class == StorageClass::Function && !it.holds.is_empty());
+        if is_cell { self.origins.new_cell() } else { Origin::None }
     }
 }
 

@@ -41,7 +41,10 @@ pub(crate) fn scan(words: &[u32], declarations: &mut Declarations) -> Result<Cod
     }
     let mut scanner = Scanner { declarations, graph: CallGraph::default(), selected, open: None };
     while let Some(instruction) = read_instruction(words, offset) {
-        scanner.visit(instruction)?;
+        match scanner.open {
+            Some(function) => scanner.visit_in_function(function, instruction)?,
+            None => scanner.visit_between_functions(instruction)?,
+        }
         offset = instruction.end();
         if scanner.open.is_some() {
             let marks = scanner.declarations.leads_to_resource.marks_mut();
@@ -65,13 +68,6 @@ struct Scanner<'d> {
 }
 
 impl Scanner<'_> {
-    fn visit(&mut self, instruction: Instruction<'_>) -> Result<()> {
-        match self.open {
-            Some(function) => self.visit_in_function(function, instruction),
-            None => self.visit_between_functions(instruction),
-        }
-    }
-
     fn visit_between_functions(&mut self, instruction: Instruction<'_>) -> Result<()> {
         match instruction.opcode() {
             Opcode::Function => self.open_function(instruction),
@@ -138,13 +134,10 @@ impl Scanner<'_> {
         let annotations = index.define(id, instruction, Meaning::Function(row))?;
         index.check_length(annotations, instruction)?;
         // `close_function` gives each of these spans its end.
-        let starting_at = |start| Span::new(start, start);
-        self.open = Some(Function::new(
-            id,
-            starting_at(instruction.end()),
-            starting_at(self.selected.len()),
-            starting_at(self.graph.calls.len()),
-        ));
+
+        let starts = [instruction.end(), self.selected.len(), self.graph.calls.len()];
+        let [body, selected, calls] = starts.map(|start| Span::new(start, start));
+        self.open = Some(Function::new(id, body, selected, calls));
         Ok(())
     }
 

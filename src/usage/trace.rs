@@ -5,8 +5,8 @@
 //! carries a pointer back to an earlier instruction. Each function has a budget, and the tracer
 //! gives up on one that spends it.
 //!
-//! The tracer's other methods are in [`visit`](super::visit), which every instruction goes through,
-//! and in [`follow`](super::follow), [`pointers`](super::pointers) and [`summary`](super::summary).
+//! The tracer's other methods are in [`follow`](super::follow), [`pointers`](super::pointers) and
+//! [`summary`](super::summary).
 
 use spirv::{Decoration, StorageClass};
 
@@ -125,23 +125,17 @@ impl<'a> Tracer<'a> {
         loop {
             self.current.parameters = 0;
             self.origins.is_unsettled = false;
-            self.trace_round(function)?;
+            if matches!(self.resolution, Resolution::Everything(_)) {
+                self.body(function)
+                    .try_for_each(|instruction| self.visit(instruction, ANY_WORD))?;
+            } else {
+                self.visit_selected(function.selected.of(&self.code.selected))?;
+            }
             if !self.origins.is_unsettled {
                 return self.escape_parameters_if_imported(function);
             }
             self.ledger.budget.spend(function.body.range().len())?;
             self.round += 1;
-        }
-    }
-
-    fn trace_round(&mut self, function: &Function) -> Traced {
-        match self.resolution {
-            Resolution::Resources | Resolution::Paths => {
-                self.visit_selected(function.selected.of(&self.code.selected))
-            }
-            Resolution::Everything(_) => {
-                self.body(function).try_for_each(|instruction| self.visit(instruction, ANY_WORD))
-            }
         }
     }
 
@@ -281,32 +275,21 @@ impl RayData {
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Located {
-    kind: RayData,
-    location: u32,
-    variable_row: u32,
-}
-
-/// Sorted by kind and location.
-pub(super) struct LocatedVariables(Vec<Located>);
+/// The kind, location and row of each variable of ray data, sorted.
+pub(super) struct LocatedVariables(Vec<(RayData, u32, u32)>);
 
 impl LocatedVariables {
     pub(super) fn new(declarations: &Declarations) -> Self {
-        use StorageClass::{
-            CallableDataKHR, IncomingCallableDataKHR, IncomingRayPayloadKHR, RayPayloadKHR,
-        };
+        use StorageClass as Class;
         let mut all = Vec::new();
         for (variable, variable_row) in declarations.variables.iter().zip(0..) {
             let kind = match variable.class.known() {
-                Some(RayPayloadKHR | IncomingRayPayloadKHR) => RayData::Payload,
-                Some(CallableDataKHR | IncomingCallableDataKHR) => RayData::Callable,
+                Some(Class::RayPayloadKHR | Class::IncomingRayPayloadKHR) => RayData::Payload,
+                Some(Class::CallableDataKHR | Class::IncomingCallableDataKHR) => RayData::Callable,
                 _ => continue,
             };
             let location = declarations.index.value(variable.annotations, Decoration::Location);
-            if let Some(location) = location {
-                all.push(Located { kind, location, variable_row });
-            }
+            all.extend(location.map(|location| (kind, location, variable_row)));
         }
         all.order();
         Self(all)
@@ -314,10 +297,10 @@ impl LocatedVariables {
 
     /// The rows of the variables at a location; if that is not known, of all of their kind.
     pub(super) fn rows(&self, kind: RayData, location: Option<u32>) -> impl Iterator<Item = u32> {
-        let lowest = (kind, location.unwrap_or(0));
-        let highest = (kind, location.unwrap_or(u32::MAX));
-        let start = self.0.partition_point(|it| (it.kind, it.location) < lowest);
-        let end = self.0.partition_point(|it| (it.kind, it.location) <= highest);
-        self.0[start..end].iter().map(|it| it.variable_row)
+        let lowest = (kind, location.unwrap_or(0), 0);
+        let highest = (kind, location.unwrap_or(u32::MAX), u32::MAX);
+        let start = self.0.partition_point(|&it| it < lowest);
+        let end = self.0.partition_point(|&it| it <= highest);
+        self.0[start..end].iter().map(|&(.., row)| row)
     }
 }

@@ -4,28 +4,30 @@
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct BlurEntryParams {
     /// The shader's `how`, at offset 0.
     pub how: BlurParams,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for BlurEntryParams {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = BlurEntryParams;
     assert!(::core::mem::size_of::<_Struct>() == 4);
     assert!(::core::mem::offset_of!(_Struct, how) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for BlurEntryParams {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.how }, &{ _other.how }) { return false; }
@@ -34,6 +36,7 @@ impl ::core::cmp::PartialEq for BlurEntryParams {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl BlurEntryParams {
     /// The offset of the push range.
     pub const PUSH_OFFSET: u32 = 0;
@@ -58,28 +61,30 @@ impl ::spirv_lens::reflect::HostType for BlurEntryParams {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct BlurParams {
     /// The shader's `radius`, at offset 0.
     pub radius: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for BlurParams {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = BlurParams;
     assert!(::core::mem::size_of::<_Struct>() == 4);
     assert!(::core::mem::offset_of!(_Struct, radius) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for BlurParams {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.radius }, &{ _other.radius }) { return false; }
@@ -88,6 +93,7 @@ impl ::core::cmp::PartialEq for BlurParams {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl BlurParams {
     /// The offset of the push range.
     pub const PUSH_OFFSET: u32 = 0;
@@ -112,8 +118,8 @@ impl ::spirv_lens::reflect::HostType for BlurParams {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Decal {
     /// The shader's `fade`, at offset 0.
     pub fade: f32,
@@ -122,21 +128,23 @@ pub struct Decal {
     pub _after_fade: [u8; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Decal {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Decal;
     assert!(::core::mem::size_of::<_Struct>() == 16);
     assert!(::core::mem::offset_of!(_Struct, fade) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Decal {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.fade }, &{ _other.fade }) { return false; }
@@ -157,28 +165,30 @@ impl ::spirv_lens::reflect::HostType for Decal {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct DecalsBuffer {
     /// At offset 0.
     pub value: [Decal; 2],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for DecalsBuffer {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = DecalsBuffer;
     assert!(::core::mem::size_of::<_Struct>() == 32);
     assert!(::core::mem::offset_of!(_Struct, value) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for DecalsBuffer {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.value }, &{ _other.value }) { return false; }
@@ -187,6 +197,7 @@ impl ::core::cmp::PartialEq for DecalsBuffer {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl DecalsBuffer {
     /// The number of elements in `value`.
     pub const VALUE_LEN: usize = 2;
@@ -205,28 +216,30 @@ impl ::spirv_lens::reflect::HostType for DecalsBuffer {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Default {
     /// The shader's `self`, at offset 0.
     pub self_: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Default {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Default;
     assert!(::core::mem::size_of::<_Struct>() == 4);
     assert!(::core::mem::offset_of!(_Struct, self_) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Default {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.self_ }, &{ _other.self_ }) { return false; }
@@ -247,38 +260,41 @@ impl ::spirv_lens::reflect::HostType for Default {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
-pub struct Dust {}
+#[rustfmt::skip]
+pub struct Dust {
+}
 
+#[rustfmt::skip]
 impl ::core::default::Default for Dust {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Dust;
     assert!(::core::mem::size_of::<_Struct>() == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Dust {
     fn eq(&self, _other: &Self) -> bool {
         true
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Dust {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Dust {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
     }
@@ -286,14 +302,17 @@ impl ::core::hash::Hash for Dust {
 
 /// An element of `motes`, which starts right after [`Dust`].
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub type DustElement = [f32; 4];
 
+#[rustfmt::skip]
 const _: () = {
     type _Element = DustElement;
     assert!(::core::mem::size_of::<_Element>() == 16);
 };
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Dust {
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {
@@ -314,28 +333,30 @@ impl ::spirv_lens::reflect::HostType for Dust {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Far {
     /// The shader's `poses`, at offset 0. The device address of `PosePoses`.
     pub poses: u64,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Far {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Far;
     assert!(::core::mem::size_of::<_Struct>() == 8);
     assert!(::core::mem::offset_of!(_Struct, poses) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Far {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.poses }, &{ _other.poses }) { return false; }
@@ -343,14 +364,14 @@ impl ::core::cmp::PartialEq for Far {
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Far {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Far {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
         ::core::hash::Hash::hash(&{ self.poses }, _state);
@@ -358,6 +379,7 @@ impl ::core::hash::Hash for Far {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Far {
     /// The offset of the push range.
     pub const PUSH_OFFSET: u32 = 0;
@@ -382,8 +404,8 @@ impl ::spirv_lens::reflect::HostType for Far {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Field {
     /// The shader's `used`, at offset 0.
     pub used: u32,
@@ -398,12 +420,14 @@ pub struct Field {
     pub gains: [F32Stride16; 3],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Field {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Field;
     assert!(::core::mem::size_of::<_Struct>() == 1600);
@@ -412,9 +436,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, gains) == 1552);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Field {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.used }, &{ _other.used }) { return false; }
@@ -425,6 +449,7 @@ impl ::core::cmp::PartialEq for Field {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Field {
     /// The number of elements in `wells`.
     pub const WELLS_LEN: usize = 48;
@@ -447,8 +472,8 @@ impl ::spirv_lens::reflect::HostType for Field {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct FillParams {
     /// The shader's `at`, at offset 0.
     pub at: u32,
@@ -456,12 +481,14 @@ pub struct FillParams {
     pub value: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for FillParams {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = FillParams;
     assert!(::core::mem::size_of::<_Struct>() == 8);
@@ -469,9 +496,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, value) == 4);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for FillParams {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.at }, &{ _other.at }) { return false; }
@@ -481,6 +508,7 @@ impl ::core::cmp::PartialEq for FillParams {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl FillParams {
     /// The offset of the push range.
     pub const PUSH_OFFSET: u32 = 0;
@@ -506,8 +534,8 @@ impl ::spirv_lens::reflect::HostType for FillParams {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct GrUf6UdfE {
     /// The shader's `type`, at offset 0.
     pub type_: f32,
@@ -538,12 +566,14 @@ pub struct GrUf6UdfE {
     pub member_8: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for GrUf6UdfE {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = GrUf6UdfE;
     assert!(::core::mem::size_of::<_Struct>() == 68);
@@ -558,9 +588,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, member_8) == 64);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for GrUf6UdfE {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.type_ }, &{ _other.type_ }) { return false; }
@@ -597,8 +627,8 @@ impl ::spirv_lens::reflect::HostType for GrUf6UdfE {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct InstancedInput {
     /// The shader's `position`, at location 0 and offset 0.
     pub position: [f32; 3],
@@ -606,12 +636,14 @@ pub struct InstancedInput {
     pub instance_model: Mat3x4F32RowMajor,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for InstancedInput {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = InstancedInput;
     assert!(::core::mem::size_of::<_Struct>() == 60);
@@ -619,9 +651,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, instance_model) == 12);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for InstancedInput {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.position }, &{ _other.position }) { return false; }
@@ -644,8 +676,8 @@ impl ::spirv_lens::reflect::HostType for InstancedInput {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct ItemNarrow {
     /// The shader's `place`, at offset 0.
     pub place: [f32; 3],
@@ -653,12 +685,14 @@ pub struct ItemNarrow {
     pub weights: [f32; 2],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for ItemNarrow {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = ItemNarrow;
     assert!(::core::mem::size_of::<_Struct>() == 20);
@@ -666,9 +700,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, weights) == 12);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for ItemNarrow {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.place }, &{ _other.place }) { return false; }
@@ -678,6 +712,7 @@ impl ::core::cmp::PartialEq for ItemNarrow {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl ItemNarrow {
     /// The number of elements in `weights`.
     pub const WEIGHTS_LEN: usize = 2;
@@ -697,8 +732,8 @@ impl ::spirv_lens::reflect::HostType for ItemNarrow {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct ItemWide {
     /// The shader's `place`, at offset 0.
     pub place: [f32; 3],
@@ -709,12 +744,14 @@ pub struct ItemWide {
     pub weights: [F32Stride16; 2],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for ItemWide {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = ItemWide;
     assert!(::core::mem::size_of::<_Struct>() == 48);
@@ -722,9 +759,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, weights) == 16);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for ItemWide {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.place }, &{ _other.place }) { return false; }
@@ -734,6 +771,7 @@ impl ::core::cmp::PartialEq for ItemWide {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl ItemWide {
     /// The number of elements in `weights`.
     pub const WEIGHTS_LEN: usize = 2;
@@ -753,8 +791,8 @@ impl ::spirv_lens::reflect::HostType for ItemWide {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Link {
     /// The shader's `worth`, at offset 0.
     pub worth: f32,
@@ -767,12 +805,14 @@ pub struct Link {
     pub warp: [[f32; 2]; 3],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Link {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Link;
     assert!(::core::mem::size_of::<_Struct>() == 40);
@@ -781,9 +821,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, warp) == 16);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Link {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.worth }, &{ _other.worth }) { return false; }
@@ -808,8 +848,8 @@ impl ::spirv_lens::reflect::HostType for Link {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Long {
     /// The shader's `count`, at offset 0.
     pub count: u32,
@@ -826,12 +866,14 @@ pub struct Long {
     pub pairs: [[u32; 2]; 33],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Long {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Long;
     assert!(::core::mem::size_of::<_Struct>() == 1560);
@@ -840,9 +882,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, pairs) == 1296);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Long {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.count }, &{ _other.count }) { return false; }
@@ -852,14 +894,14 @@ impl ::core::cmp::PartialEq for Long {
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Long {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Long {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
         ::core::hash::Hash::hash(&{ self.count }, _state);
@@ -869,6 +911,7 @@ impl ::core::hash::Hash for Long {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Long {
     /// The number of elements in `rows`.
     pub const ROWS_LEN: usize = 2;
@@ -891,8 +934,8 @@ impl ::spirv_lens::reflect::HostType for Long {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Meter {
     /// The shader's `peak`, at offset 0.
     pub peak: f32,
@@ -900,12 +943,14 @@ pub struct Meter {
     pub bands: [f32; 24],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Meter {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Meter;
     assert!(::core::mem::size_of::<_Struct>() == 100);
@@ -913,9 +958,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, bands) == 4);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Meter {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.peak }, &{ _other.peak }) { return false; }
@@ -925,6 +970,7 @@ impl ::core::cmp::PartialEq for Meter {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Meter {
     /// The number of elements in `bands`.
     pub const BANDS_LEN: usize = 24;
@@ -944,8 +990,8 @@ impl ::spirv_lens::reflect::HostType for Meter {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Narrow {
     /// The shader's `count`, at offset 0.
     pub count: i32,
@@ -954,21 +1000,23 @@ pub struct Narrow {
     pub _after_count: [u8; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Narrow {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Narrow;
     assert!(::core::mem::size_of::<_Struct>() == 16);
     assert!(::core::mem::offset_of!(_Struct, count) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Narrow {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.count }, &{ _other.count }) { return false; }
@@ -976,14 +1024,14 @@ impl ::core::cmp::PartialEq for Narrow {
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Narrow {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Narrow {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
         ::core::hash::Hash::hash(&{ self.count }, _state);
@@ -992,14 +1040,17 @@ impl ::core::hash::Hash for Narrow {
 
 /// An element of `items`, which starts right after [`Narrow`].
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub type NarrowElement = ItemNarrowStride32;
 
+#[rustfmt::skip]
 const _: () = {
     type _Element = NarrowElement;
     assert!(::core::mem::size_of::<_Element>() == 32);
 };
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Narrow {
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {
@@ -1021,8 +1072,8 @@ impl ::spirv_lens::reflect::HostType for Narrow {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Packed {
     /// The shader's `steps`, at offset 0.
     pub steps: F32Stride16Array3Short,
@@ -1037,12 +1088,14 @@ pub struct Packed {
     pub behind_twist: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Packed {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Packed;
     assert!(::core::mem::size_of::<_Struct>() == 76);
@@ -1052,9 +1105,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, behind_twist) == 72);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Packed {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.steps }, &{ _other.steps }) { return false; }
@@ -1066,6 +1119,7 @@ impl ::core::cmp::PartialEq for Packed {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Packed {
     /// The number of elements in `steps`.
     pub const STEPS_LEN: usize = 3;
@@ -1087,8 +1141,8 @@ impl ::spirv_lens::reflect::HostType for Packed {
 #[repr(C, packed(4))]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Pair {
     /// The shader's `large`, at offset 0.
     pub large: u64,
@@ -1096,12 +1150,14 @@ pub struct Pair {
     pub small: u32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Pair {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Pair;
     assert!(::core::mem::size_of::<_Struct>() == 12);
@@ -1109,9 +1165,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, small) == 8);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Pair {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.large }, &{ _other.large }) { return false; }
@@ -1120,14 +1176,14 @@ impl ::core::cmp::PartialEq for Pair {
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Pair {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Pair {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
         ::core::hash::Hash::hash(&{ self.large }, _state);
@@ -1149,38 +1205,41 @@ impl ::spirv_lens::reflect::HostType for Pair {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
-pub struct PointsBuffer {}
+#[rustfmt::skip]
+pub struct PointsBuffer {
+}
 
+#[rustfmt::skip]
 impl ::core::default::Default for PointsBuffer {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = PointsBuffer;
     assert!(::core::mem::size_of::<_Struct>() == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for PointsBuffer {
     fn eq(&self, _other: &Self) -> bool {
         true
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for PointsBuffer {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for PointsBuffer {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
     }
@@ -1188,14 +1247,17 @@ impl ::core::hash::Hash for PointsBuffer {
 
 /// An element of the runtime array, which starts right after [`PointsBuffer`].
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub type PointsBufferElement = Vec3F32Stride16;
 
+#[rustfmt::skip]
 const _: () = {
     type _Element = PointsBufferElement;
     assert!(::core::mem::size_of::<_Element>() == 16);
 };
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl PointsBuffer {
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {
@@ -1216,8 +1278,8 @@ impl ::spirv_lens::reflect::HostType for PointsBuffer {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct PosePoses {
     /// The shader's `world`, at offset 0.
     pub world: Mat3x4F32RowMajor,
@@ -1225,12 +1287,14 @@ pub struct PosePoses {
     pub fade: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for PosePoses {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = PosePoses;
     assert!(::core::mem::size_of::<_Struct>() == 52);
@@ -1238,9 +1302,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, fade) == 48);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for PosePoses {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.world }, &{ _other.world }) { return false; }
@@ -1263,8 +1327,8 @@ impl ::spirv_lens::reflect::HostType for PosePoses {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct PoseRig {
     /// The shader's `world`, at offset 0.
     pub world: Mat3x4F32RowMajorStride16,
@@ -1275,12 +1339,14 @@ pub struct PoseRig {
     pub _after_fade: [u8; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for PoseRig {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = PoseRig;
     assert!(::core::mem::size_of::<_Struct>() == 80);
@@ -1288,9 +1354,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, fade) == 64);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for PoseRig {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.world }, &{ _other.world }) { return false; }
@@ -1313,8 +1379,8 @@ impl ::spirv_lens::reflect::HostType for PoseRig {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Probe {
     /// The shader's `lit`, at offset 0.
     pub lit: i8,
@@ -1336,12 +1402,14 @@ pub struct Probe {
     pub _after_flags: [u8; 2],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Probe {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Probe;
     assert!(::core::mem::size_of::<_Struct>() == 48);
@@ -1353,9 +1421,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, flags) == 44);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Probe {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.lit }, &{ _other.lit }) { return false; }
@@ -1369,6 +1437,7 @@ impl ::core::cmp::PartialEq for Probe {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Probe {
     /// The number of elements in `taps`.
     pub const TAPS_LEN: usize = 3;
@@ -1394,28 +1463,30 @@ impl ::spirv_lens::reflect::HostType for Probe {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct ProbeC {
     /// The shader's `range`, at offset 0.
     pub range: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for ProbeC {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = ProbeC;
     assert!(::core::mem::size_of::<_Struct>() == 4);
     assert!(::core::mem::offset_of!(_Struct, range) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for ProbeC {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.range }, &{ _other.range }) { return false; }
@@ -1436,8 +1507,8 @@ impl ::spirv_lens::reflect::HostType for ProbeC {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Push {
     /// The shader's `first`, at offset 0. The device address of `Link`.
     pub first: u64,
@@ -1450,12 +1521,14 @@ pub struct Push {
     pub _after_small: [u8; 4],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Push {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Push;
     assert!(::core::mem::size_of::<_Struct>() == 24);
@@ -1464,9 +1537,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, small) == 16);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Push {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.first }, &{ _other.first }) { return false; }
@@ -1476,14 +1549,14 @@ impl ::core::cmp::PartialEq for Push {
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Push {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Push {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
         ::core::hash::Hash::hash(&{ self.first }, _state);
@@ -1493,6 +1566,7 @@ impl ::core::hash::Hash for Push {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Push {
     /// The offset of the push range.
     pub const PUSH_OFFSET: u32 = 0;
@@ -1519,38 +1593,41 @@ impl ::spirv_lens::reflect::HostType for Push {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
-pub struct Results {}
+#[rustfmt::skip]
+pub struct Results {
+}
 
+#[rustfmt::skip]
 impl ::core::default::Default for Results {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Results;
     assert!(::core::mem::size_of::<_Struct>() == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Results {
     fn eq(&self, _other: &Self) -> bool {
         true
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Results {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Results {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
     }
@@ -1558,14 +1635,17 @@ impl ::core::hash::Hash for Results {
 
 /// An element of `values`, which starts right after [`Results`].
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub type ResultsElement = f32;
 
+#[rustfmt::skip]
 const _: () = {
     type _Element = ResultsElement;
     assert!(::core::mem::size_of::<_Element>() == 4);
 };
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Results {
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {
@@ -1586,8 +1666,8 @@ impl ::spirv_lens::reflect::HostType for Results {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Rig {
     /// The shader's `turn`, at offset 0.
     pub turn: Mat3x3F32RowMajorStride16,
@@ -1599,12 +1679,14 @@ pub struct Rig {
     pub poses: [PoseRig; 2],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Rig {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Rig;
     assert!(::core::mem::size_of::<_Struct>() == 288);
@@ -1614,9 +1696,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, poses) == 128);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Rig {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.turn }, &{ _other.turn }) { return false; }
@@ -1628,6 +1710,7 @@ impl ::core::cmp::PartialEq for Rig {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Rig {
     /// The number of elements in `weights`.
     pub const WEIGHTS_LEN: usize = 3;
@@ -1651,8 +1734,8 @@ impl ::spirv_lens::reflect::HostType for Rig {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct SelfType {
     #[doc(hidden)]
     #[serde(skip, default = "::bytemuck::Zeroable::zeroed")]
@@ -1661,21 +1744,23 @@ pub struct SelfType {
     pub start: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for SelfType {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = SelfType;
     assert!(::core::mem::size_of::<_Struct>() == 8);
     assert!(::core::mem::offset_of!(_Struct, start) == 4);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for SelfType {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.start }, &{ _other.start }) { return false; }
@@ -1696,38 +1781,41 @@ impl ::spirv_lens::reflect::HostType for SelfType {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
-pub struct SumsBuffer {}
+#[rustfmt::skip]
+pub struct SumsBuffer {
+}
 
+#[rustfmt::skip]
 impl ::core::default::Default for SumsBuffer {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = SumsBuffer;
     assert!(::core::mem::size_of::<_Struct>() == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for SumsBuffer {
     fn eq(&self, _other: &Self) -> bool {
         true
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for SumsBuffer {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for SumsBuffer {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
     }
@@ -1735,14 +1823,17 @@ impl ::core::hash::Hash for SumsBuffer {
 
 /// An element of the runtime array, which starts right after [`SumsBuffer`].
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub type SumsBufferElement = f32;
 
+#[rustfmt::skip]
 const _: () = {
     type _Element = SumsBufferElement;
     assert!(::core::mem::size_of::<_Element>() == 4);
 };
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl SumsBuffer {
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {
@@ -1763,28 +1854,30 @@ impl ::spirv_lens::reflect::HostType for SumsBuffer {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Tally {
     /// The shader's `total`, at offset 0.
     pub total: u32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Tally {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Tally;
     assert!(::core::mem::size_of::<_Struct>() == 4);
     assert!(::core::mem::offset_of!(_Struct, total) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Tally {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.total }, &{ _other.total }) { return false; }
@@ -1792,14 +1885,14 @@ impl ::core::cmp::PartialEq for Tally {
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Tally {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Tally {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
         ::core::hash::Hash::hash(&{ self.total }, _state);
@@ -1819,8 +1912,8 @@ impl ::spirv_lens::reflect::HostType for Tally {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Tight {
     /// The shader's `pair`, at offset 0.
     pub pair: Pair,
@@ -1830,12 +1923,14 @@ pub struct Tight {
     pub basis: [[f32; 3]; 3],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Tight {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Tight;
     assert!(::core::mem::size_of::<_Struct>() == 52);
@@ -1844,9 +1939,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, basis) == 16);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Tight {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.pair }, &{ _other.pair }) { return false; }
@@ -1858,14 +1953,17 @@ impl ::core::cmp::PartialEq for Tight {
 
 /// An element of `items`, which starts right after [`Tight`].
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub type TightElement = ItemNarrow;
 
+#[rustfmt::skip]
 const _: () = {
     type _Element = TightElement;
     assert!(::core::mem::size_of::<_Element>() == 20);
 };
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Tight {
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {
@@ -1889,28 +1987,30 @@ impl ::spirv_lens::reflect::HostType for Tight {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct TurnBuffer {
     /// At offset 0.
     pub value: Mat2x3F32RowMajorStride16,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for TurnBuffer {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = TurnBuffer;
     assert!(::core::mem::size_of::<_Struct>() == 48);
     assert!(::core::mem::offset_of!(_Struct, value) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for TurnBuffer {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.value }, &{ _other.value }) { return false; }
@@ -1931,38 +2031,41 @@ impl ::spirv_lens::reflect::HostType for TurnBuffer {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
-pub struct ValuesBuffer {}
+#[rustfmt::skip]
+pub struct ValuesBuffer {
+}
 
+#[rustfmt::skip]
 impl ::core::default::Default for ValuesBuffer {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = ValuesBuffer;
     assert!(::core::mem::size_of::<_Struct>() == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for ValuesBuffer {
     fn eq(&self, _other: &Self) -> bool {
         true
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for ValuesBuffer {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for ValuesBuffer {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
     }
@@ -1970,14 +2073,17 @@ impl ::core::hash::Hash for ValuesBuffer {
 
 /// An element of the runtime array, which starts right after [`ValuesBuffer`].
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub type ValuesBufferElement = f32;
 
+#[rustfmt::skip]
 const _: () = {
     type _Element = ValuesBufferElement;
     assert!(::core::mem::size_of::<_Element>() == 4);
 };
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl ValuesBuffer {
     /// The bytes of a buffer with this head and so many elements, or `u64::MAX` if that overflows.
     pub const fn size_with(elements: u64) -> u64 {
@@ -1998,8 +2104,8 @@ impl ::spirv_lens::reflect::HostType for ValuesBuffer {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Well {
     /// The shader's `center`, at offset 0.
     pub center: [f32; 3],
@@ -2012,12 +2118,14 @@ pub struct Well {
     pub _after_reach: [u8; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Well {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Well;
     assert!(::core::mem::size_of::<_Struct>() == 32);
@@ -2026,9 +2134,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, reach) == 16);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Well {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.center }, &{ _other.center }) { return false; }
@@ -2053,8 +2161,8 @@ impl ::spirv_lens::reflect::HostType for Well {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[derive(::serde::Serialize, ::serde::Deserialize)]
-#[rustfmt::skip]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Wide {
     /// The shader's `on`, at offset 0.
     pub on: u32,
@@ -2071,12 +2179,14 @@ pub struct Wide {
     pub terms: [F32Stride16; 3],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Wide {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Wide;
     assert!(::core::mem::size_of::<_Struct>() == 256);
@@ -2087,9 +2197,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, terms) == 208);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Wide {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&{ self.on }, &{ _other.on }) { return false; }
@@ -2102,6 +2212,7 @@ impl ::core::cmp::PartialEq for Wide {
 }
 
 #[allow(dead_code)]
+#[rustfmt::skip]
 impl Wide {
     /// The number of elements in `items`.
     pub const ITEMS_LEN: usize = 2;
@@ -2126,6 +2237,7 @@ impl ::spirv_lens::reflect::HostType for Wide {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct F32Stride16 {
     /// The element.
     pub value: f32,
@@ -2133,21 +2245,23 @@ pub struct F32Stride16 {
     pub _after_value: [u8; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for F32Stride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = F32Stride16;
     assert!(::core::mem::size_of::<_Struct>() == 16);
     assert!(::core::mem::offset_of!(_Struct, value) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for F32Stride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<f32 as ::core::convert::From<Self>>::from(*self), &<f32 as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2155,22 +2269,23 @@ impl ::core::cmp::PartialEq for F32Stride16 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for F32Stride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<f32, f32, _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for F32Stride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<f32, f32, _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<f32> for F32Stride16 {
     fn from(plain: f32) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2179,6 +2294,7 @@ impl ::core::convert::From<f32> for F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<F32Stride16> for f32 {
     fn from(stored: F32Stride16) -> Self {
         stored.value
@@ -2197,6 +2313,7 @@ impl ::spirv_lens::reflect::HostType for F32Stride16 {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct F32Stride16Array3Short {
     /// All elements but the last.
     pub leading: [F32Stride16; 2],
@@ -2204,12 +2321,14 @@ pub struct F32Stride16Array3Short {
     pub last: f32,
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for F32Stride16Array3Short {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = F32Stride16Array3Short;
     assert!(::core::mem::size_of::<_Struct>() == 36);
@@ -2217,9 +2336,9 @@ const _: () = {
     assert!(::core::mem::offset_of!(_Struct, last) == 32);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for F32Stride16Array3Short {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[f32; 3] as ::core::convert::From<Self>>::from(*self), &<[f32; 3] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2227,22 +2346,23 @@ impl ::core::cmp::PartialEq for F32Stride16Array3Short {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for F32Stride16Array3Short {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[f32; 3], [f32; 3], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for F32Stride16Array3Short {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[f32; 3], [f32; 3], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[f32; 3]> for F32Stride16Array3Short {
     fn from(plain: [f32; 3]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2252,6 +2372,7 @@ impl ::core::convert::From<[f32; 3]> for F32Stride16Array3Short {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<F32Stride16Array3Short> for [f32; 3] {
     fn from(stored: F32Stride16Array3Short) -> Self {
         let (leading, last) = (stored.leading, stored.last);
@@ -2271,6 +2392,7 @@ impl ::spirv_lens::reflect::HostType for F32Stride16Array3Short {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct ItemNarrowStride32 {
     /// The element.
     pub value: ItemNarrow,
@@ -2278,21 +2400,23 @@ pub struct ItemNarrowStride32 {
     pub _after_value: [u8; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for ItemNarrowStride32 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = ItemNarrowStride32;
     assert!(::core::mem::size_of::<_Struct>() == 32);
     assert!(::core::mem::offset_of!(_Struct, value) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for ItemNarrowStride32 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<ItemNarrow as ::core::convert::From<Self>>::from(*self), &<ItemNarrow as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2300,22 +2424,23 @@ impl ::core::cmp::PartialEq for ItemNarrowStride32 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for ItemNarrowStride32 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<ItemNarrow, ItemNarrow, _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for ItemNarrowStride32 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<ItemNarrow, ItemNarrow, _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<ItemNarrow> for ItemNarrowStride32 {
     fn from(plain: ItemNarrow) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2324,6 +2449,7 @@ impl ::core::convert::From<ItemNarrow> for ItemNarrowStride32 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<ItemNarrowStride32> for ItemNarrow {
     fn from(stored: ItemNarrowStride32) -> Self {
         stored.value
@@ -2344,25 +2470,28 @@ impl ::spirv_lens::reflect::HostType for ItemNarrowStride32 {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat2x2F32RowMajorStride16Short {
     numbers: [f32; 6],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat2x2F32RowMajorStride16Short {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat2x2F32RowMajorStride16Short;
     assert!(::core::mem::size_of::<_Struct>() == 24);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat2x2F32RowMajorStride16Short {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 2]; 2] as ::core::convert::From<Self>>::from(*self), &<[[f32; 2]; 2] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2370,22 +2499,23 @@ impl ::core::cmp::PartialEq for Mat2x2F32RowMajorStride16Short {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat2x2F32RowMajorStride16Short {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 2]; 2], [[f32; 2]; 2], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat2x2F32RowMajorStride16Short {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 2]; 2], [[f32; 2]; 2], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 2]; 2]> for Mat2x2F32RowMajorStride16Short {
     fn from(plain: [[f32; 2]; 2]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2398,12 +2528,14 @@ impl ::core::convert::From<[[f32; 2]; 2]> for Mat2x2F32RowMajorStride16Short {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat2x2F32RowMajorStride16Short> for [[f32; 2]; 2] {
     fn from(stored: Mat2x2F32RowMajorStride16Short) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat2x2F32RowMajorStride16Short {
     type Output = f32;
 
@@ -2413,6 +2545,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat2x2F32RowMajorStride16Short {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat2x2F32RowMajorStride16Short {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 2 && j < 2);
@@ -2420,6 +2553,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat2x2F32RowMajorStride16Short {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat2x2F32RowMajorStride16Short {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 2]; 2] = (*self).into();
@@ -2441,25 +2575,28 @@ impl ::spirv_lens::reflect::HostType for Mat2x2F32RowMajorStride16Short {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat2x3F32RowMajor {
     numbers: [f32; 6],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat2x3F32RowMajor {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat2x3F32RowMajor;
     assert!(::core::mem::size_of::<_Struct>() == 24);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat2x3F32RowMajor {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 3]; 2] as ::core::convert::From<Self>>::from(*self), &<[[f32; 3]; 2] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2467,22 +2604,23 @@ impl ::core::cmp::PartialEq for Mat2x3F32RowMajor {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat2x3F32RowMajor {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 3]; 2], [[f32; 3]; 2], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat2x3F32RowMajor {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 3]; 2], [[f32; 3]; 2], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 3]; 2]> for Mat2x3F32RowMajor {
     fn from(plain: [[f32; 3]; 2]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2495,12 +2633,14 @@ impl ::core::convert::From<[[f32; 3]; 2]> for Mat2x3F32RowMajor {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat2x3F32RowMajor> for [[f32; 3]; 2] {
     fn from(stored: Mat2x3F32RowMajor) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat2x3F32RowMajor {
     type Output = f32;
 
@@ -2510,6 +2650,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat2x3F32RowMajor {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat2x3F32RowMajor {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 2 && j < 3);
@@ -2517,6 +2658,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat2x3F32RowMajor {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat2x3F32RowMajor {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 3]; 2] = (*self).into();
@@ -2538,25 +2680,28 @@ impl ::spirv_lens::reflect::HostType for Mat2x3F32RowMajor {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat2x3F32RowMajorStride16 {
     numbers: [f32; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat2x3F32RowMajorStride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat2x3F32RowMajorStride16;
     assert!(::core::mem::size_of::<_Struct>() == 48);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat2x3F32RowMajorStride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 3]; 2] as ::core::convert::From<Self>>::from(*self), &<[[f32; 3]; 2] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2564,22 +2709,23 @@ impl ::core::cmp::PartialEq for Mat2x3F32RowMajorStride16 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat2x3F32RowMajorStride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 3]; 2], [[f32; 3]; 2], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat2x3F32RowMajorStride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 3]; 2], [[f32; 3]; 2], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 3]; 2]> for Mat2x3F32RowMajorStride16 {
     fn from(plain: [[f32; 3]; 2]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2592,12 +2738,14 @@ impl ::core::convert::From<[[f32; 3]; 2]> for Mat2x3F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat2x3F32RowMajorStride16> for [[f32; 3]; 2] {
     fn from(stored: Mat2x3F32RowMajorStride16) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat2x3F32RowMajorStride16 {
     type Output = f32;
 
@@ -2607,6 +2755,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat2x3F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat2x3F32RowMajorStride16 {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 2 && j < 3);
@@ -2614,6 +2763,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat2x3F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat2x3F32RowMajorStride16 {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 3]; 2] = (*self).into();
@@ -2635,25 +2785,28 @@ impl ::spirv_lens::reflect::HostType for Mat2x3F32RowMajorStride16 {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat2x3F32Stride16 {
     numbers: [f32; 8],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat2x3F32Stride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat2x3F32Stride16;
     assert!(::core::mem::size_of::<_Struct>() == 32);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat2x3F32Stride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 3]; 2] as ::core::convert::From<Self>>::from(*self), &<[[f32; 3]; 2] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2661,22 +2814,23 @@ impl ::core::cmp::PartialEq for Mat2x3F32Stride16 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat2x3F32Stride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 3]; 2], [[f32; 3]; 2], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat2x3F32Stride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 3]; 2], [[f32; 3]; 2], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 3]; 2]> for Mat2x3F32Stride16 {
     fn from(plain: [[f32; 3]; 2]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2689,12 +2843,14 @@ impl ::core::convert::From<[[f32; 3]; 2]> for Mat2x3F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat2x3F32Stride16> for [[f32; 3]; 2] {
     fn from(stored: Mat2x3F32Stride16) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat2x3F32Stride16 {
     type Output = f32;
 
@@ -2704,6 +2860,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat2x3F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat2x3F32Stride16 {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 2 && j < 3);
@@ -2711,6 +2868,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat2x3F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat2x3F32Stride16 {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 3]; 2] = (*self).into();
@@ -2732,25 +2890,28 @@ impl ::spirv_lens::reflect::HostType for Mat2x3F32Stride16 {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat3x3F32RowMajorStride16 {
     numbers: [f32; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat3x3F32RowMajorStride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat3x3F32RowMajorStride16;
     assert!(::core::mem::size_of::<_Struct>() == 48);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat3x3F32RowMajorStride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 3]; 3] as ::core::convert::From<Self>>::from(*self), &<[[f32; 3]; 3] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2758,22 +2919,23 @@ impl ::core::cmp::PartialEq for Mat3x3F32RowMajorStride16 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat3x3F32RowMajorStride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 3]; 3], [[f32; 3]; 3], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat3x3F32RowMajorStride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 3]; 3], [[f32; 3]; 3], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 3]; 3]> for Mat3x3F32RowMajorStride16 {
     fn from(plain: [[f32; 3]; 3]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2786,12 +2948,14 @@ impl ::core::convert::From<[[f32; 3]; 3]> for Mat3x3F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat3x3F32RowMajorStride16> for [[f32; 3]; 3] {
     fn from(stored: Mat3x3F32RowMajorStride16) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat3x3F32RowMajorStride16 {
     type Output = f32;
 
@@ -2801,6 +2965,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat3x3F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat3x3F32RowMajorStride16 {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 3 && j < 3);
@@ -2808,6 +2973,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat3x3F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat3x3F32RowMajorStride16 {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 3]; 3] = (*self).into();
@@ -2829,25 +2995,28 @@ impl ::spirv_lens::reflect::HostType for Mat3x3F32RowMajorStride16 {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat3x3F32Stride16 {
     numbers: [f32; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat3x3F32Stride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat3x3F32Stride16;
     assert!(::core::mem::size_of::<_Struct>() == 48);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat3x3F32Stride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 3]; 3] as ::core::convert::From<Self>>::from(*self), &<[[f32; 3]; 3] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2855,22 +3024,23 @@ impl ::core::cmp::PartialEq for Mat3x3F32Stride16 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat3x3F32Stride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 3]; 3], [[f32; 3]; 3], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat3x3F32Stride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 3]; 3], [[f32; 3]; 3], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 3]; 3]> for Mat3x3F32Stride16 {
     fn from(plain: [[f32; 3]; 3]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2883,12 +3053,14 @@ impl ::core::convert::From<[[f32; 3]; 3]> for Mat3x3F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat3x3F32Stride16> for [[f32; 3]; 3] {
     fn from(stored: Mat3x3F32Stride16) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat3x3F32Stride16 {
     type Output = f32;
 
@@ -2898,6 +3070,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat3x3F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat3x3F32Stride16 {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 3 && j < 3);
@@ -2905,6 +3078,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat3x3F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat3x3F32Stride16 {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 3]; 3] = (*self).into();
@@ -2926,25 +3100,28 @@ impl ::spirv_lens::reflect::HostType for Mat3x3F32Stride16 {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat3x4F32RowMajor {
     numbers: [f32; 12],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat3x4F32RowMajor {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat3x4F32RowMajor;
     assert!(::core::mem::size_of::<_Struct>() == 48);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat3x4F32RowMajor {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 4]; 3] as ::core::convert::From<Self>>::from(*self), &<[[f32; 4]; 3] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -2952,22 +3129,23 @@ impl ::core::cmp::PartialEq for Mat3x4F32RowMajor {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat3x4F32RowMajor {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 4]; 3], [[f32; 4]; 3], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat3x4F32RowMajor {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 4]; 3], [[f32; 4]; 3], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 4]; 3]> for Mat3x4F32RowMajor {
     fn from(plain: [[f32; 4]; 3]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -2980,12 +3158,14 @@ impl ::core::convert::From<[[f32; 4]; 3]> for Mat3x4F32RowMajor {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat3x4F32RowMajor> for [[f32; 4]; 3] {
     fn from(stored: Mat3x4F32RowMajor) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat3x4F32RowMajor {
     type Output = f32;
 
@@ -2995,6 +3175,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat3x4F32RowMajor {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat3x4F32RowMajor {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 3 && j < 4);
@@ -3002,6 +3183,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat3x4F32RowMajor {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat3x4F32RowMajor {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 4]; 3] = (*self).into();
@@ -3023,25 +3205,28 @@ impl ::spirv_lens::reflect::HostType for Mat3x4F32RowMajor {
 #[repr(C)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Mat3x4F32RowMajorStride16 {
     numbers: [f32; 16],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Mat3x4F32RowMajorStride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Mat3x4F32RowMajorStride16;
     assert!(::core::mem::size_of::<_Struct>() == 64);
     assert!(::core::mem::offset_of!(_Struct, numbers) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Mat3x4F32RowMajorStride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[[f32; 4]; 3] as ::core::convert::From<Self>>::from(*self), &<[[f32; 4]; 3] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -3049,22 +3234,23 @@ impl ::core::cmp::PartialEq for Mat3x4F32RowMajorStride16 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Mat3x4F32RowMajorStride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[[f32; 4]; 3], [[f32; 4]; 3], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Mat3x4F32RowMajorStride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[[f32; 4]; 3], [[f32; 4]; 3], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[[f32; 4]; 3]> for Mat3x4F32RowMajorStride16 {
     fn from(plain: [[f32; 4]; 3]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -3077,12 +3263,14 @@ impl ::core::convert::From<[[f32; 4]; 3]> for Mat3x4F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Mat3x4F32RowMajorStride16> for [[f32; 4]; 3] {
     fn from(stored: Mat3x4F32RowMajorStride16) -> Self {
         ::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::Index<(usize, usize)> for Mat3x4F32RowMajorStride16 {
     type Output = f32;
 
@@ -3092,6 +3280,7 @@ impl ::core::ops::Index<(usize, usize)> for Mat3x4F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::ops::IndexMut<(usize, usize)> for Mat3x4F32RowMajorStride16 {
     fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f32 {
         assert!(i < 3 && j < 4);
@@ -3099,6 +3288,7 @@ impl ::core::ops::IndexMut<(usize, usize)> for Mat3x4F32RowMajorStride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::fmt::Debug for Mat3x4F32RowMajorStride16 {
     fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
         let plain: [[f32; 4]; 3] = (*self).into();
@@ -3118,6 +3308,7 @@ impl ::spirv_lens::reflect::HostType for Mat3x4F32RowMajorStride16 {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Vec3F32Stride16 {
     /// The element.
     pub value: [f32; 3],
@@ -3125,21 +3316,23 @@ pub struct Vec3F32Stride16 {
     pub _after_value: [u8; 4],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Vec3F32Stride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Vec3F32Stride16;
     assert!(::core::mem::size_of::<_Struct>() == 16);
     assert!(::core::mem::offset_of!(_Struct, value) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Vec3F32Stride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[f32; 3] as ::core::convert::From<Self>>::from(*self), &<[f32; 3] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -3147,22 +3340,23 @@ impl ::core::cmp::PartialEq for Vec3F32Stride16 {
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Vec3F32Stride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[f32; 3], [f32; 3], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Vec3F32Stride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[f32; 3], [f32; 3], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[f32; 3]> for Vec3F32Stride16 {
     fn from(plain: [f32; 3]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -3171,6 +3365,7 @@ impl ::core::convert::From<[f32; 3]> for Vec3F32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Vec3F32Stride16> for [f32; 3] {
     fn from(stored: Vec3F32Stride16) -> Self {
         stored.value
@@ -3189,6 +3384,7 @@ impl ::spirv_lens::reflect::HostType for Vec3F32Stride16 {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, ::bytemuck::Pod, ::bytemuck::Zeroable)]
 #[allow(dead_code, clippy::type_complexity)]
+#[rustfmt::skip]
 pub struct Vec3U32Stride16 {
     /// The element.
     pub value: [u32; 3],
@@ -3196,21 +3392,23 @@ pub struct Vec3U32Stride16 {
     pub _after_value: [u8; 4],
 }
 
+#[rustfmt::skip]
 impl ::core::default::Default for Vec3U32Stride16 {
     fn default() -> Self {
         ::bytemuck::Zeroable::zeroed()
     }
 }
 
+#[rustfmt::skip]
 const _: () = {
     type _Struct = Vec3U32Stride16;
     assert!(::core::mem::size_of::<_Struct>() == 16);
     assert!(::core::mem::offset_of!(_Struct, value) == 0);
 };
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::PartialEq for Vec3U32Stride16 {
     fn eq(&self, _other: &Self) -> bool {
         if ::core::cmp::PartialEq::ne(&<[u32; 3] as ::core::convert::From<Self>>::from(*self), &<[u32; 3] as ::core::convert::From<Self>>::from(*_other)) { return false; }
@@ -3218,36 +3416,37 @@ impl ::core::cmp::PartialEq for Vec3U32Stride16 {
     }
 }
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::cmp::Eq for Vec3U32Stride16 {}
 
-#[rustfmt::skip]
 #[automatically_derived]
 #[allow(clippy::all)]
+#[rustfmt::skip]
 impl ::core::hash::Hash for Vec3U32Stride16 {
     fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {
         ::core::hash::Hash::hash(&<[u32; 3] as ::core::convert::From<Self>>::from(*self), _state);
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl ::serde::Serialize for Vec3U32Stride16 {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         _serialize_as::<[u32; 3], [u32; 3], _S>(&(*self).into(), to)
     }
 }
 
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
+#[rustfmt::skip]
 impl<'de> ::serde::Deserialize<'de> for Vec3U32Stride16 {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         _deserialize_as::<[u32; 3], [u32; 3], _D>(from).map(::core::convert::From::from)
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<[u32; 3]> for Vec3U32Stride16 {
     fn from(plain: [u32; 3]) -> Self {
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -3256,6 +3455,7 @@ impl ::core::convert::From<[u32; 3]> for Vec3U32Stride16 {
     }
 }
 
+#[rustfmt::skip]
 impl ::core::convert::From<Vec3U32Stride16> for [u32; 3] {
     fn from(stored: Vec3U32Stride16) -> Self {
         stored.value
@@ -3273,6 +3473,7 @@ impl ::spirv_lens::reflect::HostType for Vec3U32Stride16 {
 /// An array that is too long for serde's own implementations.
 #[repr(transparent)]
 #[derive(Clone, Copy, ::bytemuck::Pod, ::bytemuck::Zeroable)]
+#[rustfmt::skip]
 struct _LongArray<_T, const _N: usize>([_T; _N]);
 
 /// Serializes a value as the type `_As`, which has the same bytes.
@@ -3326,7 +3527,8 @@ impl<'de, _T: ::serde::Deserialize<'de>, const _N: usize> ::serde::de::Visitor<'
 }
 
 /// The variables and constants of `bands`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod bands {
     /// The block of `meter`.
     pub type Meter = super::Meter;
@@ -3339,12 +3541,12 @@ pub mod bands {
     /// The shader's `BAND_COUNT`.
     pub const BAND_COUNT: u32 = 24;
     /// The shader's `FLOOR_DB`.
-    #[allow(clippy::all)]
     pub const FLOOR_DB: f32 = -72.5;
 }
 
 /// The variables and constants of `decals`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod decals {
     /// The block of `decals`.
     pub type Decals = super::DecalsBuffer;
@@ -3359,18 +3561,19 @@ pub mod decals {
 }
 
 /// The variables and constants of `glsl`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod glsl {
-    /// The block of `wide`.
-    pub type Wide = super::Wide;
     /// The block of `narrow`.
     pub type Narrow = super::Narrow;
-    /// The block of `tight`.
-    pub type Tight = super::Tight;
-    /// The block of `results`.
-    pub type Results = super::Results;
     /// The block of `push`.
     pub type Push = super::Push;
+    /// The block of `results`.
+    pub type Results = super::Results;
+    /// The block of `tight`.
+    pub type Tight = super::Tight;
+    /// The block of `wide`.
+    pub type Wide = super::Wide;
     /// The descriptor set of `wide`.
     pub const WIDE_SET: u32 = 0;
     /// The binding of `wide`.
@@ -3396,21 +3599,23 @@ pub mod glsl {
 }
 
 /// The variables and constants of `instanced`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod instanced {
     /// The vertex of `main`.
     pub type MainVertex = super::InstancedInput;
 }
 
 /// The variables and constants of `kernels`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod kernels {
-    /// The block of `values`.
-    pub type Values = super::ValuesBuffer;
-    /// The block of `fill params`.
-    pub type FillParams = super::FillParams;
     /// The block of `blur params`.
     pub type BlurParams = super::BlurParams;
+    /// The block of `fill params`.
+    pub type FillParams = super::FillParams;
+    /// The block of `values`.
+    pub type Values = super::ValuesBuffer;
     /// The descriptor set of `values`.
     pub const VALUES_SET: u32 = 0;
     /// The binding of `values`.
@@ -3422,7 +3627,8 @@ pub mod kernels {
 }
 
 /// The variables and constants of `names`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod names {
     /// The block of `mod`.
     pub type Mod = super::GrUf6UdfE;
@@ -3435,7 +3641,8 @@ pub mod names {
 }
 
 /// The variables and constants of `packed`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod packed {
     /// The block of `Packed`.
     pub type Packed = super::Packed;
@@ -3454,14 +3661,15 @@ pub mod packed {
 }
 
 /// The variables and constants of `parameters`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod parameters {
-    /// The block of `turn`.
-    pub type Turn = super::TurnBuffer;
-    /// The block of `probe`.
-    pub type Probe = super::ProbeC;
     /// The block of `blur entry params`.
     pub type BlurEntryParams = super::BlurEntryParams;
+    /// The block of `probe`.
+    pub type Probe = super::ProbeC;
+    /// The block of `turn`.
+    pub type Turn = super::TurnBuffer;
     /// The descriptor set of `turn`.
     pub const TURN_SET: u32 = 0;
     /// The binding of `turn`.
@@ -3479,7 +3687,8 @@ pub mod parameters {
 }
 
 /// The variables and constants of `probes`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod probes {
     /// The block of `probe`.
     pub type Probe = super::Probe;
@@ -3490,7 +3699,8 @@ pub mod probes {
 }
 
 /// The variables and constants of `rustfmt`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod rustfmt_ {
     /// The block of `tally`.
     pub type Tally = super::Tally;
@@ -3503,16 +3713,17 @@ pub mod rustfmt_ {
 }
 
 /// The variables and constants of `slang`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod slang {
-    /// The block of `rig`.
-    pub type Rig = super::Rig;
-    /// The block of `points`.
-    pub type Points = super::PointsBuffer;
-    /// The block of `sums`.
-    pub type Sums = super::SumsBuffer;
     /// The block of `far`.
     pub type Far = super::Far;
+    /// The block of `points`.
+    pub type Points = super::PointsBuffer;
+    /// The block of `rig`.
+    pub type Rig = super::Rig;
+    /// The block of `sums`.
+    pub type Sums = super::SumsBuffer;
     /// The descriptor set of `rig`.
     pub const RIG_SET: u32 = 0;
     /// The binding of `rig`.
@@ -3530,8 +3741,8 @@ pub mod slang {
 }
 
 /// The variables and constants of `values`.
+#[allow(dead_code, clippy::all)]
 #[rustfmt::skip]
-#[allow(dead_code)]
 pub mod values {
     /// The block of `out`.
     pub type Out = super::Long;
@@ -3550,28 +3761,25 @@ pub mod values {
     /// The shader's `OUT_SET`.
     pub const OUT_SET_2: i32 = -2147483648;
     /// The shader's `PI`.
-    #[allow(clippy::all)]
     pub const PI: f32 = 3.1415927;
     /// The shader's `TAPS`.
-    #[allow(clippy::all)]
     pub const TAPS: [[f32; 2]; 5] = [[0.125, 0.25], [0.375, 0.5], [0.625, 0.75], [0.875, 1.0], [1e-30, 1e30]];
     /// The shader's `TURN`.
-    #[allow(clippy::all)]
     pub const TURN: [[f32; 3]; 2] = [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
     /// The shader's `UP`.
-    #[allow(clippy::all)]
     pub const UP: [f32; 3] = [0.0, 1.0, 0.0];
     /// The shader's `WIDTH`.
     pub const WIDTH: u32 = 640;
 }
 
 /// The variables and constants of `wells`.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::all)]
+#[rustfmt::skip]
 pub mod wells {
-    /// The block of `field`.
-    pub type Field = super::Field;
     /// The block of `dust`.
     pub type Dust = super::Dust;
+    /// The block of `field`.
+    pub type Field = super::Field;
     /// The descriptor set of `field`.
     pub const FIELD_SET: u32 = 0;
     /// The binding of `field`.
@@ -3587,7 +3795,6 @@ pub mod wells {
     /// The id of the specialization constant `DAMPING`.
     pub const DAMPING_ID: u32 = 5;
     /// The default of the specialization constant `DAMPING`.
-    #[allow(clippy::all)]
     pub const DAMPING_DEFAULT: f32 = 0.375;
     /// The workgroup size of `main`, with the specialization that the code was generated with.
     pub const MAIN_WORKGROUP_SIZE: [u32; 3] = [8, 1, 1];

@@ -11,7 +11,7 @@ use spirv::{Decoration, StorageClass};
 use super::lower::PendingAddress;
 use super::{Collector, name_or, of_parameters};
 use crate::binary::{TypeId, ValueId};
-use crate::codegen::model::{Element, Named, RecordId, Site};
+use crate::codegen::model::{Element, Named, RecordId};
 use crate::codegen::names::{clipped, constant_case};
 use crate::grammar::Opcode;
 use crate::hash::{FastMap, FastSet};
@@ -81,16 +81,12 @@ impl<'m> Collector<'m, '_> {
             };
             let row = variable.row();
             if row.role == Role::Binding {
-                let site = Site { set: row.set, binding: row.binding };
-                self.shader.resources.push(Named { name: name.clone(), value: site });
+                let value = (row.set, row.binding);
+                self.shader.resources.push(Named { name: name.clone(), value });
             }
             if let Some(block) = variable.block() {
-                wanted.push(Wanted {
-                    block,
-                    name,
-                    origin,
-                    is_push: row.role == Role::PushConstants,
-                });
+                let is_push = row.role == Role::PushConstants;
+                wanted.push(Wanted { block, name, origin, is_push });
             }
         }
         wanted
@@ -108,9 +104,7 @@ impl<'m> Collector<'m, '_> {
         for variable in self.module.variables() {
             reached_otherwise.insert(variable.ty().without_arrays().index);
         }
-        for address in address_types(self.module) {
-            reached_otherwise.insert(address.pointee.ty().index);
-        }
+        reached_otherwise.extend(address_types(self.module).map(|(_, pointee)| pointee.index));
         let mut wanted = Vec::new();
         for ty in self.module.types() {
             if !is_buffer_block(ty) || reached_otherwise.contains(&ty.index) {
@@ -227,16 +221,10 @@ fn can_stand_for_its_block(inner: Field<'_>, is_push: bool) -> bool {
     inner.offset() == Some(0) && keeps_range
 }
 
-/// A type of device address, and what it points to.
-pub(super) struct AddressType<'m> {
-    ty: Type<'m>,
-    pub(super) pointee: Block<'m>,
-}
-
-/// Every type of device address that has a pointee.
-fn address_types<'m>(module: &'m Module<'m>) -> impl Iterator<Item = AddressType<'m>> {
+/// Every type of device address, with the type that it points to.
+fn address_types<'m>(module: &'m Module<'m>) -> impl Iterator<Item = (Type<'m>, Type<'m>)> {
     let addresses = module.types().filter(|ty| ty.is_address());
-    addresses.filter_map(|ty| Some(AddressType { ty, pointee: ty.block()? }))
+    addresses.filter_map(|address| Some((address, address.block()?.ty())))
 }
 
 impl<'m> Collector<'m, '_> {
@@ -244,9 +232,8 @@ impl<'m> Collector<'m, '_> {
     pub(super) fn follow_addresses(&mut self) {
         while let Some(PendingAddress { ty, name, holder }) = self.lowering.addresses.pop_front() {
             let Some(pointee) = self.add_pointee(ty, &name) else { continue };
-            if let Some(holder) = holder {
-                let notes = &mut self.lowering.model.notes[holder.record];
-                notes.member_mut(holder.member).pointees.insert(pointee);
+            if let Some((record, member)) = holder {
+                self.lowering.model.notes[record].member_mut(member).pointees.insert(pointee);
             }
         }
     }
@@ -256,24 +243,18 @@ impl<'m> Collector<'m, '_> {
     /// Most such address types only serve access chains, and point into a struct that is known
     /// already. Those that matter are made from a number, or point to a struct not seen so far.
     pub(super) fn add_other_addresses(&mut self) {
-        let mut addresses: Vec<AddressType<'m>> = address_types(self.module)
-            .filter(|address| address.pointee.root().kind() == FieldKind::Struct)
-            .collect();
-        // Most modules have no addresses, and their code need not be searched for casts.
-        if addresses.is_empty() {
-            return;
-        }
+        let mut addresses = Vec::from_iter(address_types(self.module));
+        addresses
+            .retain(|&(_, pointee)| Field::pointee_of_type(pointee).kind() == FieldKind::Struct);
         let cast_types = result_types_of_casts(self.module);
         // Casts come first. Then a struct comes before those within it, which are declared earlier,
         // so that those count as seen when their turn comes.
-        addresses.sort_by_key(|address| {
-            let is_cast = cast_types.contains(&address.ty.id());
-            (Reverse(is_cast), Reverse(address.pointee.ty().index))
+        addresses.sort_by_key(|(address, pointee)| {
+            Reverse((cast_types.contains(&address.id()), pointee.index))
         });
-        for address in addresses {
-            let is_cast = cast_types.contains(&address.ty.id());
-            if is_cast || !self.lowering.has_seen(address.pointee.ty()) {
-                self.add_pointee(address.ty, "pointee");
+        for (address, pointee) in addresses {
+            if cast_types.contains(&address.id()) || !self.lowering.has_seen(pointee) {
+                self.add_pointee(address, "pointee");
                 self.follow_addresses();
             }
         }

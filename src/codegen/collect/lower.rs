@@ -21,6 +21,9 @@ use crate::reflect::compilers::source_names;
 use crate::reflect::{Block, Field, FieldKind, Type};
 use crate::types::{Length, ScalarType, TypeIndex};
 
+/// What a type becomes, or why it cannot be Rust.
+pub(super) type Lowered<T> = Result<T, Refusal>;
+
 /// Wherever a method here takes a `fallback`, that names a struct which has no name of its own.
 pub(super) struct Lowering<'m, 'a> {
     pub(super) model: &'a mut Model,
@@ -29,21 +32,15 @@ pub(super) struct Lowering<'m, 'a> {
     /// The device addresses whose pointees are still to do.
     pub(super) addresses: VecDeque<PendingAddress<'m>>,
     /// The outcome for each struct type that was visited.
-    structs: FastMap<TypeIndex, Result<RecordId, Refusal>>,
+    structs: FastMap<TypeIndex, Lowered<RecordId>>,
 }
 
 /// A member that is a device address, or an array of them.
 pub(super) struct PendingAddress<'m> {
     pub(super) ty: Type<'m>,
     pub(super) name: String,
-    /// `None` if the struct that has the member was refused.
-    pub(super) holder: Option<Holder>,
-}
-
-/// A member of a record.
-pub(super) struct Holder {
-    pub(super) record: RecordId,
-    pub(super) member: u32,
+    /// The record that has the member, and the member's index; `None` if that struct was refused.
+    pub(super) holder: Option<(RecordId, u32)>,
 }
 
 /// A field with the name that it shall have in its record.
@@ -73,45 +70,31 @@ impl<'m, 'a> Lowering<'m, 'a> {
         self.structs.contains_key(&ty.index)
     }
 
-    pub(super) fn record_of_struct(
-        &mut self,
-        ty: Type<'m>,
-        fallback: &str,
-    ) -> Result<RecordId, Refusal> {
+    pub(super) fn record_of_struct(&mut self, ty: Type<'m>, fallback: &str) -> Lowered<RecordId> {
         self.record_called(source_names::of_struct(ty).unwrap_or(fallback), ty)
     }
 
     /// The record of a struct, which gets this name unless it was visited before.
-    pub(super) fn record_called(&mut self, name: &str, ty: Type<'m>) -> Result<RecordId, Refusal> {
+    pub(super) fn record_called(&mut self, name: &str, ty: Type<'m>) -> Lowered<RecordId> {
         if let Some(known) = self.structs.get(&ty.index) {
             return known.clone();
         }
-        let outcome = self.record_of_new_struct(name, ty);
+        check_depth(ty)?;
+        let fields = Field::of_type(ty).source_fields();
+        let fields = Vec::from_iter(fields.map(|field| NamedField { name: field.name(), field }));
+        let outcome = self.record_of_fields(type_case(name), &fields);
         self.structs.insert(ty.index, outcome.clone());
         outcome
     }
 
-    fn record_of_new_struct(&mut self, name: &str, ty: Type<'m>) -> Result<RecordId, Refusal> {
-        check_depth(ty)?;
-        let fields: Vec<NamedField<'m>> = Field::of_type(ty)
-            .source_fields()
-            .map(|field| NamedField { name: field.name(), field })
-            .collect();
-        self.record_of_fields(type_case(name), &fields)
-    }
-
     /// A record for a block that holds one value without a name, such as a structured buffer.
-    pub(super) fn record_around(
-        &mut self,
-        value: Field<'m>,
-        name: &str,
-    ) -> Result<RecordId, Refusal> {
+    pub(super) fn record_around(&mut self, value: Field<'m>, name: &str) -> Lowered<RecordId> {
         check_depth(value.ty())?;
         self.record_of_fields(type_case(name), &[NamedField { name: None, field: value }])
     }
 
     /// What lies behind a device address. A runtime array there counts as its element.
-    pub(super) fn pointee(&mut self, block: Block<'m>, fallback: &str) -> Result<Element, Refusal> {
+    pub(super) fn pointee(&mut self, block: Block<'m>, fallback: &str) -> Lowered<Element> {
         let root = block.root();
         check_depth(root.ty())?;
         if root.length() == Some(Length::Runtime) {
@@ -130,11 +113,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
         Ok(Element { form, stride: Some(stride) })
     }
 
-    fn record_of_fields(
-        &mut self,
-        name: String,
-        fields: &[NamedField<'m>],
-    ) -> Result<RecordId, Refusal> {
+    fn record_of_fields(&mut self, name: String, fields: &[NamedField<'m>]) -> Lowered<RecordId> {
         let parts = self.parts_of(&name, fields);
         let record = parts.and_then(|parts| assemble(self.model, name, parts));
         let outcome = record.map(|record| self.model.intern(record, &self.place));
@@ -151,7 +130,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
     }
 
     /// The structs within a refused one are still wanted, so this goes on after the first refusal.
-    fn parts_of(&mut self, record: &str, fields: &[NamedField<'m>]) -> Result<Parts, Refusal> {
+    fn parts_of(&mut self, record: &str, fields: &[NamedField<'m>]) -> Lowered<Parts> {
         let mut parts = Parts::default();
         let mut first_refusal = None;
         for &field in fields {
@@ -159,18 +138,10 @@ impl<'m, 'a> Lowering<'m, 'a> {
                 first_refusal.get_or_insert(refusal.within(field.name, field.index()));
             }
         }
-        match first_refusal {
-            Some(refusal) => Err(refusal),
-            None => Ok(parts),
-        }
+        first_refusal.map_or(Ok(parts), Err)
     }
 
-    fn add_part(
-        &mut self,
-        parts: &mut Parts,
-        record: &str,
-        named: NamedField<'m>,
-    ) -> Result<(), Refusal> {
+    fn add_part(&mut self, parts: &mut Parts, record: &str, named: NamedField<'m>) -> Lowered<()> {
         let index = named.index();
         let name = named.name.map(str::to_owned);
         let offset = named.field.offset().ok_or(UnknownLayout)?;
@@ -198,7 +169,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
             Some(name) => clipped(name).to_owned(),
             None => format!("{} pointee", clipped(&self.place)),
         };
-        let holder = record.map(|record| Holder { record, member: named.index() });
+        let holder = record.map(|record| (record, named.index()));
         self.addresses.push_back(PendingAddress { ty: innermost.ty(), name, holder });
     }
 
@@ -209,11 +180,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
         notes.is_specialized |= array_levels(named.field).any(has_specialized_length);
     }
 
-    fn element_of_runtime_array(
-        &mut self,
-        array: Field<'m>,
-        fallback: &str,
-    ) -> Result<Element, Refusal> {
+    fn element_of_runtime_array(&mut self, array: Field<'m>, fallback: &str) -> Lowered<Element> {
         let first = array.element(0).ok_or(UnknownLayout)?;
         let form = self.form_of(first, fallback)?;
         let stride = self.checked_stride(&form, array.array_stride())?;
@@ -221,7 +188,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
     }
 
     /// The stride of an array, if a Rust array can hold such elements at that distance.
-    fn checked_stride(&self, element: &Form, stride: Option<u32>) -> Result<u64, Refusal> {
+    fn checked_stride(&self, element: &Form, stride: Option<u32>) -> Lowered<u64> {
         let stride = u64::from(stride.ok_or(UnknownLayout)?);
         if self.model.tail_of(element).is_some() {
             Err(UnsupportedType.into())
@@ -234,7 +201,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
         }
     }
 
-    fn form_of(&mut self, field: Field<'m>, fallback: &str) -> Result<Form, Refusal> {
+    fn form_of(&mut self, field: Field<'m>, fallback: &str) -> Lowered<Form> {
         let core = match field.kind() {
             FieldKind::Array { length, .. } => return self.form_of_array(field, length, fallback),
             FieldKind::Scalar(scalar) => Core::Scalar(storable(scalar)?),
@@ -252,12 +219,7 @@ impl<'m, 'a> Lowering<'m, 'a> {
         Ok(core.into())
     }
 
-    fn form_of_array(
-        &mut self,
-        array: Field<'m>,
-        length: Length,
-        fallback: &str,
-    ) -> Result<Form, Refusal> {
+    fn form_of_array(&mut self, array: Field<'m>, length: Length, fallback: &str) -> Lowered<Form> {
         let first = array.element(0).ok_or(UnknownLayout)?;
         let mut form = self.form_of(first, fallback)?;
         let length = match length {
@@ -273,16 +235,16 @@ impl<'m, 'a> Lowering<'m, 'a> {
     }
 }
 
-fn check_depth(ty: Type<'_>) -> Result<(), Refusal> {
+fn check_depth(ty: Type<'_>) -> Lowered<()> {
     if ty.row().depth > GENERATED_DEPTH { Err(LimitExceeded.into()) } else { Ok(()) }
 }
 
 /// SPIR-V's `bool` has no size, so no block can store it.
-fn storable(scalar: ScalarType) -> Result<ScalarType, Refusal> {
+fn storable(scalar: ScalarType) -> Lowered<ScalarType> {
     if scalar == ScalarType::Bool { Err(UnsupportedType.into()) } else { Ok(scalar) }
 }
 
-fn matrix_of(field: Field<'_>, scalar: ScalarType, maps_matrices: bool) -> Result<Matrix, Refusal> {
+fn matrix_of(field: Field<'_>, scalar: ScalarType, maps_matrices: bool) -> Lowered<Matrix> {
     let outer = axis_of(field).ok_or(UnknownLayout)?;
     let inner = field.element(0).and_then(axis_of).ok_or(UnknownLayout)?;
     let is_row_major = field.is_row_major();
@@ -308,7 +270,7 @@ fn axis_of(field: Field<'_>) -> Option<Axis> {
 }
 
 /// A field, and for as long as that is an array, its first element.
-fn array_levels(field: Field<'_>) -> impl Iterator<Item = Field<'_>> {
+pub(super) fn array_levels(field: Field<'_>) -> impl Iterator<Item = Field<'_>> {
     std::iter::successors(Some(field), |level| match level.kind() {
         FieldKind::Array { .. } => level.element(0),
         _ => None,
@@ -335,7 +297,7 @@ pub(super) struct Parts {
 }
 
 /// A record of these parts, if they lie apart and a runtime array comes last.
-pub(super) fn assemble(model: &Model, name: String, parts: Parts) -> Result<Record, Refusal> {
+pub(super) fn assemble(model: &Model, name: String, parts: Parts) -> Lowered<Record> {
     let Parts { mut members, mut tails } = parts;
     // An empty struct comes before the member with which it shares an offset.
     members.sort_by_key(|member| (member.offset, model.data_size_of(&member.form)));
@@ -380,7 +342,7 @@ fn nested_tail(model: &Model, member: &Member) -> Option<Tail> {
     })
 }
 
-fn check_ends_by(model: &Model, member: &Member, offset: u64) -> Result<(), Refusal> {
+fn check_ends_by(model: &Model, member: &Member, offset: u64) -> Lowered<()> {
     if data_end(model, member) > offset { Err(overlap_of(member)) } else { Ok(()) }
 }
 

@@ -8,12 +8,11 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::Decoration;
 
-use self::lower::Lowering;
-use super::model::{ConstantValue, Element, Model, Named, NamedConstant, Shader, SpecConstant};
+use self::lower::{Lowered, Lowering};
+use super::model::{ConstantValue, Element, Model, Named, Shader, SpecConstant};
 use super::names::{clipped, type_case};
-use super::omission::{Omission, Refusal};
+use super::omission::Omission;
 use crate::binary::{ValueId, text};
-use crate::grammar::Opcode;
 use crate::hash::FastMap;
 use crate::limits::{Budget, GENERATED_DEPTH};
 use crate::module::Module;
@@ -57,16 +56,13 @@ struct Collector<'m, 'a> {
 
 impl<'m> Collector<'m, '_> {
     /// The value of a result. A refusal is noted as the omission of `name`.
-    fn ok_or_omit<T>(&mut self, name: &str, result: Result<T, Refusal>) -> Option<T> {
-        match result {
-            Ok(value) => Some(value),
-            Err(refusal) => {
-                let module = self.shader.name.clone();
-                let omission = Omission { module, name: name.to_owned(), refusal };
-                self.lowering.model.omissions.push(omission);
-                None
-            }
-        }
+    fn ok_or_omit<T>(&mut self, name: &str, result: Lowered<T>) -> Option<T> {
+        let omit = |refusal| {
+            let omission =
+                Omission { module: self.shader.name.clone(), name: name.to_owned(), refusal };
+            self.lowering.model.omissions.push(omission);
+        };
+        result.map_err(omit).ok()
     }
 
     fn add_vertices(&mut self) {
@@ -83,27 +79,15 @@ impl<'m> Collector<'m, '_> {
     }
 
     fn add_workgroup_sizes(&mut self) {
-        let entries: Vec<EntryPoint<'m>> = self
-            .module
-            .entry_points()
-            .filter(|entry| {
-                entry.stage() != Some(Stage::Vertex) && entry.workgroup_size().is_some()
-            })
-            .collect();
+        let mut entries = Vec::from_iter(self.module.entry_points());
+        entries.retain(|it| it.stage() != Some(Stage::Vertex) && it.workgroup_size().is_some());
         let names = distinct(&entries);
         let sizes = entries.iter().filter_map(|entry| entry.workgroup_size());
         for (name, size) in names.into_iter().zip(sizes) {
             self.shader.workgroup_sizes.push(Named { name, value: size });
         }
     }
-}
 
-/// The part of a name that counts, or `made_up` if there is no name.
-fn name_or(name: Option<&str>, made_up: &str) -> String {
-    name.map_or(made_up, clipped).to_owned()
-}
-
-impl Collector<'_, '_> {
     fn add_spec_constants(&mut self) {
         for constant in self.module.spec_constants() {
             let id = constant.spec_id();
@@ -124,49 +108,32 @@ impl Collector<'_, '_> {
         for op::Name { target, name } in module.declared::<op::Name<'_>>() {
             let Some(name) = text(name) else { continue };
             let Some(definition) = module.definition(target) else { continue };
-            if !is_constant(definition.opcode())
-                || module.decorations_of(target).has(Decoration::SpecId)
-            {
+            let has_id = module.decorations_of(target).has(Decoration::SpecId);
+            if has_id || !definition.opcode().is_constant() {
                 continue;
             }
+            let is_specialized = definition.opcode().is_spec_constant();
             let Some(ty) = definition.result_type().and_then(|id| module.ty(id)) else { continue };
-            let Some(value) = value_of(ValueId(target.0), ty, &mut budget) else { continue };
-            let is_specialized = is_spec_constant(definition.opcode());
-            let name = clipped(name).to_owned();
-            self.shader
-                .constants
-                .push(Named { name, value: NamedConstant { value, is_specialized } });
+            let Some((lengths, numbers)) = numbers_of(ValueId(target.0), ty, &mut budget) else {
+                continue;
+            };
+            let value = ConstantValue { lengths, numbers, is_specialized };
+            self.shader.constants.push(Named { name: clipped(name).to_owned(), value });
         }
     }
 }
 
-fn is_constant(opcode: Opcode) -> bool {
-    let is_plain = matches!(
-        opcode,
-        Opcode::Constant
-            | Opcode::ConstantTrue
-            | Opcode::ConstantFalse
-            | Opcode::ConstantNull
-            | Opcode::ConstantComposite
-            | Opcode::ConstantCompositeReplicateEXT
-    );
-    is_plain || is_spec_constant(opcode)
+/// The part of a name that counts, or `made_up` if there is no name.
+fn name_or(name: Option<&str>, made_up: &str) -> String {
+    name.map_or(made_up, clipped).to_owned()
 }
 
-fn is_spec_constant(opcode: Opcode) -> bool {
-    matches!(
-        opcode,
-        Opcode::SpecConstant
-            | Opcode::SpecConstantTrue
-            | Opcode::SpecConstantFalse
-            | Opcode::SpecConstantOp
-            | Opcode::SpecConstantComposite
-            | Opcode::SpecConstantCompositeReplicateEXT
-    )
-}
-
-/// `None` if it holds a struct, a number is unknown, or it is too large.
-fn value_of(constant: ValueId, ty: Type<'_>, budget: &mut Budget) -> Option<ConstantValue> {
+/// The lengths and numbers of a constant; `None` if it holds a struct or an unknown number, or is too large.
+fn numbers_of(
+    constant: ValueId,
+    ty: Type<'_>,
+    budget: &mut Budget,
+) -> Option<(Vec<u64>, Vec<Scalar>)> {
     let (lengths, scalar) = shape_of(ty)?;
     let count = lengths.iter().try_fold(1_u64, |count, &length| count.checked_mul(length))?;
     // Each number costs a step for each of its indices.
@@ -174,14 +141,15 @@ fn value_of(constant: ValueId, ty: Type<'_>, budget: &mut Budget) -> Option<Cons
     budget.spend(usize::try_from(steps).ok()?).ok()?;
     let mut numbers = Vec::new();
     for position in 0..count {
-        let number = number_at(ty.module, constant, &indices_of(position, &lengths))?;
+        let indices = indices_of(position, &lengths);
+        let number = ty.module.constants().scalar_at(ty.module.scope(), constant, &indices)?;
         // In a damaged module, a part may have another type than the whole says.
         if number.ty() != scalar {
             return None;
         }
         numbers.push(number);
     }
-    Some(ConstantValue { lengths, numbers })
+    Some((lengths, numbers))
 }
 
 /// The lengths of the arrays, matrices and vectors around a type's numbers, and the type of those.
@@ -212,10 +180,6 @@ fn indices_of(mut position: u64, lengths: &[u64]) -> Vec<u32> {
         position /= length;
     }
     indices
-}
-
-fn number_at(module: &Module<'_>, constant: ValueId, indices: &[u32]) -> Option<Scalar> {
-    module.constants().scalar_at(module.scope(), constant, indices)
 }
 
 /// The name of each of these entry points. Where several have one, their stages tell them apart.

@@ -6,10 +6,10 @@
 
 use spirv::StorageClass;
 
-use super::lower::{Parts, assemble};
+use super::lower::{Lowered, Parts, array_levels, assemble};
 use crate::codegen::model::{Axis, Core, Form, Matrix, Member, Model, Record, size_of_scalar};
 use crate::codegen::names::{clipped, type_case};
-use crate::codegen::omission::{OmissionCause, Refusal};
+use crate::codegen::omission::OmissionCause;
 use crate::error::{Error, ErrorKind};
 use crate::limits::Budget;
 use crate::pipeline::StreamAttribute;
@@ -29,7 +29,7 @@ pub(super) fn record(
     shader: &str,
     entry: EntryPoint<'_>,
     budget: &mut Budget,
-) -> Result<Option<Record>, Refusal> {
+) -> Lowered<Option<Record>> {
     let leaves = leaves_within(entry, StorageClass::Input, budget).map_err(cause_of)?;
     if leaves.is_empty() {
         return Ok(None);
@@ -112,10 +112,7 @@ fn wrapped_matrix(leaf: &Leaf<'_>) -> Option<Matrix> {
         return None;
     }
     let ty = leaf.variable.ty().without_arrays();
-    let mut field = Field::of_type(ty).unwrapped();
-    while matches!(field.kind(), FieldKind::Array { .. }) {
-        field = field.element(0)?;
-    }
+    let field = array_levels(Field::of_type(ty).unwrapped()).last()?;
     let FieldKind::Matrix { scalar, vectors, length } = field.kind() else { return None };
     let is_row_major = field.is_row_major();
     let components = if is_row_major { vectors } else { length };
@@ -125,23 +122,12 @@ fn wrapped_matrix(leaf: &Leaf<'_>) -> Option<Matrix> {
     }
     let within_vector = Axis::of_vector(scalar, components.into());
     let between_vectors = Axis { length: stored_vectors.into(), stride: within_vector.span() };
-    Some(if is_row_major {
-        Matrix {
-            scalar,
-            outer: within_vector,
-            inner: between_vectors,
-            is_row_major,
-            is_mapped_transposed: false,
-        }
-    } else {
-        Matrix {
-            scalar,
-            outer: between_vectors,
-            inner: within_vector,
-            is_row_major,
-            is_mapped_transposed: false,
-        }
-    })
+    let mut axes = [between_vectors, within_vector];
+    if is_row_major {
+        axes.reverse();
+    }
+    let [outer, inner] = axes;
+    Some(Matrix { scalar, outer, inner, is_row_major, is_mapped_transposed: false })
 }
 
 /// Whether a leaf's variable is a struct that Slang put around a matrix or an array.

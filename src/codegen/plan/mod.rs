@@ -227,7 +227,10 @@ impl Space {
 fn of_records(model: &Model) -> Vec<Space> {
     let records = model.records.iter().zip(&model.notes);
     let mut spaces: Vec<Space> = records.map(|(record, notes)| own_space(record, notes)).collect();
-    for element in tail_elements(model).chain(pointees(model)) {
+    let tails = model.records.iter().filter_map(|record| record.tail.as_ref());
+    let members = model.notes.iter().flat_map(|notes| notes.members.values());
+    let pointees = members.flat_map(|member| &member.pointees);
+    for element in tails.map(|tail| &tail.element).chain(pointees) {
         narrow(&mut spaces, &element.form, Space::of_stride(element.stride));
     }
     // Only later records hold an earlier one, so going backwards each has had all its uses.
@@ -259,17 +262,6 @@ fn narrow(spaces: &mut [Space], form: &Form, mut space: Space) {
     spaces[id] = spaces[id].intersection(space);
 }
 
-fn tail_elements(model: &Model) -> impl Iterator<Item = &Element> {
-    let tails = model.records.iter().filter_map(|record| record.tail.as_ref());
-    tails.map(|tail| &tail.element)
-}
-
-/// What any member points to, in no fixed order.
-fn pointees(model: &Model) -> impl Iterator<Item = &Element> {
-    let members = model.notes.iter().flat_map(|notes| notes.members.values());
-    members.flat_map(|member| &member.pointees)
-}
-
 /// The least of the numbers that are there.
 fn least(one: Option<u64>, other: Option<u64>) -> Option<u64> {
     one.into_iter().chain(other).min()
@@ -295,8 +287,7 @@ fn choose(model: &Model, scope: &mut Scope) -> Vec<String> {
     let mut is_tied = Vec::new();
     for candidates in &all {
         let unique = plainest_unique(candidates, &counts);
-        let name = unique.unwrap_or(&candidates[RANKS - 1]).to_owned();
-        names.push(name);
+        names.push(unique.unwrap_or(&candidates[RANKS - 1]).to_owned());
         is_tied.push(unique.is_none());
     }
 
@@ -336,9 +327,9 @@ fn plainest_unique<'a>(candidates: &'a Candidates, counts: &Counts<'_>) -> Optio
 
 /// A member or a runtime array, in terms that do not depend on the ids of records.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Part<'a> {
+struct Content<'a> {
     offset: u64,
-    name: Option<&'a str>,
+    name: &'a Option<String>,
     /// Only a runtime array has one.
     stride: Option<u64>,
     /// The name and the size of the struct in it.
@@ -347,31 +338,18 @@ struct Part<'a> {
     form: Form,
 }
 
-fn contents_of(model: &Model, id: RecordId) -> Vec<Part<'_>> {
-    let record = &model.records[id];
-    let mut parts = Vec::new();
-    for member in &record.members {
-        parts.push(part(model, member.offset, member.name.as_deref(), None, &member.form));
-    }
-    if let Some(tail) = &record.tail {
-        let element = &tail.element;
-        parts.push(part(model, tail.offset, tail.name.as_deref(), element.stride, &element.form));
-    }
-    parts
-}
-
-fn part<'a>(
-    model: &'a Model,
-    offset: u64,
-    name: Option<&'a str>,
-    stride: Option<u64>,
-    form: &Form,
-) -> Part<'a> {
-    let mut part = Part { offset, name, stride, inner: None, form: form.clone() };
-    if let Core::Record(id) = form.core {
-        let inner = &model.records[id];
-        part.inner = Some((&inner.name, inner.declared_size));
-        part.form.core = Core::Record(0);
-    }
-    part
+fn contents_of<'a>(model: &'a Model, id: RecordId) -> Vec<Content<'a>> {
+    let content = |offset, name: &'a Option<String>, stride, form: &Form| {
+        let mut content = Content { offset, name, stride, inner: None, form: form.clone() };
+        if let Core::Record(id) = form.core {
+            content.inner = Some((&model.records[id].name, model.records[id].declared_size));
+            content.form.core = Core::Record(0);
+        }
+        content
+    };
+    let Record { members, tail, .. } = &model.records[id];
+    let members = members.iter().map(|it| content(it.offset, &it.name, None, &it.form));
+    let tail =
+        tail.iter().map(|it| content(it.offset, &it.name, it.element.stride, &it.element.form));
+    members.chain(tail).collect()
 }

@@ -1,10 +1,10 @@
 //! The items of each shader's Rust module, with their names.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::Hash;
 
 use super::storage::{RustType, is_held_as_bits};
-use crate::codegen::model::{ConstantValue, Model, Named, RecordId, Shader};
+use crate::codegen::model::{Model, Named, RecordId, Shader};
 use crate::codegen::names::{Scope, code_span, constant_case, module_case, type_case};
 use crate::types::{Scalar, ScalarType};
 
@@ -22,8 +22,6 @@ pub(crate) struct Item<T> {
     pub(crate) name: String,
     pub(crate) doc: String,
     pub(crate) value: T,
-    /// Whether another item wanted the same name, so that a number tells them apart.
-    pub(super) is_tied: bool,
 }
 
 /// One for each shader. `struct_names` has the name of each record.
@@ -50,9 +48,8 @@ fn aliases_of(shader: &Shader, struct_names: &[String]) -> Vec<Item<RecordId>> {
         aliases.push(Item::new(type_case(&format!("{} vertex", vertex.name)), doc, vertex.value));
     }
     // Aliases that want one name are numbered by their structs, and not by the order of declaration.
-    let mut by_struct: Vec<&mut Item<RecordId>> = aliases.iter_mut().collect();
-    by_struct.sort_by_key(|alias| &struct_names[alias.value]);
-    make_distinct(by_struct, &mut Scope::for_types());
+    aliases.sort_by_key(|alias| &struct_names[alias.value]);
+    make_distinct(&mut aliases, &mut Scope::for_types());
     aliases
 }
 
@@ -61,9 +58,8 @@ fn constants_of(shader: &Shader) -> Vec<Item<Literal>> {
     let mut constants = Vec::new();
     for stem in stems(&shader.resources) {
         let name = &stem.doc;
-        let set = Literal::of_u32(stem.value.set);
+        let [set, binding] = [stem.value.0, stem.value.1].map(Literal::of_u32);
         constants.push(stem.with_suffix("SET", format!("The descriptor set of {name}."), set));
-        let binding = Literal::of_u32(stem.value.binding);
         constants.push(stem.with_suffix("BINDING", format!("The binding of {name}."), binding));
     }
     for stem in stems(&shader.spec_constants) {
@@ -71,13 +67,13 @@ fn constants_of(shader: &Shader) -> Vec<Item<Literal>> {
         constants.push(stem.with_suffix("ID", doc, Literal::of_u32(stem.value.id)));
         if let Some(default) = stem.value.default {
             let doc = format!("The default of the specialization constant {}.", stem.doc);
-            constants.push(stem.with_suffix("DEFAULT", doc, Literal::of(&default.into())));
+            constants.push(stem.with_suffix("DEFAULT", doc, Literal::of(&[], &[default])));
         }
     }
     for stem in stems(&shader.workgroup_sizes) {
         let doc = format!("The workgroup size of {}, {AS_SPECIALIZED}.", stem.doc);
-        let size = ConstantValue { lengths: vec![3], numbers: stem.value.map(Into::into).to_vec() };
-        constants.push(stem.with_suffix("WORKGROUP_SIZE", doc, Literal::of(&size)));
+        let size = Literal::of(&[3], &stem.value.map(Scalar::from));
+        constants.push(stem.with_suffix("WORKGROUP_SIZE", doc, size));
     }
 
     // The shader's own constants may be called anything, so they take what names are left.
@@ -86,7 +82,7 @@ fn constants_of(shader: &Shader) -> Vec<Item<Literal>> {
         scope.try_claim(&constant.name);
     }
     let mut own = named_constants(shader);
-    make_distinct(own.iter_mut().collect(), &mut scope);
+    make_distinct(&mut own, &mut scope);
     constants.extend(own);
     constants
 }
@@ -100,7 +96,8 @@ fn named_constants(shader: &Shader) -> Vec<Item<Literal>> {
         } else {
             format!("The shader's {}.", code_span(name))
         };
-        constants.push(Item::new(constant_case(name), doc, Literal::of(&constant.value)));
+        let literal = Literal::of(&constant.lengths, &constant.numbers);
+        constants.push(Item::new(constant_case(name), doc, literal));
     }
     constants.sort_by(|one, other| (&one.doc, &one.value).cmp(&(&other.doc, &other.value)));
     constants
@@ -112,19 +109,14 @@ fn stems<T: Copy + Eq + Hash>(things: &[Named<T>]) -> Vec<Item<T>> {
     for thing in distinct(things) {
         stems.push(Item::new(constant_case(&thing.name), code_span(&thing.name), thing.value));
     }
-    make_distinct(stems.iter_mut().collect(), &mut Scope::for_snake_case());
+    make_distinct(&mut stems, &mut Scope::for_snake_case());
     stems
 }
 
 /// Claims the name of each item, and numbers those that are taken in the order given.
-fn make_distinct<T>(items: Vec<&mut Item<T>>, scope: &mut Scope) {
-    let mut counts = HashMap::<String, usize>::new();
-    for item in &items {
-        *counts.entry(item.name.clone()).or_default() += 1;
-    }
+fn make_distinct<T>(items: &mut [Item<T>], scope: &mut Scope) {
     let names = scope.claim_all(items.iter().map(|item| item.name.clone()));
-    for (item, name) in items.into_iter().zip(names) {
-        item.is_tied = counts[&item.name] > 1;
+    for (item, name) in items.iter_mut().zip(names) {
         item.name = name;
     }
 }
@@ -137,12 +129,12 @@ fn distinct<T: Eq + Hash>(items: &[T]) -> Vec<&T> {
 
 impl<T> Item<T> {
     fn new(name: String, doc: String, value: T) -> Self {
-        Self { name, doc, value, is_tied: false }
+        Self { name, doc, value }
     }
 
     /// A constant that is named after this stem.
     fn with_suffix(&self, suffix: &str, doc: String, value: Literal) -> Item<Literal> {
-        Item { name: format!("{}_{suffix}", self.name), doc, value, is_tied: self.is_tied }
+        Item { name: format!("{}_{suffix}", self.name), doc, value }
     }
 }
 
@@ -157,12 +149,12 @@ pub(crate) struct Literal {
 }
 
 impl Literal {
-    pub(super) fn of(value: &ConstantValue) -> Self {
-        let scalar = value.numbers[0].ty();
+    fn of(lengths: &[u64], numbers: &[Scalar]) -> Self {
+        let scalar = numbers[0].ty();
         let mut ty = RustType::primitive(scalar);
-        let mut parts: Vec<String> = value.numbers.iter().copied().map(expression_of).collect();
+        let mut parts: Vec<String> = numbers.iter().copied().map(expression_of).collect();
         // From the innermost array, each run of parts becomes one part of the next.
-        for &length in value.lengths.iter().rev() {
+        for &length in lengths.iter().rev() {
             ty = ty.array(length);
             parts =
                 parts.chunks(length as usize).map(|run| format!("[{}]", run.join(", "))).collect();
@@ -172,7 +164,7 @@ impl Literal {
     }
 
     fn of_u32(number: u32) -> Self {
-        Self::of(&Scalar::from(number).into())
+        Self::of(&[], &[number.into()])
     }
 }
 

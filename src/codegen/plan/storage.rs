@@ -16,16 +16,8 @@ pub(super) struct Storage<'a> {
     /// The types of the records that are laid out so far, by id.
     pub(super) record_types: Vec<RustType>,
     pub(super) helpers: Vec<Helper>,
-    /// The type of each of the `helpers`, so that it is declared once.
-    helper_types: HashMap<HelperKey, RustType>,
-}
-
-/// All that decides what a helper looks like.
-#[derive(PartialEq, Eq, Hash)]
-struct HelperKey {
-    kind: HelperKind,
-    size: u64,
-    align: u64,
+    /// The type of each of the `helpers` by its kind, size and alignment, so that it is declared once.
+    helper_types: HashMap<(HelperKind, u64, u64), RustType>,
 }
 
 impl<'a> Storage<'a> {
@@ -128,13 +120,12 @@ impl<'a> Storage<'a> {
     fn helper(&mut self, kind: HelperKind, label: &str, size: u64, align: u64) -> RustType {
         // A Rust type's size is a multiple of its alignment. If this one's is not, it is packed.
         let align = align.min(alignment_of(size));
-        let key = HelperKey { kind, size, align };
+        let key = (kind.clone(), size, align);
         if let Some(known) = self.helper_types.get(&key) {
             return known.clone();
         }
-        let ty =
-            RustType::named(self.scope.claim(clipped(label)), size, align, key.kind.has_floats());
-        self.helpers.push(Helper { ty: ty.clone(), kind: key.kind.clone() });
+        let ty = RustType::named(self.scope.claim(clipped(label)), size, align, kind.has_floats());
+        self.helpers.push(Helper { ty: ty.clone(), kind });
         self.helper_types.insert(key, ty.clone());
         ty
     }
@@ -236,17 +227,15 @@ pub(crate) struct TypeMap {
 struct Mapping {
     shader_type: String,
     rust_type: String,
-    size: u64,
-    align: u64,
+    layout: Layout,
 }
 
 impl TypeMap {
     pub(crate) fn add(&mut self, shader_type: &str, rust_type: &str, layout: Layout) {
         self.mappings.push(Mapping {
-            shader_type: shader_type.to_owned(),
-            rust_type: rust_type.to_owned(),
-            size: layout.size() as u64,
-            align: layout.align() as u64,
+            shader_type: shader_type.into(),
+            rust_type: rust_type.into(),
+            layout,
         });
     }
 
@@ -271,15 +260,19 @@ impl TypeMap {
     /// The first of the user's types that stands for this value, and fits in its space.
     pub(super) fn find(&self, core: Core, space: Space) -> Option<RustType> {
         let shader_type = shader_type_of(core)?;
-        let mapping = self.mappings.iter().find(|mapping| {
-            let fits = mapping.size <= space.room && mapping.align <= space.align;
-            mapping.shader_type == shader_type && can_hold(mapping.size, core) && fits
-        })?;
-        let without_path = mapping.rust_type.rsplit("::").next().unwrap_or_default();
         let has_floats = core.scalar().is_some_and(ScalarType::is_float);
-        let ty =
-            RustType::named(mapping.rust_type.clone(), mapping.size, mapping.align, has_floats);
-        Some(ty.with_label(type_case(without_path)))
+        for Mapping { rust_type, layout, .. } in
+            self.mappings.iter().filter(|it| it.shader_type == shader_type)
+        {
+            let [size, align] = [layout.size() as u64, layout.align() as u64];
+            if can_hold(size, core) && size <= space.room && align <= space.align {
+                let label = type_case(rust_type.rsplit("::").next().unwrap_or_default());
+                return Some(
+                    RustType::named(rust_type.clone(), size, align, has_floats).with_label(label),
+                );
+            }
+        }
+        None
     }
 }
 

@@ -17,21 +17,13 @@ pub(super) fn write(out: &mut String, helper: &Helper, derives: &Derives) {
 }
 
 /// The two `From` impls between a helper and the plain value that it stores.
-struct Conversions<'a> {
-    helper: &'a str,
-    plain: &'a str,
-    /// Statements that copy the variable `plain` into `stored`, which starts as zeros.
-    store: &'a str,
-    /// An expression that makes the plain value from the variable `stored`.
-    load: &'a str,
-}
-
-impl Conversions<'_> {
-    fn write(&self, out: &mut String) {
-        let Self { helper, plain, store, load } = self;
-        put!(
-            out,
-            "
+///
+/// `store` is statements that copy the variable `plain` into `stored`, which starts as zeros. `load` is an
+/// expression that makes the plain value from the variable `stored`.
+fn write_conversions(out: &mut String, helper: &str, plain: &str, store: &str, load: &str) {
+    put!(
+        out,
+        "
 impl ::core::convert::From<{plain}> for {helper} {{
     fn from(plain: {plain}) -> Self {{
         let mut stored: Self = ::bytemuck::Zeroable::zeroed();
@@ -45,8 +37,7 @@ impl ::core::convert::From<{helper}> for {plain} {{
         {load}
     }}
 }}"
-        );
-    }
+    );
 }
 
 fn public_field<'a>(name: &'a str, ty: &'a RustType, offset: u64, doc: &str) -> DeclaredField<'a> {
@@ -59,8 +50,7 @@ fn write_padded(out: &mut String, ty: &RustType, value: &RustType, derives: &Der
     let fields = &[public_field("value", value, 0, "The element.")];
     Declaration { ty, fields, role: Role::Array(value), derives }.write(out);
 
-    let store = "stored.value = plain;";
-    Conversions { helper: &ty.text, plain, store, load: "stored.value" }.write(out);
+    write_conversions(out, &ty.text, plain, "stored.value = plain;", "stored.value");
 }
 
 fn write_short_array(
@@ -92,7 +82,7 @@ fn write_short_array(
     // The fields are copied first, because those of a packed struct cannot be borrowed.
     let load = "let (leading, last) = (stored.leading, stored.last);
         ::core::array::from_fn(|at| leading.get(at).map_or(last, |&it| it.into()))";
-    Conversions { helper: &ty.text, plain, store, load }.write(out);
+    write_conversions(out, &ty.text, plain, store, load);
 }
 
 /// A matrix is one private array of its numbers and its padding, which only indexing looks into.
@@ -116,14 +106,10 @@ fn write_matrix(out: &mut String, ty: &RustType, matrix: Matrix, derives: &Deriv
             }
         }";
     let load = "::core::array::from_fn(|i| ::core::array::from_fn(|j| stored[(i, j)]))";
-    Conversions { helper: &ty.text, plain, store, load }.write(out);
-    write_matrix_indexing(out, ty, matrix, &number);
-    write_debug_as(out, ty, plain);
-}
+    write_conversions(out, &ty.text, plain, store, load);
 
-fn write_matrix_indexing(out: &mut String, ty: &RustType, matrix: Matrix, number: &RustType) {
-    let outer_term = index_term("i", matrix.outer, number);
-    let inner_term = index_term("j", matrix.inner, number);
+    let outer_term = index_term("i", matrix.outer, &number);
+    let inner_term = index_term("j", matrix.inner, &number);
     put!(
         out,
         "
@@ -141,6 +127,13 @@ impl ::core::ops::IndexMut<(usize, usize)> for {name} {{
         assert!(i < {vectors} && j < {length});
         &mut self.numbers[{outer_term} + {inner_term}]
     }}
+}}
+
+impl ::core::fmt::Debug for {name} {{
+    fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {{
+        let plain: {plain} = (*self).into();
+        ::core::fmt::Debug::fmt(&plain, f)
+    }}
 }}",
         name = ty.text,
         number = number.text,
@@ -155,19 +148,4 @@ fn index_term(index: &str, axis: Axis, number: &RustType) -> String {
         1 => index.to_owned(),
         step => format!("{index} * {step}"),
     }
-}
-
-/// A `Debug` that shows the plain value.
-fn write_debug_as(out: &mut String, ty: &RustType, plain: &str) {
-    put!(
-        out,
-        "
-impl ::core::fmt::Debug for {name} {{
-    fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {{
-        let plain: {plain} = (*self).into();
-        ::core::fmt::Debug::fmt(&plain, f)
-    }}
-}}",
-        name = ty.text
-    );
 }

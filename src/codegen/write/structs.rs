@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
+use super::remark_on_bits;
 use super::traits::{self, Compared};
 use crate::codegen::Derives;
 use crate::codegen::model::{Core, Member, MemberNotes, Model, Record, RecordId, Tail};
 use crate::codegen::names::code_span;
-use crate::codegen::plan::storage::{RustType, is_held_as_bits};
+use crate::codegen::plan::storage::RustType;
 use crate::codegen::plan::{Field, Struct};
 
 pub(super) fn write(
@@ -80,9 +81,7 @@ fn remarks(core: Core, field: &Field, notes: Option<&MemberNotes>) -> String {
         doc += " A specialization constant decides the length: this one fits only the values that the code was generated with.";
     }
     match core {
-        Core::Scalar(scalar) | Core::Vector(scalar, _) if is_held_as_bits(scalar) => {
-            doc += &format!(" Each number has the bits of `{scalar}`.");
-        }
+        Core::Scalar(scalar) | Core::Vector(scalar, _) => doc += &remark_on_bits(scalar),
         Core::Address if field.pointees.is_empty() => doc += " A device address.",
         Core::Address => {
             let pointees: Vec<String> =
@@ -172,7 +171,7 @@ impl {name} {{
 }
 
 /// Few users need every item.
-pub(super) const ALLOW_UNUSED: &str = "#[allow(dead_code)]";
+const ALLOW_UNUSED: &str = "#[allow(dead_code)]";
 
 /// A struct to declare. The bytes between and around its fields become padding.
 pub(super) struct Declaration<'a> {
@@ -238,23 +237,17 @@ impl Declaration<'_> {
         put!(out, "#[derive(Clone, Copy,{debug} ::bytemuck::Pod, ::bytemuck::Zeroable)]");
         let mut further: Vec<&str> = self.derives.others.iter().map(String::as_str).collect();
         if self.derives_serde() {
-            further.extend(traits::derived_paths(self.derives));
+            further.extend(self.derives.serialize.then_some("::serde::Serialize"));
+            further.extend(self.derives.deserialize.then_some("::serde::Deserialize"));
         }
         if !further.is_empty() {
             put!(out, "#[derive({})]", further.join(", "));
-            // rustfmt would join the two lists, and break serde's attributes over lines.
-            put!(out, "#[rustfmt::skip]");
         }
         put!(out, "#[allow(dead_code, clippy::type_complexity)]");
     }
 
     fn write_struct(&self, out: &mut String) {
-        let name = &self.ty.text;
-        if self.fields.is_empty() && self.ty.size == 0 {
-            put!(out, "pub struct {name} {{}}");
-            return;
-        }
-        put!(out, "pub struct {name} {{");
+        put!(out, "pub struct {} {{", self.ty.text);
         self.write_padding(out, "_start", self.start_of_field(0));
         for (position, field) in self.fields.iter().enumerate() {
             self.write_field(out, field);
@@ -310,8 +303,7 @@ impl ::core::default::Default for {name} {{
     }
 
     fn write_assertions(&self, out: &mut String) {
-        put!(out);
-        put!(out, "const _: () = {{");
+        put!(out, "\nconst _: () = {{");
         // The alias keeps the lines short. It hides nothing, since no generated type starts with `_`.
         put!(out, "    type _Struct = {};", self.ty.text);
         put!(out, "    assert!(::core::mem::size_of::<_Struct>() == {});", self.ty.size);

@@ -13,7 +13,7 @@ use crate::codegen::plan::Plan;
 use crate::codegen::plan::storage::{Helper, HelperKind, RustType, is_held_as_bits};
 use crate::types::ScalarType;
 
-const ATTRIBUTES: &str = "#[rustfmt::skip]\n#[automatically_derived]\n#[allow(clippy::all)]";
+const ATTRIBUTES: &str = "#[automatically_derived]\n#[allow(clippy::all)]";
 
 /// What of a struct is compared.
 pub(super) enum Compared<'a> {
@@ -37,51 +37,35 @@ impl Compared<'_> {
 }
 
 pub(super) fn write(out: &mut String, ty: &RustType, compared: &Compared<'_>, derives: &Derives) {
+    let name = &ty.text;
     if derives.partial_eq {
-        write_partial_eq(out, &ty.text, compared);
+        put!(out, "\n{ATTRIBUTES}\nimpl ::core::cmp::PartialEq for {name} {{");
+        put!(out, "    fn eq(&self, _other: &Self) -> bool {{");
+        // A statement for each part, because one long `&&` could overflow the compiler's stack.
+        for (own, other) in compared.parts("self").iter().zip(compared.parts("_other")) {
+            put!(
+                out,
+                "        if ::core::cmp::PartialEq::ne(&{own}, &{other}) {{ return false; }}"
+            );
+        }
+        put!(out, "        true\n    }}\n}}");
     }
     // Rust's floats implement neither `Eq` nor `Hash`, so a type that holds one gets neither.
     if derives.eq && !ty.has_floats {
-        put!(out, "\n{ATTRIBUTES}\nimpl ::core::cmp::Eq for {} {{}}", ty.text);
+        put!(out, "\n{ATTRIBUTES}\nimpl ::core::cmp::Eq for {name} {{}}");
     }
     if derives.hash && !ty.has_floats {
-        write_hash(out, &ty.text, compared);
+        put!(out, "\n{ATTRIBUTES}\nimpl ::core::hash::Hash for {name} {{");
+        put!(out, "    fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {{");
+        for part in compared.parts("self") {
+            put!(out, "        ::core::hash::Hash::hash(&{part}, _state);");
+        }
+        put!(out, "    }}\n}}");
     }
-}
-
-fn write_partial_eq(out: &mut String, name: &str, compared: &Compared<'_>) {
-    put!(out, "\n{ATTRIBUTES}\nimpl ::core::cmp::PartialEq for {name} {{");
-    put!(out, "    fn eq(&self, _other: &Self) -> bool {{");
-    // A statement for each part, because one long `&&` could overflow the compiler's stack.
-    for (own, other) in compared.parts("self").iter().zip(compared.parts("_other")) {
-        put!(out, "        if ::core::cmp::PartialEq::ne(&{own}, &{other}) {{ return false; }}");
-    }
-    put!(out, "        true\n    }}\n}}");
-}
-
-fn write_hash(out: &mut String, name: &str, compared: &Compared<'_>) {
-    put!(out, "\n{ATTRIBUTES}\nimpl ::core::hash::Hash for {name} {{");
-    put!(out, "    fn hash<_H: ::core::hash::Hasher>(&self, _state: &mut _H) {{");
-    for part in compared.parts("self") {
-        put!(out, "        ::core::hash::Hash::hash(&{part}, _state);");
-    }
-    put!(out, "    }}\n}}");
 }
 
 /// For a field of padding, which is zero after deserializing.
 pub(super) const SKIP: &str = r#"#[serde(skip, default = "::bytemuck::Zeroable::zeroed")]"#;
-
-/// The paths for `#[derive]`.
-pub(super) fn derived_paths(derives: &Derives) -> Vec<&'static str> {
-    let mut paths = Vec::new();
-    if derives.serialize {
-        paths.push("::serde::Serialize");
-    }
-    if derives.deserialize {
-        paths.push("::serde::Deserialize");
-    }
-    paths
-}
 
 /// The attributes of a field of a struct that derives the traits.
 pub(super) fn write_field_attributes(out: &mut String, field: &RustType, derives: &Derives) {
@@ -110,7 +94,6 @@ pub(super) fn write_through(
         put!(
             out,
             "
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
 impl ::serde::Serialize for {name} {{
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {{
@@ -123,7 +106,6 @@ impl ::serde::Serialize for {name} {{
         put!(
             out,
             "
-#[rustfmt::skip]
 #[allow(clippy::type_complexity)]
 impl<'de> ::serde::Deserialize<'de> for {name} {{
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {{
@@ -156,13 +138,11 @@ struct _LongArray<_T, const _N: usize>([_T; _N]);
 
 const SERIALIZING: &str = "
 /// Serializes a value as the type `_As`, which has the same bytes.
-#[rustfmt::skip]
 fn _serialize_as<_As, _T, _S>(value: &_T, to: _S) -> ::core::result::Result<_S::Ok, _S::Error>
     where _As: ::bytemuck::Pod + ::serde::Serialize, _T: ::bytemuck::Pod, _S: ::serde::Serializer {
     ::serde::Serialize::serialize(::bytemuck::cast_ref::<_T, _As>(value), to)
 }
 
-#[rustfmt::skip]
 impl<_T: ::serde::Serialize, const _N: usize> ::serde::Serialize for _LongArray<_T, _N> {
     fn serialize<_S: ::serde::Serializer>(&self, to: _S) -> ::core::result::Result<_S::Ok, _S::Error> {
         let mut tuple = to.serialize_tuple(_N)?;
@@ -176,13 +156,11 @@ impl<_T: ::serde::Serialize, const _N: usize> ::serde::Serialize for _LongArray<
 
 const DESERIALIZING: &str = r#"
 /// Deserializes a value as the type `_As`, which has the same bytes.
-#[rustfmt::skip]
 fn _deserialize_as<'de, _As, _T, _D>(from: _D) -> ::core::result::Result<_T, _D::Error>
     where _As: ::bytemuck::Pod + ::serde::Deserialize<'de>, _T: ::bytemuck::Pod, _D: ::serde::Deserializer<'de> {
     <_As as ::serde::Deserialize>::deserialize(from).map(::bytemuck::cast)
 }
 
-#[rustfmt::skip]
 impl<'de, _T: ::bytemuck::Pod + ::serde::Deserialize<'de>, const _N: usize> ::serde::Deserialize<'de> for _LongArray<_T, _N> {
     fn deserialize<_D: ::serde::Deserializer<'de>>(from: _D) -> ::core::result::Result<Self, _D::Error> {
         from.deserialize_tuple(_N, <Self as ::bytemuck::Zeroable>::zeroed())
@@ -190,7 +168,6 @@ impl<'de, _T: ::bytemuck::Pod + ::serde::Deserialize<'de>, const _N: usize> ::se
 }
 
 /// An array is its own visitor, and fills itself.
-#[rustfmt::skip]
 impl<'de, _T: ::serde::Deserialize<'de>, const _N: usize> ::serde::de::Visitor<'de> for _LongArray<_T, _N> {
     type Value = Self;
 
@@ -239,7 +216,6 @@ fn write_impl(out: &mut String, ty: &RustType, shape: &str) {
     put!(
         out,
         "
-#[rustfmt::skip]
 impl ::spirv_lens::reflect::HostType for {name} {{
     fn shape() -> ::spirv_lens::reflect::HostShape {{
         use ::spirv_lens::reflect::HostShape as _Shape;

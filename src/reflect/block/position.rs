@@ -102,7 +102,7 @@ impl<'m> Field<'m> {
         self.moved(Position { offset: Some(offset.into()), ..self.at })
     }
 
-    pub(super) fn pointee_of_type(ty: Type<'m>) -> Self {
+    pub(crate) fn pointee_of_type(ty: Type<'m>) -> Self {
         let field = Self::of_type(ty);
         field.moved(Position { is_behind_pointer: true, ..field.at }).unwrapped()
     }
