@@ -23,7 +23,6 @@ impl<T: Copy> Few<T> {
         if count == 1 { Self::One(item) } else { Self::Any(vec![item; count]) }
     }
 
-    #[inline]
     pub(crate) fn push(&mut self, item: T) {
         match self {
             Self::Any(items) if items.is_empty() => *self = Self::One(item),
@@ -40,7 +39,6 @@ impl<T: Copy> Few<T> {
 impl<T> Deref for Few<T> {
     type Target = [T];
 
-    #[inline]
     fn deref(&self) -> &[T] {
         match self {
             Self::One(item) => std::slice::from_ref(item),
@@ -50,7 +48,6 @@ impl<T> Deref for Few<T> {
 }
 
 impl<T> DerefMut for Few<T> {
-    #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
             Self::One(item) => std::slice::from_mut(item),

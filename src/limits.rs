@@ -117,7 +117,6 @@ impl Budget {
         Self { left: entry_points.saturating_mul(64).saturating_add(1 << 20) }
     }
 
-    #[inline]
     pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {
         self.left = self.left.checked_sub(steps).ok_or(Exhausted)?;
         Ok(())

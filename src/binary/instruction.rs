@@ -36,19 +36,16 @@ pub(crate) enum Context {
 }
 
 impl<'a> Instruction<'a> {
-    #[inline]
     pub(crate) fn new(words: &'a [u32], offset: u32) -> Self {
         Self { words, offset, context: Context::None }
     }
 
     /// The instruction's opcode.
-    #[inline]
     pub fn opcode(self) -> Opcode {
         Opcode::from_raw(self.word(0) as u16)
     }
 
     /// All its words, starting with the one that holds the word count and opcode.
-    #[inline]
     pub fn words(self) -> &'a [u32] {
         self.words
     }
@@ -59,7 +56,6 @@ impl<'a> Instruction<'a> {
     }
 
     /// The id that it defines.
-    #[inline]
     pub fn result_id(self) -> Option<Id> {
         match self.opcode().shape().result_at {
             0 => None,
@@ -68,7 +64,6 @@ impl<'a> Instruction<'a> {
     }
 
     /// The type of the id that it defines.
-    #[inline]
     pub fn result_type(self) -> Option<TypeId> {
         if self.opcode().has_result_type() { self.words.get(1).copied().map(TypeId) } else { None }
     }
@@ -78,12 +73,10 @@ impl<'a> Instruction<'a> {
         Operands::new(self)
     }
 
-    #[inline]
     pub(crate) fn offset(self) -> u32 {
         self.offset
     }
 
-    #[inline]
     pub(crate) fn end(self) -> usize {
         self.offset() as usize + self.words.len()
     }
@@ -92,12 +85,10 @@ impl<'a> Instruction<'a> {
     ///
     /// Prefer [`decode`](Self::decode). This is for the scan, and for a word that a whole family of
     /// opcodes has in one place, such as the result of any type or constant.
-    #[inline]
     pub(crate) fn word(self, at: usize) -> u32 {
         self.words.get(at).copied().unwrap_or(0)
     }
 
-    #[inline]
     pub(crate) fn words_from(self, at: usize) -> &'a [u32] {
         self.words.get(at..).unwrap_or_default()
     }
@@ -111,7 +102,6 @@ impl<'a> Instruction<'a> {
     }
 
     /// Visits every id after the result, and every word that the grammar cannot explain.
-    #[inline]
     pub(crate) fn try_for_each_input<E>(
         self,
         visit: impl FnMut(Id) -> Result<(), E>,
@@ -120,7 +110,6 @@ impl<'a> Instruction<'a> {
     }
 
     /// The same, but free to skip word `n` if bit `n` of `wanted` is clear.
-    #[inline]
     pub(crate) fn try_for_each_input_in<E>(
         self,
         wanted: u32,
@@ -162,7 +151,6 @@ impl<'a> Instruction<'a> {
         })
     }
 
-    #[inline]
     pub(crate) fn for_each_input(self, mut visit: impl FnMut(Id)) {
         let Ok(()) = self.try_for_each_input(|id| {
             visit(id);

@@ -17,7 +17,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Opcode;
 
 /// The instruction that starts at `offset`, if a whole one does.
-#[inline]
 pub(crate) fn instruction_at(module: &[u32], offset: u32) -> Option<Instruction<'_>> {
     let rest = module.get(offset as usize..)?;
     let word_count = (*rest.first()? >> 16) as usize;
@@ -39,7 +38,6 @@ pub(crate) fn instructions(
 
 /// The instruction at `offset`, if a whole one with all its operands starts there. Where this
 /// gives `None`, [`check_end`] tells the end of the module from a fault.
-#[inline]
 pub(crate) fn read_instruction(module: &[u32], offset: usize) -> Option<Instruction<'_>> {
     let first = *module.get(offset)?;
     let word_count = (first >> 16) as usize;
@@ -49,7 +47,6 @@ pub(crate) fn read_instruction(module: &[u32], offset: usize) -> Option<Instruct
 }
 
 /// Checks that nothing but zero padding follows from `offset`, where [`read_instruction`] stopped.
-#[inline]
 pub(crate) fn check_end(module: &[u32], offset: usize) -> Result<()> {
     let rest = module.get(offset..).unwrap_or_default();
     match rest.iter().position(|&word| word != 0) {

@@ -38,7 +38,6 @@ pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
 }
 
 /// Checks the header, and swaps the words if they are in the other byte order.
-#[inline]
 pub(crate) fn normalize(mut words: Cow<'_, [u32]>) -> Result<Cow<'_, [u32]>> {
     check_start(bytemuck::cast_slice(&words))?;
     if words.len() < HEADER_WORDS {
@@ -51,7 +50,6 @@ pub(crate) fn normalize(mut words: Cow<'_, [u32]>) -> Result<Cow<'_, [u32]>> {
 }
 
 /// Checks the magic number and the size.
-#[inline]
 fn check_start(bytes: &[u8]) -> Result<()> {
     if !bytes.first_chunk().is_some_and(|first| is_magic(u32::from_le_bytes(*first))) {
         return Err(not_spirv(bytes));

@@ -43,7 +43,6 @@ macro_rules! spirv_enums {
                 Self::from_u32(number)
             }
 
-            #[inline]
             fn number(self) -> u32 {
                 self as u32
             }

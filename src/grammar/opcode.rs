@@ -163,7 +163,6 @@ impl Opcode {
         Op::from_u32(self.0.into())
     }
 
-    #[inline]
     pub(crate) const fn shape(self) -> Shape {
         if (self.0 as usize) < CORE_END {
             CORE_SHAPES[self.0 as usize]

@@ -114,7 +114,6 @@ impl<'a> Module<'a> {
     }
 
     /// The words for `vkCreateShaderModule`: in native byte order, without trailing padding.
-    #[inline]
     #[doc(alias("spvReflectGetCode", "pCode"))]
     pub fn words(&self) -> &[u32] {
         match &self.words {
@@ -137,22 +136,18 @@ impl<'a> Module<'a> {
     }
 
     /// For sizes and values, ask [`Self::type_table`] and [`Self::constants`] instead.
-    #[inline]
     pub(crate) fn declarations(&self) -> &Declarations {
         &self.parsed.declarations
     }
 
-    #[inline]
     pub(crate) fn type_table(&self) -> &Types {
         self.specialized.as_ref().map_or(&self.declarations().types, |it| &it.types)
     }
 
-    #[inline]
     pub(crate) fn constants(&self) -> &Constants {
         self.specialized.as_ref().map_or(&self.declarations().constants, |it| &it.constants)
     }
 
-    #[inline]
     pub(crate) fn scope(&self) -> Scope<'_> {
         Scope { words: self.words(), index: &self.declarations().index, types: self.type_table() }
     }
@@ -174,7 +169,6 @@ impl<'a> Module<'a> {
         Ok(Self { specialized, ..self.clone() })
     }
 
-    #[inline]
     pub(crate) fn subject(&self) -> Subject<'_> {
         Subject { words: self.words(), declarations: self.declarations(), code: &self.parsed.code }
     }
@@ -231,7 +225,6 @@ impl<'a> Module<'a> {
     }
 
     /// Whether rows of one are rows of the other, as for a clone or a specialization.
-    #[inline]
     pub(crate) fn has_same_words(&self, other: &Module<'_>) -> bool {
         if Arc::ptr_eq(&self.parsed, &other.parsed) {
             return true;

@@ -66,7 +66,6 @@ impl Parsed {
         Ok(Self { declarations, code, resource_usage, on_request: OnceLock::new() })
     }
 
-    #[inline]
     pub(crate) fn on_request(&self) -> &OnRequest {
         self.on_request.get_or_init(Box::default)
     }

@@ -18,19 +18,16 @@ pub trait Decode<'a>: Sized {
 
 impl<'a> Instruction<'a> {
     /// The instruction as a struct of [`op`](crate::instruction::op); `None` for another opcode.
-    #[inline]
     pub fn decode<T: TypedOp<'a>>(self) -> Option<T> {
         if T::accepts(self.opcode()) { T::from_operands(self.words_from(1)) } else { None }
     }
 
     /// Decodes an instruction whose opcode the caller has matched.
-    #[inline]
     pub(crate) fn require<T: TypedOp<'a>>(self) -> Result<T> {
         T::from_operands(self.words_from(1)).ok_or_else(|| self.incomplete())
     }
 
     /// Checks that the string that starts at word `start` ends within the instruction.
-    #[inline]
     pub(crate) fn check_string(self, start: usize) -> Result<()> {
         let string = self.words_from(start);
         // A string that is the last operand has a zero as its last byte. Not searching those for
@@ -83,7 +80,6 @@ pub(super) trait Field<'a>: Sized {
 }
 
 impl Field<'_> for u32 {
-    #[inline]
     fn read(words: &mut &[u32]) -> Option<Self> {
         let (first, rest) = words.split_first()?;
         *words = rest;
@@ -94,7 +90,6 @@ impl Field<'_> for u32 {
 macro_rules! id_fields {
     ($($id:ident)+) => {$(
         impl Field<'_> for $id {
-            #[inline]
             fn read(words: &mut &[u32]) -> Option<Self> {
                 u32::read(words).map($id)
             }
@@ -102,7 +97,6 @@ macro_rules! id_fields {
 
         impl<'a> Ids<'a, $id> {
             /// The ids in order.
-            #[inline]
             pub fn iter(&self) -> impl ExactSizeIterator<Item = $id> + Clone + use<'a> {
                 self.words.iter().copied().map($id)
             }
@@ -169,12 +163,10 @@ macro_rules! ops {
         impl<'a> $crate::op::decode::TypedOp<'a> for $name $(<$life>)? {}
 
         impl<'a> $crate::op::decode::Decode<'a> for $name $(<$life>)? {
-            #[inline]
             fn accepts(opcode: Opcode) -> bool {
                 matches!(opcode, Opcode::$name $(| Opcode::$also)*)
             }
 
-            #[inline]
             fn from_operands(mut words: &'a [u32]) -> Option<Self> {
                 Some(Self { $($field: $crate::op::decode::Field::read(&mut words)?),* })
             }

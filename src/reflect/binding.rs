@@ -44,25 +44,21 @@ impl<'m> Binding<'m> {
     }
 
     /// The binding's descriptor set; 0 if the shader gives none.
-    #[inline]
     pub fn set(self) -> u32 {
         self.variable.row().set
     }
 
     /// The binding's number within the set.
-    #[inline]
     pub fn binding(self) -> u32 {
         self.variable.row().binding
     }
 
     /// The binding's descriptor type; `None` if Vulkan has none for it that this crate knows.
-    #[inline]
     pub fn descriptor_type(self) -> Option<DescriptorType> {
         self.variable.row().descriptor_type
     }
 
     /// How many descriptors it declares.
-    #[inline]
     pub fn count(self) -> DescriptorCount {
         // A count that overflows was refused when the module was read or specialized.
         DescriptorCount::of(self.variable.module.type_table(), self.variable.row().ty)

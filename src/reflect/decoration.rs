@@ -88,7 +88,6 @@ impl<'m> Decorations<'m> {
     }
 
     /// Each known decoration with its first parameter, in the order in which `find` searches.
-    #[inline]
     pub(crate) fn values(self) -> impl Iterator<Item = (spirv::Decoration, u32)> + use<'m> {
         self.module.declarations().index.walk(self.list).filter_map(|found| {
             let decoration = spirv::Decoration::from_u32(found.key.decoration()?)?;

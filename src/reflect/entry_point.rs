@@ -43,7 +43,6 @@ pub struct EntryPoint<'m> {
 view_traits!(EntryPoint, identity: |entry| (entry.module.address(), entry.index), debug: name execution_model);
 
 impl<'m> EntryPoint<'m> {
-    #[inline]
     pub(crate) fn row(self) -> &'m EntryRow {
         &self.module.declarations().entries[self.index as usize]
     }
@@ -69,7 +68,6 @@ impl<'m> EntryPoint<'m> {
     }
 
     /// The entry point's stage; `None` for an execution model that Vulkan lacks.
-    #[inline]
     pub fn stage(self) -> Option<Stage> {
         Stage::of(self.execution_model().known()?)
     }
@@ -124,7 +122,6 @@ impl<'m> EntryPoint<'m> {
     /// assert_eq!(used, [Some("camera")]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    #[inline]
     #[doc(alias = "spvReflectEnumerateEntryPointDescriptorBindings")]
     pub fn bindings(self) -> impl Iterator<Item = Binding<'m>> + Clone + use<'m> {
         // The bindings come first, so this can stop at the first other variable.
@@ -171,7 +168,6 @@ impl<'m> EntryPoint<'m> {
     }
 
     /// The tracked variables that it statically uses, bindings first, with how each is used.
-    #[inline]
     pub(crate) fn resources(self) -> impl Iterator<Item = (Variable<'m>, Flags)> + Clone + use<'m> {
         self.module.variables_of(self.effects(&self.module.parsed.resource_usage))
     }
@@ -279,7 +275,6 @@ impl<'m> EntryPoint<'m> {
     /// What the code does with a binding, push constants, or any other global variable.
     ///
     /// The variable may come from another module, as for [`usage`](Self::usage).
-    #[inline]
     pub fn access<'v>(self, variable: impl Into<Variable<'v>>) -> Access {
         self.usage(variable).access()
     }
@@ -294,7 +289,6 @@ impl<'m> EntryPoint<'m> {
     /// | A binding | whatever this module has at the same set and number |
     /// | Push constants, a heap, a task payload, hit attributes, a shader record | this entry point's own |
     /// | Anything else | nothing: it counts as unused |
-    #[inline]
     pub fn usage<'v>(self, variable: impl Into<Variable<'v>>) -> Usage<'m> {
         Usage::new(self, variable.into())
     }
@@ -311,7 +305,6 @@ impl<'m> EntryPoint<'m> {
             .all(|(variable, _)| self.usage(variable).is_exact())
     }
 
-    #[inline]
     pub(crate) fn effects(self, findings: &'m Findings) -> List<'m> {
         findings.of_entry(self.module.subject(), self.index)
     }

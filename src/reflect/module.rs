@@ -299,12 +299,10 @@ impl<'m> Module<'m> {
     }
 
     /// `row` is the variable's.
-    #[inline]
     pub(crate) fn binding_at(&self, row: u32) -> Binding<'_> {
         Binding { variable: self.variable_at(row) }
     }
 
-    #[inline]
     pub(crate) fn variable_at(&self, index: u32) -> Variable<'_> {
         Variable { module: self, index }
     }
@@ -318,7 +316,6 @@ impl<'m> Module<'m> {
     }
 
     /// The variables in a list of effects, with the flags that are on each variable itself.
-    #[inline]
     pub(crate) fn variables_of(
         &'m self,
         list: List<'m>,

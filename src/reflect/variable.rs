@@ -27,7 +27,6 @@ pub struct Variable<'m> {
 view_traits!(Variable, identity: |this| (this.module.address(), this.index), debug: id name storage_class ty);
 
 impl<'m> Variable<'m> {
-    #[inline]
     pub(crate) fn row(self) -> &'m VariableRow {
         &self.module.declarations().variables[self.index as usize]
     }
@@ -133,7 +132,6 @@ macro_rules! variable_view {
         crate::reflect::view_traits!($view, identity: |this| this.variable, debug: id name $($accessor)+);
 
         impl<'m> From<$view<'m>> for Variable<'m> {
-            #[inline]
             fn from(view: $view<'m>) -> Self {
                 view.variable
             }

@@ -76,7 +76,6 @@ impl Features {
 }
 
 impl Declarations {
-    #[inline]
     fn new(words: &[u32]) -> Self {
         Self {
             index: Index::new(words),
@@ -114,7 +113,6 @@ impl Declarations {
     }
 
     /// The opcodes that make up most declarations.
-    #[inline]
     fn declare(&mut self, words: &[u32], instruction: Instruction<'_>) -> Result<()> {
         match instruction.opcode() {
             Opcode::Name => self.index.note_name(instruction, 2),
@@ -281,7 +279,6 @@ impl EntryRow {
 
 impl Declarations {
     /// The rows of the variables that an entry point lists. Old modules may list one twice.
-    #[inline]
     pub(crate) fn listed<'a>(
         &'a self,
         words: &'a [u32],

@@ -51,7 +51,6 @@ pub(crate) struct VariableRow {
 
 impl VariableRow {
     /// Refuses a binding with more descriptors than Vulkan can count.
-    #[inline]
     pub(crate) fn check_count(&self, types: &Types, definition: Instruction<'_>) -> Result<()> {
         if DescriptorCount::of(types, self.ty).is_none() {
             let cause = "the descriptor count overflows 32 bits";
@@ -199,7 +198,6 @@ impl DescriptorCount {
     }
 
     /// The count of a binding of type `ty`; `None` if the product of its dimensions overflows.
-    #[inline]
     pub(crate) fn of(types: &Types, ty: TypeIndex) -> Option<Self> {
         let mut count = Self::Single;
         for length in types.dimensions(ty) {

@@ -15,7 +15,6 @@ use crate::{limits, op};
 
 impl TypeRow {
     /// A type without parts, whose size and locations are unknown so far.
-    #[inline]
     pub(super) fn leaf(id: TypeId, shape: Shape, holds: Holds) -> Self {
         let locations = Self::UNKNOWN_LOCATIONS;
         Self {
@@ -30,7 +29,6 @@ impl TypeRow {
         }
     }
 
-    #[inline]
     pub(super) fn handle(id: TypeId, shape: Shape) -> Self {
         Self::leaf(id, shape, Holds::HANDLE | Holds::RESOURCE)
     }
@@ -42,7 +40,6 @@ impl TypeRow {
         Self { size, locations: 1, ..Self::leaf(id, shape, Holds::empty()) }
     }
 
-    #[inline]
     fn pointer(
         id: TypeId,
         class: Enumerant<StorageClass>,
@@ -62,7 +59,6 @@ impl TypeRow {
 }
 
 /// Whether memory of this class is certain not to be a descriptor's or push constants.
-#[inline]
 fn is_shader_local(class: Enumerant<StorageClass>) -> bool {
     use StorageClass::{Function, Input, Output, Private, Workgroup};
     [Function, Input, Output, Private, Workgroup].iter().any(|&local| class == local)
@@ -212,7 +208,6 @@ impl Types {
     }
 
     /// A pointer that was declared forward and never defined.
-    #[inline]
     pub(crate) fn unresolved_pointer(&self, index: &Index, words: &[u32]) -> Option<TypeId> {
         if self.unresolved_pointers == 0 {
             return None;
@@ -222,7 +217,6 @@ impl Types {
     }
 
     /// The row of a type that `user` refers to.
-    #[inline]
     pub(crate) fn resolve(
         &mut self,
         words: &[u32],
@@ -323,7 +317,6 @@ impl Types {
 
 impl MemberRow {
     /// Keeps a decoration that says where the member's bytes are, and returns the list that it belongs in.
-    #[inline]
     fn note_layout(&mut self, annotation: &Annotation) -> &mut AnnotationList {
         if annotation.key == Key::of(Decoration::Offset) {
             self.offset = Some(annotation.value);
@@ -426,7 +419,6 @@ fn of_elements(
 
 impl TypeRow {
     /// `count` times this type, as `shape`. The caller gives it a size, if it has one.
-    #[inline]
     fn repeated(&self, id: TypeId, shape: Shape, count: Option<u64>) -> Self {
         let locations =
             count.and_then(|count| self.locations()?.checked_mul(count.try_into().ok()?));
@@ -436,7 +428,6 @@ impl TypeRow {
 }
 
 impl Types {
-    #[inline]
     fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
         let row = self[element].repeated(id, Shape::Vector { element, length }, None);
         // An invalid module may have a vector of anything, whose size could overflow below.

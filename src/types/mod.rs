@@ -138,7 +138,6 @@ pub(crate) struct Types {
 impl std::ops::Index<TypeIndex> for Types {
     type Output = TypeRow;
 
-    #[inline]
     fn index(&self, ty: TypeIndex) -> &TypeRow {
         &self.rows[ty.0 as usize]
     }
@@ -150,17 +149,14 @@ impl Types {
         Self { rows, ..Self::default() }
     }
 
-    #[inline]
     pub(crate) fn find(index: &Index, id: TypeId) -> Option<TypeIndex> {
         index.type_row(id).map(TypeIndex)
     }
 
-    #[inline]
     pub(crate) fn row(&self, index: &Index, id: TypeId) -> Option<&TypeRow> {
         Self::find(index, id).map(|ty| &self[ty])
     }
 
-    #[inline]
     pub(crate) fn members_of(&self, ty: TypeIndex) -> &[MemberRow] {
         match self[ty].shape {
             Shape::Struct(members) => members.of(&self.members),
@@ -169,7 +165,6 @@ impl Types {
     }
 
     /// What is left of a type without its array dimensions.
-    #[inline]
     pub(crate) fn without_arrays(&self, mut ty: TypeIndex) -> TypeIndex {
         while let Shape::Array { element, .. } = self[ty].shape {
             ty = element;
@@ -178,7 +173,6 @@ impl Types {
     }
 
     /// The lengths of a type's array dimensions, from the outermost.
-    #[inline]
     pub(crate) fn dimensions(&self, mut ty: TypeIndex) -> impl Iterator<Item = Length> + Clone {
         std::iter::from_fn(move || {
             let Shape::Array { element, length, .. } = self[ty].shape else { return None };
@@ -222,7 +216,6 @@ impl Types {
     }
 
     /// The declared size of a type inside a member that has this matrix layout.
-    #[inline]
     pub(crate) fn size_in(
         &self,
         ty: TypeIndex,
@@ -234,7 +227,6 @@ impl Types {
         Some(u64::from(stride?) * u64::from(vectors))
     }
 
-    #[inline]
     pub(crate) fn member_size(&self, member: &MemberRow) -> Option<u64> {
         self.size_in(member.ty, member.matrix_stride, member.row_major)
     }

@@ -61,7 +61,6 @@ impl Dependence {
     }
 
     /// The node of a declaration; `None` if no specialization constant affects it.
-    #[inline]
     pub(crate) fn node(&self, declaration: Id) -> Option<Id> {
         Some(Id(self.nodes.get(declaration.0))).filter(|node| node.0 != NO_NODE)
     }

@@ -16,7 +16,6 @@ use crate::types::{Holds, TypeRow};
 impl Tracer<'_> {
     /// Records the effects of an instruction, and gives the origin of its result. `None` if the
     /// instruction lacks an operand, so that nothing was done.
-    #[inline]
     pub(super) fn follow(&mut self, instruction: Instruction<'_>) -> Option<Traced<Origin>> {
         // In an instruction with a result, the first input is word 3.
         let word = |at| ValueId(instruction.word(at));
@@ -291,7 +290,6 @@ impl Tracer<'_> {
     /// This does for those what [`Self::visit`] would, and returns false for all others.
     ///
     /// It saves 5% of the instructions of reflecting typical shaders, and 16% on a large one.
-    #[inline]
     fn visit_simple(&mut self, words: &[u32], marked_words: u32) -> Traced<bool> {
         // Bits of `marked_words`. Both instructions have their pointer in word 3.
         const RESULT_TYPE: u32 = 1 << 1;
@@ -347,7 +345,6 @@ impl Tracer<'_> {
 
     /// Records the variables and specialization constants that an instruction names. This rests on
     /// the grammar alone, so it is right even where tracing fails.
-    #[inline]
     pub(super) fn note_static_use(
         &mut self,
         instruction: Instruction<'_>,
@@ -405,7 +402,6 @@ impl Tracer<'_> {
 
     /// Marks `origin` if `id`, which is the pointer or handle or an index on the way to it, is
     /// decorated `NonUniform`.
-    #[inline]
     pub(super) fn note_non_uniform(&mut self, id: Id, origin: Origin) -> Traced {
         let index = &self.declarations.index;
         let is_wanted = self.follows_paths() && index.has_non_uniform;
@@ -416,14 +412,12 @@ impl Tracer<'_> {
     }
 
     /// The step for one index of an access chain.
-    #[inline]
     pub(super) fn index_step(&self, index: ValueId) -> Step {
         self.constant(index).map_or(Step::Computed(index), Step::Index)
     }
 
     /// The value of an integer constant that cannot be specialized. Its type is not looked up, so
     /// only values below 2³¹ are given, which mean the same in a signed and an unsigned type.
-    #[inline]
     pub(super) fn constant(&self, id: ValueId) -> Option<u32> {
         let definition = self.declarations.index.definition(self.words, id)?;
         match (definition.opcode(), definition.words_from(3)) {

@@ -83,7 +83,6 @@ pub(crate) enum List<'m> {
 impl Deref for List<'_> {
     type Target = [Effect];
 
-    #[inline]
     fn deref(&self) -> &[Effect] {
         match self {
             Self::Kept(effects) => effects,
@@ -94,7 +93,6 @@ impl Deref for List<'_> {
 
 impl<'m> List<'m> {
     /// The effects within the variable that has this rank.
-    #[inline]
     pub(crate) fn of_rank(&self, rank: u32) -> &[Effect] {
         let start = self.partition_point(|effect| effect.rank < rank);
         let rest = &self[start..];
@@ -103,7 +101,6 @@ impl<'m> List<'m> {
     }
 
     /// An iterator that owns the list, and so can outlive the caller's variable.
-    #[inline]
     pub(crate) fn into_effects(self) -> impl Iterator<Item = Effect> + Clone + use<'m> {
         (0..self.len()).map(move |at| self[at])
     }
@@ -136,7 +133,6 @@ impl Findings {
     }
 
     /// What the entry point in row `entry` does.
-    #[inline]
     pub(crate) fn of_entry(&self, subject: Subject<'_>, entry: u32) -> List<'_> {
         match &self.several {
             None => List::Kept(&self.effects),
@@ -232,7 +228,6 @@ fn on_variable(row: u32, flags: Flags) -> Effect {
 
 /// The row of the variable that a private pointer variable is initialized with. Tracing does not
 /// follow such a pointer, so the caller lets that variable escape.
-#[inline]
 fn initial_target(subject: Subject<'_>, variable: &VariableRow) -> Option<u32> {
     let declarations = subject.declarations;
     let holds_pointer = declarations.types[variable.ty].holds.contains(Holds::POINTER);

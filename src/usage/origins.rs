@@ -25,7 +25,6 @@ pub(super) enum Origin {
 impl Origin {
     /// There is an origin for every id, so it is stored in one word, with the variant in the low two
     /// bits. The work budget keeps every row far below the 30 bits that remain.
-    #[inline]
     fn pack(self) -> u32 {
         match self {
             Self::None => 0,
@@ -35,7 +34,6 @@ impl Origin {
         }
     }
 
-    #[inline]
     fn unpack(packed: u32) -> Self {
         let row = packed >> 2;
         match packed & 3 {
@@ -79,7 +77,6 @@ pub(super) struct Origins {
 }
 
 impl Origins {
-    #[inline]
     pub(super) fn new(words: &[u32]) -> Self {
         Self {
             by_id: IdMap::for_module(words),
@@ -90,18 +87,15 @@ impl Origins {
         }
     }
 
-    #[inline]
     pub(super) fn of(&self, id: impl Into<Id>) -> Origin {
         Origin::unpack(self.by_id.get(id.into().0).packed_origin)
     }
 
-    #[inline]
     pub(super) fn set(&mut self, id: impl Into<Id>, origin: Origin, ty: TypeId) {
         *self.by_id.get_mut(id.into().0) = Value { packed_origin: origin.pack(), ty: ty.0 };
     }
 
     /// The type that was given to [`Self::set`].
-    #[inline]
     pub(super) fn noted_type(&self, id: impl Into<Id>) -> Option<TypeId> {
         match self.by_id.get(id.into().0).ty {
             0 => None,
@@ -115,7 +109,6 @@ impl Origins {
     }
 
     /// What a cell holds, which counts as reading it. Any other origin is returned as it is.
-    #[inline]
     pub(super) fn contents(&mut self, origin: Origin) -> Origin {
         let Origin::Cell(row) = origin else { return origin };
         self.cells[row as usize].was_read = true;
@@ -218,7 +211,6 @@ impl Origins {
 
     /// Records an effect on every place of an origin. Reading or writing a cell does nothing to the
     /// resources whose handles it holds. But if the cell escapes, they escape with it.
-    #[inline]
     pub(super) fn touch(
         &mut self,
         mut origin: Origin,
@@ -247,7 +239,6 @@ impl Origins {
     }
 
     /// Replaces each place of an origin. The parts of a cell are not told apart, so it stays as it is.
-    #[inline]
     pub(super) fn map(
         &mut self,
         origin: Origin,

@@ -83,14 +83,12 @@ pub(crate) struct Places {
 impl std::ops::Index<PlaceIndex> for Places {
     type Output = PlaceRow;
 
-    #[inline]
     fn index(&self, place: PlaceIndex) -> &PlaceRow {
         &self.rows[place.0 as usize]
     }
 }
 
 impl std::ops::IndexMut<PlaceIndex> for Places {
-    #[inline]
     fn index_mut(&mut self, place: PlaceIndex) -> &mut PlaceRow {
         &mut self.rows[place.0 as usize]
     }
@@ -105,7 +103,6 @@ impl PlaceRow {
 
 impl Places {
     /// `expected` is a guess at the number of further places.
-    #[inline]
     fn of_variables(count: usize, expected: usize) -> Self {
         let mut rows = Vec::with_capacity(count + expected + 8);
         rows.extend((0..count as u32).map(|row| PlaceRow::root(PlaceIndex(row), Step::Variable)));
@@ -187,7 +184,6 @@ impl Places {
     }
 
     /// Fills `steps` with those from a place's root to the place, without the root's own.
-    #[inline]
     pub(crate) fn path(&self, mut place: PlaceIndex, steps: &mut Vec<Step>) {
         steps.clear();
         while self[place].parent != place {
@@ -256,7 +252,6 @@ pub(crate) struct Effect {
 }
 
 impl Effect {
-    #[inline]
     pub(super) fn unranked(place: PlaceIndex, flags: Flags) -> Self {
         Self { place, flags, rank: NO_RANK }
     }
@@ -284,7 +279,6 @@ pub(super) struct Ledger {
 
 impl Ledger {
     /// `expected_places` is a guess at how many places there will be besides the variables.
-    #[inline]
     pub(super) fn new(variables: usize, expected_places: usize) -> Self {
         Self {
             places: Places::of_variables(variables, expected_places),
@@ -302,7 +296,6 @@ impl Ledger {
     }
 
     /// Adds flags to the place's effect in the current list, which gets one if it has none.
-    #[inline]
     pub(super) fn record(&mut self, place: PlaceIndex, flags: Flags) {
         let latest = self.places[place].latest_effect as usize;
         if (self.list_start..self.effects.len()).contains(&latest) {
@@ -316,7 +309,6 @@ impl Ledger {
 
     /// As [`Self::record`]. If the place is an image joined with a sampler, the image and the
     /// sampler each get the effect too.
-    #[inline]
     pub(super) fn touch(&mut self, place: PlaceIndex, flags: Flags) {
         self.record(place, flags);
         if let Step::SampledBy(sampler) = self.places[place].step {

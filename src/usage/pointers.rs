@@ -16,13 +16,11 @@ const PRECISE_ROUNDS: u32 = 8;
 
 impl Tracer<'_> {
     /// Records an effect on what a pointer or handle refers to.
-    #[inline]
     pub(super) fn access(&mut self, pointer: ValueId, flags: Flags) -> Traced {
         self.reach(pointer, &[], flags)
     }
 
     /// Records an effect on what lies `steps` away from `pointer`.
-    #[inline]
     pub(super) fn reach(&mut self, pointer: ValueId, steps: &[Step], flags: Flags) -> Traced {
         let mut target = self.origins.of(pointer);
         if target == Origin::None {
@@ -41,7 +39,6 @@ impl Tracer<'_> {
 
     /// Records an access to a value of type `ty`. Through an untyped pointer, that need not be the
     /// type that is declared there, so the path notes the cast.
-    #[inline]
     fn access_as(&mut self, pointer: ValueId, ty: TypeId, flags: Flags) -> Traced {
         if self.is_untyped(pointer) {
             self.reach(pointer, &[Step::Cast(ty)], flags)
@@ -134,7 +131,6 @@ impl Tracer<'_> {
 
     /// Takes a step from each place of an origin. When whole resources are traced, every part of a
     /// variable counts as the variable, so the origin stays as it is.
-    #[inline]
     pub(super) fn step(&mut self, origin: Origin, step: Step) -> Traced<Origin> {
         if !self.follows_paths() {
             return Ok(origin);

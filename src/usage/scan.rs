@@ -225,7 +225,6 @@ const LONGEST: usize = 15;
 const OPCODES: usize = 512;
 
 /// Whether an opcode is ordinary code, which declares nothing and calls nothing.
-#[inline]
 pub(super) const fn is_plain(opcode: Opcode) -> bool {
     // The core's code has one run of numbers, but for the decorations in the middle of it.
     let number = opcode.as_raw();
@@ -295,7 +294,6 @@ fn filter_plain_code(
 
 /// The loop of [`filter_plain_code`]. It stops when fewer than `TAIL` words are left, which must be
 /// enough for an opcode and a window.
-#[inline]
 fn filter<const TAIL: usize>(
     words: &[u32],
     offset: usize,

@@ -67,7 +67,6 @@ pub(super) struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    #[inline]
     pub(super) fn new(subject: Subject<'a>, resolution: Resolution<'a>) -> Self {
         /// The most entries that a hash map of 128 buckets takes.
         const MOST_EXPECTED_PLACES: usize = 112;
@@ -160,7 +159,6 @@ impl<'a> Tracer<'a> {
     }
 
     /// Whether the parts of a variable are told apart.
-    #[inline]
     pub(super) fn follows_paths(&self) -> bool {
         !matches!(self.resolution, Resolution::Resources)
     }
@@ -174,12 +172,10 @@ pub(super) struct Pointee {
 }
 
 impl<'a> Tracer<'a> {
-    #[inline]
     pub(super) fn row(&self, ty: TypeId) -> Option<&'a TypeRow> {
         self.declarations.types.row(&self.declarations.index, ty)
     }
 
-    #[inline]
     pub(super) fn holds(&self, ty: TypeId) -> Holds {
         self.row(ty).map_or(Holds::empty(), |row| row.holds)
     }
@@ -192,7 +188,6 @@ impl<'a> Tracer<'a> {
     }
 
     /// Whether values of this type matter at the tracer's resolution.
-    #[inline]
     pub(super) fn is_traced(&self, ty: TypeId) -> bool {
         let Some(row) = self.row(ty) else { return false };
         if !matches!(self.resolution, Resolution::Everything(_)) {
@@ -207,7 +202,6 @@ impl<'a> Tracer<'a> {
 
     /// The type of a value. It is known for declarations, parameters, values with an origin, and
     /// device addresses if those are traced. For other values in code it may be `None`.
-    #[inline]
     pub(super) fn type_of(&self, value: ValueId) -> Option<&'a TypeRow> {
         let ty = match self.origins.noted_type(value) {
             Some(noted) => noted,
@@ -233,7 +227,6 @@ impl<'a> Tracer<'a> {
 
     /// Whether it is an untyped pointer with an origin. That changes only the path, so the answer
     /// is always false when whole resources are traced.
-    #[inline]
     pub(super) fn is_untyped(&self, pointer: ValueId) -> bool {
         if !self.follows_paths() || !self.declarations.types.has_untyped_pointers {
             return false;
@@ -265,7 +258,6 @@ pub(crate) enum RayData {
 
 impl RayData {
     /// What the last operand of an NV instruction is the location of; `None` for other opcodes.
-    #[inline]
     pub(super) fn located_by(opcode: Opcode) -> Option<Self> {
         match opcode {
             Opcode::TraceNV | Opcode::TraceMotionNV => Some(Self::Payload),

@@ -43,7 +43,6 @@ impl Stage {
         format!("the {} stage", self.adjective())
     }
 
-    #[inline]
     pub(crate) fn of(model: ExecutionModel) -> Option<Self> {
         Some(match model {
             ExecutionModel::Vertex => Self::Vertex,

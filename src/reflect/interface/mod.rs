@@ -147,7 +147,6 @@ impl<'m> InterfaceVariable<'m> {
     }
 
     /// Whether its outer array is one over vertices or primitives, which takes no locations.
-    #[inline]
     fn is_per_vertex(self) -> bool {
         if !matches!(self.ty().row().shape, Shape::Array { .. }) {
             return false;
@@ -300,7 +299,6 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    #[inline]
     pub(crate) fn of(decorated: Decorations<'_>) -> Self {
         let mut found = Self::default();
         for (kind, value) in decorated.values() {
@@ -340,7 +338,6 @@ fn element_or_self(ty: Type<'_>) -> Type<'_> {
 
 /// The listed variables of one class, in the order of the list. Old modules may list one twice;
 /// it comes once.
-#[inline]
 pub(crate) fn listed(
     entry: EntryPoint<'_>,
     class: StorageClass,

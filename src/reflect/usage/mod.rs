@@ -58,13 +58,11 @@ pub struct Usage<'m> {
 view_traits!(Usage, identity: |usage| (usage.entry, usage.target), debug: access is_listed is_named is_exact);
 
 impl<'m> Usage<'m> {
-    #[inline]
     pub(super) fn new(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
         Self { entry, target: Meant::of(entry, variable) }
     }
 
     /// What is done with any part of the variable.
-    #[inline]
     pub fn access(self) -> Access {
         Access::of(self.flags())
     }
@@ -210,7 +208,6 @@ impl<'m> Usage<'m> {
     }
 
     /// The flags of all the entry point's variables that are meant.
-    #[inline]
     fn union(self, flags_of: impl Fn(Variable<'m>) -> Flags) -> Flags {
         let mut flags = Flags::empty();
         self.target.for_each(self.entry, |own| flags |= flags_of(own));
@@ -219,7 +216,6 @@ impl<'m> Usage<'m> {
 
     /// All flags of one variable together. The trace of whole resources was made when the module
     /// was read. If that is not enough, the trace of everything is made now.
-    #[inline]
     fn flags_of(self, own: Variable<'m>, is_resource_trace_enough: bool) -> Flags {
         let module = self.entry.module;
         let resource_usage = &module.parsed.resource_usage;
@@ -230,7 +226,6 @@ impl<'m> Usage<'m> {
     }
 
     /// The trace of whole resources follows only pointers to descriptors and push constants.
-    #[inline]
     pub(crate) fn flags(self) -> Flags {
         self.union(|own| self.flags_of(own, own.row().role != Role::Other))
     }
@@ -258,7 +253,6 @@ enum Meant<'m> {
 }
 
 impl<'m> Meant<'m> {
-    #[inline]
     fn of(entry: EntryPoint<'m>, variable: Variable<'_>) -> Self {
         if entry.module.has_same_words(variable.module) {
             Self::Own(variable.index)
@@ -294,7 +288,6 @@ impl<'m> Meant<'m> {
     }
 
     /// Shows each of the entry point's variables that is meant.
-    #[inline]
     fn for_each(self, entry: EntryPoint<'m>, mut each: impl FnMut(Variable<'m>)) {
         match self {
             Self::Own(row) => each(entry.module.variable_at(row)),
@@ -324,7 +317,6 @@ bitflags::bitflags! {
 }
 
 impl Access {
-    #[inline]
     pub(crate) fn of(flags: Flags) -> Self {
         // The bits of `Access` are the low ones of `Flags`.
         const _: () = assert!(
@@ -343,7 +335,6 @@ impl fmt::Display for Access {
 
 /// The flags without the access that the variable's declaration rules out. Valid code has no such
 /// access, so it can only be among what is assumed of a pointer that tracing lost.
-#[inline]
 pub(crate) fn allowed(variable: Variable<'_>, flags: Flags) -> Flags {
     if flags.contains(Flags::LOST) { flags - ruled_out(variable) } else { flags }
 }
