@@ -6,8 +6,7 @@ use super::rewrite::{Rewrite, Target, agree};
 use crate::error::{Result, bail};
 use crate::hash::FastMap;
 use crate::module::Module;
-use crate::reflect::BindingKey;
-use crate::reflect::binding::Binding;
+use crate::reflect::{Binding, BindingKey};
 use crate::sort::Sort;
 
 /// A set and a binding.

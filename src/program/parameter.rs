@@ -11,10 +11,10 @@ use super::{Program, Resource, names, reload};
 use crate::error::{Error, Result, bail};
 use crate::pipeline::PushRange;
 #[cfg(feature = "serde")]
-use crate::reflect::block::data;
-use crate::reflect::block::{DeclaredField, Lattice, Merged, Position, Refusal, path};
-use crate::reflect::names::Site;
-use crate::reflect::{Field, OwnedValue, Value};
+use crate::reflect::data;
+use crate::reflect::{
+    DeclaredField, Field, Lattice, Merged, OwnedValue, Position, Refusal, Site, Value, path,
+};
 
 /// The memory that a [`Parameter`] is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,9 +7,7 @@ use super::names::{Anchor, Elements, indices_of};
 use super::{BarrierScope, Program};
 use crate::error::{Result, bail, quoted};
 use crate::pipeline::Slot;
-use crate::reflect::block::{Segment, path};
-use crate::reflect::names::Site;
-use crate::reflect::{Access, Binding, Block, Image, Variable};
+use crate::reflect::{Access, Binding, Block, Image, Segment, Site, Variable, path};
 use crate::vulkan::{DescriptorType, Stages};
 
 /// One descriptor of a [`Program`], or a run of them in an array. It borrows nothing.

@@ -17,19 +17,27 @@ pub(crate) mod usage;
 mod variable;
 
 pub use self::binding::{Binding, DescriptorSet, PushConstants, RegisterClass};
+pub(crate) use self::block::{
+    Axis, DeclaredField, Differences, Element, Lattice, Leaf, MatrixForms, Merged, Miss, Position,
+    Refusal, Segment, TypeKey, Unresolved, check_address, data, loosely, path, size_of_scalar,
+};
 pub use self::block::{Block, Field, FieldKind, HostShape, HostType, OwnedValue, Value};
+pub(crate) use self::decoration::Decorations;
 pub use self::decoration::{Decoration, Qualifiers};
 pub use self::entry_point::{EntryPoint, ExecutionMode};
+pub(crate) use self::interface::vector_format;
 pub use self::interface::{
     FeedbackBuffer, FeedbackOutput, InterfaceMember, InterfaceVariable, Interpolation,
 };
 pub use self::module::{Source, Version};
 pub use self::names::BindingKey;
+pub(crate) use self::names::{MOST_SEGMENTS, Numbered, Site, Start};
 pub use self::specialization::{
     MapEntry, SpecConstant, SpecKey, Specialization, SpecializationInfo,
 };
 pub use self::ty::{Image, Member, Type, TypeKind};
 pub use self::usage::handles::{HeapAccess, SamplerPair};
+pub(crate) use self::usage::used_in;
 pub use self::usage::{Access, Indexing, Usage};
 pub use self::variable::Variable;
 pub use crate::grammar::{Enumerant, Generator, SpirvEnum};

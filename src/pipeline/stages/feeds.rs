@@ -9,8 +9,9 @@ use super::{modes, payload};
 use crate::error::{Detail, Error, ErrorKind, Mismatch, Result, StageVariable, bail, listed};
 use crate::grammar::Enumerant;
 use crate::reflect::interface::leaves::{Leaf, leaves};
-use crate::reflect::usage::used_in;
-use crate::reflect::{Access, EntryPoint, InterfaceVariable, Interpolation, Type, interface};
+use crate::reflect::{
+    Access, EntryPoint, InterfaceVariable, Interpolation, Type, interface, used_in,
+};
 use crate::sort::Sort;
 use crate::types::{Length, ScalarType};
 use crate::vulkan::Stage;

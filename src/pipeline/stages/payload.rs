@@ -7,8 +7,7 @@ use crate::error::{Detail, Mismatch, Result, StageVariable, bail};
 use crate::hash::FastSet;
 use crate::limits::{EXPANDED_LEAVES, exceeded};
 use crate::op;
-use crate::reflect::block::{Differences, Element, Leaf};
-use crate::reflect::{EntryPoint, Field, Type, Variable, interface};
+use crate::reflect::{Differences, Element, EntryPoint, Field, Leaf, Type, Variable, interface};
 use crate::types::Length;
 
 /// A payload, callable data or hit attributes, in the stage that has them.

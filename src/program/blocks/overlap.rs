@@ -2,7 +2,7 @@
 
 use super::{Comparison, Member, Version};
 use crate::error::Result;
-use crate::reflect::block::{Axis, Differences, Leaf};
+use crate::reflect::{Axis, Differences, Leaf};
 use crate::sort::Sort;
 use crate::usage::Region;
 

@@ -12,8 +12,7 @@ use crate::binary::{Id, ValueId};
 use crate::hash::{FastMap, FastSet};
 use crate::module::Module;
 use crate::op;
-use crate::reflect::block::{Element, Leaf, TypeKey};
-use crate::reflect::{Field, Member, Type, TypeKind};
+use crate::reflect::{Element, Field, Leaf, Member, Type, TypeKey, TypeKind};
 use crate::types::TypeIndex;
 
 #[derive(Default)]

@@ -14,9 +14,8 @@ use super::warnings::kept;
 use super::{Change, ChangeKind, Invalidated, Pointer, Program, SharedSet, Warning};
 use crate::error::{Result, bail, not_found, quoted};
 use crate::hash::FastSet;
-use crate::reflect::Field;
-use crate::reflect::block::DeclaredField;
 use crate::reflect::compilers::source_names;
+use crate::reflect::{DeclaredField, Field};
 use crate::requirements::Requirements;
 
 /// The [`Program`]s of an engine under their names, with the sets that they share.

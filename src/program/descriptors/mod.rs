@@ -14,7 +14,7 @@ pub use self::template::{TemplateEntry, UpdateTemplate};
 use super::{ChangeKind, Invalidated, Program, Resource, names};
 use crate::error::{ErrorKind, Result, bail, quoted};
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
-use crate::reflect::names::Site;
+use crate::reflect::Site;
 use crate::vulkan::{BindingFlags, DescriptorType};
 
 /// Descriptors for a [`Program`]'s sets, given by name and checked against the shaders.

@@ -14,11 +14,9 @@ use crate::program::blocks::{Comparison, Level, Member, Placed, Purpose, Version
 use crate::program::roots::{self, Claim, Sharing};
 use crate::program::warnings::kept;
 use crate::program::{Program, Warning};
-use crate::reflect::block::{Differences, loosely};
 use crate::reflect::compilers::slang;
-use crate::reflect::names::Site;
 use crate::reflect::usage::coverage::reaches;
-use crate::reflect::{Field, PushConstants};
+use crate::reflect::{Differences, Field, PushConstants, Site, loosely};
 use crate::sort::Sort;
 use crate::usage::{Flags, Region};
 use crate::vulkan::Stage;

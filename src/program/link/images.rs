@@ -12,8 +12,7 @@ use crate::error::{Detail, Result, StageVariable};
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted, too_much_work};
 use crate::program::roots::View;
-use crate::reflect::names::Site;
-use crate::reflect::{Binding, EntryPoint, Indexing};
+use crate::reflect::{Binding, EntryPoint, Indexing, Site};
 use crate::vulkan::Stage;
 
 /// An image variable that an entry point uses statically.

@@ -17,9 +17,8 @@ use crate::module::names::BindingNames;
 use crate::pipeline::layout::{FixedSet, LinkOptions};
 use crate::pipeline::{Builder, PipelineLayout};
 use crate::reflect::compilers::Holders;
-use crate::reflect::names::Site;
 use crate::reflect::usage::groups::for_each_group;
-use crate::reflect::{Access, BindingKey, EntryPoint, Variable};
+use crate::reflect::{Access, BindingKey, EntryPoint, Site, Variable};
 use crate::sort::{Sort, merge_by_key};
 use crate::usage::Flags;
 

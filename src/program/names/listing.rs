@@ -13,10 +13,8 @@ use crate::error::Result;
 use crate::limits::{Budget, too_much_work};
 use crate::module::Module;
 use crate::program::{Parameter, Program, Resource};
-use crate::reflect::block::{Segment, path};
 use crate::reflect::compilers::slang;
-use crate::reflect::names::MOST_SEGMENTS;
-use crate::reflect::{Field, FieldKind};
+use crate::reflect::{Field, FieldKind, MOST_SEGMENTS, Segment, path};
 use crate::types::Shape;
 
 /// Every resource, by set and binding.

@@ -17,9 +17,8 @@ use self::search::{Meaning, Wanted};
 use super::Program;
 use crate::hash::FastMap;
 use crate::module::names::{BindingNames, NameTable};
-use crate::reflect::block::Position;
 use crate::reflect::compilers::{Holders, has_global_members};
-use crate::reflect::{Block, Field};
+use crate::reflect::{Block, Field, Position};
 use crate::types::Length;
 use crate::vulkan::DescriptorType;
 

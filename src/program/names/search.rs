@@ -13,10 +13,10 @@ use crate::limits::Budget;
 use crate::program::blocks::Shapes;
 use crate::program::parameter::Declarations;
 use crate::program::{Parameter, Program, Resource};
-use crate::reflect::block::{Merged, Miss, Segment, Unresolved, path};
 use crate::reflect::compilers::slang;
-use crate::reflect::names::{Numbered, Site, Start};
-use crate::reflect::{Block, Field};
+use crate::reflect::{
+    Block, Field, Merged, Miss, Numbered, Segment, Site, Start, Unresolved, path,
+};
 use crate::sort::Sort;
 
 /// One more than an error shows, so that it can say that there are more.

@@ -8,9 +8,8 @@ use std::ops::Range;
 use crate::error::{Result, bail, quoted};
 use crate::limits::too_much_work;
 use crate::program::blocks::{Comparison, Member, NEW, OLD, Purpose, Shapes, Version};
-use crate::reflect::Field;
-use crate::reflect::block::{
-    Axis, DeclaredField, Differences, Lattice, Merged, Refusal, size_of_scalar,
+use crate::reflect::{
+    Axis, DeclaredField, Differences, Field, Lattice, Merged, Refusal, size_of_scalar,
 };
 use crate::sort::Sort;
 use crate::types::Length;

@@ -4,8 +4,7 @@ use super::matching::Global;
 use super::{Change, ChangeKind, Invalidated, Report};
 use crate::error::Result;
 use crate::program::blocks::{Comparison, NEW, OLD, Version};
-use crate::reflect::Field;
-use crate::reflect::block::{DeclaredField, Differences};
+use crate::reflect::{DeclaredField, Differences, Field};
 
 /// A change takes as much memory as this many leaves.
 const COST_OF_CHANGE: usize = 16;

@@ -5,9 +5,8 @@ use std::hash::Hash;
 
 use crate::hash::FastSet;
 use crate::program::Program;
-use crate::reflect::Variable;
 use crate::reflect::compilers::glslang;
-use crate::reflect::names::Site;
+use crate::reflect::{Site, Variable};
 use crate::vulkan::Stages;
 
 /// A global variable as all stages declare it: one name at one site. A global that no stage uses counts too: the renderer still has its values.

@@ -8,9 +8,8 @@ use crate::error::{Detail, Result, quoted};
 use crate::pipeline::layout::MAKE_AGAIN;
 use crate::program::blocks::{Comparison, Level, Member, Placed, Version};
 use crate::program::roots::{self, Claim, Sharing, View};
-use crate::reflect::Field;
-use crate::reflect::block::{DeclaredField, Differences};
 use crate::reflect::compilers::{dxc, has_global_members, slang};
+use crate::reflect::{DeclaredField, Differences, Field};
 use crate::sort::Sort;
 use crate::vulkan::DescriptorType;
 

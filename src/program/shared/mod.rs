@@ -15,7 +15,7 @@ use super::{Change, DescriptorWrites, Linked, LinkedStage, Parameter, Pointer, P
 use crate::error::{Detail, Error, ErrorKind, Result, bail, quoted};
 use crate::hash::FastMap;
 use crate::pipeline::{PipelineLayout, SetLayout, Slot};
-use crate::reflect::names::Site;
+use crate::reflect::Site;
 use crate::sort::Sort;
 
 /// Checks that the sharers agree on the names and the contents of a set. One error has all findings.

@@ -13,9 +13,9 @@ use crate::binary::Instruction;
 use crate::grammar::Enumerant;
 use crate::hash::FastMap;
 use crate::limits::{Budget, Exhausted};
-use crate::reflect::decoration::Decorations;
 use crate::reflect::{
-    Access, EntryPoint, FeedbackBuffer, InterfaceMember, InterfaceVariable, Type, TypeKind,
+    Access, Decorations, EntryPoint, FeedbackBuffer, InterfaceMember, InterfaceVariable, Type,
+    TypeKind,
 };
 use crate::requirements::table::{Member, named};
 use crate::vulkan::Stage;

@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visit
 use super::{Cursor, Fault, PathSoFar};
 use crate::error::{ErrorKind, Result};
 use crate::limits::{Budget, too_much_work};
-use crate::reflect::block::{MatrixForms, Merged, Segment};
+use crate::reflect::{MatrixForms, Merged, Segment};
 use crate::types::{Scalar, ScalarType};
 
 pub(crate) fn read<'m, T: DeserializeOwned>(

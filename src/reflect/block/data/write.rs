@@ -9,7 +9,7 @@ use serde::ser::{self, Serialize};
 
 use super::{Cursor, Fault, PathSoFar, Resource, Surroundings};
 use crate::error::{Detail, Error, ErrorKind, Result, listed, nearest, quoted};
-use crate::reflect::block::{DeclaredField, MatrixForms, Merged, Refusal, Segment, check_address};
+use crate::reflect::{DeclaredField, MatrixForms, Merged, Refusal, Segment, check_address};
 use crate::types::{Scalar, ScalarType};
 
 pub(crate) fn write<'m>(
