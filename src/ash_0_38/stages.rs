@@ -90,11 +90,6 @@ pub struct VertexInputInfo {
 impl VertexInputInfo {
     /// For the layout of [`EntryPoint::vertex_input`], or for one of your own.
     pub fn new(layout: &VertexLayout) -> Self {
-        Self::from_layout(layout)
-    }
-
-    /// The same as [`new`](Self::new).
-    pub fn from_layout(layout: &VertexLayout) -> Self {
         Self { buffers: converted(layout.buffers()), attributes: converted(layout.attributes()) }
     }
 

@@ -128,10 +128,8 @@ impl<'a> Operands<'a> {
                 Operand::Opcode(opcode)
             }
             Kind::PairLiteralIntegerIdRef => {
-                let wide = matches!(
-                    self.instruction.context(),
-                    Context::WideSigned | Context::WideUnsigned
-                );
+                let context = self.instruction.context();
+                let wide = matches!(context, Context::WideSigned | Context::WideUnsigned);
                 self.second_of_pair = Some(Kind::IdRef);
                 Operand::Number(self.rest.get(..1 + usize::from(wide))?)
             }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::Program;
 use super::roots::Uses;
 use crate::pipeline::Slot;
-use crate::reflect::{Binding, Block, Variable};
+use crate::reflect::{Block, Variable};
 use crate::vulkan::DescriptorType;
 
 /// The descriptors that one declaration names. Its indices are those of declarations.
@@ -91,7 +91,7 @@ impl AtBinding<'_> {
         for &first in &types_of_binding {
             self.fill_type(self.written_type(first), all);
         }
-        let count = |index| Binding { variable: self.program.variable(index) }.count().fixed();
+        let count = |index| self.program.binding(index).count().fixed();
         let used = self.declared.clone().filter(|&index| self.program.declaration(index).is_used());
         let counted = used.map(|index| (index, count(index).unwrap_or(self.slot.count())));
         // In reverse, so that the first of the longest is taken: that one has the best name.
@@ -99,7 +99,7 @@ impl AtBinding<'_> {
         if self.slot.descriptor_type() != DescriptorType::Mutable {
             return;
         }
-        let name = |index| Binding { variable: self.program.variable(index) }.lookup_name();
+        let name = |index| self.program.binding(index).lookup_name();
         let mut by_name = HashMap::new();
         for index in self.declared.clone() {
             self.add_if_new_type(by_name.entry(name(index)).or_default(), index);
@@ -116,9 +116,7 @@ impl AtBinding<'_> {
         let served = self.declared.clone().filter(|&index| self.is_served(index, ty));
         let uses = served.clone().map(|index| program.declaration(index).uses);
         let uses = uses.fold(Uses::default(), Uses::union);
-        let is_image =
-            |&index: &usize| Binding { variable: program.variable(index) }.image().is_some();
-        let image = served.clone().find(is_image);
+        let image = served.clone().find(|&index| program.binding(index).image().is_some());
 
         let mut any_name = None;
         let mut by_name = HashMap::new();

@@ -1,5 +1,6 @@
 //! One side of a barrier, from what the code does.
 
+use super::descriptors::Kind;
 use crate::reflect::Access;
 use crate::vulkan::{AccessMask, DescriptorType, ImageLayout, PipelineStages, Stage};
 
@@ -100,16 +101,11 @@ impl std::ops::BitOr for BarrierScope {
 }
 
 pub(super) fn image_layout(ty: DescriptorType) -> Option<ImageLayout> {
-    use DescriptorType::{
-        BlockMatchImage, CombinedImageSampler, InputAttachment, SampleWeightImage, SampledImage,
-        StorageImage,
-    };
-    match ty {
-        StorageImage => Some(ImageLayout::General),
-        SampledImage | CombinedImageSampler | InputAttachment | SampleWeightImage
-        | BlockMatchImage => Some(ImageLayout::ShaderReadOnlyOptimal),
-        _ => None,
+    if ty == DescriptorType::StorageImage {
+        return Some(ImageLayout::General);
     }
+    let is_image = matches!(Kind::of(ty), Some(Kind::Image | Kind::ImageWithSampler));
+    is_image.then_some(ImageLayout::ShaderReadOnlyOptimal)
 }
 
 fn access_mask(ty: DescriptorType, access: Access) -> AccessMask {

@@ -14,10 +14,8 @@ pub(super) fn essential(module: &Module<'_>) -> Vec<u32> {
     let mut has_non_semantic = false;
     for op::ExtInstImport { result, name } in module.declared() {
         let name = name.to_bytes();
-        if name.starts_with(b"NonSemantic.Shader.DebugInfo")
-            || name == b"OpenCL.DebugInfo.100"
-            || name == b"DebugInfo"
-        {
+        let is_older = name == b"OpenCL.DebugInfo.100" || name == b"DebugInfo";
+        if is_older || name.starts_with(b"NonSemantic.Shader.DebugInfo") {
             removed.insert(result);
         } else {
             has_non_semantic |= name.starts_with(b"NonSemantic.");

@@ -49,7 +49,7 @@ use crate::limits::Budget;
 use crate::module::Module;
 pub use crate::pipeline::ShaderOutput;
 use crate::pipeline::{Builder, PipelineLayout, ShaderInput, Slot};
-use crate::reflect::{EntryPoint, Merged, Site, SpecConstant, Variable};
+use crate::reflect::{Binding, EntryPoint, Merged, Site, SpecConstant, Variable};
 use crate::requirements::Requirements;
 use crate::sort::Sort;
 use crate::vulkan::{DescriptorType, Stage};
@@ -429,12 +429,7 @@ struct Linked {
     /// For a shared set, which has no stages of its own, those of its programs.
     sharing_stages: Vec<LinkedStage>,
     warnings: OnceLock<Vec<Warning>>,
-    derived: Derived,
-}
-
-/// What follows from the rest of a program, and is never stored.
-#[derive(Default)]
-struct Derived {
+    // The rest follows from the above, and is never stored.
     names: OnceLock<Index>,
     roots: OnceLock<Roots>,
     backings: OnceLock<Vec<Backing>>,
@@ -468,6 +463,10 @@ impl Program {
         self.0.modules[declaration.module as usize].variable_at(declaration.variable)
     }
 
+    fn binding(&self, declaration: usize) -> Binding<'_> {
+        Binding { variable: self.variable(declaration) }
+    }
+
     /// The indices of the declarations at a site.
     fn declared_at(&self, site: Site) -> Range<usize> {
         let all = &self.0.declarations;
@@ -481,19 +480,15 @@ impl Program {
     }
 
     fn roots(&self) -> &[Root] {
-        &self.all_roots().list
+        &self.0.roots.get_or_init(|| roots::of(self)).list
     }
 
     fn root_of(&self, declaration: usize) -> usize {
-        self.all_roots().of_declaration[declaration]
-    }
-
-    fn all_roots(&self) -> &Roots {
-        self.0.derived.roots.get_or_init(|| roots::of(self))
+        self.0.roots.get_or_init(|| roots::of(self)).of_declaration[declaration]
     }
 
     fn backing(&self, declaration: usize) -> &Backing {
-        &self.0.derived.backings.get_or_init(|| backing::of(self))[declaration]
+        &self.0.backings.get_or_init(|| backing::of(self))[declaration]
     }
 
     /// False if it was loaded from format 1 or 2.
@@ -502,7 +497,7 @@ impl Program {
     }
 
     fn traced(&self) -> &[Traced] {
-        self.0.derived.traced.get_or_init(|| pointers::trace(self))
+        self.0.traced.get_or_init(|| pointers::trace(self))
     }
 
     /// The stages whose code uses its declarations.
@@ -513,7 +508,7 @@ impl Program {
     /// The number of its declarations and their members. It is the same after storing and loading.
     fn weight(&self) -> usize {
         let members = |index| self.variable(index).ty().without_arrays().members().len();
-        *self.0.derived.weight.get_or_init(|| {
+        *self.0.weight.get_or_init(|| {
             let count = self.0.declarations.len();
             let sum: u64 = (0..count).map(|index| 1 + members(index) as u64).sum();
             // Many declarations may share one wide struct, and no budget may grow with their product.
@@ -530,14 +525,13 @@ impl Program {
 
     /// Equal for programs whose stored forms are.
     fn fingerprint(&self) -> [u64; 2] {
-        *self.0.derived.fingerprint.get_or_init(|| {
+        *self.0.fingerprint.get_or_init(|| {
             #[cfg(feature = "serde")]
             if let Some(earlier) = &self.0.earlier {
                 return fingerprint(earlier);
             }
-            let modules = Vec::from_iter(
-                self.0.modules.iter().map(|it| (code::digest(it), code::specialization(it))),
-            );
+            let code_of = |module| (code::digest(module), code::specialization(module));
+            let modules = Vec::from_iter(self.0.modules.iter().map(code_of));
             let stages = Vec::from_iter(self.users().iter().map(|it| (it.module_index, it.entry)));
             let mut variables =
                 Vec::from_iter(self.0.declarations.iter().map(|it| (it.module, it.variable)));

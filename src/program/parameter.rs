@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use super::blocks::Shapes;
-use super::pointers::{PointerPath, Reach};
+use super::pointers::Reach;
 use super::{Program, Resource, names, reload};
 use crate::error::{Error, Result, bail};
 use crate::pipeline::PushRange;
@@ -110,14 +110,8 @@ impl Parameter {
         element: u32,
         declared: Declarations,
     ) -> Self {
-        Self {
-            program: program.clone(),
-            path,
-            element,
-            declared,
-            way: None,
-            lattice: OnceLock::new(),
-        }
+        let program = program.clone();
+        Self { program, path, element, declared, way: None, lattice: OnceLock::new() }
     }
 
     /// The path that leads to it.
@@ -395,10 +389,8 @@ impl Parameter {
         if address.others.iter().all(|it| shapes.are_alike(address.field(), it.field)) {
             return address;
         }
-        let mut followed = Vec::from_iter(address.declared().filter(|&it| {
-            self.program
-                .follows(PointerPath { declaration: it.owner, addresses: &self.addresses(way, it) })
-        }));
+        let mut followed = Vec::from_iter(address.declared());
+        followed.retain(|&it| self.program.follows(it.owner, &self.addresses(way, it)));
         if followed.is_empty() {
             return Merged { others: Vec::new(), ..address };
         }
@@ -425,7 +417,7 @@ impl Parameter {
                 || first.all().any(|(owner, _)| program.root_of(owner) == program.root_of(it))
         };
         let addresses = self.addresses(self.way(), address);
-        program.reach(PointerPath { declaration: address.owner, addresses: &addresses }, &counts)
+        program.reach(address.owner, &addresses, &counts)
     }
 
     pub(super) fn with_path(self, path: &str) -> Self {

@@ -7,7 +7,7 @@ use super::names::{Anchor, Elements, indices_of};
 use super::{BarrierScope, Program};
 use crate::error::{Result, bail, quoted};
 use crate::pipeline::Slot;
-use crate::reflect::{Access, Binding, Block, Image, Segment, Site, Variable, path};
+use crate::reflect::{Access, Block, Image, Segment, Site, path};
 use crate::vulkan::{DescriptorType, Stages};
 
 /// One descriptor of a [`Program`], or a run of them in an array. It borrows nothing.
@@ -79,7 +79,7 @@ impl Resource {
     /// The type to write descriptors with: the layout's, after overrides. In a mutable binding, it
     /// is the one among the binding's types that this variable needs.
     pub fn descriptor_type(&self) -> DescriptorType {
-        backing::written_type(self.slot, self.named())
+        backing::written_type(self.slot, self.program.variable(self.declaration))
     }
 
     /// The same elements of a mutable binding, as descriptors of one of its types. Slang gives all
@@ -139,13 +139,13 @@ impl Resource {
 
     /// For an image or a texel buffer, what its view must be like.
     pub fn image(&self) -> Option<Image<'_>> {
-        let own = Binding { variable: self.named() }.image();
-        own.or_else(|| Binding { variable: self.program.variable(self.backing().image?) }.image())
+        let own = self.program.binding(self.declaration).image();
+        own.or_else(|| self.program.binding(self.backing().image?).image())
     }
 
     /// For an input attachment, its index in the subpass.
     pub fn input_attachment_index(&self) -> Option<u32> {
-        Binding { variable: self.named() }.input_attachment_index()
+        self.program.binding(self.declaration).input_attachment_index()
     }
 
     /// Whether it takes part in sampling with a depth comparison.
@@ -178,7 +178,7 @@ impl Resource {
     }
 
     pub(super) fn is_in_array(&self) -> bool {
-        self.named().ty().dimensions().next().is_some()
+        self.program.variable(self.declaration).ty().dimensions().next().is_some()
     }
 
     /// The same descriptors, named through another declaration of the binding.
@@ -201,10 +201,6 @@ impl Resource {
         let uses = self.backing().uses;
         let stages = uses.stages.each().map(|stage| (stage, uses.access_in(stage.into())));
         BarrierScope::of(self.descriptor_type(), stages)
-    }
-
-    fn named(&self) -> Variable<'_> {
-        self.program.variable(self.declaration)
     }
 
     fn backing(&self) -> &Backing {

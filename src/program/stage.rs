@@ -62,9 +62,7 @@ impl LinkedStage {
         if is_ray_stage {
             linked.ray_payload_size = entry.ray_payload_size();
             linked.hit_attribute_size = entry.hit_attribute_size();
-            if let Some(record) = entry.shader_record() {
-                linked.shader_record_size = record.ty().size();
-            }
+            linked.shader_record_size = entry.shader_record().map_or(Some(0), |it| it.ty().size());
         }
         Ok(linked)
     }

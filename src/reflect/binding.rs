@@ -82,12 +82,8 @@ impl<'m> Binding<'m> {
     /// If the binding is not a buffer.
     pub fn block(self) -> Result<Block<'m>> {
         self.variable.block().ok_or_else(|| {
-            error_of!(
-                InvalidArgument,
-                "{} is a {}, not a block",
-                self.variable.describe(),
-                self.ty()
-            )
+            let name = self.variable.describe();
+            error_of!(InvalidArgument, "{name} is a {}, not a block", self.ty())
         })
     }
 

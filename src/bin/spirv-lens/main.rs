@@ -228,15 +228,14 @@ impl<W: Write> Run<W> {
     }
 
     fn layout(&mut self, Pipeline { options, choices, files }: &Pipeline) -> io::Result<()> {
-        let specialized = self.load(files, Argument::parse, &options.spec);
-        let entry_points = self.select(&specialized).concat();
+        let modules = self.load(files, Argument::parse, &options.spec);
+        let entry_points = self.select(&modules).concat();
         // The layout of only some stages would be a wrong answer.
         if self.has_failed {
             return Ok(());
         }
-        let layout = choices.build(&entry_points);
-        let files: Vec<String> = specialized.iter().map(|(argument, _)| argument.name()).collect();
-        match self.report(&files.join(", "), layout) {
+        let files: Vec<String> = modules.iter().map(|(argument, _)| argument.name()).collect();
+        match self.report(&files.join(", "), choices.build(&entry_points)) {
             Some(layout) if options.json => json::layout(&layout).write_line(&mut self.out)?,
             Some(layout) => text::layout(&mut self.out, &layout, &entry_points)?,
             None => {}

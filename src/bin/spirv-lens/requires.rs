@@ -81,16 +81,11 @@ impl<W: Write> Run<W> {
         if let Some(error) = &layout_error {
             // A check that could not be made does not pass.
             if !profiles.is_empty() {
-                needs.join(&Requirements::unknown(&format!(
-                    "the needs of the layout, since {error}"
-                )));
+                let unjudged = format!("the needs of the layout, since {error}");
+                needs.join(&Requirements::unknown(&unjudged));
             }
-            complain(
-                &subject,
-                format_args!(
-                    "note: the limits on descriptors are only those of each entry point alone, since {error}"
-                ),
-            );
+            let note = "the limits on descriptors are only those of each entry point alone";
+            complain(&subject, format_args!("note: {note}, since {error}"));
         }
         // `enable` would fail for an unknown need, and the report lists those on their own.
         let mut known = needs.clone();

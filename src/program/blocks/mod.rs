@@ -16,7 +16,6 @@ use crate::error::{Error, Result};
 use crate::hash::grouped;
 use crate::limits::{Budget, EXPANDED_LEAVES, Exhausted, exceeded, total};
 use crate::module::Module;
-use crate::program::pointers::PointerPath;
 use crate::program::roots::Claim;
 use crate::reflect::{Axis, DeclaredField, Differences, Element, Field, Leaf, Segment, TypeKey};
 use crate::sort::Sort;
@@ -232,16 +231,12 @@ impl<'p> Comparison<'p> {
         }
         name_by_place(&mut all);
 
-        let mut numbers = HashMap::new();
         let mut groups = Vec::new();
-        for (identity, segment, instance) in all {
-            let number = *numbers.entry(identity).or_insert(groups.len());
-            if number == groups.len() {
-                let own_path = format!("{path}.{}", segment.to_text());
-                self.spend(own_path.len() / 64)?;
-                groups.push((own_path, Vec::new()));
-            }
-            groups[number].1.push(instance);
+        for same in grouped(all, |(identity, ..)| identity.clone()) {
+            let own_path = format!("{path}.{}", same[0].1.to_text());
+            self.spend(own_path.len() / 64)?;
+            groups
+                .push((own_path, Vec::from_iter(same.into_iter().map(|(.., instance)| instance))));
         }
         if !values.is_empty() {
             groups.push((path.to_owned(), values));
@@ -259,34 +254,28 @@ impl<'p> Comparison<'p> {
             let own = it.field.without_arrays();
             own.strides() == first.strides() && self.shapes.are_alike(first, own)
         };
+        let is_address = |it: &Instance<'p>| it.field.without_arrays().pointee().is_some();
         if self.claims.is_empty()
-            || first.pointee().is_none()
+            || !is_address(&instances[0])
             || instances.iter().all(&mut is_alike)
         {
             return Ok(());
         }
-        for instance in
-            instances.iter_mut().filter(|it| it.field.without_arrays().pointee().is_some())
-        {
+        for instance in instances.iter_mut().filter(|it| is_address(it)) {
             let Claim { program, root, .. } = self.claims[instance.block];
             self.spend(instance.behind.len() + instance.field.module.words().len() / 256)?;
             let addresses = [&instance.behind[..], &[instance.field.without_arrays()]].concat();
             let declaration = program.roots()[root].declaration;
-            instance.is_opaque =
-                !program.follows(PointerPath { declaration, addresses: &addresses });
+            instance.is_opaque = !program.follows(declaration, &addresses);
         }
         Ok(())
     }
 
     /// Splits the instances under one path by their leaves. On a reload, each version has one owner.
     fn member(&self, path: String, instances: Vec<Instance<'p>>) -> Member<'p> {
-        let key = |it: &Instance<'p>| {
-            (
-                self.leaf(it),
-                it.around.clone(),
-                (self.purpose != Purpose::Agreement).then_some(it.owner),
-            )
-        };
+        let is_by_owner = self.purpose != Purpose::Agreement;
+        let key =
+            |it: &Instance<'p>| (self.leaf(it), it.around.clone(), is_by_owner.then_some(it.owner));
         let mut versions = Vec::new();
         for instances in grouped(instances, key) {
             let leaf = self.leaf(&instances[0]);
@@ -300,12 +289,11 @@ impl<'p> Comparison<'p> {
         if is_opaque {
             leaf.element = Element::Address(None);
         }
-        if let (Purpose::Carrying(buffer_lengths), true) = (self.purpose, field.is_array()) {
+        let Purpose::Carrying(buffer_lengths) = self.purpose else { return leaf };
+        if let Some(outermost) = leaf.axes.first_mut().filter(|_| field.is_array()) {
             // An array that runs into the next member has no elements that are safe to read.
             let held = field.bytes().ok().and_then(|_| field.elements_held(buffer_lengths[owner]));
-            if let Some(outermost) = leaf.axes.first_mut() {
-                outermost.length = Length::Fixed(held.unwrap_or(0));
-            }
+            outermost.length = Length::Fixed(held.unwrap_or(0));
         }
         leaf
     }

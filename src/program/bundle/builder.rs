@@ -108,11 +108,8 @@ impl<'m> BundleBuilder<'m> {
             for &at in members {
                 let mut fixed_sets = self.pipelines[at].1.fixed_sets.iter();
                 if fixed_sets.any(|fixed| fixed.number == *set && fixed.layout != layout) {
-                    let who = self.who(at);
-                    bail!(
-                        Conflict,
-                        "{who} has a fixed set {set}, and the others that share it need more"
-                    );
+                    let cause = "the others that share it need more";
+                    bail!(Conflict, "{} has a fixed set {set}, and {cause}", self.who(at));
                 }
                 shares_of[at].push(number);
             }

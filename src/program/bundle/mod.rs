@@ -92,10 +92,8 @@ impl Bundle {
             for &at in members {
                 let who = Who::Pipeline(at, &programs[at].0);
                 if shares_by_member.insert((at, set), with_sets.len()).is_some() {
-                    bail!(
-                        InvalidArgument,
-                        "{who} is to share set {set} twice: name all its pipelines in one call"
-                    );
+                    let remedy = "name all its pipelines in one call";
+                    bail!(InvalidArgument, "{who} is to share set {set} twice: {remedy}");
                 }
                 sharers.push(Sharer::new(who, &programs[at].1, set));
             }
@@ -150,7 +148,7 @@ impl Bundle {
 
     /// Each program's [warnings](Program::warnings), and then those between pipelines.
     pub fn warnings(&self) -> impl ExactSizeIterator<Item = &BundleWarning> + Clone {
-        self.0.warnings.get_or_init(|| find(self)).iter()
+        self.0.warnings.get_or_init(|| find_warnings(self)).iter()
     }
 
     /// What differs in a bundle that replaces this one: in each shared set, and then in each pipeline.
@@ -286,7 +284,7 @@ impl fmt::Display for BundleWarning {
     }
 }
 
-fn find(bundle: &Bundle) -> Vec<BundleWarning> {
+fn find_warnings(bundle: &Bundle) -> Vec<BundleWarning> {
     let programs = &bundle.0.programs;
     let about = |positions: &[usize], warning| BundleWarning {
         pipelines: positions.iter().map(|&at| programs[at].0.to_string()).collect(),
@@ -324,20 +322,15 @@ fn struct_layouts(bundle: &Bundle) -> Vec<(String, ([usize; 2], String))> {
         for block in own.iter().flat_map(Pointer::blocks) {
             for part in block.root().parts(false, &mut seen) {
                 let whole = part.without_arrays();
-                let Some(name) = source_names::of_struct(whole.ty()).filter(|_| whole.is_struct())
-                else {
-                    continue;
-                };
+                let name = source_names::of_struct(whole.ty());
+                let Some(name) = name.filter(|_| whole.is_struct()) else { continue };
                 let (declared, strides) = structs.entry(name).or_default();
                 // A struct of one struct is laid out as that is, which has a name of its own.
                 if whole.innermost_struct() == whole {
                     declared.push(DeclaredField { owner, field: Field::of_type(whole.ty()) });
                 }
-                let of_array = part
-                    .levels()
-                    .take_while(|it| it.is_array())
-                    .last()
-                    .and_then(Field::array_stride);
+                let innermost_array = part.levels().take_while(|it| it.is_array()).last();
+                let of_array = innermost_array.and_then(Field::array_stride);
                 let of_pointer = block.stride().filter(|_| part == block.root());
                 strides.extend(of_array.or(of_pointer).map(|stride| (owner, stride)));
             }

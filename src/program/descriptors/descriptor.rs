@@ -44,12 +44,8 @@ impl Descriptor {
     /// The same image, accessed in another layout than the default. Anything else stays as it is.
     #[must_use]
     pub fn in_layout(self, layout: ImageLayout) -> Self {
-        match self {
-            Self::Image { view, sampler, .. } => {
-                Self::Image { view, sampler, layout: Some(layout) }
-            }
-            other => other,
-        }
+        let Self::Image { view, sampler, .. } = self else { return self };
+        Self::Image { view, sampler, layout: Some(layout) }
     }
 
     pub(super) fn kind(&self) -> Kind {
@@ -66,7 +62,7 @@ impl Descriptor {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Buffer,
     Image,
     ImageWithSampler,
@@ -78,7 +74,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// What a type of descriptor takes; `None` if no [`Descriptor`] can say that.
-    pub(super) fn of(ty: DescriptorType) -> Option<Self> {
+    pub(crate) fn of(ty: DescriptorType) -> Option<Self> {
         use DescriptorType as T;
         Some(match ty {
             T::UniformBuffer
@@ -136,9 +132,8 @@ pub(super) fn write(
     let typed = typed(resource, descriptor.kind())?;
     let resource = typed.as_ref().unwrap_or(resource);
     let descriptor_type = resource.descriptor_type();
-    if let Some(reason) =
-        kind_fault(resource, descriptor.kind()).or_else(|| fault(resource, &descriptor))
-    {
+    let reason = kind_fault(resource, descriptor.kind()).or_else(|| fault(resource, &descriptor));
+    if let Some(reason) = reason {
         return Err(invalid(reason));
     }
     match &mut descriptor {
@@ -193,10 +188,7 @@ fn fault(resource: &Resource, descriptor: &Descriptor) -> Option<String> {
         (given < needed).then(|| format!("needs at least {needed} bytes, but {given} are given"))
     };
     let room = resource.slot().count();
-    let is_dynamic = matches!(
-        resource.descriptor_type(),
-        DescriptorType::UniformBufferDynamic | DescriptorType::StorageBufferDynamic
-    );
+    let is_dynamic = resource.descriptor_type().is_dynamic();
     match *descriptor {
         // A null buffer must have that range (02999).
         Descriptor::Buffer { buffer: 1.., range: WHOLE_SIZE, .. } if is_dynamic => Some(

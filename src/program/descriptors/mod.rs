@@ -9,6 +9,7 @@ mod template;
 use std::collections::{BTreeMap, HashSet};
 
 pub use self::descriptor::Descriptor;
+pub(super) use self::descriptor::Kind;
 use self::descriptor::refuse;
 pub use self::template::{TemplateEntry, UpdateTemplate};
 use super::{ChangeKind, Invalidated, Program, Resource, names};
@@ -49,10 +50,19 @@ struct Written {
 }
 
 impl DescriptorWrites {
+    /// It starts with the writes that push the layout's immutable samplers.
     pub(super) fn new(program: Program) -> Self {
         let mut writes = BTreeMap::new();
-        for (set, write) in pushed_samplers(program.layout()) {
-            writes.insert((set, write.binding, write.element), Written { write, root: None });
+        for (set, layout) in (0..).zip(program.layout().sets()).filter(|(_, it)| it.is_push()) {
+            for slot in layout.bindings().iter().filter(|&&slot| is_immutable_sampler(slot)) {
+                let binding = slot.binding();
+                let descriptor_type = slot.descriptor_type();
+                for element in (0..slot.count()).take(MOST_WRITES - writes.len()) {
+                    let descriptor = Descriptor::Sampler(0);
+                    let write = DescriptorWrite { binding, element, descriptor_type, descriptor };
+                    writes.insert((set, binding, element), Written { write, root: None });
+                }
+            }
         }
         Self { program, writes }
     }
@@ -321,23 +331,4 @@ fn is_immutable_sampler(slot: Slot) -> bool {
 
 fn is_pushed(layout: &PipelineLayout, set: u32) -> bool {
     layout.sets().get(set as usize).is_some_and(SetLayout::is_push)
-}
-
-/// The writes that push a layout's immutable samplers, each with the number of its set.
-fn pushed_samplers(layout: &PipelineLayout) -> Vec<(u32, DescriptorWrite)> {
-    let mut writes = Vec::new();
-    for (set, set_layout) in (0..).zip(layout.sets()).filter(|(_, it)| it.is_push()) {
-        for slot in set_layout.bindings().iter().filter(|&&slot| is_immutable_sampler(slot)) {
-            for element in (0..slot.count()).take(MOST_WRITES - writes.len()) {
-                let write = DescriptorWrite {
-                    binding: slot.binding(),
-                    element,
-                    descriptor_type: DescriptorType::Sampler,
-                    descriptor: Descriptor::Sampler(0),
-                };
-                writes.push((set, write));
-            }
-        }
-    }
-    writes
 }

@@ -142,10 +142,8 @@ impl<'p> Check<'_, 'p> {
                 comparison.spend(one.owners.len().saturating_mul(other.owners.len()))?;
                 for owners in Vec::from_iter(self.rivals(one, other)) {
                     let versions = [one, other];
-                    let Some(byte) = self.disputed_byte(comparison, versions, owners, level)?
-                    else {
-                        continue;
-                    };
+                    let byte = self.disputed_byte(comparison, versions, owners, level)?;
+                    let Some(byte) = byte else { continue };
                     comparison.spend(COST_OF_FINDING)?;
                     self.report_path(member, versions, owners, byte, level);
                     continue 'versions;
@@ -166,10 +164,8 @@ impl<'p> Check<'_, 'p> {
     ) -> Result<Option<u64>> {
         let first_byte = versions[0].leaf.offset.unwrap_or(0);
         let is_misplaced = self.minded(versions[0], versions[1]).intersects(MISPLACED);
-        let regions = versions.map(|it| it.region(it.around()));
-        let ([Some(one), Some(other)], false) = (&regions, is_misplaced) else {
-            return Ok(Some(first_byte));
-        };
+        let regions = versions.map(|it| it.region(it.around()).filter(|_| !is_misplaced));
+        let [Some(one), Some(other)] = &regions else { return Ok(Some(first_byte)) };
         let touching = self.touching(comparison, [one, other], owners, level)?;
         if touching.iter().any(Vec::is_empty) {
             return Ok(Some(first_byte));
@@ -229,12 +225,8 @@ impl<'p> Check<'_, 'p> {
         let binding = self.site.binding();
         for (name, offsets) in misplaced {
             let variables = owners.map(|owner| self.in_stage(owner));
-            self.verdict.findings.push(Detail::OffsetMismatch {
-                binding,
-                name,
-                offsets,
-                variables,
-            });
+            let finding = Detail::OffsetMismatch { binding, name, offsets, variables };
+            self.verdict.findings.push(finding);
         }
     }
 
@@ -266,10 +258,8 @@ impl<'p> Check<'_, 'p> {
             let pair = [one, other];
             let regions = [&one.region, &other.region];
             let touching = self.touching(comparison, regions, owners, level)?;
-            let Some((offset, stages)) = common_use(comparison, regions, &touching, is_finding)?
-            else {
-                continue;
-            };
+            let shared = common_use(comparison, regions, &touching, is_finding)?;
+            let Some((offset, stages)) = shared else { continue };
             if self.reported.insert([one.path.clone(), other.path.clone()]) {
                 comparison.spend(COST_OF_FINDING)?;
                 if is_finding {

@@ -38,9 +38,8 @@ pub(crate) fn check(
         let words = pipeline.iter().map(|entry| entry.module.words().len()).max().unwrap_or(0);
         let mut budget = Budget::for_pairs(pipeline.len().saturating_add(words));
         let too_much = |_| too_much_work("comparing the stages' images");
-        for (&(set, binding), users) in
-            &users_by_binding(pipeline, &mut budget).map_err(too_much)?
-        {
+        let by_binding = users_by_binding(pipeline, &mut budget).map_err(too_much)?;
+        for (&(set, binding), users) in &by_binding {
             if aliased.binary_search(&Site::Binding(set, binding)).is_err() {
                 findings.extend(first_clash(users, &mut budget).map_err(too_much)?);
             }

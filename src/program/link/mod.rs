@@ -33,12 +33,6 @@ pub(super) struct Plan<'b, 'm> {
 }
 
 impl Plan<'_, '_> {
-    fn link(&self) -> Result<Program> {
-        let program = self.assemble()?;
-        self.check(&program)?;
-        Ok(program)
-    }
-
     /// Its program, before anything is compared.
     fn assemble(&self) -> Result<Program> {
         let linked = self.unchecked(&self.entries)?;
@@ -87,9 +81,8 @@ impl Plan<'_, '_> {
 pub(super) fn link_all(plans: &[Plan<'_, '_>]) -> Result<Vec<Program>> {
     // A module that several pipelines have is copied once, and they all share that copy.
     let mut modules = Modules::default();
-    let numbers = Vec::from_iter(
-        plans.iter().flat_map(|it| &it.entries).map(|it| modules.index_of(it.module)),
-    );
+    let entries = plans.iter().flat_map(|plan| &plan.entries);
+    let numbers = Vec::from_iter(entries.map(|entry| modules.index_of(entry.module)));
     let mut owned_modules = numbers.iter().map(|&number| &modules.owned[number as usize]);
     let mut programs = Vec::with_capacity(plans.len());
     // Variants have one builder, and a key of that need only fit a binding of one of them.
@@ -324,9 +317,8 @@ impl<'m> Builder<'m> {
         receivers: impl IntoIterator<Item = EntryPoint<'m>>,
     ) -> Self {
         self.linking.asked_checks = Some(make_asked_checks);
-        self.linking
-            .receivers
-            .extend(receivers.into_iter().map(|receiver| (caller, payload, receiver)));
+        let sent = receivers.into_iter().map(|receiver| (caller, payload, receiver));
+        self.linking.receivers.extend(sent);
         self
     }
 
@@ -369,7 +361,10 @@ impl<'m> Builder<'m> {
     /// As [`build`](Self::build), and if a graphics stage is given twice or cannot follow the one before
     /// it. Otherwise one error, with a [detail](crate::Error::details) for every mismatch.
     pub fn link(&self) -> Result<Program> {
-        self.plan(self.unchecked_layout()?).link()
+        let plan = self.plan(self.unchecked_layout()?);
+        let program = plan.assemble()?;
+        plan.check(&program)?;
+        Ok(program)
     }
 
     /// Links a family: a [`Program`] for each list of stages, together with the builder's own.

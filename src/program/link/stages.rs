@@ -31,14 +31,12 @@ pub(super) fn check_ray_stages(
 /// Warns of each payload or callable data that a stage takes and no caller sends. No binding table
 /// can make that fit. Without callers the stages may be a library, which gets no warning.
 pub(in crate::program) fn warn_of_unsent(entries: &[EntryPoint<'_>], warnings: &mut Vec<Warning>) {
-    use StorageClass::{
-        CallableDataKHR, IncomingCallableDataKHR, IncomingRayPayloadKHR, RayPayloadKHR,
-    };
+    use StorageClass as Class;
     /// With more kinds of payload than this, nothing is compared, so that the work stays linear.
     const MOST_KINDS: usize = 64;
     let classes: [[&'static [StorageClass]; 2]; 2] = [
-        [&[RayPayloadKHR], &[IncomingRayPayloadKHR]],
-        [&[CallableDataKHR], &[IncomingCallableDataKHR]],
+        [&[Class::RayPayloadKHR], &[Class::IncomingRayPayloadKHR]],
+        [&[Class::CallableDataKHR], &[Class::IncomingCallableDataKHR]],
     ];
     for [outgoing, incoming] in classes {
         let mut sent = Vec::new();
@@ -93,12 +91,8 @@ fn check_receiver<'m>(
     } else if caller.ray_payloads().any(|own| own == payload) {
         receiver.require_stage(&[Stage::AnyHit, Stage::ClosestHit, Stage::Miss])?;
     } else {
-        bail!(
-            InvalidArgument,
-            "{} is not a payload or callable data of {}",
-            payload.describe(),
-            caller.describe()
-        );
+        let [payload, caller] = [payload.describe(), caller.describe()];
+        bail!(InvalidArgument, "{payload} is not a payload or callable data of {caller}");
     }
     let output = Passed { entry: caller, variable: payload };
     for variable in receiver.variables_in(&[IncomingRayPayloadKHR, IncomingCallableDataKHR]) {
@@ -149,11 +143,10 @@ impl<'m> Chain<'m> {
             let Some(position) = GRAPHICS.iter().position(|&it| it == stage) else { continue };
             let first = by_stage[position].get_or_insert(Side { entry, stage }).entry;
             if first != entry {
+                let both = format!("{} and {}", first.describe(), entry.describe());
                 bail!(
                     InvalidArgument,
-                    "{} and {} are for the same stage: link each pipeline on its own",
-                    first.describe(),
-                    entry.describe()
+                    "{both} are for the same stage: link each pipeline on its own"
                 );
             }
         }

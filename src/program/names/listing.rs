@@ -131,10 +131,10 @@ impl Head {
                 }
                 Self { text, is_certain: has_own_name(program, root, name, wanted) }
             }
-            Anchor::Site => Self {
-                text: own.site.to_string(),
-                is_certain: program.roots_at(own.site).len() == 1,
-            },
+            Anchor::Site => {
+                let is_certain = program.roots_at(own.site).len() == 1;
+                Self { text: own.site.to_string(), is_certain }
+            }
             Anchor::Declaration => {
                 Self { text: program.numbered_path(own.declaration), is_certain: true }
             }
@@ -150,9 +150,8 @@ fn is_path(name: &str) -> bool {
         return !name.is_empty();
     }
     let segments = path::parse(name).unwrap_or_default();
-    segments.len() <= MOST_SEGMENTS
-        && path::joined("", segments) == name
-        && !name.starts_with(['@', '['])
+    let starts_with_name = !name.starts_with(['@', '[']);
+    starts_with_name && segments.len() <= MOST_SEGMENTS && path::joined("", segments) == name
 }
 
 /// Whether the paths that start with a root's name are sure to lead to it.
@@ -255,10 +254,8 @@ impl Iterator for Parameters<'_> {
                 continue;
             }
             if !field.holds_structs() {
-                match self.under_best_path(field) {
-                    Some(parameter) => return Some(parameter),
-                    None => continue,
-                }
+                let Some(parameter) = self.under_best_path(field) else { continue };
+                return Some(parameter);
             }
             let parts = match field.kind() {
                 FieldKind::Array { length, .. } => {

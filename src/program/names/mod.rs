@@ -42,10 +42,8 @@ pub(super) struct Index {
 impl Index {
     fn new(program: &Program) -> Self {
         let variables = program.roots().iter().map(|root| program.variable(root.declaration));
-        let is_crowded = program
-            .roots()
-            .windows(MANY_DECLARATIONS)
-            .any(|it| it[0].site == it[MANY_DECLARATIONS - 1].site);
+        let mut runs = program.roots().chunk_by(|one, other| one.site == other.site);
+        let is_crowded = runs.any(|run| run.len() >= MANY_DECLARATIONS);
         let mut index = Self {
             variables: BindingNames::new(&mut variables.clone(), &Holders::of(&program.0.modules)),
             members: NameTable::default(),
@@ -86,7 +84,7 @@ impl Index {
 
 impl Program {
     pub(super) fn name_index(&self) -> &Index {
-        self.0.derived.names.get_or_init(|| Index::new(self))
+        self.0.names.get_or_init(|| Index::new(self))
     }
 
     /// The source's name for a root, or that of an anonymous block's type.

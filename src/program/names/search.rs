@@ -305,9 +305,8 @@ impl<'m, 'p, 'b> Search<'m, 'p, 'b> {
             Ok(elements) => elements,
             Err(failure) => return self.fail(failure),
         };
-        let tail = Vec::from_iter(
-            indices.iter().map(|&it| Segment::Index(it)).chain(rest.iter().copied()),
-        );
+        let given = indices.iter().copied().map(Segment::Index);
+        let tail = Vec::from_iter(given.chain(rest.iter().copied()));
         let found = Found { declaration, elements, value: None, left: 0 };
 
         let has_descriptors = self.program.declaration(declaration).site.binding().is_some();
@@ -409,10 +408,9 @@ impl<'m> Found<'m> {
         is_whole_block: bool,
     ) -> Result<(), Unresolved<'m, 'static>> {
         let site = program.declaration(self.declaration).site;
-        if site != program.declaration(other.declaration).site
-            || self.elements.first != other.elements.first
-            || self.left != other.left
-        {
+        let place =
+            |it: &Self| (program.declaration(it.declaration).site, it.elements.first, it.left);
+        if place(self) != place(other) {
             return Err(Unresolved::Apart);
         }
         let (Some(value), Some(other_value)) = (&mut self.value, &other.value) else {
@@ -427,10 +425,8 @@ impl<'m> Found<'m> {
         let are_own_uniforms =
             !is_whole_block && (is_own(self.declaration) || is_own(other.declaration));
         let [own, others] = [&*value, other_value].map(|it| it.field().without_arrays());
-        if (site == Site::Record || are_own_uniforms)
-            && own.is_struct()
-            && !Shapes::default().are_alike(own, others)
-        {
+        let is_own_struct = (site == Site::Record || are_own_uniforms) && own.is_struct();
+        if is_own_struct && !Shapes::default().are_alike(own, others) {
             return Err(Unresolved::Apart);
         }
         value.add(other_value.largest)?;

@@ -416,9 +416,8 @@ impl<'m> Tracer<'_, 'm> {
                 code.push(instruction);
             }
             // A function without a body is imported, and may do anything.
-            if code.last().is_none_or(|it| {
-                matches!(it.opcode(), Opcode::Function | Opcode::FunctionParameter)
-            }) {
+            let last = code.last().map_or(Opcode::Function, |it| it.opcode());
+            if matches!(last, Opcode::Function | Opcode::FunctionParameter) {
                 return Err(Exhausted);
             }
             self.parameters.insert(function, parameters);
@@ -432,17 +431,14 @@ impl<'m> Tracer<'_, 'm> {
         };
         let ty = self.module.ty(instruction.result_type()?)?;
         let behind = pointee_of(ty).map(|pointee| self.slots.count(pointee));
+        let converted = instruction.decode::<op::Bitcast>();
         let value = match class_of(ty) {
             Some(Function | Private) => self.new_local(behind.unwrap_or(0)),
             Some(Uniform | StorageBuffer | PushConstant | ShaderRecordBufferKHR) => {
                 self.new_nodes(u32::from(behind != Some(0)))
             }
             // An address as a number is followed as far as a comparison, which lets nothing escape.
-            None if is_conversion(instruction)
-                && instruction.inputs().any(|id| self.is_address(id.into())) =>
-            {
-                self.new_nodes(1)
-            }
+            None if converted.is_some_and(|it| self.is_address(it.operand)) => self.new_nodes(1),
             _ => self.new_nodes(self.slots.count(ty)),
         };
         self.values.insert(instruction.result_id()?, (ty, value));
@@ -478,8 +474,8 @@ impl<'m> Tracer<'_, 'm> {
         Some(self.values.get(&id)?.0)
     }
 
-    fn is_address(&self, id: Id) -> bool {
-        self.values.get(&id).is_some_and(|(ty, _)| ty.is_address())
+    fn is_address(&self, id: impl Into<Id>) -> bool {
+        self.values.get(&id.into()).is_some_and(|(ty, _)| ty.is_address())
     }
 
     /// A global variable or a constant gets its nodes when it is first used.
@@ -596,7 +592,7 @@ impl<'m> Tracer<'_, 'm> {
             }
             Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain => {
                 let op::PtrAccessChain { result, base, indexes, .. } = instruction.decode()?;
-                let address = self.value(base).filter(|_| self.is_address(base.into()))?;
+                let address = self.value(base).filter(|_| self.is_address(base))?;
                 self.handle(address, Handling::INDEXED);
                 self.chain(base, indexes, result)?;
             }
@@ -647,7 +643,9 @@ impl<'m> Tracer<'_, 'm> {
                     self.pass(constituent, part);
                 }
             }
-            _ if is_conversion(instruction) => self.convert(instruction.decode()?)?,
+            Opcode::Bitcast | Opcode::ConvertPtrToU | Opcode::ConvertUToPtr => {
+                self.convert(instruction.decode()?)?
+            }
             _ if instruction.opcode().class() == Some(OpcodeClass::RelationalAndLogical) => {}
             _ => return None,
         }
@@ -689,7 +687,7 @@ impl<'m> Tracer<'_, 'm> {
     fn convert(&mut self, op::Bitcast { result, operand, .. }: op::Bitcast) -> Option<()> {
         let made = self.value(result)?;
         let ty = self.type_of(result)?;
-        let address = self.value(operand).filter(|_| self.is_address(operand.into()));
+        let address = self.value(operand).filter(|_| self.is_address(operand));
         let Some(address) = address else {
             self.conversions.extend(ty.is_address().then_some((ty.index, made.first)));
             return None;
@@ -705,7 +703,7 @@ impl<'m> Tracer<'_, 'm> {
 
     /// Records an access, if the pointer is a device address.
     fn access(&mut self, pointer: ValueId, access: Access, alignment: u32) {
-        let Some(address) = self.value(pointer).filter(|_| self.is_address(pointer.into())) else {
+        let Some(address) = self.value(pointer).filter(|_| self.is_address(pointer)) else {
             return;
         };
         let alignments = if alignment.is_power_of_two() { alignment } else { 0 };
@@ -731,10 +729,8 @@ impl<'m> Tracer<'_, 'm> {
             self.flow.edges.push(Edge { from: source.first, to: loaded.first + slot, step });
         }
         // An address in memory that can be written may be any that has escaped.
-        if !self.has_fixed_blocks
-            || ty.is_address()
-            || class_of(ty) == Some(StorageClass::StorageBuffer)
-        {
+        let is_writable = ty.is_address() || class_of(ty) == Some(StorageClass::StorageBuffer);
+        if is_writable || !self.has_fixed_blocks {
             self.make_wild(Some(loaded));
         }
     }
@@ -751,12 +747,11 @@ impl<'m> Tracer<'_, 'm> {
         let is_known = !flags.contains(Flags::LOST);
         instruction.for_each_input(|id| {
             let operand = self.value(id);
-            if let (Some(address), true) = (operand, self.is_address(id)) {
+            if let Some(address) = operand.filter(|_| self.is_address(id)) {
                 let pointee = self.type_of(id).and_then(pointee_of);
                 // An atomic operation states no alignment, and needs that of its number.
-                let size = pointee
-                    .and_then(Type::size)
-                    .filter(|_| is_known && flags.contains(Flags::ATOMIC));
+                let is_atomic = is_known && flags.contains(Flags::ATOMIC);
+                let size = pointee.and_then(Type::size).filter(|_| is_atomic);
                 self.access(ValueId(id.0), Access::of(flags), size.map_or(0, |it| it as u32));
                 if instruction.opcode().class() != Some(OpcodeClass::Atomic) && !flags.is_empty() {
                     self.handle(address, Handling::REINTERPRETED);
@@ -775,10 +770,6 @@ impl<'m> Tracer<'_, 'm> {
         let result = instruction.result_id().and_then(|id| self.value(id));
         self.make_wild(result);
     }
-}
-
-fn is_conversion(instruction: Instruction<'_>) -> bool {
-    instruction.decode::<op::Bitcast>().is_some()
 }
 
 /// `Aligned` is the lowest bit that takes an operand, so its operand comes first. 0 without one.

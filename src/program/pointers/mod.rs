@@ -74,10 +74,8 @@ impl Pointer {
     pub fn size_with(&self, rows: u64) -> Result<u64> {
         let path = quoted(self.path());
         if rows > 1 && self.stride().is_none() {
-            bail!(
-                InvalidArgument,
-                "{path} points to one value, since it has no stride and no runtime array"
-            );
+            let cause = "it has no stride and no runtime array";
+            bail!(InvalidArgument, "{path} points to one value, since {cause}");
         }
         let mut most = None;
         for block in self.blocks() {
@@ -175,9 +173,8 @@ impl Pointer {
             let after_first = old_buffer.len().checked_sub(from.as_field().bytes()?.end);
             let count = after_first.map_or(0, |bytes| 1 + (bytes / old_stride as usize) as u64);
             let Some(further) = count.checked_sub(1) else { return Ok(Vec::new()) };
-            let needed = further
-                .saturating_mul(stride.into())
-                .saturating_add(to.as_field().bytes()?.end as u64);
+            let row = to.as_field().bytes()?.end as u64;
+            let needed = further.saturating_mul(stride.into()).saturating_add(row);
             if needed > buffer.len() as u64 {
                 bail!(
                     InvalidArgument,
@@ -335,36 +332,32 @@ impl Reach {
     }
 }
 
-/// An address as one declaration has it.
-#[derive(Clone, Copy)]
-pub(super) struct PointerPath<'w, 'p> {
-    pub(super) declaration: usize,
-    /// The first is in the declaration's block, and each further one behind the one before it.
-    pub(super) addresses: &'w [Field<'p>],
-}
+/// Picks declarations.
+type Counts<'c> = &'c dyn Fn(usize) -> bool;
 
+/// An address is given by a declaration and a *way*: a list of addresses, of which the first is in that
+/// declaration's block, and each further one behind the one before it.
 impl Program {
     /// Whether a stage that declares an address as this root does goes to its pointee.
-    pub(super) fn follows(&self, way: PointerPath<'_, '_>) -> bool {
-        let root = self.root_of(way.declaration);
-        self.own_reach(way, &|declaration| self.root_of(declaration) == root).is_followed()
+    pub(super) fn follows(&self, owner: usize, way: &[Field<'_>]) -> bool {
+        let root = self.root_of(owner);
+        self.own_reach(owner, way, &|declaration| self.root_of(declaration) == root).is_followed()
     }
 
     /// What the declarations that `counts` picks at the address's site do through it.
-    pub(super) fn reach(&self, way: PointerPath<'_, '_>, counts: &dyn Fn(usize) -> bool) -> Reach {
-        let mut reach = self.own_reach(way, counts);
+    pub(super) fn reach(&self, owner: usize, way: &[Field<'_>], counts: Counts<'_>) -> Reach {
+        let mut reach = self.own_reach(owner, way, counts);
         reach.alignment = reach.fate.alignment();
         if !reach.escapes && !reach.is_unsure {
             return reach;
         }
-        let name = way.addresses.last().map(|it| pointee_name(it.ty())).unwrap_or_default();
+        let name = way.last().map(|it| pointee_name(it.ty())).unwrap_or_default();
         for (module, traced) in self.traced().iter().enumerate() {
             for (position, flow) in &traced.flows {
                 let stage = &self.users()[*position];
                 let wild = flow.as_ref().map(|it| it.wild_access);
-                reach
-                    .accesses
-                    .push((stage.stage(), wild.unwrap_or_else(|| stage.device_address_access())));
+                let access = wild.unwrap_or_else(|| stage.device_address_access());
+                reach.accesses.push((stage.stage(), access));
             }
             let assumed = self.assumed_alignments(module).remove(&name);
             reach.alignment = reach.alignment.max(assumed.unwrap_or(1));
@@ -392,10 +385,10 @@ impl Program {
     }
 
     /// Without what an address that escapes may be used for elsewhere.
-    fn own_reach(&self, way: PointerPath<'_, '_>, counts: &dyn Fn(usize) -> bool) -> Reach {
-        let targets = self.targets(way);
+    fn own_reach(&self, owner: usize, way: &[Field<'_>], counts: Counts<'_>) -> Reach {
+        let targets = self.targets(owner, way);
         let mut reach = Reach::default();
-        let declared = self.declared_at(self.declaration(way.declaration).site);
+        let declared = self.declared_at(self.declaration(owner).site);
         for declaration in declared.filter(|&it| self.declaration(it).is_used() && counts(it)) {
             let variable = self.variable(declaration);
             let traced = &self.traced()[self.declaration(declaration).module as usize];
@@ -421,11 +414,11 @@ impl Program {
     }
 
     /// The bytes of each address on a way, in every element and row that holds it.
-    fn targets(&self, PointerPath { declaration, addresses }: PointerPath<'_, '_>) -> Vec<Region> {
+    fn targets(&self, declaration: usize, way: &[Field<'_>]) -> Vec<Region> {
         let slots = &self.traced()[self.declaration(declaration).module as usize].slots;
         let mut memory = self.variable(declaration).block();
         let mut targets = Vec::new();
-        for address in addresses {
+        for address in way {
             let own = address.region(&[]).unwrap_or(Region::WHOLE);
             let mut budget = Budget::for_analysis(address.module.words().len());
             let found = memory.and_then(|it| addresses_on(it, &own, slots, &mut budget).ok());

@@ -190,9 +190,8 @@ impl Plan {
 
         // Numbers that lie side by side in both buffers are copied as one run.
         let mut size = size_of_scalar(scalar) as usize;
-        while let Some(inner) =
-            repeats.last().filter(|it| it.stride == size && it.old_stride == size)
-        {
+        let is_dense = |it: &Repeat, size| it.stride == size && it.old_stride == size;
+        while let Some(inner) = repeats.last().filter(|it| is_dense(it, size)) {
             size = size.saturating_mul(inner.count);
             repeats.pop();
         }

@@ -84,7 +84,8 @@ fn changes_of(pair: [Option<&Version<'_>>; 2], is_repeat: bool) -> Vec<(ChangeKi
     let fields = [old.field(), new.field()];
     let mut all = Vec::new();
     if found.contains(Differences::OFFSET) {
-        let [from, to] = fields.map(offset_in_words);
+        let [from, to] = fields
+            .map(|it| it.offset().map_or("an unknown byte".to_owned(), |at| format!("byte {at}")));
         all.push((ParameterMoved, format!("has moved from {from} to {to}"), false));
     }
     if found.intersects(Differences::TYPE) {
@@ -101,10 +102,6 @@ fn changes_of(pair: [Option<&Version<'_>>; 2], is_repeat: bool) -> Vec<(ChangeKi
         all.push((ParameterType, what, true));
     }
     all
-}
-
-fn offset_in_words(field: Field<'_>) -> String {
-    field.offset().map_or("an unknown byte".to_owned(), |offset| format!("byte {offset}"))
 }
 
 /// The range of a descriptor that was written for the old size may be too short.

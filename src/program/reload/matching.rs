@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
-use crate::hash::FastSet;
+use crate::hash::{FastSet, grouped};
 use crate::program::Program;
 use crate::reflect::compilers::glslang;
 use crate::reflect::{Site, Variable};
@@ -60,43 +60,32 @@ impl<'p> Global<'p> {
 
 /// The globals in the order of their sites.
 pub(super) fn of(program: &Program) -> Vec<Global<'_>> {
-    let mut globals: Vec<Global<'_>> = Vec::new();
-    let mut numbers = HashMap::new();
-    let mut count_by_name = HashMap::<_, usize>::new();
-    for (index, declaration) in program.0.declarations.iter().enumerate() {
-        let root = program.root_of(index);
-        let variable = program.variable(index);
-        let name = program.name_of(root);
-        let site = declaration.site;
+    let name_of = |index: usize| program.name_of(program.root_of(index));
+    let identity = |&index: &usize| {
+        let site = program.declaration(index).site;
         // Each stage's shader record is memory of its own, even if another is declared just like it.
-        let record = (site == Site::Record).then_some(index);
-        let number = *numbers.entry((name, site, record)).or_insert(globals.len());
-        if number == globals.len() {
-            *count_by_name.entry(name).or_default() += 1;
-            globals.push(Global {
-                program,
-                name,
-                site,
-                roots: Vec::new(),
-                has_block: false,
-                stages: Stages::empty(),
-                modules: Vec::new(),
-                has_namesakes: false,
-            });
+        (name_of(index), site, (site == Site::Record).then_some(index))
+    };
+    let groups = grouped(0..program.0.declarations.len(), identity);
+    let mut count_by_name = HashMap::<_, usize>::new();
+    groups.iter().for_each(|group| *count_by_name.entry(name_of(group[0])).or_default() += 1);
+    let global = |group: &Vec<usize>| {
+        let (name, site, record) = identity(&group[0]);
+        let stands_for_root = |&&index: &&usize| {
+            record.is_some() || program.roots()[program.root_of(index)].declaration == index
+        };
+        Global {
+            program,
+            name,
+            site,
+            roots: group.iter().filter(stands_for_root).map(|&it| program.root_of(it)).collect(),
+            has_block: group.iter().any(|&it| program.variable(it).block().is_some()),
+            stages: group.iter().map(|&it| program.declaration(it).uses.stages).collect(),
+            modules: group.iter().map(|&it| program.declaration(it).module).collect(),
+            has_namesakes: name.is_some() && count_by_name[&name] > 1,
         }
-        let global = &mut globals[number];
-        if record.is_some() || program.roots()[root].declaration == index {
-            global.roots.push(root);
-        }
-        global.has_block |= variable.block().is_some();
-        global.stages |= declaration.uses.stages;
-        global.modules.push(declaration.module);
-    }
-    for global in &mut globals {
-        debug_assert!(!global.roots.is_empty());
-        global.has_namesakes = global.name.is_some() && count_by_name[&global.name] > 1;
-    }
-    globals
+    };
+    groups.iter().map(global).collect()
 }
 
 /// What two globals must share, beside their name, to be matched in one round.

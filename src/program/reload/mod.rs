@@ -152,27 +152,6 @@ impl Report {
     }
 }
 
-impl Change {
-    /// A change at a path into a thing. Of `invalidates`, it keeps what such a thing has.
-    fn at(
-        global: &Global<'_>,
-        path: String,
-        kind: ChangeKind,
-        mut invalidates: Invalidated,
-        what: &str,
-    ) -> Self {
-        let (set, binding) = global.site.binding().unzip();
-        if set.is_none() {
-            invalidates -= Invalidated::DESCRIPTORS | Invalidated::BARRIERS;
-        }
-        if !global.has_block {
-            invalidates -= Invalidated::CONTENTS;
-        }
-        let text = format!("{} {what}", quoted(&path));
-        Self { kind, invalidates, set, binding, path: Some(path), pointer: None, text }
-    }
-}
-
 fn compare_sets(old: &PipelineLayout, new: &PipelineLayout, report: &mut Report) {
     for set in 0..old.sets().len().max(new.sets().len()) {
         let what = match (old.sets().get(set), new.sets().get(set)) {
@@ -357,6 +336,25 @@ impl Change {
         text: String,
     ) -> Self {
         Self { kind, invalidates, set, binding: None, path: None, pointer: None, text }
+    }
+
+    /// A change at a path into a thing. Of `invalidates`, it keeps what such a thing has.
+    fn at(
+        global: &Global<'_>,
+        path: String,
+        kind: ChangeKind,
+        mut invalidates: Invalidated,
+        what: &str,
+    ) -> Self {
+        let (set, binding) = global.site.binding().unzip();
+        if set.is_none() {
+            invalidates -= Invalidated::DESCRIPTORS | Invalidated::BARRIERS;
+        }
+        if !global.has_block {
+            invalidates -= Invalidated::CONTENTS;
+        }
+        let text = format!("{} {what}", quoted(&path));
+        Self { kind, invalidates, set, binding, path: Some(path), pointer: None, text }
     }
 
     /// What has changed.

@@ -26,9 +26,8 @@ pub(super) fn report<'p>(
     let is_changed =
         Vec::from_iter(new.code_digests().map(|it| it.is_none() || !known.contains(&it)));
     // Programs that were stored without code can be told apart only by what they declare.
-    if !is_changed.contains(&true)
-        || old == new && old.code_digests().chain(new.code_digests()).any(|it| it.is_none())
-    {
+    let lacks_code = !old.has_code() || !new.has_code();
+    if !is_changed.contains(&true) || (lacks_code && old == new) {
         return;
     }
     let mut shapes = Shapes::default();

@@ -66,19 +66,19 @@ struct Check<'c, 'w> {
 
 impl<'p> Check<'_, '_> {
     fn level(&mut self, comparison: &mut Comparison<'p>, level: &Level<'p>) -> Result<()> {
-        let earlier = self.findings.count();
+        let earlier = self.findings.details.len();
         for member in &level.members {
             self.path(comparison, member)?;
         }
         // A member that is out of place also lies on others, and is not one that the set lacks.
-        if self.findings.count() == earlier {
+        if self.findings.details.len() == earlier {
             let members = Vec::from_iter(&level.members);
             comparison.for_each_overlap(&members, &mut |it, pair| self.bytes(it, pair))?;
         }
-        if self.findings.count() == earlier && self.findings.has_set() {
+        if self.findings.details.len() == earlier && self.findings.has_set() {
             self.beyond_set(level);
         }
-        comparison.spend(COST_OF_FINDING * (self.findings.count() - earlier))
+        comparison.spend(COST_OF_FINDING * (self.findings.details.len() - earlier))
     }
 
     /// Reports the first two versions of a member that conflict.
@@ -121,11 +121,9 @@ impl<'p> Check<'_, '_> {
         let sharers = pair.map(|it| it.version.owners[0]);
         let [first, second] = self.findings.who(sharers);
         let [path, other_path] = pair.map(|it| (self.path_in)(it.version.block(), &it.path));
-        let reason = format!(
-            "byte {byte} belongs to {} in {first}, but to {} in {second}",
-            quoted(&path),
-            quoted(&other_path)
-        );
+        let [name, other_name] = [&path, &other_path].map(|it| quoted(it));
+        let reason =
+            format!("byte {byte} belongs to {name} in {first}, but to {other_name} in {second}");
         self.findings.add(self.binding, Some(other_path), sharers, None, reason);
         Ok(true)
     }

@@ -115,10 +115,6 @@ impl<'p> Findings<'p> {
         self.who.first() == Some(&Who::Set)
     }
 
-    fn count(&self) -> usize {
-        self.details.len()
-    }
-
     /// Two sharers differ at a binding. The other facts are those of [`Detail::SetMismatch`].
     fn add(
         &mut self,
@@ -177,10 +173,14 @@ pub(super) fn unite_slots<'p>(
         }
         for &slot in layout.bindings() {
             let (known, first) = slots.entry(slot.binding()).or_insert((slot, number));
-            match united(*known, slot) {
-                Some(both) => *known = both,
-                None => conflict([*known, slot], [*first, number], &mut findings),
+            if let Some(both) = united(*known, slot) {
+                *known = both;
+                continue;
             }
+            let [one, other] = findings.who([*first, number]);
+            let [earlier, own] = [*known, slot].map(slot_in_words);
+            let reason = format!("{one} has {earlier}, but {other} has {own}");
+            findings.add(slot.binding(), None, [*first, number], None, reason);
         }
     }
     if let (Some(pushing), Some(allocating)) = (pushing, allocating) {
@@ -193,10 +193,8 @@ pub(super) fn unite_slots<'p>(
 
 /// `None` if the two differ in more than their stages, counts and lists of mutable types.
 fn united(one: Slot, other: Slot) -> Option<Slot> {
-    if one.descriptor_type() != other.descriptor_type()
-        || one.flags() != other.flags()
-        || one.immutable_samplers() != other.immutable_samplers()
-    {
+    let fixed = |it: Slot| (it.descriptor_type(), it.flags(), it.immutable_samplers());
+    if fixed(one) != fixed(other) {
         return None;
     }
     let count = one.count().max(other.count());
@@ -205,13 +203,6 @@ fn united(one: Slot, other: Slot) -> Option<Slot> {
         Slot::new(one.binding(), one.descriptor_type(), count, one.stages() | other.stages());
     let slot = slot.with_flags(one.flags()).with_mutable_types(&types);
     Some(one.immutable_samplers().map_or(slot, |key| slot.with_immutable_samplers(key)))
-}
-
-fn conflict(slots: [Slot; 2], sharers: [usize; 2], findings: &mut Findings<'_>) {
-    let [one, other] = findings.who(sharers);
-    let [first, second] = slots.map(slot_in_words);
-    let reason = format!("{one} has {first}, but {other} has {second}");
-    findings.add(slots[0].binding(), None, sharers, None, reason);
 }
 
 /// One descriptor set of several programs, under the names of them all.

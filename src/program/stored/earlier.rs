@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checksum, damaged, require, specialized, with_booleans};
+use super::{Checksum, damaged, require, required, specialized, with_booleans};
 use crate::binary::Id;
 use crate::error::Result;
 use crate::module::Module;
@@ -135,10 +135,8 @@ struct Alignment {
 
 impl Earlier {
     pub(super) fn load(self) -> Result<Program> {
-        require(
-            self.additions.is_some() == (self.format == 2),
-            "a program has `additions` in format 2, and only there",
-        )?;
+        let fits_format = self.additions.is_some() == (self.format == 2);
+        require(fits_format, "a program has `additions` in format 2, and only there")?;
         let mut linked = Linked {
             layout: Arc::new(self.layout.clone()),
             requirements: OnceLock::from(self.requirements.clone()),
@@ -146,7 +144,8 @@ impl Earlier {
             ..Linked::default()
         };
         for module in &self.modules {
-            linked.modules.push(module.clone().load()?);
+            let unspecialized = with_booleans(module.declarations.clone(), &module.booleans)?;
+            linked.modules.push(specialized(&unspecialized, &module.specialization)?);
         }
         for stage in &self.stages {
             linked.stages.push(stage.clone().load(&linked.modules)?);
@@ -204,32 +203,25 @@ fn check_declarations(linked: &Linked) -> Result<()> {
     Ok(())
 }
 
-impl StoredModule {
-    fn load(self) -> Result<Module<'static>> {
-        specialized(&with_booleans(self.declarations, &self.booleans)?, &self.specialization)
-    }
-}
-
 impl StoredStage {
     fn load(self, modules: &[Module<'static>]) -> Result<LinkedStage> {
         let mut inputs = Vec::new();
         for input in self.inputs {
             inputs.push(input.load(inputs.last())?);
         }
-        let module = modules.get(self.module as usize);
         let access = Access::from_bits(self.device_address_access);
         Ok(LinkedStage {
-            module: module.ok_or_else(|| damaged("a stage has no module"))?.clone(),
+            module: required(modules.get(self.module as usize), "a stage has no module")?.clone(),
             module_index: self.module,
             entry: None,
-            stage: Stage::from_raw(self.stage).ok_or_else(|| damaged("a stage is unknown"))?,
+            stage: required(Stage::from_raw(self.stage), "a stage is unknown")?,
             name: CString::new(self.name).map_err(|_| damaged("a stage's name has a zero byte"))?,
             workgroup_size: self.workgroup_size,
             inputs,
             ray_payload_size: self.ray_payload_size,
             hit_attribute_size: self.hit_attribute_size,
             shader_record_size: self.shader_record_size,
-            address_access: access.ok_or_else(|| damaged("an access is unknown"))?.into(),
+            address_access: required(access, "an access is unknown")?.into(),
             color_outputs: OnceLock::new(),
             heaps: OnceLock::new(),
         })
@@ -239,13 +231,11 @@ impl StoredStage {
 impl StoredInput {
     fn load(self, before: Option<&ShaderInput>) -> Result<ShaderInput> {
         let Self { continues, name, semantic, location, format } = self;
-        let format = Format::from_raw(format);
-        let format = format.ok_or_else(|| damaged("a vertex input has an unknown format"))?;
+        let format = required(Format::from_raw(format), "a vertex input has an unknown format")?;
         let is_in_order = before.is_none_or(|before| before.location < location);
         require(is_in_order, "the vertex inputs are out of order")?;
         if continues {
-            let before =
-                before.ok_or_else(|| damaged("the first vertex input continues nothing"))?;
+            let before = required(before, "the first vertex input continues nothing")?;
             return Ok(ShaderInput { location, format, continues, ..before.clone() });
         }
         let name = name.map(Arc::from);
@@ -259,7 +249,7 @@ impl StoredVariable {
             let row = module.declarations().index.variable_row(Id(self.id))?;
             Some((row, Site::of(module.variable_at(row))?))
         });
-        let (variable, site) = found.ok_or_else(|| damaged("a variable is not declared"))?;
+        let (variable, site) = required(found, "a variable is not declared")?;
         let uses = Uses {
             stages: Stages::from_bits_retain(self.used),
             reading: Stages::from_bits_retain(self.read),
@@ -267,11 +257,8 @@ impl StoredVariable {
             atomic: Stages::from_bits_retain(self.atomic),
             is_depth_compared: self.depth_compared,
         };
-        let accessing = uses.reading | uses.writing | uses.atomic;
-        require(
-            uses.stages.contains(accessing),
-            "a stage accesses a variable that it does not use",
-        )?;
+        let is_used = uses.stages.contains(uses.reading | uses.writing | uses.atomic);
+        require(is_used, "a stage accesses a variable that it does not use")?;
         Ok(Declaration { site, module: self.module, variable, uses })
     }
 }
@@ -284,8 +271,7 @@ impl Additions {
         let is_sorted = self.aliased.is_sorted() && self.alignments.iter().all(|it| it.is_sorted());
         require(is_sorted, "the additions are out of order")?;
         for (stage, added) in linked.stages.iter_mut().zip(self.stages) {
-            let heaps =
-                Heaps::from_bits(added.heaps).ok_or_else(|| damaged("a heap is unknown"))?;
+            let heaps = required(Heaps::from_bits(added.heaps), "a heap is unknown")?;
             stage.heaps = Some(heaps).into();
             if let Some(outputs) = added.color_outputs {
                 let outputs = outputs.into_iter().map(StoredOutput::load).collect::<Result<_>>()?;
@@ -293,7 +279,7 @@ impl Additions {
             }
         }
         let warnings: Option<Vec<_>> = self.warnings.into_iter().map(StoredWarning::load).collect();
-        linked.warnings = warnings.ok_or_else(|| damaged("a warning is invalid"))?.into();
+        linked.warnings = required(warnings, "a warning is invalid")?.into();
         let pairs =
             |all: Vec<Alignment>| all.into_iter().map(|it| (it.pointee, it.bytes)).collect();
         linked.stored_alignments = self.alignments.into_iter().map(pairs).collect();
@@ -313,8 +299,7 @@ impl StoredOutput {
             name: self.name.map(Arc::from),
             location: self.location,
             index: self.index,
-            scalar_type: scalar_type
-                .ok_or_else(|| damaged("a color output has an unknown type"))?,
+            scalar_type: required(scalar_type, "a color output has an unknown type")?,
             components: self.components,
         })
     }
@@ -347,11 +332,8 @@ impl StoredWarning {
                 }
             }
             (SHARED_PUSH_BYTES, &[first, second], &[offset], [one, other]) => {
-                Warning::SharedPushBytes {
-                    stages: [first, second],
-                    names: [one.clone(), other.clone()],
-                    offset,
-                }
+                let names = [one.clone(), other.clone()];
+                Warning::SharedPushBytes { stages: [first, second], names, offset }
             }
             (OVERRULED_SPACING, [], &[mode], []) => Warning::OverruledSpacing {
                 spacing: crate::grammar::Enumerant::from_raw(mode.try_into().ok()?),
@@ -379,17 +361,15 @@ impl Checksum {
         self.words([stage.module, stage.stage, stage.device_address_access]);
         self.bytes(&stage.name);
         self.words(stage.workgroup_size.into_iter().flatten());
-        stage.inputs.iter().for_each(|input| self.input(input));
+        for input in &stage.inputs {
+            self.words([input.continues.into(), input.location, input.format as u32]);
+            self.text(input.name.as_deref());
+            self.text(input.semantic.as_deref());
+        }
         let sizes = [stage.ray_payload_size, stage.hit_attribute_size, stage.shader_record_size];
         for size in sizes.into_iter().flatten() {
             self.words([size as u32, (size >> 32) as u32]);
         }
-    }
-
-    fn input(&mut self, input: &StoredInput) {
-        self.words([input.continues.into(), input.location, input.format as u32]);
-        self.text(input.name.as_deref());
-        self.text(input.semantic.as_deref());
     }
 
     fn additions(&mut self, additions: &Additions) {

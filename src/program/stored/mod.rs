@@ -81,10 +81,8 @@ impl Contents {
             let mut modules = Vec::new();
             for module in &linked.modules {
                 let position = *known_code.entry(code::digest(module)).or_insert_with(|| {
-                    contents.code.push(Code {
-                        words: code::essential(module),
-                        booleans: code::booleans(module),
-                    });
+                    let words = code::essential(module);
+                    contents.code.push(Code { words, booleans: code::booleans(module) });
                     contents.code.len() as u32 - 1
                 });
                 modules.push((position, code::specialization(module)));
@@ -115,29 +113,29 @@ impl Contents {
     fn checksum(&self) -> Checksum {
         let mut sum = Checksum::default();
         sum.list(&self.code, |sum, code| {
-            sum.list(&code.words, |sum, &word| sum.words([word]));
+            sum.word_list(&code.words);
             sum.pairs(&code.booleans);
         });
         sum.list(&self.layouts, Checksum::layout);
         sum.list(&self.programs, |sum, program| {
-            sum.byte_list(program.name.as_bytes());
+            sum.word_list(program.name.as_bytes());
             sum.words([program.layout, program.aliases_push_constants.into()]);
             sum.list(&program.modules, |sum, (code, values)| {
                 sum.words([*code]);
                 sum.list(values, |sum, (spec_id, bytes)| {
                     sum.words([*spec_id]);
-                    sum.byte_list(bytes);
+                    sum.word_list(bytes);
                 });
             });
             sum.pairs(&program.stages);
             sum.pairs(&program.aliased_bindings);
-            sum.list(&program.pruned_sets, |sum, &set| sum.words([set]));
+            sum.word_list(&program.pruned_sets);
         });
         sum.list(&self.shares, |sum, (set, programs)| {
             sum.words([*set]);
-            sum.list(programs, |sum, &position| sum.words([position]));
+            sum.word_list(programs);
         });
-        sum.list(&self.allowed_structs, |sum, name| sum.byte_list(name.as_bytes()));
+        sum.list(&self.allowed_structs, |sum, name| sum.word_list(name.as_bytes()));
         sum
     }
 
@@ -156,14 +154,11 @@ impl Contents {
         let mut shares = Vec::new();
         for (set, members) in self.shares {
             let members = Vec::from_iter(members.into_iter().map(|it| it as usize));
-            let has_set = |&at: &usize| {
-                programs
-                    .get(at)
-                    .is_some_and(|(_, it): &(_, Program)| it.layout().sets().len() > set as usize)
+            let set_count = |at: usize| {
+                programs.get(at).map_or(0, |(_, it): &(_, Program)| it.layout().sets().len())
             };
-            let fits = !members.is_empty()
-                && members.is_sorted_by(|a, b| a < b)
-                && members.iter().all(has_set);
+            let is_sorted = !members.is_empty() && members.is_sorted_by(|a, b| a < b);
+            let fits = is_sorted && members.iter().all(|&at| set_count(at) > set as usize);
             require(fits, "a shared set does not fit its programs")?;
             for &at in &members {
                 loader.spend(1 + 4 * programs[at].1.stages().len())?;
@@ -198,8 +193,8 @@ impl Loader {
             let key = (module, std::mem::replace(count, *count + 1));
             if !self.specialized.contains_key(&key) {
                 let ((position, values), earlier) = &key;
-                let code = self.code.get(*position as usize).cloned();
-                let mut code = code.ok_or_else(|| damaged("a module has no code"))?;
+                let mut code =
+                    required(self.code.get(*position as usize), "a module has no code")?.clone();
                 self.spend(code.declarations().end / 8)?;
                 // Two modules of one program stay two, though their code is the same.
                 if *earlier > 0 {
@@ -214,12 +209,11 @@ impl Loader {
         for &(module, index) in &stored.stages {
             let module =
                 modules.get(module as usize).filter(|it| it.entry_points().len() > index as usize);
-            let module = module.ok_or_else(|| damaged("a stage has no code"))?;
+            let module = required(module, "a stage has no code")?;
             self.spend(8 + module.variables().count())?;
             entries.push(EntryPoint { module, index });
         }
-        let layout = self.layouts.get(stored.layout as usize);
-        let layout = layout.ok_or_else(|| damaged("a program has no layout"))?;
+        let layout = required(self.layouts.get(stored.layout as usize), "a program has no layout")?;
         let linked = unchecked(&entries, layout.clone(), stored.pruned_sets)?;
         self.spend(linked.stages.iter().map(|it| it.inputs.len()).sum())?;
         let mut aliased =
@@ -235,7 +229,7 @@ fn with_booleans(words: Vec<u32>, stored: &[(u32, u32)]) -> Result<Module<'stati
     let mut booleans = Vec::new();
     for &(id, index) in stored {
         let member = module.ty(TypeId(id)).and_then(|ty| ty.member(index));
-        let member = member.ok_or_else(|| damaged("a boolean member does not exist"))?;
+        let member = required(member, "a boolean member does not exist")?;
         booleans.push((member.parent.index.0, index));
     }
     booleans.order();
@@ -250,7 +244,7 @@ fn specialized(module: &Module<'static>, stored: &Values) -> Result<Module<'stat
         // Only the bits are stored. The constant's declaration gives them their type.
         let widths = [ScalarType::U8, ScalarType::U16, ScalarType::U32, ScalarType::U64];
         let ty = widths.into_iter().find(|ty| ty.bits() as usize / 8 == bytes.len());
-        let ty = ty.ok_or_else(|| damaged("the specialization is invalid"))?;
+        let ty = required(ty, "the specialization is invalid")?;
         values.push((*spec_id, Scalar::from_le_bytes(ty, bytes)));
     }
     module.with_values(values)
@@ -258,6 +252,10 @@ fn specialized(module: &Module<'static>, stored: &Values) -> Result<Module<'stat
 
 fn damaged(fault: &str) -> Error {
     Error::new(ErrorKind::Malformed, fault)
+}
+
+fn required<T>(value: Option<T>, fault: &str) -> Result<T> {
+    value.ok_or_else(|| damaged(fault))
 }
 
 fn require(holds: bool, fault: &str) -> Result<()> {
@@ -293,8 +291,8 @@ impl Checksum {
         items.iter().for_each(|item| add(self, item));
     }
 
-    fn byte_list(&mut self, bytes: &[u8]) {
-        self.list(bytes, |sum, &byte| sum.words([byte.into()]));
+    fn word_list(&mut self, words: &[impl Copy + Into<u32>]) {
+        self.list(words, |sum, &word| sum.words([word.into()]));
     }
 
     fn pairs(&mut self, pairs: &[(u32, u32)]) {
@@ -309,9 +307,7 @@ impl Checksum {
                 let ty = slot.descriptor_type().as_raw() as u32;
                 sum.words([slot.binding(), ty, slot.count()]);
                 sum.words([slot.stages().as_raw(), slot.flags().bits()]);
-                sum.list(&Vec::from_iter(slot.mutable_types()), |sum, ty| {
-                    sum.words([ty.as_raw() as u32])
-                });
+                sum.word_list(&Vec::from_iter(slot.mutable_types().map(|it| it.as_raw() as u32)));
                 sum.list(slot.immutable_samplers().as_slice(), |sum, key| {
                     sum.bytes(&key.to_le_bytes())
                 });
@@ -458,17 +454,16 @@ impl Serialize for Program {
 /// Refuses a newer format, and damage to any part.
 impl<'de> Deserialize<'de> for Program {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let program =
-            match deserializer.deserialize_struct("Stored", FIELDS, ByFormat::<PROGRAM_FORMAT>)? {
-                Loaded::Newest(contents) if contents.programs.len() == 1 => {
-                    contents.load().and_then(|it| it.program("").cloned())
-                }
-                Loaded::Newest(_) => Err(damaged("it does not have one program")),
-                Loaded::Earlier(earlier) => earlier.load(),
-            };
-        program.map_err(|error| {
-            D::Error::custom(format_args!("the stored program is damaged: {error}"))
-        })
+        let loaded =
+            deserializer.deserialize_struct("Stored", FIELDS, ByFormat::<PROGRAM_FORMAT>)?;
+        let program = match loaded {
+            Loaded::Newest(contents) if contents.programs.len() == 1 => {
+                contents.load().and_then(|it| it.program("").cloned())
+            }
+            Loaded::Newest(_) => Err(damaged("it does not have one program")),
+            Loaded::Earlier(earlier) => earlier.load(),
+        };
+        program.map_err(|it| D::Error::custom(format!("the stored program is damaged: {it}")))
     }
 }
 
@@ -488,13 +483,12 @@ impl Serialize for Bundle {
 /// Refuses a newer format, and damage to any part.
 impl<'de> Deserialize<'de> for Bundle {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bundle =
-            match deserializer.deserialize_struct("Stored", FIELDS, ByFormat::<BUNDLE_FORMAT>)? {
-                Loaded::Newest(contents) => contents.load(),
-                Loaded::Earlier(_) => Err(damaged("it is a program")),
-            };
-        bundle.map_err(|error| {
-            D::Error::custom(format_args!("the stored bundle is damaged: {error}"))
-        })
+        let loaded =
+            deserializer.deserialize_struct("Stored", FIELDS, ByFormat::<BUNDLE_FORMAT>)?;
+        let bundle = match loaded {
+            Loaded::Newest(contents) => contents.load(),
+            Loaded::Earlier(_) => Err(damaged("it is a program")),
+        };
+        bundle.map_err(|it| D::Error::custom(format!("the stored bundle is damaged: {it}")))
     }
 }

@@ -50,14 +50,18 @@ impl<'m> Varying<'m> {
         self.first.variable.located_type_of(self.member)
     }
 
-    fn label(self) -> Label<'m> {
-        Label::of(self.first.variable, self.member)
+    fn is_read(self) -> bool {
+        let usage = self.first.variable.entry.usage(self.first.variable);
+        !usage.access_at(self.member.map(Member::index).as_slice()).is_empty()
     }
 
-    fn is_read(self) -> bool {
-        let variable = self.first.variable;
-        let usage = variable.entry.usage(variable);
-        !usage.access_at(self.member.map(Member::index).as_slice()).is_empty()
+    /// For a warning.
+    fn name(self) -> Option<String> {
+        self.label().name.or(self.label().semantic).map(kept)
+    }
+
+    fn label(self) -> Label<'m> {
+        Label::of(self.first.variable, self.member)
     }
 }
 
@@ -79,12 +83,9 @@ pub(super) fn check(producer: Side<'_>, consumer: Side<'_>, warnings: &mut Vec<W
         let part = |leaf: &Leaf<'_>| {
             (leaf.variable.variable.index, leaf.declared_member().map(Member::index))
         };
-        if seen.insert((part(input), part(output)))
-            && is_accessed(input, Access::READ)
-            && !has_value(output)
-        {
-            let label = Varying::at(*input).label();
-            let name = label.name.or(label.semantic).map(kept);
+        let is_new = seen.insert((part(input), part(output)));
+        if is_new && is_accessed(input, Access::READ) && !has_value(output) {
+            let name = Varying::at(*input).name();
             warnings.push(Warning::UnwrittenVarying { stages, name, location: input.location });
         }
     }
@@ -104,10 +105,9 @@ pub(super) fn check(producer: Side<'_>, consumer: Side<'_>, warnings: &mut Vec<W
                 received: kept(received),
             });
         } else if !has_matching_type(source, input) {
-            let label = input.label();
             warnings.push(Warning::VaryingType {
                 stages,
-                name: label.name.or(label.semantic).map(kept),
+                name: input.name(),
                 location: input.first.location,
                 types: [source, input].map(|varying| kept(&varying.ty().to_string())),
             });

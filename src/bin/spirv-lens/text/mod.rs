@@ -86,27 +86,17 @@ fn slot_row(slot: &Slot, names: String) -> [String; 5] {
 }
 
 fn push_range_row(range: &PushRange) -> [String; 3] {
-    [
-        format!("offset {}", range.offset()),
-        format!("size {}", range.size()),
-        range.stages().to_string(),
-    ]
+    let offset = format!("offset {}", range.offset());
+    [offset, format!("size {}", range.size()), range.stages().to_string()]
 }
 
 pub fn link(out: &mut dyn Write, report: &Report) -> Result<()> {
     let warnings = report.program.warnings();
-    writeln!(
-        out,
-        "{}, {}",
-        counted(report.findings.len(), "finding"),
-        counted(warnings.len(), "warning")
-    )?;
+    let findings = counted(report.findings.len(), "finding");
+    writeln!(out, "{findings}, {}", counted(warnings.len(), "warning"))?;
     for finding in &report.findings {
-        writeln!(
-            out,
-            "error: {finding}{}",
-            maybe(" (to let it pass: ", flag_that_allows(finding), ")")
-        )?;
+        let remedy = maybe(" (to let it pass: ", flag_that_allows(finding), ")");
+        writeln!(out, "error: {finding}{remedy}")?;
     }
     for warning in warnings {
         writeln!(out, "warning: {warning}")?;
