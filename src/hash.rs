@@ -54,7 +54,8 @@ pub(crate) fn grouped<T, K: Eq + Hash>(
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {
     let mut groups = Vec::new();
-    let mut positions = FastMap::default();
+    // A key may be text, for which Fx has collisions that no secret start prevents.
+    let mut positions = HashMap::new();
     for item in items {
         let position = *positions.entry(key(&item)).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);

@@ -317,29 +317,7 @@ impl Index {
             _ => Context::None,
         }
     }
-}
 
-fn all_definitions(words: &[u32]) -> IdMap<u32> {
-    let mut offsets = IdMap::for_module(words);
-    for instruction in instructions(words, HEADER_WORDS as u32) {
-        if let Some(id) = instruction.result_id() {
-            *offsets.get_mut(id.0) = instruction.offset();
-        }
-    }
-    offsets
-}
-
-/// The error for a definition of id 0, or of an id that the word at `first` has defined already.
-#[cold]
-fn redefined(id: Id, first: u32, instruction: Instruction<'_>) -> Error {
-    let cause = match first {
-        0 => "0 is not a valid id".to_owned(),
-        _ => format!("{id} is defined twice, first at word {first}"),
-    };
-    instruction.error(ErrorKind::InvalidId, cause)
-}
-
-impl Index {
     /// Checks an `OpName` or `OpMemberName`, whose text starts at the word `text_start`, and
     /// extends the part of the module that has names to it.
     #[inline]
@@ -370,6 +348,26 @@ impl Index {
         let own = names.filter(|it| it.target == id).last();
         name_and_id(own.and_then(|it| text(it.name)), id)
     }
+}
+
+fn all_definitions(words: &[u32]) -> IdMap<u32> {
+    let mut offsets = IdMap::for_module(words);
+    for instruction in instructions(words, HEADER_WORDS as u32) {
+        if let Some(id) = instruction.result_id() {
+            *offsets.get_mut(id.0) = instruction.offset();
+        }
+    }
+    offsets
+}
+
+/// The error for a definition of id 0, or of an id that the word at `first` has defined already.
+#[cold]
+fn redefined(id: Id, first: u32, instruction: Instruction<'_>) -> Error {
+    let cause = match first {
+        0 => "0 is not a valid id".to_owned(),
+        _ => format!("{id} is defined twice, first at word {first}"),
+    };
+    instruction.error(ErrorKind::InvalidId, cause)
 }
 
 /// For a message: "`camera` (%12)", or "%12" without a name.

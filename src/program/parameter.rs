@@ -11,7 +11,7 @@ use super::{Program, Resource, names, reload};
 use crate::error::{Error, Result, bail};
 use crate::pipeline::PushRange;
 #[cfg(feature = "serde")]
-use crate::reflect::data;
+use crate::reflect::block::data;
 use crate::reflect::{
     DeclaredField, Field, Lattice, Merged, OwnedValue, Position, Refusal, Site, Value, path,
 };

@@ -87,12 +87,11 @@ impl<'m> EntryPoint<'m> {
     pub fn execution_modes(self) -> impl Iterator<Item = ExecutionMode<'m>> + Clone + use<'m> {
         let module = self.module;
         let annotations = module.decorations_of(self.function()).annotations();
-        annotations.filter(|found| found.key == Key::EXECUTION_MODE).map(move |found| {
-            ExecutionMode {
-                module,
-                kind: Enumerant::from_raw(found.value),
-                parameters: found.parameters(module.words()),
-            }
+        let modes = annotations.filter(|found| found.key == Key::EXECUTION_MODE);
+        modes.map(move |found| ExecutionMode {
+            module,
+            kind: Enumerant::from_raw(found.value),
+            parameters: found.parameters(module.words()),
         })
     }
 

@@ -19,7 +19,7 @@ mod variable;
 pub use self::binding::{Binding, DescriptorSet, PushConstants, RegisterClass};
 pub(crate) use self::block::{
     Axis, DeclaredField, Differences, Element, Lattice, Leaf, MatrixForms, Merged, Miss, Position,
-    Refusal, Segment, TypeKey, Unresolved, check_address, data, loosely, path, size_of_scalar,
+    Refusal, Segment, TypeKey, Unresolved, check_address, loosely, path, size_of_scalar,
 };
 pub use self::block::{Block, Field, FieldKind, HostShape, HostType, OwnedValue, Value};
 pub(crate) use self::decoration::Decorations;

@@ -96,10 +96,8 @@ impl Module<'_> {
             [] => Err(not_found("entry point", name, self.entry_points().map(EntryPoint::name))),
             _ => {
                 let all = listed(found.iter().map(|&index| entry_at(index).describe()));
-                bail!(
-                    Ambiguous,
-                    "several entry points share a name, so pick one by its stage: {all}"
-                )
+                let remedy = "pick one by its stage";
+                bail!(Ambiguous, "several entry points share a name, so {remedy}: {all}")
             }
         }
     }

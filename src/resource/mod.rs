@@ -252,32 +252,7 @@ impl Declarations {
         }
         self.index.check_length(annotations, constant)
     }
-}
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct EntryRow {
-    pub(crate) offset: u32,
-    pub(crate) model: Enumerant<ExecutionModel>,
-    pub(crate) function: Id,
-    /// The words of the module that list its variables.
-    pub(crate) interface: Span,
-}
-
-impl EntryRow {
-    fn read(instruction: Instruction<'_>) -> Result<Self> {
-        let op::EntryPoint { model, function, interface, .. } = instruction.require()?;
-        // The list is the last operand.
-        let interface = Span::new(instruction.end() - interface.len(), instruction.end());
-        Ok(Self { offset: instruction.offset(), model, function, interface })
-    }
-
-    pub(crate) fn name<'w>(&self, words: &'w [u32]) -> &'w CStr {
-        let from_name = words.get(self.offset as usize + 3..).unwrap_or_default();
-        read_string(from_name).map_or(c"", |(name, _)| name)
-    }
-}
-
-impl Declarations {
     /// The rows of the variables that an entry point lists. Old modules may list one twice.
     pub(crate) fn listed<'a>(
         &'a self,
@@ -308,5 +283,28 @@ impl Declarations {
             return Some([x?, y?, z?]);
         }
         parameters_of(ExecutionMode::LocalSize)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EntryRow {
+    pub(crate) offset: u32,
+    pub(crate) model: Enumerant<ExecutionModel>,
+    pub(crate) function: Id,
+    /// The words of the module that list its variables.
+    pub(crate) interface: Span,
+}
+
+impl EntryRow {
+    fn read(instruction: Instruction<'_>) -> Result<Self> {
+        let op::EntryPoint { model, function, interface, .. } = instruction.require()?;
+        // The list is the last operand.
+        let interface = Span::new(instruction.end() - interface.len(), instruction.end());
+        Ok(Self { offset: instruction.offset(), model, function, interface })
+    }
+
+    pub(crate) fn name<'w>(&self, words: &'w [u32]) -> &'w CStr {
+        let from_name = words.get(self.offset as usize + 3..).unwrap_or_default();
+        read_string(from_name).map_or(c"", |(name, _)| name)
     }
 }

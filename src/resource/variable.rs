@@ -152,70 +152,7 @@ impl Declarations {
             variables[row as usize].rank = rank as u32;
         }
     }
-}
 
-/// Every storage class of Vulkan's graphics, compute and ray-tracing pipelines is named here, so that
-/// no layout is silently built without what a newer one needs.
-fn role_without_binding(class: Enumerant<StorageClass>) -> Role {
-    use StorageClass as Class;
-    match class.known() {
-        Some(Class::UniformConstant | Class::Uniform | Class::StorageBuffer) => Role::Unbound,
-        Some(Class::TileAttachmentQCOM) => Role::Unbound,
-        Some(Class::Private | Class::Function | Class::Workgroup) => Role::Other,
-        Some(Class::Image | Class::PhysicalStorageBuffer | Class::TileImageEXT) => Role::Other,
-        Some(Class::TaskPayloadWorkgroupEXT | Class::ShaderRecordBufferKHR) => Role::Other,
-        Some(Class::RayPayloadKHR | Class::IncomingRayPayloadKHR) => Role::Other,
-        Some(Class::CallableDataKHR | Class::IncomingCallableDataKHR) => Role::Other,
-        Some(Class::HitAttributeKHR | Class::HitObjectAttributeNV) => Role::Other,
-        Some(Class::HitObjectAttributeEXT) => Role::Other,
-        _ => Role::Foreign,
-    }
-}
-
-/// How many descriptors a binding declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-#[doc(alias("descriptorCount", "BindingCount", "nbind"))]
-pub enum DescriptorCount {
-    /// One descriptor, not in an array.
-    Single,
-    /// An array of this many: the product of its dimensions. Never 0.
-    Array(u32),
-    /// A runtime array, whose capacity the pipeline layout chooses.
-    Runtime,
-    /// An array whose length is [unknown](Length::Unknown).
-    Unknown,
-}
-
-impl DescriptorCount {
-    /// The number of descriptors, if the shader fixes it.
-    pub const fn fixed(self) -> Option<u32> {
-        match self {
-            Self::Single => Some(1),
-            Self::Array(count) => Some(count),
-            Self::Runtime | Self::Unknown => None,
-        }
-    }
-
-    /// The count of a binding of type `ty`; `None` if the product of its dimensions overflows.
-    pub(crate) fn of(types: &Types, ty: TypeIndex) -> Option<Self> {
-        let mut count = Self::Single;
-        for length in types.dimensions(ty) {
-            count = match (count.fixed(), length) {
-                (_, Length::Runtime) => Self::Runtime,
-                // Once it is not a number, only a runtime array changes it.
-                (None, _) => count,
-                (Some(_), Length::Unknown) => Self::Unknown,
-                (Some(so_far), Length::Fixed(length)) => {
-                    Self::Array(so_far.checked_mul(length.try_into().ok()?)?)
-                }
-            };
-        }
-        Some(count)
-    }
-}
-
-impl Declarations {
     /// `annotations` are the variable's; `ty` is what one descriptor holds.
     pub(crate) fn descriptor_type(
         &self,
@@ -277,5 +214,66 @@ impl Declarations {
             STORAGE => DescriptorType::StorageImage,
             _ => return None,
         })
+    }
+}
+
+/// Every storage class of Vulkan's graphics, compute and ray-tracing pipelines is named here, so that
+/// no layout is silently built without what a newer one needs.
+fn role_without_binding(class: Enumerant<StorageClass>) -> Role {
+    use StorageClass as Class;
+    match class.known() {
+        Some(Class::UniformConstant | Class::Uniform | Class::StorageBuffer) => Role::Unbound,
+        Some(Class::TileAttachmentQCOM) => Role::Unbound,
+        Some(Class::Private | Class::Function | Class::Workgroup) => Role::Other,
+        Some(Class::Image | Class::PhysicalStorageBuffer | Class::TileImageEXT) => Role::Other,
+        Some(Class::TaskPayloadWorkgroupEXT | Class::ShaderRecordBufferKHR) => Role::Other,
+        Some(Class::RayPayloadKHR | Class::IncomingRayPayloadKHR) => Role::Other,
+        Some(Class::CallableDataKHR | Class::IncomingCallableDataKHR) => Role::Other,
+        Some(Class::HitAttributeKHR | Class::HitObjectAttributeNV) => Role::Other,
+        Some(Class::HitObjectAttributeEXT) => Role::Other,
+        _ => Role::Foreign,
+    }
+}
+
+/// How many descriptors a binding declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[doc(alias("descriptorCount", "BindingCount", "nbind"))]
+pub enum DescriptorCount {
+    /// One descriptor, not in an array.
+    Single,
+    /// An array of this many: the product of its dimensions. Never 0.
+    Array(u32),
+    /// A runtime array, whose capacity the pipeline layout chooses.
+    Runtime,
+    /// An array whose length is [unknown](Length::Unknown).
+    Unknown,
+}
+
+impl DescriptorCount {
+    /// The number of descriptors, if the shader fixes it.
+    pub const fn fixed(self) -> Option<u32> {
+        match self {
+            Self::Single => Some(1),
+            Self::Array(count) => Some(count),
+            Self::Runtime | Self::Unknown => None,
+        }
+    }
+
+    /// The count of a binding of type `ty`; `None` if the product of its dimensions overflows.
+    pub(crate) fn of(types: &Types, ty: TypeIndex) -> Option<Self> {
+        let mut count = Self::Single;
+        for length in types.dimensions(ty) {
+            count = match (count.fixed(), length) {
+                (_, Length::Runtime) => Self::Runtime,
+                // Once it is not a number, only a runtime array changes it.
+                (None, _) => count,
+                (Some(_), Length::Unknown) => Self::Unknown,
+                (Some(so_far), Length::Fixed(length)) => {
+                    Self::Array(so_far.checked_mul(length.try_into().ok()?)?)
+                }
+            };
+        }
+        Some(count)
     }
 }

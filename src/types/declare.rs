@@ -56,6 +56,14 @@ impl TypeRow {
         let shape = Shape::Pointer { class, pointee: pointee.map(|(ty, _)| ty) };
         Self { size: Some(8), locations: 1, ..Self::leaf(id, shape, holds) }
     }
+
+    /// `count` times this type, as `shape`. The caller gives it a size, if it has one.
+    fn repeated(&self, id: TypeId, shape: Shape, count: Option<u64>) -> Self {
+        let locations =
+            count.and_then(|count| self.locations()?.checked_mul(count.try_into().ok()?));
+        let locations = locations.unwrap_or(Self::UNKNOWN_LOCATIONS);
+        Self { id, shape, size: None, locations, depth: self.depth + 1, ..*self }
+    }
 }
 
 /// Whether memory of this class is certain not to be a descriptor's or push constants.
@@ -249,18 +257,7 @@ impl Types {
         self.rows.push(TypeRow::handle(id, Shape::Opaque));
         Ok(TypeIndex(row))
     }
-}
 
-#[cold]
-fn nested_too_deeply(row: &TypeRow) -> Error {
-    if row.struct_depth > limits::STRUCT_DEPTH {
-        limits::exceeded(&format!("the nesting of structs in {}", row.id), limits::STRUCT_DEPTH)
-    } else {
-        limits::exceeded(&format!("the nesting of types in {}", row.id), limits::TYPE_DEPTH)
-    }
-}
-
-impl Types {
     /// Adds the rows of a struct's members.
     fn add_members(
         &mut self,
@@ -312,6 +309,45 @@ impl Types {
             row.is_specialized |= part.is_specialized;
         }
         Ok(row)
+    }
+
+    fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
+        let row = self[element].repeated(id, Shape::Vector { element, length }, None);
+        // An invalid module may have a vector of anything, whose size could overflow below.
+        let Some(scalar) = self[element].size.filter(|&size| size <= 8) else {
+            return TypeRow { locations: 1, ..row };
+        };
+        let locations = if scalar == 8 && length > 2 { 2 } else { 1 };
+        TypeRow { size: Some(scalar * u64::from(length)), locations, ..row }
+    }
+
+    fn array(
+        &self,
+        index: &Index,
+        element: TypeIndex,
+        length: Length,
+        instruction: Instruction<'_>,
+    ) -> Result<TypeRow> {
+        let id = TypeId(instruction.word(1));
+        let stride = index.value(index.annotations_of(id), Decoration::ArrayStride);
+        let size = match (length, stride) {
+            (Length::Runtime, _) => Some(0),
+            (Length::Fixed(length), Some(stride)) => {
+                Some(length.checked_mul(stride.into()).ok_or_else(|| too_large(instruction))?)
+            }
+            _ => None,
+        };
+        let shape = Shape::Array { element, length, stride };
+        Ok(TypeRow { size, ..self[element].repeated(id, shape, length.fixed()) })
+    }
+}
+
+#[cold]
+fn nested_too_deeply(row: &TypeRow) -> Error {
+    if row.struct_depth > limits::STRUCT_DEPTH {
+        limits::exceeded(&format!("the nesting of structs in {}", row.id), limits::STRUCT_DEPTH)
+    } else {
+        limits::exceeded(&format!("the nesting of types in {}", row.id), limits::TYPE_DEPTH)
     }
 }
 
@@ -415,48 +451,6 @@ fn of_elements(
     };
     let is_computed = matches!(index.meaning(ValueId(count)), Meaning::Computed(_));
     Ok(TypeRow { is_specialized: row.is_specialized || is_computed, ..row })
-}
-
-impl TypeRow {
-    /// `count` times this type, as `shape`. The caller gives it a size, if it has one.
-    fn repeated(&self, id: TypeId, shape: Shape, count: Option<u64>) -> Self {
-        let locations =
-            count.and_then(|count| self.locations()?.checked_mul(count.try_into().ok()?));
-        let locations = locations.unwrap_or(Self::UNKNOWN_LOCATIONS);
-        Self { id, shape, size: None, locations, depth: self.depth + 1, ..*self }
-    }
-}
-
-impl Types {
-    fn vector(&self, id: TypeId, element: TypeIndex, length: u32) -> TypeRow {
-        let row = self[element].repeated(id, Shape::Vector { element, length }, None);
-        // An invalid module may have a vector of anything, whose size could overflow below.
-        let Some(scalar) = self[element].size.filter(|&size| size <= 8) else {
-            return TypeRow { locations: 1, ..row };
-        };
-        let locations = if scalar == 8 && length > 2 { 2 } else { 1 };
-        TypeRow { size: Some(scalar * u64::from(length)), locations, ..row }
-    }
-
-    fn array(
-        &self,
-        index: &Index,
-        element: TypeIndex,
-        length: Length,
-        instruction: Instruction<'_>,
-    ) -> Result<TypeRow> {
-        let id = TypeId(instruction.word(1));
-        let stride = index.value(index.annotations_of(id), Decoration::ArrayStride);
-        let size = match (length, stride) {
-            (Length::Runtime, _) => Some(0),
-            (Length::Fixed(length), Some(stride)) => {
-                Some(length.checked_mul(stride.into()).ok_or_else(|| too_large(instruction))?)
-            }
-            _ => None,
-        };
-        let shape = Shape::Array { element, length, stride };
-        Ok(TypeRow { size, ..self[element].repeated(id, shape, length.fixed()) })
-    }
 }
 
 /// The length that the constant `length` gives to `array`.

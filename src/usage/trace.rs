@@ -162,16 +162,7 @@ impl<'a> Tracer<'a> {
     pub(super) fn follows_paths(&self) -> bool {
         !matches!(self.resolution, Resolution::Resources)
     }
-}
 
-/// The memory that a pointer type points to.
-pub(super) struct Pointee {
-    pub(super) class: Enumerant<StorageClass>,
-    /// Empty for an untyped pointer.
-    pub(super) holds: Holds,
-}
-
-impl<'a> Tracer<'a> {
     pub(super) fn row(&self, ty: TypeId) -> Option<&'a TypeRow> {
         self.declarations.types.row(&self.declarations.index, ty)
     }
@@ -247,6 +238,13 @@ impl<'a> Tracer<'a> {
         };
         matches!(shape, Shape::AccelerationStructure)
     }
+}
+
+/// The memory that a pointer type points to.
+pub(super) struct Pointee {
+    pub(super) class: Enumerant<StorageClass>,
+    /// Empty for an untyped pointer.
+    pub(super) holds: Holds,
 }
 
 /// Each of these has locations of its own.

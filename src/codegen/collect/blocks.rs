@@ -140,6 +140,57 @@ impl<'m> Collector<'m, '_> {
         }
         Some(id)
     }
+
+    /// Adds the pointees of all addresses that wait in the queue, and of those within the pointees.
+    pub(super) fn follow_addresses(&mut self) {
+        while let Some(PendingAddress { ty, name, holder }) = self.lowering.addresses.pop_front() {
+            let Some(pointee) = self.add_pointee(ty, &name) else { continue };
+            if let Some((record, member)) = holder {
+                self.lowering.model.notes[record].member_mut(member).pointees.insert(pointee);
+            }
+        }
+    }
+
+    /// Adds the structs behind addresses that no block holds.
+    ///
+    /// Most such address types only serve access chains, and point into a struct that is known
+    /// already. Those that matter are made from a number, or point to a struct not seen so far.
+    pub(super) fn add_other_addresses(&mut self) {
+        let mut addresses = Vec::from_iter(address_types(self.module));
+        addresses
+            .retain(|&(_, pointee)| Field::pointee_of_type(pointee).kind() == FieldKind::Struct);
+        let cast_types = result_types_of_casts(self.module);
+        // Casts come first. Then a struct comes before those within it, which are declared earlier,
+        // so that those count as seen when their turn comes.
+        addresses.sort_by_key(|(address, pointee)| {
+            Reverse((cast_types.contains(&address.id()), pointee.index))
+        });
+        for (address, pointee) in addresses {
+            if cast_types.contains(&address.id()) || !self.lowering.has_seen(pointee) {
+                self.add_pointee(address, "pointee");
+                self.follow_addresses();
+            }
+        }
+    }
+
+    /// What an address points to; `None` if that is left out. `name` is the address's.
+    fn add_pointee(&mut self, address: Type<'m>, name: &str) -> Option<Element> {
+        if let Some(known) = self.pointees.get(&address.index) {
+            return known.clone();
+        }
+        let block = address.block()?;
+        self.lowering.place = name.to_owned();
+        let result = self.lowering.pointee(block, name);
+        let omitted_as = name_or(source_names::of_struct(block.ty()), name);
+        let pointee = self.ok_or_omit(&omitted_as, result);
+        if let Some(Element { form, stride: Some(stride) }) = &pointee {
+            if let Some(id) = form.as_record() {
+                self.lowering.model.notes[id].pointer_strides.insert(*stride);
+            }
+        }
+        self.pointees.insert(address.index, pointee.clone());
+        pointee
+    }
 }
 
 /// The source's name for each variable to whose name a compiler has added, as in `globalParams.sky`.
@@ -225,59 +276,6 @@ fn can_stand_for_its_block(inner: Field<'_>, is_push: bool) -> bool {
 fn address_types<'m>(module: &'m Module<'m>) -> impl Iterator<Item = (Type<'m>, Type<'m>)> {
     let addresses = module.types().filter(|ty| ty.is_address());
     addresses.filter_map(|address| Some((address, address.block()?.ty())))
-}
-
-impl<'m> Collector<'m, '_> {
-    /// Adds the pointees of all addresses that wait in the queue, and of those within the pointees.
-    pub(super) fn follow_addresses(&mut self) {
-        while let Some(PendingAddress { ty, name, holder }) = self.lowering.addresses.pop_front() {
-            let Some(pointee) = self.add_pointee(ty, &name) else { continue };
-            if let Some((record, member)) = holder {
-                self.lowering.model.notes[record].member_mut(member).pointees.insert(pointee);
-            }
-        }
-    }
-
-    /// Adds the structs behind addresses that no block holds.
-    ///
-    /// Most such address types only serve access chains, and point into a struct that is known
-    /// already. Those that matter are made from a number, or point to a struct not seen so far.
-    pub(super) fn add_other_addresses(&mut self) {
-        let mut addresses = Vec::from_iter(address_types(self.module));
-        addresses
-            .retain(|&(_, pointee)| Field::pointee_of_type(pointee).kind() == FieldKind::Struct);
-        let cast_types = result_types_of_casts(self.module);
-        // Casts come first. Then a struct comes before those within it, which are declared earlier,
-        // so that those count as seen when their turn comes.
-        addresses.sort_by_key(|(address, pointee)| {
-            Reverse((cast_types.contains(&address.id()), pointee.index))
-        });
-        for (address, pointee) in addresses {
-            if cast_types.contains(&address.id()) || !self.lowering.has_seen(pointee) {
-                self.add_pointee(address, "pointee");
-                self.follow_addresses();
-            }
-        }
-    }
-
-    /// What an address points to; `None` if that is left out. `name` is the address's.
-    fn add_pointee(&mut self, address: Type<'m>, name: &str) -> Option<Element> {
-        if let Some(known) = self.pointees.get(&address.index) {
-            return known.clone();
-        }
-        let block = address.block()?;
-        self.lowering.place = name.to_owned();
-        let result = self.lowering.pointee(block, name);
-        let omitted_as = name_or(source_names::of_struct(block.ty()), name);
-        let pointee = self.ok_or_omit(&omitted_as, result);
-        if let Some(Element { form, stride: Some(stride) }) = &pointee {
-            if let Some(id) = form.as_record() {
-                self.lowering.model.notes[id].pointer_strides.insert(*stride);
-            }
-        }
-        self.pointees.insert(address.index, pointee.clone());
-        pointee
-    }
 }
 
 /// The result types of the instructions that can make an address from a number.

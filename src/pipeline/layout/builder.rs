@@ -322,14 +322,11 @@ impl<'m> Builder<'m> {
                 group.merge(&self.changes(group, overrides), &self.policy)
             })?);
         }
-        let layout =
-            SetLayout::checked(slots, is_push, |binding, fault| {
-                match Claims::by_binding(claims).find(|group| group.number().binding == binding) {
-                    Some(group) => group.invalid(fault),
-                    None => set::refuse_slot(binding, fault),
-                }
-            });
-        Ok(layout?)
+        let refuse = |binding, fault: &str| {
+            let group = Claims::by_binding(claims).find(|group| group.number().binding == binding);
+            group.map_or_else(|| set::refuse_slot(binding, fault), |group| group.invalid(fault))
+        };
+        Ok(SetLayout::checked(slots, is_push, refuse)?)
     }
 
     fn check_names(&self, group: Claims<'_, 'm>, overrides: &Overrides) -> Result<()> {
@@ -382,9 +379,8 @@ impl<'m> Builder<'m> {
             policy.runtime_arrays.count.get_or_insert(1);
             let wanted = group.merge(&changes, &policy)?;
             if !slot.is_some_and(|slot| slot.has_all_of(wanted)) {
-                return Err(advise(
-                    group.invalid("it has an override or a rule that the set lacks"),
-                ));
+                let lack = group.invalid("it has an override or a rule that the set lacks");
+                return Err(advise(lack));
             }
         }
         Ok(())

@@ -109,6 +109,7 @@ impl<'m> Demands<'m> {
     fn add_used(&mut self, group: Group<'_, 'm>, stage: Stage) -> Result<()> {
         for (variable, is_named) in group.resources() {
             let need = if is_named { Need::Named } else { Need::Listed };
+            let name = || format!("{} in {}", variable.describe(), group.describe());
             match variable.row().role {
                 Role::Binding => {
                     self.claims.push(Claim::new(Binding { variable }, group.first, stage, need))
@@ -119,21 +120,16 @@ impl<'m> Demands<'m> {
                         absorb(&mut self.push_ranges, range, is_of_stage);
                     }
                 }
-                Role::Unbound if need == Need::Named => {
-                    let name = variable.describe();
-                    let user = group.describe();
-                    bail!(
-                        Indeterminate,
-                        "{name} in {user} has no Binding decoration: give it one in the shader"
-                    );
-                }
-                Role::Foreign if need == Need::Named => bail!(
-                    Unsupported,
-                    "{} in {} has the storage class {}, for which spirv-lens knows no layout",
-                    variable.describe(),
-                    group.describe(),
-                    variable.storage_class()
+                Role::Unbound if is_named => bail!(
+                    Indeterminate,
+                    "{} has no Binding decoration: give it one in the shader",
+                    name()
                 ),
+                Role::Foreign if is_named => {
+                    let class = variable.storage_class();
+                    let lack = "for which spirv-lens knows no layout";
+                    bail!(Unsupported, "{} has the storage class {class}, {lack}", name());
+                }
                 _ => {}
             }
         }
@@ -265,11 +261,8 @@ impl<'c, 'm> Claims<'c, 'm> {
         let common = self.common_type()?;
         let is_mutable =
             changes.mutable_types.is_some() || (common.is_none() && policy.allows_mutable);
-        let plain = if is_mutable {
-            DescriptorType::Mutable
-        } else {
-            common.ok_or_else(|| self.conflict())?
-        };
+        let plain = if is_mutable { Some(DescriptorType::Mutable) } else { common };
+        let plain = plain.ok_or_else(|| self.conflict())?;
         let descriptor_type =
             overridden_type(plain, changes).map_err(|reason| self.invalid(reason))?;
         let mut slot = Slot::new(self.number().binding, descriptor_type, 1, Stages::empty());

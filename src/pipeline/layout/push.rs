@@ -1,8 +1,6 @@
 //! Push-constant ranges: those that a layout declares, and the segments that update them.
 
-use crate::error::bail;
-
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::reflect::PushConstants;
 use crate::sort::Sort;
 use crate::vulkan::Stages;
@@ -76,10 +74,6 @@ impl PushRange {
         let offset = self.offset.min(other.offset);
         Self::new(self.stages | other.stages, offset, self.end().max(other.end()) - offset)
     }
-
-    fn with_stages(self, stages: Stages) -> Self {
-        Self { stages: (self.stages | stages).without_future_stages(), ..self }
-    }
 }
 
 /// Adds a range, joined with the first one that `belongs` with it.
@@ -100,10 +94,8 @@ pub(super) fn check_ranges(ranges: &[PushRange]) -> Result<()> {
     for &range in ranges {
         if let Some(fault) = fault(range, earlier_stages) {
             let PushRange { stages, offset, size } = range;
-            bail!(
-                InvalidLayout,
-                "the push range of {size} bytes at {offset} for {stages}: {fault}"
-            );
+            let name = format!("the push range of {size} bytes at {offset} for {stages}");
+            bail!(InvalidLayout, "{name}: {fault}");
         }
         earlier_stages |= range.stages;
     }
@@ -173,7 +165,8 @@ impl PushPolicy {
             }
             Self::Single => {
                 let all = by_stage.into_iter().reduce(PushRange::hull);
-                Ok(Vec::from_iter(all.map(|all| all.with_stages(widening))))
+                let widened = |it: PushRange| (it.stages | widening).without_future_stages();
+                Ok(Vec::from_iter(all.map(|all| PushRange { stages: widened(all), ..all })))
             }
             Self::Fixed(fixed) => {
                 // The fixed range covers another exactly if adding that one changes nothing.

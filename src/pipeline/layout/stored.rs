@@ -113,12 +113,12 @@ impl Additions {
                 let at = slots.binary_search_by_key(&binding, |slot| slot.binding()).ok()?;
                 slots.get_mut(at)
             });
-            let slot = slot.ok_or_else(|| {
-                error_of!(
+            let Some(slot) = slot else {
+                bail!(
                     InvalidLayout,
                     "set {set}, binding {binding} has additions, but does not exist"
-                )
-            })?;
+                );
+            };
             let types = added.mutable_types.iter().map(|&raw| descriptor_type(raw));
             *slot = slot.with_mutable_types(&types.collect::<Result<Vec<_>>>()?);
             if let Some(key) = added.immutable_samplers {
@@ -149,24 +149,19 @@ impl StoredSlot {
     }
 }
 
-impl StoredRange {
-    fn of(range: &PushRange) -> Self {
-        Self { stages: range.stages().as_raw(), offset: range.offset(), size: range.size() }
-    }
-
-    fn load(&self) -> PushRange {
-        PushRange::new(Stages::from_bits_retain(self.stages), self.offset, self.size)
-    }
-}
-
 impl Stored {
     fn of(layout: &PipelineLayout) -> Self {
+        let range = |it: &PushRange| StoredRange {
+            stages: it.stages().as_raw(),
+            offset: it.offset(),
+            size: it.size(),
+        };
         let sets =
             layout.sets().iter().map(|set| set.bindings().iter().map(StoredSlot::of).collect());
         Self {
             format: Format(NEWEST_FORMAT),
             sets: sets.collect(),
-            push_ranges: layout.push_ranges().iter().map(StoredRange::of).collect(),
+            push_ranges: layout.push_ranges().iter().map(range).collect(),
             additions: Some(Additions::of(layout)),
         }
     }
@@ -189,7 +184,10 @@ impl Stored {
             let is_push = additions.push_set == Some(set);
             sets.push(SetLayout::restored(slots, is_push, super::set::refuse_slot)?);
         }
-        PipelineLayout::from_parts(sets, self.push_ranges.iter().map(StoredRange::load).collect())
+        let range = |it: &StoredRange| {
+            PushRange::new(Stages::from_bits_retain(it.stages), it.offset, it.size)
+        };
+        PipelineLayout::from_parts(sets, self.push_ranges.iter().map(range).collect())
     }
 }
 

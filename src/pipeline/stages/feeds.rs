@@ -91,32 +91,25 @@ pub(crate) fn sides<'m>(
     entry: EntryPoint<'m>,
     next: EntryPoint<'m>,
 ) -> Result<(Side<'m>, Side<'m>)> {
-    match (entry.stage(), next.stage()) {
-        (Some(own), Some(stage)) if can_feed(own, stage) && !mixes_mesh_extensions(entry, next) => {
-            Ok((Side { entry, stage: own }, Side { entry: next, stage }))
-        }
-        _ => bail!(
-            InvalidArgument,
-            "{} cannot directly follow {}",
-            next.describe(),
-            entry.describe()
-        ),
-    }
+    let stages = entry.stage().zip(next.stage()).filter(|&(own, other)| can_feed(own, other));
+    let Some((own, other)) = stages.filter(|_| !mixes_mesh_extensions(entry, next)) else {
+        bail!(InvalidArgument, "{} cannot directly follow {}", next.describe(), entry.describe());
+    };
+    Ok((Side { entry, stage: own }, Side { entry: next, stage: other }))
 }
 
 /// Whether `next` may directly follow `stage` in a pipeline.
 fn can_feed(stage: Stage, next: Stage) -> bool {
-    use Stage::{
-        Fragment, Geometry, Mesh, Task, TessellationControl, TessellationEvaluation, Vertex,
-    };
-    matches!(
-        (stage, next),
-        (Vertex, TessellationControl)
-            | (TessellationControl, TessellationEvaluation)
-            | (Vertex | TessellationEvaluation, Geometry)
-            | (Vertex | TessellationEvaluation | Geometry | Mesh, Fragment)
-            | (Task, Mesh)
-    )
+    match stage {
+        Stage::Task => next == Stage::Mesh,
+        Stage::Vertex => {
+            matches!(next, Stage::TessellationControl | Stage::Geometry | Stage::Fragment)
+        }
+        Stage::TessellationControl => next == Stage::TessellationEvaluation,
+        Stage::TessellationEvaluation => matches!(next, Stage::Geometry | Stage::Fragment),
+        Stage::Geometry | Stage::Mesh => next == Stage::Fragment,
+        _ => false,
+    }
 }
 
 /// A task and a mesh stage must both be NV or both be EXT (07063).
@@ -255,10 +248,8 @@ fn compare_primitive_id(producer: Side<'_>, fragment: Side<'_>) -> Option<Detail
     if !matches!(producer.stage, Stage::Geometry | Stage::Mesh) {
         return None;
     }
-    let input = find(fragment, StorageClass::Input, BuiltIn::PrimitiveId)?;
-    if !input.is_read() {
-        return None;
-    }
+    let input =
+        find(fragment, StorageClass::Input, BuiltIn::PrimitiveId).filter(|it| it.is_read())?;
     let output = find(producer, StorageClass::Output, BuiltIn::PrimitiveId);
     let cause = match output {
         None => Mismatch::Missing,
@@ -291,10 +282,7 @@ fn compare_one(producer: Side<'_>, consumer: Side<'_>, built_in: BuiltIn) -> Opt
         Some(_) => return None,
     };
     // Compilers declare built-ins that nothing reads, so only one that is read needs a source.
-    if !input.is_read() {
-        return None;
-    }
-    Some(input.finding(output, cause))
+    input.is_read().then(|| input.finding(output, cause))
 }
 
 /// The built-ins that a block's members are. A block has only built-ins, or none.
@@ -331,11 +319,8 @@ impl DeclaredBuiltIn<'_> {
     }
 
     fn finding(self, output: Option<Self>, cause: Mismatch) -> Detail {
-        Detail::BuiltInMismatch {
-            input: self.describe(),
-            output: output.map(Self::describe),
-            cause,
-        }
+        let output = output.map(Self::describe);
+        Detail::BuiltInMismatch { input: self.describe(), output, cause }
     }
 
     fn is_read(self) -> bool {

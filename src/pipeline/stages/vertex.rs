@@ -99,13 +99,8 @@ impl<'m> EntryPoint<'m> {
             let name =
                 variable.name().map(|it| String::from_iter(it.chars().take(LONGEST_NAME)).into());
             let components = components(sharing)?;
-            outputs.push(ShaderOutput {
-                name,
-                location,
-                index: variable.index(),
-                scalar_type,
-                components,
-            });
+            let index = variable.index();
+            outputs.push(ShaderOutput { name, location, index, scalar_type, components });
         }
         Ok(outputs)
     }

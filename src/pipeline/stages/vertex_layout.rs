@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::ShaderInput;
-use crate::error::{Detail, Error, ErrorKind, Result, bail, not_found, quoted};
+use crate::error::{Detail, Error, ErrorKind, Result, bail, error_of, not_found, quoted};
 use crate::reflect::compilers::dxc::is_same_semantic;
 use crate::vulkan::Format;
 
@@ -214,7 +214,7 @@ impl Feeder<'_> {
                 bail!(InvalidArgument, "{} is an optional matrix or array: {remedy}", element.key);
             }
             // An element that the shader does not read still takes its bytes.
-            if let (Some(format), true) = (element.format, meant.is_empty()) {
+            if let Some(format) = element.format.filter(|_| meant.is_empty()) {
                 packing.place(format, element.offset);
             }
             let mut wanted = element.offset;
@@ -225,9 +225,8 @@ impl Feeder<'_> {
                 self.feed(at, StreamAttribute { location, binding, format, offset })?;
             }
         }
-        let stride = packing.stride(stream.stride).map_err(|fault| {
-            Error::new(ErrorKind::InvalidArgument, format!("vertex stream {binding}: {fault}"))
-        })?;
+        let refuse = |fault| error_of!(InvalidArgument, "vertex stream {binding}: {fault}");
+        let stride = packing.stride(stream.stride).map_err(refuse)?;
         Ok(VertexBuffer { binding, stride, is_per_instance: stream.is_per_instance })
     }
 
