@@ -256,7 +256,7 @@ fn counted_bindings(
     sets: Sets,
     neighbours: Neighbours,
 ) -> Vec<(Binding<'_>, Claim)> {
-    let used = FastSet::from_iter(entry.bindings());
+    let used = FastSet::from_iter(entry.bindings().map(|binding| binding.id()));
     let used_numbers = BTreeSet::from_iter(entry.bindings().map(|it| (it.set(), it.binding())));
     let is_in_gap = |binding: Binding<'_>| {
         let next_used = used_numbers.range((binding.set(), binding.binding())..).next();
@@ -269,7 +269,7 @@ fn counted_bindings(
     let mut counted = Vec::new();
     for binding in entry.module().bindings() {
         let is_in_own_set = sets.all().any(|own| own == binding.set());
-        if used.contains(&binding) {
+        if used.contains(&binding.id()) {
             counted.push((binding, Claim::Used));
         } else if is_in_own_set && !sets_of_others.contains(&binding.set()) {
             counted.push((binding, Claim::Declared));
