@@ -86,13 +86,15 @@ fn stages_match_through_blocks_and_per_vertex_arrays() {
     let chain = ["vert", "tesc", "tese", "frag"]
         .map(|stage| fixture(&format!("entry-points/patch.{stage}")));
     let stages = chain.each_ref().map(|module| module.entry_point("main").unwrap());
-    let links = stages.windows(2).map(|pair| {
-        pair[0].check_feeds(pair[1]).unwrap();
-        spirv_lens::Requirements::of_pipeline(pair.to_vec(), None)
-            .needs()
-            .any(|it| it.rule() == Some(6817))
-    });
-    assert_eq!(Vec::from_iter(links), [false, false, true]);
+    stages.windows(2).for_each(|pair| pair[0].check_feeds(pair[1]).unwrap());
+    #[cfg(feature = "requirements")]
+    {
+        let needs = stages
+            .windows(2)
+            .map(|pair| spirv_lens::Requirements::of_pipeline(pair.to_vec(), None));
+        let needs_maintenance4 = needs.map(|all| all.needs().any(|it| it.rule() == Some(6817)));
+        assert_eq!(Vec::from_iter(needs_maintenance4), [false, false, true]);
+    }
     assert_eq!(stages[2].inputs().nth(1).unwrap().interpolation(), Interpolation::PATCH);
     assert_error(
         stages[3].check_feeds(stages[0]),
