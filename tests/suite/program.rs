@@ -459,3 +459,19 @@ mod stored {
         assert!(refused > 2000, "{refused}");
     }
 }
+
+#[test]
+fn a_field_with_the_name_of_a_split_matrixs_column_is_listed_by_its_position() {
+    let mut bytes = bytemuck::cast_slice::<u32, u8>(
+        fixture("compiler-habits/naga-wrapped-globals.wgsl").words(),
+    )
+    .to_vec();
+    let at = bytes.windows(9).position(|it| it == b"warp_col2").unwrap();
+    bytes[at..at + 9].copy_from_slice(b"warp_col0");
+    let program = link(&[Module::from_bytes(&bytes).unwrap()]).unwrap();
+    listing(&program);
+    // `spirv-dis` shows the members 1 to 3 at the offsets 16, 24 and 32.
+    let offset = |path| program.parameter(path).unwrap().as_field().offset();
+    assert_eq!(["view.warp", "view.3"].map(offset), [Some(16), Some(32)]);
+    assert!(program.parameters().unwrap().any(|it| it.path() == "view.3"));
+}

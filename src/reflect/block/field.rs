@@ -464,8 +464,12 @@ impl<'m> Field<'m> {
     /// A struct's fields, each with the segment that leads back to it: its name, or else its position.
     pub(crate) fn spelled_fields(self) -> Vec<(Segment<'m>, Self)> {
         let mut fields = Vec::with_capacity(self.ty().members().len());
+        // A column of a split matrix is no field, but has a name that a field may have too.
+        let may_have_columns = naga::wrote(self.module);
+        let is_own = |name: &&str| !may_have_columns || self.named(name).is_some();
+        let name_of = |field: Self| field.name().filter(is_own).and_then(as_segment);
         for field in self.source_fields() {
-            fields.push((field.name().and_then(as_segment).unwrap_or(Segment::Number(0)), field));
+            fields.push((name_of(field).unwrap_or(Segment::Number(0)), field));
         }
         // Nearly every struct is short, and has a name of its own for each member.
         let is_plain = |(at, (segment, _)): (usize, &(Segment<'m>, Self))| {
@@ -477,7 +481,7 @@ impl<'m> Field<'m> {
         }
         let mut names = Vec::new();
         for (at, (segment, field)) in fields.iter_mut().enumerate() {
-            names.extend(field.name().and_then(as_segment).map(|name| (name, at)));
+            names.extend(name_of(*field).map(|name| (name, at)));
             *segment = Segment::Number(field.member().map_or(0, Member::index));
         }
         names.order();

@@ -3,7 +3,7 @@
 use crate::module::Module;
 use crate::reflect::{Member, Type};
 
-pub(super) fn wrote(module: &Module<'_>) -> bool {
+pub(crate) fn wrote(module: &Module<'_>) -> bool {
     const TOOL: u16 = 28;
     // It writes its id where the version belongs.
     let generator = module.generator();
