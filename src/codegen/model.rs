@@ -311,7 +311,7 @@ pub(crate) struct Shader {
     pub(crate) vertices: Vec<Named<RecordId>>,
     /// The workgroup size of each entry point that has one.
     pub(crate) workgroup_sizes: Vec<Named<[u32; 3]>>,
-    pub(crate) spec_constants: Vec<Named<SpecConstant>>,
+    pub(crate) spec_constants: Vec<Named<SpecDefault>>,
     /// The other constants that have names.
     pub(crate) constants: Vec<Named<ConstantValue>>,
 }
@@ -324,7 +324,7 @@ pub(crate) struct Named<T> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct SpecConstant {
+pub(crate) struct SpecDefault {
     pub(crate) id: u32,
     /// `None` if it is not a number of a known type.
     pub(crate) default: Option<Scalar>,

@@ -79,7 +79,7 @@ pub(crate) fn code_span(name: &str) -> String {
 }
 
 /// A set of names that must all differ.
-pub(crate) struct Scope {
+pub(crate) struct Namespace {
     /// What stands between a name and the number that sets it apart.
     separator: &'static str,
     taken: HashSet<String>,
@@ -87,7 +87,7 @@ pub(crate) struct Scope {
     last_numbers: HashMap<String, usize>,
 }
 
-impl Scope {
+impl Namespace {
     /// For names in camel case: `Light`, `Light2`.
     pub(crate) fn for_types() -> Self {
         Self::with_separator("")

@@ -141,7 +141,7 @@ const REACHABLE_BYTES: u64 = 1 << 32;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Packed {
     /// By binding.
-    runs: Vec<Run>,
+    runs: Vec<BindingRun>,
     /// Where the last descriptor ends. At most [`REACHABLE_BYTES`].
     pub(super) size: u64,
     /// The largest alignment of any descriptor.
@@ -150,7 +150,7 @@ pub(super) struct Packed {
 
 /// The descriptors of one binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Run {
+pub(super) struct BindingRun {
     binding: u32,
     /// From the start of the table.
     pub(super) offset: u64,
@@ -178,14 +178,14 @@ impl Packed {
                 );
                 return Err(refuse(ErrorKind::Overflow, set, slot, &reason));
             }
-            packed.runs.push(Run { binding: slot.binding(), offset, stride: element.size });
+            packed.runs.push(BindingRun { binding: slot.binding(), offset, stride: element.size });
             packed.size = end;
             packed.alignment = packed.alignment.max(element.alignment);
         }
         Ok(if packed.runs.is_empty() { None } else { Some(packed) })
     }
 
-    pub(super) fn run_of(&self, binding: u32) -> Option<Run> {
+    pub(super) fn run_of(&self, binding: u32) -> Option<BindingRun> {
         let position = self.runs.binary_search_by_key(&binding, |run| run.binding).ok()?;
         Some(self.runs[position])
     }

@@ -42,7 +42,7 @@ impl Span {
 
 /// Word offsets into the module, so that the table borrows nothing.
 pub(crate) struct Index {
-    slots: IdMap<Slot>,
+    slots: IdMap<IdRow>,
     annotations: Vec<Annotation>,
     /// For the copies that decoration groups make.
     group_budget: Budget,
@@ -58,7 +58,7 @@ pub(crate) struct Index {
 
 /// What is known of one id.
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct IdRow {
     /// The offset of its instruction. Offset 0 is the header, so it stands for "none".
     definition: u32,
     annotations: AnnotationList,
@@ -282,6 +282,7 @@ impl Index {
         words: &'w [u32],
         instruction: Instruction<'w>,
     ) -> Instruction<'w> {
+        let set = instruction.decode().map(|call: op::ExtInst<'_>| self.meaning(call.set));
         let context = match instruction.opcode() {
             Opcode::Constant | Opcode::SpecConstant => {
                 self.number_context(words, instruction.result_type())
@@ -290,10 +291,9 @@ impl Index {
                 let selector = Id(instruction.word(1));
                 self.number_context(words, self.type_of(words, selector))
             }
-            Opcode::ExtInst => match self.meaning(Id(instruction.word(3))) {
-                Meaning::ExtSet(ExtSet::GlslStd450) => Context::GlslStd450,
-                _ => Context::None,
-            },
+            Opcode::ExtInst if set == Some(Meaning::ExtSet(ExtSet::GlslStd450)) => {
+                Context::GlslStd450
+            }
             _ => Context::None,
         };
         instruction.with_context(context)

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use super::blocks::Shapes;
-use super::pointers::Reach;
+use super::pointers::PointerUse;
 use super::{Program, Resource, names, reload};
 use crate::error::{Error, Result, bail};
 use crate::pipeline::PushRange;
@@ -402,12 +402,12 @@ impl Parameter {
     }
 
     /// For an address, what the stages do through it.
-    pub(super) fn reach(&self) -> Reach {
+    pub(super) fn reach(&self) -> PointerUse {
         self.reach_of(self.borrowed(self.declared.largest))
     }
 
     /// For an address that is this parameter, or lies within it.
-    fn reach_of<'s>(&'s self, address: DeclaredField<'s>) -> Reach {
+    fn reach_of<'s>(&'s self, address: DeclaredField<'s>) -> PointerUse {
         let program = &self.program;
         // Each group has a shader record of its own, so there only the declarations of this path count.
         let is_record = program.declaration(address.owner).site == Site::Record;

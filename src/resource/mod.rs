@@ -223,12 +223,10 @@ impl Declarations {
 
     /// Whether it is a specialization constant, of whichever extension, that has a `SpecId`.
     fn has_spec_id(&self, instruction: Instruction<'_>) -> bool {
-        let opcode = instruction.opcode();
-        if !opcode.is_spec_constant() || !opcode.has_result_type() {
-            return false;
-        }
-        let annotations = self.index.annotations_of(ValueId(instruction.word(2)));
-        self.index.has(annotations, Decoration::SpecId)
+        let Some(id) = instruction.result_id() else { return false };
+        let is_constant =
+            instruction.opcode().is_spec_constant() && instruction.result_type().is_some();
+        is_constant && self.index.has(self.index.annotations_of(id), Decoration::SpecId)
     }
 
     /// Takes a constant whose value specialization may change.

@@ -30,7 +30,7 @@ pub(super) struct Classified<'m> {
 pub(super) fn bindings<'m>(
     entry: EntryPoint<'m>,
     sets: Sets,
-    neighbours: Neighbours,
+    neighbours: Siblings,
     breaches: &mut Breaches,
 ) -> Vec<Classified<'m>> {
     let counted = counted_bindings(entry, sets, neighbours);
@@ -47,8 +47,8 @@ pub(super) fn bindings<'m>(
         let kind = match classifier.kind_of(binding) {
             Ok(kind) => Some(kind),
             // It belongs to a stage that uses this set for something else.
-            Err(_) if claim == Claim::FillsGap => continue,
-            Err(Refusal { fault, predicate }) => {
+            Err(_) if claim == Reason::FillsGap => continue,
+            Err(Misfit { fault, predicate }) => {
                 breaches.add_binding(fault, binding, &predicate);
                 None
             }
@@ -58,7 +58,7 @@ pub(super) fn bindings<'m>(
             let predicate = "is an array of descriptors, which SDL does not have: give each element a binding of its own, or use an array texture";
             breaches.add_binding(SdlFault::Unsupported, binding, predicate);
         }
-        if claim == Claim::Used {
+        if claim == Reason::Used {
             classifier.check_use(binding, kind, breaches);
         }
         classified.push(Classified { binding, kind });
@@ -104,13 +104,13 @@ fn image_fault(image: Image<'_>, kind: SdlKind) -> Option<&'static str> {
 }
 
 /// Why a variable has no kind.
-struct Refusal {
+struct Misfit {
     fault: SdlFault,
     /// What is wrong and how to mend it, to follow the variable's name.
     predicate: String,
 }
 
-impl Refusal {
+impl Misfit {
     fn wrong_set(what: &str, sets: &str) -> Self {
         let predicate =
             format!("is {what}, which SDL binds in {sets} of this stage: move it there");
@@ -131,7 +131,7 @@ struct Classifier<'m> {
 
 impl<'m> Classifier<'m> {
     /// The set decides whether a resource is read-write, and not its qualifier.
-    fn kind_of(&self, binding: Binding<'m>) -> Result<SdlKind, Refusal> {
+    fn kind_of(&self, binding: Binding<'m>) -> Result<SdlKind, Misfit> {
         use DescriptorType as Type;
         let Sets { read_only, read_write, uniforms } = self.sets;
         let set = binding.set();
@@ -139,7 +139,7 @@ impl<'m> Classifier<'m> {
             Some(Type::Sampler | Type::CombinedImageSampler | Type::SampledImage) => {
                 if set != read_only {
                     let own_set = format!("set {read_only}");
-                    return Err(Refusal::wrong_set("a texture or a sampler", &own_set));
+                    return Err(Misfit::wrong_set("a texture or a sampler", &own_set));
                 }
                 // A texture that is alone among the sampler slots takes a whole one.
                 let is_among_samplers =
@@ -157,22 +157,22 @@ impl<'m> Classifier<'m> {
                     }
                     None => format!("set {read_only}"),
                 };
-                Err(Refusal::wrong_set("a storage buffer", &own_sets))
+                Err(Misfit::wrong_set("a storage buffer", &own_sets))
             }
             Some(Type::UniformBuffer) if set == uniforms => Ok(SdlKind::UniformBuffer),
             Some(Type::UniformBuffer) => {
-                Err(Refusal::wrong_set("a uniform buffer", &format!("set {uniforms}")))
+                Err(Misfit::wrong_set("a uniform buffer", &format!("set {uniforms}")))
             }
             other => {
                 let ty = other.map_or("unknown", Type::name);
-                Err(Refusal::unsupported(format!(
+                Err(Misfit::unsupported(format!(
                     "has the descriptor type {ty}, which SDL does not have: use a texture or a storage buffer"
                 )))
             }
         }
     }
 
-    fn misplaced_storage_image(&self) -> Refusal {
+    fn misplaced_storage_image(&self) -> Misfit {
         let mut predicate = format!(
             "is a storage image, but SDL binds a read-only storage texture as a sampled image (07990): declare it as a `texture2D` or `Texture2D` in set {}",
             self.sets.read_only
@@ -180,7 +180,7 @@ impl<'m> Classifier<'m> {
         if let Some(read_write) = self.sets.read_write {
             predicate += &format!(", or move it to set {read_write}");
         }
-        Refusal::unsupported(predicate)
+        Misfit::unsupported(predicate)
     }
 
     /// The rules that hold only for what the entry point uses.
@@ -235,7 +235,7 @@ fn check_uniform_size(buffer: Binding<'_>, breaches: &mut Breaches) {
 
 /// What becomes of the unused bindings in a set that another entry point has too.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Neighbours {
+pub(super) enum Siblings {
     Ignored,
     /// They count where they lie in a gap below a used binding.
     FillGaps,
@@ -243,7 +243,7 @@ pub(super) enum Neighbours {
 
 /// Why a binding counts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Claim {
+pub(super) enum Reason {
     Used,
     /// It is unused, in a set that no other entry point has.
     Declared,
@@ -254,8 +254,8 @@ pub(super) enum Claim {
 fn counted_bindings(
     entry: EntryPoint<'_>,
     sets: Sets,
-    neighbours: Neighbours,
-) -> Vec<(Binding<'_>, Claim)> {
+    neighbours: Siblings,
+) -> Vec<(Binding<'_>, Reason)> {
     let used = FastSet::from_iter(entry.bindings().map(|binding| binding.id()));
     let used_numbers = BTreeSet::from_iter(entry.bindings().map(|it| (it.set(), it.binding())));
     let is_in_gap = |binding: Binding<'_>| {
@@ -270,11 +270,11 @@ fn counted_bindings(
     for binding in entry.module().bindings() {
         let is_in_own_set = sets.all().any(|own| own == binding.set());
         if used.contains(&binding.id()) {
-            counted.push((binding, Claim::Used));
+            counted.push((binding, Reason::Used));
         } else if is_in_own_set && !sets_of_others.contains(&binding.set()) {
-            counted.push((binding, Claim::Declared));
-        } else if is_in_own_set && neighbours == Neighbours::FillGaps && is_in_gap(binding) {
-            counted.push((binding, Claim::FillsGap));
+            counted.push((binding, Reason::Declared));
+        } else if is_in_own_set && neighbours == Siblings::FillGaps && is_in_gap(binding) {
+            counted.push((binding, Reason::FillsGap));
         }
     }
     counted

@@ -24,7 +24,7 @@ mod classify;
 mod slots;
 
 pub use self::classify::SdlKind;
-use self::classify::{Neighbours, Sets};
+use self::classify::{Sets, Siblings};
 pub use self::slots::SdlSlot;
 use crate::error::{Detail, Error, ErrorKind, Result, SdlFault, bail, listed, quoted};
 use crate::module::names::BindingNames;
@@ -63,8 +63,8 @@ impl<'m> SdlShader<'m> {
         };
         // Another entry point's bindings may be of any kind, so they are asked only about a gap that
         // has no answer without them.
-        let slots = slots_of(entry, sets, Neighbours::Ignored)
-            .or_else(|error| slots_of(entry, sets, Neighbours::FillGaps).map_err(|_| error))?;
+        let slots = slots_of(entry, sets, Siblings::Ignored)
+            .or_else(|error| slots_of(entry, sets, Siblings::FillGaps).map_err(|_| error))?;
         Ok(Self { entry, stage, slots })
     }
 
@@ -120,7 +120,7 @@ impl<'m> SdlShader<'m> {
     }
 }
 
-fn slots_of(entry: EntryPoint<'_>, sets: Sets, neighbours: Neighbours) -> Result<Vec<SdlSlot<'_>>> {
+fn slots_of(entry: EntryPoint<'_>, sets: Sets, neighbours: Siblings) -> Result<Vec<SdlSlot<'_>>> {
     let mut breaches = Breaches::default();
     check(entry, &mut breaches);
     let variables = classify::bindings(entry, sets, neighbours, &mut breaches);

@@ -66,7 +66,7 @@ pub(crate) struct Constants {
 impl SpecRow {
     /// The row of a constant of type `ty`, if it has a `SpecId`.
     pub(crate) fn read(scope: Scope<'_>, ty: TypeIndex, constant: Instruction<'_>) -> Option<Self> {
-        let id = ValueId(constant.word(2));
+        let id = ValueId(constant.result_id()?.0);
         let spec_id = scope.index.value(scope.index.annotations_of(id), Decoration::SpecId)?;
         if constant.opcode() == Opcode::SpecConstantOp {
             return None;

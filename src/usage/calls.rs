@@ -194,13 +194,13 @@ fn missing_function(words: &[u32], index: &Index, id: Id, site: u32) -> Error {
 
 pub(super) struct Regions {
     /// By the row of the head; empty for a function that is not a head.
-    by_head: Vec<Region>,
+    by_head: Vec<CallRegion>,
     effects: Vec<Effect>,
     callees: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Region {
+struct CallRegion {
     /// Rows of [`Regions::effects`].
     effects: Span,
     /// Rows of [`Regions::callees`]: the heads whose effects are not among its own.
@@ -225,7 +225,7 @@ impl Regions {
         let members = memberships(graph, subject);
         let is_head = |row: &u32| members[*row as usize].head == Some(*row);
         let mut regions = Self {
-            by_head: vec![Region::default(); members.len()],
+            by_head: vec![CallRegion::default(); members.len()],
             effects: Vec::new(),
             callees: Vec::new(),
         };
@@ -265,7 +265,7 @@ impl Regions {
             callees.clear();
         }
         merge(&mut effects);
-        self.by_head[head as usize] = Region {
+        self.by_head[head as usize] = CallRegion {
             effects: append(&mut self.effects, effects),
             callees: append(&mut self.callees, callees),
             is_total,

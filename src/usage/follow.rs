@@ -17,14 +17,17 @@ impl Tracer<'_> {
     /// Records the effects of an instruction, and gives the origin of its result. `None` if the
     /// instruction lacks an operand, so that nothing was done.
     pub(super) fn follow(&mut self, instruction: Instruction<'_>) -> Option<Traced<Origin>> {
-        // In an instruction with a result, the first input is word 3.
+        // For the families without an op struct. After a result, the first input is word 3.
         let word = |at| ValueId(instruction.word(at));
         Some(match instruction.opcode() {
             // Memory.
             Opcode::Load => self.load(instruction.decode()?),
             Opcode::Store => no_origin(self.store(instruction.decode()?)),
-            Opcode::CopyMemory => no_origin(self.copy(word(1), word(2))),
-            Opcode::CopyMemorySized => no_origin(self.copy_sized(word(1), word(2))),
+            Opcode::CopyMemory => no_origin(self.copy(instruction.decode()?)),
+            Opcode::CopyMemorySized => {
+                let op::CopyMemorySized { target, source, .. } = instruction.decode()?;
+                no_origin(self.copy_sized(target, source))
+            }
             Opcode::Variable | Opcode::UntypedVariableKHR => self.local_variable(instruction),
             Opcode::ArrayLength => {
                 let op::ArrayLength { structure, member, .. } = instruction.decode()?;
@@ -75,7 +78,8 @@ impl Tracer<'_> {
             }
             Opcode::RawAccessChainNV => self.step(self.origins.of(word(3)), Step::Anywhere),
             Opcode::Bitcast if self.holds(instruction.result_type()?).contains(Holds::POINTER) => {
-                self.step(self.origins.of(word(3)), Step::Anywhere)
+                let op::Bitcast { operand, .. } = instruction.decode()?;
+                self.step(self.origins.of(operand), Step::Anywhere)
             }
             Opcode::BufferPointerEXT => {
                 let op::BufferPointerEXT { result_type, buffer, .. } = instruction.decode()?;
@@ -103,7 +107,9 @@ impl Tracer<'_> {
             }
 
             // Values that are passed on.
-            Opcode::CopyObject | Opcode::CopyLogical => Ok(self.origins.of(word(3))),
+            Opcode::CopyObject | Opcode::CopyLogical => {
+                Ok(self.origins.of(instruction.decode::<op::CopyObject>()?.operand))
+            }
             Opcode::Select => {
                 let op::Select { if_true, if_false, .. } = instruction.decode()?;
                 let one = self.origins.of(if_true);

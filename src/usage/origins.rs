@@ -57,7 +57,7 @@ struct Cell {
 
 /// What the tracer knows of one id.
 #[derive(Clone, Copy, Default)]
-struct Value {
+struct IdOrigin {
     packed_origin: u32,
     /// The id of its type, or 0 if none was noted. The index does not have most values in code.
     ty: u32,
@@ -66,7 +66,7 @@ struct Value {
 /// The origin of each value. Within a function an origin only grows, so tracing the function again
 /// and again comes to an end.
 pub(super) struct Origins {
-    by_id: IdMap<Value>,
+    by_id: IdMap<IdOrigin>,
     /// Rows of `set_members`. Each set has two or more places, sorted and without repeats.
     sets: Vec<Span>,
     set_members: Vec<PlaceIndex>,
@@ -92,7 +92,7 @@ impl Origins {
     }
 
     pub(super) fn set(&mut self, id: impl Into<Id>, origin: Origin, ty: TypeId) {
-        *self.by_id.get_mut(id.into().0) = Value { packed_origin: origin.pack(), ty: ty.0 };
+        *self.by_id.get_mut(id.into().0) = IdOrigin { packed_origin: origin.pack(), ty: ty.0 };
     }
 
     /// The type that was given to [`Self::set`].

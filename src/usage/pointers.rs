@@ -86,7 +86,8 @@ impl Tracer<'_> {
     }
 
     /// `OpCopyMemory`, which is a load and a store in one.
-    pub(super) fn copy(&mut self, target: ValueId, source: ValueId) -> Traced {
+    pub(super) fn copy(&mut self, copy: op::CopyMemory<'_>) -> Traced {
+        let op::CopyMemory { target, source, .. } = copy;
         let origin = self.origins.of(source);
         if matches!(origin, Origin::Cell(_)) || self.points_to_handles(source) {
             let handles = self.origins.contents(origin);

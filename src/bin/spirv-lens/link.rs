@@ -11,10 +11,10 @@ use spirv_lens::reflect::{BindingKey, Length};
 use spirv_lens::{ErrorKind, Field, Program};
 
 use crate::input::Argument;
-use crate::{Pipeline, Run, explain, json, text};
+use crate::{Inputs, Run, explain, json, text};
 
 #[derive(Args)]
-pub struct LinkOptions {
+pub struct LinkArgs {
     /// Let all findings of one kind pass; may be repeated
     #[arg(long, value_name = "KIND", value_parser = finding_kinds())]
     allow: Vec<FindingKind>,
@@ -44,7 +44,7 @@ fn binding_key(text: &str) -> Result<BindingKey, std::convert::Infallible> {
     })
 }
 
-impl LinkOptions {
+impl LinkArgs {
     fn apply<'m>(&self, mut builder: Builder<'m>) -> Builder<'m> {
         for &kind in &self.allow {
             builder = builder.allow(kind);
@@ -113,8 +113,8 @@ pub fn type_name(mut field: Field<'_>) -> String {
 }
 
 impl<W: Write> Run<W> {
-    pub fn link(&mut self, pipeline: &Pipeline, linking: &LinkOptions) -> io::Result<()> {
-        let Pipeline { options, choices, files } = pipeline;
+    pub fn link(&mut self, pipeline: &Inputs, linking: &LinkArgs) -> io::Result<()> {
+        let Inputs { options, choices, files } = pipeline;
         let specialized = self.load(files, Argument::parse, &options.spec);
         let entry_points = self.select(&specialized).concat();
         // A verdict on only some stages would be a wrong answer.

@@ -35,18 +35,18 @@ enum Command {
         files: Vec<PathBuf>,
     },
     /// Merge entry points into one pipeline layout
-    Layout(Pipeline),
+    Layout(Inputs),
     /// Check that the stages of one pipeline fit together, and print every path of their program
     Link {
         #[command(flatten)]
-        pipeline: Pipeline,
+        pipeline: Inputs,
         #[command(flatten)]
-        linking: link::LinkOptions,
+        linking: link::LinkArgs,
     },
     /// Print what a device must have for entry points and their layout, or check it against profiles
     Requires {
         #[command(flatten)]
-        pipeline: Pipeline,
+        pipeline: Inputs,
         #[command(flatten)]
         device: requires::DeviceOptions,
     },
@@ -74,7 +74,7 @@ struct Options {
 }
 
 #[derive(Args)]
-struct Pipeline {
+struct Inputs {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -227,7 +227,7 @@ impl<W: Write> Run<W> {
         chosen.map(Option::unwrap_or_default).collect()
     }
 
-    fn layout(&mut self, Pipeline { options, choices, files }: &Pipeline) -> io::Result<()> {
+    fn layout(&mut self, Inputs { options, choices, files }: &Inputs) -> io::Result<()> {
         let modules = self.load(files, Argument::parse, &options.spec);
         let entry_points = self.select(&modules).concat();
         // The layout of only some stages would be a wrong answer.

@@ -9,7 +9,7 @@ use spirv_lens::requirements::{ApiVersion, ConditionKind, Enabled, Need, Profile
 use spirv_lens::{EntryPoint, Requirements};
 
 use crate::input::Argument;
-use crate::{LayoutOptions, Pipeline, Run, complain, json};
+use crate::{Inputs, LayoutOptions, Run, complain, json};
 
 #[derive(Args)]
 pub struct DeviceOptions {
@@ -34,13 +34,13 @@ pub struct Report {
     pub enabled: Enabled,
     /// Why the entry points have no common layout.
     pub layout_error: Option<String>,
-    pub verdicts: Vec<Verdict>,
+    pub verdicts: Vec<Outcome>,
     /// Each file with its own needs, if there are several.
     files: Vec<(String, Requirements)>,
 }
 
 /// How one profile fares.
-pub struct Verdict {
+pub struct Outcome {
     pub file: String,
     pub profile: Profile,
     pub unmet: Vec<Unmet>,
@@ -57,8 +57,8 @@ impl Report {
 }
 
 impl<W: Write> Run<W> {
-    pub fn requires(&mut self, pipeline: &Pipeline, device: &DeviceOptions) -> io::Result<()> {
-        let Pipeline { options, choices, files } = pipeline;
+    pub fn requires(&mut self, pipeline: &Inputs, device: &DeviceOptions) -> io::Result<()> {
+        let Inputs { options, choices, files } = pipeline;
         let modules = self.load(files, Argument::parse, &options.spec);
         let by_file = self.select(&modules);
         let has_all_stages = !self.has_failed;
@@ -98,7 +98,7 @@ impl<W: Write> Run<W> {
             if let Some(version) = device.vulkan {
                 profile = profile.limited_to(version);
             }
-            verdicts.push(Verdict { file, unmet: profile.unmet(&needs).collect(), profile });
+            verdicts.push(Outcome { file, unmet: profile.unmet(&needs).collect(), profile });
         }
         self.has_failed |= verdicts.iter().any(|verdict| !verdict.unmet.is_empty());
         let mut files = Vec::new();
@@ -192,7 +192,7 @@ fn write_needs(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn write_verdicts(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    for Verdict { profile, unmet, .. } in &report.verdicts {
+    for Outcome { profile, unmet, .. } in &report.verdicts {
         let outcome = match unmet.len() {
             0 => "meets every need".to_owned(),
             1 => "fails 1 need".to_owned(),

@@ -19,7 +19,7 @@ pub struct Arguments {
     spec: Vec<Assignment>,
     /// Use a type of your own where it fits, such as 'vec4<f32>=glam::Vec4,16,16'; may be repeated
     #[arg(long, value_name = "TYPE=RUST,SIZE,ALIGN")]
-    map: Vec<Mapping>,
+    map: Vec<MapOption>,
     /// Give the structs a further trait, such as PartialEq or serde::Serialize; may be repeated
     #[arg(long, value_name = "TRAIT", value_delimiter = ',', value_parser = checked_derive)]
     derive: Vec<String>,
@@ -39,13 +39,13 @@ fn checked_derive(path: &str) -> spirv_lens::Result<String> {
 
 /// One `--map`.
 #[derive(Clone)]
-struct Mapping {
+struct MapOption {
     shader_type: String,
     rust_type: String,
     layout: Layout,
 }
 
-impl FromStr for Mapping {
+impl FromStr for MapOption {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -57,7 +57,7 @@ impl FromStr for Mapping {
     }
 }
 
-impl Mapping {
+impl MapOption {
     /// The numbers are taken from the end, because a Rust type may have commas of its own.
     fn split(text: &str) -> Option<Self> {
         let (shader_type, rest) = text.split_once('=')?;

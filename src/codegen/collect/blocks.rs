@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::{Decoration, StorageClass};
 
 use super::lower::PendingAddress;
-use super::{Collector, name_or, of_parameters};
+use super::{Reader, name_or, of_parameters};
 use crate::binary::{TypeId, ValueId};
 use crate::codegen::model::{Element, Named, RecordId};
 use crate::codegen::names::{clipped, constant_case};
@@ -22,7 +22,7 @@ use crate::resource::Role;
 use crate::types::TypeIndex;
 
 /// A block that gets a struct.
-struct Wanted<'m> {
+struct Chosen<'m> {
     block: Block<'m>,
     name: String,
     origin: NameOrigin,
@@ -38,7 +38,7 @@ enum NameOrigin {
     MadeUp,
 }
 
-impl<'m> Collector<'m, '_> {
+impl<'m> Reader<'m, '_> {
     /// Adds every block, and the set and binding of every descriptor variable.
     pub(super) fn add_blocks(&mut self) {
         let mut wanted = self.blocks_of_variables();
@@ -48,20 +48,20 @@ impl<'m> Collector<'m, '_> {
         // keeps that the same when declarations trade places. Blocks without names keep their order.
         let mut order: Vec<usize> = (0..wanted.len()).collect();
         order.sort_by_key(|&position| {
-            let Wanted { name, origin, .. } = &wanted[position];
+            let Chosen { name, origin, .. } = &wanted[position];
             (*origin != NameOrigin::MadeUp).then_some(name)
         });
         let mut ids = vec![None; wanted.len()];
         for position in order {
             ids[position] = self.add_block(&wanted[position]);
         }
-        for (Wanted { name, .. }, id) in wanted.into_iter().zip(ids) {
+        for (Chosen { name, .. }, id) in wanted.into_iter().zip(ids) {
             self.shader.blocks.push(Named { name, value: id });
         }
     }
 
     /// The blocks of the bindings, and then of the other variables. Notes where each binding is.
-    fn blocks_of_variables(&mut self) -> Vec<Wanted<'m>> {
+    fn blocks_of_variables(&mut self) -> Vec<Chosen<'m>> {
         let mut parameters = of_parameters(self.module);
         let shortened = shortened_names(self.module);
         let bindings = self.module.bindings().map(Variable::from);
@@ -86,7 +86,7 @@ impl<'m> Collector<'m, '_> {
             }
             if let Some(block) = variable.block() {
                 let is_push = row.role == Role::PushConstants;
-                wanted.push(Wanted { block, name, origin, is_push });
+                wanted.push(Chosen { block, name, origin, is_push });
             }
         }
         wanted
@@ -99,7 +99,7 @@ impl<'m> Collector<'m, '_> {
 
     /// The buffers that a shader takes from a descriptor heap. Such a buffer has a block type, but
     /// neither a variable nor a device address of that type.
-    fn heap_blocks(&self) -> Vec<Wanted<'m>> {
+    fn heap_blocks(&self) -> Vec<Chosen<'m>> {
         let mut reached_otherwise = FastSet::<TypeIndex>::default();
         for variable in self.module.variables() {
             reached_otherwise.insert(variable.ty().without_arrays().index);
@@ -113,14 +113,14 @@ impl<'m> Collector<'m, '_> {
             let Some(block) = ty.block() else { continue };
             let name = source_names::of_struct(ty);
             let origin = if name.is_some() { NameOrigin::Source } else { NameOrigin::MadeUp };
-            wanted.push(Wanted { block, name: name_or(name, "buffer"), origin, is_push: false });
+            wanted.push(Chosen { block, name: name_or(name, "buffer"), origin, is_push: false });
         }
         wanted
     }
 
     /// `None` if the block is left out.
-    fn add_block(&mut self, wanted: &Wanted<'m>) -> Option<RecordId> {
-        let Wanted { block, ref name, origin, is_push } = *wanted;
+    fn add_block(&mut self, wanted: &Chosen<'m>) -> Option<RecordId> {
+        let Chosen { block, ref name, origin, is_push } = *wanted;
         self.lowering.place = name.clone();
         let key = (block.ty().index, is_push);
         let value = *self.values.entry(key).or_insert_with(|| value_of(block, is_push));

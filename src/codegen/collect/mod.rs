@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::Decoration;
 
 use self::lower::{Lowered, Lowering};
-use super::model::{ConstantValue, Element, Model, Named, Shader, SpecConstant};
+use super::model::{ConstantValue, Element, Model, Named, Shader, SpecDefault};
 use super::names::{clipped, type_case};
 use super::omission::Omission;
 use crate::binary::{ValueId, text};
@@ -24,7 +24,7 @@ use crate::vulkan::Stage;
 
 /// Adds the records of a module to the model, and a [`Shader`] for the module itself.
 pub(super) fn add_module<'m>(model: &mut Model, name: &str, module: &'m Module<'m>) {
-    let mut collector = Collector {
+    let mut collector = Reader {
         module,
         lowering: Lowering::new(model),
         shader: Shader { name: name.to_owned(), ..Shader::default() },
@@ -43,7 +43,7 @@ pub(super) fn add_module<'m>(model: &mut Model, name: &str, module: &'m Module<'
 }
 
 /// The state of reading one module. The other files here have more of its methods.
-struct Collector<'m, 'a> {
+struct Reader<'m, 'a> {
     module: &'m Module<'m>,
     lowering: Lowering<'m, 'a>,
     shader: Shader,
@@ -54,7 +54,7 @@ struct Collector<'m, 'a> {
     pointees: FastMap<TypeIndex, Option<Element>>,
 }
 
-impl<'m> Collector<'m, '_> {
+impl<'m> Reader<'m, '_> {
     /// The value of a result. A refusal is noted as the omission of `name`.
     fn ok_or_omit<T>(&mut self, name: &str, result: Lowered<T>) -> Option<T> {
         let omit = |refusal| {
@@ -95,7 +95,7 @@ impl<'m> Collector<'m, '_> {
             // A constant that is data, or a number of an unknown type, has no value to write.
             let is_number = constant.scalar_type().is_some();
             let default = is_number.then_some(constant.default_value());
-            self.shader.spec_constants.push(Named { name, value: SpecConstant { id, default } });
+            self.shader.spec_constants.push(Named { name, value: SpecDefault { id, default } });
         }
     }
 

@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use self::modules::ShaderModule;
 use self::storage::{Helper, RustType, Storage, TypeMap};
 use super::model::{Axis, Core, Element, Form, Member, Model, Notes, Record, RecordId};
-use super::names::{Scope, field_case, type_case};
+use super::names::{Namespace, field_case, type_case};
 
 /// Every item that the generated file declares.
 pub(super) struct Plan {
@@ -49,7 +49,7 @@ pub(super) struct Field {
 
 impl Plan {
     pub(super) fn new(model: &Model, map: &TypeMap) -> Self {
-        let mut scope = Scope::for_types();
+        let mut scope = Namespace::for_types();
         let names = choose(model, &mut scope);
         let modules = modules::of_shaders(model, &names);
         let spaces = of_records(model);
@@ -73,7 +73,7 @@ impl Plan {
 /// Chooses the types of a record's fields, and from those its size and alignment.
 fn lay_out(record: &Record, name: String, space: Space, storage: &mut Storage<'_>) -> Struct {
     let wanted_names = record.members.iter().map(|member| field_name(record, member));
-    let field_names = Scope::for_snake_case().claim_all(wanted_names);
+    let field_names = Namespace::for_snake_case().claim_all(wanted_names);
 
     let mut fields = Vec::new();
     let mut end = 0;
@@ -275,7 +275,7 @@ type Candidates = [String; RANKS];
 type Counts<'a> = [HashMap<&'a str, usize>; RANKS];
 
 /// One name for each record.
-fn choose(model: &Model, scope: &mut Scope) -> Vec<String> {
+fn choose(model: &Model, scope: &mut Namespace) -> Vec<String> {
     let all: Vec<Candidates> = (0..model.records.len()).map(|id| candidates(model, id)).collect();
     let mut counts = Counts::default();
     for candidates in &all {
@@ -327,7 +327,7 @@ fn plainest_unique<'a>(candidates: &'a Candidates, counts: &Counts<'_>) -> Optio
 
 /// A member or a runtime array, in terms that do not depend on the ids of records.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Content<'a> {
+struct SortKey<'a> {
     offset: u64,
     name: &'a Option<String>,
     /// Only a runtime array has one.
@@ -338,9 +338,9 @@ struct Content<'a> {
     form: Form,
 }
 
-fn contents_of<'a>(model: &'a Model, id: RecordId) -> Vec<Content<'a>> {
+fn contents_of<'a>(model: &'a Model, id: RecordId) -> Vec<SortKey<'a>> {
     let content = |offset, name: &'a Option<String>, stride, form: &Form| {
-        let mut content = Content { offset, name, stride, inner: None, form: form.clone() };
+        let mut content = SortKey { offset, name, stride, inner: None, form: form.clone() };
         if let Core::Record(id) = form.core {
             content.inner = Some((&model.records[id].name, model.records[id].declared_size));
             content.form.core = Core::Record(0);

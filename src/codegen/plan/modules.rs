@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::storage::{RustType, is_held_as_bits};
 use crate::codegen::model::{Model, Named, RecordId, Shader};
-use crate::codegen::names::{Scope, code_span, constant_case, module_case, type_case};
+use crate::codegen::names::{Namespace, code_span, constant_case, module_case, type_case};
 use crate::types::{Scalar, ScalarType};
 
 const AS_SPECIALIZED: &str = "with the specialization that the code was generated with";
@@ -27,7 +27,7 @@ pub(crate) struct Item<T> {
 /// One for each shader. `struct_names` has the name of each record.
 pub(super) fn of_shaders(model: &Model, struct_names: &[String]) -> Vec<ShaderModule> {
     let wanted_names = model.shaders.iter().map(|shader| module_case(&shader.name));
-    let names = Scope::for_snake_case().claim_all(wanted_names);
+    let names = Namespace::for_snake_case().claim_all(wanted_names);
     let mut modules = Vec::new();
     for (shader, name) in model.shaders.iter().zip(names) {
         let aliases = aliases_of(shader, struct_names);
@@ -49,7 +49,7 @@ fn aliases_of(shader: &Shader, struct_names: &[String]) -> Vec<Item<RecordId>> {
     }
     // Aliases that want one name are numbered by their structs, and not by the order of declaration.
     aliases.sort_by_key(|alias| &struct_names[alias.value]);
-    make_distinct(&mut aliases, &mut Scope::for_types());
+    make_distinct(&mut aliases, &mut Namespace::for_types());
     aliases
 }
 
@@ -77,7 +77,7 @@ fn constants_of(shader: &Shader) -> Vec<Item<Literal>> {
     }
 
     // The shader's own constants may be called anything, so they take what names are left.
-    let mut scope = Scope::for_snake_case();
+    let mut scope = Namespace::for_snake_case();
     for constant in &constants {
         scope.try_claim(&constant.name);
     }
@@ -109,12 +109,12 @@ fn stems<T: Copy + Eq + Hash>(things: &[Named<T>]) -> Vec<Item<T>> {
     for thing in distinct(things) {
         stems.push(Item::new(constant_case(&thing.name), code_span(&thing.name), thing.value));
     }
-    make_distinct(&mut stems, &mut Scope::for_snake_case());
+    make_distinct(&mut stems, &mut Namespace::for_snake_case());
     stems
 }
 
 /// Claims the name of each item, and numbers those that are taken in the order given.
-fn make_distinct<T>(items: &mut [Item<T>], scope: &mut Scope) {
+fn make_distinct<T>(items: &mut [Item<T>], scope: &mut Namespace) {
     let names = scope.claim_all(items.iter().map(|item| item.name.clone()));
     for (item, name) in items.iter_mut().zip(names) {
         item.name = name;

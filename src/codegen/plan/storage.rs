@@ -5,14 +5,14 @@ use std::collections::HashMap;
 
 use super::{Space, alignment_of};
 use crate::codegen::model::{Axis, Core, Element, Form, Matrix, size_of_scalar};
-use crate::codegen::names::{Scope, clipped, type_case};
+use crate::codegen::names::{Namespace, clipped, type_case};
 use crate::error::{Result, bail, quoted};
 use crate::types::ScalarType;
 
 pub(super) struct Storage<'a> {
     map: &'a TypeMap,
     /// The names of all types in the file.
-    pub(super) scope: Scope,
+    pub(super) scope: Namespace,
     /// The types of the records that are laid out so far, by id.
     pub(super) record_types: Vec<RustType>,
     pub(super) helpers: Vec<Helper>,
@@ -21,7 +21,7 @@ pub(super) struct Storage<'a> {
 }
 
 impl<'a> Storage<'a> {
-    pub(super) fn new(map: &'a TypeMap, scope: Scope) -> Self {
+    pub(super) fn new(map: &'a TypeMap, scope: Namespace) -> Self {
         Self {
             map,
             scope,
@@ -220,11 +220,11 @@ pub(crate) fn is_held_as_bits(scalar: ScalarType) -> bool {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TypeMap {
     /// From the most wanted.
-    mappings: Vec<Mapping>,
+    mappings: Vec<MappedType>,
 }
 
 #[derive(Clone, Debug)]
-struct Mapping {
+struct MappedType {
     shader_type: String,
     rust_type: String,
     layout: Layout,
@@ -232,7 +232,7 @@ struct Mapping {
 
 impl TypeMap {
     pub(crate) fn add(&mut self, shader_type: &str, rust_type: &str, layout: Layout) {
-        self.mappings.push(Mapping {
+        self.mappings.push(MappedType {
             shader_type: shader_type.into(),
             rust_type: rust_type.into(),
             layout,
@@ -261,7 +261,7 @@ impl TypeMap {
     pub(super) fn find(&self, core: Core, space: Space) -> Option<RustType> {
         let shader_type = shader_type_of(core)?;
         let has_floats = core.scalar().is_some_and(ScalarType::is_float);
-        for Mapping { rust_type, layout, .. } in
+        for MappedType { rust_type, layout, .. } in
             self.mappings.iter().filter(|it| it.shader_type == shader_type)
         {
             let [size, align] = [layout.size() as u64, layout.align() as u64];

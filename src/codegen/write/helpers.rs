@@ -1,6 +1,6 @@
 //! The types for padded elements and for matrices. Each converts from and to the plain value.
 
-use super::structs::{Declaration, DeclaredField, Role};
+use super::structs::{FieldText, StandsFor, StructText};
 use crate::codegen::Derives;
 use crate::codegen::model::{Axis, Matrix};
 use crate::codegen::plan::storage::{Helper, HelperKind, RustType};
@@ -40,15 +40,15 @@ impl ::core::convert::From<{helper}> for {plain} {{
     );
 }
 
-fn public_field<'a>(name: &'a str, ty: &'a RustType, offset: u64, doc: &str) -> DeclaredField<'a> {
-    DeclaredField { name, ty, offset, doc: Some(doc.to_owned()) }
+fn public_field<'a>(name: &'a str, ty: &'a RustType, offset: u64, doc: &str) -> FieldText<'a> {
+    FieldText { name, ty, offset, doc: Some(doc.to_owned()) }
 }
 
 fn write_padded(out: &mut String, ty: &RustType, value: &RustType, derives: &Derives) {
     let plain = &value.text;
     put!(out, "/// A `{plain}` with the padding of its array. Make one with `into()`.");
     let fields = &[public_field("value", value, 0, "The element.")];
-    Declaration { ty, fields, role: Role::Array(value), derives }.write(out);
+    StructText { ty, fields, role: StandsFor::Array(value), derives }.write(out);
 
     write_conversions(out, &ty.text, plain, "stored.value = plain;", "stored.value");
 }
@@ -73,7 +73,7 @@ fn write_short_array(
         public_field("leading", &leading, 0, "All elements but the last."),
         public_field("last", value, leading.size, "The last element."),
     ];
-    Declaration { ty, fields, role: Role::Array(&plain_type), derives }.write(out);
+    StructText { ty, fields, role: StandsFor::Array(&plain_type), derives }.write(out);
 
     let store = &format!(
         "stored.leading = ::core::array::from_fn(|at| plain[at].into());
@@ -97,8 +97,8 @@ fn write_matrix(out: &mut String, ty: &RustType, matrix: Matrix, derives: &Deriv
         "/// That array's `[i][j]`, and this type's `[(i, j)]`, is what the shader reads as `m[i][j]`."
     );
     let numbers = number.array(ty.size / number.size);
-    let fields = &[DeclaredField { name: "numbers", ty: &numbers, offset: 0, doc: None }];
-    Declaration { ty, fields, role: Role::Matrix(&plain_type), derives }.write(out);
+    let fields = &[FieldText { name: "numbers", ty: &numbers, offset: 0, doc: None }];
+    StructText { ty, fields, role: StandsFor::Matrix(&plain_type), derives }.write(out);
 
     let store = "for (i, vector) in plain.iter().enumerate() {
             for (j, &number) in vector.iter().enumerate() {

@@ -27,9 +27,9 @@ pub(super) fn write(
     for (member, field) in record.members.iter().zip(&planned.fields) {
         let remarks = remarks(member.form.core, field, notes.members.get(&member.index));
         let doc = Some(describe_place(record, member) + &remarks);
-        fields.push(DeclaredField { name: &field.name, ty: &field.ty, offset: member.offset, doc });
+        fields.push(FieldText { name: &field.name, ty: &field.ty, offset: member.offset, doc });
     }
-    Declaration { ty: &planned.ty, fields: &fields, role: Role::Record, derives }.write(out);
+    StructText { ty: &planned.ty, fields: &fields, role: StandsFor::Record, derives }.write(out);
     write_lengths(out, record, planned);
 
     if let (Some(tail), Some(element)) = (&record.tail, &planned.element) {
@@ -174,17 +174,17 @@ impl {name} {{
 const ALLOW_UNUSED: &str = "#[allow(dead_code)]";
 
 /// A struct to declare. The bytes between and around its fields become padding.
-pub(super) struct Declaration<'a> {
+pub(super) struct StructText<'a> {
     pub(super) ty: &'a RustType,
     /// By offset.
-    pub(super) fields: &'a [DeclaredField<'a>],
-    pub(super) role: Role<'a>,
+    pub(super) fields: &'a [FieldText<'a>],
+    pub(super) role: StandsFor<'a>,
     pub(super) derives: &'a Derives,
 }
 
 /// What a struct stands for, which decides what its traits look at.
 #[derive(Clone, Copy)]
-pub(super) enum Role<'a> {
+pub(super) enum StandsFor<'a> {
     /// A struct of the shader.
     Record,
     /// A padded element or a short array, which converts from and to this plain type.
@@ -193,7 +193,7 @@ pub(super) enum Role<'a> {
     Matrix(&'a RustType),
 }
 
-pub(super) struct DeclaredField<'a> {
+pub(super) struct FieldText<'a> {
     pub(super) name: &'a str,
     pub(super) ty: &'a RustType,
     pub(super) offset: u64,
@@ -201,7 +201,7 @@ pub(super) struct DeclaredField<'a> {
     pub(super) doc: Option<String>,
 }
 
-impl Declaration<'_> {
+impl StructText<'_> {
     /// Writes all but the struct's doc, which the caller puts before it.
     pub(super) fn write(&self, out: &mut String) {
         debug_assert!(self.fields.is_sorted_by_key(|field| field.offset));
@@ -210,11 +210,11 @@ impl Declaration<'_> {
         self.write_default(out);
         self.write_assertions(out);
         match self.role {
-            Role::Record => {
+            StandsFor::Record => {
                 let names = self.fields.iter().map(|field| field.name).collect();
                 traits::write(out, self.ty, &Compared::Fields(names), self.derives);
             }
-            Role::Array(plain) | Role::Matrix(plain) => {
+            StandsFor::Array(plain) | StandsFor::Matrix(plain) => {
                 traits::write(out, self.ty, &Compared::As(&plain.text), self.derives);
                 traits::write_through(out, self.ty, plain, self.derives);
             }
@@ -223,7 +223,7 @@ impl Declaration<'_> {
 
     /// Whether serde's traits are derived. Those of a helper are written out.
     fn derives_serde(&self) -> bool {
-        matches!(self.role, Role::Record) && self.derives.has_serde()
+        matches!(self.role, StandsFor::Record) && self.derives.has_serde()
     }
 
     fn write_attributes(&self, out: &mut String) {
@@ -233,7 +233,7 @@ impl Declaration<'_> {
         } else {
             put!(out, "#[repr(C)]");
         }
-        let debug = if matches!(self.role, Role::Matrix(_)) { "" } else { " Debug," };
+        let debug = if matches!(self.role, StandsFor::Matrix(_)) { "" } else { " Debug," };
         put!(out, "#[derive(Clone, Copy,{debug} ::bytemuck::Pod, ::bytemuck::Zeroable)]");
         let mut further: Vec<&str> = self.derives.others.iter().map(String::as_str).collect();
         if self.derives_serde() {
@@ -259,8 +259,8 @@ impl Declaration<'_> {
         put!(out, "}}");
     }
 
-    fn write_field(&self, out: &mut String, field: &DeclaredField<'_>) {
-        let DeclaredField { name, ty, doc, .. } = field;
+    fn write_field(&self, out: &mut String, field: &FieldText<'_>) {
+        let FieldText { name, ty, doc, .. } = field;
         if let Some(doc) = doc {
             put!(out, "    /// {doc}");
         }
@@ -307,7 +307,7 @@ impl ::core::default::Default for {name} {{
         // The alias keeps the lines short. It hides nothing, since no generated type starts with `_`.
         put!(out, "    type _Struct = {};", self.ty.text);
         put!(out, "    assert!(::core::mem::size_of::<_Struct>() == {});", self.ty.size);
-        for DeclaredField { name, offset, .. } in self.fields {
+        for FieldText { name, offset, .. } in self.fields {
             put!(out, "    assert!(::core::mem::offset_of!(_Struct, {name}) == {offset});");
         }
         put!(out, "}};");

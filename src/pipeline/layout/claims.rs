@@ -1,6 +1,6 @@
 //! Gathers what the entry points ask of a layout, and reconciles the claims on each binding into a slot.
 //!
-//! The type comes first. Only the claims with the strongest [`Need`] must be
+//! The type comes first. Only the claims with the strongest [`Strength`] must be
 //! served, because a compiler may list a variable that no code touches beside one that is used. The
 //! count is then the largest among the claims that this type serves.
 
@@ -22,7 +22,7 @@ pub(super) struct Number {
 
 /// How much a stage needs a variable. Where types conflict, the strongest need decides.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Need {
+pub(super) enum Strength {
     /// Its module has it, and the builder takes all that is declared.
     Declared,
     /// It is statically used, but no code that has an effect names it.
@@ -38,13 +38,13 @@ pub(super) struct Claim<'m> {
     pub(super) binding: Binding<'m>,
     pub(super) descriptor_type: Option<DescriptorType>,
     pub(super) stage: Stage,
-    pub(super) need: Need,
+    pub(super) need: Strength,
     /// The entry point that has the claim, or the first of its [`Group`].
     pub(super) user: EntryPoint<'m>,
 }
 
 impl<'m> Claim<'m> {
-    fn new(binding: Binding<'m>, user: EntryPoint<'m>, stage: Stage, need: Need) -> Self {
+    fn new(binding: Binding<'m>, user: EntryPoint<'m>, stage: Stage, need: Strength) -> Self {
         let at = Number { set: binding.set(), binding: binding.binding() };
         Self { at, binding, descriptor_type: binding.descriptor_type(), stage, need, user }
     }
@@ -100,7 +100,7 @@ impl<'m> Demands<'m> {
             // Only a fragment stage may have an input attachment, whatever else its module holds.
             let is_attachment = binding.descriptor_type() == Some(DescriptorType::InputAttachment);
             if stage == Stage::Fragment || !is_attachment {
-                self.claims.push(Claim::new(binding, entry, stage, Need::Declared));
+                self.claims.push(Claim::new(binding, entry, stage, Strength::Declared));
             }
         }
     }
@@ -108,7 +108,7 @@ impl<'m> Demands<'m> {
     /// Adds all that the entry points of a group statically use.
     fn add_used(&mut self, group: Group<'_, 'm>, stage: Stage) -> Result<()> {
         for (variable, is_named) in group.resources() {
-            let need = if is_named { Need::Named } else { Need::Listed };
+            let need = if is_named { Strength::Named } else { Strength::Listed };
             let name = || format!("{} in {}", variable.describe(), group.describe());
             match variable.row().role {
                 Role::Binding => {
@@ -370,7 +370,7 @@ impl Claims<'_, '_> {
     /// Whether one entry point needs types that conflict, and not only in arrays. A mutable
     /// descriptor has one type at a time, so it helps only where each type can have its own element.
     fn has_descriptor_of_two_types(self) -> bool {
-        let named: Vec<_> = self.0.iter().filter(|claim| claim.need == Need::Named).collect();
+        let named: Vec<_> = self.0.iter().filter(|claim| claim.need == Strength::Named).collect();
         // The claims were gathered entry point by entry point, and their sort is stable.
         named.chunk_by(|a, b| a.user == b.user).any(|own| {
             let conflict =

@@ -1,6 +1,6 @@
 //! What SPIR-V cannot say about a binding.
 
-use super::claims::{Claim, Need, Number};
+use super::claims::{Claim, Number, Strength};
 use crate::error::{Result, bail, listed};
 use crate::hash::FastSet;
 use crate::module::names::BindingNames;
@@ -133,8 +133,8 @@ impl Overrides {
             }
             let mut meant = Vec::from_iter(found.into_iter().map(|position| claims[position]));
             // As in a program's paths, what a stage uses comes before what is only declared.
-            if meant.iter().any(|claim| claim.need > Need::Declared) {
-                meant.retain(|claim| claim.need > Need::Declared);
+            if meant.iter().any(|claim| claim.need > Strength::Declared) {
+                meant.retain(|claim| claim.need > Strength::Declared);
             }
             meant.dedup_by_key(|claim| claim.at);
             if meant.len() > 1 {

@@ -58,7 +58,7 @@ impl VertexLayout {
 
     /// One buffer that has each of these locations in its format.
     pub(super) fn packed(inputs: impl Iterator<Item = Result<(u32, Format)>>) -> Result<Self> {
-        let mut packing = Packing::EMPTY;
+        let mut packing = Packer::EMPTY;
         let mut attributes = Vec::new();
         for input in inputs {
             let (location, format) = input?;
@@ -165,13 +165,13 @@ struct Feeder<'i> {
 }
 
 /// The bytes of one vertex so far. They are counted in 64 bits, and checked at the end.
-struct Packing {
+struct Packer {
     next: u64,
     end: u64,
     alignment: u64,
 }
 
-impl Packing {
+impl Packer {
     const EMPTY: Self = Self { next: 0, end: 0, alignment: 1 };
 
     /// Places a value, and returns its offset.
@@ -202,7 +202,7 @@ impl Packing {
 impl Feeder<'_> {
     /// Places a stream's elements one after another, and feeds the inputs that they mean.
     fn add(&mut self, binding: u32, stream: &VertexStream) -> Result<VertexBuffer> {
-        let mut packing = Packing::EMPTY;
+        let mut packing = Packer::EMPTY;
         for (position, element) in stream.elements.iter().enumerate() {
             let meant = self.find(element)?;
             // For a shader without the input, nothing would tell how many columns to skip.

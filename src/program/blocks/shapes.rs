@@ -17,7 +17,7 @@ use crate::types::TypeIndex;
 
 #[derive(Default)]
 pub(in crate::program) struct Shapes<'m> {
-    by_type: FastMap<TypeKey, Shape>,
+    by_type: FastMap<TypeKey, Flattened>,
     numbers: HashMap<Vec<Row<'m>>, usize>,
     /// The verdicts on pairs of types that hold or are addresses.
     with_pointees: FastMap<[TypeKey; 2], bool>,
@@ -25,7 +25,7 @@ pub(in crate::program) struct Shapes<'m> {
 
 /// A struct by value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::program) struct Shape {
+pub(in crate::program) struct Flattened {
     number: usize,
     has_addresses: bool,
 }
@@ -40,7 +40,7 @@ struct Row<'m> {
 }
 
 /// A field by value.
-pub(in crate::program) type Value = (Leaf, Option<Shape>);
+pub(in crate::program) type Value = (Leaf, Option<Flattened>);
 
 impl<'m> Shapes<'m> {
     pub(in crate::program) fn by_value(&mut self, field: Field<'m>) -> Value {
@@ -48,7 +48,7 @@ impl<'m> Shapes<'m> {
     }
 
     /// `None` for anything but a struct. Structs nest by value at most 255 deep, which bounds the recursion.
-    fn shape(&mut self, whole: Field<'m>) -> Option<Shape> {
+    fn shape(&mut self, whole: Field<'m>) -> Option<Flattened> {
         if !whole.is_struct() {
             return None;
         }
@@ -63,7 +63,7 @@ impl<'m> Shapes<'m> {
         }
         let has_addresses = rows.iter().any(|row| holds_addresses(&row.value));
         let next = self.numbers.len();
-        let shape = Shape { number: *self.numbers.entry(rows).or_insert(next), has_addresses };
+        let shape = Flattened { number: *self.numbers.entry(rows).or_insert(next), has_addresses };
         self.by_type.insert(whole.type_key(), shape);
         Some(shape)
     }
@@ -133,7 +133,7 @@ fn is_named_as_padding(member: Member<'_>) -> bool {
 
 /// A pointer into a block.
 #[derive(Clone, Copy)]
-struct Pointer<'m> {
+struct BlockPointer<'m> {
     pointee: Type<'m>,
     /// The first member on its way that is named as padding.
     padding: Option<Member<'m>>,
@@ -141,7 +141,7 @@ struct Pointer<'m> {
 
 /// The members that are named as padding, and that code loads whole or in part.
 fn loaded_members(module: &Module<'_>) -> FastSet<(TypeIndex, u32)> {
-    let mut pointers = FastMap::<Id, Pointer<'_>>::default();
+    let mut pointers = FastMap::<Id, BlockPointer<'_>>::default();
     let mut loaded = FastSet::default();
     for instruction in module.instructions() {
         if let Some(op::Load { pointer, .. }) = instruction.decode() {
@@ -159,7 +159,7 @@ fn loaded_members(module: &Module<'_>) -> FastSet<(TypeIndex, u32)> {
             let base = pointers.get(&base.into())?;
             base.padding.or_else(|| first_padding(base.pointee, indices))
         });
-        pointers.insert(result, Pointer { pointee, padding });
+        pointers.insert(result, BlockPointer { pointee, padding });
     }
     loaded
 }

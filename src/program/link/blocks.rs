@@ -47,7 +47,7 @@ pub(in crate::program) fn check(program: &Program) -> Result<Verdict> {
         for mut claims in roots::groups(&program.claims_at(site)) {
             claims.iter_mut().enumerate().for_each(|(position, claim)| claim.owner = position);
             comparison.start_on_claims(&claims);
-            let mut check = Check {
+            let mut check = BlockCheck {
                 program,
                 site,
                 has_views: program.has_views(site),
@@ -87,7 +87,7 @@ pub(super) fn check_specialized(program: &Program, findings: &mut Vec<Detail>) {
 }
 
 /// The check of the blocks that are meant as one. Owners are positions among its claims.
-struct Check<'c, 'p> {
+struct BlockCheck<'c, 'p> {
     program: &'p Program,
     site: Site,
     has_views: bool,
@@ -108,7 +108,7 @@ struct Access {
     stage: Stage,
 }
 
-impl<'p> Check<'_, 'p> {
+impl<'p> BlockCheck<'_, 'p> {
     fn level(&mut self, comparison: &mut Comparison<'p>, level: &Level<'p>) -> Result<()> {
         let mut in_place = Vec::new();
         for member in &level.members {

@@ -212,7 +212,7 @@ struct Parameters<'m> {
     later_buffers: Option<Choices>,
     buffer: Buffer,
     /// The structs and arrays that hold the field at hand, each with the length of its tail.
-    way: Vec<(Parts<'m>, usize)>,
+    way: Vec<(Remaining<'m>, usize)>,
     /// The path from the buffer to the field at hand, after one letter that stands for the buffer.
     tail: String,
     /// The values that were listed at a site with several roots, which may all have them.
@@ -237,7 +237,7 @@ struct Buffer {
 
 /// The members or elements that are still to come.
 #[derive(Clone)]
-enum Parts<'m> {
+enum Remaining<'m> {
     Members(std::vec::IntoIter<(Segment<'m>, Field<'m>)>),
     Elements(Field<'m>, Range<u64>),
 }
@@ -259,9 +259,9 @@ impl Iterator for Parameters<'_> {
             }
             let parts = match field.kind() {
                 FieldKind::Array { length, .. } => {
-                    Parts::Elements(field, 0..listed_elements(length))
+                    Remaining::Elements(field, 0..listed_elements(length))
                 }
-                _ => Parts::Members(field.spelled_fields().into_iter()),
+                _ => Remaining::Members(field.spelled_fields().into_iter()),
             };
             self.way.push((parts, self.tail.len()));
         }
@@ -289,8 +289,8 @@ impl<'m> Parameters<'m> {
         loop {
             let (parts, tail_length) = self.way.last_mut()?;
             let next = match parts {
-                Parts::Members(members) => members.next(),
-                Parts::Elements(array, left) => left
+                Remaining::Members(members) => members.next(),
+                Remaining::Elements(array, left) => left
                     .next()
                     .and_then(|index| Some((Segment::Index(index), array.element(index)?))),
             };

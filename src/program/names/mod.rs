@@ -13,7 +13,7 @@ use std::sync::Mutex;
 pub(super) use self::listing::{addresses, descriptor, first_fields, parameters, resources};
 use self::search::Failure::{self, Because};
 pub(super) use self::search::{Anchor, parameter, resource};
-use self::search::{Meaning, Wanted};
+use self::search::{Resolved, Wanted};
 use super::Program;
 use crate::hash::FastMap;
 use crate::module::names::{BindingNames, NameTable};
@@ -36,7 +36,7 @@ pub(super) struct Index {
     /// For each root that is a block, its contents, and whether their members go by their own names.
     blocks: Vec<Option<(Position, bool)>>,
     /// The latest look-ups, if many roots share a site.
-    remembered: Option<Mutex<HashMap<(Wanted, String), Meaning>>>,
+    remembered: Option<Mutex<HashMap<(Wanted, String), Resolved>>>,
 }
 
 impl Index {

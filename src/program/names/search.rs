@@ -61,7 +61,7 @@ pub(super) struct Found<'m> {
 
 /// What a path was found to mean. It borrows nothing, so a program can remember it.
 #[derive(Clone)]
-pub(super) struct Meaning {
+pub(super) struct Resolved {
     anchor: Anchor,
     declaration: usize,
     elements: Elements,
@@ -70,14 +70,14 @@ pub(super) struct Meaning {
 }
 
 pub(in crate::program) fn resource(program: &Program, text: &str) -> Result<Resource> {
-    let Meaning { anchor, declaration, elements, .. } =
+    let Resolved { anchor, declaration, elements, .. } =
         meaning(program, text, Wanted::Descriptors)?;
     Resource::new(program, text, anchor, declaration, elements)
         .ok_or_else(|| unknown(program, text, Wanted::Descriptors))
 }
 
 pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Parameter> {
-    let Meaning { elements, value, left, .. } = meaning(program, text, Wanted::Value)?;
+    let Resolved { elements, value, left, .. } = meaning(program, text, Wanted::Value)?;
     let value = value.ok_or_else(|| unknown(program, text, Wanted::Value))?;
     let parameter = Parameter::new(program, text.into(), elements.first, value);
     if left == 0 {
@@ -89,7 +89,7 @@ pub(in crate::program) fn parameter(program: &Program, text: &str) -> Result<Par
 
 /// A set of a thousand variants is filled for each of their materials, and a search there tries every
 /// variant. So the answer is remembered where many roots share a site.
-fn meaning(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
+fn meaning(program: &Program, text: &str, wanted: Wanted) -> Result<Resolved> {
     const MOST_REMEMBERED: usize = 256;
     let Some(remembered) = &program.name_index().remembered else {
         return only(program, text, wanted);
@@ -109,7 +109,7 @@ fn meaning(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
 }
 
 /// The one thing that a path means.
-fn only(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
+fn only(program: &Program, text: &str, wanted: Wanted) -> Result<Resolved> {
     // Each variable is tried at most once in a round, so one look-up needs no limit.
     let mut budget = Budget::UNLIMITED;
     let segments = path::parse(text)?;
@@ -129,7 +129,7 @@ fn only(program: &Program, text: &str, wanted: Wanted) -> Result<Meaning> {
     let (found, _) = search.found.pop().ok_or_else(|| unknown(program, text, wanted))?;
     let Found { declaration, elements, value, left } = found;
     let value = value.as_ref().map(Declarations::of);
-    Ok(Meaning { anchor: search.anchor, declaration, elements, value, left })
+    Ok(Resolved { anchor: search.anchor, declaration, elements, value, left })
 }
 
 /// Renderers probe for optional parameters, so the near paths are looked for only if the error is shown.

@@ -67,7 +67,7 @@ impl Fate {
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum Via {
     Same,
     /// To a pointer of another type.
     Cast,
@@ -87,7 +87,7 @@ enum Step {
 struct Edge {
     from: Node,
     to: Node,
-    step: Step,
+    step: Via,
 }
 
 /// The slots of a module's types.
@@ -190,7 +190,7 @@ impl Flow {
         slots: &Slots,
         budget: &mut Budget,
     ) -> Result<Self, Exhausted> {
-        let mut tracer = Tracer {
+        let mut tracer = FlowTracer {
             module: entry.module,
             slots,
             budget,
@@ -211,7 +211,7 @@ impl Flow {
             }
             tracer.budget.spend(1)?;
         }
-        let Tracer { mut flow, wild, conversions, .. } = tracer;
+        let FlowTracer { mut flow, wild, conversions, .. } = tracer;
         flow.pass_back();
         flow.wild_access = flow.fate_of(&wild).access;
         for (ty, node) in conversions {
@@ -229,15 +229,15 @@ impl Flow {
             for &Edge { from, step, .. } in equal_range(&self.edges, node, |edge| edge.to) {
                 let mut passed = self.fates[node as usize];
                 match step {
-                    Step::Same => {}
-                    Step::Load { .. } => continue,
-                    Step::Cast => passed.handling -= Handling::FOLLOWED | Handling::INDEXED,
+                    Via::Same => {}
+                    Via::Load { .. } => continue,
+                    Via::Cast => passed.handling -= Handling::FOLLOWED | Handling::INDEXED,
                     // Indexing a pointer to a member leads over the other members.
-                    Step::Part { .. } if passed.handling.contains(Handling::INDEXED) => {
+                    Via::Part { .. } if passed.handling.contains(Handling::INDEXED) => {
                         passed.handling =
                             (passed.handling - Handling::INDEXED) | Handling::REINTERPRETED;
                     }
-                    Step::Part { .. } => {}
+                    Via::Part { .. } => {}
                 }
                 let known = &mut self.fates[from as usize];
                 if known.join(passed) != *known {
@@ -271,15 +271,15 @@ impl Flow {
             budget.spend(1 + self.edges_from(node).len())?;
             for &Edge { to, step, .. } in self.edges_from(node) {
                 let within = match step {
-                    Step::Same => Some(wanted),
-                    Step::Part { first, count } => {
+                    Via::Same => Some(wanted),
+                    Via::Part { first, count } => {
                         wanted.checked_sub(first).filter(|&it| it < count)
                     }
-                    Step::Load { slot, .. } if slot == wanted => {
+                    Via::Load { slot, .. } if slot == wanted => {
                         loaded.push(to);
                         None
                     }
-                    Step::Load { .. } | Step::Cast => None,
+                    Via::Load { .. } | Via::Cast => None,
                 };
                 pending.extend(within.map(|slot| (to, slot)).filter(|&it| seen.insert(it)));
             }
@@ -305,7 +305,7 @@ impl Flow {
         while let Some(node) = pending.pop() {
             budget.spend(1 + self.edges_from(node).len())?;
             for &Edge { to, step, .. } in self.edges_from(node) {
-                if let Step::Load { ty, .. } = step {
+                if let Via::Load { ty, .. } = step {
                     let ty = pointee.module.type_at(ty);
                     if pointee_of(ty) == Some(pointee) {
                         pointers.push(to);
@@ -343,7 +343,7 @@ fn class_of(ty: Type<'_>) -> Option<StorageClass> {
 
 /// The nodes of one id, which follow each other.
 #[derive(Clone, Copy)]
-struct Value {
+struct Nodes {
     first: Node,
     count: u32,
     /// For a pointer to a local or private variable, whose nodes are what can be loaded from there:
@@ -351,7 +351,7 @@ struct Value {
     stored: Option<Node>,
 }
 
-impl Value {
+impl Nodes {
     /// `count` of its slots from the `first`; `None` if that is none, or more than it has.
     fn part(self, first: u32, count: u32) -> Option<Self> {
         let fits = count > 0 && first.checked_add(count)? <= self.count;
@@ -373,14 +373,14 @@ impl Value {
     }
 }
 
-struct Tracer<'t, 'm> {
+struct FlowTracer<'t, 'm> {
     module: &'m Module<'m>,
     slots: &'t Slots,
     /// Once it is spent, nodes and edges are left out, and the trace fails after the instruction.
     budget: &'t mut Budget,
     flow: Flow,
     /// The type and the nodes of each id. A function's are those of what it returns.
-    values: FastMap<Id, (Type<'m>, Option<Value>)>,
+    values: FastMap<Id, (Type<'m>, Option<Nodes>)>,
     /// By function.
     parameters: FastMap<Id, Vec<Id>>,
     wild: Vec<Node>,
@@ -389,7 +389,7 @@ struct Tracer<'t, 'm> {
     has_fixed_blocks: bool,
 }
 
-impl<'m> Tracer<'_, 'm> {
+impl<'m> FlowTracer<'_, 'm> {
     /// Gives the code of a function and of all that it reaches. Every result in there has its nodes
     /// afterwards, since a phi may name one that comes later.
     fn declare_all(&mut self, main: Id) -> Result<Vec<Instruction<'m>>, Exhausted> {
@@ -425,7 +425,7 @@ impl<'m> Tracer<'_, 'm> {
         Ok(code)
     }
 
-    fn declare(&mut self, instruction: Instruction<'m>) -> Option<Value> {
+    fn declare(&mut self, instruction: Instruction<'m>) -> Option<Nodes> {
         use StorageClass::{
             Function, Private, PushConstant, ShaderRecordBufferKHR, StorageBuffer, Uniform,
         };
@@ -445,18 +445,18 @@ impl<'m> Tracer<'_, 'm> {
         value
     }
 
-    fn new_nodes(&mut self, count: u32) -> Option<Value> {
+    fn new_nodes(&mut self, count: u32) -> Option<Nodes> {
         let first = self.flow.fates.len() as Node;
         self.spend(count)?;
         self.flow.fates.resize((first + count) as usize, Fate::default());
-        Value { first, count, stored: None }.part(0, count)
+        Nodes { first, count, stored: None }.part(0, count)
     }
 
-    fn new_local(&mut self, count: u32) -> Option<Value> {
+    fn new_local(&mut self, count: u32) -> Option<Nodes> {
         let held = self.new_nodes(count)?;
         let stored = self.new_nodes(count)?;
         self.pass(Some(stored), Some(held));
-        Some(Value { stored: Some(stored.first), ..held })
+        Some(Nodes { stored: Some(stored.first), ..held })
     }
 
     /// Pays for work on this many nodes, or else empties the budget.
@@ -479,7 +479,7 @@ impl<'m> Tracer<'_, 'm> {
     }
 
     /// A global variable or a constant gets its nodes when it is first used.
-    fn value(&mut self, id: impl Into<Id>) -> Option<Value> {
+    fn value(&mut self, id: impl Into<Id>) -> Option<Nodes> {
         let id = id.into();
         if let Some(&(_, known)) = self.values.get(&id) {
             return known;
@@ -501,34 +501,34 @@ impl<'m> Tracer<'_, 'm> {
         Some(value)
     }
 
-    fn mark(&mut self, value: Value, fate: Fate) {
+    fn mark(&mut self, value: Nodes, fate: Fate) {
         let Some(()) = self.spend(value.count) else { return };
         for known in &mut self.flow.fates[value.first as usize..][..value.count as usize] {
             *known = known.join(fate);
         }
     }
 
-    fn handle(&mut self, value: Value, handling: Handling) {
+    fn handle(&mut self, value: Nodes, handling: Handling) {
         self.mark(value, Fate { handling, ..Fate::default() });
     }
 
     /// For a value that goes where the graph does not follow. Anything may be stored through it there.
-    fn escape(&mut self, value: Option<Value>) {
+    fn escape(&mut self, value: Option<Nodes>) {
         let Some(value) = value else { return };
         self.handle(value, Handling::ESCAPES);
         self.make_wild(value.stored());
     }
 
     /// For a value that comes from where the graph does not follow. What is stored through it goes there.
-    fn make_wild(&mut self, value: Option<Value>) {
+    fn make_wild(&mut self, value: Option<Nodes>) {
         let Some(value) = value.filter(|it| self.spend(it.count).is_some()) else { return };
         self.wild.extend(value.first..value.first + value.count);
         self.escape(value.stored());
     }
 
     /// One value becomes another.
-    fn pass(&mut self, from: Option<Value>, to: Option<Value>) {
-        let are_alike = |(a, b): &(Value, Value)| {
+    fn pass(&mut self, from: Option<Nodes>, to: Option<Nodes>) {
+        let are_alike = |(a, b): &(Nodes, Nodes)| {
             a.count == b.count && a.stored.is_some() == b.stored.is_some()
         };
         let Some((from, to)) = from.zip(to).filter(are_alike) else {
@@ -536,7 +536,7 @@ impl<'m> Tracer<'_, 'm> {
             return self.make_wild(to);
         };
         let Some(()) = self.spend(from.count) else { return };
-        let edge = |slot| Edge { from: from.first + slot, to: to.first + slot, step: Step::Same };
+        let edge = |slot| Edge { from: from.first + slot, to: to.first + slot, step: Via::Same };
         self.flow.edges.extend((0..from.count).map(edge));
         if from.stored.is_some() {
             self.pass(to.stored(), from.stored());
@@ -654,7 +654,7 @@ impl<'m> Tracer<'_, 'm> {
 
     /// The nodes at some indices into a composite, if it has any there. It fails for a number that is
     /// an address, whose parts the graph does not follow.
-    fn within(&mut self, composite: ValueId, indices: &[u32]) -> Option<Option<Value>> {
+    fn within(&mut self, composite: ValueId, indices: &[u32]) -> Option<Option<Nodes>> {
         let ty = self.type_of(composite)?;
         let Some(whole) = self.value(composite) else { return Some(None) };
         let (first, count) =
@@ -679,7 +679,7 @@ impl<'m> Tracer<'_, 'm> {
             return Some(());
         }
         self.handle(whole, Handling::FOLLOWED);
-        let step = if indices.is_empty() { Step::Same } else { Step::Part { first, count } };
+        let step = if indices.is_empty() { Via::Same } else { Via::Part { first, count } };
         self.flow.edges.extend(part.map(|part| Edge { from: whole.first, to: part.first, step }));
         Some(())
     }
@@ -697,7 +697,7 @@ impl<'m> Tracer<'_, 'm> {
         } else if class_of(ty).is_some() {
             return None;
         }
-        self.flow.edges.push(Edge { from: address.first, to: made.first, step: Step::Cast });
+        self.flow.edges.push(Edge { from: address.first, to: made.first, step: Via::Cast });
         Some(())
     }
 
@@ -710,7 +710,7 @@ impl<'m> Tracer<'_, 'm> {
         self.mark(address, Fate { access, handling: Handling::FOLLOWED, alignments });
     }
 
-    fn load(&mut self, pointer: ValueId, loaded: Option<Value>, memory_operands: &[u32]) {
+    fn load(&mut self, pointer: ValueId, loaded: Option<Nodes>, memory_operands: &[u32]) {
         self.access(pointer, Access::READ, alignment_in(memory_operands));
         let Some((source, ty)) = self.value(pointer).zip(self.type_of(pointer)) else {
             return self.make_wild(loaded);
@@ -725,7 +725,7 @@ impl<'m> Tracer<'_, 'm> {
         };
         let Some(loaded) = loaded.filter(|_| self.spend(count).is_some()) else { return };
         for slot in 0..count {
-            let step = Step::Load { slot, ty: self.slots.type_in(pointee, slot).index };
+            let step = Via::Load { slot, ty: self.slots.type_in(pointee, slot).index };
             self.flow.edges.push(Edge { from: source.first, to: loaded.first + slot, step });
         }
         // An address in memory that can be written may be any that has escaped.
@@ -735,9 +735,9 @@ impl<'m> Tracer<'_, 'm> {
         }
     }
 
-    fn store(&mut self, pointer: ValueId, value: Option<Value>, memory_operands: &[u32]) {
+    fn store(&mut self, pointer: ValueId, value: Option<Nodes>, memory_operands: &[u32]) {
         self.access(pointer, Access::WRITE, alignment_in(memory_operands));
-        let target = self.value(pointer).and_then(Value::stored);
+        let target = self.value(pointer).and_then(Nodes::stored);
         self.pass(value, target);
     }
 

@@ -310,7 +310,7 @@ pub(super) fn trace(program: &Program) -> Vec<Traced> {
 
 /// What is done through an address.
 #[derive(Default)]
-pub(super) struct Reach {
+pub(super) struct PointerUse {
     /// A stage may be listed several times.
     pub(super) accesses: Vec<(Stage, Access)>,
     /// What the code assumes the address to be a multiple of.
@@ -322,7 +322,7 @@ pub(super) struct Reach {
     is_unsure: bool,
 }
 
-impl Reach {
+impl PointerUse {
     fn is_followed(&self) -> bool {
         self.is_unsure || self.fate.handling.contains(Handling::FOLLOWED)
     }
@@ -345,7 +345,7 @@ impl Program {
     }
 
     /// What the declarations that `counts` picks at the address's site do through it.
-    pub(super) fn reach(&self, owner: usize, way: &[Field<'_>], counts: Counts<'_>) -> Reach {
+    pub(super) fn reach(&self, owner: usize, way: &[Field<'_>], counts: Counts<'_>) -> PointerUse {
         let mut reach = self.own_reach(owner, way, counts);
         reach.alignment = reach.fate.alignment();
         if !reach.escapes && !reach.is_unsure {
@@ -385,9 +385,9 @@ impl Program {
     }
 
     /// Without what an address that escapes may be used for elsewhere.
-    fn own_reach(&self, owner: usize, way: &[Field<'_>], counts: Counts<'_>) -> Reach {
+    fn own_reach(&self, owner: usize, way: &[Field<'_>], counts: Counts<'_>) -> PointerUse {
         let targets = self.targets(owner, way);
-        let mut reach = Reach::default();
+        let mut reach = PointerUse::default();
         let declared = self.declared_at(self.declaration(owner).site);
         for declaration in declared.filter(|&it| self.declaration(it).is_used() && counts(it)) {
             let variable = self.variable(declaration);

@@ -47,7 +47,7 @@ pub(in crate::program) fn carry_over<'p>(
     let row = if rows.is_some() { "[]" } else { "" };
     let mut shapes = Shapes::default();
 
-    let mut plan = Plan { copies: Vec::new(), unset: Vec::new(), room: MOST_SPELLED_OUT };
+    let mut plan = Copies { copies: Vec::new(), unset: Vec::new(), room: MOST_SPELLED_OUT };
     while let Some(level) = comparison.next_level()? {
         for member in &level.members {
             let is_stale = is_stale_address(member, &mut shapes);
@@ -55,7 +55,7 @@ pub(in crate::program) fn carry_over<'p>(
                 let Some(new) = new else { continue };
                 let within = format!("{row}{}{}", comparison.ways[new.block()], member.path);
                 let earlier = plan.copies.len() + plan.unset.len();
-                let target = Target { head: path, path: &within, version: new };
+                let target = NewMember { head: path, path: &within, version: new };
                 plan.add(&target, old.filter(|_| !is_stale))?;
                 let added = plan.copies.len() + plan.unset.len() - earlier;
                 comparison.spend(added * (COST_OF_ITEM + (path.len() + within.len()) / 64))?;
@@ -92,7 +92,7 @@ fn is_stale_address<'p>(member: &Member<'p>, shapes: &mut Shapes<'p>) -> bool {
 }
 
 /// A member of the new block.
-struct Target<'t, 'p> {
+struct NewMember<'t, 'p> {
     /// The path of what is compared, and the path from there with `[]` for each array around it.
     head: &'t str,
     path: &'t str,
@@ -121,7 +121,7 @@ impl Transfer {
     }
 }
 
-struct Plan {
+struct Copies {
     copies: Vec<Transfer>,
     /// The paths that get no value, each with its offset.
     unset: Vec<(u64, String)>,
@@ -129,8 +129,8 @@ struct Plan {
     room: u64,
 }
 
-impl Plan {
-    fn add<'p>(&mut self, target: &Target<'_, 'p>, old: Option<&Version<'p>>) -> Result<()> {
+impl Copies {
+    fn add<'p>(&mut self, target: &NewMember<'_, 'p>, old: Option<&Version<'p>>) -> Result<()> {
         let new = target.version;
         let field = new.field();
         let full_path = || format!("{}{}", target.head, target.path);
@@ -210,7 +210,7 @@ impl Plan {
     }
 
     /// For a member in every element that holds it, or for the parts at some indices `within` it.
-    fn leave_unset(&mut self, target: &Target<'_, '_>, within: &[Range<u64>]) {
+    fn leave_unset(&mut self, target: &NewMember<'_, '_>, within: &[Range<u64>]) {
         let version = target.version;
         let around = version.around().iter().map(|axis| 0..axis.count());
         let ranges = Vec::from_iter(around.chain(within.iter().cloned()));

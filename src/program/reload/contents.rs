@@ -1,7 +1,7 @@
 //! What has changed within a block.
 
 use super::matching::Global;
-use super::{Change, ChangeKind, Invalidated, Report};
+use super::{Change, ChangeKind, Changes, Invalidated};
 use crate::error::Result;
 use crate::program::blocks::{Comparison, NEW, OLD, Version};
 use crate::reflect::{DeclaredField, Differences, Field};
@@ -13,7 +13,7 @@ pub(super) fn compare<'p>(
     old: &Global<'p>,
     new: &Global<'p>,
     comparison: &mut Comparison<'p>,
-    report: &mut Report,
+    report: &mut Changes,
 ) {
     if !new.has_block {
         return;
@@ -31,7 +31,7 @@ pub(super) fn compare<'p>(
 fn compare_members<'p>(
     globals: [&Global<'p>; 2],
     comparison: &mut Comparison<'p>,
-    report: &mut Report,
+    report: &mut Changes,
 ) -> Result<()> {
     let mut roots = Vec::new();
     let mut blocks = Vec::new();
@@ -105,7 +105,7 @@ fn changes_of(pair: [Option<&Version<'_>>; 2], is_repeat: bool) -> Vec<(ChangeKi
 }
 
 /// The range of a descriptor that was written for the old size may be too short.
-fn compare_sizes(old: &Global<'_>, new: &Global<'_>, report: &mut Report) {
+fn compare_sizes(old: &Global<'_>, new: &Global<'_>, report: &mut Changes) {
     let (old_size, old_stride) = needed_bytes(old);
     let (size, stride) = needed_bytes(new);
     if old_size != size {

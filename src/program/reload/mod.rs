@@ -26,7 +26,7 @@ pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
     if old == new && !old.0.lacks_later_facts {
         return Vec::new();
     }
-    let mut report = Report::default();
+    let mut report = Changes::default();
     compare_sets(old.layout(), new.layout(), &mut report);
     compare_things(old, new, &mut report);
     report.differences("the program", [old, new].map(stages::of_program));
@@ -36,7 +36,7 @@ pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
     report.changes
 }
 
-fn compare_things(old: &Program, new: &Program, report: &mut Report) {
+fn compare_things(old: &Program, new: &Program, report: &mut Changes) {
     const EVERYTHING: Invalidated =
         Invalidated::DESCRIPTORS.union(Invalidated::CONTENTS).union(Invalidated::BARRIERS);
     let before = matching::of(old);
@@ -59,7 +59,7 @@ fn compare_things(old: &Program, new: &Program, report: &mut Report) {
     twins::report(old, new, &after, report);
 }
 
-fn compare_descriptors<'p>(old: &Global<'p>, new: &Global<'p>, report: &mut Report) {
+fn compare_descriptors<'p>(old: &Global<'p>, new: &Global<'p>, report: &mut Changes) {
     if new.site.binding().is_none() {
         return;
     }
@@ -81,7 +81,7 @@ fn compare_descriptors<'p>(old: &Global<'p>, new: &Global<'p>, report: &mut Repo
 }
 
 /// Compares what is done through each pointer that both programs have.
-fn compare_pointers(old: &Program, new: &Program, report: &mut Report) {
+fn compare_pointers(old: &Program, new: &Program, report: &mut Changes) {
     /// Each pointer takes a walk through the code, so beyond this many they are not compared.
     const MOST_COMPARED: usize = 1024;
     let mut pointers = new.pointers();
@@ -116,12 +116,12 @@ fn changed<const N: usize>([old, new]: [[Fact; N]; 2]) -> impl Iterator<Item = (
 
 /// Several stages may show one change, which is listed once.
 #[derive(Default)]
-struct Report {
+struct Changes {
     changes: Vec<Change>,
     seen: HashSet<Change>,
 }
 
-impl Report {
+impl Changes {
     /// The changes of something that has no set or path.
     fn differences<const N: usize>(&mut self, subject: &str, facts: [[Fact; N]; 2]) {
         for (Fact { kind, invalidates, topic, .. }, from_and_to) in changed(facts) {
@@ -152,7 +152,7 @@ impl Report {
     }
 }
 
-fn compare_sets(old: &PipelineLayout, new: &PipelineLayout, report: &mut Report) {
+fn compare_sets(old: &PipelineLayout, new: &PipelineLayout, report: &mut Changes) {
     for set in 0..old.sets().len().max(new.sets().len()) {
         let what = match (old.sets().get(set), new.sets().get(set)) {
             (before, after) if before == after => continue,
@@ -200,7 +200,7 @@ pub(super) fn slot_in_words(slot: Slot) -> String {
     text
 }
 
-fn compare_requirements(old: &Requirements, new: &Requirements, report: &mut Report) {
+fn compare_requirements(old: &Requirements, new: &Requirements, report: &mut Changes) {
     let known: HashSet<_> = old.needs().map(|need| need.alternatives()).collect();
     for need in new.needs().filter(|need| !known.contains(need.alternatives())) {
         if !need.alternatives().iter().any(|&condition| is_safe_limit(condition, old)) {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::matching::{Global, paired, unpaired};
-use super::{ChangeKind, ChangeKind as Kind, Invalidated, Report};
+use super::{ChangeKind, ChangeKind as Kind, Changes, Invalidated};
 use crate::error::{listed, quoted};
 use crate::hash::FastSet;
 use crate::module::Module;
@@ -18,7 +18,7 @@ use crate::sort::merge_by_key;
 use crate::types::Scalar;
 use crate::vulkan::{DescriptorType, Stage};
 
-pub(super) fn compare(old: &Program, new: &Program, report: &mut Report) {
+pub(super) fn compare(old: &Program, new: &Program, report: &mut Changes) {
     let lacks_facts = old.0.lacks_later_facts || new.0.lacks_later_facts;
     // A stage is known again by its kind and name, or else by its kind.
     let earlier = paired(old.stages(), new.stages(), &[true, false], |it, needs_name| {
@@ -69,7 +69,7 @@ fn invalidated_by_presence(stage: &LinkedStage) -> Invalidated {
     invalidates
 }
 
-fn report_added(new: &Program, stage: &LinkedStage, report: &mut Report) {
+fn report_added(new: &Program, stage: &LinkedStage, report: &mut Changes) {
     let mut invalidates = invalidated_by_presence(stage);
     if stage.workgroup_size().is_some() {
         invalidates |= Invalidated::DISPATCH;
@@ -80,7 +80,7 @@ fn report_added(new: &Program, stage: &LinkedStage, report: &mut Report) {
     }
 }
 
-fn compare_constants(old: &Module<'_>, new: &Module<'_>, report: &mut Report) {
+fn compare_constants(old: &Module<'_>, new: &Module<'_>, report: &mut Changes) {
     let [before, after] = [old, new].map(constants_by_subject);
     for (subject, &constant) in before.iter().chain(&after) {
         let what = match (before.get(subject), after.get(subject)) {
@@ -107,7 +107,7 @@ fn constants_by_subject<'m>(module: &'m Module<'_>) -> BTreeMap<String, SpecCons
 }
 
 /// For a program that was stored in format 1. Only what the new program may depend on is invalid.
-fn report_unknown(new: &Program, report: &mut Report) {
+fn report_unknown(new: &Program, report: &mut Changes) {
     let mut invalidates = Invalidated::SPECIALIZATION;
     invalidates.set(Invalidated::DESCRIPTORS, new.indexed_heaps() != Some(Heaps::empty()));
     invalidates.set(Invalidated::CONTENTS, !new.device_address_scope().access_mask().is_empty());
@@ -120,7 +120,7 @@ fn compare_alignments(
     old: &BTreeMap<String, u32>,
     new: &Program,
     stage: &LinkedStage,
-    report: &mut Report,
+    report: &mut Changes,
 ) {
     for (pointee, bytes) in new.assumed_alignments(stage.module_index()) {
         if old.get(&pointee).is_none_or(|&before| before < bytes) && bytes > 1 {

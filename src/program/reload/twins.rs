@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::matching::Global;
-use super::{ChangeKind, Invalidated, Report};
+use super::{ChangeKind, Changes, Invalidated};
 use crate::hash::FastSet;
 use crate::program::Program;
 use crate::program::blocks::Shapes;
@@ -20,7 +20,7 @@ pub(super) fn report<'p>(
     old: &Program,
     new: &'p Program,
     globals: &[Global<'p>],
-    report: &mut Report,
+    report: &mut Changes,
 ) {
     let known = HashSet::<_>::from_iter(old.code_digests());
     let is_changed =

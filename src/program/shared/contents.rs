@@ -3,7 +3,7 @@
 //! A path must have one offset, type and stride, and two paths must share no byte. Two things that
 //! one program has side by side do not conflict: linking has accepted them, or they are deliberate.
 
-use super::{Findings, Sharer, Who, have_a_sharer};
+use super::{Conflicts, Sharer, Who, have_a_sharer};
 use crate::error::{Detail, Result, quoted};
 use crate::pipeline::layout::MAKE_AGAIN;
 use crate::program::blocks::{Comparison, Level, Member, Placed, Version};
@@ -23,7 +23,7 @@ const COST_OF_FINDING: usize = 64;
 fn check<'p>(
     claims: &[Claim<'p>],
     comparison: &mut Comparison<'p>,
-    findings: &mut Findings<'_>,
+    findings: &mut Conflicts<'_>,
 ) -> Result<()> {
     comparison.start_on_claims(claims);
     let ways = comparison.ways.clone();
@@ -31,7 +31,7 @@ fn check<'p>(
         let Claim { program, root, .. } = claims[block];
         program.path_in(root, &format!("{}{path}", ways[block]))
     };
-    let mut check = Check { binding: binding_of(&claims[0]), path_in: &path_in, findings };
+    let mut check = SetCheck { binding: binding_of(&claims[0]), path_in: &path_in, findings };
     while let Some(level) = comparison.next_level()? {
         check.level(comparison, &level)?;
     }
@@ -47,24 +47,24 @@ pub(in crate::program) fn first_conflict<'p>(
 ) -> Option<([usize; 2], String)> {
     comparison.start(structs, None);
     let level = comparison.next_level().ok()??;
-    let findings = &mut Findings::new(0, owners.iter().copied());
+    let findings = &mut Conflicts::new(0, owners.iter().copied());
     let path_in = &|_, path: &str| format!("{name}{path}");
     // What was found before the limit is still worth a warning.
-    _ = Check { binding: 0, path_in, findings }.level(comparison, &level);
+    _ = SetCheck { binding: 0, path_in, findings }.level(comparison, &level);
     let Detail::SetMismatch { programs, reason, .. } = findings.details.first()? else {
         return None;
     };
     Some(([programs[0]?, programs[1]?], reason.clone()))
 }
 
-struct Check<'c, 'w> {
+struct SetCheck<'c, 'w> {
     binding: u32,
     /// The whole path to a member of one of the blocks, by that block's position.
     path_in: &'c dyn Fn(usize, &str) -> String,
-    findings: &'c mut Findings<'w>,
+    findings: &'c mut Conflicts<'w>,
 }
 
-impl<'p> Check<'_, '_> {
+impl<'p> SetCheck<'_, '_> {
     fn level(&mut self, comparison: &mut Comparison<'p>, level: &Level<'p>) -> Result<()> {
         let earlier = self.findings.details.len();
         for member in &level.members {
@@ -208,7 +208,7 @@ fn binding_of(claim: &Claim<'_>) -> u32 {
 
 /// A name with which a path can start, where one sharer has it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Named<'p> {
+struct NameAt<'p> {
     name: &'p str,
     sharer: usize,
     binding: u32,
@@ -219,7 +219,7 @@ struct Named<'p> {
 pub(super) fn check_names(
     sharers: &[Sharer<'_>],
     comparison: &mut Comparison<'_>,
-    findings: &mut Findings<'_>,
+    findings: &mut Conflicts<'_>,
 ) -> Result<()> {
     let mut all = Vec::new();
     for claim in all_claims(sharers) {
@@ -232,7 +232,7 @@ pub(super) fn check_names(
             names.extend(block.contents().source_fields().filter_map(|field| field.name()));
         }
         comparison.spend(names.len())?;
-        let named = |name| Named { name, sharer: claim.owner, binding: binding_of(&claim) };
+        let named = |name| NameAt { name, sharer: claim.owner, binding: binding_of(&claim) };
         all.extend(names.into_iter().map(named));
     }
     all.order();
@@ -241,9 +241,9 @@ pub(super) fn check_names(
         let by_sharer = namesakes.chunk_by(|a, b| a.sharer == b.sharer);
         let Some(most) = by_sharer.rev().max_by_key(|own| own.len()) else { continue };
         let is_further =
-            |it: &&Named<'_>| most.binary_search_by_key(&it.binding, |own| own.binding).is_err();
+            |it: &&NameAt<'_>| most.binary_search_by_key(&it.binding, |own| own.binding).is_err();
         if let Some(further) = namesakes.iter().find(is_further) {
-            let Named { name, sharer, binding } = most[0];
+            let NameAt { name, sharer, binding } = most[0];
             let sharers = [sharer, further.sharer];
             let [one, other] = findings.who(sharers);
             let reason =
@@ -258,7 +258,7 @@ pub(super) fn check_names(
 pub(super) fn check_each<'p>(
     sharers: &[Sharer<'p>],
     comparison: &mut Comparison<'p>,
-    findings: &mut Findings<'_>,
+    findings: &mut Conflicts<'_>,
 ) -> Result<()> {
     for claims in all_claims(sharers).chunk_by(|a, b| a.site() == b.site()) {
         check_images(claims, findings);
@@ -270,7 +270,7 @@ pub(super) fn check_each<'p>(
 }
 
 /// One view must suit every program that uses a descriptor.
-fn check_images(claims: &[Claim<'_>], findings: &mut Findings<'_>) {
+fn check_images(claims: &[Claim<'_>], findings: &mut Conflicts<'_>) {
     // Each distinct view, its first claim, and the sharers that have it. Vulkan knows few kinds.
     let mut kinds: Vec<(View, Claim<'_>, Vec<usize>)> = Vec::new();
     for claim in claims.iter().filter(|claim| claim.sharing == Sharing::Whole) {

@@ -24,7 +24,7 @@ use crate::sort::Sort;
 pub(super) fn check(set: u32, sharers: &[Sharer<'_>]) -> Result<()> {
     let modules = sharers.iter().flat_map(|sharer| &sharer.program.0.modules);
     let mut comparison = Comparison::new(Purpose::Agreement, modules);
-    let mut findings = Findings::new(set, sharers.iter().map(|sharer| sharer.who));
+    let mut findings = Conflicts::new(set, sharers.iter().map(|sharer| sharer.who));
     contents::check_names(sharers, &mut comparison, &mut findings)?;
     contents::check_each(sharers, &mut comparison, &mut findings)?;
     findings.into_result()
@@ -94,14 +94,14 @@ impl<'p> Sharer<'p> {
     }
 }
 
-struct Findings<'p> {
+struct Conflicts<'p> {
     set: u32,
     /// By the sharers' numbers.
     who: Vec<Who<'p>>,
     details: Vec<Detail>,
 }
 
-impl<'p> Findings<'p> {
+impl<'p> Conflicts<'p> {
     fn new(set: u32, sharers: impl Iterator<Item = Who<'p>>) -> Self {
         Self { set, who: sharers.collect(), details: Vec::new() }
     }
@@ -159,7 +159,7 @@ pub(super) fn unite_slots<'p>(
     set: u32,
     sharers: impl Iterator<Item = (Who<'p>, &'p PipelineLayout)> + Clone,
 ) -> Result<SetLayout> {
-    let mut findings = Findings::new(set, sharers.clone().map(|(who, _)| who));
+    let mut findings = Conflicts::new(set, sharers.clone().map(|(who, _)| who));
     // With each slot, the first sharer that has it.
     let mut slots = BTreeMap::<u32, (Slot, usize)>::new();
     let mut pushing = None;

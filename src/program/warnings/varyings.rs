@@ -75,7 +75,7 @@ pub(super) fn check(producer: Side<'_>, consumer: Side<'_>, warnings: &mut Vec<W
         .filter(|leaf| outputs.feed(leaf).is_err())
         .map(|&leaf| Varying::at(leaf).owner())
         .collect();
-    let written = Written::new(&outputs);
+    let written = Varyings::new(&outputs);
     let stages = [producer.stage, consumer.stage];
     let mut seen = FastSet::default();
     for input in &input_leaves {
@@ -131,14 +131,14 @@ fn has_value(output: &Leaf<'_>) -> bool {
 
 /// The varyings that a stage writes.
 #[derive(Default)]
-struct Written<'m> {
+struct Varyings<'m> {
     by_owner: FastMap<Owner, Varying<'m>>,
     /// Each has the first output with a [`Label::semantic_key`] or [`Label::name_key`].
     by_semantic: HashMap<String, Varying<'m>>,
     by_name: HashMap<String, Varying<'m>>,
 }
 
-impl<'m> Written<'m> {
+impl<'m> Varyings<'m> {
     fn new(outputs: &Outputs<'m>) -> Self {
         let mut written = Self::default();
         for output in Varying::all(outputs.leaves()) {

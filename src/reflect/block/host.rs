@@ -107,13 +107,13 @@ macro_rules! host_type {
 /// ```
 #[derive(Clone, Debug)]
 pub struct HostShape {
-    core: Core,
+    core: Innermost,
     /// The length and stride of each index, from the last.
     axes: Vec<(u64, u64)>,
 }
 
 #[derive(Clone, Debug)]
-enum Core {
+enum Innermost {
     Scalar(ScalarType),
     Struct(Vec<Part>),
     /// Described only when it is needed, as a type may stand in very many places.
@@ -132,17 +132,17 @@ struct Part {
 impl HostShape {
     /// The shape of `T`.
     pub fn of<T: HostType>() -> Self {
-        Self { core: Core::Type(TypeId::of::<T>(), T::shape), axes: Vec::new() }
+        Self { core: Innermost::Type(TypeId::of::<T>(), T::shape), axes: Vec::new() }
     }
 
     /// One number, also of a type that Rust lacks.
     pub fn scalar(scalar: ScalarType) -> Self {
-        Self { core: Core::Scalar(scalar), axes: Vec::new() }
+        Self { core: Innermost::Scalar(scalar), axes: Vec::new() }
     }
 
     /// A struct without fields so far.
     pub fn structure() -> Self {
-        Self { core: Core::Struct(Vec::new()), axes: Vec::new() }
+        Self { core: Innermost::Struct(Vec::new()), axes: Vec::new() }
     }
 
     /// Adds a field to a struct. A field with an empty name is matched by its offset.
@@ -151,11 +151,11 @@ impl HostShape {
     #[must_use]
     pub fn field(self, name: &'static str, offset: usize, shape: Self) -> Self {
         let mut parts = match self {
-            Self { core: Core::Struct(parts), axes } if axes.is_empty() => parts,
+            Self { core: Innermost::Struct(parts), axes } if axes.is_empty() => parts,
             shape => vec![Part { name: "", offset: 0, shape }],
         };
         parts.push(Part { name, offset: offset as u64, shape });
-        Self { core: Core::Struct(parts), axes: Vec::new() }
+        Self { core: Innermost::Struct(parts), axes: Vec::new() }
     }
 
     /// An array of `length` of this shape, with `stride` bytes from each to the next.
@@ -273,7 +273,7 @@ fn verdict(
 
 /// The host's value starts `start` bytes into the shader's.
 fn faults(shader: Field<'_>, host: &HostShape, start: u64) -> Vec<Detail> {
-    let mut check = Check::default();
+    let mut check = HostCheck::default();
     // The error's heading names a struct, so only another field's name starts the paths.
     if !shader.is_struct() {
         check.path.extend(shader.name());
@@ -284,8 +284,8 @@ fn faults(shader: Field<'_>, host: &HostShape, start: u64) -> Vec<Detail> {
 
 /// Whether the host may be a struct that has a field of this name at its start.
 fn starts_with(host: &HostShape, name: Option<&str>) -> bool {
-    let Core::Type(_, describe) = host.core else { return false };
-    let Core::Struct(parts) = describe().core else { return false };
+    let Innermost::Type(_, describe) = host.core else { return false };
+    let Innermost::Struct(parts) = describe().core else { return false };
     parts.iter().any(|part| part.offset == 0 && may_be(part, name))
 }
 
@@ -323,9 +323,9 @@ impl HostLeaf {
                 stride: Some(stride.try_into().unwrap_or(u32::MAX)),
             }));
             let (element, parts) = match shape.core {
-                Core::Scalar(scalar) => (Element::Scalar(scalar), Vec::new()),
-                Core::Struct(parts) => (Element::Struct, parts),
-                Core::Type(id, describe) => {
+                Innermost::Scalar(scalar) => (Element::Scalar(scalar), Vec::new()),
+                Innermost::Struct(parts) => (Element::Struct, parts),
+                Innermost::Type(id, describe) => {
                     shape = describe();
                     rust_type = Some(id);
                     continue;
@@ -347,7 +347,7 @@ impl HostLeaf {
 }
 
 #[derive(Default)]
-struct Check<'m> {
+struct HostCheck<'m> {
     /// The names from the block to the field at hand.
     path: Vec<&'m str>,
     /// Each pair of structs is compared once, however many paths lead to it.
@@ -355,7 +355,7 @@ struct Check<'m> {
     faults: Vec<Detail>,
 }
 
-impl<'m> Check<'m> {
+impl<'m> HostCheck<'m> {
     fn report(&mut self, fault: HostFault) {
         let name = if self.path.is_empty() { None } else { Some(self.path.join(".")) };
         self.faults.push(Detail::HostField { name, fault });

@@ -157,7 +157,7 @@ impl Fit {
     }
 
     /// Takes a struct's member into the struct's fit.
-    fn include(&mut self, member: Self, place: Placement) {
+    fn include(&mut self, member: Self, place: MemberPlace) {
         let placed = place.judge(member);
         self.alignment = self.alignment.max(member.alignment);
         self.is_strict &= placed.is_strict;
@@ -167,17 +167,17 @@ impl Fit {
 
 /// Where a member lies in its struct.
 #[derive(Clone, Copy)]
-struct Placement {
+struct MemberPlace {
     offset: u32,
     size: u64,
     /// The offset of the member that follows in memory.
     next_offset: Option<u32>,
-    form: Form,
+    form: TypeLayout,
 }
 
 /// The kinds of members that Vulkan has different rules for.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum TypeLayout {
     Vector {
         scalar_alignment: u32,
     },
@@ -186,17 +186,18 @@ enum Form {
     Scalar,
 }
 
-impl Placement {
+impl MemberPlace {
     /// The member's fit, less what this place spoils.
     fn judge(self, member: Fit) -> Fit {
         let is_aligned = is_multiple(self.offset, member.alignment);
-        if let Form::Vector { scalar_alignment } = self.form {
+        if let TypeLayout::Vector { scalar_alignment } = self.form {
             let is_on_scalar = is_multiple(self.offset, scalar_alignment);
             let relaxed_starts = if is_on_scalar { starts_without_straddle(self.size) } else { 0 };
             return Fit { alignment: member.alignment, is_strict: is_aligned, relaxed_starts };
         }
         // No other member may lie in the padding between an aggregate and its next alignment.
-        let is_padding_used = self.form == Form::Aggregate && self.is_next_within(member.alignment);
+        let is_padding_used =
+            self.form == TypeLayout::Aggregate && self.is_next_within(member.alignment);
         if is_aligned && !is_padding_used { member } else { Fit::broken(member.alignment) }
     }
 
@@ -317,12 +318,13 @@ impl<'m> Measures<'m> {
         let Some(offset) = member.offset else { return };
         let form = match self.types[member.ty].shape {
             Shape::Vector { element, .. } => {
-                Form::Vector { scalar_alignment: self.of(element).base.alignment }
+                TypeLayout::Vector { scalar_alignment: self.of(element).base.alignment }
             }
-            Shape::Struct(_) | Shape::Array { .. } | Shape::Matrix { .. } => Form::Aggregate,
-            _ => Form::Scalar,
+            Shape::Struct(_) | Shape::Array { .. } | Shape::Matrix { .. } => TypeLayout::Aggregate,
+            _ => TypeLayout::Scalar,
         };
-        let place = Placement { offset, size: part.extent, next_offset: member.next_offset, form };
+        let place =
+            MemberPlace { offset, size: part.extent, next_offset: member.next_offset, form };
         whole.extent = whole.extent.max(place.end());
         whole.base.include(part.base, place);
         whole.extended.include(part.extended, place);

@@ -91,7 +91,7 @@ fn parameter<'r>(parameter: Parameter) -> Json<'r> {
 
 /// What a finding or a warning is about. Each kind fills the parts that it has.
 #[derive(Default)]
-struct Subject<'r> {
+struct About<'r> {
     stages: Vec<Stage>,
     names: Vec<Option<&'r str>>,
     location: Option<u32>,
@@ -99,7 +99,7 @@ struct Subject<'r> {
     offset: Option<u64>,
 }
 
-impl<'r> Subject<'r> {
+impl<'r> About<'r> {
     fn of(variables: impl IntoIterator<Item = &'r StageVariable>) -> Self {
         let (stages, names) = variables.into_iter().map(|it| (it.stage(), it.name())).unzip();
         Self { stages, names, ..Self::default() }
@@ -131,25 +131,23 @@ impl<'r> Subject<'r> {
 fn finding(finding: &Detail) -> Json<'_> {
     let subject = match finding {
         Detail::LocationMismatch { location, input, output, .. } => {
-            Subject { location: Some(*location), ..Subject::of(output.iter().chain([input])) }
+            About { location: Some(*location), ..About::of(output.iter().chain([input])) }
         }
         Detail::BuiltInMismatch { input, output, .. }
-        | Detail::PayloadMismatch { input, output, .. } => {
-            Subject::of(output.iter().chain([input]))
-        }
-        Detail::ModeMismatch { stages, .. } => Subject::between(stages, &[]),
-        Detail::InvalidStage { stage, .. } => Subject::between(&[*stage], &[]),
+        | Detail::PayloadMismatch { input, output, .. } => About::of(output.iter().chain([input])),
+        Detail::ModeMismatch { stages, .. } => About::between(stages, &[]),
+        Detail::InvalidStage { stage, .. } => About::between(&[*stage], &[]),
         Detail::ImageMismatch { set, binding, variables, .. } => {
-            Subject { binding: Some((*set, *binding)), ..Subject::of(variables) }
+            About { binding: Some((*set, *binding)), ..About::of(variables) }
         }
         Detail::OffsetMismatch { binding, offsets: [offset, _], variables, .. }
         | Detail::BytesMismatch { binding, offset, variables, .. } => {
-            Subject { binding: *binding, offset: Some(*offset), ..Subject::of(variables) }
+            About { binding: *binding, offset: Some(*offset), ..About::of(variables) }
         }
         Detail::Overrun { binding, offset, variable, .. } => {
-            Subject { binding: *binding, offset: Some(*offset), ..Subject::of([variable]) }
+            About { binding: *binding, offset: Some(*offset), ..About::of([variable]) }
         }
-        _ => Subject::default(),
+        _ => About::default(),
     };
     subject.row(finding.finding_kind().map(FindingKind::name), finding.to_string())
 }
@@ -158,37 +156,37 @@ fn warning(warning: &Warning) -> Json<'_> {
     let (kind, subject) = match warning {
         Warning::CrossedVarying { stages, name, locations: [_, read], received, .. } => (
             "crossed-varying",
-            Subject::varying(stages, [Some(received.as_str()), Some(name)], *read),
+            About::varying(stages, [Some(received.as_str()), Some(name)], *read),
         ),
         Warning::VaryingType { stages, name, location, .. } => {
-            ("varying-type", Subject::varying(stages, [None, name.as_deref()], *location))
+            ("varying-type", About::varying(stages, [None, name.as_deref()], *location))
         }
         Warning::UnwrittenVarying { stages, name, location, .. } => {
-            ("unwritten-varying", Subject::varying(stages, [None, name.as_deref()], *location))
+            ("unwritten-varying", About::varying(stages, [None, name.as_deref()], *location))
         }
         Warning::UnsentPayload { stage, name, .. } => {
-            ("unsent-payload", Subject::between(&[*stage], &[name.as_deref()]))
+            ("unsent-payload", About::between(&[*stage], &[name.as_deref()]))
         }
         Warning::MixedSampler { set, binding, stages, .. } => {
             let binding = Some((*set, *binding));
-            ("mixed-sampler", Subject { binding, ..Subject::between(stages, &[]) })
+            ("mixed-sampler", About { binding, ..About::between(stages, &[]) })
         }
         Warning::OverruledSpacing { .. } => {
             let stages = [Stage::TessellationControl, Stage::TessellationEvaluation];
-            ("overruled-spacing", Subject::between(&stages, &[]))
+            ("overruled-spacing", About::between(&stages, &[]))
         }
         Warning::SharedBufferBytes {
             set, binding, stages, names: [one, other], offset, ..
         } => {
-            let both = Subject::between(stages, &[Some(one), Some(other)]);
+            let both = About::between(stages, &[Some(one), Some(other)]);
             let binding = Some((*set, *binding));
-            ("shared-buffer-bytes", Subject { binding, offset: Some(*offset), ..both })
+            ("shared-buffer-bytes", About { binding, offset: Some(*offset), ..both })
         }
         Warning::SharedPushBytes { stages, names: [one, other], offset, .. } => {
-            let both = Subject::between(stages, &[Some(one), Some(other)]);
-            ("shared-push-bytes", Subject { offset: Some(*offset), ..both })
+            let both = About::between(stages, &[Some(one), Some(other)]);
+            ("shared-push-bytes", About { offset: Some(*offset), ..both })
         }
-        _ => return Subject::default().row(None, warning.to_string()),
+        _ => return About::default().row(None, warning.to_string()),
     };
     subject.row(Some(kind), warning.to_string())
 }

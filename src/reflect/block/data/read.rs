@@ -17,18 +17,18 @@ pub(crate) fn read<'m, T: DeserializeOwned>(
 ) -> Result<T> {
     // Members may lie on top of each other, so a small buffer could give any amount of data.
     let budget = Budget::for_analysis(buffer.len());
-    let mut job = Job { buffer, budget, trail: PathSoFar::new(path) };
+    let mut job = Reading { buffer, budget, trail: PathSoFar::new(path) };
     let read = T::deserialize(Reader { job: &mut job, cursor: Cursor::start(value) });
     read.map_err(|fault| job.trail.explain(fault))
 }
 
-struct Job<'b> {
+struct Reading<'b> {
     buffer: &'b [u8],
     budget: Budget,
     trail: PathSoFar,
 }
 
-impl Job<'_> {
+impl Reading<'_> {
     /// Reads one part of a struct or list.
     fn part<'de, S: DeserializeSeed<'de>>(
         &mut self,
@@ -46,7 +46,7 @@ impl Job<'_> {
 }
 
 struct Reader<'r, 'b, 'm> {
-    job: &'r mut Job<'b>,
+    job: &'r mut Reading<'b>,
     cursor: Cursor<'m>,
 }
 
@@ -69,7 +69,7 @@ impl Reader<'_, '_, '_> {
             }
         }
         let Self { job, cursor } = self;
-        visitor.visit_map(Members { job, cursor, keys: keys.into_iter(), key: None })
+        visitor.visit_map(MapReader { job, cursor, keys: keys.into_iter(), key: None })
     }
 
     /// `wanted` is the length that the caller's type has, if that is fixed.
@@ -97,7 +97,7 @@ impl Reader<'_, '_, '_> {
             let expected = format!("{held} elements");
             return Err(trail.wrong_value(cursor.field(), expected, &count.to_string()));
         }
-        visitor.visit_seq(List { job: self.job, cursor, left: 0..count, is_flat })
+        visitor.visit_seq(ListReader { job: self.job, cursor, left: 0..count, is_flat })
     }
 }
 
@@ -208,15 +208,15 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, '_> {
     }
 }
 
-struct List<'r, 'b, 'm> {
-    job: &'r mut Job<'b>,
+struct ListReader<'r, 'b, 'm> {
+    job: &'r mut Reading<'b>,
     cursor: Cursor<'m>,
     left: Range<u64>,
     /// Whether it gives all the numbers of a matrix in a row.
     is_flat: bool,
 }
 
-impl<'de> de::SeqAccess<'de> for List<'_, '_, '_> {
+impl<'de> de::SeqAccess<'de> for ListReader<'_, '_, '_> {
     type Error = Fault;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -235,15 +235,15 @@ impl<'de> de::SeqAccess<'de> for List<'_, '_, '_> {
     }
 }
 
-struct Members<'r, 'b, 'm> {
-    job: &'r mut Job<'b>,
+struct MapReader<'r, 'b, 'm> {
+    job: &'r mut Reading<'b>,
     cursor: Cursor<'m>,
     keys: std::vec::IntoIter<String>,
     /// The one that was given last.
     key: Option<String>,
 }
 
-impl<'de> de::MapAccess<'de> for Members<'_, '_, '_> {
+impl<'de> de::MapAccess<'de> for MapReader<'_, '_, '_> {
     type Error = Fault;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(

@@ -19,7 +19,7 @@ pub(crate) fn write<'m>(
     buffer: &mut [u8],
     value: &(impl Serialize + ?Sized),
 ) -> Result<()> {
-    let mut job = Job { buffer, surroundings, trail: PathSoFar::new(path), notes: Vec::new() };
+    let mut job = Writing { buffer, surroundings, trail: PathSoFar::new(path), notes: Vec::new() };
     // A struct's declarations are asked for key by key.
     let whole = if field.is_struct() {
         Merged::new(owner, field)
@@ -49,7 +49,7 @@ fn converted(number: Scalar, ty: ScalarType) -> Option<Scalar> {
     }
 }
 
-struct Job<'j, 'm> {
+struct Writing<'j, 'm> {
     buffer: &'j [u8],
     surroundings: Surroundings<'j, 'm>,
     trail: PathSoFar,
@@ -57,7 +57,7 @@ struct Job<'j, 'm> {
     notes: Vec<(Range<usize>, u64)>,
 }
 
-impl<'m> Job<'_, 'm> {
+impl<'m> Writing<'_, 'm> {
     fn note(&mut self, cursor: &Cursor<'m>, number: Scalar) -> Result<(), Fault> {
         let Some(scalar) = cursor.field().scalar_type().and_then(|ty| converted(number, ty)) else {
             return Err(self.mismatch(cursor, &number.to_string()));
@@ -157,7 +157,7 @@ enum Taken {
 }
 
 struct Writer<'w, 'j, 'm> {
-    job: &'w mut Job<'j, 'm>,
+    job: &'w mut Writing<'j, 'm>,
     target: Target<'m>,
 }
 
@@ -188,12 +188,12 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
     }
 
     /// For what only a resource takes.
-    fn skip(self, given: &str) -> Result<Members<'w, 'j, 'm>, Fault> {
+    fn skip(self, given: &str) -> Result<MapWriter<'w, 'j, 'm>, Fault> {
         if !matches!(self.target, Target::Resource(_)) {
             return Err(self.refuse(given));
         }
         let whole = Target::Resource(Resource::Texture);
-        Ok(Members { job: self.job, whole, key: String::new() })
+        Ok(MapWriter { job: self.job, whole, key: String::new() })
     }
 
     fn refuse(&self, given: &str) -> Fault {
@@ -203,7 +203,7 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
         }
     }
 
-    fn list(self) -> Result<List<'w, 'j, 'm>, Fault> {
+    fn list(self) -> Result<ListWriter<'w, 'j, 'm>, Fault> {
         let whole = match &self.target {
             Target::Value(cursor) => cursor.as_list().map(Target::Value),
             Target::InMatrix(matrix, _) if matrix.field().is_only_flat() => {
@@ -216,12 +216,12 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
             Target::Key => None,
         };
         match whole {
-            Some(whole) => Ok(List { job: self.job, whole, count: 0, form: Taken::Nothing }),
+            Some(whole) => Ok(ListWriter { job: self.job, whole, count: 0, form: Taken::Nothing }),
             None => Err(self.refuse("[…]")),
         }
     }
 
-    fn members(self) -> Result<Members<'w, 'j, 'm>, Fault> {
+    fn members(self) -> Result<MapWriter<'w, 'j, 'm>, Fault> {
         let has_members = match &self.target {
             Target::Value(cursor) => cursor.field().is_struct(),
             other => matches!(other, Target::Resource(Resource::Struct(_))),
@@ -229,12 +229,12 @@ impl<'w, 'j, 'm> Writer<'w, 'j, 'm> {
         if !has_members {
             return self.skip("{…}");
         }
-        Ok(Members { job: self.job, whole: self.target, key: String::new() })
+        Ok(MapWriter { job: self.job, whole: self.target, key: String::new() })
     }
 }
 
-struct List<'w, 'j, 'm> {
-    job: &'w mut Job<'j, 'm>,
+struct ListWriter<'w, 'j, 'm> {
+    job: &'w mut Writing<'j, 'm>,
     whole: Target<'m>,
     /// The elements so far.
     count: u64,
@@ -242,7 +242,7 @@ struct List<'w, 'j, 'm> {
     form: Taken,
 }
 
-impl List<'_, '_, '_> {
+impl ListWriter<'_, '_, '_> {
     fn push(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
         let index = self.count;
         self.count += 1;
@@ -289,14 +289,14 @@ impl List<'_, '_, '_> {
     }
 }
 
-struct Members<'w, 'j, 'm> {
-    job: &'w mut Job<'j, 'm>,
+struct MapWriter<'w, 'j, 'm> {
+    job: &'w mut Writing<'j, 'm>,
     whole: Target<'m>,
     /// That of the value which comes next in a map.
     key: String,
 }
 
-impl Members<'_, '_, '_> {
+impl MapWriter<'_, '_, '_> {
     fn insert(&mut self, key: &str, value: &(impl Serialize + ?Sized)) -> Result<(), Fault> {
         self.job.trail.enter(Segment::Name(key))?;
         let target = match &self.whole {
@@ -327,13 +327,13 @@ macro_rules! numbers {
 impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
     type Ok = Taken;
     type Error = Fault;
-    type SerializeSeq = List<'w, 'j, 'm>;
-    type SerializeTuple = List<'w, 'j, 'm>;
-    type SerializeTupleStruct = List<'w, 'j, 'm>;
-    type SerializeTupleVariant = Members<'w, 'j, 'm>;
-    type SerializeMap = Members<'w, 'j, 'm>;
-    type SerializeStruct = Members<'w, 'j, 'm>;
-    type SerializeStructVariant = Members<'w, 'j, 'm>;
+    type SerializeSeq = ListWriter<'w, 'j, 'm>;
+    type SerializeTuple = ListWriter<'w, 'j, 'm>;
+    type SerializeTupleStruct = ListWriter<'w, 'j, 'm>;
+    type SerializeTupleVariant = MapWriter<'w, 'j, 'm>;
+    type SerializeMap = MapWriter<'w, 'j, 'm>;
+    type SerializeStruct = MapWriter<'w, 'j, 'm>;
+    type SerializeStructVariant = MapWriter<'w, 'j, 'm>;
 
     numbers!(
         serialize_bool: bool, serialize_f32: f32, serialize_f64: f64,
@@ -457,7 +457,7 @@ impl<'w, 'j, 'm> ser::Serializer for Writer<'w, 'j, 'm> {
 
 macro_rules! lists {
     ($($kind:ident: $method:ident),+) => {$(
-        impl ser::$kind for List<'_, '_, '_> {
+        impl ser::$kind for ListWriter<'_, '_, '_> {
             type Ok = Taken;
             type Error = Fault;
 
@@ -474,7 +474,7 @@ macro_rules! lists {
 
 lists!(SerializeSeq: serialize_element, SerializeTuple: serialize_element, SerializeTupleStruct: serialize_field);
 
-impl ser::SerializeMap for Members<'_, '_, '_> {
+impl ser::SerializeMap for MapWriter<'_, '_, '_> {
     type Ok = Taken;
     type Error = Fault;
 
@@ -498,7 +498,7 @@ impl ser::SerializeMap for Members<'_, '_, '_> {
 
 macro_rules! structs {
     ($($kind:ident),+) => {$(
-        impl ser::$kind for Members<'_, '_, '_> {
+        impl ser::$kind for MapWriter<'_, '_, '_> {
             type Ok = Taken;
             type Error = Fault;
 
@@ -516,7 +516,7 @@ macro_rules! structs {
 structs!(SerializeStruct, SerializeStructVariant);
 
 /// Only a resource takes such a variant, and skips it.
-impl ser::SerializeTupleVariant for Members<'_, '_, '_> {
+impl ser::SerializeTupleVariant for MapWriter<'_, '_, '_> {
     type Ok = Taken;
     type Error = Fault;
 
